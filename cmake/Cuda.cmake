@@ -1,0 +1,42 @@
+# Sets FOURFOLD_WITH_CUDA, and finds the toolkit and NCCL where it is on.
+
+set(FOURFOLD_WITH_CUDA OFF)
+if(FOURFOLD_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER OR NOT FOURFOLD_CUDA STREQUAL "AUTO")
+    set(FOURFOLD_WITH_CUDA ON)
+  endif()
+endif()
+if(NOT FOURFOLD_WITH_CUDA)
+  message(STATUS "Building for the CPU only")
+  return()
+endif()
+
+# Machine code for Turing, Ampere (which Ada runs too) and Hopper; newer cards compile the PTX.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "GPU architectures")
+endif()
+enable_language(CUDA)
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
+  message(FATAL_ERROR "CUDA ${CMAKE_CUDA_COMPILER_VERSION} has no C++20. "
+    "Use CUDA 12 or later, or build for the CPU with -DFOURFOLD_CUDA=OFF.")
+endif()
+find_package(CUDAToolkit REQUIRED)
+
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # unknown to CMake before 3.25.2
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+string(APPEND CMAKE_CUDA_FLAGS " -lineinfo")  # for profilers; it costs no speed
+
+set(nccl_hints ${NCCL_ROOT} $ENV{NCCL_ROOT} $ENV{NCCL_HOME} ${CUDAToolkit_LIBRARY_DIR}/..)
+find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${nccl_hints} PATH_SUFFIXES include)
+find_library(NCCL_LIBRARY nccl HINTS ${nccl_hints} PATH_SUFFIXES lib lib64)
+if(NOT NCCL_INCLUDE_DIR OR NOT NCCL_LIBRARY)
+  message(FATAL_ERROR "CUDA was found, but not NCCL. "
+    "Name its folder in NCCL_ROOT, or build for the CPU with -DFOURFOLD_CUDA=OFF.")
+endif()
+add_library(NCCL::nccl UNKNOWN IMPORTED)
+set_target_properties(NCCL::nccl PROPERTIES
+  IMPORTED_LOCATION "${NCCL_LIBRARY}"
+  INTERFACE_INCLUDE_DIRECTORIES "${NCCL_INCLUDE_DIR}")

@@ -1,0 +1,28 @@
+# Everything but CUDA. Nothing is downloaded: ./bootstrap installs what is missing.
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+if(NOT HDF5_IS_PARALLEL)
+  message(FATAL_ERROR "The HDF5 in ${HDF5_C_INCLUDE_DIRS} is serial. Install or load a parallel one.")
+endif()
+
+find_path(FFTW_INCLUDE_DIR fftw3.h HINTS ENV FFTW_ROOT PATH_SUFFIXES include REQUIRED)
+find_library(FFTW_FLOAT_LIBRARY fftw3f HINTS ENV FFTW_ROOT PATH_SUFFIXES lib lib64 REQUIRED)
+add_library(FFTW::float UNKNOWN IMPORTED)
+set_target_properties(FFTW::float PROPERTIES
+  IMPORTED_LOCATION "${FFTW_FLOAT_LIBRARY}"
+  INTERFACE_INCLUDE_DIRECTORIES "${FFTW_INCLUDE_DIR}")
+
+find_package(PNG REQUIRED)
+find_package(TIFF 4.1 REQUIRED)
+find_package(fmt 8 REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
+find_package(tomlplusplus 3 REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
+if(FOURFOLD_TESTS)
+  find_package(GTest REQUIRED)
+endif()

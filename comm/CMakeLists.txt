@@ -1,0 +1,12 @@
+add_library(fourfold_comm STATIC
+  binding.cpp
+  communicator.cpp
+  libraries.cpp
+  mpi_channel.cpp
+  session.cpp)
+target_link_libraries(fourfold_comm PUBLIC fourfold_kernels MPI::MPI_CXX PRIVATE fmt::fmt)
+
+if(FOURFOLD_WITH_CUDA)
+  target_sources(fourfold_comm PRIVATE nccl_channel.cpp)
+  target_link_libraries(fourfold_comm PRIVATE NCCL::nccl CUDA::cudart_static)
+endif()

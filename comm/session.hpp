@@ -1,0 +1,28 @@
+// The life of the MPI job: its start, its end, and its end after an error on any rank.
+#pragma once
+
+#include <mpi.h>
+
+#include <functional>
+
+namespace ff {
+
+class Session {
+ public:
+  Session();
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  /// Ends every rank with `exit_code`, wherever the others are. Of all ranks that fail, one calls
+  /// `report`.
+  [[noreturn]] void fail(int exit_code, const std::function<void()>& report) const;
+
+ private:
+  MPI_Comm notices_ = MPI_COMM_NULL;  ///< failures alone, apart from unfinished collectives
+};
+
+/// Throws InputError where a launcher has started several tasks that each think they are alone.
+void refuse_unjoined_tasks();
+
+}  // namespace ff

@@ -1,0 +1,32 @@
+add_library(fourfold_jobs STATIC
+  bench.cpp
+  command_line.cpp
+  console.cpp
+  demo.cpp
+  info.cpp
+  iterations.cpp
+  job_file.cpp
+  memory_plan.cpp
+  options.cpp
+  outputs.cpp
+  program.cpp
+  tomo/backproject.cpp
+  tomo/bench_t1.cpp
+  tomo/center.cpp
+  tomo/geometry_settings.cpp
+  tomo/method_settings.cpp
+  tomo/partition.cpp
+  tomo/project.cpp
+  tomo/recon.cpp
+  tomo/scan_input.cpp
+  tomo/simulate.cpp
+  tomo/volume_job.cpp)
+set_source_files_properties(program.cpp PROPERTIES
+  COMPILE_DEFINITIONS FOURFOLD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(fourfold_jobs
+  PUBLIC fourfold_src
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+
+add_executable(fourfold main.cpp)
+target_link_libraries(fourfold PRIVATE fourfold_jobs)
+set_target_properties(fourfold PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

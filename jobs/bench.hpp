@@ -1,0 +1,31 @@
+// What each problem's benchmarks have in common.
+#pragma once
+
+#include "jobs/job.hpp"
+
+namespace ff::jobs {
+
+struct BenchSettings {
+  Index repeats = 5;
+  Index shrink = 1;
+  std::optional<Index> slices;
+  bool full_precision = false;
+  bool noise = false;
+};
+
+struct Measurement {
+  std::string operation;
+  double milliseconds;
+  double error;  ///< relative L2, against float64
+  double error_limit;
+  Index peak_bytes;
+};
+
+using Record = std::function<void(const Measurement&)>;
+
+/// The median time of `repeats` calls, after one that is not counted.
+double median_milliseconds(Device device, Index repeats, const std::function<void()>& call);
+
+void bench_t1(const Context& context, const BenchSettings& settings, const Record& record);
+
+}  // namespace ff::jobs

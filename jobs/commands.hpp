@@ -1,0 +1,17 @@
+// Every command, each defined beside its job.
+#pragma once
+
+#include "jobs/job.hpp"
+
+namespace ff::jobs {
+
+Command tomo_recon_command();
+Command tomo_project_command();
+Command tomo_backproject_command();
+Command tomo_center_command();
+Command tomo_simulate_command();
+Command info_command();
+Command demo_command();
+Command bench_command();
+
+}  // namespace ff::jobs

@@ -1,0 +1,84 @@
+#include "comm/libraries.hpp"
+#include "jobs/commands.hpp"
+#include "jobs/program.hpp"
+#include "jobs/tomo/scan_input.hpp"
+#include "kernels/core/device.hpp"
+#include "src/io/hdf5_file.hpp"
+#include "src/io/open_array.hpp"
+
+namespace ff::jobs {
+namespace {
+
+void describe_build(const Context& context) {
+  const Console& console = context.console;
+  console.answer("fourfold {}", version());
+  console.answer("CUDA: {}", cuda_build());
+  console.answer("NCCL: {}", nccl_version());
+  console.answer("MPI: {}", mpi_version());
+  console.answer("HDF5: {}.{}.{}, parallel", H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE);
+  console.answer("ranks: {}", context.world.size());
+}
+
+void describe_hdf5(const io::Hdf5File& file, const Console& console) {
+  for (const std::string& dataset : file.datasets()) {
+    const std::optional<std::string> axes = file.attribute(dataset, "axes");
+    console.answer("  {}: {}{}", dataset, file.describe_dataset(dataset),
+                   axes ? " [" + *axes + "]" : "");
+  }
+}
+
+void describe_file(const std::string& name, const Console& console) {
+  const io::ArrayName parts(name);
+  io::require_file(parts.file);
+  const bool hdf5 = io::is_hdf5(parts.file);
+  const bool scan = hdf5 && tomo::holds_scan(parts.file);
+  if (hdf5 && parts.dataset.empty()) {
+    const io::Hdf5File file(parts.file);
+    const std::optional<std::string> job = file.attribute("/", "job");
+    if (job) {
+      console.answer("{}: a result of fourfold {} on {} rank(s), format version {}", name,
+                     file.attribute("/", "version").value_or("?"),
+                     file.attribute("/", "ranks").value_or("?"),
+                     file.attribute("/", "format_version").value_or("?"));
+    } else if (!scan) {
+      console.answer("{}: HDF5; name an array as {}:/dataset", name, name);
+    }
+    if (job || !scan) describe_hdf5(file, console);
+    if (job) console.answer("its job file:\n{}", *job);
+    if (!scan) return;
+  }
+  if (!scan || (!parts.dataset.empty() && tomo::open_scan(name, {}).degrees.empty())) {
+    const io::Source array = io::open_array(name);
+    console.answer("{}: {} {}", array->name(), io::describe(array->shape()), array->info().type);
+    if (array->shape().size() != 2 && array->shape().size() != 3) return;
+    console.answer("as tomography projections:");
+  }
+  describe_scan(name, console);
+}
+
+class Info final : public Job {
+ public:
+  void declare(Options& options) override {
+    options.add("file", file_, "A data or result file to describe").positional().path();
+  }
+
+  void run(const Context& context) override {
+    if (file_.empty()) {
+      describe_build(context);
+    } else {
+      describe_file(file_, context.console);
+    }
+  }
+
+ private:
+  std::string file_;
+};
+
+}  // namespace
+
+Command info_command() {
+  return {"info", "Show the build and the devices, or what a file holds and how it would be read",
+          "scan.h5", make_job<Info>};
+}
+
+}  // namespace ff::jobs

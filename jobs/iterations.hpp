@@ -1,0 +1,17 @@
+// Running an iterative method in a job, and recording its course.
+#pragma once
+
+#include "jobs/job.hpp"
+#include "src/io/result_file.hpp"
+#include "src/solve/iteration.hpp"
+
+namespace ff::jobs {
+
+/// Shows progress, and reports the residual at the end.
+History run_iterations(const Context& context, IterativeMethod& method, const std::string& name,
+                       Index steps);
+
+/// Writes the group /history.
+void write_history(io::ResultFile& file, const History& history);
+
+}  // namespace ff::jobs

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include "comm/binding.hpp"
+#include "jobs/console.hpp"
+#include "jobs/options.hpp"
+
+namespace ff::jobs {
+
+/// Where a job runs.
+struct Context {
+  Communicator world;
+  Binding binding;
+  Console console;
+
+  /// The job file that repeats this run, with the settings as they are at the time of the call.
+  std::function<std::string()> job_text;
+
+  [[nodiscard]] Device device() const { return binding.device; }
+};
+
+/// One command. It holds its settings, and stores there what it infers, so that they are recorded.
+class Job {
+ public:
+  virtual ~Job() = default;
+  virtual void declare(Options& options) = 0;
+  virtual void run(const Context& context) = 0;
+};
+
+struct Command {
+  std::string name;  ///< such as "tomo recon"
+  std::string summary;
+  std::string example;  ///< its arguments
+  std::unique_ptr<Job> (*make)();
+};
+
+template <class Kind>
+std::unique_ptr<Job> make_job() {
+  return std::make_unique<Kind>();
+}
+
+}  // namespace ff::jobs

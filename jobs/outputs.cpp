@@ -1,0 +1,112 @@
+#include "jobs/outputs.hpp"
+
+#include <fmt/ranges.h>
+
+#include <random>
+#include <set>
+
+#include "jobs/program.hpp"
+#include "src/io/hdf5_file.hpp"
+#include "src/io/npy.hpp"
+#include "src/io/preview.hpp"
+
+namespace ff::jobs {
+namespace {
+
+std::string extension_of(const io::Path& path) {
+  return io::lower_case(path.extension().string());
+}
+
+io::Attributes run_record(const Context& context) {
+  Texts devices;
+  for (const Placement& rank : context.binding.ranks) {
+    devices.push_back(fmt::format("{}: {}", rank.host, describe(rank)));
+  }
+  return {{"format_version", io::format_version},
+          {"version", version()},
+          {"ranks", Index{context.world.size()}},
+          {"devices", fmt::format("{}", fmt::join(devices, "\n"))},
+          {"job", context.job_text()}};
+}
+
+}  // namespace
+
+Option& OutputSettings::declare(Options& options) {
+  Option& result = options.add("output", output, "The result, an HDF5 file").path().short_name('o');
+  options.add("export", exports, "Also write the main array as .npy; may be repeated").path();
+  options.add("overwrite", overwrite, "Replace outputs that exist");
+  options.add("preview", preview, "Write a PNG beside the result");
+  options.add("dry-run", dry_run, "Check the job, show each rank's share and memory, and stop");
+  options.add("seed", seed, "Seed for whatever is random");
+  return result;
+}
+
+Index job_tag(const Communicator& world) {
+  return static_cast<Index>(world.broadcast(std::random_device()()));
+}
+
+Outputs::Outputs(const Context& context, const OutputSettings& settings,
+                 const std::vector<io::Path>& inputs, std::optional<MainArray> main)
+    : context_(context), main_(std::move(main)) {
+  const Index tag = job_tag(context.world);
+  for (const std::string& name : settings.exports) {
+    if (!main_) throw InputError("this command has no array to --export.");
+    if (extension_of(name) != ".npy") {
+      throw InputError(
+          fmt::format("cannot export {}: its extension names no known format.\nUse .npy.", name));
+    }
+    files_.emplace_back(name, tag);
+  }
+  const std::set<std::string> other_formats{".npy", ".png", ".tif", ".tiff", ".toml", ".txt"};
+  if (other_formats.contains(extension_of(settings.output)) ||
+      settings.output.find(":/") != std::string::npos) {
+    throw InputError(
+        fmt::format("the result is a whole HDF5 file, which {} would not suggest.\nName "
+                    "it like out.h5; --export writes other formats.",
+                    settings.output));
+  }
+  if (settings.preview && main_)
+    files_.emplace_back(io::Path(settings.output).replace_extension(".png"), tag);
+  files_.emplace_back(settings.output, tag);
+
+  if (context.world.rank() == 0) {
+    std::set<io::Path> names;
+    for (auto file = files_.rbegin(); file != files_.rend(); ++file) {
+      file->check(inputs, settings.overwrite);
+      if (names.insert(weakly_canonical(absolute(file->destination()))).second) continue;
+      throw InputError(
+          fmt::format("{} is named twice as an output.", file->destination().string()));
+    }
+    const Index bytes = main_ ? element_count(main_->shape) * Index{sizeof(float)} : 0;
+    if (!settings.dry_run) files_.back().require_room(bytes * (1 + std::ssize(settings.exports)));
+  }
+  context.world.barrier();
+}
+
+void Outputs::write(const std::function<void(io::ResultFile&)>& fill) const {
+  const io::PendingFile& result = files_.back();
+  {
+    io::ResultFile file(context_.world, result.temporary());
+    file.annotate("/", run_record(context_));
+    fill(file);
+    file.close();
+  }
+  if (context_.world.rank() == 0) {
+    Texts names;
+    for (const io::PendingFile& file : files_) {
+      if (main_ && &file != &result) {
+        const bool picture = extension_of(file.destination()) == ".png";
+        (picture ? io::write_preview : io::write_npy)(
+            *io::Hdf5File(result.temporary()).array(main_->dataset), file.temporary());
+      }
+      names.insert(names.begin(), file.destination().string());
+    }
+    for (const io::PendingFile& file : files_) file.commit();
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
+    context_.console.note("wrote {} after {}", fmt::join(names, ", "),
+                          describe_seconds(elapsed.count()));
+  }
+  context_.world.barrier();  // until here, the other ranks must not clear temporary files away
+}
+
+}  // namespace ff::jobs

@@ -1,0 +1,175 @@
+#include "jobs/program.hpp"
+
+#include <fmt/ranges.h>
+
+#include <thread>
+
+#include "jobs/command_line.hpp"
+#include "jobs/commands.hpp"
+#include "jobs/job_file.hpp"
+
+namespace ff::jobs {
+namespace {
+
+std::vector<Command> all_commands() {
+  return {tomo_recon_command(),  tomo_project_command(),  tomo_backproject_command(),
+          tomo_center_command(), tomo_simulate_command(), info_command(),
+          demo_command(),        bench_command()};
+}
+
+std::string overview() {
+  std::string text =
+      "fourfold reconstructs images on GPUs or CPUs, alone or under mpirun or srun.\n\nCommands:\n";
+  for (const Command& command : all_commands()) {
+    text += fmt::format("  {:18}{}\n", command.name, command.summary);
+  }
+  return text + fmt::format("  {:18}{}\n\n{}", "run JOB.toml",
+                            "Run a command from a job file; options after it override the file's",
+                            "`fourfold COMMAND --help` lists a command's options.");
+}
+
+bool asks_for_help(const Texts& arguments) {
+  return !arguments.empty() && arguments.size() <= 2 &&
+         (arguments.back() == "--help" || arguments.back() == "-h" || arguments[0] == "help");
+}
+
+/// Takes the command's words off the front of the arguments.
+std::optional<Command> take_command(Texts& arguments) {
+  for (const Command& command : all_commands()) {
+    const auto words = 1 + std::count(command.name.begin(), command.name.end(), ' ');
+    if (std::ssize(arguments) < words) continue;
+    const auto end = arguments.begin() + words;
+    if (fmt::format("{}", fmt::join(arguments.begin(), end, " ")) != command.name) continue;
+    arguments.erase(arguments.begin(), end);
+    return command;
+  }
+  return std::nullopt;
+}
+
+Command job_command(const JobFile& file, const std::string& name) {
+  for (const Command& command : all_commands()) {
+    if (command.name == file.command()) return command;
+  }
+  throw InputError(fmt::format("{}: \"{}\" is not a command.\n`fourfold --help` lists them.", name,
+                               file.command()));
+}
+
+enum class DeviceChoice : std::uint8_t { automatic, cpu, cuda };
+
+/// A command with its settings.
+class Invocation {
+ public:
+  explicit Invocation(Command command) : command_(std::move(command)), job_(command_.make()) {
+    job_->declare(options_);
+    const Choices<DeviceChoice> devices{{"auto", DeviceChoice::automatic},
+                                        {"cpu", DeviceChoice::cpu},
+                                        {"cuda", DeviceChoice::cuda}};
+    options_.add("device", device_, devices, "Where to compute");
+    options_.add("share-gpus", share_gpus_, "Let ranks share a GPU: for trials, not for speed");
+    options_.add("quiet", quiet_, "Print only results, warnings and errors");
+  }
+  Invocation(const Invocation&) = delete;
+  Invocation& operator=(const Invocation&) = delete;
+  ~Invocation() = default;
+
+  [[nodiscard]] const Options& options() const { return options_; }
+
+  /// Returns the help where that is asked for.
+  std::optional<std::string> parse(const Texts& arguments) {
+    if (auto help = parse_arguments(command_, options_, arguments)) return help;
+    for (const Option& option : options_.all()) {
+      if (!option.is_required || !std::holds_alternative<std::monostate>(option.get())) continue;
+      throw InputError(fmt::format("{0} needs {1}{2}: {3}.\nFor example: fourfold {0} {4}",
+                                   command_.name, option.is_positional ? "" : "--", option.name,
+                                   option.help, command_.example));
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] Context bind() const {
+    const Communicator world = Communicator::world();
+    std::optional<Device> request;
+    if (device_ != DeviceChoice::automatic) {
+      request = device_ == DeviceChoice::cuda ? Device::cuda : Device::cpu;
+    }
+    // `info` computes nothing, and is how a user looks into a refused binding.
+    const bool share = share_gpus_ || command_.name == "info";
+    return {world, bind_devices(world, request, share), Console(world.rank() == 0, quiet_), {}};
+  }
+
+  void run(Context context) {
+    context.job_text = [this] { return job_text(command_.name, options_); };
+    job_->run(context);
+  }
+
+ private:
+  Command command_;
+  std::unique_ptr<Job> job_;
+  Options options_;
+  DeviceChoice device_ = DeviceChoice::automatic;
+  bool share_gpus_ = false;
+  bool quiet_ = false;
+};
+
+void print_binding(const Context& context) {
+  const std::vector<Placement>& ranks = context.binding.ranks;
+  for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
+    context.console.note("rank {} on {}: {}", rank, ranks[rank].host, describe(ranks[rank]));
+  }
+  if (context.device() != Device::cpu) return;
+  if (!context.binding.why_no_gpu.empty()) {
+    context.console.note("no GPU is used: {}", context.binding.why_no_gpu);
+  }
+  const bool idle_cores = std::thread::hardware_concurrency() > ranks.size() && ranks.size() <= 2;
+  if (idle_cores && ranks[0].threads == 1 && std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr) {
+    context.console.note(
+        "mpirun binds each of 1 or 2 ranks to one core; --bind-to none frees the rest");
+  }
+}
+
+}  // namespace
+
+void run_program(const Texts& arguments) {
+  const Console console(Communicator::world().rank() == 0, false);
+  if (arguments == Texts{"--version"}) return console.answer("fourfold {}", version());
+  Texts rest = arguments;
+  std::optional<Command> command = take_command(rest);
+  if (!command && asks_for_help(arguments)) return console.answer("{}", overview());
+
+  std::optional<JobFile> file;
+  if (!command && rest.size() >= 2 && rest[0] == "run") {
+    command = job_command(file.emplace(rest[1]), rest[1]);
+    rest.erase(rest.begin(), rest.begin() + 2);
+  }
+  if (!command) {
+    rest.resize(std::min<std::size_t>(rest.size(), 2));
+    throw InputError(
+        fmt::format("\"{}\" is not a whole command.\n{}", fmt::join(rest, " "), overview()));
+  }
+  Invocation invocation(*command);
+  if (file) file->apply(invocation.options());
+  if (const auto help = invocation.parse(rest)) return console.answer("{}", *help);
+  const Context context = invocation.bind();
+  print_binding(context);
+  invocation.run(context);
+}
+
+void run_step(const Context& context, const Texts& arguments) {
+  Texts rest = arguments;
+  const std::optional<Command> command = take_command(rest);
+  if (!command) throw std::logic_error("a step must be a command");
+  Invocation invocation(*command);
+  invocation.parse(rest);
+  invocation.run(context);
+}
+
+std::string version() {
+  return FOURFOLD_VERSION;
+}
+
+std::string describe(const Placement& placement) {
+  if (placement.gpu >= 0) return fmt::format("GPU {}, {}", placement.gpu, placement.gpu_name);
+  return fmt::format("CPU, {} thread{}", placement.threads, placement.threads == 1 ? "" : "s");
+}
+
+}  // namespace ff::jobs

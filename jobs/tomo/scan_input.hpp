@@ -1,0 +1,49 @@
+// The options that say where projections are and what they hold, and the steps that read them.
+#pragma once
+
+#include "jobs/tomo/geometry_settings.hpp"
+#include "src/tomo/center.hpp"
+#include "src/tomo/decomposition.hpp"
+
+namespace ff::jobs {
+
+struct ScanSettings {
+  std::string data;
+  std::string axes;
+  std::string flats;
+  std::string darks;
+  std::optional<tomo::Quantity> quantity;
+  std::optional<double> air_level;
+  double least_transmission = tomo::Correction{}.least_transmission;
+  AngleSettings angles;
+
+  void declare(Options& options);
+};
+
+class ScanInput {
+ public:
+  /// Opens the scan, reports what it found, and stores what it infers in the settings. Collective.
+  ScanInput(const Context& context, ScanSettings& settings, Inputs& inputs, bool needs_angles);
+
+  [[nodiscard]] const tomo::Scan& scan() const { return scan_; }
+  [[nodiscard]] const Shape& shape() const { return scan_.projections->shape(); }
+
+  /// Throws InputError unless `source` gives one of `things` for each view.
+  void require_per_view(const std::string& source, Index count, const std::string& things) const;
+
+  /// Rank 0 searches these rows; every rank gets the result. Collective.
+  [[nodiscard]] tomo::Center find_center(Range rows) const;
+
+  /// Reads this rank's share as line integrals, and reports the faulty pixels of all. Collective.
+  [[nodiscard]] Array<float> load(const tomo::Share& share) const;
+
+ private:
+  const Context& context_;
+  tomo::Scan scan_;
+  tomo::Correction correction_;
+};
+
+/// Says how a file would be read with no options.
+void describe_scan(const std::string& name, const Console& console);
+
+}  // namespace ff::jobs

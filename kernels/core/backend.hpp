@@ -1,0 +1,34 @@
+// Choosing between the CPU and the CUDA version of a kernel.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/core/error.hpp"
+
+/// Marks arithmetic that both back ends compile.
+#ifdef __CUDACC__
+#define FF_HD __host__ __device__
+#else
+#define FF_HD
+#endif
+
+namespace ff {
+
+/// Where an array lives and its kernels run. A process uses at most one GPU.
+enum class Device : std::uint8_t { cpu, cuda };
+
+struct Cpu {};
+struct Cuda {};
+
+/// Calls work(Cpu{}) or work(Cuda{}). A build without CUDA never names the Cuda overloads, so they
+/// need no stubs.
+template <class Work>
+decltype(auto) dispatch(Device device, Work&& work) {
+#if FOURFOLD_WITH_CUDA
+  if (device == Device::cuda) return work(Cuda{});
+#endif
+  ensure(device == Device::cpu, "this build has no CUDA");
+  return work(Cpu{});
+}
+
+}  // namespace ff

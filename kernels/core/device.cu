@@ -1,0 +1,59 @@
+#include "kernels/core/device.hpp"
+
+#include <cstdlib>
+
+#include "kernels/core/cuda.hpp"
+
+namespace ff {
+
+cudaStream_t compute_stream() {
+  static auto* const stream = [] {
+    cudaStream_t created = nullptr;
+    check(cudaStreamCreateWithFlags(&created, cudaStreamNonBlocking), "creating a stream");
+    return created;
+  }();
+  return stream;
+}
+
+int gpu_attribute(cudaDeviceAttr attribute) {
+  int number = 0;
+  int value = 0;
+  check(cudaGetDevice(&number), "asking for the selected GPU");
+  check(cudaDeviceGetAttribute(&value, attribute, number), "asking for the GPU's limits");
+  return value;
+}
+
+GpuCensus count_gpus(Cuda) {
+  setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", 0);  // number the GPUs as SLURM and nvidia-smi do
+  int driver = 0;
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return {0, "no NVIDIA driver"};
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status != cudaSuccess) return {0, cudaGetErrorString(status)};
+  return {count, ""};
+}
+
+GpuIdentity select_gpu(Cuda, int number) {
+  check(cudaSetDevice(number), "selecting a GPU");
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, number), "asking for the GPU's name");
+  return {properties.name, std::string(properties.uuid.bytes, sizeof properties.uuid.bytes)};
+}
+
+std::string cuda_build(Cuda) {
+  return std::to_string(CUDART_VERSION / 1000) + "." + std::to_string(CUDART_VERSION % 1000 / 10) +
+         ", architectures " FOURFOLD_CUDA_ARCHITECTURES;
+}
+
+void synchronize(Cuda) {
+  check(cudaStreamSynchronize(compute_stream()), "running kernels");
+}
+
+Index free_memory(Cuda) {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "asking for free memory");
+  return static_cast<Index>(free);
+}
+
+}  // namespace ff

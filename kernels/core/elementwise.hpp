@@ -1,0 +1,53 @@
+// Loops whose body is written once, as a struct with an FF_HD call operator, for both back ends.
+// A .cu file includes elementwise.cuh and instantiates the Cuda overload for each body.
+#pragma once
+
+#include <numeric>
+#include <vector>
+
+#include "kernels/core/backend.hpp"
+#include "kernels/core/shape.hpp"
+
+namespace ff {
+
+template <class Body>
+void for_each(Cuda, Index count, Body body);
+
+template <class Term>
+double sum_over(Cuda, Index count, Term term);
+
+template <class Body>
+void for_each(Cpu, Index count, Body body) {
+#pragma omp parallel for firstprivate(body)
+  for (Index i = 0; i < count; ++i) body(i);
+}
+
+/// Sums fixed blocks and then their totals, so the thread count does not change the result.
+template <class Term>
+double sum_over(Cpu, Index count, Term term) {
+  constexpr Index block = 4096;
+  std::vector<double> totals(ceil_div(count, block));
+  for_each(Cpu{}, std::ssize(totals), [&](Index number) {
+    const Index end = std::min(count, (number + 1) * block);
+    double total = 0;
+#pragma omp simd reduction(+ : total)
+    for (Index i = number * block; i < end; ++i) total += term(i);
+    totals[number] = total;
+  });
+  return std::accumulate(totals.begin(), totals.end(), 0.0);
+}
+
+/// Calls body(i) for i = 0, ..., count - 1 in any order.
+template <class Body>
+void for_each(Device device, Index count, Body body) {
+  if (count > 0) dispatch(device, [&](auto backend) { for_each(backend, count, body); });
+}
+
+/// The float64 sum of term(i). A term may also write element i of an array.
+template <class Term>
+double sum_over(Device device, Index count, Term term) {
+  if (count == 0) return 0;
+  return dispatch(device, [&](auto backend) { return sum_over(backend, count, term); });
+}
+
+}  // namespace ff

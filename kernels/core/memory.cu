@@ -1,0 +1,30 @@
+#include "kernels/core/memory.hpp"
+
+#include "kernels/core/cuda.hpp"
+
+namespace ff {
+
+void* try_allocate(Cuda, Index bytes) {
+  void* data = nullptr;
+  const cudaError_t status = cudaMalloc(&data, bytes);
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();  // the caller reports it; the next launch must not
+    return nullptr;
+  }
+  check(status, "allocating memory");
+  return data;
+}
+
+void release(Cuda, void* data) {
+  cudaFree(data);
+}
+
+void copy_bytes(Cuda, const void* from, void* to, Index bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, compute_stream()), "copying");
+}
+
+void zero_bytes(Cuda, void* data, Index bytes) {
+  check(cudaMemsetAsync(data, 0, bytes, compute_stream()), "clearing memory");
+}
+
+}  // namespace ff

@@ -1,0 +1,35 @@
+// Untyped memory on either device, with a count of how much is in use.
+#pragma once
+
+#include <memory>
+
+#include "kernels/core/backend.hpp"
+#include "kernels/core/shape.hpp"
+
+namespace ff {
+
+struct ReleaseMemory {
+  Device device = Device::cpu;
+  Index bytes = 0;
+  void operator()(void* data) const;
+};
+
+using Memory = std::unique_ptr<void, ReleaseMemory>;
+
+/// Uninitialised, and aligned for vector loads. Throws InputError where the device is full.
+Memory allocate(Device device, Index bytes);
+
+/// The most bytes that were allocated at once since reset_peak_memory.
+Index peak_memory(Device device);
+void reset_peak_memory(Device device);
+
+/// Ordered with the queued kernels. Host memory may be used as soon as this returns.
+void copy_bytes(const void* from, Device from_device, void* to, Device to_device, Index bytes);
+void zero_bytes(void* data, Device device, Index bytes);
+
+void* try_allocate(Cuda, Index bytes);
+void release(Cuda, void* data);
+void copy_bytes(Cuda, const void* from, void* to, Index bytes);
+void zero_bytes(Cuda, void* data, Index bytes);
+
+}  // namespace ff

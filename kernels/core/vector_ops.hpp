@@ -1,0 +1,155 @@
+// Elementwise arithmetic for the solvers. All arrays of a call have one size and one device.
+#pragma once
+
+#include <cmath>
+#include <limits>
+
+#include "kernels/core/array.hpp"
+
+namespace ff {
+
+struct Bounds {
+  float lower = -std::numeric_limits<float>::infinity();
+  float upper = std::numeric_limits<float>::infinity();
+
+  [[nodiscard]] bool any() const { return std::isfinite(lower) || std::isfinite(upper); }
+  [[nodiscard]] FF_HD float clamp(float value) const {
+    if (value < lower) return lower;
+    return value > upper ? upper : value;
+  }
+};
+
+void fill(const View<float>& x, float value);
+
+/// y = a x + b y. With b = 0, y is not read.
+void combine(float a, const View<const float>& x, float b, const View<float>& y);
+
+/// y = mask y. Does nothing where no mask is given.
+void apply_mask(const View<const float>& mask, const View<float>& y);
+
+double dot(const View<const float>& x, const View<const float>& y);
+
+/// x = scale / x where x > threshold, else 0.
+void invert_above(float threshold, float scale, const View<float>& x);
+
+/// y = weights (data - y). Returns the squared norm of data - y where the weight is not 0.
+double weigh_residual(const View<const float>& data, const View<const float>& weights,
+                      const View<float>& y);
+
+/// x = clamp(x + weights step).
+void add_weighted(const View<const float>& weights, const View<const float>& step, Bounds bounds,
+                  const View<float>& x);
+
+void clamp(Bounds bounds, const View<float>& x);
+
+/// step = clamp(x + step) - x. Returns how many elements that shortened.
+Index limit_step(Bounds bounds, const View<const float>& x, const View<float>& step);
+
+/// Zeroes the elements of `direction` that lead out of a bound on which x lies.
+void drop_blocked(Bounds bounds, const View<const float>& x, const View<float>& direction);
+
+/// Replaces NaN and infinity by 0 and returns how many there were.
+Index zero_non_finite(const View<float>& x);
+
+/// x = 1 where it is not 0.
+void binarize(const View<float>& x);
+
+namespace loops {
+
+struct Fill {
+  float* x;
+  float value;
+  FF_HD void operator()(Index i) const { x[i] = value; }
+};
+
+struct Combine {
+  float a;
+  const float* x;
+  float b;
+  float* y;
+  FF_HD void operator()(Index i) const { y[i] = b == 0 ? a * x[i] : a * x[i] + b * y[i]; }
+};
+
+struct Multiply {
+  const float* x;
+  float* y;
+  FF_HD void operator()(Index i) const { y[i] *= x[i]; }
+};
+
+struct Dot {
+  const float* x;
+  const float* y;
+  FF_HD double operator()(Index i) const { return static_cast<double>(x[i]) * y[i]; }
+};
+
+struct InvertAbove {
+  float threshold;
+  float scale;
+  float* x;
+  FF_HD void operator()(Index i) const { x[i] = x[i] > threshold ? scale / x[i] : 0.0F; }
+};
+
+struct WeighResidual {
+  const float* data;
+  const float* weights;
+  float* y;
+  FF_HD double operator()(Index i) const {
+    const float weight = weights[i];
+    const float residual = weight == 0 ? 0.0F : data[i] - y[i];
+    y[i] = weight * residual;
+    return static_cast<double>(residual) * residual;
+  }
+};
+
+struct AddWeighted {
+  const float* weights;
+  const float* step;
+  Bounds bounds;
+  float* x;
+  FF_HD void operator()(Index i) const { x[i] = bounds.clamp(x[i] + weights[i] * step[i]); }
+};
+
+struct Clamp {
+  Bounds bounds;
+  float* x;
+  FF_HD void operator()(Index i) const { x[i] = bounds.clamp(x[i]); }
+};
+
+struct LimitStep {
+  Bounds bounds;
+  const float* x;
+  float* step;
+  FF_HD double operator()(Index i) const {
+    const float target = x[i] + step[i];
+    const float allowed = bounds.clamp(target);
+    if (allowed == target) return 0;
+    step[i] = allowed - x[i];
+    return 1;
+  }
+};
+
+struct DropBlocked {
+  Bounds bounds;
+  const float* x;
+  float* direction;
+  FF_HD void operator()(Index i) const {
+    if (direction[i] < 0 ? x[i] <= bounds.lower : x[i] >= bounds.upper) direction[i] = 0;
+  }
+};
+
+struct ZeroNonFinite {
+  float* x;
+  FF_HD double operator()(Index i) const {
+    if (std::isfinite(x[i])) return 0;
+    x[i] = 0;
+    return 1;
+  }
+};
+
+struct Binarize {
+  float* x;
+  FF_HD void operator()(Index i) const { x[i] = x[i] == 0 ? 0.0F : 1.0F; }
+};
+
+}  // namespace loops
+}  // namespace ff

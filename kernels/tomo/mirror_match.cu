@@ -1,0 +1,11 @@
+#include "kernels/tomo/mirror_match.hpp"
+
+#include "kernels/core/elementwise.cuh"
+
+namespace ff {
+
+template void for_each(Cuda, Index, tomo::loops::AddBand);
+template void for_each(Cuda, Index, tomo::loops::BlurColumn);
+template void for_each(Cuda, Index, tomo::loops::MirrorTrial);
+
+}  // namespace ff

@@ -1,0 +1,98 @@
+// Kernels of the centre search: opposite views are mirror images about the rotation axis.
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include "kernels/core/array.hpp"
+
+namespace ff::tomo {
+
+/// Adds weight x the mean of each band of rows of `frame` [row, column] to profiles [band, column].
+void add_bands(float weight, const View<const float>& frame, const View<float>& profiles);
+
+/// Blurs profiles [profile, column] along the columns with a Gaussian of `sigma` columns.
+Array<float> blurred(const View<const float>& profiles, float sigma);
+
+struct MirrorMoments {
+  double difference;  ///< the variance of a(u) - b(t - u) where both exist, summed over profiles
+  double contrast;    ///< likewise, the variance of a plus that of b
+};
+
+/// The moments for t = 0, ..., 2 columns - 2: the trial centre is t / 2.
+std::vector<MirrorMoments> mirror_moments(const View<const float>& a, const View<const float>& b);
+
+namespace loops {
+
+struct AddBand {
+  float weight;
+  const float* frame;
+  Index rows;
+  Index columns;
+  Index bands;
+  float* profiles;
+  FF_HD void operator()(Index i) const {
+    const Index band = i / columns;
+    const Index begin = band * rows / bands;
+    const Index end = (band + 1) * rows / bands;
+    float sum = 0;
+    for (Index row = begin; row < end; ++row) sum += frame[row * columns + i % columns];
+    profiles[i] += weight * sum / static_cast<float>(end - begin);
+  }
+};
+
+struct BlurColumn {
+  const float* profiles;
+  Index columns;
+  float sigma;
+  float* result;
+  FF_HD void operator()(Index i) const {
+    const Index column = i % columns;
+    const auto radius = static_cast<Index>(3 * sigma) + 1;
+    float sum = 0;
+    float total = 0;
+    for (Index offset = -radius; offset <= radius; ++offset) {
+      if (column + offset < 0 || column + offset >= columns) continue;
+      const float distance = static_cast<float>(offset) / sigma;
+      const float weight = std::exp(-0.5F * distance * distance);
+      sum += weight * profiles[i + offset];
+      total += weight;
+    }
+    result[i] = sum / total;
+  }
+};
+
+struct MirrorTrial {
+  const float* a;
+  const float* b;
+  Index profiles;
+  Index columns;
+  MirrorMoments* moments;
+  FF_HD void operator()(Index trial) const {
+    const Index begin = trial < columns ? 0 : trial - columns + 1;
+    const Index end = trial - begin + 1;
+    const auto count = static_cast<double>(end - begin);
+    MirrorMoments total{0, 0};
+    for (Index profile = 0; profile < profiles; ++profile) {
+      double sum_a = 0;
+      double sum_b = 0;
+      double squares = 0;
+      double products = 0;
+      for (Index column = begin; column < end; ++column) {
+        const double x = a[profile * columns + column];
+        const double y = b[profile * columns + trial - column];
+        sum_a += x;
+        sum_b += y;
+        squares += x * x + y * y;
+        products += x * y;
+      }
+      const double contrast = (squares - (sum_a * sum_a + sum_b * sum_b) / count) / count;
+      total.contrast += contrast;
+      total.difference += contrast - 2 * (products - sum_a * sum_b / count) / count;
+    }
+    moments[trial] = total;
+  }
+};
+
+}  // namespace loops
+}  // namespace ff::tomo

@@ -1,0 +1,69 @@
+// Projectors for parallel rays that run across z. Every slice then has the same 2-D weights, and a
+// projection is a blend of planes along z followed by that 2-D operator.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "kernels/core/array.hpp"
+
+namespace ff::tomo {
+
+enum class Precision : std::uint8_t {
+  fast,  ///< tensor cores may round inputs and weights to half precision; sums are float32
+  full,  ///< float32 throughout
+};
+
+/// One view of a slice: voxel (y, x) lands on the fractional column per_x x + per_y y + offset.
+struct SliceView {
+  double per_x;
+  double per_y;
+  double offset;
+  double ray_step;     ///< forward: a ray's length between two lines of voxels
+  double back_weight;  ///< back: the height of the tent that interpolates the columns
+  double back_width;   ///< back: its half-width, in columns
+};
+
+struct SliceGeometry {
+  Index ny;
+  Index nx;
+  Index columns;
+  std::vector<SliceView> views;
+};
+
+/// The supported range of max(|per_x|, |per_y|). It bounds the windows that the GPU stages.
+constexpr double least_columns_per_voxel = 1.0 / 96;
+constexpr double most_columns_per_voxel = 64;
+
+/// Result plane k blends the source planes j with weights max(0, 1 - |origin + step k - j| /
+/// width).
+struct PlaneBlend {
+  double origin;
+  double step;
+  double width;
+};
+
+class SliceProjector {
+ public:
+  virtual ~SliceProjector() = default;
+
+  /// Joseph's method. Overwrites `rows` of projections [view, row, column] from volume [z, y, x].
+  virtual void forward(const View<const float>& volume, PlaneBlend slices_to_row, Range rows,
+                       const View<float>& projections) = 0;
+
+  /// Overwrites `slices` of the volume with the sum over the views.
+  virtual void back(const View<const float>& projections, PlaneBlend rows_to_slice, Range slices,
+                    const View<float>& volume) = 0;
+};
+
+/// How many planes the kernels take at a time: ranges of this length waste nothing.
+Index planes_per_pass(Device device);
+
+/// The memory that a projector holds, where no call covers more than `planes` rows or slices.
+Index slice_projector_bytes(Device device, Index voxels_per_slice, Index pixels_per_row,
+                            Index planes);
+
+std::unique_ptr<SliceProjector> make_slice_projector(Device device, const SliceGeometry& geometry,
+                                                     Index planes, Precision precision);
+
+}  // namespace ff::tomo

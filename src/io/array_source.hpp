@@ -1,0 +1,70 @@
+// Real-valued arrays in files, read a block at a time.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "kernels/core/array.hpp"
+
+namespace ff::io {
+
+using Path = std::filesystem::path;
+
+struct ArrayInfo {
+  std::string name;  ///< as messages call it
+  Shape shape;
+  std::string type;  ///< such as "uint16"
+  bool integer = false;
+  std::string units;        ///< where the format records them
+  std::vector<Path> files;  ///< every file that holds a part of it
+};
+
+/// Host memory for a box's values, in row-major order.
+using Destination = std::variant<float*, double*>;
+
+class ArraySource {
+ public:
+  virtual ~ArraySource() = default;
+
+  [[nodiscard]] const ArrayInfo& info() const { return info_; }
+  [[nodiscard]] const std::string& name() const { return info_.name; }
+  [[nodiscard]] const Shape& shape() const { return info_.shape; }
+
+  /// Converts from whatever type and byte order the file has. The box is inside and not empty.
+  virtual void read(const Box& box, Destination to) const = 0;
+
+ protected:
+  ArrayInfo info_;
+};
+
+using Source = std::shared_ptr<const ArraySource>;
+
+template <class T>
+std::vector<T> read_values(const ArraySource& source, const Box& box) {
+  std::vector<T> values(element_count(shape_of(box)));
+  if (!values.empty()) source.read(box, values.data());
+  return values;
+}
+
+/// Files are read and written through host buffers of about this many values.
+constexpr Index transfer_values = Index{1} << 23;
+
+/// Reads a box into an array on either device.
+void read_into(const ArraySource& source, const Box& box, const View<float>& array);
+
+/// Throws InputError where a header's shape has no elements, or more than any real file.
+void check_shape(const std::string& name, const Shape& shape);
+
+/// Throws InputError unless the path is a file that can be read and has content.
+void require_file(const Path& path);
+
+/// Such as "181 x 2 x 640".
+std::string describe(const Shape& shape);
+
+/// For names and keywords whose letter case means nothing.
+std::string lower_case(std::string text);
+
+}  // namespace ff::io

@@ -1,0 +1,151 @@
+#include "src/io/hdf5_dataset.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cstdlib>
+#include <set>
+
+#include "src/io/hdf5_file.hpp"
+#include "src/io/number_type.hpp"
+
+namespace ff::io {
+namespace {
+
+/// Calls an HDF5 function that returns a name's length and fills a buffer with it.
+template <class Getter>
+std::string name_from(Getter get) {
+  std::string name(std::max<ssize_t>(get(nullptr, 0), 0), '\0');
+  get(name.data(), name.size() + 1);
+  return name;
+}
+
+/// h5py stores booleans as an enumeration.
+bool holds_integers(hid_t type) {
+  return H5Tget_class(type) == H5T_INTEGER || H5Tget_class(type) == H5T_ENUM;
+}
+
+void require_filters(hid_t layout, const std::string& name) {
+  for (int i = 0; i < H5Pget_nfilters(layout); ++i) {
+    std::array<char, 64> label{};
+    const H5Z_filter_t filter =
+        H5Pget_filter2(layout, i, nullptr, nullptr, nullptr, label.size(), label.data(), nullptr);
+    if (H5Zfilter_avail(filter) > 0) continue;
+    throw InputError(fmt::format(
+        "{} is compressed with HDF5 filter {} ({}), whose plug-in is missing.\n"
+        "Install it and name its folder in HDF5_PLUGIN_PATH, or repack the file with gzip.",
+        name, filter, label.data()));
+  }
+}
+
+/// Where HDF5 looks for the source of a virtual dataset, in its order.
+std::optional<Path> find_source(const Path& source, const Path& holder) {
+  if (source == ".") return holder;
+  const Path relative = source.is_absolute() ? source.filename() : source;
+  const char* const prefix = std::getenv("HDF5_VDS_PREFIX");
+  for (const Path& place :
+       {source.is_absolute() ? source : Path(), prefix == nullptr ? Path() : prefix / relative,
+        holder.parent_path() / relative, relative}) {
+    if (std::error_code ignored; is_regular_file(place, ignored)) return place;
+  }
+  return std::nullopt;
+}
+
+/// Opens each source, which checks its own needs in turn, and returns their files.
+std::vector<Path> require_sources(hid_t layout, const Path& holder, const std::string& name) {
+  static int nesting = 0;
+  constexpr int deepest_nesting = 8;
+  std::size_t count = 0;
+  H5Pget_virtual_count(layout, &count);
+  std::set<std::pair<std::string, std::string>> sources;
+  for (std::size_t i = 0; i < count; ++i) {
+    sources.emplace(name_from([&](char* text, std::size_t room) {
+                      return H5Pget_virtual_filename(layout, i, text, room);
+                    }),
+                    name_from([&](char* text, std::size_t room) {
+                      return H5Pget_virtual_dsetname(layout, i, text, room);
+                    }));
+  }
+  if (nesting == deepest_nesting) {
+    throw InputError(fmt::format("{} is a virtual dataset that is its own source.", name));
+  }
+  const std::unique_ptr<int, void (*)(int*)> level(&++nesting, [](int* depth) { --*depth; });
+  std::vector<Path> files;
+  for (const auto& [file, dataset] : sources) {
+    // A numbered pattern makes the dataset only as long as the files that exist.
+    if ((file + dataset).find("%b") != std::string::npos) continue;
+    const std::optional<Path> found = find_source(file, holder);
+    if (!found) {
+      throw InputError(fmt::format(
+          "{} is a virtual dataset, and its source {} is missing.\nPut that file beside {}.", name,
+          file, holder.string()));
+    }
+    const Source source = Hdf5File(*found).array(dataset);
+    files.insert(files.end(), source->info().files.begin(), source->info().files.end());
+  }
+  return files;
+}
+
+class Hdf5Source final : public ArraySource {
+ public:
+  Hdf5Source(Handle dataset, ArrayInfo info) : dataset_(std::move(dataset)) {
+    info_ = std::move(info);
+  }
+
+  void read(const Box& box, Destination to) const override {
+    const hid_t type = std::holds_alternative<float*>(to) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+    void* const values = std::visit([](auto* typed) -> void* { return typed; }, to);
+    const Handle memory = dataspace_of(shape_of(box));
+    const Handle stored = select_box(*dataset_, box);
+    if (H5Dread(*dataset_, type, *memory, *stored, H5P_DEFAULT, values) < 0) {
+      throw InputError(fmt::format("cannot read {}: {}.\nThe file is damaged; copy it again.",
+                                   name(), hdf5_cause()));
+    }
+  }
+
+ private:
+  Handle dataset_;
+};
+
+}  // namespace
+
+Shape dataset_shape(hid_t dataset) {
+  const Handle space(H5Dget_space(dataset));
+  if (H5Sget_simple_extent_type(*space) == H5S_NULL) return {0};
+  std::vector<hsize_t> lengths(std::max(H5Sget_simple_extent_ndims(*space), 0));
+  H5Sget_simple_extent_dims(*space, lengths.data(), nullptr);
+  return {lengths.begin(), lengths.end()};
+}
+
+std::string dataset_type(hid_t dataset) {
+  const Handle type(H5Dget_type(dataset));
+  NumberType number{NumberType::Kind::real, static_cast<int>(H5Tget_size(*type))};
+  if (holds_integers(*type)) {
+    number.kind = H5Tget_sign(*type) == H5T_SGN_2 ? NumberType::Kind::signed_integer
+                                                  : NumberType::Kind::unsigned_integer;
+  }
+  if (number.integer() || H5Tget_class(*type) == H5T_FLOAT) return number.name();
+  return H5Tget_class(*type) == H5T_STRING ? "text" : "compound";
+}
+
+Source open_dataset_source(Handle dataset, const std::string& name, const std::string& units) {
+  const Handle type(H5Dget_type(*dataset));
+  const Path holder =
+      name_from([&](char* text, std::size_t room) { return H5Fget_name(*dataset, text, room); });
+  ArrayInfo info{name, {}, dataset_type(*dataset), holds_integers(*type), units, {holder}};
+  if (!info.integer && H5Tget_class(*type) != H5T_FLOAT) {
+    throw InputError(
+        fmt::format("{} holds {} values.\nName a dataset of real numbers.", name, info.type));
+  }
+  const Handle layout(H5Dget_create_plist(*dataset));
+  require_filters(*layout, name);
+  if (H5Pget_layout(*layout) == H5D_VIRTUAL) {
+    const std::vector<Path> sources = require_sources(*layout, holder, name);
+    info.files.insert(info.files.end(), sources.begin(), sources.end());
+  }
+  info.shape = dataset_shape(*dataset);
+  check_shape(name, info.shape);
+  return std::make_shared<Hdf5Source>(std::move(dataset), std::move(info));
+}
+
+}  // namespace ff::io

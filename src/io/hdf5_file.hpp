@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+
+#include "src/io/array_source.hpp"
+#include "src/io/hdf5_handle.hpp"
+
+namespace ff::io {
+
+bool is_hdf5(const Path& path);
+
+/// An input file, which each rank opens for itself. Objects are named by their full paths.
+class Hdf5File {
+ public:
+  explicit Hdf5File(Path path);
+
+  [[nodiscard]] const Path& path() const { return path_; }
+
+  /// Whether the name exists, even as a link that leads nowhere.
+  [[nodiscard]] bool has(const std::string& object) const;
+
+  /// Both follow hard links only.
+  [[nodiscard]] std::vector<std::string> groups() const;
+  [[nodiscard]] std::vector<std::string> datasets() const;
+
+  /// Its shape and type, in words.
+  [[nodiscard]] std::string describe_dataset(const std::string& dataset) const;
+
+  /// A string dataset. Several strings are joined by colons.
+  [[nodiscard]] std::optional<std::string> text(const std::string& dataset) const;
+
+  /// An attribute as text; a single number is spelt out.
+  [[nodiscard]] std::optional<std::string> attribute(const std::string& object,
+                                                     const std::string& name) const;
+
+  /// Throws InputError where it is absent, is not real numbers, or needs a missing file or filter.
+  [[nodiscard]] Source array(const std::string& dataset) const;
+
+  /// The share of a dataset that was ever written. The rest reads as its fill value.
+  [[nodiscard]] double written_share(const std::string& dataset) const;
+
+ private:
+  [[nodiscard]] Handle open_dataset(const std::string& dataset) const;
+  [[nodiscard]] std::vector<std::string> objects(H5I_type_t kind) const;
+
+  Path path_;
+  Handle file_;
+};
+
+}  // namespace ff::io

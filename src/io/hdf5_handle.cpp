@@ -1,0 +1,38 @@
+#include "src/io/hdf5_handle.hpp"
+
+namespace ff::io {
+
+void quiet_hdf5() {
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+std::string hdf5_cause() {
+  std::string cause = "no reason given";
+  const auto keep_first = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
+    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(text) = error->desc;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &cause);
+  return cause;
+}
+
+Handle dataspace_of(const Shape& shape) {
+  const std::vector<hsize_t> lengths(shape.begin(), shape.end());
+  return Handle(H5Screate_simple(static_cast<int>(lengths.size()), lengths.data(), nullptr));
+}
+
+Handle select_box(hid_t dataset, const Box& box) {
+  Handle space(H5Dget_space(dataset));
+  std::vector<hsize_t> starts;
+  std::vector<hsize_t> counts;
+  for (const Range& range : box) {
+    starts.push_back(range.begin);
+    counts.push_back(range.size());
+  }
+  if (!box.empty()) {
+    H5Sselect_hyperslab(*space, H5S_SELECT_SET, starts.data(), nullptr, counts.data(), nullptr);
+  }
+  return space;
+}
+
+}  // namespace ff::io

@@ -1,0 +1,54 @@
+#include "src/io/open_array.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <fstream>
+
+#include "src/io/hdf5_file.hpp"
+#include "src/io/npy.hpp"
+#include "src/io/text_table.hpp"
+#include "src/io/tiff.hpp"
+
+namespace ff::io {
+namespace {
+
+Source open_only_dataset(const Hdf5File& file) {
+  std::vector<std::string> names = file.datasets();
+  if (names.size() == 1) return file.array(names[0]);
+  const std::size_t count = names.size();
+  constexpr std::size_t most_listed = 8;
+  if (count > most_listed) {
+    names.resize(most_listed);
+    names.emplace_back("...");
+  }
+  throw InputError(fmt::format("{0} holds {1} datasets ({2}).\nName one, as {0}:/dataset.",
+                               file.path().string(), count, fmt::join(names, ", ")));
+}
+
+}  // namespace
+
+ArrayName::ArrayName(const std::string& name) : file(name) {
+  const std::size_t colon = name.rfind(":/");
+  if (std::error_code ignored; colon == std::string::npos || exists(file, ignored)) return;
+  file = name.substr(0, colon);
+  dataset = name.substr(colon + 1);
+}
+
+Source open_array(const std::string& name) {
+  const ArrayName parts(name);
+  require_file(parts.file);
+  if (!parts.dataset.empty()) return Hdf5File(parts.file).array(parts.dataset);
+  if (is_hdf5(parts.file)) return open_only_dataset(Hdf5File(parts.file));
+
+  std::string start(4, '\0');
+  std::ifstream(parts.file, std::ios::binary).read(start.data(), std::ssize(start));
+  using namespace std::string_literals;
+  if (start == "\x93NUM") return open_npy(parts.file);
+  if (start == "II*\0"s || start == "MM\0*"s || start == "II+\0"s || start == "MM\0+"s) {
+    return open_tiff(parts.file);
+  }
+  return open_text_table(parts.file);
+}
+
+}  // namespace ff::io

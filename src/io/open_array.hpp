@@ -1,0 +1,20 @@
+// Opening an array by the name that a user gives it.
+#pragma once
+
+#include "src/io/array_source.hpp"
+
+namespace ff::io {
+
+/// "file.h5:/group/dataset", or a file alone.
+struct ArrayName {
+  explicit ArrayName(const std::string& name);
+
+  Path file;
+  std::string dataset;  ///< empty, or from its leading slash
+};
+
+/// The content tells the format: HDF5, .npy, TIFF or a text table. An HDF5 file with only one
+/// dataset needs no dataset name.
+Source open_array(const std::string& name);
+
+}  // namespace ff::io

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "src/io/array_source.hpp"
+
+namespace ff::io {
+
+/// Writes a grey PNG of a 3-D array: its middle plane across the first axis and, below that, across
+/// the second. A plane under 8 values high is left out unless both are. Black and white are the
+/// 0.5th and 99.9th percentiles.
+void write_preview(const ArraySource& array, const Path& path);
+
+}  // namespace ff::io

@@ -1,0 +1,130 @@
+#include "src/io/result_file.hpp"
+
+#include <fmt/format.h>
+
+namespace ff::io {
+namespace {
+
+template <class T>
+Handle type_of() {
+  if constexpr (std::is_same_v<T, Complex>) {
+    Handle type(H5Tcreate(H5T_COMPOUND, sizeof(Complex)));  // as h5py writes it
+    H5Tinsert(*type, "r", 0, H5T_NATIVE_FLOAT);
+    H5Tinsert(*type, "i", sizeof(float), H5T_NATIVE_FLOAT);
+    return type;
+  } else {
+    return Handle(H5Tcopy(std::is_same_v<T, float> ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE));
+  }
+}
+
+}  // namespace
+
+ResultFile::ResultFile(const Communicator& ranks, Path path)
+    : ranks_(ranks), path_(std::move(path)) {
+  quiet_hdf5();
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  checked(H5Pset_fapl_mpio(*access, ranks.mpi(), MPI_INFO_NULL));
+  file_ = Handle(checked(H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access)));
+}
+
+// Without close() a rank has failed, perhaps alone, and closing would wait for all the others.
+ResultFile::~ResultFile() {
+  for (Handle& dataset : datasets_) dataset.release();
+  file_.release();
+}
+
+hid_t ResultFile::checked(hid_t status) const {
+  if (status >= 0) return status;
+  throw std::runtime_error(fmt::format("cannot write {}: {}.", path_.string(), hdf5_cause()));
+}
+
+void ResultFile::annotate(const std::string& object, const Attributes& attributes) {
+  for (const auto& [name, value] : attributes) {
+    Handle type = type_of<double>();
+    Shape shape;
+    const void* data = nullptr;
+    const char* characters = nullptr;
+    if (const auto* text = std::get_if<std::string>(&value)) {
+      type = Handle(H5Tcopy(H5T_C_S1));
+      H5Tset_size(*type, H5T_VARIABLE);
+      H5Tset_cset(*type, H5T_CSET_UTF8);
+      characters = text->c_str();
+      data = static_cast<const void*>(&characters);
+    } else if (const auto* numbers = std::get_if<std::vector<double>>(&value)) {
+      shape = {std::ssize(*numbers)};
+      data = numbers->data();
+    } else {
+      type = Handle(H5Tcopy(H5T_NATIVE_INT64));
+      data = &std::get<Index>(value);
+    }
+    const Handle attribute(
+        checked(H5Acreate_by_name(*file_, object.c_str(), name.c_str(), *type, *dataspace_of(shape),
+                                  H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)));
+    checked(H5Awrite(*attribute, *type, data));
+  }
+}
+
+template <class T>
+void ResultFile::write(const std::string& dataset, const Shape& shape, const Box& part,
+                       const std::type_identity_t<View<const T>>& values,
+                       const Attributes& attributes) {
+  ensure(element_count(shape_of(part)) == values.size(), "a part must have its box's size");
+  const Handle type = type_of<T>();
+  const Handle links(H5Pcreate(H5P_LINK_CREATE));
+  H5Pset_create_intermediate_group(*links, 1);
+  const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
+  H5Pset_fill_time(*layout, H5D_FILL_TIME_NEVER);
+  const hid_t handle = *datasets_.emplace_back(checked(H5Dcreate2(
+      *file_, dataset.c_str(), *type, *dataspace_of(shape), *links, *layout, H5P_DEFAULT)));
+  annotate(dataset, attributes);
+
+  // Independent writes of contiguous runs: no rank waits for another, and MPI-IO never reads and
+  // rewrites bytes that are another rank's.
+  std::vector<T> staged;
+  const auto write_run = [&](const Box& run, Index offset) {
+    const Shape lengths = shape_of(run);
+    const View<const T> source = values.flat().part({offset, offset + element_count(lengths)});
+    const bool on_host = source.device() == Device::cpu;
+    if (!on_host) {
+      staged.resize(source.size());
+      copy(source, view_of(staged));
+    }
+    const Handle memory = dataspace_of(lengths);
+    const Handle stored = select_box(handle, run);
+    checked(H5Dwrite(handle, *type, *memory, *stored, H5P_DEFAULT,
+                     on_host ? source.data() : staged.data()));
+  };
+  for_each_run(shape, part, [&](Box run, Index, Index offset) {
+    if (run.empty()) return write_run(run, offset);
+    const Range whole = run[0];
+    const Index per_index = element_count(shape_of(run)) / whole.size();
+    for (const Range piece : pieces_of(whole, ceil_div(transfer_values, per_index))) {
+      run[0] = piece;
+      write_run(run, offset + (piece.begin - whole.begin) * per_index);
+    }
+  });
+}
+
+void ResultFile::write_table(const std::string& dataset, const Shape& shape,
+                             const std::vector<double>& values, const Attributes& attributes) {
+  // A scalar has no empty part, so every rank writes the same value.
+  const bool writes = ranks_.rank() == 0 || shape.empty();
+  write<double>(dataset, shape, writes ? whole_box(shape) : Box(shape.size()),
+                view_of(values).part({0, writes ? std::ssize(values) : 0}), attributes);
+}
+
+void ResultFile::close() {
+  checked(H5Fflush(*file_, H5F_SCOPE_GLOBAL));
+  datasets_.clear();
+  checked(H5Fclose(file_.release()));
+  ranks_.barrier();
+}
+
+template void ResultFile::write<float>(const std::string&, const Shape&, const Box&,
+                                       const View<const float>&, const Attributes&);
+template void ResultFile::write<double>(const std::string&, const Shape&, const Box&,
+                                        const View<const double>&, const Attributes&);
+template void ResultFile::write<Complex>(const std::string&, const Shape&, const Box&,
+                                         const View<const Complex>&, const Attributes&);
+
+}  // namespace ff::io

@@ -1,0 +1,19 @@
+// Small tables of numbers, as people type them and spreadsheets save them.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "src/io/array_source.hpp"
+
+namespace ff::io {
+
+/// The whole text as a decimal number, whatever the locale.
+std::optional<double> parse_number(std::string_view text);
+
+/// A table [line, column], or [line] where it has one column. Blanks, commas or semicolons separate
+/// the numbers; between blanks or semicolons a comma is the decimal mark. Title lines at the top,
+/// empty lines and comments from # or % are passed over.
+Source open_text_table(const Path& path);
+
+}  // namespace ff::io

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "src/solve/iteration.hpp"
+#include "src/solve/linear_operator.hpp"
+
+namespace ff {
+
+/// Conjugate gradients on |mp (b - A(mv x))|^2, over float or Complex. Constraints need float.
+///
+/// With bounds, unknowns that press against one are held still, and a step that would cross one is
+/// bent along it, at the cost of a second forward projection. The residual never rises.
+template <class T>
+class Cgls final : public IterativeMethod {
+ public:
+  /// Arrays that it allocates, of the domain's size and of the range's.
+  static constexpr int domain_arrays = 2;
+  static constexpr int range_arrays = 2;
+
+  /// `solution` holds the start. The operator and all views must outlive the method.
+  Cgls(LinearOperator<T>& op, const View<const T>& data, View<T> solution, Constraints constraints);
+
+  double step() override;
+  [[nodiscard]] bool converged() const override { return gradient_squared_ == 0 || stalled_; }
+
+ private:
+  double project(const View<const T>& direction);
+  void advance(double length, const View<const T>& direction);
+  bool bounded_step(double length);
+  void next_direction(bool conjugate);
+
+  LinearOperator<T>& op_;
+  View<T> solution_;
+  Constraints constraints_;
+  Array<T> gradient_;
+  Array<T> direction_;
+  Array<T> residual_;
+  Array<T> projected_;
+  double gradient_squared_ = 0;
+  bool stalled_ = false;
+};
+
+}  // namespace ff

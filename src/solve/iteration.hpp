@@ -1,0 +1,40 @@
+// What all iterative methods have in common, and the one loop that runs them.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "kernels/core/vector_ops.hpp"
+
+namespace ff {
+
+/// Holds its whole state, and advances it by steps. Every rank gets the same answers from it.
+class IterativeMethod {
+ public:
+  virtual ~IterativeMethod() = default;
+
+  /// Returns the norm of the data's residual before the step.
+  virtual double step() = 0;
+
+  /// Whether no step can improve the solution.
+  [[nodiscard]] virtual bool converged() const { return false; }
+};
+
+/// Restrictions on a real least-squares problem. A mask holds 1 to keep and 0 to drop, and may be
+/// absent. A dropped unknown keeps its start value, within the bounds, and casts no shadow.
+struct Constraints {
+  View<const float> solution_mask;
+  View<const float> data_mask;
+  Bounds bounds;
+};
+
+struct History {
+  std::vector<double> residuals;  ///< before each step
+  std::vector<double> seconds;    ///< from the start of the loop to the end of each step
+};
+
+/// Takes `steps` steps, or fewer where the method converges, and calls `after_step` after each.
+History iterate(IterativeMethod& method, Device device, Index steps,
+                const std::function<void(const History&)>& after_step);
+
+}  // namespace ff

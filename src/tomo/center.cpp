@@ -1,0 +1,215 @@
+#include "src/tomo/center.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "kernels/tomo/mirror_match.hpp"
+#include "src/tomo/angles.hpp"
+#include "src/tomo/geometry.hpp"
+
+namespace ff::tomo {
+namespace {
+
+constexpr double pi = std::numbers::pi;
+constexpr Index most_profiles = 64;
+
+/// How far a view may be extrapolated, and the widest gap that a centroid fit bridges.
+constexpr double longest_reach = 3 * radians_per_degree;
+constexpr double widest_centroid_gap = 91 * radians_per_degree;
+
+/// A weighted sum of views that estimates the view in some direction.
+struct Estimate {
+  std::vector<std::pair<Index, double>> terms;
+  double reach = 0;  ///< to the farthest of them, in radians
+};
+
+/// The views in order round the circle.
+class Circle {
+ public:
+  explicit Circle(const std::vector<double>& radians) {
+    for (const double angle : radians) views_.emplace_back(wrapped(angle), std::ssize(views_));
+    std::sort(views_.begin(), views_.end());
+  }
+
+  /// The three views nearest to a direction, as (angle from it, view), nearest first.
+  [[nodiscard]] std::vector<std::pair<double, Index>> nearest(double direction) const {
+    const Index count = std::ssize(views_);
+    const Index next =
+        std::lower_bound(views_.begin(), views_.end(), std::pair(wrapped(direction), Index{0})) -
+        views_.begin();
+    std::vector<std::pair<double, Index>> near;
+    for (Index i = 0; i < std::min<Index>(count, 6); ++i) {
+      const auto [angle, view] = views_[(next + 3 * count - 3 + i) % count];
+      near.emplace_back(wrapped(angle - direction), view);
+    }
+    std::stable_sort(near.begin(), near.end(),
+                     [](auto a, auto b) { return std::abs(a.first) < std::abs(b.first); });
+    near.resize(std::min<Index>(count, 3));
+    return near;
+  }
+
+  /// The straight line through the nearest views, read at the direction.
+  [[nodiscard]] Estimate estimate(double direction) const {
+    const auto near = nearest(direction);
+    const auto count = static_cast<double>(near.size());
+    double mean = 0;
+    for (const auto& [angle, view] : near) mean += angle / count;
+    double spread = 0.01 * mean * mean + 1e-18;  // views at one angle give no slope
+    for (const auto& [angle, view] : near) spread += (angle - mean) * (angle - mean);
+    Estimate result{{}, std::abs(near.back().first)};
+    for (const auto& [angle, view] : near) {
+      result.terms.emplace_back(view, 1 / count - mean * (angle - mean) / spread);
+    }
+    return result;
+  }
+
+  /// Directions that are seen from both sides: midway between a view and the nearest to its
+  /// opposite. A half turn has one, at its seam; a full turn has many. Also gives their distance
+  /// from the views.
+  [[nodiscard]] std::pair<std::vector<double>, double> two_sided() const {
+    std::vector<std::pair<double, double>> candidates;  // (distance, direction)
+    double least = pi;
+    for (const auto& [angle, view] : views_) {
+      const double half_gap = nearest(angle + pi)[0].first / 2;
+      candidates.emplace_back(std::abs(half_gap), angle + half_gap);
+      least = std::min(least, std::abs(half_gap));
+    }
+    const double quarter_step = pi / 4 / static_cast<double>(views_.size());
+    std::vector<double> directions;
+    for (const auto& [distance, direction] : candidates) {
+      if (distance <= least + quarter_step)
+        directions.push_back(direction - pi * std::floor(direction / pi));
+    }
+    std::sort(directions.begin(), directions.end());
+    const auto same = [](double a, double b) { return b - a < 1e-6; };
+    directions.erase(std::unique(directions.begin(), directions.end(), same), directions.end());
+    return {directions, least};
+  }
+
+ private:
+  static double wrapped(double angle) { return std::remainder(angle, 2 * pi); }
+
+  std::vector<std::pair<double, Index>> views_;
+};
+
+/// Turns estimates into profiles [band of rows, column] on the device.
+class ProfileReader {
+ public:
+  ProfileReader(const Scan& scan, const Correction& correction, Range rows, Device device)
+      : reader_(scan, correction, rows, device),
+        frame_({1, rows.size(), scan.projections->shape()[2]}, device) {}
+
+  [[nodiscard]] Index rows() const { return frame_.extent(1); }
+  [[nodiscard]] Index columns() const { return frame_.extent(2); }
+
+  [[nodiscard]] Array<float> read(const std::vector<Estimate>& estimates, Index bands) const {
+    Array<float> profiles =
+        zeros<float>({std::ssize(estimates) * bands, columns()}, frame_.device());
+    for (Index i = 0; i < std::ssize(estimates); ++i) {
+      for (const auto& [view, weight] : estimates[i].terms) {
+        reader_.read({view, view + 1}, frame_);
+        add_bands(static_cast<float>(weight), frame_.reshaped({rows(), columns()}),
+                  profiles.part({i * bands, (i + 1) * bands}));
+      }
+    }
+    return profiles;
+  }
+
+ private:
+  ProjectionReader reader_;
+  Array<float> frame_;
+};
+
+/// The trial with the least share of unmatched variance. Trials need an overlap of a sixteenth of
+/// the detector, and one that holds only air scores 1.
+Center best_mirror(const std::vector<MirrorMoments>& moments, Index columns) {
+  const double faint = 1e-3 * moments[columns - 1].contrast;
+  if (!(faint > 1e-15 * 1e-15)) return {middle_of(columns), CenterMethod::none};
+  const auto mismatch = [&](Index trial) {
+    return (moments[trial].difference + faint) / (moments[trial].contrast + faint);
+  };
+  const Index margin = std::max<Index>(columns / 16, 3);
+  Index best = columns - 1;
+  for (Index trial = margin; trial < std::ssize(moments) - margin; ++trial) {
+    if (mismatch(trial) < mismatch(best)) best = trial;
+  }
+  const double before = mismatch(best - 1) - mismatch(best);
+  const double after = mismatch(best + 1) - mismatch(best);
+  const double vertex = before >= 0 && after > 0 ? (before - after) / (2 * (before + after)) : 0;
+  return {(static_cast<double>(best) + vertex) / 2, CenterMethod::opposite_views, mismatch(best)};
+}
+
+Center match_opposite_views(const Circle& circle, const std::vector<double>& directions,
+                            const ProfileReader& reader) {
+  const Index pairs =
+      std::min(std::ssize(directions), std::max<Index>(8, most_profiles / reader.rows()));
+  const Index bands = std::min(reader.rows(), most_profiles / pairs);
+  std::array<std::vector<Estimate>, 2> sides;
+  double reach = 0;
+  for (Index pair = 0; pair < pairs; ++pair) {
+    const double direction = directions[pair * std::ssize(directions) / pairs];
+    sides[0].push_back(circle.estimate(direction));
+    sides[1].push_back(circle.estimate(direction + pi));
+    reach = std::max({reach, sides[0].back().reach, sides[1].back().reach});
+  }
+  // Detail at the rim moves by reach x columns / 2 between the views. A straight line through them
+  // holds only for features about that wide.
+  const auto sigma =
+      static_cast<float>(std::max(1.0, 0.15 * reach * static_cast<double>(reader.columns())));
+  return best_mirror(mirror_moments(blurred(reader.read(sides[0], bands), sigma),
+                                    blurred(reader.read(sides[1], bands), sigma)),
+                     reader.columns());
+}
+
+Center fit_centroids(const std::vector<double>& radians, const ProfileReader& reader) {
+  using Triple = std::array<double, 3>;
+  const Index count = std::min(std::ssize(radians), most_profiles);
+  const Index columns = reader.columns();
+  std::array<Triple, 3> normal{};  // the normal equations for (c, a, b)
+  Triple right{};
+  for (Index sample = 0; sample < count; ++sample) {
+    const Index view = sample * std::ssize(radians) / count;
+    const std::vector<float> profile = download(reader.read({{{{view, 1.0}}}}, 1));
+    double mass = 0;
+    double moment = 0;
+    for (Index column = 0; column < columns; ++column) {
+      mass += profile[column];
+      moment += profile[column] * static_cast<double>(column);
+    }
+    const Triple basis{1, std::cos(radians[view]), std::sin(radians[view])};
+    for (std::size_t i = 0; i < 3; ++i) {
+      right[i] += basis[i] * moment / mass;
+      for (std::size_t j = 0; j < 3; ++j) normal[i][j] += basis[i] * basis[j];
+    }
+  }
+  const auto determinant = [&](const Triple& first) {
+    const auto& [unused, a, b] = normal;
+    return first[0] * (a[1] * b[2] - a[2] * b[1]) + first[1] * (a[2] * b[0] - a[0] * b[2]) +
+           first[2] * (a[0] * b[1] - a[1] * b[0]);
+  };
+  const double column = determinant(right) / determinant(normal[0]);
+  const bool found =
+      determinant(normal[0]) > 1e-6 && column >= 0 && column < static_cast<double>(columns);
+  return found ? Center{column, CenterMethod::centroid}
+               : Center{middle_of(columns), CenterMethod::none};
+}
+
+}  // namespace
+
+Center find_center(const Scan& scan, const Correction& correction, Range rows, Device device) {
+  const std::vector<double> radians = to_radians(scan.degrees);
+  const Index columns = scan.projections->shape()[2];
+  const Circle circle(radians);
+  const auto [directions, distance] = circle.two_sided();
+  const bool mirrors = distance <= longest_reach;
+  if (rows.empty() || columns < 8 || (!mirrors && widest_gap(radians) > widest_centroid_gap)) {
+    return {middle_of(columns), CenterMethod::none};
+  }
+  const ProfileReader reader(scan, correction, rows, device);
+  Center center =
+      mirrors ? match_opposite_views(circle, directions, reader) : fit_centroids(radians, reader);
+  center.column = std::round(100 * center.column) / 100;
+  return center;
+}
+
+}  // namespace ff::tomo

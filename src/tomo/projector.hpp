@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "src/solve/linear_operator.hpp"
+#include "src/tomo/about_z.hpp"
+#include "src/tomo/decomposition.hpp"
+
+namespace ff::tomo {
+
+struct ProjectorSettings {
+  Device device = Device::cpu;
+  BackProjection back = BackProjection::voxel_driven;
+  Precision precision = Precision::fast;
+};
+
+/// Maps a slab of the volume [z, y, x] to a range of views and rows [view, row, column].
+/// The adjoint sums over the grid's row of ranks: each finished part's sum runs while the next part
+/// is computed.
+class Projector final : public LinearOperator<float> {
+ public:
+  Projector(const Geometry& geometry, const Share& share, const RankGrid& grid,
+            ProjectorSettings settings);
+
+  /// The memory that it holds.
+  static Index bytes(const Geometry& geometry, const Share& share, Device device);
+
+  /// Reports the finished share of every later projection, between 0 and 1.
+  void watch(std::function<void(double)> on_progress) { on_progress_ = std::move(on_progress); }
+
+ private:
+  void do_forward(const View<const float>& volume, const View<float>& projections) override;
+  void do_adjoint(const View<const float>& projections, const View<float>& volume) override;
+  void report(Index done, Index total) const;
+
+  Communicator same_slab_;
+  PlaneBlend slices_to_row_;
+  PlaneBlend rows_to_slice_;
+  std::unique_ptr<SliceProjector> kernels_;  ///< null where the share has no views
+  std::function<void(double)> on_progress_;
+};
+
+}  // namespace ff::tomo

@@ -1,0 +1,46 @@
+// A tomography scan in a file, whatever its format.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/io/array_source.hpp"
+
+namespace ff::tomo {
+
+struct Scan {
+  std::string format;
+  io::Source projections;  ///< [view, row, column]
+  io::Source flats;        ///< [frame, row, column]; null where there are none
+  io::Source darks;
+  std::vector<double> degrees;  ///< empty where the file has none
+  std::string angle_source;     ///< where they come from
+  std::optional<double> pixel_size;
+  std::string pixel_units;
+  std::vector<std::string> warnings;
+};
+
+struct ScanOptions {
+  std::string axes;      ///< a plain array's axes, such as "row,view,column"; empty for the usual
+  bool radians = false;  ///< the file's angles are in radians, whatever it says
+  bool read_angles = true;  ///< off where the user gives them
+};
+
+/// Opens Data Exchange, NXtomo or a plain array. `name` may pick a group, as file.nx:/entry0001.
+Scan open_scan(const std::string& name, const ScanOptions& options);
+
+/// Whether an HDF5 file holds Data Exchange or NXtomo.
+bool holds_scan(const io::Path& file);
+
+/// The array as [view, row, column], where `axes` lists its own axes' names.
+io::Source as_projections(io::Source array, const std::string& axes);
+
+/// Flats or darks as [frame, row, column]. Throws InputError unless they fit the projections.
+io::Source as_frames(io::Source array, const io::ArraySource& projections);
+
+/// Such as "10 darks, 10 flats and 181 views (0 to 179.006 degrees)".
+std::string describe_frames(Index darks, Index flats, Index views,
+                            const std::vector<double>& degrees);
+
+}  // namespace ff::tomo

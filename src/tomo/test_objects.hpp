@@ -1,0 +1,15 @@
+// The objects that `simulate` and `bench` use, scaled to a volume's shape.
+#pragma once
+
+#include "kernels/tomo/phantom.hpp"
+
+namespace ff::tomo {
+
+/// A shell with inclusions, holes and a row of small beads, with no symmetry. It stays inside the
+/// circle that every view covers, and passes about a fifth of the beam.
+std::vector<Ellipsoid> specimen(const Shape& volume);
+
+/// The three Gaussian blobs of the peers' benchmarks.
+std::vector<Ellipsoid> benchmark_blobs(const Shape& volume);
+
+}  // namespace ff::tomo
