@@ -43,7 +43,7 @@ class Demo final : public Job {
     const std::string scan =
         step(context, "tomo_scan.h5", {"tomo", "simulate", "--center", "131.2"});
     const std::vector<std::pair<std::string, Texts>> methods{
-        {"fbp", {"--filter", "shepp-logan"}}, {"cgls", {"--iterations", "20", "--min", "0"}}};
+        {"fbp", {"--filter", "shepp-logan"}}, {"cgls", {"--iterations", "15", "--min", "0"}}};
     Texts report;
     for (const auto& [method, settings] : methods) {
       Texts arguments{"tomo", "recon", scan, "--method", method};

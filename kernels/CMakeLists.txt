@@ -11,6 +11,8 @@ add_library(fourfold_kernels STATIC
   tomo/slice_tables.cpp)
 target_include_directories(fourfold_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fourfold_kernels PUBLIC FOURFOLD_WITH_CUDA=$<BOOL:${FOURFOLD_WITH_CUDA}>)
+# Nothing reads floating-point exception flags; keeping them exact stops loops from vectorising.
+target_compile_options(fourfold_kernels PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-trapping-math>)
 target_link_libraries(fourfold_kernels PRIVATE OpenMP::OpenMP_CXX FFTW::float)
 
 if(FOURFOLD_WITH_CUDA)

@@ -46,6 +46,9 @@ __device__ void request_view(const BackPass& pass, int step, char* window, Windo
                              Crew crew) {
   const int line = min(step, pass.rows.lines - 1);
   const StagedBackView view = pass.views[line];
+  // All warps ask for their views at once, so a cache miss here would stall the whole block.
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(pass.views +
+                                                min(line + most_stage_steps, pass.rows.lines - 1)));
   const Fixed middle =
       view.exact.offset +
       (view.exact.per_x * (2 * Index{blockIdx.x} * tile_width + tile_width - 1) +

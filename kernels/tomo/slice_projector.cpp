@@ -13,8 +13,9 @@ namespace ff::tomo {
 namespace {
 
 constexpr int most_planes = 16;
-constexpr int tile_side = 16;  // a tile's sums take 16 KB, half of a small L1 cache
-constexpr int rays_per_task = 128;
+constexpr int run_length = 16;  // and a tile's side: its sums take half of a 32 KB cache
+constexpr int rays_per_task = 4 * run_length;
+constexpr int forward_margin = 2;
 
 /// [line, position, plane] with `margin` zeros around each plane, so that taps need no own checks.
 struct Packed {
@@ -32,14 +33,19 @@ struct Planes {
   int count;
 };
 
+/// Odd, so that a column of positions does not fall into a few sets of the cache.
+Index padded_length(Index length, Index margin) {
+  return (length + 2 * margin) / 2 * 2 + 1;
+}
+
 Index padded_positions(Index lines, Index length, Index margin) {
-  return (lines + 2 * margin) * (length + 2 * margin);
+  return (lines + 2 * margin) * padded_length(length, margin);
 }
 
 Packed pack(const PlaneStack& stack, PlaneBlend blend, Range planes, int margin,
             const View<float>& buffer) {
   const int depth = float_depth(planes.size());
-  const Index line_stride = (stack.length + 2 * Index{margin}) * depth;
+  const Index line_stride = padded_length(stack.length, margin) * depth;
   const View<float> used = buffer.reshaped({stack.lines + 2 * margin, line_stride});
   const Packed packed{used.data() + margin * (line_stride + depth), line_stride, stack.lines,
                       stack.length, depth};
@@ -61,36 +67,65 @@ Packed pack(const PlaneStack& stack, PlaneBlend blend, Range planes, int margin,
   return packed;
 }
 
+/// Evenly spaced samples of one packed line. Each takes the two taps that lie `out` positions
+/// beyond its nearest two, weighted by a tent.
+struct Run {
+  const float* line;
+  Index stride;
+  Fixed first;
+  Fixed step;
+  int lowest;  ///< from these two outwards, a sample's taps are all zeros
+  int highest;
+  int out;
+  float inverse_width;
+};
+
+/// The weights are worked out in vectors of samples, and applied in vectors of planes.
 template <int Depth>
-[[gnu::always_inline]] inline void add_pair(float first_weight, const float* first,
-                                            float second_weight, const float* second, float* sums) {
+[[gnu::always_inline]] inline void add_run(const Run& run, float* __restrict sums) {
+  const Fixed last = run.first + run.step * (run_length - 1);
+  if (whole_part(std::max(run.first, last)) <= run.lowest ||
+      whole_part(std::min(run.first, last)) >= run.highest)
+    return;
+  std::array<int, run_length> nearest;
+  std::array<float, run_length> before;
+  std::array<float, run_length> after;
+  Fixed position = run.first;
+#pragma omp simd linear(position : run.step)
+  for (int i = 0; i < run_length; ++i) {
+    const int whole = whole_part(position);
+    const int raised = whole < run.lowest ? run.lowest : whole;
+    const float past = fraction(position);
+    nearest[i] = raised > run.highest ? run.highest : raised;
+    before[i] = tent(past + static_cast<float>(run.out), run.inverse_width);
+    after[i] = tent(past - static_cast<float>(run.out + 1), run.inverse_width);
+    position += run.step;
+  }
+  const float* const first_taps = run.line - run.out * run.stride;
+  const float* const second_taps = run.line + (run.out + 1) * run.stride;
+#pragma GCC unroll 16
+  for (int i = 0; i < run_length; ++i) {
+    const Index offset = nearest[i] * run.stride;
 #pragma omp simd
-  for (int plane = 0; plane < Depth; ++plane) {
-    sums[plane] += first_weight * first[plane] + second_weight * second[plane];
+    for (int plane = 0; plane < Depth; ++plane) {
+      sums[i * Depth + plane] +=
+          before[i] * first_taps[offset + plane] + after[i] * second_taps[offset + plane];
+    }
   }
 }
 
 template <int Depth>
 [[gnu::always_inline]] inline void back_tile(const Packed& rows, const BackTables& tables, Range ys,
                                              Range xs, Index nx, Planes slices) {
-  alignas(64) std::array<float, std::size_t{tile_side} * tile_side * Depth> sums{};
-  const int reach = tables.reach;
+  alignas(64) std::array<float, std::size_t{run_length} * run_length * Depth> sums{};
   for (int number = 0; number < rows.lines; ++number) {
     const BackView view = tables.views[number];
-    const float* const line = rows.origin + number * rows.line_stride;
-    for (Index y = ys.begin; y < ys.end; ++y) {
-      Fixed position = view.offset + view.per_y * y + view.per_x * xs.begin;
-      float* sum = &sums[(y - ys.begin) * tile_side * Depth];
-      for (Index x = xs.begin; x < xs.end; ++x, position += view.per_x, sum += Depth) {
-        const Index column = whole_part(position);
-        if (column < -reach || column >= rows.length + reach - 1) continue;
-        const float past = fraction(position);
-        for (int out = 0; out < reach; ++out) {
-          const auto distance = static_cast<float>(out);
-          add_pair<Depth>(tent(distance + past, view.inverse_width), line + (column - out) * Depth,
-                          tent(distance + 1 - past, view.inverse_width),
-                          line + (column + 1 + out) * Depth, sum);
-        }
+    for (int out = 0; out < tables.reach; ++out) {
+      for (Index y = ys.begin; y < ys.end; ++y) {
+        add_run<Depth>({rows.origin + number * rows.line_stride, Depth,
+                        view.offset + view.per_y * y + view.per_x * xs.begin, view.per_x,
+                        -tables.reach - 1, rows.length + tables.reach - 1, out, view.inverse_width},
+                       &sums[(y - ys.begin) * run_length * Depth]);
       }
     }
   }
@@ -98,7 +133,7 @@ template <int Depth>
     for (Index y = ys.begin; y < ys.end; ++y) {
       for (Index x = xs.begin; x < xs.end; ++x) {
         slices.first[plane * slices.stride + y * nx + x] =
-            tables.gain * sums[((y - ys.begin) * tile_side + x - xs.begin) * Depth + plane];
+            tables.gain * sums[((y - ys.begin) * run_length + x - xs.begin) * Depth + plane];
       }
     }
   }
@@ -114,15 +149,11 @@ template <int Depth>
   const Index across = along_y ? Depth : slices.line_stride;
   const Index along = along_y ? slices.line_stride : Depth;
   for (int line = 0; line < lines; ++line) {
-    Fixed position = view.offset + view.per_line * line + view.per_ray * rays.begin;
-    float* sum = sums.data();
-    for (Index ray = rays.begin; ray < rays.end; ++ray, position += view.per_ray, sum += Depth) {
-      const int voxel = whole_part(position);
-      if (voxel < -1) continue;
-      if (voxel >= length) break;
-      const float* const before = slices.origin + line * across + voxel * along;
-      const float past = fraction(position);
-      add_pair<Depth>(1 - past, before, past, before + along, sum);
+    for (Index ray = rays.begin; ray < rays.end; ray += run_length) {
+      add_run<Depth>(
+          {slices.origin + line * across, along,
+           view.offset + view.per_line * line + view.per_ray * ray, view.per_ray, -2, length, 0, 1},
+          &sums[(ray - rays.begin) * Depth]);
     }
   }
   for (int plane = 0; plane < rows.count; ++plane) {
@@ -155,9 +186,10 @@ class CpuSliceProjector final : public SliceProjector {
   CpuSliceProjector(const SliceGeometry& geometry, Index planes)
       : forward_(forward_table(geometry)),
         back_(back_tables(geometry)),
-        buffer_({float_depth(planes) * std::max(padded_positions(geometry.ny, geometry.nx, 1),
-                                                padded_positions(std::ssize(geometry.views),
-                                                                 geometry.columns, back_margin()))},
+        buffer_({float_depth(planes) *
+                 std::max(padded_positions(geometry.ny, geometry.nx, forward_margin),
+                          padded_positions(std::ssize(geometry.views), geometry.columns,
+                                           back_margin()))},
                 Device::cpu) {}
 
   void forward(const View<const float>& volume, PlaneBlend slices_to_row, Range rows,
@@ -165,7 +197,7 @@ class CpuSliceProjector final : public SliceProjector {
     const Index columns = projections.extent(2);
     const std::vector<Range> ray_groups = pieces_of({0, columns}, rays_per_task);
     while (!rows.empty()) {
-      const Packed slices = pack(slices_of(volume), slices_to_row, rows, 1, buffer_);
+      const Packed slices = pack(slices_of(volume), slices_to_row, rows, forward_margin, buffer_);
       const auto count = static_cast<int>(std::min<Index>(slices.depth, rows.size()));
 #pragma omp parallel for collapse(2) schedule(dynamic)
       for (std::size_t group = 0; group < ray_groups.size(); ++group) {
@@ -182,8 +214,8 @@ class CpuSliceProjector final : public SliceProjector {
   void back(const View<const float>& projections, PlaneBlend rows_to_slice, Range slices,
             const View<float>& volume) override {
     const Index nx = volume.extent(2);
-    const std::vector<Range> bands = pieces_of({0, volume.extent(1)}, tile_side);
-    const std::vector<Range> strips = pieces_of({0, nx}, tile_side);
+    const std::vector<Range> bands = pieces_of({0, volume.extent(1)}, run_length);
+    const std::vector<Range> strips = pieces_of({0, nx}, run_length);
     while (!slices.empty()) {
       const Packed rows = pack(rows_of(projections, back_.weights.data()), rows_to_slice, slices,
                                back_margin(), buffer_);
@@ -200,7 +232,7 @@ class CpuSliceProjector final : public SliceProjector {
   }
 
  private:
-  [[nodiscard]] int back_margin() const { return 2 * back_.reach - 1; }
+  [[nodiscard]] int back_margin() const { return 2 * back_.reach; }
 
   std::vector<ForwardView> forward_;
   BackTables back_;

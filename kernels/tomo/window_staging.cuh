@@ -142,7 +142,7 @@ struct Floor {
 /// For 0 <= position < 2^23, without the slow conversion instructions.
 __device__ inline Floor floor_of(float position) {
   const float shifted = __fadd_rd(position, 0x1p23F);
-  return {__float_as_int(shifted) - 0x4B000000, shifted - 0x1p23F};
+  return {__float_as_int(shifted) & 0x7FFFFF, shifted - 0x1p23F};
 }
 
 }  // namespace ff::tomo

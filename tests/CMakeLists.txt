@@ -1,0 +1,52 @@
+add_library(fourfold_test_support STATIC support/files.cpp support/testing.cpp)
+target_link_libraries(fourfold_test_support PUBLIC fourfold_src GTest::gmock PRIVATE TIFF::TIFF)
+target_compile_definitions(fourfold_test_support PUBLIC FOURFOLD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+add_executable(fourfold_library_tests
+  comm/binding_test.cpp
+  comm/communicator_test.cpp
+  jobs/console_test.cpp
+  kernels/core_test.cpp
+  kernels/line_integrals_test.cpp
+  src/io/arrays_test.cpp
+  src/io/result_file_test.cpp
+  src/solve/solvers_test.cpp
+  src/tomo/center_test.cpp
+  src/tomo/fbp_test.cpp
+  src/tomo/projector_test.cpp
+  src/tomo/scan_test.cpp
+  support/mpi_main.cpp)
+target_link_libraries(fourfold_library_tests PRIVATE fourfold_test_support fourfold_jobs)
+
+add_executable(fourfold_command_tests
+  commands/bad_input_test.cpp
+  commands/engine_test.cpp
+  commands/references_test.cpp
+  commands/tomo_test.cpp
+  support/program.cpp)
+target_link_libraries(fourfold_command_tests
+  PRIVATE fourfold_test_support GTest::gtest_main nlohmann_json::nlohmann_json PNG::PNG)
+set_source_files_properties(support/program.cpp PROPERTIES
+  COMPILE_DEFINITIONS FOURFOLD_MPIRUN="${MPIEXEC_EXECUTABLE}")
+add_dependencies(fourfold_command_tests fourfold)
+
+# Beside the program, so that the three can be copied to a GPU host together.
+set_target_properties(fourfold_library_tests fourfold_command_tests PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(GoogleTest)
+foreach(program fourfold_library_tests fourfold_command_tests)
+  gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+    PROPERTIES TIMEOUT 600)
+endforeach()
+
+# Root in a container may run these too. They talk through shared memory and loopback only.
+set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_btl=^tcp,openib OMPI_MCA_oob_tcp_if_include=lo)
+foreach(ranks 2 3 4)
+  add_test(NAME Ranks.${ranks}
+    COMMAND ${MPIEXEC_EXECUTABLE} --oversubscribe --bind-to none -n ${ranks}
+      $<TARGET_FILE:fourfold_library_tests> --gtest_filter=Ranks*)
+  set_tests_properties(Ranks.${ranks} PROPERTIES
+    ENVIRONMENT "${mpi_environment}" PROCESSORS ${ranks} TIMEOUT 600)
+endforeach()

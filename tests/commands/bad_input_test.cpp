@@ -1,0 +1,122 @@
+// Bad input gets one message that names the cause, exit code 2, and leaves no file behind.
+#include "tests/support/program.hpp"
+
+namespace ff::test {
+namespace {
+
+class BadInput : public CommandTest {
+ protected:
+  void SetUp() override {
+    write_npy(folder / "a.npy", {4, 2, 8}, noise(64, 1));
+    write_text(folder / "angles.txt", "0\n45\n90\n135\n");
+  }
+
+  void expect_refused(const Words& arguments, const std::string& cause, int ranks = 0) const {
+    const Words before = folder.names();
+    EXPECT_THAT(fourfold(arguments, ranks), Refused(cause));
+    EXPECT_EQ(folder.names(), before) << cause;
+  }
+
+  Words input{"tomo", "recon", "a.npy", "--angles", "angles.txt"};
+  Words job = input + Words{"-o", "out.h5"};
+};
+
+TEST_F(BadInput, Files) {
+  const auto recon = [](const std::string& file) {
+    return Words{"tomo", "recon", file, "-o", "out.h5"};
+  };
+  expect_refused(recon("absent.h5"), "cannot read absent.h5", 3);
+  expect_refused(recon("."), "is a folder");
+  expect_refused(recon("a.npy"), "holds no angles");
+  expect_refused(recon("angles.txt"), "Projections are [view, row, column]");
+  expect_refused(recon(program()), "is not HDF5, .npy, TIFF");
+  {
+    const Hdf5Writer file(folder / "other.h5");
+    file.numbers("/a", {50, 50}, counting(2500));
+    file.text("/b", "words");
+  }
+  expect_refused(recon("other.h5"), "2 datasets (/a, /b)");
+  expect_refused(recon("other.h5:/b"), "holds text values");
+  resize_file(Path(folder / "other.h5"), 4000);
+  expect_refused(recon("other.h5"), "truncated", 2);
+  write_npy(folder / "a.npy", {4, 2, 8}, Values(64, NAN));
+  expect_refused(job, "no pixel of a.npy is usable");
+}
+
+TEST_F(BadInput, ArraysThatDoNotBelongTogether) {
+  write_npy(folder / "b.npy", {3, 8}, counting(24));
+  expect_refused(job + Words{"--flats", "b.npy"},
+                 "b.npy is 3 x 8, but the frames of a.npy are 2 x 8");
+  expect_refused(job + Words{"--method", "sirt", "--start", "b.npy"}, "the volume is 2 x 8 x 8");
+  expect_refused(job + Words{"--method", "sirt", "--projection-mask", "b.npy"},
+                 "the projections are 4 x 2 x 8");
+  write_text(folder / "angles.txt", "0\n60\n120\n");
+  expect_refused(job, "angles.txt gives 3 angles, but a.npy has 4 views", 2);
+  write_text(folder / "angles.txt", "0\nnan\n90\n135\n");
+  expect_refused(job, "the angle of view 1");
+  write_text(folder / "angles.txt", "0,0\n0,5\n");
+  expect_refused(job, "write decimals with a point");
+}
+
+TEST_F(BadInput, Geometry) {
+  const Words project{"tomo", "project", "a.npy", "--vectors", "vectors.txt", "-o", "out.h5"};
+  for (const auto& [line, cause] : {std::pair{"0 -1 0 0 0 0 1 0 0 0 0", "12 numbers"},
+                                    {"0 -1 0.2 0 0 0 1 0 0 0 0 1", "rays leave the xy plane"},
+                                    {"0 -1 0 0 0 0 1 0 0.1 0 0 1", "tilted or rolled"},
+                                    {"0 -1 0 0 0 0 0 1 0 0 0 1", "edge-on"},
+                                    {"0 -1 0 0 0 0 1e-6 0 0 0 0 1", "one unit"}}) {
+    write_text(folder / "vectors.txt", line);
+    expect_refused(project, cause);
+  }
+  expect_refused(project + Words{"--center", "3"}, "--vectors already gives");
+}
+
+TEST_F(BadInput, Options) {
+  expect_refused({"tomo", "reconstruct"}, "is not a whole command", 2);
+  expect_refused(input, "needs --output");
+  expect_refused(job + Words{"--centre", "3"}, "--centre");
+  expect_refused(job + Words{"--center", "3,5"}, "--center is \"3,5\"");
+  expect_refused(job + Words{"--shape", "8,8"}, "3 numbers");
+  expect_refused(job + Words{"--shape", "0,8,8"}, "values from 1");
+  expect_refused(job + Words{"--filter", "ramp"}, "one of ram-lak");
+  expect_refused(job + Words{"--min", "0"}, "--min has no effect on fbp");
+  expect_refused(job + Words{"--method", "sirt", "--min", "1", "--max", "0"}, "above --max");
+}
+
+TEST_F(BadInput, Outputs) {
+  expect_refused(input + Words{"-o", "absent/out.h5"}, "cannot write absent/out.h5", 3);
+  expect_refused(input + Words{"-o", "/proc/out.h5"}, "cannot write /proc/out.h5");
+  expect_refused(input + Words{"-o", "out.npy"}, "--export");
+  expect_refused(job + Words{"--export", "out.mrc"}, "cannot export out.mrc");
+  expect_refused(job + Words{"--export", "./a.npy", "--overwrite"}, "is an input");
+  create_symlink(Path("angles.txt"), Path(folder / "link.h5"));
+  expect_refused(input + Words{"-o", "link.h5", "--overwrite"}, "is an input");
+  write_text(folder / "out.h5", "earlier");
+  expect_refused(job, "out.h5 exists", 2);
+  expect_refused(job + Words{"--overwrite", "--flats", "absent.npy"}, "absent.npy");
+  EXPECT_EQ(read_text(folder / "out.h5"), "earlier");
+}
+
+TEST_F(BadInput, JobFiles) {
+  for (const auto& [text, cause] :
+       {std::pair{"command = 'tomo recon'\niteratoins = 3", "\"iteratoins\" is not an option"},
+        {"command = 'tomo recon'\ncenter = 'left'", "job.toml: center is \"left\""},
+        {"command = 'tomo recon'\nmethod = sirt", "job.toml, line 2"},
+        {"[tomo]\ncommand = 'tomo recon'", "outside any section"},
+        {"command = 'tomo'", "is not a command"},
+        {"data = 'a.npy'", "names no command"}}) {
+    write_text(folder / "job.toml", text);
+    expect_refused({"run", "job.toml"}, cause);
+  }
+}
+
+TEST_F(BadInput, Launches) {
+  EXPECT_THAT(run_in(folder.path(), {"env", "SLURM_STEP_NUM_TASKS=4", program(), "info"}),
+              Refused("srun --mpi=pmix"));
+  EXPECT_THAT(run_in(folder.path(),
+                     {"env", "CUDA_VISIBLE_DEVICES=", program(), "info", "--device", "cuda"}),
+              Refused("has no GPU"));
+}
+
+}  // namespace
+}  // namespace ff::test

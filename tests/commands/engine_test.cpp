@@ -1,0 +1,182 @@
+// What every command shares: job files, the result's record, previews, info, demo and bench.
+#include <png.h>
+
+#include <nlohmann/json.hpp>
+
+#include "kernels/core/device.hpp"
+#include "src/io/hdf5_file.hpp"
+#include "tests/support/program.hpp"
+
+namespace ff::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::ElementsAre;
+
+class Engine : public CommandTest {
+ protected:
+  void SetUp() override {
+    ASSERT_THAT(fourfold({"tomo", "simulate", "--shape", "9,40,40", "--views", "64", "--no-preview",
+                          "-o", scan}),
+                Succeeded());
+  }
+
+  std::string scan = "it's \"a\" $scan\\ \xC3\xA9.h5";
+  Words recon{"tomo", "recon", scan};
+};
+
+TEST_F(Engine, TheRecordedJobRepeatsTheRun) {
+  create_directory(Path(folder / "run: 1"));
+  ASSERT_THAT(fourfold(recon + Words{"--method", "cgls", "--min", "0", "--iterations", "3", "-o",
+                                     "run: 1/out.h5"},
+                       2),
+              Succeeded());
+  const io::Hdf5File result(folder / "run: 1/out.h5");
+  EXPECT_EQ(result.attribute("/", "format_version"), "1");
+  EXPECT_EQ(result.attribute("/", "ranks"), "2");
+  EXPECT_EQ(occurrences(result.attribute("/", "devices").value_or(""), "CPU"), 2);
+  EXPECT_EQ(result.attribute("/volume", "axes"), "z,y,x");
+  EXPECT_THAT(result.datasets(), ElementsAre("/angles", "/center", "/history/residual",
+                                             "/history/seconds", "/vectors", "/volume"));
+  const std::string job = result.attribute("/", "job").value_or("");
+  EXPECT_THAT(job, ContainsRegex("\ncenter = 19\\.[45]"));
+  EXPECT_THAT(job, HasSubstr("\nshape = [9, 40, 40]\n"));
+
+  write_text(folder / "run: 1/job.toml", job);
+  ASSERT_THAT(fourfold({"run", "run: 1/job.toml", "-o", "again.h5"}, 2), Succeeded());
+  EXPECT_EQ(read_array(folder / "again.h5:/volume"), read_array(folder / "run: 1/out.h5:/volume"));
+}
+
+TEST_F(Engine, JobFilesAreRelativeToTheirFolder) {
+  create_directory(Path(folder / "jobs"));
+  rename(Path(folder / scan), Path(folder / "jobs/scan.h5"));
+  write_text(folder / "jobs/job.toml",
+             "\xEF\xBB\xBF# typed on Windows\r\nCommand = 'tomo recon'\r\ndata = "
+             "'scan.h5'\r\noutput = 'out.h5'\r\n"
+             "Filter = 'Shepp_Logan'\r\nshape = [1, 8, 9]\r\npreview = false\r\nexport = ['a.npy', "
+             "'b.npy']\r\n");
+  ASSERT_THAT(fourfold({"run", "jobs/job.toml", "--shape", "1,6,7"}), Succeeded());
+  EXPECT_FALSE(exists(Path(folder / "jobs/out.png")));
+  EXPECT_EQ(read_array(folder / "jobs/b.npy").size(), 42U);
+  EXPECT_EQ(read_array(folder / "jobs/a.npy"), read_array(folder / "jobs/out.h5:/volume"));
+}
+
+TEST_F(Engine, TheExampleJobsRun) {
+  const Path examples = Path(FOURFOLD_SOURCE_DIR) / "jobs/examples";
+  FF_NEEDS_DATA(examples);
+  std::filesystem::copy(examples, folder.path());
+  for (const char* const job : {"tomo_simulate.toml", "tomo_fbp.toml", "tomo_cgls.toml"}) {
+    EXPECT_THAT(fourfold({"run", job}), Succeeded());
+  }
+}
+
+TEST_F(Engine, ThePreviewShowsTheMiddlePlanes) {
+  ASSERT_THAT(fourfold(recon + Words{"-o", "out.h5"}), Succeeded());
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  ASSERT_NE(png_image_begin_read_from_file(&image, (folder / "out.png").c_str()), 0);
+  ASSERT_EQ(std::pair(image.width, image.height), std::pair(40U, 40U + 4 + 9));
+  std::vector<std::uint8_t> grey(std::size_t{image.width} * image.height);
+  ASSERT_NE(png_image_finish_read(&image, nullptr, grey.data(), 0, nullptr), 0);
+  const Values volume = read_array(folder / "out.h5:/volume");
+  const Values slice(volume.begin() + Index{4} * 1600, volume.begin() + Index{5} * 1600);
+  std::map<float, std::uint8_t> grey_of_value;
+  for (std::size_t i = 0; i < slice.size(); ++i) grey_of_value[slice[i]] = grey[i];
+  EXPECT_TRUE(std::is_sorted(grey_of_value.begin(), grey_of_value.end(),
+                             [](auto a, auto b) { return a.second < b.second; }));
+  EXPECT_THAT(grey, testing::IsSupersetOf({0, 255}));
+  EXPECT_GT(grey_of_value.rbegin()->second - grey_of_value.begin()->second, 200);
+}
+
+TEST_F(Engine, ADryRunShowsEachShareAndWritesNothing) {
+  const Outcome outcome = fourfold(recon + Words{"--dry-run", "-o", "out.h5"}, 3);
+  ASSERT_THAT(outcome, Succeeded());
+  EXPECT_THAT(outcome.out, ContainsRegex("rank 2 on [^:]*: CPU, [0-9]+ thread"));
+  EXPECT_THAT(outcome.out,
+              ContainsRegex("rank 2: views 43-63, rows 0-8, slices 0-8; [0-9.]+ [kM]B"));
+  EXPECT_EQ(folder.names(), Words{scan});
+}
+
+TEST_F(Engine, QuietSaysNothing) {
+  const Outcome outcome = fourfold(recon + Words{"--quiet", "-o", "out.h5"}, 2);
+  ASSERT_THAT(outcome, Succeeded());
+  EXPECT_EQ(outcome.out + outcome.errors, "");
+}
+
+TEST_F(Engine, InfoDescribesTheBuildScansAndResults) {
+  EXPECT_THAT(fourfold({"info"}, 2).out, HasSubstr("ranks: 2"));
+  EXPECT_THAT(fourfold({"info", scan}).out,
+              HasSubstr("1 darks, 20 flats and 64 views (0 to 177.188 degrees)"));
+  EXPECT_THAT(fourfold({"info", scan + ":/truth"}).out, HasSubstr("9 x 40 x 40 float32"));
+  ASSERT_THAT(fourfold(recon + Words{"-o", "out.h5"}), Succeeded());
+  EXPECT_THAT(fourfold({"info", "out.h5"}).out, HasSubstr("/volume: 9 x 40 x 40 float32 [z,y,x]"));
+}
+
+TEST_F(Engine, WarnsOfAnglesInTheWrongUnit) {
+  EXPECT_THAT(
+      fourfold(recon + Words{"--angle-range", "0,3.14", "--dry-run", "-o", "out.h5"}).errors,
+      HasSubstr("add --radians"));
+  EXPECT_THAT(
+      fourfold(recon + Words{"--angle-range", "0,180", "--radians", "--dry-run", "-o", "out.h5"})
+          .errors,
+      HasSubstr("degrees taken for radians"));
+}
+
+TEST(Help, EveryCommandHasAnExample) {
+  for (const Words& command : {Words{"tomo", "recon"},
+                               {"tomo", "project"},
+                               {"tomo", "backproject"},
+                               {"tomo", "center"},
+                               {"tomo", "simulate"},
+                               {"info"},
+                               {"demo"},
+                               {"bench"}}) {
+    const Outcome outcome = run_in(".", Words{program()} + command + Words{"--help"});
+    EXPECT_THAT(outcome, Succeeded());
+    EXPECT_THAT(outcome.out, ContainsRegex("Example:\n *fourfold " + command[0]));
+  }
+}
+
+using Showcase = DeviceCommandTest;
+
+TEST_P(Showcase, DemoReportsItsErrorAndLeavesPictures) {
+  const Outcome outcome = fourfold({"demo", "--quiet", "."}, 2);
+  ASSERT_THAT(outcome, Succeeded());
+  EXPECT_THAT(
+      outcome.out,
+      ContainsRegex("tomo fbp: [1-9]\\.[0-9] % from the truth.*tomo cgls: [1-9]\\.[0-9] %"));
+  EXPECT_THAT(folder.names(),
+              testing::IsSupersetOf({"tomo_scan.png", "tomo_fbp.png", "tomo_cgls.png"}));
+}
+
+TEST_P(Showcase, BenchChecksItsAnswers) {
+  ASSERT_THAT(fourfold({"bench", "T1", "--shrink", "16", "--noise", "--json", "times.json"}),
+              Succeeded());
+  Words operations;
+  for (const nlohmann::json& row : nlohmann::json::parse(read_text(folder / "times.json"))) {
+    operations.push_back(row.at("operation"));
+    EXPECT_EQ(row.at("workload"), "T1");
+    EXPECT_GT(row.at("ms"), 0);
+    EXPECT_GT(row.at("error"), 0);
+    EXPECT_LT(row.at("error"), 5e-4);
+    EXPECT_GT(row.at("peak_bytes"), 2 * 4 * 16 * 64 * 64);
+    EXPECT_NE(row.at("device"), "");
+  }
+  EXPECT_THAT(operations, ElementsAre("forward", "back", "sirt"));
+}
+
+TEST_P(Showcase, MoreRanksThanGpusAreRefusedOnlyOnGpus) {
+  const Words job{program(), "tomo",   "simulate", "--dry-run",
+                  "-o",      "out.h5", "--device", testing::PrintToString(device())};
+  const Outcome outcome = run_in(folder.path(), mpirun(count_gpus().count + 1) + job);
+  if (device() == Device::cuda) {
+    EXPECT_THAT(outcome, Refused("--share-gpus"));
+  } else {
+    EXPECT_THAT(outcome, Succeeded());
+  }
+}
+
+FF_ON_BOTH_DEVICES(Showcase);
+
+}  // namespace
+}  // namespace ff::test

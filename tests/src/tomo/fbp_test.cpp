@@ -1,0 +1,108 @@
+#include "src/tomo/fbp.hpp"
+
+#include <cmath>
+
+#include "kernels/tomo/phantom.hpp"
+#include "src/tomo/angles.hpp"
+#include "src/tomo/projector.hpp"
+#include "tests/support/testing.hpp"
+
+namespace ff::test {
+namespace {
+
+using namespace tomo;
+
+constexpr double pi = std::numbers::pi;
+
+TEST(AngleWeights, AreHalfTheGapBetweenNeighbours) {
+  const auto weights = [](const std::vector<double>& degrees) {
+    std::vector<double> shares = angle_weights(to_radians(degrees));
+    for (double& share : shares) share = std::round(1e6 * share / radians_per_degree) / 1e6;
+    return shares;
+  };
+  using testing::ElementsAre;
+  EXPECT_THAT(weights({33}), ElementsAre(180));
+  EXPECT_THAT(weights({100, 0, -160}), ElementsAre(80, 50, 50));
+  EXPECT_THAT(weights({0, 60, 120, 180}), ElementsAre(30, 60, 60, 30));
+  EXPECT_THAT(weights({0, 90, 180, 270, 360}), ElementsAre(30, 45, 30, 45, 30));
+}
+
+TEST(Filters, HaveTheirWindows) {
+  const std::vector<float> ramp = filter_response(Filter::ram_lak, 512);
+  EXPECT_NEAR(ramp[0], 2 / (pi * pi * 512), 1e-8);  // the taps that padding cuts off
+  EXPECT_NEAR(ramp[128], 0.25, 1e-7);
+  const auto at_one_eighth = [&](Filter filter) {
+    return filter_response(filter, 512)[64] / ramp[64];
+  };
+  EXPECT_NEAR(at_one_eighth(Filter::shepp_logan), 0.974495, 1e-6);
+  EXPECT_NEAR(at_one_eighth(Filter::cosine), 0.923880, 1e-6);
+  EXPECT_NEAR(at_one_eighth(Filter::hamming), 0.865269, 1e-6);
+  EXPECT_NEAR(at_one_eighth(Filter::hann), 0.853553, 1e-6);
+}
+
+class Fbp : public OnDevice {
+ protected:
+  /// Reconstructs an off-centre ellipse of value 2 from pixels of that size.
+  static Values reconstruct(const std::vector<double>& degrees, double pixel) {
+    const Geometry geometry{
+        shape, {pixel, pixel, pixel}, 1, 80, circular_views(degrees, {pixel, pixel}, 2.5)};
+    const Share share{{0, std::ssize(degrees)}, {0, 1}, {0, 1}};
+    const Array<float> projections(geometry.projections(), device());
+    project_ellipsoids({ellipse}, to_radians(degrees), 42, 0, projections);
+    combine(static_cast<float>(pixel), projections, 0, projections);
+    filter_projections(geometry, share.views, Filter::ram_lak, projections);
+    const Array<float> volume(shape, device());
+    Projector(geometry, share, RankGrid(Communicator::self(), {}),
+              {device(), BackProjection::unweighted})
+        .adjoint(projections, volume);
+    return download(volume);
+  }
+
+  static inline const Shape shape{1, 48, 52};
+  static constexpr Ellipsoid ellipse{5, -3, 0, 18, 9, 5, 2};
+};
+
+TEST_P(Fbp, FiltersLikeTheDirectConvolution) {
+  // Enough rows for two batches, the second of which starts inside a view.
+  const Geometry geometry{
+      {1, 1, 1}, {}, 3000, 37, circular_views({0, 10, 20, 50, 90, 130, 170}, {1, 2}, 0)};
+  const Values values = noise(Index{6} * 3000 * 37, 1);
+  const Array<float> projections = array_of(values, {6, 3000, 37});
+  filter_projections(geometry, {1, 7}, Filter::ram_lak, projections);
+  const std::vector<double> degrees{10, 20, 35, 40, 40, 25};
+  Values expected(values.size());
+  for (Index i = 0; i < std::ssize(values); ++i) {
+    double sum = values[i] / 4;
+    for (Index k = -(i % 37); k < 37 - i % 37; ++k) {
+      if (k % 2 != 0) sum -= values[i + k] / std::pow(pi * static_cast<double>(k), 2);
+    }
+    expected[i] = static_cast<float>(sum * degrees[i / 37 / 3000] * radians_per_degree / 2);
+  }
+  EXPECT_LT(distance(download(projections), expected), 1e-6);
+}
+
+TEST_P(Fbp, GivesTheObjectForAnyAnglesAndPixelSize) {
+  const Array<float> truth(shape, device());
+  draw_ellipsoids({ellipse}, Profile::solid, 0, truth);
+  const Values even = reconstruct(even_angles(360, 0, 180, false), 1);
+  const Values object = download(truth);
+  for (Index i = 0; i < std::ssize(even); ++i) {
+    // Sampling blurs the edge; away from it, inside and out, the grey value is right to 2 %.
+    const Index row = i / 52;
+    const float square =
+        ellipse.square_at(static_cast<float>(i % 52) - 25.5F, static_cast<float>(row) - 23.5F, 0);
+    if (square > 0.5 && square < 1.7) continue;
+    EXPECT_NEAR(even[i], object[i], 0.04) << i;
+  }
+
+  std::vector<double> uneven = even_angles(500, 0, 60, false);
+  for (const double angle : even_angles(240, 240, 360, false)) uneven.push_back(angle);
+  EXPECT_LT(distance(reconstruct(uneven, 1), even), 0.005);
+  EXPECT_LT(distance(reconstruct(even_angles(721, 0, 360, true), 1), even), 1e-4);
+  EXPECT_LT(distance(reconstruct(even_angles(360, 0, 180, false), 3e-9), even), 1e-5);
+}
+
+FF_ON_BOTH_DEVICES(Fbp);
+
+}  // namespace
+}  // namespace ff::test

@@ -1,0 +1,116 @@
+#include "src/tomo/scan.hpp"
+
+#include "tests/support/files.hpp"
+
+namespace ff::test {
+namespace {
+
+using namespace tomo;
+using testing::ElementsAre;
+
+Values all_of(const io::Source& source) {
+  return io::read_values<float>(*source, whole_box(source->shape()));
+}
+
+class Scans : public testing::Test {
+ protected:
+  /// Frame i holds 2 i and 2 i + 1.
+  static void add_entry(const Hdf5Writer& file, const std::string& entry, Index frames = 8) {
+    const std::string detector = entry + "/instrument/detector/";
+    file.text(entry + "/definition", "NXtomo");
+    file.numbers(detector + "data", {frames, 1, 2}, counting(2 * frames), H5T_STD_U16BE);
+    file.numbers(detector + "image_key", {8}, {2, 1, 0, 3, 0, 0, 1, 0}, H5T_NATIVE_DOUBLE);
+    file.numbers(detector + "image_key_control", {8}, {2, 1, 0, 3, 0, 0, 1, -1}, H5T_NATIVE_INT);
+    file.numbers(detector + "x_pixel_size", {}, {6.5});
+    file.attribute(detector + "x_pixel_size", "units", "um");
+    file.numbers(entry + "/sample/rotation_angle", {8}, {NAN, NAN, 0, 5, 60, 120, 0, 90});
+  }
+
+  Scratch folder;
+  std::string name = folder / "scan.h5";
+};
+
+TEST_F(Scans, NxtomoFramesAreSortedByTheirKeys) {
+  add_entry(Hdf5Writer(name), "/entry1/tomo_entry");
+  const Scan scan = open_scan(name, {});
+  EXPECT_THAT(all_of(scan.projections), ElementsAre(4, 5, 8, 9, 10, 11));
+  EXPECT_THAT(all_of(scan.flats), ElementsAre(2, 3, 12, 13));
+  EXPECT_THAT(all_of(scan.darks), ElementsAre(0, 1));
+  EXPECT_THAT(scan.degrees, ElementsAre(0, 60, 120));
+  EXPECT_EQ(scan.pixel_size, 6.5);
+  EXPECT_EQ(scan.pixel_units, "um");
+}
+
+TEST_F(Scans, OneOfSeveralNxtomoEntriesMustBeNamed) {
+  {
+    const Hdf5Writer file(name);
+    add_entry(file, "/a");
+    add_entry(file, "/b", 7);
+  }
+  EXPECT_THAT(refusal([&] { open_scan(name, {}); }), HasSubstr("2 NXtomo scans (/a, /b)"));
+  EXPECT_EQ(open_scan(name + ":/a", {}).degrees.size(), 3U);
+  EXPECT_EQ(open_scan(name + ":/a/instrument/detector/data", {}).degrees.size(), 3U);
+  EXPECT_THAT(refusal([&] { open_scan(name + ":/b", {}); }), HasSubstr("image_key lists 8 frames"));
+}
+
+TEST_F(Scans, DataExchangeHonoursAxesAndUnits) {
+  {
+    const Hdf5Writer file(name);
+    file.numbers("/exchange/data", {2, 3, 2}, counting(12));
+    file.attribute("/exchange/data", "axes", "y:theta:x");
+    file.numbers("/exchange/data_white", {2, 2}, {5, 6, 7, 8});
+    file.numbers("/exchange/data_dark", {1, 2, 2}, {});
+    file.numbers("/exchange/theta", {3}, {0, 1, 2});
+    file.attribute("/exchange/theta", "units", "Radians");
+  }
+  for (const std::string& spelling : {name, name + ":/exchange", name + ":/exchange/data"}) {
+    const Scan scan = open_scan(spelling, {});
+    EXPECT_THAT(all_of(scan.projections), ElementsAre(0, 1, 6, 7, 2, 3, 8, 9, 4, 5, 10, 11));
+    EXPECT_EQ(scan.flats->shape(), (Shape{1, 2, 2}));
+    EXPECT_EQ(scan.darks, nullptr);
+    EXPECT_NEAR(scan.degrees[2], 114.591559, 1e-6);
+  }
+}
+
+TEST_F(Scans, DataExchangeWithoutThetaFallsBackInOrder) {
+  const auto write = [&](bool steps) {
+    const Hdf5Writer file(name);
+    file.numbers("/exchange/data", {3, 1, 2}, counting(6));
+    if (!steps) return;
+    file.numbers("/process/acquisition/rotation/rotation_start", {1}, {10});
+    file.numbers("/process/acquisition/rotation/rotation_step", {}, {0.5});
+  };
+  write(true);
+  EXPECT_THAT(open_scan(name, {}).degrees, ElementsAre(10, 10.5, 11));
+  write(false);
+  EXPECT_THAT(open_scan(name, {}).degrees, ElementsAre(0, 90, 180));
+  EXPECT_THAT(open_scan(name, {}).warnings, ElementsAre(HasSubstr("holds no angles")));
+}
+
+TEST_F(Scans, AnAbortedScanIsNotTakenForZeros) {
+  Hdf5Writer(name).numbers("/exchange/data", {4, 1, 2}, {});
+  EXPECT_THAT(refusal([&] { open_scan(name, {}); }), HasSubstr("never written"));
+  {
+    const Hdf5Writer file(name);
+    file.numbers("/exchange/data", {4, 1, 2}, {}, H5T_NATIVE_FLOAT, *chunked({1, 1, 2}));
+    const io::Handle data(H5Dopen2(file.file(), "/exchange/data", H5P_DEFAULT));
+    H5Dwrite(*data, H5T_NATIVE_FLOAT, *io::dataspace_of({6}),
+             *io::select_box(*data, {{0, 3}, {0, 1}, {0, 2}}), H5P_DEFAULT, counting(6).data());
+  }
+  EXPECT_THAT(open_scan(name, {}).warnings, testing::Contains(HasSubstr("25 % of")));
+}
+
+TEST_F(Scans, PlainArraysTakeAnyOrderOfAxes) {
+  write_npy(folder / "a.npy", {2, 3}, counting(6));
+  const auto open = [&](const std::string& axes) {
+    return open_scan(folder / "a.npy", {axes}).projections;
+  };
+  EXPECT_EQ(open("")->shape(), (Shape{2, 1, 3}));
+  EXPECT_THAT(all_of(open("Column, View")), ElementsAre(0, 3, 1, 4, 2, 5));
+  for (const char* const axes : {"view,view", "view,row,column", "view,colunm", "row,view"}) {
+    EXPECT_THAT(refusal([&] { open(axes); }), HasSubstr("do not describe")) << axes;
+  }
+}
+
+}  // namespace
+}  // namespace ff::test

@@ -1,0 +1,14 @@
+// Tests of the libraries. Suites named Ranks... use every rank that mpirun starts.
+#include <gtest/gtest.h>
+
+#include "comm/binding.hpp"
+#include "comm/session.hpp"
+
+int main(int argc, char** argv) {
+  const ff::Session session;
+  testing::InitGoogleTest(&argc, argv);
+  const ff::Communicator world = ff::Communicator::world();
+  if (world.rank() > 0) GTEST_FLAG_SET(brief, true);
+  ff::bind_devices(world, std::nullopt, true);
+  return world.sum(RUN_ALL_TESTS()) == 0 ? 0 : 1;
+}

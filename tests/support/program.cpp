@@ -1,0 +1,84 @@
+#include "tests/support/program.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace ff::test {
+
+Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
+  return stream << "exit code " << outcome.exit_code << "\n" << outcome.out << outcome.errors;
+}
+
+std::string program() {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename("fourfold");
+}
+
+Words mpirun(int ranks) {
+  return {"env",
+          "OMPI_ALLOW_RUN_AS_ROOT=1",
+          "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+          "OMPI_MCA_btl=^tcp,openib",
+          "OMPI_MCA_oob_tcp_if_include=lo",
+          exists(Path(FOURFOLD_MPIRUN)) ? FOURFOLD_MPIRUN : "mpirun",
+          "--oversubscribe",
+          "--bind-to",
+          "none",
+          "-n",
+          std::to_string(ranks)};
+}
+
+Outcome run_in(const Path& folder, const Words& command) {
+  const Scratch logs;
+  const std::string out = logs / "out";
+  const std::string errors = logs / "errors";
+  // Tests run side by side, and Open MPI's jobs race to make and remove a folder that they share.
+  Words words = Words{"timeout", "300", "env", "TMPDIR=" + logs.path().string()} + command;
+  std::vector<char*> arguments;
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+
+  posix_spawn_file_actions_t actions{};
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out.c_str(), O_WRONLY | O_CREAT, 0600);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors.c_str(), O_WRONLY | O_CREAT,
+                                   0600);
+  pid_t child = 0;
+  int status = -1;
+  if (posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ) == 0) {
+    waitpid(child, &status, 0);
+  }
+  posix_spawn_file_actions_destroy(&actions);
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_text(out), read_text(errors)};
+}
+
+Index occurrences(const std::string& text, const std::string& part) {
+  Index count = 0;
+  for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1))
+    ++count;
+  return count;
+}
+
+Outcome InFolder::run_on(Device device, const Words& arguments, int ranks) const {
+  const Words where =
+      device == Device::cuda ? Words{"--device", "cuda", "--share-gpus"} : Words{"--device", "cpu"};
+  return run_in(folder.path(),
+                (ranks > 0 ? mpirun(ranks) : Words{}) + Words{program()} + arguments + where);
+}
+
+Values DeviceCommandTest::result(const Words& arguments, int ranks,
+                                 const std::string& dataset) const {
+  const Outcome outcome = fourfold(arguments + Words{"-o", "out.h5", "--overwrite"}, ranks);
+  if (outcome.exit_code != 0) throw std::runtime_error(testing::PrintToString(outcome));
+  return read_array(folder / ("out.h5:" + dataset));
+}
+
+}  // namespace ff::test

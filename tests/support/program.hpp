@@ -1,0 +1,67 @@
+// Runs the program as a user would.
+#pragma once
+
+#include "tests/support/files.hpp"
+
+namespace ff::test {
+
+using Words = std::vector<std::string>;
+
+Words operator+(Words first, const Words& second);
+
+struct Outcome {
+  int exit_code;
+  std::string out;
+  std::string errors;
+};
+
+std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
+
+/// The program beside this test program.
+std::string program();
+
+/// The start of a command line that runs something on that many ranks.
+Words mpirun(int ranks);
+
+/// Runs a command in a folder. One that hangs is ended after five minutes, with exit code 124.
+Outcome run_in(const Path& folder, const Words& command);
+
+Index occurrences(const std::string& text, const std::string& part);
+
+MATCHER(Succeeded, "") {
+  return arg.exit_code == 0;
+}
+
+MATCHER_P(Refused, cause, "exits with 2 and one error that contains " + std::string(cause)) {
+  return arg.exit_code == 2 && occurrences(arg.errors, "fourfold: error:") == 1 &&
+         occurrences(arg.errors, cause) > 0;
+}
+
+/// Each test works in a folder of its own.
+class InFolder {
+ protected:
+  /// With no ranks given, it runs without mpirun.
+  [[nodiscard]] Outcome run_on(Device device, const Words& arguments, int ranks) const;
+
+  Scratch folder;
+};
+
+class CommandTest : public testing::Test, public InFolder {
+ protected:
+  [[nodiscard]] Outcome fourfold(const Words& arguments, int ranks = 0) const {
+    return run_on(Device::cpu, arguments, ranks);
+  }
+};
+
+class DeviceCommandTest : public OnDevice, public InFolder {
+ protected:
+  [[nodiscard]] Outcome fourfold(const Words& arguments, int ranks = 0) const {
+    return run_on(device(), arguments, ranks);
+  }
+
+  /// Runs a command that must succeed, and returns a dataset of its result, out.h5.
+  [[nodiscard]] Values result(const Words& arguments, int ranks = 0,
+                              const std::string& dataset = "/volume") const;
+};
+
+}  // namespace ff::test
