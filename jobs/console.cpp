@@ -22,7 +22,7 @@ bool writes_to_terminal() {
   return is_terminal(STDOUT_FILENO) && is_terminal(STDERR_FILENO);
 }
 
-constexpr std::string_view clear_line = "\r\x1b[K";
+constexpr const char* clear_line = "\r\x1b[K";
 
 }  // namespace
 
@@ -35,7 +35,10 @@ std::string describe_bytes(Index bytes) {
   constexpr std::array units{"B", "kB", "MB", "GB", "TB", "PB", "EB"};
   auto size = static_cast<double>(bytes);
   std::size_t unit = 0;
-  for (; size >= 999.5; size /= 1000) ++unit;
+  while (size >= 999.5) {
+    size /= 1000;
+    ++unit;
+  }
   return fmt::format("{:.3g} {}", size, units.at(unit));
 }
 
@@ -51,7 +54,7 @@ Progress::Progress(const Console& console, std::string label)
 
 Progress::~Progress() {
   if (!drawn_ || !bar_) return;
-  std::fputs(clear_line.data(), stdout);
+  std::fputs(clear_line, stdout);
   std::fflush(stdout);
 }
 

@@ -41,27 +41,25 @@ struct alignas(16) WindowView {
   }
 };
 
+__device__ Fixed corner_to_middle(const BackView& view) {
+  return (view.per_x * (tile_width - 1) + view.per_y * (tile_height - 1)) >> 1;
+}
+
+/// Requests a view's window, and returns the view with its offset from the window's start to where
+/// the tile's middle lands.
 template <class L>
-__device__ void request_view(const BackPass& pass, int step, char* window, WindowView& staged,
-                             Crew crew) {
+__device__ StagedBackView request_view(const BackPass& pass, int step, char* window, Crew crew) {
   const int line = min(step, pass.rows.lines - 1);
-  const StagedBackView view = pass.views[line];
-  // All warps ask for their views at once, so a cache miss here would stall the whole block.
-  asm volatile("prefetch.global.L1 [%0];" ::"l"(pass.views +
-                                                min(line + most_stage_steps, pass.rows.lines - 1)));
-  const Fixed middle =
-      view.exact.offset +
-      (view.exact.per_x * (2 * Index{blockIdx.x} * tile_width + tile_width - 1) +
-       view.exact.per_y * (2 * Index{blockIdx.y} * tile_height + tile_height - 1)) /
-          2;
-  if (crew.member == 0) {
-    staged = {static_cast<float>(pass.half_window) + fraction(middle), view.per_x, view.per_y,
-              view.exact.inverse_width};
-  }
+  StagedBackView view = pass.views[line];
+  const Fixed middle = view.exact.offset + view.exact.per_x * (Index{blockIdx.x} * tile_width) +
+                       view.exact.per_y * (Index{blockIdx.y} * tile_height) +
+                       corner_to_middle(view.exact);
   const int length = step == line ? pass.rows.length : 0;  // views past the last one are zeros
   copy_window<L>(pass.rows.data + Index{line} * pass.rows.length * L::bytes, L::bytes, length,
                  whole_part(middle) - view.radius + 1, 2 * view.radius,
                  window + (pass.half_window - view.radius + 1) * L::pitch, crew);
+  view.exact.offset = middle + (Fixed{pass.half_window - whole_part(middle)} << 32);
+  return view;
 }
 
 /// A patch of 4 x 4 voxels touches at most 8 columns of a view, so two views make the 16 taps of
@@ -114,7 +112,11 @@ __global__ void __launch_bounds__(block_threads, 1)
   stream_windows(
       staging, pass.rows.lines,
       [&](int step, int slot, Crew crew) {
-        request_view<L>(pass, step, window_slots() + slot * staging.slot_bytes, staged[slot], crew);
+        const StagedBackView view =
+            request_view<L>(pass, step, window_slots() + slot * staging.slot_bytes, crew);
+        if (crew.member != 0) return;
+        staged[slot] = {to_float(view.exact.offset), view.per_x, view.per_y,
+                        view.exact.inverse_width};
       },
       [&](int, int first_slot) {
 #pragma unroll 2
@@ -132,20 +134,18 @@ __global__ void __launch_bounds__(block_threads, 1)
 /// A thread takes one voxel of every plane.
 template <class L>
 __global__ void __launch_bounds__(block_threads, 2) back_in_float(Staging staging, BackPass pass) {
-  __shared__ WindowView staged[most_slots];
-  const int x = static_cast<int>(threadIdx.x) % tile_width;
-  const int y = static_cast<int>(threadIdx.x) / tile_width;
-  const float from_middle_x = static_cast<float>(x) - tile_middle_x;
-  const float from_middle_y = static_cast<float>(y) - tile_middle_y;
+  __shared__ BackView staged[most_slots];  // from the tile's corner into the window
+  const unsigned x = threadIdx.x % tile_width;
+  const unsigned y = threadIdx.x / tile_width;
   float sums[L::depth] = {};
 
   // Adds the two taps that lie `out` columns beyond the nearest two.
   const auto add_taps = [&](int slot, int out) {
-    const WindowView view = staged[slot];
-    const float position = view.at(from_middle_y, from_middle_x);
-    const Floor column = floor_of(position);
-    const float past = position - column.value;
-    const char* const before = window_slots() + slot * staging.slot_bytes + column.index * L::pitch;
+    const BackView view = staged[slot];
+    const Fixed position = view.offset + view.per_x * x + view.per_y * y;
+    const float past = fraction(position);
+    const char* const before =
+        window_slots() + slot * staging.slot_bytes + whole_part(position) * L::pitch;
     add_position<L>(tent(past + static_cast<float>(out), view.inverse_width),
                     before - out * L::pitch, sums);
     add_position<L>(tent(past - static_cast<float>(out + 1), view.inverse_width),
@@ -154,7 +154,11 @@ __global__ void __launch_bounds__(block_threads, 2) back_in_float(Staging stagin
   stream_windows(
       staging, pass.rows.lines,
       [&](int step, int slot, Crew crew) {
-        request_view<L>(pass, step, window_slots() + slot * staging.slot_bytes, staged[slot], crew);
+        const StagedBackView view =
+            request_view<L>(pass, step, window_slots() + slot * staging.slot_bytes, crew);
+        if (crew.member != 0) return;
+        staged[slot] = view.exact;
+        staged[slot].offset -= corner_to_middle(view.exact);
       },
       [&](int, int first_slot) {
 #pragma unroll 4
@@ -166,7 +170,8 @@ __global__ void __launch_bounds__(block_threads, 2) back_in_float(Staging stagin
 
 #pragma unroll
   for (int plane = 0; plane < L::depth; ++plane) {
-    if (plane < pass.rows.count) pass.write(plane, y, x, sums[plane]);
+    if (plane < pass.rows.count)
+      pass.write(plane, static_cast<int>(y), static_cast<int>(x), sums[plane]);
   }
 }
 

@@ -15,10 +15,6 @@ constexpr int taps = 16;
 constexpr int warp_rays = 8;
 constexpr int warp_views = 4;
 
-FF_HD float to_float(Fixed position) {
-  return static_cast<float>(position) * 0x1p-32F;
-}
-
 struct ForwardPass {
   PackedPlanes slices;
   const ForwardView* groups;

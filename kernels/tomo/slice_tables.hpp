@@ -12,6 +12,10 @@ namespace ff::tomo {
 /// sums do not depend on how the work is cut up.
 using Fixed = std::int64_t;
 
+FF_HD inline float to_float(Fixed position) {
+  return static_cast<float>(position) * 0x1p-32F;
+}
+
 FF_HD inline int whole_part(Fixed position) {
   return static_cast<int>(position >> 32);
 }
@@ -33,7 +37,7 @@ FF_HD inline float tent(float distance, float inverse_width = 1) {
 }
 
 /// Back-projection: voxel (y, x) reads around the column per_x x + per_y y + offset.
-struct BackView {
+struct alignas(16) BackView {
   Fixed per_x;
   Fixed per_y;
   Fixed offset;

@@ -122,6 +122,20 @@ TEST_F(Engine, WarnsOfAnglesInTheWrongUnit) {
       HasSubstr("degrees taken for radians"));
 }
 
+using Manual = CommandTest;
+
+TEST_F(Manual, TheTomographyCommandsRunAsWritten) {
+  const Path page = Path(FOURFOLD_SOURCE_DIR) / "docs/tomo.md";
+  FF_NEEDS_DATA(page);
+  const std::string text = read_text(page);
+  const std::size_t start = text.find('\n', text.find("```sh"));
+  write_text(folder / "commands.sh", text.substr(start, text.find("```", start) - start));
+  create_symlink(Path(program()), Path(folder / "fourfold"));
+  EXPECT_THAT(run_in(folder.path(), {"sh", "-ec", "PATH=$PWD:$PATH; . ./commands.sh"}),
+              Succeeded());
+  EXPECT_THAT(folder.names(), testing::IsSupersetOf({"sirt.png", "back.png"}));
+}
+
 TEST(Help, EveryCommandHasAnExample) {
   for (const Words& command : {Words{"tomo", "recon"},
                                {"tomo", "project"},

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "kernels/tomo/phantom.hpp"
 #include "src/tomo/angles.hpp"
 #include "src/tomo/projector.hpp"
 #include "tests/support/testing.hpp"
@@ -42,24 +41,27 @@ TEST(Filters, HaveTheirWindows) {
 
 class Fbp : public OnDevice {
  protected:
-  /// Reconstructs an off-centre ellipse of value 2 from pixels of that size.
+  /// Reconstructs a Gaussian of height 1 and variance 20 at (5, -3), all in pixels of that size.
   static Values reconstruct(const std::vector<double>& degrees, double pixel) {
     const Geometry geometry{
-        shape, {pixel, pixel, pixel}, 1, 80, circular_views(degrees, {pixel, pixel}, 2.5)};
+        {1, 48, 52}, {pixel, pixel, pixel}, 1, 90, circular_views(degrees, {pixel, pixel}, 2.5)};
+    Values integrals;
+    for (const double angle : to_radians(degrees)) {
+      for (int column = 0; column < 90; ++column) {
+        const double q = column - 47 - 5 * std::cos(angle) + 3 * std::sin(angle);
+        integrals.push_back(
+            static_cast<float>(pixel * std::sqrt(2 * pi * 20) * std::exp(-q * q / 40)));
+      }
+    }
     const Share share{{0, std::ssize(degrees)}, {0, 1}, {0, 1}};
-    const Array<float> projections(geometry.projections(), device());
-    project_ellipsoids({ellipse}, to_radians(degrees), 42, 0, projections);
-    combine(static_cast<float>(pixel), projections, 0, projections);
+    const Array<float> projections = array_of(integrals, geometry.projections());
     filter_projections(geometry, share.views, Filter::ram_lak, projections);
-    const Array<float> volume(shape, device());
+    const Array<float> volume(geometry.volume, device());
     Projector(geometry, share, RankGrid(Communicator::self(), {}),
               {device(), BackProjection::unweighted})
         .adjoint(projections, volume);
     return download(volume);
   }
-
-  static inline const Shape shape{1, 48, 52};
-  static constexpr Ellipsoid ellipse{5, -3, 0, 18, 9, 5, 2};
 };
 
 TEST_P(Fbp, FiltersLikeTheDirectConvolution) {
@@ -82,24 +84,21 @@ TEST_P(Fbp, FiltersLikeTheDirectConvolution) {
 }
 
 TEST_P(Fbp, GivesTheObjectForAnyAnglesAndPixelSize) {
-  const Array<float> truth(shape, device());
-  draw_ellipsoids({ellipse}, Profile::solid, 0, truth);
-  const Values even = reconstruct(even_angles(360, 0, 180, false), 1);
-  const Values object = download(truth);
-  for (Index i = 0; i < std::ssize(even); ++i) {
-    // Sampling blurs the edge; away from it, inside and out, the grey value is right to 2 %.
-    const Index row = i / 52;
-    const float square =
-        ellipse.square_at(static_cast<float>(i % 52) - 25.5F, static_cast<float>(row) - 23.5F, 0);
-    if (square > 0.5 && square < 1.7) continue;
-    EXPECT_NEAR(even[i], object[i], 0.04) << i;
+  constexpr double variance = 20 + 1.0 / 6;  // linear interpolation adds that of its tent
+  Values object;
+  for (int y = 0; y < 48; ++y) {
+    for (int x = 0; x < 52; ++x) {
+      const double square = std::pow(x - 30.5, 2) + std::pow(y - 20.5, 2);
+      object.push_back(static_cast<float>(20 / variance * std::exp(-square / (2 * variance))));
+    }
   }
-
   std::vector<double> uneven = even_angles(500, 0, 60, false);
   for (const double angle : even_angles(240, 240, 360, false)) uneven.push_back(angle);
-  EXPECT_LT(distance(reconstruct(uneven, 1), even), 0.005);
-  EXPECT_LT(distance(reconstruct(even_angles(721, 0, 360, true), 1), even), 1e-4);
-  EXPECT_LT(distance(reconstruct(even_angles(360, 0, 180, false), 3e-9), even), 1e-5);
+  for (const auto& degrees :
+       {even_angles(360, 0, 180, false), even_angles(721, 0, 360, true), uneven}) {
+    EXPECT_LT(distance(reconstruct(degrees, 1), object), 1e-3) << degrees.size();
+    EXPECT_LT(distance(reconstruct(degrees, 3e-9), object), 1e-3) << degrees.size();
+  }
 }
 
 FF_ON_BOTH_DEVICES(Fbp);
