@@ -15,6 +15,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+bool may_finalize = true;
+
 enum Notice : std::uint8_t { failed = 1, reported = 2 };
 
 /// What a failed rank knows of the others.
@@ -96,8 +98,12 @@ void Session::fail(int exit_code, const std::function<void()>& report) const {
   }
   if (!notices.all_failed()) MPI_Abort(MPI_COMM_WORLD, exit_code);
   // Finalising would close files that the ranks may not all have opened.
-  if (Communicator::world().size() == 1) MPI_Finalize();
+  if (Communicator::world().size() == 1 && may_finalize) MPI_Finalize();
   std::_Exit(exit_code);
+}
+
+void skip_mpi_finalize() {
+  may_finalize = false;
 }
 
 void refuse_unjoined_tasks() {

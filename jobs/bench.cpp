@@ -1,5 +1,7 @@
 #include "jobs/bench.hpp"
 
+#include <cerrno>
+#include <cstring>
 #include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -39,7 +41,7 @@ class Bench final : public Job {
       throw InputError("bench times one device.\nRun it without mpirun, or on one rank.");
     }
     std::optional<io::PendingFile> file;
-    if (!json_.empty()) file.emplace(json_, job_tag(context.world)).check({}, overwrite_);
+    if (!json_.empty()) file.emplace(json_, job_tag(context.world)).check(overwrite_);
 
     const Placement& placement = context.binding.ranks[0];
     const std::string device = placement.gpu >= 0 ? placement.gpu_name : describe(placement);
@@ -65,7 +67,7 @@ class Bench final : public Job {
     }
     if (!file) return;
     if (!(std::ofstream(file->temporary()) << rows.dump(2) << '\n' << std::flush)) {
-      throw std::runtime_error(fmt::format("cannot write {}.", json_));
+      io::refuse_write(json_, std::strerror(errno));
     }
     file->commit();
   }

@@ -20,9 +20,10 @@ History run_iterations(const Context& context, IterativeMethod& method, const st
   if (history.residuals.empty()) {
     context.console.note("{}: the start already fits the data", name);
   } else {
-    context.console.note("{}: {} steps in {}; the residual went from {:.4g} to {:.4g}", name,
-                         history.residuals.size(), describe_seconds(history.seconds.back()),
-                         history.residuals.front(), history.residuals.back());
+    context.console.note(
+        "{}: {} step(s) in {}; residual before the first {:.4g}, before the last {:.4g}", name,
+        history.residuals.size(), describe_seconds(history.seconds.back()),
+        history.residuals.front(), history.residuals.back());
   }
   return history;
 }

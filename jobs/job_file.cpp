@@ -111,7 +111,7 @@ std::string job_text(const std::string& command, const Options& options) {
   std::string text = fmt::format("command = \"{}\"\n", command);
   for (const Option& option : options.all()) {
     const std::string value = std::visit(TomlText{option.is_path}, option.get());
-    if (!value.empty()) text += fmt::format("{} = {}\n", option.name, value);
+    if (!value.empty() && option.is_recorded) text += fmt::format("{} = {}\n", option.name, value);
   }
   return text;
 }

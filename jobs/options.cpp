@@ -95,6 +95,11 @@ Option& Option::path() {
   return shown_as("FILE");
 }
 
+Option& Option::unrecorded() {
+  is_recorded = false;
+  return *this;
+}
+
 Option& Option::short_name(char short_letter) {
   letter = short_letter;
   return *this;

@@ -41,7 +41,8 @@ struct Option {
   char letter = 0;
   bool is_positional = false;
   bool is_required = false;
-  bool is_path = false;  ///< in a job file, relative to that file
+  bool is_recorded = true;  ///< in the result's job file
+  bool is_path = false;     ///< in a job file, relative to that file
   double least = -std::numeric_limits<float>::max();
   double most = std::numeric_limits<float>::max();
   std::vector<std::size_t> lengths{};  ///< that a list may have
@@ -49,6 +50,7 @@ struct Option {
   Option& positional();
   Option& required();
   Option& path();
+  Option& unrecorded();
   Option& short_name(char short_letter);
   Option& shown_as(std::string text);
   Option& within(double low, double high);

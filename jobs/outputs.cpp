@@ -33,8 +33,11 @@ io::Attributes run_record(const Context& context) {
 
 Option& OutputSettings::declare(Options& options) {
   Option& result = options.add("output", output, "The result, an HDF5 file").path().short_name('o');
-  options.add("export", exports, "Also write the main array as .npy; may be repeated").path();
-  options.add("overwrite", overwrite, "Replace outputs that exist");
+  options.add("export", exports, "Also write the main array as .npy; may be repeated")
+      .path()
+      .unrecorded();
+  // Repeating a run from its record must not replace the first run's files.
+  options.add("overwrite", overwrite, "Replace outputs that exist").unrecorded();
   options.add("preview", preview, "Write a PNG beside the result");
   options.add("dry-run", dry_run, "Check the job, show each rank's share and memory, and stop");
   options.add("seed", seed, "Seed for whatever is random");
@@ -46,7 +49,7 @@ Index job_tag(const Communicator& world) {
 }
 
 Outputs::Outputs(const Context& context, const OutputSettings& settings,
-                 const std::vector<io::Path>& inputs, std::optional<MainArray> main)
+                 std::optional<MainArray> main)
     : context_(context), main_(std::move(main)) {
   const Index tag = job_tag(context.world);
   for (const std::string& name : settings.exports) {
@@ -72,7 +75,7 @@ Outputs::Outputs(const Context& context, const OutputSettings& settings,
   if (context.world.rank() == 0) {
     std::set<io::Path> names;
     for (auto file = files_.rbegin(); file != files_.rend(); ++file) {
-      file->check(inputs, settings.overwrite);
+      file->check(settings.overwrite);
       if (names.insert(weakly_canonical(absolute(file->destination()))).second) continue;
       throw InputError(
           fmt::format("{} is named twice as an output.", file->destination().string()));

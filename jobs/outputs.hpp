@@ -31,8 +31,7 @@ class Outputs {
  public:
   /// Throws InputError, before any work is done, where a file could not or may not be written.
   /// Collective.
-  Outputs(const Context& context, const OutputSettings& settings,
-          const std::vector<io::Path>& inputs, std::optional<MainArray> main);
+  Outputs(const Context& context, const OutputSettings& settings, std::optional<MainArray> main);
 
   /// Has `fill` write the datasets, adds the record of the run, makes the other files, and then
   /// gives all of them their names. Collective.

@@ -7,6 +7,7 @@
 #include "jobs/command_line.hpp"
 #include "jobs/commands.hpp"
 #include "jobs/job_file.hpp"
+#include "src/io/input_log.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -151,6 +152,10 @@ void run_program(const Texts& arguments) {
   if (const auto help = invocation.parse(rest)) return console.answer("{}", *help);
   const Context context = invocation.bind();
   print_binding(context);
+  io::input_log().warn = [console,
+                          said = std::set<std::string>()](const std::string& text) mutable {
+    if (said.insert(text).second) console.warn("{}", text);
+  };
   invocation.run(context);
 }
 

@@ -15,14 +15,12 @@ class Backproject final : public Job {
 
   void run(const Context& context) override {
     settings_.geometry.check(settings_.scan.angles);
-    Inputs inputs;
-    const ScanInput input(context, settings_.scan, inputs, settings_.geometry.vectors.empty());
-    const Geometry geometry = volume_geometry(context, settings_, input, inputs);
+    const ScanInput input(context, settings_.scan, settings_.geometry.vectors.empty());
+    const Geometry geometry = volume_geometry(context, settings_, input);
     const Partition partition =
         Partition::plan(context, geometry, Task::backproject, settings_.compute.split, {},
                         settings_.output.dry_run);
-    const Outputs outputs(context, settings_.output, inputs.files(),
-                          MainArray{"/volume", geometry.volume});
+    const Outputs outputs(context, settings_.output, MainArray{"/volume", geometry.volume});
     if (settings_.output.dry_run) return;
 
     const Array<float> projections = input.load(partition.share);

@@ -13,8 +13,7 @@ class FindCenter final : public Job {
   }
 
   void run(const Context& context) override {
-    Inputs inputs;
-    const ScanInput input(context, scan_, inputs, true);
+    const ScanInput input(context, scan_, true);
     const Range rows{0, input.shape()[1]};
     std::vector<RankPlan> plans(context.world.size(), {"nothing", 0});
     plans[0] = {"a few views, " + describe_range("rows", rows),
@@ -22,7 +21,7 @@ class FindCenter final : public Job {
     check_memory(context, plans, output_.dry_run);
     std::optional<Outputs> outputs;
     if (!output_.output.empty() || !output_.exports.empty())
-      outputs.emplace(context, output_, inputs.files(), std::nullopt);
+      outputs.emplace(context, output_, std::nullopt);
     if (output_.dry_run) return;
 
     const tomo::Center center = input.find_center(rows);

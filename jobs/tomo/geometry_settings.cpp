@@ -16,11 +16,11 @@ void AngleSettings::declare(Options& options) {
   options.add("radians", radians, "Angles are in radians");
 }
 
-std::vector<double> AngleSettings::degrees(Index count, Inputs& inputs) const {
+std::vector<double> AngleSettings::degrees(Index count) const {
   if (!angles.empty() && !range.empty()) {
     throw InputError("--angles and --angle-range both give the angles.\nDrop one of them.");
   }
-  if (!angles.empty()) return tomo::read_angles(*inputs.open(angles), radians);
+  if (!angles.empty()) return tomo::read_angles(*io::open_array(angles), radians);
   if (range.empty()) return tomo::even_angles(count, 0, 180, endpoint);
   const double unit = radians ? 1 / tomo::radians_per_degree : 1;
   return tomo::even_angles(count, range[0] * unit, range[1] * unit, endpoint);
@@ -43,7 +43,8 @@ void GeometrySettings::declare(Options& options, const std::string& usual_center
           "center", center,
           "The column onto which the axis projects, counted from 0 (default: " + usual_center + ")")
       .within(-tomo::longest_side, 2 * tomo::longest_side);
-  options.add("beam", beam, Choices<Beam>{{"parallel", Beam::parallel}}, "The beam's shape");
+  options.add("beam", beam, Choices<Beam>{{"parallel", Beam::parallel}},
+              "The beam's shape (default: parallel)");
   options
       .add("vectors", vectors, "ASTRA's 12 numbers per view, in place of angles, centre and pixel")
       .path();
@@ -66,14 +67,23 @@ void GeometrySettings::check(const AngleSettings& angles) const {
       "--angles, --angle-range, --center and --pixel.");
 }
 
-void GeometrySettings::describe_views(const std::vector<double>& degrees, Inputs& inputs,
-                                      tomo::Geometry& geometry) const {
+void GeometrySettings::describe_views(const std::vector<double>& degrees,
+                                      tomo::Geometry& geometry) {
   const tomo::PixelSize size =
       pixel.empty() ? tomo::PixelSize{} : tomo::PixelSize{pixel.front(), pixel.back()};
   const double middle = tomo::middle_of(geometry.columns);
   geometry.views = vectors.empty()
                        ? tomo::circular_views(degrees, size, center.value_or(middle) - middle)
-                       : tomo::read_vectors(*inputs.open(vectors));
+                       : tomo::read_vectors(*io::open_array(vectors));
+  const tomo::Vector3 ray = geometry.views.at(0).ray;
+  const double length = std::hypot(ray.x, ray.y, ray.z);
+  if (!beam && length > 2) {
+    throw InputError(fmt::format(
+        "{}: the first vector is {:g} long, like a cone beam's source position, and only parallel "
+        "beams are supported.\nIf it is a ray's direction, add --beam parallel.",
+        vectors, length));
+  }
+  beam = Beam::parallel;
   geometry.voxel = voxel.empty()
                        ? tomo::Vector3{size.width, size.width, size.height}
                        : tomo::Vector3{voxel.back(), voxel[voxel.size() / 2], voxel.front()};

@@ -1,8 +1,8 @@
 // The options that describe a scan's geometry.
 #pragma once
 
-#include "jobs/inputs.hpp"
 #include "jobs/job.hpp"
+#include "src/io/open_array.hpp"
 #include "src/tomo/geometry.hpp"
 
 namespace ff::jobs {
@@ -17,7 +17,7 @@ struct AngleSettings {
   [[nodiscard]] bool given() const { return !angles.empty() || !range.empty(); }
 
   /// In degrees: the file's list, or `count` steps over the range, by default half a turn.
-  [[nodiscard]] std::vector<double> degrees(Index count, Inputs& inputs) const;
+  [[nodiscard]] std::vector<double> degrees(Index count) const;
 
   /// Warns where the angles look like those of another unit.
   static void check_unit(const std::vector<double>& degrees, const Console& console);
@@ -26,7 +26,7 @@ struct AngleSettings {
 struct GeometrySettings {
   enum class Beam : std::uint8_t { parallel };
 
-  Beam beam = Beam::parallel;
+  std::optional<Beam> beam;
   std::string vectors;
   std::optional<double> center;
   std::vector<double> voxel;
@@ -36,8 +36,7 @@ struct GeometrySettings {
 
   /// The views that --vectors lists, or else a circular scan at these angles about `center`.
   /// Sets the geometry's views and voxel; its columns must be known.
-  void describe_views(const std::vector<double>& degrees, Inputs& inputs,
-                      tomo::Geometry& geometry) const;
+  void describe_views(const std::vector<double>& degrees, tomo::Geometry& geometry);
 
   /// Throws InputError where options contradict --vectors.
   void check(const AngleSettings& angles) const;

@@ -30,17 +30,15 @@ class Project final : public Job {
   }
 
   void run(const Context& context) override {
-    Inputs inputs;
-    const io::Source source = open_volume(data_, inputs);
-    const std::vector<double> degrees = read_degrees(context, inputs);
-    const Geometry geometry = make_geometry(source->shape(), degrees, inputs);
+    const io::Source source = open_volume(data_);
+    const std::vector<double> degrees = read_degrees(context);
+    const Geometry geometry = make_geometry(source->shape(), degrees);
     context.console.note("{}: {} voxels; {} views of {} x {} pixels", source->name(),
                          io::describe(geometry.volume), geometry.views.size(), geometry.rows,
                          geometry.columns);
     const Partition partition =
         Partition::plan(context, geometry, Task::project, compute_.split, {}, output_.dry_run);
-    const Outputs outputs(context, output_, inputs.files(),
-                          MainArray{"/projections", geometry.projections()});
+    const Outputs outputs(context, output_, MainArray{"/projections", geometry.projections()});
     if (output_.dry_run) return;
 
     const Array<float> volume =
@@ -63,7 +61,7 @@ class Project final : public Job {
 
  private:
   /// Empty with --vectors.
-  std::vector<double> read_degrees(const Context& context, Inputs& inputs) const {
+  std::vector<double> read_degrees(const Context& context) const {
     geometry_.check(angles_);
     const bool listed = !geometry_.vectors.empty() || !angles_.angles.empty();
     if (listed == views_.has_value()) {
@@ -72,14 +70,14 @@ class Project final : public Job {
           "FILE.");
     }
     if (!geometry_.vectors.empty()) return {};
-    std::vector<double> degrees = angles_.degrees(views_.value_or(0), inputs);
+    std::vector<double> degrees = angles_.degrees(views_.value_or(0));
     AngleSettings::check_unit(degrees, context.console);
     return degrees;
   }
 
-  Geometry make_geometry(const Shape& volume, const std::vector<double>& degrees, Inputs& inputs) {
+  Geometry make_geometry(const Shape& volume, const std::vector<double>& degrees) {
     Geometry geometry{volume, {}, 1, 1, {}};
-    geometry_.describe_views(degrees, inputs, geometry);
+    geometry_.describe_views(degrees, geometry);
     require_about_z(geometry, geometry_.source());
     if (detector_.empty()) {
       const auto length = [&](std::size_t axis, double side) {
@@ -95,7 +93,7 @@ class Project final : public Job {
     }
     geometry.rows = detector_[0];
     geometry.columns = detector_[1];
-    geometry_.describe_views(degrees, inputs, geometry);  // the centre counts from the first column
+    geometry_.describe_views(degrees, geometry);  // the centre counts from the first column
     return geometry;
   }
 

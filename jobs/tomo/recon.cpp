@@ -35,20 +35,18 @@ class Recon final : public Job {
     method_.complete();
     settings_.geometry.check(settings_.scan.angles);
     const bool direct = method_.method == Method::fbp;
-    Inputs inputs;
-    const ScanInput input(context, settings_.scan, inputs, settings_.geometry.vectors.empty());
-    Geometry geometry = volume_geometry(context, settings_, input, inputs);
-    const Priors priors = open_priors(geometry, inputs);
+    const ScanInput input(context, settings_.scan, settings_.geometry.vectors.empty());
+    Geometry geometry = volume_geometry(context, settings_, input);
+    const Priors priors = open_priors(geometry);
     const Partition partition =
         Partition::plan(context, geometry, direct ? Task::backproject : Task::iterate,
                         settings_.compute.split, method_.footprint(), settings_.output.dry_run);
-    const Outputs outputs(context, settings_.output, inputs.files(),
-                          MainArray{"/volume", geometry.volume});
+    const Outputs outputs(context, settings_.output, MainArray{"/volume", geometry.volume});
     if (settings_.output.dry_run) return;
 
     if (settings_.geometry.vectors.empty() && !settings_.geometry.center) {
       settings_.geometry.center = search_center(context, input, geometry);
-      settings_.geometry.describe_views(input.scan().degrees, inputs, geometry);
+      settings_.geometry.describe_views(input.scan().degrees, geometry);
     }
     const Array<float> projections = input.load(partition.share);
     const Array<float> volume =
@@ -68,15 +66,14 @@ class Recon final : public Job {
   }
 
  private:
-  Priors open_priors(const Geometry& geometry, Inputs& inputs) const {
+  Priors open_priors(const Geometry& geometry) const {
     const auto volume = [&](const std::string& name) {
-      return name.empty() ? nullptr
-                          : shaped(open_volume(name, inputs), geometry.volume, "the volume is");
+      return name.empty() ? nullptr : shaped(open_volume(name), geometry.volume, "the volume is");
     };
     Priors priors{volume(method_.start), volume(method_.volume_mask), nullptr};
     if (!method_.projection_mask.empty()) {
       priors.projection_mask =
-          shaped(as_projections(inputs.open(method_.projection_mask), settings_.scan.axes),
+          shaped(as_projections(io::open_array(method_.projection_mask), settings_.scan.axes),
                  geometry.projections(), "the projections are");
     }
     return priors;
@@ -102,12 +99,20 @@ class Recon final : public Job {
   void filter_and_backproject(const Context& context, const Geometry& geometry,
                               const Partition& partition, const View<float>& projections,
                               const View<float>& volume) const {
-    const double gap = widest_gap(view_angles(geometry)) / radians_per_degree;
+    const std::vector<double> angles = view_angles(geometry);
+    const double gap = widest_gap(angles) / radians_per_degree;
     if (gap > 20) {
       context.console.warn(
           "the views leave a gap of {:.0f} degrees, which FBP turns into streaks; "
           "--method sirt suits such scans",
           gap);
+    }
+    const double middle = middle_of(geometry.columns);
+    if (std::abs(settings_.geometry.center.value_or(middle) - middle) > middle / 2 &&
+        is_full_turn(angles)) {
+      context.console.warn(
+          "this is a full turn about an axis near the detector's edge; FBP is wrong where only one "
+          "half turn sees the sample, and --method sirt is right");
     }
     filter_projections(geometry, partition.share.views, method_.filter.value_or(Filter::ram_lak),
                        projections);

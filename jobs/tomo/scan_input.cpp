@@ -42,8 +42,9 @@ void ScanSettings::declare(Options& options) {
       .path();
   options.add("axes", axes, "The order of a plain array's axes (default: view,row,column)")
       .shown_as("A,B,C");
-  options.add("input", quantity, quantities(),
-              "What it holds (default: counts if integers or with flats, else attenuation)");
+  options.add(
+      "input", quantity, quantities(),
+      "What it holds (default: counts if integers or with flats or darks, else attenuation)");
   options.add("flats", flats, "Open-beam frames, in place of the scan's own").path();
   options.add("darks", darks, "Frames without beam, in place of the scan's own").path();
   options
@@ -55,19 +56,21 @@ void ScanSettings::declare(Options& options) {
   angles.declare(options);
 }
 
-ScanInput::ScanInput(const Context& context, ScanSettings& settings, Inputs& inputs,
-                     bool needs_angles)
+ScanInput::ScanInput(const Context& context, ScanSettings& settings, bool needs_angles)
     : context_(context),
       scan_(tomo::open_scan(settings.data, {settings.axes, settings.angles.radians,
                                             needs_angles && !settings.angles.given()})) {
-  inputs.add_file(io::ArrayName(settings.data).file);
-  for (const io::Source& source : {scan_.projections, scan_.flats, scan_.darks}) inputs.add(source);
   if (!settings.flats.empty())
-    scan_.flats = tomo::as_frames(inputs.open(settings.flats), *scan_.projections);
+    scan_.flats =
+        tomo::as_frames(io::open_array(settings.flats), *scan_.projections, settings.axes);
   if (!settings.darks.empty())
-    scan_.darks = tomo::as_frames(inputs.open(settings.darks), *scan_.projections);
+    scan_.darks =
+        tomo::as_frames(io::open_array(settings.darks), *scan_.projections, settings.axes);
+  if (settings.angles.endpoint && !settings.angles.given()) {
+    throw InputError("--endpoint applies to --angle-range.\nGive both, or neither.");
+  }
   if (settings.angles.given()) {
-    scan_.degrees = settings.angles.degrees(shape()[0], inputs);
+    scan_.degrees = settings.angles.degrees(shape()[0]);
     scan_.angle_source = settings.angles.angles.empty() ? "--angle-range" : settings.angles.angles;
   } else if (needs_angles && scan_.degrees.empty()) {
     throw InputError(
@@ -88,10 +91,15 @@ ScanInput::ScanInput(const Context& context, ScanSettings& settings, Inputs& inp
   if (settings.air_level && !settings.flats.empty()) {
     throw InputError("--flats and --air-level both give the open beam.\nDrop one of them.");
   }
+  if (quantity == Quantity::counts) tomo::drop_blank_flats(scan_);
+  if (!settings.quantity && quantity == Quantity::attenuation && tomo::has_bright_edges(scan_)) {
+    context.console.warn(
+        "the data are taken for line integrals, but their edges are bright; for counts or "
+        "transmissions, give --input");
+  }
   settings.quantity = quantity;
   for (const std::string& line : summary(settings.data, scan_, quantity))
     context.console.note("{}", line);
-  for (const std::string& warning : scan_.warnings) context.console.warn("{}", warning);
   if (needs_angles) AngleSettings::check_unit(scan_.degrees, context.console);
 
   if (quantity == Quantity::counts && !scan_.flats && !settings.air_level) {
@@ -139,24 +147,34 @@ tomo::Center ScanInput::find_center(Range rows) const {
 Array<float> ScanInput::load(const tomo::Share& share) const {
   Array<float> frames({share.views.size(), share.rows.size(), shape()[2]}, context_.device());
   tomo::PixelFaults faults;
-  if (frames.size() > 0) {
+  Index pixels = 0;
+  // Rows that two slabs hold are read once more beforehand, to count their faults only once.
+  for (const auto& [rows, times] : {std::pair{share.repeated_rows, -1}, {share.rows, 1}}) {
+    if (rows.empty() || share.views.empty()) continue;
     Progress progress(context_.console, "reading");
-    const tomo::ProjectionReader reader(scan_, correction_, share.rows, context_.device());
-    const Index batch = ceil_div(io::transfer_values, share.rows.size() * shape()[2]);
+    const tomo::ProjectionReader reader(scan_, correction_, rows, context_.device());
+    const View<float> target = frames.reshaped({share.views.size(), rows.size(), shape()[2]});
+    const Index batch = ceil_div(io::transfer_values, rows.size() * shape()[2]);
     for (const Range views : pieces_of({0, share.views.size()}, batch)) {
-      faults += reader.read(views.shifted(share.views.begin), frames.part(views));
+      faults.add(reader.read(views.shifted(share.views.begin), target.part(views)), times);
       progress.update(static_cast<double>(views.end) / static_cast<double>(share.views.size()));
     }
+    pixels += times * target.size();
   }
+  report(faults, pixels);
+  return frames;
+}
 
+void ScanInput::report(const tomo::PixelFaults& faults, Index own_pixels) const {
   const auto total = [&](Index count) {
     return static_cast<Index>(context_.world.sum(static_cast<double>(count)));
   };
   const Index non_finite = total(faults.non_finite);
   const Index dead = total(faults.dead);
+  const Index zeroed = total(faults.zeroed);
   const Index clamped = total(faults.clamped);
-  const Index pixels = total(frames.size());
-  if (pixels > 0 && non_finite + dead == pixels) {
+  const Index pixels = total(own_pixels);
+  if (pixels > 0 && zeroed == pixels) {
     throw InputError(
         fmt::format("no pixel of {} is usable: {} are not finite, and {} have a flat no "
                     "brighter than their dark.\nCheck the data, flats and darks.",
@@ -164,21 +182,21 @@ Array<float> ScanInput::load(const tomo::Share& share) const {
   }
   const Console& console = context_.console;
   if (non_finite > 0)
-    console.warn("{} non-finite pixel(s) were interpolated from their neighbours", non_finite);
+    console.warn("{} non-finite pixel(s) were filled in along their rows", non_finite);
   if (dead > 0)
-    console.warn("{} pixel(s) with a flat no brighter than their dark were interpolated", dead);
+    console.warn("{} pixel(s) with a flat no brighter than their dark were filled in", dead);
+  if (zeroed > 0)
+    console.warn("{} of them lie in rows with no usable pixel, and count as air", zeroed);
   if (clamped > 0) {
     console.warn("{} pixel(s) were raised to the least transmission, {:g}", clamped,
                  correction_.least_transmission);
   }
-  return frames;
 }
 
 void describe_scan(const std::string& name, const Console& console) {
   const tomo::Scan scan = tomo::open_scan(name, {});
   for (const std::string& line : summary(name, scan, tomo::usual_quantity(scan)))
     console.answer("{}", line);
-  for (const std::string& warning : scan.warnings) console.warn("{}", warning);
   if (scan.degrees.empty()) console.answer("it holds no angles: give --angles or --angle-range");
 }
 

@@ -23,7 +23,7 @@ struct ScanSettings {
 class ScanInput {
  public:
   /// Opens the scan, reports what it found, and stores what it infers in the settings. Collective.
-  ScanInput(const Context& context, ScanSettings& settings, Inputs& inputs, bool needs_angles);
+  ScanInput(const Context& context, ScanSettings& settings, bool needs_angles);
 
   [[nodiscard]] const tomo::Scan& scan() const { return scan_; }
   [[nodiscard]] const Shape& shape() const { return scan_.projections->shape(); }
@@ -38,6 +38,8 @@ class ScanInput {
   [[nodiscard]] Array<float> load(const tomo::Share& share) const;
 
  private:
+  void report(const tomo::PixelFaults& faults, Index own_pixels) const;
+
   const Context& context_;
   tomo::Scan scan_;
   tomo::Correction correction_;

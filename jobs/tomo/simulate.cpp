@@ -34,15 +34,14 @@ class Simulate final : public Job {
   void run(const Context& context) override {
     if (views_ && !angles_.angles.empty())
       throw InputError("--views and --angles both give the views.\nDrop one of them.");
-    Inputs inputs;
-    const std::vector<double> degrees = angles_.degrees(views_.value_or(360), inputs);
+    const std::vector<double> degrees = angles_.degrees(views_.value_or(360));
     const Shape frames{std::ssize(degrees), shape_[0], std::max(shape_[1], shape_[2])};
     const double center = center_.value_or(middle_of(frames[2]));
     center_ = center;
     context.console.note("{} views of {} x {} pixels, about column {:g}", frames[0], frames[1],
                          frames[2], center);
     plan(context, frames);
-    const Outputs outputs(context, output_, inputs.files(), MainArray{"/truth", shape_});
+    const Outputs outputs(context, output_, MainArray{"/truth", shape_});
     if (output_.dry_run) return;
 
     const std::vector<Ellipsoid> object = specimen(shape_);

@@ -19,15 +19,20 @@ void VolumeSettings::declare(Options& options, const std::string& usual_center) 
   compute.declare(options);
 }
 
-Geometry volume_geometry(const Context& context, VolumeSettings& settings, const ScanInput& input,
-                         Inputs& inputs) {
+Geometry volume_geometry(const Context& context, VolumeSettings& settings, const ScanInput& input) {
   Geometry geometry;
   geometry.rows = input.shape()[1];
   geometry.columns = input.shape()[2];
-  settings.geometry.describe_views(input.scan().degrees, inputs, geometry);
+  settings.geometry.describe_views(input.scan().degrees, geometry);
   input.require_per_view(settings.geometry.source(), std::ssize(geometry.views), "vectors");
   geometry.volume = {1, 1, 1};
   require_about_z(geometry, settings.geometry.source());  // before its lengths are used
+
+  const std::optional<double> center = settings.geometry.center;
+  if (center && std::abs(*center - middle_of(geometry.columns)) > middle_of(geometry.columns + 1)) {
+    context.console.warn("--center {:g} is not among the detector's {} columns", *center,
+                         geometry.columns);
+  }
 
   const Vector3 voxel = geometry.voxel;
   if (settings.shape.empty()) {
@@ -49,8 +54,8 @@ Geometry volume_geometry(const Context& context, VolumeSettings& settings, const
   return geometry;
 }
 
-io::Source open_volume(const std::string& name, Inputs& inputs) {
-  io::Source volume = inputs.open(name);
+io::Source open_volume(const std::string& name) {
+  io::Source volume = io::open_array(name);
   if (volume->shape().size() == 2) volume = io::with_axes(volume, {io::new_axis, 0, 1});
   const Shape& shape = volume->shape();
   if (shape.size() != 3 || *std::max_element(shape.begin(), shape.end()) > longest_side) {

@@ -19,10 +19,10 @@ struct VolumeSettings {
 
 /// The geometry about the centre given so far. By default the volume covers the detector.
 tomo::Geometry volume_geometry(const Context& context, VolumeSettings& settings,
-                               const ScanInput& input, Inputs& inputs);
+                               const ScanInput& input);
 
 /// An array [z, y, x], or [y, x] for one slice.
-io::Source open_volume(const std::string& name, Inputs& inputs);
+io::Source open_volume(const std::string& name);
 
 /// Writes /volume and the geometry that it was made with. Ranks with the same slab each write a
 /// part of it.

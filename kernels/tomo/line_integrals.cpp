@@ -36,9 +36,10 @@ Index count_non_finite(const View<const float>& values) {
       sum_over(values.device(), values.size(), loops::IsNonFinite{values.data()}));
 }
 
-void bridge_non_finite(const View<float>& frames) {
+Index bridge_non_finite(const View<float>& frames) {
   const Index columns = frames.shape().back();
-  for_each(frames.device(), frames.size() / columns, loops::BridgeRow{frames.data(), columns});
+  return static_cast<Index>(
+      sum_over(frames.device(), frames.size() / columns, loops::BridgeRow{frames.data(), columns}));
 }
 
 }  // namespace ff::tomo

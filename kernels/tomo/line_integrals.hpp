@@ -34,7 +34,8 @@ Index count_non_finite(const View<const float>& values);
 
 /// Replaces each run of non-finite values in a row (the last axis) by the straight line between
 /// its finite neighbours; at a row's end by the one neighbour, and where there is none by 0.
-void bridge_non_finite(const View<float>& frames);
+/// Returns how many values became 0 for that reason.
+Index bridge_non_finite(const View<float>& frames);
 
 namespace loops {
 
@@ -91,9 +92,10 @@ struct IsNonFinite {
 struct BridgeRow {
   float* frames;
   Index columns;
-  FF_HD void operator()(Index number) const {
+  FF_HD double operator()(Index number) const {
     float* const row = frames + number * columns;
     Index left = -1;
+    bool blank = false;
     for (Index right = 0; right <= columns; ++right) {
       if (right < columns && !std::isfinite(row[right])) continue;
       const float only = left >= 0 ? row[left] : 0;
@@ -103,8 +105,10 @@ struct BridgeRow {
         const float share = static_cast<float>(column - left) / static_cast<float>(right - left);
         row[column] = (1 - share) * from + share * to;
       }
+      blank = left < 0;
       left = right;
     }
+    return blank ? static_cast<double>(columns) : 0;
   }
 };
 

@@ -12,6 +12,14 @@ void add_bands(float weight, const View<const float>& frame, const View<float>& 
                           profiles.extent(0), profiles.data()});
 }
 
+Array<float> without_spikes(const View<const float>& profiles) {
+  ensure(profiles.extent(1) >= 5, "a median needs five columns");
+  Array<float> result(profiles.shape(), profiles.device());
+  for_each(result.device(), result.size(),
+           loops::MedianOfFive{profiles.data(), profiles.extent(1), result.data()});
+  return result;
+}
+
 Array<float> blurred(const View<const float>& profiles, float sigma) {
   Array<float> result(profiles.shape(), profiles.device());
   for_each(result.device(), result.size(),

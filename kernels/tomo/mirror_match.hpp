@@ -11,6 +11,10 @@ namespace ff::tomo {
 /// Adds weight x the mean of each band of rows of `frame` [row, column] to profiles [band, column].
 void add_bands(float weight, const View<const float>& frame, const View<float>& profiles);
 
+/// The median of each value and its four nearest in its profile. A stuck column is its own mirror
+/// image, and would draw the search to itself.
+Array<float> without_spikes(const View<const float>& profiles);
+
 /// Blurs profiles [profile, column] along the columns with a Gaussian of `sigma` columns.
 Array<float> blurred(const View<const float>& profiles, float sigma);
 
@@ -38,6 +42,21 @@ struct AddBand {
     float sum = 0;
     for (Index row = begin; row < end; ++row) sum += frame[row * columns + i % columns];
     profiles[i] += weight * sum / static_cast<float>(end - begin);
+  }
+};
+
+struct MedianOfFive {
+  const float* profiles;
+  Index columns;
+  float* result;
+  FF_HD void operator()(Index i) const {
+    const Index column = i % columns;
+    const Index inside = column + 3 > columns ? columns - 3 : column;
+    const float* const v = profiles + i - column + (inside < 2 ? 2 : inside) - 2;
+    // The least and the greatest of any four are not the median of five.
+    const float a = std::fmax(std::fmin(v[0], v[1]), std::fmin(v[2], v[3]));
+    const float b = std::fmin(std::fmax(v[0], v[1]), std::fmax(v[2], v[3]));
+    result[i] = std::fmax(std::fmin(a, b), std::fmin(std::fmax(a, b), v[4]));
   }
 };
 

@@ -245,8 +245,9 @@ Index planes_per_pass(Cpu) {
   return most_planes;
 }
 
-Index packed_bytes(Cpu, Index positions, Index planes) {
-  return positions * float_depth(planes) * Index{sizeof(float)};
+Index packed_bytes(Cpu, PlaneSize size, Index planes) {
+  return padded_positions(size.lines, size.length, forward_margin) * float_depth(planes) *
+         Index{sizeof(float)};
 }
 
 std::unique_ptr<SliceProjector> make_slice_projector(Cpu, const SliceGeometry& geometry,

@@ -20,8 +20,8 @@ class CudaSliceProjector final : public SliceProjector {
       : precision_(precision),
         forward_(geometry),
         back_(geometry),
-        packer_(slice_projector_bytes(Device::cuda, geometry.ny * geometry.nx,
-                                      std::ssize(geometry.views) * geometry.columns, planes)) {}
+        packer_(slice_projector_bytes(Device::cuda, {geometry.ny, geometry.nx},
+                                      {std::ssize(geometry.views), geometry.columns}, planes)) {}
 
   void forward(const View<const float>& volume, PlaneBlend slices_to_row, Range rows,
                const View<float>& projections) override {
@@ -71,9 +71,9 @@ Index planes_per_pass(Cuda) {
   return most_packed_planes;
 }
 
-Index packed_bytes(Cuda, Index positions, Index planes) {
+Index packed_bytes(Cuda, PlaneSize size, Index planes) {
   const int halves = planes >= least_tensor_planes ? half_packing(planes).bytes() : 0;
-  return positions * std::max(halves, Packing{false, float_depth(planes)}.bytes());
+  return size.lines * size.length * std::max(halves, Packing{false, float_depth(planes)}.bytes());
 }
 
 std::unique_ptr<SliceProjector> make_slice_projector(Cuda, const SliceGeometry& geometry,

@@ -59,9 +59,13 @@ class SliceProjector {
 /// How many planes the kernels take at a time: ranges of this length waste nothing.
 Index planes_per_pass(Device device);
 
+struct PlaneSize {
+  Index lines;
+  Index length;
+};
+
 /// The memory that a projector holds, where no call covers more than `planes` rows or slices.
-Index slice_projector_bytes(Device device, Index voxels_per_slice, Index pixels_per_row,
-                            Index planes);
+Index slice_projector_bytes(Device device, PlaneSize slice, PlaneSize sinogram, Index planes);
 
 std::unique_ptr<SliceProjector> make_slice_projector(Device device, const SliceGeometry& geometry,
                                                      Index planes, Precision precision);

@@ -78,10 +78,9 @@ Index planes_per_pass(Device device) {
   return dispatch(device, [](auto backend) { return planes_per_pass(backend); });
 }
 
-Index slice_projector_bytes(Device device, Index voxels_per_slice, Index pixels_per_row,
-                            Index planes) {
+Index slice_projector_bytes(Device device, PlaneSize slice, PlaneSize sinogram, Index planes) {
   return dispatch(device, [&](auto backend) {
-    return packed_bytes(backend, std::max(voxels_per_slice, pixels_per_row), planes);
+    return std::max(packed_bytes(backend, slice, planes), packed_bytes(backend, sinogram, planes));
   });
 }
 

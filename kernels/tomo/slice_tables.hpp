@@ -105,8 +105,8 @@ int float_depth(Index remaining);
 
 Index planes_per_pass(Cpu);
 Index planes_per_pass(Cuda);
-Index packed_bytes(Cpu, Index positions, Index planes);
-Index packed_bytes(Cuda, Index positions, Index planes);
+Index packed_bytes(Cpu, PlaneSize size, Index planes);
+Index packed_bytes(Cuda, PlaneSize size, Index planes);
 std::unique_ptr<SliceProjector> make_slice_projector(Cpu, const SliceGeometry& geometry,
                                                      Index planes, Precision precision);
 std::unique_ptr<SliceProjector> make_slice_projector(Cuda, const SliceGeometry& geometry,

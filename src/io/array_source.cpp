@@ -51,6 +51,7 @@ void require_file(const Path& path) {
   if (file_size(path) == 0) {
     throw InputError(fmt::format("{} is empty.\nCopy or write it again.", path.string()));
   }
+  input_log().files.insert(path);
 }
 
 std::string describe(const Shape& shape) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kernels/core/array.hpp"
+#include "src/io/input_log.hpp"
 
 namespace ff::io {
 
@@ -18,8 +19,7 @@ struct ArrayInfo {
   Shape shape;
   std::string type;  ///< such as "uint16"
   bool integer = false;
-  std::string units;        ///< where the format records them
-  std::vector<Path> files;  ///< every file that holds a part of it
+  std::string units;  ///< where the format records them
 };
 
 /// Host memory for a box's values, in row-major order.
@@ -58,7 +58,7 @@ void read_into(const ArraySource& source, const Box& box, const View<float>& arr
 /// Throws InputError where a header's shape has no elements, or more than any real file.
 void check_shape(const std::string& name, const Shape& shape);
 
-/// Throws InputError unless the path is a file that can be read and has content.
+/// Throws InputError unless the path is a file that can be read and has content. Logs it.
 void require_file(const Path& path);
 
 /// Such as "181 x 2 x 640".

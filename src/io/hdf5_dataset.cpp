@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <climits>
 #include <cstdlib>
 #include <set>
 
@@ -51,8 +52,8 @@ std::optional<Path> find_source(const Path& source, const Path& holder) {
   return std::nullopt;
 }
 
-/// Opens each source, which checks its own needs in turn, and returns their files.
-std::vector<Path> require_sources(hid_t layout, const Path& holder, const std::string& name) {
+/// Opens each source, which checks its own needs in turn.
+void require_sources(hid_t layout, const Path& holder, const std::string& name) {
   static int nesting = 0;
   constexpr int deepest_nesting = 8;
   std::size_t count = 0;
@@ -70,7 +71,6 @@ std::vector<Path> require_sources(hid_t layout, const Path& holder, const std::s
     throw InputError(fmt::format("{} is a virtual dataset that is its own source.", name));
   }
   const std::unique_ptr<int, void (*)(int*)> level(&++nesting, [](int* depth) { --*depth; });
-  std::vector<Path> files;
   for (const auto& [file, dataset] : sources) {
     // A numbered pattern makes the dataset only as long as the files that exist.
     if ((file + dataset).find("%b") != std::string::npos) continue;
@@ -81,9 +81,42 @@ std::vector<Path> require_sources(hid_t layout, const Path& holder, const std::s
           file, holder.string()));
     }
     const Source source = Hdf5File(*found).array(dataset);
-    files.insert(files.end(), source->info().files.begin(), source->info().files.end());
   }
-  return files;
+}
+
+/// The share of a virtual dataset that has a source.
+double mapped_share(hid_t layout, const Shape& shape) {
+  std::size_t count = 0;
+  H5Pget_virtual_count(layout, &count);
+  double mapped = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const hssize_t points = H5Sget_select_npoints(*Handle(H5Pget_virtual_vspace(layout, i)));
+    if (points < 0) return 1;  // it grows with its sources
+    mapped += static_cast<double>(points);
+  }
+  return mapped / static_cast<double>(element_count(shape));
+}
+
+/// An aborted scan leaves parts that were never written, which HDF5 reads as a fill value.
+void check_written(hid_t dataset, const std::string& name) {
+  const double share = written_share(dataset);
+  if (share == 0) {
+    throw InputError(
+        fmt::format("{} was created but never written.\nThe scan may have been aborted.", name));
+  }
+  if (share > 1 - 1e-9) return;
+  input_log().warn(fmt::format(
+      "{:.3g} % of {} was never written, and reads as its fill value; was the scan aborted?",
+      100 * (1 - share), name));
+}
+
+/// Values may lie in raw files beside the HDF5 file.
+void log_raw_files(hid_t layout, const Path& holder) {
+  for (int i = 0; i < H5Pget_external_count(layout); ++i) {
+    std::array<char, PATH_MAX> file{};
+    H5Pget_external(layout, i, file.size() - 1, file.data(), nullptr, nullptr);
+    input_log().files.insert({file.data(), holder.parent_path() / file.data()});
+  }
 }
 
 class Hdf5Source final : public ArraySource {
@@ -128,23 +161,42 @@ std::string dataset_type(hid_t dataset) {
   return H5Tget_class(*type) == H5T_STRING ? "text" : "compound";
 }
 
+Path file_of(hid_t object) {
+  return name_from([&](char* text, std::size_t room) { return H5Fget_name(object, text, room); });
+}
+
+double written_share(hid_t dataset) {
+  const Handle layout(H5Dget_create_plist(dataset));
+  const Shape shape = dataset_shape(dataset);
+  if (element_count(shape) == 0) return 0;
+  if (H5Pget_layout(*layout) == H5D_VIRTUAL) return mapped_share(*layout, shape);
+  if (H5Pget_layout(*layout) != H5D_CHUNKED) return H5Dget_storage_size(dataset) > 0 ? 1 : 0;
+  std::vector<hsize_t> chunk(shape.size());
+  H5Pget_chunk(*layout, static_cast<int>(chunk.size()), chunk.data());
+  hsize_t written = 0;
+  H5Dget_num_chunks(dataset, *Handle(H5Dget_space(dataset)), &written);
+  auto share = static_cast<double>(written);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    share /= static_cast<double>(ceil_div(shape[axis], static_cast<Index>(chunk[axis])));
+  }
+  return share;
+}
+
 Source open_dataset_source(Handle dataset, const std::string& name, const std::string& units) {
   const Handle type(H5Dget_type(*dataset));
-  const Path holder =
-      name_from([&](char* text, std::size_t room) { return H5Fget_name(*dataset, text, room); });
-  ArrayInfo info{name, {}, dataset_type(*dataset), holds_integers(*type), units, {holder}};
+  const Path holder = file_of(*dataset);
+  ArrayInfo info{name, {}, dataset_type(*dataset), holds_integers(*type), units};
   if (!info.integer && H5Tget_class(*type) != H5T_FLOAT) {
     throw InputError(
         fmt::format("{} holds {} values.\nName a dataset of real numbers.", name, info.type));
   }
   const Handle layout(H5Dget_create_plist(*dataset));
   require_filters(*layout, name);
-  if (H5Pget_layout(*layout) == H5D_VIRTUAL) {
-    const std::vector<Path> sources = require_sources(*layout, holder, name);
-    info.files.insert(info.files.end(), sources.begin(), sources.end());
-  }
+  if (H5Pget_layout(*layout) == H5D_VIRTUAL) require_sources(*layout, holder, name);
+  log_raw_files(*layout, holder);
   info.shape = dataset_shape(*dataset);
   check_shape(name, info.shape);
+  check_written(*dataset, name);
   return std::make_shared<Hdf5Source>(std::move(dataset), std::move(info));
 }
 

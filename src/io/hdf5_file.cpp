@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cstring>
+
 #include "src/io/hdf5_dataset.hpp"
 
 namespace ff::io {
@@ -87,6 +89,7 @@ Hdf5File::Hdf5File(Path path) : path_(std::move(path)) {
                     "written; copy it again.",
                     path_.string(), hdf5_cause()));
   }
+  input_log().files.insert(path_);
 }
 
 bool Hdf5File::has(const std::string& object) const {
@@ -96,7 +99,8 @@ bool Hdf5File::has(const std::string& object) const {
 std::vector<std::string> Hdf5File::objects(H5I_type_t kind) const {
   std::vector<std::string> names;
   const auto collect = [](hid_t, const char* name, const H5L_info_t* link, void* list) -> herr_t {
-    if (link->type == H5L_TYPE_HARD) {
+    const bool linked_entry = link->type == H5L_TYPE_EXTERNAL && std::strchr(name, '/') == nullptr;
+    if (link->type == H5L_TYPE_HARD || linked_entry) {
       static_cast<std::vector<std::string>*>(list)->push_back(std::string("/") + name);
     }
     return 0;
@@ -123,6 +127,7 @@ std::string Hdf5File::describe_dataset(const std::string& dataset) const {
 std::optional<std::string> Hdf5File::text(const std::string& dataset) const {
   const Handle handle(H5Dopen2(*file_, dataset.c_str(), H5P_DEFAULT));
   if (!handle) return std::nullopt;
+  input_log().files.insert(file_of(*handle));
   return read_text(*Handle(H5Dget_type(*handle)), *Handle(H5Dget_space(*handle)),
                    [&](hid_t type, void* to) {
                      return H5Dread(*handle, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, to);
@@ -140,7 +145,10 @@ std::optional<std::string> Hdf5File::attribute(const std::string& object,
 
 Handle Hdf5File::open_dataset(const std::string& dataset) const {
   Handle handle(H5Dopen2(*file_, dataset.c_str(), H5P_DEFAULT));
-  if (handle) return handle;
+  if (handle) {
+    input_log().files.insert(file_of(*handle));
+    return handle;
+  }
   if (const std::optional<std::string> file = linked_file(*file_, dataset)) {
     throw InputError(
         fmt::format("{}:{} is a link into {}, which is missing or lacks that "
@@ -156,21 +164,8 @@ Source Hdf5File::array(const std::string& dataset) const {
                              attribute(dataset, "units").value_or(""));
 }
 
-double Hdf5File::written_share(const std::string& dataset) const {
-  const Handle handle = open_dataset(dataset);
-  const Handle layout(H5Dget_create_plist(*handle));
-  if (H5Pget_layout(*layout) == H5D_VIRTUAL) return 1;
-  if (H5Pget_layout(*layout) != H5D_CHUNKED) return H5Dget_storage_size(*handle) > 0 ? 1 : 0;
-  const Shape shape = dataset_shape(*handle);
-  std::vector<hsize_t> chunk(shape.size());
-  H5Pget_chunk(*layout, static_cast<int>(chunk.size()), chunk.data());
-  hsize_t written = 0;
-  H5Dget_num_chunks(*handle, *Handle(H5Dget_space(*handle)), &written);
-  auto share = static_cast<double>(written);
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    share /= static_cast<double>(ceil_div(shape[axis], static_cast<Index>(chunk[axis])));
-  }
-  return share;
+bool Hdf5File::has_values(const std::string& dataset) const {
+  return has(dataset) && written_share(*open_dataset(dataset)) > 0;
 }
 
 }  // namespace ff::io

@@ -19,7 +19,7 @@ class Hdf5File {
   /// Whether the name exists, even as a link that leads nowhere.
   [[nodiscard]] bool has(const std::string& object) const;
 
-  /// Both follow hard links only.
+  /// Both follow hard links, and the root's own links into other files.
   [[nodiscard]] std::vector<std::string> groups() const;
   [[nodiscard]] std::vector<std::string> datasets() const;
 
@@ -33,11 +33,12 @@ class Hdf5File {
   [[nodiscard]] std::optional<std::string> attribute(const std::string& object,
                                                      const std::string& name) const;
 
-  /// Throws InputError where it is absent, is not real numbers, or needs a missing file or filter.
+  /// Throws InputError where it is absent or unwritten, is not real numbers, or needs a missing
+  /// file or filter.
   [[nodiscard]] Source array(const std::string& dataset) const;
 
-  /// The share of a dataset that was ever written. The rest reads as its fill value.
-  [[nodiscard]] double written_share(const std::string& dataset) const;
+  /// Whether the dataset exists, and any of it was ever written.
+  [[nodiscard]] bool has_values(const std::string& dataset) const;
 
  private:
   [[nodiscard]] Handle open_dataset(const std::string& dataset) const;

@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "src/io/number_type.hpp"
+#include "src/io/pending_file.hpp"
 #include "src/io/rearranged.hpp"
 
 namespace ff::io {
@@ -87,11 +88,11 @@ Header read_header(const Path& path) {
 class NpySource final : public ArraySource {
  public:
   NpySource(const Path& path, const Header& header) : header_(header) {
-    info_ = {path.string(), header.shape, header.type.name(), header.type.integer(), "", {path}};
+    info_ = {path.string(), header.shape, header.type.name(), header.type.integer(), ""};
   }
 
   void read(const Box& box, Destination to) const override {
-    std::ifstream file(info_.files[0], std::ios::binary);
+    std::ifstream file(name(), std::ios::binary);
     const Index bytes = header_.type.bytes;
     std::vector<char> stored;
     for_each_run(shape(), box, [&](const Box& run, Index from, Index done) {
@@ -147,10 +148,7 @@ void write_npy(const ArraySource& source, const Path& path) {
     file.write(reinterpret_cast<const char*>(values.data()), view_of(values).bytes());
   }
   file.close();
-  if (!file) {
-    throw std::runtime_error(
-        fmt::format("cannot write {}: {}.", path.string(), std::strerror(errno)));
-  }
+  if (!file) refuse_write(path, std::strerror(errno));
 }
 
 }  // namespace ff::io

@@ -17,10 +17,10 @@ PendingFile::~PendingFile() {
   remove(temporary_, ignored);
 }
 
-void PendingFile::check(const std::vector<Path>& inputs, bool overwrite) const {
+void PendingFile::check(bool overwrite) const {
   const std::string name = destination_.string();
   std::error_code ignored;
-  for (const Path& input : inputs) {
+  for (const Path& input : input_log().files) {
     if (!equivalent(input, destination_, ignored)) continue;
     throw InputError(fmt::format(
         "{} is an input of this job, and is never replaced.\nChoose another output name.", name));
@@ -54,6 +54,11 @@ void PendingFile::require_room(Index bytes) const {
 
 void PendingFile::commit() const {
   rename(temporary_, destination_);
+}
+
+void refuse_write(const Path& path, const std::string& cause) {
+  throw InputError(fmt::format("cannot write {}: {}.\nCheck the disk's free space and your quota.",
+                               path.string(), cause));
 }
 
 }  // namespace ff::io

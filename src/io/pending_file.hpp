@@ -19,7 +19,7 @@ class PendingFile {
 
   /// Throws InputError where the destination is one of the inputs, exists and may not be replaced,
   /// or cannot be written.
-  void check(const std::vector<Path>& inputs, bool overwrite) const;
+  void check(bool overwrite) const;
 
   /// Throws InputError where its disk has less room than that.
   void require_room(Index bytes) const;
@@ -30,5 +30,8 @@ class PendingFile {
   Path destination_;
   Path temporary_;
 };
+
+/// Throws InputError for a write that has failed part-way.
+[[noreturn]] void refuse_write(const Path& path, const std::string& cause);
 
 }  // namespace ff::io

@@ -1,9 +1,10 @@
 #include "src/io/preview.hpp"
 
-#include <fmt/format.h>
 #include <png.h>
 
 #include <cmath>
+
+#include "src/io/pending_file.hpp"
 
 namespace ff::io {
 namespace {
@@ -60,7 +61,7 @@ void write_preview(const ArraySource& array, const Path& path) {
   image.width = static_cast<png_uint_32>(width);
   image.height = static_cast<png_uint_32>(picture.size() / width);
   if (png_image_write_to_file(&image, path.c_str(), 0, to_grey(picture).data(), 0, nullptr) == 0) {
-    throw std::runtime_error(fmt::format("cannot write {}: {}.", path.string(), image.message));
+    refuse_write(path, image.message);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "src/io/result_file.hpp"
 
-#include <fmt/format.h>
+#include "comm/session.hpp"
+#include "src/io/pending_file.hpp"
 
 namespace ff::io {
 namespace {
@@ -29,13 +30,14 @@ ResultFile::ResultFile(const Communicator& ranks, Path path)
 
 // Without close() a rank has failed, perhaps alone, and closing would wait for all the others.
 ResultFile::~ResultFile() {
+  if (!closed_) skip_mpi_finalize();
   for (Handle& dataset : datasets_) dataset.release();
   file_.release();
 }
 
 hid_t ResultFile::checked(hid_t status) const {
   if (status >= 0) return status;
-  throw std::runtime_error(fmt::format("cannot write {}: {}.", path_.string(), hdf5_cause()));
+  refuse_write(path_, hdf5_cause());
 }
 
 void ResultFile::annotate(const std::string& object, const Attributes& attributes) {
@@ -117,6 +119,7 @@ void ResultFile::close() {
   checked(H5Fflush(*file_, H5F_SCOPE_GLOBAL));
   datasets_.clear();
   checked(H5Fclose(file_.release()));
+  closed_ = true;
   ranks_.barrier();
 }
 

@@ -45,6 +45,7 @@ class ResultFile {
   Path path_;
   Handle file_;
   std::vector<Handle> datasets_;
+  bool closed_ = false;
 };
 
 }  // namespace ff::io

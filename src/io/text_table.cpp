@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cctype>
 #include <charconv>
 #include <fstream>
 #include <iterator>
@@ -37,10 +38,17 @@ std::vector<std::string> fields_of(std::string_view line) {
   return fields;
 }
 
+/// As against a number, even a mistyped one.
+bool is_word(const std::string& field) {
+  const std::size_t digit = field.find_first_of("0123456789");
+  const bool named = digit > 1 && std::isalpha(static_cast<unsigned char>(field[0])) != 0;
+  return !parse_number(field) && (named || digit == std::string::npos);
+}
+
 class TextTable final : public ArraySource {
  public:
   explicit TextTable(const Path& path) {
-    info_ = {path.string(), {}, "text", false, "", {path}};
+    info_ = {path.string(), {}, "text", false, ""};
     std::string text = read_text(path);
     Index columns = 0;
     Index number = 0;
@@ -56,7 +64,7 @@ class TextTable final : public ArraySource {
                       name(), number, count, columns));
     }
     if (values_.empty()) throw InputError(fmt::format("{} holds no numbers.", name()));
-    info_.shape = {std::ssize(values_) / columns};
+    info_.shape.push_back(std::ssize(values_) / columns);
     if (columns > 1) info_.shape.push_back(columns);
   }
 
@@ -83,6 +91,11 @@ class TextTable final : public ArraySource {
     }
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+    constexpr std::string_view typeset_minus = "\xE2\x88\x92";
+    for (std::size_t at = text.find(typeset_minus); at != std::string::npos;
+         at = text.find(typeset_minus, at)) {
+      text.erase(at, typeset_minus.size() - 1)[at] = '-';
+    }
     return text;
   }
 
@@ -90,9 +103,7 @@ class TextTable final : public ArraySource {
   Index add_line(std::string_view line, Index number) {
     const std::vector<std::string> fields = fields_of(line);
     if (fields.empty()) return 0;
-    const bool title =
-        values_.empty() && !parse_number(fields[0]) && fields[0].find_first_of("0123456789") > 1;
-    if (title) return 0;
+    if (values_.empty() && is_word(fields[0])) return 0;  // a title
     for (const std::string& field : fields) {
       const std::optional<double> value = parse_number(field);
       if (!value) {

@@ -35,18 +35,17 @@ class TiffPages final : public ArraySource {
  public:
   explicit TiffPages(const Path& path) {
     info_.name = path.string();
-    info_.files = {path};
     TIFFSetWarningHandler(nullptr);
     TIFFSetErrorHandler(record_complaint);
     complaint().clear();
     tiff_.reset(TIFFOpen(path.c_str(), "rm"));
     if (!tiff_) refuse_damaged();
-    const Index announced = imagej_pages();
+    const Index announced = announced_pages();
     for (bool more = true; more; more = TIFFReadDirectory(tiff_.get()) != 0) add_page();
     if (!complaint().empty() || pages_.empty()) refuse_damaged();
     if (announced > std::ssize(pages_)) {
       throw InputError(
-          fmt::format("{} is an ImageJ stack of {} images, but only {} of them are TIFF pages.\n"
+          fmt::format("{} is a stack of {} images, but only {} of them are TIFF pages.\n"
                       "Save it as BigTIFF or HDF5.",
                       name(), announced, pages_.size()));
     }
@@ -77,13 +76,15 @@ class TiffPages final : public ArraySource {
         "{} is truncated, damaged or not a TIFF file ({}).\nCopy it again.", name(), complaint()));
   }
 
-  /// Above 4 GB, ImageJ describes only the first image and appends the others' pixels.
-  [[nodiscard]] Index imagej_pages() const {
-    const char* description = nullptr;
+  /// ImageJ above 4 GB, and tifffile when it truncates, describe only the first image and append
+  /// the others' pixels.
+  [[nodiscard]] Index announced_pages() const {
+    const char* description = "";
     TIFFGetField(tiff_.get(), TIFFTAG_IMAGEDESCRIPTION, &description);
-    const char* const key =
-        description == nullptr ? nullptr : std::strstr(description, "\nimages=");
-    return key == nullptr ? 0 : std::strtoll(std::strchr(key, '=') + 1, nullptr, 10);
+    const bool truncated = std::strstr(description, R"("truncated": true)") != nullptr;
+    const std::string key = truncated ? R"("shape": [)" : "\nimages=";
+    const char* const found = std::strstr(description, key.c_str());
+    return found == nullptr ? 0 : std::strtoll(found + key.size(), nullptr, 10);
   }
 
   [[nodiscard]] PageFormat page_format() const {
@@ -114,7 +115,7 @@ class TiffPages final : public ArraySource {
           name(), pages_.size() + 1, format.rows, format.columns, format.type.name(), format_.rows,
           format_.columns, format_.type.name()));
     }
-    const std::uintmax_t size = file_size(info_.files[0]);
+    const std::uintmax_t size = file_size(Path(name()));
     const bool plain = field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
     bool whole = !plain || static_cast<double>(format.rows) * static_cast<double>(format.columns) *
                                    format.type.bytes <=

@@ -94,6 +94,11 @@ double widest_gap(const std::vector<double>& radians) {
   return widest;
 }
 
+bool is_full_turn(std::vector<double> radians) {
+  for (double& angle : radians) angle /= 2;  // a turn becomes a half turn
+  return widest_gap(radians) < pi / 4;
+}
+
 std::vector<double> angle_weights(const std::vector<double>& radians) {
   const std::vector<Direction> directions = directions_of(radians);
   std::vector<double> weights(radians.size());

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "kernels/tomo/mirror_match.hpp"
 #include "src/tomo/angles.hpp"
@@ -26,8 +27,8 @@ struct Estimate {
 /// The views in order round the circle.
 class Circle {
  public:
-  explicit Circle(const std::vector<double>& radians) {
-    for (const double angle : radians) views_.emplace_back(wrapped(angle), std::ssize(views_));
+  Circle(const std::vector<double>& radians, const std::vector<Index>& views) {
+    for (const Index view : views) views_.emplace_back(wrapped(radians[view]), view);
     std::sort(views_.begin(), views_.end());
   }
 
@@ -92,32 +93,51 @@ class Circle {
   std::vector<std::pair<double, Index>> views_;
 };
 
-/// Turns estimates into profiles [band of rows, column] on the device.
+/// Turns estimates into profiles [band of rows, column] on the device. Pixels that saw no beam are
+/// filled in like dead ones.
 class ProfileReader {
  public:
   ProfileReader(const Scan& scan, const Correction& correction, Range rows, Device device)
-      : reader_(scan, correction, rows, device),
-        frame_({1, rows.size(), scan.projections->shape()[2]}, device) {}
+      : reader_(scan, {correction.quantity, correction.air_level, 0}, rows, device),
+        frame_({1, rows.size(), scan.projections->shape()[2]}, device),
+        usual_missing_(frame_.size()) {
+    constexpr Index samples = 5;
+    for (Index sample = 0; sample < samples; ++sample) {
+      const Index view = sample * scan.projections->shape()[0] / samples;
+      usual_missing_ = std::min(usual_missing_, read_frame(view));
+    }
+  }
 
   [[nodiscard]] Index rows() const { return frame_.extent(1); }
   [[nodiscard]] Index columns() const { return frame_.extent(2); }
 
-  [[nodiscard]] Array<float> read(const std::vector<Estimate>& estimates, Index bands) const {
-    Array<float> profiles =
+  /// The views read so far that lack far more pixels than the others: dropped or black frames.
+  [[nodiscard]] const std::set<Index>& blank_views() const { return blank_; }
+
+  [[nodiscard]] Array<float> read(const std::vector<Estimate>& estimates, Index bands) {
+    const Array<float> profiles =
         zeros<float>({std::ssize(estimates) * bands, columns()}, frame_.device());
     for (Index i = 0; i < std::ssize(estimates); ++i) {
       for (const auto& [view, weight] : estimates[i].terms) {
-        reader_.read({view, view + 1}, frame_);
+        if (read_frame(view) > usual_missing_ + frame_.size() / 4) blank_.insert(view);
         add_bands(static_cast<float>(weight), frame_.reshaped({rows(), columns()}),
                   profiles.part({i * bands, (i + 1) * bands}));
       }
     }
-    return profiles;
+    return without_spikes(profiles);
   }
 
  private:
+  /// Returns how many pixels it had to fill in.
+  [[nodiscard]] Index read_frame(Index view) const {
+    const PixelFaults faults = reader_.read({view, view + 1}, frame_);
+    return faults.non_finite + faults.dead;
+  }
+
   ProjectionReader reader_;
   Array<float> frame_;
+  Index usual_missing_;
+  std::set<Index> blank_;
 };
 
 /// The trial with the least share of unmatched variance. Trials need an overlap of a sixteenth of
@@ -140,7 +160,7 @@ Center best_mirror(const std::vector<MirrorMoments>& moments, Index columns) {
 }
 
 Center match_opposite_views(const Circle& circle, const std::vector<double>& directions,
-                            const ProfileReader& reader) {
+                            ProfileReader& reader) {
   const Index pairs =
       std::min(std::ssize(directions), std::max<Index>(8, most_profiles / reader.rows()));
   const Index bands = std::min(reader.rows(), most_profiles / pairs);
@@ -161,14 +181,15 @@ Center match_opposite_views(const Circle& circle, const std::vector<double>& dir
                      reader.columns());
 }
 
-Center fit_centroids(const std::vector<double>& radians, const ProfileReader& reader) {
+Center fit_centroids(const std::vector<double>& radians, const std::vector<Index>& views,
+                     ProfileReader& reader) {
   using Triple = std::array<double, 3>;
-  const Index count = std::min(std::ssize(radians), most_profiles);
+  const Index count = std::min(std::ssize(views), most_profiles);
   const Index columns = reader.columns();
   std::array<Triple, 3> normal{};  // the normal equations for (c, a, b)
   Triple right{};
   for (Index sample = 0; sample < count; ++sample) {
-    const Index view = sample * std::ssize(radians) / count;
+    const Index view = views[sample * std::ssize(views) / count];
     const std::vector<float> profile = download(reader.read({{{{view, 1.0}}}}, 1));
     double mass = 0;
     double moment = 0;
@@ -199,15 +220,23 @@ Center fit_centroids(const std::vector<double>& radians, const ProfileReader& re
 Center find_center(const Scan& scan, const Correction& correction, Range rows, Device device) {
   const std::vector<double> radians = to_radians(scan.degrees);
   const Index columns = scan.projections->shape()[2];
-  const Circle circle(radians);
-  const auto [directions, distance] = circle.two_sided();
-  const bool mirrors = distance <= longest_reach;
-  if (rows.empty() || columns < 8 || (!mirrors && widest_gap(radians) > widest_centroid_gap)) {
-    return {middle_of(columns), CenterMethod::none};
+  Center center{middle_of(columns), CenterMethod::none};
+  if (rows.empty() || columns < 8) return center;
+  ProfileReader reader(scan, correction, rows, device);
+  std::vector<Index> views(radians.size());
+  std::iota(views.begin(), views.end(), 0);
+  constexpr int most_tries = 8;
+  for (int tries = 0; tries < most_tries && !views.empty(); ++tries) {
+    const Circle circle(radians, views);
+    const auto [directions, distance] = circle.two_sided();
+    if (distance <= longest_reach) {
+      center = match_opposite_views(circle, directions, reader);
+    } else if (widest_gap(radians) <= widest_centroid_gap) {
+      center = fit_centroids(radians, views, reader);
+    }
+    if (std::erase_if(views, [&](Index view) { return reader.blank_views().contains(view); }) == 0)
+      break;
   }
-  const ProfileReader reader(scan, correction, rows, device);
-  Center center =
-      mirrors ? match_opposite_views(circle, directions, reader) : fit_centroids(radians, reader);
   center.column = std::round(100 * center.column) / 100;
   return center;
 }

@@ -30,7 +30,7 @@ void find_angles(const io::Hdf5File& file, const std::string& group, bool radian
   } else {
     scan.degrees = even_angles(views, 0, 180, true);
     scan.angle_source = "the format's default";
-    scan.warnings.push_back(fmt::format(
+    io::input_log().warn(fmt::format(
         "{} holds no angles, so 0 to 180 degrees inclusive are assumed; --angles or --angle-range "
         "gives others",
         file.path().string()));
@@ -51,13 +51,11 @@ Scan open_data_exchange(const io::Hdf5File& file, const std::string& group,
   const std::string data = group + "/data";
   scan.projections = options.axes.empty() ? as_projections(in_frame_order(file, data), "")
                                           : as_projections(file.array(data), options.axes);
-  check_written(file, data, scan);
   for (const auto& [name, frames] :
        {std::pair{"/data_white", &scan.flats}, std::pair{"/data_dark", &scan.darks}}) {
     // Beamlines that take no darks leave an empty dataset.
-    if (!file.has(group + name) || file.written_share(group + name) == 0) continue;
-    *frames = as_frames(in_frame_order(file, group + name), *scan.projections);
-    check_written(file, group + name, scan);
+    if (!file.has_values(group + name)) continue;
+    *frames = as_frames(in_frame_order(file, group + name), *scan.projections, options.axes);
   }
   if (options.read_angles) find_angles(file, group, options.radians, scan);
   return scan;

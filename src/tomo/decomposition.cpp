@@ -35,6 +35,11 @@ Decomposition::Decomposition(const Geometry& geometry, Task task, Split split, i
     const Range slab = share_of({0, planes}, slabs, grid_.row_of(rank));
     shares_.push_back(task == Task::project ? Share{views, slab, map.slices_touching(slab)}
                                             : Share{views, map.rows_touching(slab), slab});
+    if (task == Task::project) continue;
+    const Range rows = shares_.back().rows;
+    const Range earlier = map.rows_touching({0, slab.begin});
+    shares_.back().repeated_rows = {std::max(rows.begin, earlier.begin),
+                                    std::min(rows.end, earlier.end)};
   }
 }
 

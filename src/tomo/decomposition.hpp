@@ -19,6 +19,7 @@ struct Share {
   Range views;
   Range rows;
   Range slices;
+  Range repeated_rows{};  ///< those of its rows that an earlier slab holds too
 };
 
 class Decomposition {

@@ -108,7 +108,6 @@ Scan open_nxtomo(const io::Hdf5File& file, const std::string& entry, const ScanO
                                  error.what()));
   }
   require_frame_count(*frames, kinds.total);
-  check_written(file, detector + "/data", scan);
   scan.projections = io::select_frames(frames, kinds.projections);
   if (!kinds.flats.empty()) scan.flats = io::select_frames(frames, kinds.flats);
   if (!kinds.darks.empty()) scan.darks = io::select_frames(frames, kinds.darks);

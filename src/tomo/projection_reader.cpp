@@ -16,7 +16,8 @@ Index frames_per_batch(Index pixels) {
 }  // namespace
 
 Quantity usual_quantity(const Scan& scan) {
-  return scan.flats || scan.projections->info().integer ? Quantity::counts : Quantity::attenuation;
+  return scan.flats || scan.darks || scan.projections->info().integer ? Quantity::counts
+                                                                      : Quantity::attenuation;
 }
 
 double estimate_air_level(const Scan& scan) {
@@ -43,6 +44,19 @@ double estimate_air_level(const Scan& scan) {
       fmt::format("{} has no flats, and no counts at the detector's edges.\nGive "
                   "--flats or --air-level; for line integrals, --input attenuation.",
                   scan.projections->name()));
+}
+
+bool has_bright_edges(const Scan& scan) {
+  const Shape& shape = scan.projections->shape();
+  const std::vector<double> row = io::read_values<double>(
+      *scan.projections,
+      {Range{0, 1}.shifted(shape[0] / 2), Range{0, 1}.shifted(shape[1] / 2), {0, shape[2]}});
+  const auto mean = [](auto first, Index count) {
+    return std::accumulate(first, first + count, 0.0) / static_cast<double>(count);
+  };
+  const Index width = ceil_div(shape[2], 20);
+  const double edges = std::min(mean(row.begin(), width), mean(row.rbegin(), width));
+  return edges > 0.5 && edges > mean(row.begin(), shape[2]);
 }
 
 ProjectionReader::ProjectionReader(const Scan& scan, const Correction& correction, Range rows,
@@ -89,7 +103,7 @@ PixelFaults ProjectionReader::read(Range views, const View<float>& frames) const
         {dark_, flat_, static_cast<float>(correction_.least_transmission)}, frames);
     faults.dead = count_non_finite(frames) - faults.non_finite;
   }
-  if (faults.non_finite + faults.dead > 0) bridge_non_finite(frames);
+  if (faults.non_finite + faults.dead > 0) faults.zeroed = bridge_non_finite(frames);
   return faults;
 }
 

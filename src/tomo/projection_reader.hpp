@@ -8,11 +8,15 @@ namespace ff::tomo {
 /// What a scan's projections hold.
 enum class Quantity : std::uint8_t { counts, transmission, attenuation };
 
-/// Counts where they are integers or come with flats; otherwise attenuation.
+/// Counts where they are integers or come with flats or darks; otherwise attenuation.
 Quantity usual_quantity(const Scan& scan);
 
 /// The counts of the open beam: the median of the brighter edge of the detector, over some views.
 double estimate_air_level(const Scan& scan);
+
+/// Whether the middle view is brighter at its edges than on the whole, as counts and transmissions
+/// are and line integrals are not.
+bool has_bright_edges(const Scan& scan);
 
 struct Correction {
   Quantity quantity = Quantity::attenuation;
@@ -24,11 +28,13 @@ struct PixelFaults {
   Index non_finite = 0;  ///< in the file
   Index dead = 0;        ///< their flat is no brighter than their dark
   Index clamped = 0;     ///< raised to the least transmission
+  Index zeroed = 0;      ///< non-finite or dead, like all of their row
 
-  void operator+=(const PixelFaults& more) {
-    non_finite += more.non_finite;
-    dead += more.dead;
-    clamped += more.clamped;
+  void add(const PixelFaults& more, Index times = 1) {
+    non_finite += times * more.non_finite;
+    dead += times * more.dead;
+    clamped += times * more.clamped;
+    zeroed += times * more.zeroed;
   }
 };
 

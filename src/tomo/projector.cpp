@@ -26,8 +26,8 @@ Projector::Projector(const Geometry& geometry, const Share& share, const RankGri
 
 Index Projector::bytes(const Geometry& geometry, const Share& share, Device device) {
   if (share.views.empty()) return 0;
-  return slice_projector_bytes(device, geometry.volume[1] * geometry.volume[2],
-                               share.views.size() * geometry.columns, most_planes(share));
+  return slice_projector_bytes(device, {geometry.volume[1], geometry.volume[2]},
+                               {share.views.size(), geometry.columns}, most_planes(share));
 }
 
 void Projector::do_forward(const View<const float>& volume, const View<float>& projections) {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
+#include <iterator>
 #include <sstream>
 
 #include "src/io/open_array.hpp"
@@ -18,6 +20,13 @@ std::size_t place_of(const std::string& axis) {
   if (axis == "view" || axis == "angle" || axis.starts_with("theta")) return 0;
   if (axis == "row" || axis == "y") return 1;
   return axis == "column" || axis == "x" ? 2 : 3;
+}
+
+std::vector<std::string> axis_names(const std::string& axes) {
+  std::string words = io::lower_case(axes);
+  std::replace_if(words.begin(), words.end(), [](char c) { return c == ',' || c == ':'; }, ' ');
+  std::istringstream list(words);
+  return {std::istream_iterator<std::string>(list), {}};
 }
 
 std::optional<Scan> open_instrument_file(const io::ArrayName& name, const ScanOptions& options) {
@@ -45,14 +54,12 @@ std::optional<Scan> open_instrument_file(const io::ArrayName& name, const ScanOp
 Scan open_scan(const std::string& name, const ScanOptions& options) {
   const io::ArrayName parts(name);
   io::require_file(parts.file);
-  const bool hdf5 = io::is_hdf5(parts.file);
-  if (hdf5) {
+  if (io::is_hdf5(parts.file)) {
     if (std::optional<Scan> scan = open_instrument_file(parts, options)) return *scan;
   }
   Scan scan;
   scan.format = "a plain array";
   scan.projections = as_projections(io::open_array(name), options.axes);
-  if (hdf5 && !parts.dataset.empty()) check_written(io::Hdf5File(parts.file), parts.dataset, scan);
   return scan;
 }
 
@@ -71,12 +78,9 @@ io::Source as_projections(io::Source array, const std::string& axes) {
   }
   std::vector<int> order{0, rank == 3 ? 1 : io::new_axis, static_cast<int>(rank) - 1};
   if (!axes.empty()) {
-    std::string words = io::lower_case(axes);
-    std::replace_if(words.begin(), words.end(), [](char c) { return c == ',' || c == ':'; }, ' ');
-    std::istringstream list(words);
     order.assign(4, io::new_axis);
     int count = 0;
-    for (std::string axis; list >> axis;) order[place_of(axis)] = count++;
+    for (const std::string& axis : axis_names(axes)) order[place_of(axis)] = count++;
     const auto named = 3 - std::count(order.begin(), order.end() - 1, io::new_axis);
     if (count != std::ssize(array->shape()) || named != count || order[2] == io::new_axis) {
       throw InputError(
@@ -97,11 +101,16 @@ io::Source as_projections(io::Source array, const std::string& axes) {
   return array;
 }
 
-io::Source as_frames(io::Source array, const io::ArraySource& projections) {
+io::Source as_frames(io::Source array, const io::ArraySource& projections,
+                     const std::string& axes) {
   const Shape frame{projections.shape()[1], projections.shape()[2]};
   const Shape given = array->shape();
-  if (given.size() == 3 && Shape{given[1], given[2]} == frame && given[0] <= most_views)
-    return array;
+  if (given.size() == 3) {
+    for (const std::string& order : {axis_names(axes).size() == 3 ? axes : "", std::string()}) {
+      io::Source stack = as_projections(array, order);
+      if (Shape{stack->shape()[1], stack->shape()[2]} == frame) return stack;
+    }
+  }
   if (given == frame) return io::with_axes(array, {io::new_axis, 0, 1});
   if (frame[0] == 1 && !given.empty() && given.back() == frame[1]) {  // for one sinogram
     if (given.size() == 1) return io::with_axes(array, {io::new_axis, io::new_axis, 0});
@@ -113,18 +122,36 @@ io::Source as_frames(io::Source array, const io::ArraySource& projections) {
                   array->name(), io::describe(given), projections.name(), io::describe(frame)));
 }
 
-void check_written(const io::Hdf5File& file, const std::string& frames, Scan& scan) {
-  const double share = file.written_share(frames);
-  if (share == 0) {
-    throw InputError(
-        fmt::format("{}:{} was created but never written.\nThe scan may have been "
-                    "aborted.",
-                    file.path().string(), frames));
+void drop_blank_flats(Scan& scan) {
+  if (!scan.flats) return;
+  // Each frame's mean over its middle row, which every rank finds alike whatever its slab.
+  const auto levels_of = [](const io::ArraySource& frames) {
+    const Shape& shape = frames.shape();
+    std::vector<double> levels;
+    for (Index frame = 0; frame < shape[0]; ++frame) {
+      std::vector<double> row = io::read_values<double>(
+          frames, {{frame, frame + 1}, Range{0, 1}.shifted(shape[1] / 2), {0, shape[2]}});
+      std::erase_if(row, [](double value) { return !std::isfinite(value); });
+      levels.push_back(std::accumulate(row.begin(), row.end(), 0.0) /
+                       static_cast<double>(row.size()));
+    }
+    return levels;
+  };
+  const auto highest = [](const std::vector<double>& levels) {
+    return std::accumulate(levels.begin(), levels.end(), 0.0,
+                           [](double a, double b) { return std::fmax(a, b); });
+  };
+  const std::vector<double> levels = levels_of(*scan.flats);
+  const double dark = scan.darks ? highest(levels_of(*scan.darks)) : 0;
+  const double least = dark + (highest(levels) - dark) / 4;
+  std::vector<Index> lit;
+  for (Index frame = 0; frame < std::ssize(levels); ++frame) {
+    if (!(levels[frame] < least)) lit.push_back(frame);
   }
-  if (share > 1 - 1e-9) return;
-  scan.warnings.push_back(fmt::format(
-      "{:.3g} % of {}:{} was never written, and reads as its fill value; was the scan aborted?",
-      100 * (1 - share), file.path().string(), frames));
+  if (lit.size() == levels.size() || lit.empty()) return;
+  io::input_log().warn(fmt::format("{} of the {} flats are blank, and are left out",
+                                   levels.size() - lit.size(), levels.size()));
+  scan.flats = io::select_frames(scan.flats, lit);
 }
 
 std::string describe_frames(Index darks, Index flats, Index views,

@@ -18,7 +18,6 @@ struct Scan {
   std::string angle_source;     ///< where they come from
   std::optional<double> pixel_size;
   std::string pixel_units;
-  std::vector<std::string> warnings;
 };
 
 struct ScanOptions {
@@ -36,8 +35,12 @@ bool holds_scan(const io::Path& file);
 /// The array as [view, row, column], where `axes` lists its own axes' names.
 io::Source as_projections(io::Source array, const std::string& axes);
 
-/// Flats or darks as [frame, row, column]. Throws InputError unless they fit the projections.
-io::Source as_frames(io::Source array, const io::ArraySource& projections);
+/// Flats or darks as [frame, row, column]. A stack is read in the projections' order, `axes`, where
+/// it then fits them. Throws InputError unless they fit.
+io::Source as_frames(io::Source array, const io::ArraySource& projections, const std::string& axes);
+
+/// Leaves out flats with under a quarter of the brightest one's signal: the beam was off.
+void drop_blank_flats(Scan& scan);
 
 /// Such as "10 darks, 10 flats and 181 views (0 to 179.006 degrees)".
 std::string describe_frames(Index darks, Index flats, Index views,

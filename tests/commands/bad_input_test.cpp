@@ -64,6 +64,7 @@ TEST_F(BadInput, Geometry) {
                                     {"0 -1 0.2 0 0 0 1 0 0 0 0 1", "rays leave the xy plane"},
                                     {"0 -1 0 0 0 0 1 0 0.1 0 0 1", "tilted or rolled"},
                                     {"0 -1 0 0 0 0 0 1 0 0 0 1", "edge-on"},
+                                    {"0 -400 0 0 90 0 1 0 0 0 0 1", "like a cone beam"},
                                     {"0 -1 0 0 0 0 1e-6 0 0 0 0 1", "one unit"}}) {
     write_text(folder / "vectors.txt", line);
     expect_refused(project, cause);
@@ -97,6 +98,14 @@ TEST_F(BadInput, Outputs) {
   EXPECT_EQ(read_text(folder / "out.h5"), "earlier");
 }
 
+TEST_F(BadInput, AWriteThatFailsPartWay) {
+  const Words before = folder.names();
+  const Words limited{"sh", "-c", "trap '' XFSZ; ulimit -f 40000; exec \"$@\"", "sh", program()};
+  EXPECT_THAT(run_in(folder.path(), limited + job + Words{"--shape", "2,2000,2000"}),
+              Refused("cannot write out.h5"));
+  EXPECT_EQ(folder.names(), before);
+}
+
 TEST_F(BadInput, JobFiles) {
   for (const auto& [text, cause] :
        {std::pair{"command = 'tomo recon'\niteratoins = 3", "\"iteratoins\" is not an option"},
@@ -108,6 +117,8 @@ TEST_F(BadInput, JobFiles) {
     write_text(folder / "job.toml", text);
     expect_refused({"run", "job.toml"}, cause);
   }
+  write_text(folder / "job", "command = 'tomo simulate'\noutput = 'job'\noverwrite = true");
+  expect_refused({"run", "job"}, "is an input");
 }
 
 TEST_F(BadInput, Launches) {

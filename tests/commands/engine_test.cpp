@@ -27,8 +27,8 @@ class Engine : public CommandTest {
 
 TEST_F(Engine, TheRecordedJobRepeatsTheRun) {
   create_directory(Path(folder / "run: 1"));
-  ASSERT_THAT(fourfold(recon + Words{"--method", "cgls", "--min", "0", "--iterations", "3", "-o",
-                                     "run: 1/out.h5"},
+  ASSERT_THAT(fourfold(recon + Words{"--method", "cgls", "--min", "0", "--iterations", "3",
+                                     "--overwrite", "--export", "out.npy", "-o", "run: 1/out.h5"},
                        2),
               Succeeded());
   const io::Hdf5File result(folder / "run: 1/out.h5");
@@ -43,6 +43,7 @@ TEST_F(Engine, TheRecordedJobRepeatsTheRun) {
   EXPECT_THAT(job, HasSubstr("\nshape = [9, 40, 40]\n"));
 
   write_text(folder / "run: 1/job.toml", job);
+  EXPECT_THAT(fourfold({"run", "run: 1/job.toml"}), Refused("out.h5 exists"));
   ASSERT_THAT(fourfold({"run", "run: 1/job.toml", "-o", "again.h5"}, 2), Succeeded());
   EXPECT_EQ(read_array(folder / "again.h5:/volume"), read_array(folder / "run: 1/out.h5:/volume"));
 }
@@ -120,6 +121,27 @@ TEST_F(Engine, WarnsOfAnglesInTheWrongUnit) {
       fourfold(recon + Words{"--angle-range", "0,180", "--radians", "--dry-run", "-o", "out.h5"})
           .errors,
       HasSubstr("degrees taken for radians"));
+}
+
+TEST_F(Engine, WarnsOfScansThatFbpWouldMisread) {
+  EXPECT_THAT(
+      fourfold(recon + Words{"--angle-range", "0,360", "--center", "3", "-o", "a.h5"}).errors,
+      HasSubstr("near the detector's edge"));
+  write_npy(folder / "counts.npy", {64, 9, 40}, read_array(folder / (scan + ":/exchange/data")));
+  EXPECT_THAT(
+      fourfold({"tomo", "recon", "counts.npy", "--angle-range", "0,180", "-o", "b.h5"}).errors,
+      HasSubstr("their edges are bright"));
+}
+
+TEST_F(Engine, SlabsThatShareRowsCountTheirFaultsOnce) {
+  Values frames(Index{4} * 6 * 8, NAN);
+  std::fill_n(frames.begin(), 3 * 6 * 8, 1);
+  write_npy(folder / "a.npy", {4, 6, 8}, frames);
+  const Outcome outcome = fourfold({"tomo", "backproject", "a.npy", "--angle-range", "0,180",
+                                    "--shape", "5,8,8", "--split", "slabs", "-o", "out.h5"},
+                                   3);
+  EXPECT_THAT(outcome.errors, HasSubstr("48 non-finite"));
+  EXPECT_THAT(outcome.errors, HasSubstr("48 of them lie in rows with no usable pixel"));
 }
 
 using Manual = CommandTest;

@@ -34,7 +34,7 @@ TEST_P(LineIntegrals, FollowBeerLambert) {
 TEST_P(LineIntegrals, BridgesStayInTheirRow) {
   const Array<float> frames =
       array_of({1, NAN, INFINITY, 4, NAN, 7, 8, NAN, NAN, NAN, NAN, NAN}, {3, 1, 4});
-  bridge_non_finite(frames);
+  EXPECT_EQ(bridge_non_finite(frames), 4);
   EXPECT_THAT(download(frames),
               testing::Pointwise(Near(), Values{1, 2, 3, 4, 7, 7, 8, 8, 0, 0, 0, 0}));
 }

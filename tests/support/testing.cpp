@@ -5,6 +5,7 @@
 
 #include "kernels/core/device.hpp"
 #include "kernels/core/random.hpp"
+#include "src/io/input_log.hpp"
 
 namespace ff::test {
 
@@ -74,6 +75,13 @@ double inner(const Values& a, const Values& b) {
   double sum = 0;
   for (std::size_t i = 0; i < a.size(); ++i) sum += double{a[i]} * b[i];
   return sum;
+}
+
+std::string warnings_of(const std::function<void()>& call) {
+  const auto lines = std::make_shared<std::string>();
+  io::input_log().warn = [lines](const std::string& text) { *lines += text + '\n'; };
+  call();
+  return *lines;
 }
 
 std::string refusal(const std::function<void()>& call) {

@@ -73,5 +73,8 @@ double inner(const Values& a, const Values& b);
 /// The message of the InputError that the call throws, or "no error".
 std::string refusal(const std::function<void()>& call);
 
+/// What the readers warn of during the call.
+std::string warnings_of(const std::function<void()>& call);
+
 }  // namespace test
 }  // namespace ff

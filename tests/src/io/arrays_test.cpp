@@ -118,15 +118,31 @@ TEST_F(Arrays, Hdf5SourcesThatAreMissingAreNamed) {
   }
   const auto names = {":/linked", ":/soft", ":/virtual"};
   for (const char* const name : names) {
+    io::input_log().files.clear();
     expect_counting(name);
-    EXPECT_THAT(io::open_array(file + name)->info().files,
-                testing::Contains(Path(folder / "frames.h5")));
+    EXPECT_THAT(io::input_log().files, testing::Contains(Path(folder / "frames.h5")));
   }
   remove(Path(folder / "frames.h5"));
   for (const char* const name : names) {
     EXPECT_THAT(refused(name), testing::AllOf(HasSubstr("frames.h5"), HasSubstr("missing")))
         << name;
   }
+}
+
+TEST_F(Arrays, Hdf5ValuesThatWereNeverWrittenAreReported) {
+  Hdf5Writer(file).numbers("/a", shape, {});
+  EXPECT_THAT(refused(), HasSubstr("never written"));
+  {
+    const Hdf5Writer master(file);
+    master.numbers("/half", {2}, {1, 2});
+    master.numbers("/virtual", {4}, {});
+    const io::Handle layout(H5Pcreate(H5P_DATASET_CREATE));
+    const io::Handle whole(H5Dopen2(master.file(), "/virtual", H5P_DEFAULT));
+    H5Pset_virtual(*layout, *io::select_box(*whole, {{0, 2}}), ".", "/half",
+                   *io::dataspace_of({2}));
+    master.numbers("/gaps", {4}, {}, H5T_NATIVE_FLOAT, *layout);
+  }
+  EXPECT_THAT(warnings_of([&] { read_array(file + ":/gaps"); }), HasSubstr("50 % of"));
 }
 
 TEST_F(Arrays, Hdf5FiltersThatAreMissingAreNamed) {
@@ -142,7 +158,7 @@ TEST_F(Arrays, TextAsPeopleSaveIt) {
         "\xEF\xBB\xBF"
         "0.5;-1;\r2;+30;\r",
         "a, b\n\n0.5, -1 # first\n% no\n2, 30,\n,\n", "Scan of 2026\nx\ty\n0,5\t-1\n2,0\t30\n",
-        "\"0,5\";\"-1\"\n2;30\n", "[[0.5 -1.]\n [2. 30.]]\n"}) {
+        "\"0,5\";\"-1\"\n2;30\n", "[[0.5 -1.]\n [2. 30.]]\n", "0.5 \u22121\n2 30"}) {
     write_text(file, text);
     EXPECT_THAT(read_array(file), ElementsAre(0.5, -1, 2, 30)) << text;
     EXPECT_EQ(io::open_array(file)->shape(), (Shape{2, 2})) << text;
@@ -152,6 +168,8 @@ TEST_F(Arrays, TextAsPeopleSaveIt) {
 TEST_F(Arrays, TextThatIsAmbiguousIsRefused) {
   write_text(file, "0\n0,5\n1\n");
   EXPECT_THAT(refused(), HasSubstr("line 2 has 2 number(s)"));
+  write_text(file, "\u201390\n2\n");
+  EXPECT_THAT(refused(), HasSubstr("line 1 has"));
   write_text(file, "1O\n2\n");
   EXPECT_THAT(refused(), HasSubstr("line 1 has \"1O\""));
   write_text(file, "1\r\n\r\nend\r\n");

@@ -53,6 +53,27 @@ TEST_F(Scans, OneOfSeveralNxtomoEntriesMustBeNamed) {
   EXPECT_THAT(refusal([&] { open_scan(name + ":/b", {}); }), HasSubstr("image_key lists 8 frames"));
 }
 
+TEST_F(Scans, AnNxtomoEntryMayLieInAnotherFile) {
+  add_entry(Hdf5Writer(folder / "entry.nx"), "/entry");
+  H5Lcreate_external("entry.nx", "/entry", Hdf5Writer(name).file(), "/linked", H5P_DEFAULT,
+                     H5P_DEFAULT);
+  EXPECT_THAT(open_scan(name, {}).degrees, ElementsAre(0, 60, 120));
+  EXPECT_THAT(io::input_log().files, testing::Contains(Path(folder / "entry.nx")));
+}
+
+TEST_F(Scans, FlatsFollowTheAxesOfTheDataAndBlankOnesAreLeftOut) {
+  {
+    const Hdf5Writer file(name);
+    file.numbers("/exchange/data", {2, 3, 1}, counting(6));
+    file.numbers("/exchange/data_white", {2, 2, 1}, {101, 900, 102, 800});
+    file.numbers("/exchange/data_dark", {2, 1}, {100, 100});
+  }
+  Scan scan = open_scan(name, {"row,view,column"});
+  EXPECT_THAT(all_of(scan.flats), ElementsAre(101, 102, 900, 800));
+  EXPECT_THAT(warnings_of([&] { drop_blank_flats(scan); }), HasSubstr("1 of the 2 flats"));
+  EXPECT_THAT(all_of(scan.flats), ElementsAre(900, 800));
+}
+
 TEST_F(Scans, DataExchangeHonoursAxesAndUnits) {
   {
     const Hdf5Writer file(name);
@@ -84,7 +105,7 @@ TEST_F(Scans, DataExchangeWithoutThetaFallsBackInOrder) {
   EXPECT_THAT(open_scan(name, {}).degrees, ElementsAre(10, 10.5, 11));
   write(false);
   EXPECT_THAT(open_scan(name, {}).degrees, ElementsAre(0, 90, 180));
-  EXPECT_THAT(open_scan(name, {}).warnings, ElementsAre(HasSubstr("holds no angles")));
+  EXPECT_THAT(warnings_of([&] { open_scan(name, {}); }), HasSubstr("holds no angles"));
 }
 
 TEST_F(Scans, AnAbortedScanIsNotTakenForZeros) {
@@ -97,7 +118,7 @@ TEST_F(Scans, AnAbortedScanIsNotTakenForZeros) {
     H5Dwrite(*data, H5T_NATIVE_FLOAT, *io::dataspace_of({6}),
              *io::select_box(*data, {{0, 3}, {0, 1}, {0, 2}}), H5P_DEFAULT, counting(6).data());
   }
-  EXPECT_THAT(open_scan(name, {}).warnings, testing::Contains(HasSubstr("25 % of")));
+  EXPECT_THAT(warnings_of([&] { open_scan(name, {}); }), HasSubstr("25 % of"));
 }
 
 TEST_F(Scans, PlainArraysTakeAnyOrderOfAxes) {
