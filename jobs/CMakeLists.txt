@@ -21,8 +21,7 @@ add_library(fourfold_jobs STATIC
   tomo/scan_input.cpp
   tomo/simulate.cpp
   tomo/volume_job.cpp)
-set_source_files_properties(program.cpp PROPERTIES
-  COMPILE_DEFINITIONS FOURFOLD_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(fourfold_jobs PRIVATE FOURFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fourfold_jobs
   PUBLIC fourfold_src
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

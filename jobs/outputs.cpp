@@ -74,11 +74,11 @@ Outputs::Outputs(const Context& context, const OutputSettings& settings,
 
   if (context.world.rank() == 0) {
     std::set<io::Path> names;
-    for (auto file = files_.rbegin(); file != files_.rend(); ++file) {
-      file->check(settings.overwrite);
-      if (names.insert(weakly_canonical(absolute(file->destination()))).second) continue;
-      throw InputError(
-          fmt::format("{} is named twice as an output.", file->destination().string()));
+    files_.back().check(settings.overwrite);  // a fault of the result is named first
+    for (const io::PendingFile& file : files_) {
+      file.check(settings.overwrite);
+      if (names.insert(weakly_canonical(absolute(file.destination()))).second) continue;
+      throw InputError(fmt::format("{} is named twice as an output.", file.destination().string()));
     }
     const Index bytes = main_ ? element_count(main_->shape) * Index{sizeof(float)} : 0;
     if (!settings.dry_run) files_.back().require_room(bytes * (1 + std::ssize(settings.exports)));

@@ -1,6 +1,8 @@
-add_library(fourfold_test_support STATIC support/files.cpp support/testing.cpp)
+add_library(fourfold_test_support STATIC support/files.cpp support/program.cpp support/testing.cpp)
 target_link_libraries(fourfold_test_support PUBLIC fourfold_src GTest::gmock PRIVATE TIFF::TIFF)
-target_compile_definitions(fourfold_test_support PUBLIC FOURFOLD_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(fourfold_test_support
+  PUBLIC FOURFOLD_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  PRIVATE FOURFOLD_MPIRUN="${MPIEXEC_EXECUTABLE}")
 
 add_executable(fourfold_library_tests
   comm/binding_test.cpp
@@ -22,12 +24,9 @@ add_executable(fourfold_command_tests
   commands/bad_input_test.cpp
   commands/engine_test.cpp
   commands/references_test.cpp
-  commands/tomo_test.cpp
-  support/program.cpp)
+  commands/tomo_test.cpp)
 target_link_libraries(fourfold_command_tests
   PRIVATE fourfold_test_support GTest::gtest_main nlohmann_json::nlohmann_json PNG::PNG)
-set_source_files_properties(support/program.cpp PROPERTIES
-  COMPILE_DEFINITIONS FOURFOLD_MPIRUN="${MPIEXEC_EXECUTABLE}")
 add_dependencies(fourfold_command_tests fourfold)
 
 # Beside the program, so that the three can be copied to a GPU host together.

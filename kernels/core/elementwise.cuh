@@ -2,14 +2,13 @@
 #pragma once
 
 #include "kernels/core/array.hpp"
-#include "kernels/core/cuda.hpp"
 #include "kernels/core/elementwise.hpp"
+#include "kernels/core/launch.cuh"
 
 namespace ff {
 namespace elementwise {
 
 constexpr int threads = 256;
-constexpr int warp_size = 32;
 constexpr Index most_blocks = 2048;
 
 inline int blocks_for(Index count) {

@@ -1,12 +1,11 @@
 #include "kernels/tomo/plane_packing.cuh"
 
-#include "kernels/core/cuda.hpp"
+#include "kernels/core/launch.cuh"
 
 namespace ff::tomo {
 namespace {
 
 constexpr int threads = 256;
-constexpr int warp_size = 32;
 
 struct TapTable {
   PlaneTaps planes[most_packed_planes];

@@ -80,8 +80,9 @@ __global__ void __launch_bounds__(block_threads, 1)
   // The 8 taps start 3 columns before the one under the patch's middle.
   const auto own_tap = static_cast<float>(2 * (lane % 4) - 3);
   const bool loads_second_view = lane >= 16;
-  const unsigned lane_address = shared_address(window_slots()) + TapData<L>::lane_offset(lane) -
-                                3 * L::pitch + (loads_second_view ? staging.slot_bytes : 0);
+  const unsigned lane_address = shared_address(shared_memory<char>()) +
+                                TapData<L>::lane_offset(lane) - 3 * L::pitch +
+                                (loads_second_view ? staging.slot_bytes : 0);
   TileSums<L> sums[2][2];
 
   const auto add_two_views = [&](int slot) {
@@ -113,7 +114,7 @@ __global__ void __launch_bounds__(block_threads, 1)
       staging, pass.rows.lines,
       [&](int step, int slot, Crew crew) {
         const StagedBackView view =
-            request_view<L>(pass, step, window_slots() + slot * staging.slot_bytes, crew);
+            request_view<L>(pass, step, shared_memory<char>() + slot * staging.slot_bytes, crew);
         if (crew.member != 0) return;
         staged[slot] = {to_float(view.exact.offset), view.per_x, view.per_y,
                         view.exact.inverse_width};
@@ -145,7 +146,7 @@ __global__ void __launch_bounds__(block_threads, 2) back_in_float(Staging stagin
     const Fixed position = view.offset + view.per_x * x + view.per_y * y;
     const float past = fraction(position);
     const char* const before =
-        window_slots() + slot * staging.slot_bytes + whole_part(position) * L::pitch;
+        shared_memory<char>() + slot * staging.slot_bytes + whole_part(position) * L::pitch;
     add_position<L>(tent(past + static_cast<float>(out), view.inverse_width),
                     before - out * L::pitch, sums);
     add_position<L>(tent(past - static_cast<float>(out + 1), view.inverse_width),
@@ -155,7 +156,7 @@ __global__ void __launch_bounds__(block_threads, 2) back_in_float(Staging stagin
       staging, pass.rows.lines,
       [&](int step, int slot, Crew crew) {
         const StagedBackView view =
-            request_view<L>(pass, step, window_slots() + slot * staging.slot_bytes, crew);
+            request_view<L>(pass, step, shared_memory<char>() + slot * staging.slot_bytes, crew);
         if (crew.member != 0) return;
         staged[slot] = view.exact;
         staged[slot].offset -= corner_to_middle(view.exact);

@@ -142,8 +142,8 @@ __global__ void __launch_bounds__(block_threads, 1)
   const int quartet = warp / (block_rays / warp_rays);
   const ForwardView* const views = pass.own_views() + quartet * warp_views;
   const bool has_work = views[0].view >= 0;
-  const unsigned lane_address =
-      shared_address(window_slots()) + TapData<L>::lane_offset(lane) + lane / 16 * 8 * L::pitch;
+  const unsigned lane_address = shared_address(shared_memory<char>()) +
+                                TapData<L>::lane_offset(lane) + lane / 16 * 8 * L::pitch;
 
   RayBundle<L> bundle{};
   bundle.own_ray = static_cast<float>(lane >> 2);
@@ -158,7 +158,8 @@ __global__ void __launch_bounds__(block_threads, 1)
   stream_windows(
       staging, windows.lines(),
       [&](int line, int slot, Crew crew) {
-        const int first = windows.request(line, window_slots() + slot * staging.slot_bytes, crew);
+        const int first =
+            windows.request(line, shared_memory<char>() + slot * staging.slot_bytes, crew);
         if (crew.member >= group_views) return;
         const Fixed entry = windows.tracked_position(line);
         reinterpret_cast<float*>(entries[slot])[crew.member] =
@@ -206,7 +207,8 @@ __global__ void __launch_bounds__(block_threads, 2)
   stream_windows(
       staging, windows.lines(),
       [&](int line, int slot, Crew crew) {
-        const int first = windows.request(line, window_slots() + slot * staging.slot_bytes, crew);
+        const int first =
+            windows.request(line, shared_memory<char>() + slot * staging.slot_bytes, crew);
         if (crew.member == 0) window_starts[slot] = first;
       },
       [&](int, int first_slot) {
@@ -215,7 +217,7 @@ __global__ void __launch_bounds__(block_threads, 2)
         for (int slot = first_slot; slot < first_slot + staging.steps; ++slot) {
           const int first = window_starts[slot];
           if (first != no_window) {
-            const char* const before = window_slots() + slot * staging.slot_bytes +
+            const char* const before = shared_memory<char>() + slot * staging.slot_bytes +
                                        (whole_part(position) - first) * L::pitch;
             const float past = fraction(position);
             add_position<L>(1 - past, before, sums);
@@ -258,8 +260,8 @@ CudaForwardProjector::CudaForwardProjector(const SliceGeometry& geometry) {
   const auto family = [](const ForwardView& view) {
     return std::pair(view.lines_run_along_y, view.rays_reversed);
   };
-  std::stable_sort(views.begin(), views.end(), [&](const ForwardView& a, const ForwardView& b) {
-    return std::pair(family(a), a.per_line) < std::pair(family(b), b.per_line);
+  std::sort(views.begin(), views.end(), [&](const ForwardView& a, const ForwardView& b) {
+    return std::tuple(family(a), a.per_line, a.view) < std::tuple(family(b), b.per_line, b.view);
   });
 
   // A group grows while two stages of two of its deepest windows still fit.

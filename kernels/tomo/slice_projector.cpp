@@ -1,13 +1,8 @@
 // The CPU slice projector. Planes are packed plane-fastest, so one weight serves a vector of them.
 #include <array>
 
+#include "kernels/core/vector_widths.hpp"
 #include "kernels/tomo/slice_tables.hpp"
-
-#ifdef __x86_64__
-#define FF_FOR_EACH_VECTOR_WIDTH [[gnu::target_clones("default", "avx2", "avx512f")]]
-#else
-#define FF_FOR_EACH_VECTOR_WIDTH
-#endif
 
 namespace ff::tomo {
 namespace {
@@ -200,11 +195,11 @@ class CpuSliceProjector final : public SliceProjector {
       const Packed slices = pack(slices_of(volume), slices_to_row, rows, forward_margin, buffer_);
       const auto count = static_cast<int>(std::min<Index>(slices.depth, rows.size()));
 #pragma omp parallel for collapse(2) schedule(dynamic)
-      for (std::size_t group = 0; group < ray_groups.size(); ++group) {
+      for (const Range& rays : ray_groups) {
         for (Index view = 0; view < std::ssize(forward_); ++view) {
           float* const first =
               projections.data() + (view * projections.extent(1) + rows.begin) * columns;
-          forward_task(slices, forward_[view], ray_groups[group], columns, {first, columns, count});
+          forward_task(slices, forward_[view], rays, columns, {first, columns, count});
         }
       }
       rows.begin += count;
@@ -222,9 +217,9 @@ class CpuSliceProjector final : public SliceProjector {
       const Planes target{volume.part(slices).data(), volume.extent(1) * nx,
                           static_cast<int>(std::min<Index>(rows.depth, slices.size()))};
 #pragma omp parallel for collapse(2) schedule(dynamic)
-      for (std::size_t band = 0; band < bands.size(); ++band) {
-        for (std::size_t strip = 0; strip < strips.size(); ++strip) {
-          back_task(rows, back_, bands[band], strips[strip], nx, target);
+      for (const Range& ys : bands) {
+        for (const Range& xs : strips) {
+          back_task(rows, back_, ys, xs, nx, target);
         }
       }
       slices.begin += target.count;

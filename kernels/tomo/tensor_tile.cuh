@@ -14,7 +14,7 @@ __device__ inline unsigned tent_pair(float distance, float inverse_width = 1) {
   const __half2 pair =
       __floats2half2_rn(tent(distance, inverse_width), tent(distance - 1, inverse_width));
   unsigned bits = 0;
-  memcpy(&bits, &pair, sizeof bits);
+  memcpy(&bits, static_cast<const void*>(&pair), sizeof bits);
   return bits;
 }
 

@@ -2,12 +2,11 @@
 // needs a short window of one packed line. This file streams those windows through shared memory.
 #pragma once
 
-#include "kernels/core/cuda.hpp"
+#include "kernels/core/launch.cuh"
 #include "kernels/tomo/plane_packing.cuh"
 
 namespace ff::tomo {
 
-constexpr int warp_size = 32;
 constexpr int block_warps = 16;
 constexpr int block_threads = block_warps * warp_size;
 constexpr int most_stage_steps = 32;
@@ -41,16 +40,7 @@ inline Staging plan_staging(Packing packing, int window) {
 template <class... Arguments>
 void launch_staged(void (*kernel)(Staging, Arguments...), dim3 grid, Staging staging,
                    std::type_identity_t<Arguments>... arguments) {
-  check(cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel),
-                             cudaFuncAttributeMaxDynamicSharedMemorySize, staging.bytes()),
-        "reserving shared memory");
-  kernel<<<grid, block_threads, staging.bytes(), compute_stream()>>>(staging, arguments...);
-  check(cudaGetLastError(), "launching a projector");
-}
-
-__device__ inline char* window_slots() {
-  extern __shared__ int4 dynamic_shared_memory[];
-  return reinterpret_cast<char*>(dynamic_shared_memory);
+  launch(kernel, {grid, block_threads, staging.bytes()}, staging, arguments...);
 }
 
 __device__ inline unsigned shared_address(const void* pointer) {
@@ -97,7 +87,7 @@ template <class Fill, class Consume>
 __device__ void stream_windows(Staging staging, int steps, Fill fill, Consume consume) {
   // Taps of weight 0 may read beyond what was copied, and must not find NaN there.
   for (int i = static_cast<int>(threadIdx.x); i < staging.bytes() / 16; i += block_threads) {
-    reinterpret_cast<int4*>(window_slots())[i] = {};
+    shared_memory<int4>()[i] = {};
   }
   __syncthreads();
 

@@ -15,17 +15,17 @@ double in_plane(const Vector3& vector) {
 }
 
 /// The z component of a x b.
-double cross(const Vector3& a, const Vector3& b) {
+double cross_z(const Vector3& a, const Vector3& b) {
   return a.x * b.y - a.y * b.x;
 }
 
 /// A point X lands on the column (ray x (X - middle)) / (ray x u), from the detector's middle.
 SliceView columns_of(const Geometry& geometry, const ViewVectors& view) {
-  const double per_column = cross(view.ray, view.u);
+  const double per_column = cross_z(view.ray, view.u);
   SliceView columns{};
   columns.per_x = -view.ray.y * geometry.voxel.x / per_column;
   columns.per_y = view.ray.x * geometry.voxel.y / per_column;
-  columns.offset = middle_of(geometry.columns) - cross(view.ray, view.middle) / per_column -
+  columns.offset = middle_of(geometry.columns) - cross_z(view.ray, view.middle) / per_column -
                    columns.per_x * middle_of(geometry.volume[2]) -
                    columns.per_y * middle_of(geometry.volume[1]);
   return columns;
@@ -65,9 +65,10 @@ void require_about_z(const Geometry& geometry, const std::string& source) {
     require(std::abs(view.u.z) <= rounding * in_plane(view.u) &&
                 in_plane(view.v) <= rounding * std::abs(view.v.z),
             "the detector is tilted or rolled", only_about_z);
-    require(std::abs(cross(view.ray, view.u)) > rounding * in_plane(view.ray) * in_plane(view.u) &&
-                view.v.z != 0,
-            "a vector is 0, or the detector is edge-on", "Correct the vectors.");
+    require(
+        std::abs(cross_z(view.ray, view.u)) > rounding * in_plane(view.ray) * in_plane(view.u) &&
+            view.v.z != 0,
+        "a vector is 0, or the detector is edge-on", "Correct the vectors.");
     require(std::abs(view.v.z - first.v.z) <= rounding * std::abs(first.v.z) &&
                 std::abs(view.middle.z - first.middle.z) <= 1e-4 * std::abs(first.v.z),
             "the rows lie at other heights than in view 0", only_about_z);
@@ -93,7 +94,7 @@ std::vector<double> view_angles(const Geometry& geometry) {
 }
 
 double ray_spacing(const ViewVectors& view) {
-  return std::abs(cross(view.ray, view.u)) / in_plane(view.ray);
+  return std::abs(cross_z(view.ray, view.u)) / in_plane(view.ray);
 }
 
 SliceGeometry slice_geometry(const Geometry& geometry, Range views, BackProjection back) {

@@ -9,7 +9,7 @@
 namespace ff::tomo {
 namespace {
 
-constexpr double pi = std::numbers::pi;
+using std::numbers::pi;
 
 /// Views that share one direction modulo pi.
 struct Direction {

@@ -11,7 +11,7 @@
 namespace ff::tomo {
 namespace {
 
-constexpr double pi = std::numbers::pi;
+using std::numbers::pi;
 constexpr Index most_profiles = 64;
 
 /// How far a view may be extrapolated, and the widest gap that a centroid fit bridges.
@@ -43,8 +43,9 @@ class Circle {
       const auto [angle, view] = views_[(next + 3 * count - 3 + i) % count];
       near.emplace_back(wrapped(angle - direction), view);
     }
-    std::stable_sort(near.begin(), near.end(),
-                     [](auto a, auto b) { return std::abs(a.first) < std::abs(b.first); });
+    std::sort(near.begin(), near.end(), [](auto a, auto b) {
+      return std::pair(std::abs(a.first), a) < std::pair(std::abs(b.first), b);
+    });
     near.resize(std::min<Index>(count, 3));
     return near;
   }

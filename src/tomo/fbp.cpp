@@ -9,7 +9,7 @@
 namespace ff::tomo {
 namespace {
 
-constexpr double pi = std::numbers::pi;
+using std::numbers::pi;
 
 /// f is in cycles per pixel.
 double window(Filter filter, double f) {

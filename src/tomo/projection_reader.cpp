@@ -51,7 +51,7 @@ bool has_bright_edges(const Scan& scan) {
   const std::vector<double> row = io::read_values<double>(
       *scan.projections,
       {Range{0, 1}.shifted(shape[0] / 2), Range{0, 1}.shifted(shape[1] / 2), {0, shape[2]}});
-  const auto mean = [](auto first, Index count) {
+  const auto mean = [](const auto& first, Index count) {
     return std::accumulate(first, first + count, 0.0) / static_cast<double>(count);
   };
   const Index width = ceil_div(shape[2], 20);

@@ -101,7 +101,7 @@ io::Source as_projections(io::Source array, const std::string& axes) {
   return array;
 }
 
-io::Source as_frames(io::Source array, const io::ArraySource& projections,
+io::Source as_frames(const io::Source& array, const io::ArraySource& projections,
                      const std::string& axes) {
   const Shape frame{projections.shape()[1], projections.shape()[2]};
   const Shape given = array->shape();

@@ -37,7 +37,8 @@ io::Source as_projections(io::Source array, const std::string& axes);
 
 /// Flats or darks as [frame, row, column]. A stack is read in the projections' order, `axes`, where
 /// it then fits them. Throws InputError unless they fit.
-io::Source as_frames(io::Source array, const io::ArraySource& projections, const std::string& axes);
+io::Source as_frames(const io::Source& array, const io::ArraySource& projections,
+                     const std::string& axes);
 
 /// Leaves out flats with under a quarter of the brightest one's signal: the beam was off.
 void drop_blank_flats(Scan& scan);

@@ -154,9 +154,7 @@ TEST_F(Arrays, Hdf5FiltersThatAreMissingAreNamed) {
 
 TEST_F(Arrays, TextAsPeopleSaveIt) {
   for (const char* const text :
-       {"0.5 -1\n2 3e1\n", "0.5,-1\r\n2,30",
-        "\xEF\xBB\xBF"
-        "0.5;-1;\r2;+30;\r",
+       {"0.5 -1\n2 3e1\n", "0.5,-1\r\n2,30", "\uFEFF0.5;-1;\r2;+30;\r",
         "a, b\n\n0.5, -1 # first\n% no\n2, 30,\n,\n", "Scan of 2026\nx\ty\n0,5\t-1\n2,0\t30\n",
         "\"0,5\";\"-1\"\n2;30\n", "[[0.5 -1.]\n [2. 30.]]\n", "0.5 \u22121\n2 30"}) {
     write_text(file, text);

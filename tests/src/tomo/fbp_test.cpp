@@ -11,7 +11,7 @@ namespace {
 
 using namespace tomo;
 
-constexpr double pi = std::numbers::pi;
+using std::numbers::pi;
 
 TEST(AngleWeights, AreHalfTheGapBetweenNeighbours) {
   const auto weights = [](const std::vector<double>& degrees) {
