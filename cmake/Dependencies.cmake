@@ -17,7 +17,9 @@ set_target_properties(FFTW::float PROPERTIES
   IMPORTED_LOCATION "${FFTW_FLOAT_LIBRARY}"
   INTERFACE_INCLUDE_DIRECTORIES "${FFTW_INCLUDE_DIR}")
 
+find_package(LAPACK REQUIRED)  # with its BLAS
 find_package(PNG REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(TIFF 4.1 REQUIRED)
 find_package(fmt 8 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)

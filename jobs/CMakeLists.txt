@@ -10,6 +10,8 @@ add_library(fourfold_jobs STATIC
   options.cpp
   outputs.cpp
   program.cpp
+  mri/bench_m.cpp
+  mri/kernel_settings.cpp
   tomo/backproject.cpp
   tomo/bench_t1.cpp
   tomo/center.cpp

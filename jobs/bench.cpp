@@ -24,18 +24,23 @@ class Bench final : public Job {
     options.add("overwrite", overwrite_, "Replace that file if it exists");
     options.add("repeats", settings_.repeats, "Timed calls per operation").within(5, 1000);
     options.add("precision", settings_.full_precision,
-                Choices<bool>{{"fast", false}, {"full", true}}, "As in jobs");
+                Choices<bool>{{"fast", false}, {"full", true}}, "Tomography: as in jobs");
     options.add("shrink", settings_.shrink, "Divide every size by this, for a CPU").within(1, 128);
     options.add("slices", settings_.slices, "Tomography: another number of slices")
         .within(1, 65536);
-    options.add("noise", settings_.noise, "Use white noise, the hardest case for the error");
+    options.add("noise", settings_.noise,
+                "Tomography: white noise, the hardest case for the error");
+    options.add("coils", settings_.coils, "MRI: another number of coils").within(1, 128);
+    settings_.kernel.declare(options);
   }
 
   void run(const Context& context) override {
-    const std::map<std::string, Workload> workloads{{"t1", bench_t1}};
+    const std::map<std::string, Workload> workloads{
+        {"t1", bench_t1}, {"m1", bench_m1}, {"m2", bench_m2}};
+    settings_.kernel.check();
     for (const std::string& name : names_) {
       if (workloads.contains(io::lower_case(name))) continue;
-      throw InputError(fmt::format("there is no workload \"{}\".\nThere is T1.", name));
+      throw InputError(fmt::format("there is no workload \"{}\".\nThere are T1, M1 and M2.", name));
     }
     if (context.world.size() > 1) {
       throw InputError("bench times one device.\nRun it without mpirun, or on one rank.");
@@ -50,7 +55,7 @@ class Bench final : public Job {
                            "peak memory");
     for (const std::string& name : names_) {
       workloads.at(io::lower_case(name))(context, settings_, [&](const Measurement& row) {
-        context.console.answer("{:10}{:10}{:12.2f}{:10.1e}{:>13}", name, row.operation,
+        context.console.answer("{:10}{:10}{:12.3f}{:10.1e}{:>13}", name, row.operation,
                                row.milliseconds, row.error, describe_bytes(row.peak_bytes));
         if (!(row.error <= row.error_limit)) {
           throw std::runtime_error(

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jobs/job.hpp"
+#include "jobs/mri/kernel_settings.hpp"
 
 namespace ff::jobs {
 
@@ -11,6 +12,8 @@ struct BenchSettings {
   std::optional<Index> slices;
   bool full_precision = false;
   bool noise = false;
+  std::optional<Index> coils;
+  KernelSettings kernel;
 };
 
 struct Measurement {
@@ -27,5 +30,7 @@ using Record = std::function<void(const Measurement&)>;
 double median_milliseconds(Device device, Index repeats, const std::function<void()>& call);
 
 void bench_t1(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_m1(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_m2(const Context& context, const BenchSettings& settings, const Record& record);
 
 }  // namespace ff::jobs

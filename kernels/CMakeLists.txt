@@ -1,8 +1,22 @@
 add_library(fourfold_kernels STATIC
   core/device.cpp
+  core/ellipsoids.cpp
   core/fft.cpp
+  core/matrix.cpp
   core/memory.cpp
+  core/sort.cpp
+  core/sparsity.cpp
   core/vector_ops.cpp
+  nufft/calibration.cpp
+  nufft/coil_maps.cpp
+  nufft/direct_sum.cpp
+  nufft/footprints.cpp
+  nufft/grid.cpp
+  nufft/grid_transform.cpp
+  nufft/gridding.cpp
+  nufft/line_pass.cpp
+  nufft/point_spread.cpp
+  nufft/sample_weights.cpp
   tomo/line_integrals.cpp
   tomo/mirror_match.cpp
   tomo/phantom.cpp
@@ -13,15 +27,27 @@ target_include_directories(fourfold_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fourfold_kernels PUBLIC FOURFOLD_WITH_CUDA=$<BOOL:${FOURFOLD_WITH_CUDA}>)
 # Nothing reads floating-point exception flags; keeping them exact stops loops from vectorising.
 target_compile_options(fourfold_kernels PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-trapping-math>)
-target_link_libraries(fourfold_kernels PRIVATE OpenMP::OpenMP_CXX FFTW::float)
+target_link_libraries(fourfold_kernels PRIVATE OpenMP::OpenMP_CXX FFTW::float LAPACK::LAPACK)
 
 if(FOURFOLD_WITH_CUDA)
   target_sources(fourfold_kernels PRIVATE
     core/device.cu
     core/elementwise.cu
+    core/ellipsoids.cu
     core/fft.cu
+    core/matrix.cu
     core/memory.cu
+    core/sort.cu
+    core/sparsity.cu
     core/vector_ops.cu
+    nufft/calibration.cu
+    nufft/coil_maps.cu
+    nufft/direct_sum.cu
+    nufft/footprints.cu
+    nufft/gridding.cu
+    nufft/line_pass.cu
+    nufft/point_spread.cu
+    nufft/sample_weights.cu
     tomo/line_integrals.cu
     tomo/mirror_match.cu
     tomo/phantom.cu
@@ -33,5 +59,5 @@ if(FOURFOLD_WITH_CUDA)
   list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
   set_source_files_properties(core/device.cu PROPERTIES
     COMPILE_DEFINITIONS FOURFOLD_CUDA_ARCHITECTURES="${architectures}")
-  target_link_libraries(fourfold_kernels PRIVATE CUDA::cufft)
+  target_link_libraries(fourfold_kernels PRIVATE CUDA::cublas CUDA::cufft CUDA::cusolver)
 endif()

@@ -12,8 +12,16 @@ add_library(fourfold_src STATIC
   io/result_file.cpp
   io/text_table.cpp
   io/tiff.cpp
+  mri/density.cpp
+  mri/nufft.cpp
+  mri/toeplitz.cpp
+  mri/trajectories.cpp
+  solve/cg.cpp
   solve/cgls.cpp
+  solve/fista.cpp
   solve/iteration.cpp
+  solve/normal_equations.cpp
+  solve/penalties.cpp
   solve/sirt.cpp
   tomo/about_z.cpp
   tomo/angles.cpp
@@ -30,4 +38,4 @@ add_library(fourfold_src STATIC
   tomo/test_objects.cpp)
 target_link_libraries(fourfold_src
   PUBLIC fourfold_comm HDF5::HDF5 fmt::fmt
-  PRIVATE PNG::PNG TIFF::TIFF)
+  PRIVATE PNG::PNG pugixml::pugixml TIFF::TIFF)

@@ -1,4 +1,8 @@
-add_library(fourfold_test_support STATIC support/files.cpp support/program.cpp support/testing.cpp)
+add_library(fourfold_test_support STATIC
+  support/files.cpp
+  support/mri.cpp
+  support/program.cpp
+  support/testing.cpp)
 target_link_libraries(fourfold_test_support PUBLIC fourfold_src GTest::gmock PRIVATE TIFF::TIFF)
 target_compile_definitions(fourfold_test_support
   PUBLIC FOURFOLD_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
@@ -12,6 +16,7 @@ add_executable(fourfold_library_tests
   kernels/line_integrals_test.cpp
   src/io/arrays_test.cpp
   src/io/result_file_test.cpp
+  src/mri/nufft_test.cpp
   src/solve/solvers_test.cpp
   src/tomo/center_test.cpp
   src/tomo/fbp_test.cpp

@@ -44,7 +44,7 @@ class Simulate final : public Job {
     const Outputs outputs(context, output_, MainArray{"/truth", shape_});
     if (output_.dry_run) return;
 
-    const std::vector<Ellipsoid> object = specimen(shape_);
+    const std::vector<Ellipsoid> object = absorbing_specimen(shape_);
     const auto lowest = static_cast<float>(-middle_of(shape_[0]));
     const auto exposure = [&](double photons, Index first_frame) {
       return Exposure{static_cast<float>(photons), dark_counts, noise_,

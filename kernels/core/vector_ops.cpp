@@ -65,6 +65,10 @@ Index zero_non_finite(const View<float>& x) {
   return static_cast<Index>(sum_over(x.device(), x.size(), loops::ZeroNonFinite{x.data()}));
 }
 
+void add_noise(float deviation, std::uint64_t seed, std::uint64_t stream, const View<float>& x) {
+  for_each(x.device(), x.size(), loops::AddNoise{deviation, seed, stream, x.data()});
+}
+
 void binarize(const View<float>& x) {
   for_each(x.device(), x.size(), loops::Binarize{x.data()});
 }

@@ -4,6 +4,7 @@
 
 namespace ff {
 
+template void for_each(Cuda, Index, loops::AddNoise);
 template void for_each(Cuda, Index, loops::Fill);
 template void for_each(Cuda, Index, loops::Combine);
 template void for_each(Cuda, Index, loops::Multiply);

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "kernels/core/array.hpp"
+#include "kernels/core/random.hpp"
 
 namespace ff {
 
@@ -54,7 +55,20 @@ Index zero_non_finite(const View<float>& x);
 /// x = 1 where it is not 0.
 void binarize(const View<float>& x);
 
+/// Adds normal noise. Element i draws number i of the stream.
+void add_noise(float deviation, std::uint64_t seed, std::uint64_t stream, const View<float>& x);
+
 namespace loops {
+
+struct AddNoise {
+  float deviation;
+  std::uint64_t seed;
+  std::uint64_t stream;
+  float* x;
+  FF_HD void operator()(Index i) const {
+    x[i] += deviation * static_cast<float>(normal(random_words(seed, stream, i)));
+  }
+};
 
 struct Fill {
   float* x;

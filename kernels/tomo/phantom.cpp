@@ -4,14 +4,6 @@
 
 namespace ff::tomo {
 
-void draw_ellipsoids(const std::vector<Ellipsoid>& ellipsoids, Profile profile, float first_z,
-                     const View<float>& slab) {
-  const Array<Ellipsoid> shapes = upload(ellipsoids, slab.device());
-  for_each(slab.device(), slab.size(),
-           loops::DrawVoxel{shapes.data(), shapes.size(), profile, first_z, slab.extent(1),
-                            slab.extent(2), slab.data()});
-}
-
 void project_ellipsoids(const std::vector<Ellipsoid>& ellipsoids,
                         const std::vector<double>& radians, float center, float first_z,
                         const View<float>& frames) {

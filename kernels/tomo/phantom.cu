@@ -4,7 +4,6 @@
 
 namespace ff {
 
-template void for_each(Cuda, Index, tomo::loops::DrawVoxel);
 template void for_each(Cuda, Index, tomo::loops::ProjectPixel);
 template void for_each(Cuda, Index, tomo::loops::ExposePixel);
 

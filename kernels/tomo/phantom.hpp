@@ -1,38 +1,14 @@
-// Objects made of ellipsoids, their exact projections, and a detector that counts photons.
+// The exact projections of ellipsoids, and a detector that counts photons.
 // Lengths are in voxels, which equal pixels; the origin is the volume's middle.
 #pragma once
 
 #include <cmath>
 #include <vector>
 
-#include "kernels/core/array.hpp"
+#include "kernels/core/ellipsoids.hpp"
 #include "kernels/core/random.hpp"
 
 namespace ff::tomo {
-
-/// Its axes lie along x, y and z.
-struct Ellipsoid {
-  float x, y, z;
-  float radius_x, radius_y, radius_z;
-  float value;
-
-  /// The squared distance from the middle, in radii.
-  [[nodiscard]] FF_HD float square_at(float at_x, float at_y, float at_z) const {
-    const float dx = (at_x - x) / radius_x;
-    const float dy = (at_y - y) / radius_y;
-    const float dz = (at_z - z) / radius_z;
-    return dx * dx + dy * dy + dz * dz;
-  }
-};
-
-enum class Profile : std::uint8_t {
-  solid,     ///< `value` inside; a voxel on the surface gets the share of it that is inside
-  gaussian,  ///< value exp(-square / 2)
-};
-
-/// Fills `slab` [z, y, x] with the sum of the ellipsoids. Its first slice lies at height first_z.
-void draw_ellipsoids(const std::vector<Ellipsoid>& ellipsoids, Profile profile, float first_z,
-                     const View<float>& slab);
 
 /// Fills frames [view, row, column] with the solid ellipsoids' line integrals, averaged across each
 /// pixel. The axis projects to column `center`, and row 0 lies at height first_z.
@@ -53,49 +29,8 @@ void expose(const Exposure& exposure, const View<float>& frames);
 
 namespace loops {
 
-/// A voxel or pixel is sampled at this many points along x and y, or along the row.
-constexpr int subsamples = 4;
-
-FF_HD inline float subsample_offset(int number) {
-  return (static_cast<float>(number) + 0.5F) / subsamples - 0.5F;
-}
-
-struct DrawVoxel {
-  const Ellipsoid* ellipsoids;
-  Index count;
-  Profile profile;
-  float first_z;
-  Index ny;
-  Index nx;
-  float* slab;
-  FF_HD void operator()(Index i) const {
-    const Index slice = i / nx / ny;
-    const float x = static_cast<float>(i % nx) - 0.5F * static_cast<float>(nx - 1);
-    const float y = static_cast<float>(i / nx % ny) - 0.5F * static_cast<float>(ny - 1);
-    const float z = first_z + static_cast<float>(slice);
-    float sum = 0;
-    for (const Ellipsoid* shape = ellipsoids; shape != ellipsoids + count; ++shape) {
-      sum +=
-          shape->value * (profile == Profile::gaussian ? std::exp(-0.5F * shape->square_at(x, y, z))
-                                                       : share_inside(*shape, x, y, z));
-    }
-    slab[i] = sum;
-  }
-
-  FF_HD static float share_inside(const Ellipsoid& shape, float x, float y, float z) {
-    if (std::fabs(x - shape.x) > shape.radius_x + 1 ||
-        std::fabs(y - shape.y) > shape.radius_y + 1 || std::fabs(z - shape.z) > shape.radius_z) {
-      return 0;
-    }
-    int inside = 0;
-    for (int j = 0; j < subsamples; ++j) {
-      for (int k = 0; k < subsamples; ++k) {
-        inside += shape.square_at(x + subsample_offset(k), y + subsample_offset(j), z) < 1 ? 1 : 0;
-      }
-    }
-    return static_cast<float>(inside) / (subsamples * subsamples);
-  }
-};
+using ff::loops::subsample_offset;
+using ff::loops::subsamples;
 
 struct Direction {
   float cos;

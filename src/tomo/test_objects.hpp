@@ -7,7 +7,7 @@ namespace ff::tomo {
 
 /// A shell with inclusions, holes and a row of small beads, with no symmetry. It stays inside the
 /// circle that every view covers, and passes about a fifth of the beam.
-std::vector<Ellipsoid> specimen(const Shape& volume);
+std::vector<Ellipsoid> absorbing_specimen(const Shape& volume);
 
 /// The three Gaussian blobs of the peers' benchmarks.
 std::vector<Ellipsoid> benchmark_blobs(const Shape& volume);

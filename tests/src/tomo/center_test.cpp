@@ -15,7 +15,8 @@ class CenterSearch : public OnDevice {
   static Center search(const std::vector<double>& degrees, float center, Index width = 160,
                        float photons = 20000, const std::function<void(Values&)>& damage = {}) {
     const Array<float> frames({std::ssize(degrees), 5, 200}, device());
-    project_ellipsoids(specimen({20, width, width}), to_radians(degrees), center, -2, frames);
+    project_ellipsoids(absorbing_specimen({20, width, width}), to_radians(degrees), center, -2,
+                       frames);
     expose({photons, 0, true, 1, 0}, frames);
     const Array<float> flat = zeros<float>({1, 5, 200}, device());
     expose({photons, 0, false, 1, 0}, flat);

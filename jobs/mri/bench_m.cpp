@@ -1,0 +1,124 @@
+// M1 and M2: the SENSE operator on golden-angle radial scans, with white input.
+#include <numbers>
+
+#include "jobs/bench.hpp"
+#include "kernels/nufft/coil_maps.hpp"
+#include "kernels/nufft/direct_sum.hpp"
+#include "src/mri/toeplitz.hpp"
+#include "src/mri/trajectories.hpp"
+#include "src/solve/cg.hpp"
+
+namespace ff::jobs {
+namespace {
+
+using namespace mri;
+
+constexpr Index probe_count = 512;
+
+/// exp(2 pi i U), with U from the SplitMix64 generator, as the peers were given it.
+Array<Complex> white(const Shape& shape, std::uint64_t stream, Device device) {
+  std::vector<Complex> values(element_count(shape));
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    std::uint64_t z = ((stream << 32U) + i + 1) * 0x9E3779B97F4A7C15;
+    z = (z ^ z >> 30U) * 0xBF58476D1CE4E5B9;
+    z = (z ^ z >> 27U) * 0x94D049BB133111EB;
+    const double fraction = static_cast<double>((z ^ z >> 31U) >> 11U) * 0x1p-53;
+    values[i] = std::polar(1.0F, static_cast<float>(2 * std::numbers::pi * fraction));
+  }
+  Array<Complex> array(shape, device);
+  copy(view_of(values), array);
+  return array;
+}
+
+std::vector<Index> probes_among(Index count) {
+  std::vector<Index> probes(probe_count);
+  for (Index i = 0; i < probe_count; ++i) probes[i] = random_words(0, 0, i).a % count;
+  return probes;
+}
+
+/// The relative L2 error at the probes of each run of `length` values.
+double probed_error(const View<const Complex>& result, Index length,
+                    const nufft::ExactValues& exact) {
+  const std::vector<Complex> values = download(result);
+  const std::vector<Index> probes = probes_among(length);
+  double difference = 0;
+  double norm = 0;
+  for (Index i = 0; i < std::ssize(exact); ++i) {
+    const std::complex<double> value = values[i / probe_count * length + probes[i % probe_count]];
+    difference += std::norm(value - exact[i]);
+    norm += std::norm(exact[i]);
+  }
+  return std::sqrt(difference / norm);
+}
+
+void bench_sense(const Context& context, const BenchSettings& settings, const Record& record,
+                 const Shape& shape, Trajectory positions, Index coils) {
+  const Device device = context.device();
+  const Index voxels = element_count(shape);
+  const Index count = std::ssize(positions);
+  const KernelSettings& kernel = settings.kernel;
+  const int lanes = lanes_for(coils, kernel.most_lanes());
+  const Grid grid = kernel.grid(shape, count);
+  const double limit = kernel.error_limit(grid);
+  const auto time = [&](const std::function<void()>& call) {
+    return median_milliseconds(device, settings.repeats, call);
+  };
+
+  reset_peak_memory(device);
+  round_to_float(positions);
+  const Array<Frequency> trajectory = upload(positions, device);
+  const Array<Complex> maps({coils, shape[0], shape[1], shape[2]}, device);
+  nufft::draw_ring_of_coils(coils, {0, coils}, maps);
+  const Array<Complex> image = white(shape, 1, device);
+  const Array<Complex> samples = white({coils, count}, 2, device);
+  const Array<Complex> seen({coils, count}, device);
+  const Array<Complex> result(shape, device);
+  const auto adjoint_error = [&](const View<const Complex>& of) {
+    return probed_error(result, voxels, direct_adjoint(trajectory, maps, of, probes_among(voxels)));
+  };
+
+  std::optional<Nufft> transform;
+  const double planning =
+      time([&] { transform.emplace(kernel.grid(shape, count), trajectory, lanes); });
+  const double forward = time([&] { transform->forward(image, maps, seen); });
+  record({"forward", forward,
+          probed_error(seen, count, direct_forward(trajectory, maps, image, probes_among(count))),
+          limit, peak_memory(device)});
+  const double adjoint = time([&] { transform->adjoint(samples, {}, maps, result); });
+  record({"adjoint", adjoint, adjoint_error(samples), limit, peak_memory(device)});
+
+  // The normal operator is checked against the direct adjoint of the most exact forward transform.
+  transform.emplace(Grid(shape, 2, nufft::widest_kernel), trajectory, std::min(lanes, 4));
+  transform->forward(image, maps, seen);
+  transform.reset();
+  reset_peak_memory(device);
+  std::optional<Toeplitz> toeplitz;
+  const double normal_planning = time([&] {
+    toeplitz.emplace(kernel.normal_grid(shape, count), trajectory, View<const float>(), lanes);
+  });
+  CoilNormal normal(*toeplitz, maps, shape, device, context.world);
+  normal.apply(as_floats(image), as_floats(result));
+  const double error = adjoint_error(seen);
+  Cg method({normal, as_floats(image), 0}, 0, as_floats(result));
+  const double step = time([&] { method.step(); });
+  record({"normal", step, error, limit, peak_memory(device)});
+  context.console.note("  {}; {} coils at once; planning {:.1f} ms, and {:.1f} ms for normal",
+                       describe(grid), lanes, planning, normal_planning);
+}
+
+}  // namespace
+
+void bench_m1(const Context& context, const BenchSettings& settings, const Record& record) {
+  const Index side = 320 / settings.shrink;
+  bench_sense(context, settings, record, {1, side, side},
+              golden_radial(512 / settings.shrink, 2 * side), settings.coils.value_or(32));
+}
+
+void bench_m2(const Context& context, const BenchSettings& settings, const Record& record) {
+  const Index side = std::max<Index>(192 / settings.shrink, 2);
+  bench_sense(context, settings, record, {side, side, side},
+              golden_radial_3d(16384 / settings.shrink / settings.shrink, 2 * side),
+              settings.coils.value_or(16));
+}
+
+}  // namespace ff::jobs

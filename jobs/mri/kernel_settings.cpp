@@ -1,0 +1,55 @@
+#include "jobs/mri/kernel_settings.hpp"
+
+#include "src/io/array_source.hpp"
+#include "src/mri/toeplitz.hpp"
+
+namespace ff::jobs {
+namespace {
+
+constexpr double default_tolerance = 1e-3;
+
+}  // namespace
+
+void KernelSettings::declare(Options& options) {
+  options.add("tolerance", tolerance, "The transform's relative error, at most (default: 1e-3)")
+      .within(1e-5, 0.1);
+  options
+      .add("oversampling", oversampling,
+           "In place of a tolerance: grid over image size (default: 2)")
+      .within(1, 2);
+  options.add("kernel-width", width, "In place of a tolerance: in grid cells (default: 4)")
+      .within(nufft::narrowest_kernel, nufft::widest_kernel);
+  options
+      .add("coil-batch", batch,
+           "The most coils that a rank transforms at once (default: what fits)")
+      .within(1, nufft::most_lanes);
+}
+
+void KernelSettings::check() const {
+  if (tolerance && (oversampling || width)) {
+    throw InputError(
+        "--tolerance chooses the oversampling and the kernel's width.\nGive either it or them.");
+  }
+}
+
+mri::Grid KernelSettings::grid(const Shape& image, Index samples) const {
+  if (oversampling || width) {
+    return {image, oversampling.value_or(2), static_cast<int>(width.value_or(4))};
+  }
+  return mri::Grid::for_tolerance(image, samples, tolerance.value_or(default_tolerance));
+}
+
+mri::Grid KernelSettings::normal_grid(const Shape& image, Index samples) const {
+  return mri::Toeplitz::grid_for(image, samples, std::min(error_limit(grid(image, samples)), 0.1));
+}
+
+double KernelSettings::error_limit(const mri::Grid& grid) const {
+  return oversampling || width ? grid.error() : tolerance.value_or(default_tolerance);
+}
+
+std::string describe(const mri::Grid& grid) {
+  return fmt::format("grid {}, kernel width {}", io::describe(mri::shape_of_cells(grid)),
+                     grid.width());
+}
+
+}  // namespace ff::jobs

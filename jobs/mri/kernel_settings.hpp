@@ -1,0 +1,36 @@
+// How exactly, and in what batches, the non-uniform FFT runs.
+#pragma once
+
+#include "jobs/job.hpp"
+#include "src/mri/nufft.hpp"
+
+namespace ff::jobs {
+
+struct KernelSettings {
+  std::optional<double> tolerance;
+  std::optional<double> oversampling;
+  std::optional<Index> width;
+  std::optional<Index> batch;
+
+  void declare(Options& options);
+
+  /// Throws InputError where the settings contradict each other.
+  void check() const;
+
+  [[nodiscard]] mri::Grid grid(const Shape& image, Index samples) const;
+
+  /// For the point-spread function of the normal operator.
+  [[nodiscard]] mri::Grid normal_grid(const Shape& image, Index samples) const;
+
+  /// The tolerance, or the error of the kernel that was given instead.
+  [[nodiscard]] double error_limit(const mri::Grid& grid) const;
+
+  [[nodiscard]] int most_lanes() const {
+    return static_cast<int>(batch.value_or(nufft::most_lanes));
+  }
+};
+
+/// Such as "grid 240 x 216, kernel width 6".
+std::string describe(const mri::Grid& grid);
+
+}  // namespace ff::jobs

@@ -1,0 +1,71 @@
+#include "kernels/core/matrix.hpp"
+
+#include <cublas_v2.h>
+#include <cusolverDn.h>
+
+#include "kernels/core/cuda.hpp"
+
+namespace ff {
+namespace {
+
+void check(cublasStatus_t status) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  throw std::runtime_error(std::string("cuBLAS failed: ") + cublasGetStatusString(status));
+}
+
+void check(cusolverStatus_t status) {
+  if (status == CUSOLVER_STATUS_SUCCESS) return;
+  throw std::runtime_error("cuSOLVER failed with code " + std::to_string(status));
+}
+
+cublasHandle_t blas() {
+  static auto* const handle = [] {
+    cublasHandle_t created = nullptr;
+    check(cublasCreate(&created));
+    check(cublasSetStream(created, compute_stream()));
+    return created;
+  }();
+  return handle;
+}
+
+cusolverDnHandle_t solver() {
+  static auto* const handle = [] {
+    cusolverDnHandle_t created = nullptr;
+    check(cusolverDnCreate(&created));
+    check(cusolverDnSetStream(created, compute_stream()));
+    return created;
+  }();
+  return handle;
+}
+
+}  // namespace
+
+void multiply(Cuda, const Factor& a, const Factor& b, const View<Complex>& product, Index count) {
+  const auto m = static_cast<int>(a.rows());
+  const auto k = static_cast<int>(a.columns());
+  const auto n = static_cast<int>(b.columns());
+  const cuComplex one{1, 0};
+  const cuComplex zero{0, 0};
+  check(cublasCgemmStridedBatched(
+      blas(), b.adjoint ? CUBLAS_OP_C : CUBLAS_OP_N, a.adjoint ? CUBLAS_OP_C : CUBLAS_OP_N, n, m, k,
+      &one, reinterpret_cast<const cuComplex*>(b.matrix.data()), b.adjoint ? k : n, Index{k} * n,
+      reinterpret_cast<const cuComplex*>(a.matrix.data()), a.adjoint ? m : k, 0, &zero,
+      reinterpret_cast<cuComplex*>(product.data()), n, Index{m} * n, static_cast<int>(count)));
+}
+
+std::vector<float> diagonalize(Cuda, const View<Complex>& matrix) {
+  const auto n = static_cast<int>(matrix.extent(0));
+  auto* const elements = reinterpret_cast<cuComplex*>(matrix.data());
+  const Array<float> values({n}, Device::cuda);
+  const Array<int> status({1}, Device::cuda);
+  int count = 0;
+  check(cusolverDnCheevd_bufferSize(solver(), CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, n,
+                                    elements, n, values.data(), &count));
+  const Array<cuComplex> work({count}, Device::cuda);
+  check(cusolverDnCheevd(solver(), CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, n, elements, n,
+                         values.data(), work.data(), count, status.data()));
+  if (download(status)[0] != 0) throw std::runtime_error("cuSOLVER found no eigenvalues");
+  return download(values);
+}
+
+}  // namespace ff

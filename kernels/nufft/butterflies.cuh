@@ -1,0 +1,101 @@
+// Small discrete Fourier transforms in registers, with the sign -1.
+#pragma once
+
+#include "kernels/core/complex.hpp"
+
+namespace ff::nufft {
+
+/// exp(-2 pi i k / Radix), by Taylor series, since cos and sin are not constexpr.
+template <int Radix>
+struct Roots {
+  Cx at[Radix];
+
+  FF_HD constexpr Roots() : at{} {
+    for (int k = 0; k < Radix; ++k) {
+      double parts[4] = {};  // the terms with i^0 to i^3
+      double term = 1;
+      for (int power = 0; power < 40; ++power) {
+        parts[power % 4] += term;
+        term *= -2 * M_PI * k / Radix / (power + 1);
+      }
+      at[k] = {static_cast<float>(parts[0] - parts[2]), static_cast<float>(parts[1] - parts[3])};
+    }
+  }
+};
+
+__device__ inline Cx times_minus_i(Cx value) {
+  return {value.im, -value.re};
+}
+
+/// k is a constant once loops are unrolled.
+template <int Radix>
+__device__ Cx times_root(Cx value, int k) {
+  constexpr Roots<Radix> roots;
+  if (k == 0) return value;
+  if (4 * k == Radix) return times_minus_i(value);
+  if (2 * k == Radix) return {-value.re, -value.im};
+  return value * roots.at[k];
+}
+
+template <int Radix>
+__device__ __forceinline__ void butterfly(Cx (&v)[Radix]) {
+  constexpr int a_count = Radix % 2 == 0 ? 2 : (Radix % 3 == 0 ? 3 : 5);
+  constexpr int b_count = Radix / a_count;
+  if constexpr (Radix == 2) {
+    const Cx sum = v[0] + v[1];
+    v[1] = v[0] - v[1];
+    v[0] = sum;
+  } else if constexpr (Radix == 3) {
+    const Cx sum = v[1] + v[2];
+    const Cx even = v[0] - 0.5F * sum;
+    const Cx odd = times_minus_i(v[1] - v[2]);
+    constexpr float sin_120 = 0.8660254037844386F;
+    v[0] += sum;
+    v[1] = even + sin_120 * odd;
+    v[2] = even - sin_120 * odd;
+  } else if constexpr (Radix == 5) {
+    constexpr Roots<5> roots;
+    const Cx sum_1 = v[1] + v[4];
+    const Cx sum_2 = v[2] + v[3];
+    const Cx odd_1 = times_minus_i(v[4] - v[1]);
+    const Cx odd_2 = times_minus_i(v[3] - v[2]);
+    const Cx even_a = v[0] + roots.at[1].re * sum_1 + roots.at[2].re * sum_2;
+    const Cx even_b = v[0] + roots.at[2].re * sum_1 + roots.at[1].re * sum_2;
+    const Cx odd_a = roots.at[1].im * odd_1 + roots.at[2].im * odd_2;
+    const Cx odd_b = roots.at[2].im * odd_1 - roots.at[1].im * odd_2;
+    v[0] += sum_1 + sum_2;
+    v[1] = even_a + odd_a;
+    v[2] = even_b + odd_b;
+    v[3] = even_b - odd_b;
+    v[4] = even_a - odd_a;
+  } else {  // Cooley and Tukey: input a b_count + b, output a + a_count b
+    Cx rows[a_count][b_count];
+#pragma unroll
+    for (int b = 0; b < b_count; ++b) {
+      Cx column[a_count];
+#pragma unroll
+      for (int a = 0; a < a_count; ++a) column[a] = v[a * b_count + b];
+      butterfly(column);
+#pragma unroll
+      for (int a = 0; a < a_count; ++a) rows[a][b] = times_root<Radix>(column[a], a * b);
+    }
+#pragma unroll
+    for (int a = 0; a < a_count; ++a) {
+      butterfly(rows[a]);
+#pragma unroll
+      for (int b = 0; b < b_count; ++b) v[a + a_count * b] = rows[a][b];
+    }
+  }
+}
+
+/// With the sign +1: exchanging real and imaginary parts before and after costs nothing.
+template <int Radix>
+__device__ __forceinline__ void inverse_butterfly(Cx (&v)[Radix]) {
+#pragma unroll
+  for (Cx& value : v) value = {value.im, value.re};
+  butterfly(v);
+#pragma unroll
+  for (Cx& value : v) value = {value.im, value.re};
+}
+
+}  // namespace ff::nufft

@@ -1,0 +1,11 @@
+#include "kernels/nufft/calibration.hpp"
+
+#include "kernels/core/elementwise.cuh"
+
+namespace ff {
+
+template void for_each(Cuda, Index, nufft::loops::GatherPatch);
+template void for_each(Cuda, Index, nufft::loops::SumLag);
+template void for_each(Cuda, Index, nufft::loops::TopEigenvector);
+
+}  // namespace ff

@@ -1,0 +1,85 @@
+// Arithmetic on coil maps [coil, z, y, x] and on the images that they weigh.
+#pragma once
+
+#include "kernels/core/complex.hpp"
+
+namespace ff::nufft {
+
+/// power [z, y, x] = the sum of |map|^2 over the coils.
+void coil_power(const View<const Complex>& maps, const View<float>& power);
+
+/// image = image x factors, for real factors.
+void scale_voxels(const View<const float>& factors, const View<Complex>& image);
+
+/// The sum of |image|^4.
+double fourth_moment(const View<const Complex>& image);
+
+/// The coils `own` of a ring of `coils`, with unit root sum of squares. With u = n / N, a = 2 pi c
+/// / coils and q = (cos a / 2, sin a / 2, (-1)^c / 4), map c is exp(-4 |u - q|^2 + i (a + 2 pi u .
+/// q)). A single slice has no z.
+void draw_ring_of_coils(Index coils, Range own, const View<Complex>& maps);
+
+namespace loops {
+
+struct CoilPower {
+  const Cx* maps;
+  Index coils;
+  Index voxels;
+  float* power;
+  FF_HD void operator()(Index i) const {
+    float sum = 0;
+    for (Index coil = 0; coil < coils; ++coil) sum += squared(maps[coil * voxels + i]);
+    power[i] = sum;
+  }
+};
+
+struct ScaleVoxel {
+  const float* factors;
+  Cx* image;
+  FF_HD void operator()(Index i) const { image[i] = factors[i] * image[i]; }
+};
+
+struct FourthPower {
+  const Cx* image;
+  FF_HD double operator()(Index i) const {
+    const double re = image[i].re;
+    const double im = image[i].im;
+    return (re * re + im * im) * (re * re + im * im);
+  }
+};
+
+struct RingCoil {
+  double x, y, z;
+  double turns;
+};
+
+struct DrawCoils {
+  const RingCoil* ring;
+  Index coils;
+  Range own;
+  Index nz, ny, nx;
+  Cx* maps;
+  FF_HD void operator()(Index i) const {
+    const auto place = [](Index index, Index side) {
+      const Index n = index - side / 2;
+      return static_cast<double>(n) / static_cast<double>(side);
+    };
+    const double x = place(i % nx, nx);
+    const double y = place(i / nx % ny, ny);
+    const double z = place(i / nx / ny, nz);
+    const auto magnitude = [&](const RingCoil& q) {
+      return std::exp(-4 * ((x - q.x) * (x - q.x) + (y - q.y) * (y - q.y) + (z - q.z) * (z - q.z)));
+    };
+    double power = 0;
+    for (Index coil = 0; coil < coils; ++coil) power += std::pow(magnitude(ring[coil]), 2);
+    for (Index coil = own.begin; coil < own.end; ++coil) {
+      const RingCoil q = ring[coil];
+      maps[(coil - own.begin) * nz * ny * nx + i] =
+          static_cast<float>(magnitude(q) / std::sqrt(power)) *
+          turn(q.turns + x * q.x + y * q.y + z * q.z);
+    }
+  }
+};
+
+}  // namespace loops
+}  // namespace ff::nufft

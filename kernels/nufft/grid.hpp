@@ -1,0 +1,92 @@
+// The oversampled grid of a non-uniform FFT, and its Kaiser-Bessel kernel.
+#pragma once
+
+#include <vector>
+
+#include "kernels/core/backend.hpp"
+#include "kernels/core/shape.hpp"
+
+namespace ff::nufft {
+
+/// A position in k-space, in cycles per pixel.
+struct Frequency {
+  double x;
+  double y;
+  double z;
+};
+
+/// Lengths along the kernels' three axes. These are z, y, x for a volume, and y, none, x for a
+/// single slice: the kernels treat the slow axis specially, so it must be a real one.
+struct Sides {
+  int slow;
+  int middle;
+  int fast;
+
+  [[nodiscard]] FF_HD Index count() const { return Index{slow} * middle * fast; }
+  bool operator==(const Sides&) const = default;
+};
+
+/// For an image [z, y, x].
+Sides sides_of(const Shape& image);
+
+constexpr int longest_image_side = 2048;
+constexpr int most_cells = 2 * longest_image_side;  ///< along an axis
+constexpr int narrowest_kernel = 2;
+constexpr int widest_kernel = 8;
+
+/// The cells along each axis for an oversampling of at least `factor`: even, no fewer than the
+/// widest kernel, and with no prime factor above 5. A slice's middle axis keeps its one cell.
+Sides cells_for(const Shape& image, double factor);
+
+/// I0(beta sqrt(1 - z^2)) / I0(beta), as a power series in 1 - z^2. Its terms are all positive, so
+/// float32 loses nothing.
+struct KaiserBessel {
+  static constexpr int most_terms = 2 * widest_kernel + 8;
+
+  int width;
+  float terms[most_terms];
+
+  /// At `distance` cells from the start of the footprint, from 0 to the width.
+  template <int Width>
+  [[nodiscard]] FF_HD float at(float distance) const {
+    const float room = distance * (Width - distance) * (4.0F / (Width * Width));
+    float sum = 0;
+    for (int k = 2 * Width + 7; k >= 0; --k) sum = sum * room + terms[k];  // the rest is under 1e-8
+    return sum;
+  }
+};
+
+class Grid {
+ public:
+  Grid(const Shape& image, double oversampling, int width);
+
+  /// The fastest grid whose error, at that many samples, is within the tolerance.
+  static Grid for_tolerance(const Shape& image, Index samples, double tolerance);
+
+  [[nodiscard]] const Shape& image() const { return image_; }
+  [[nodiscard]] Sides pixels() const { return sides_of(image_); }
+  [[nodiscard]] Sides cells() const { return cells_; }
+  [[nodiscard]] int dimensions() const { return image_[0] == 1 ? 2 : 3; }
+  [[nodiscard]] int width() const { return width_; }
+
+  /// Of the axis that has the least.
+  [[nodiscard]] double oversampling() const { return oversampling_; }
+
+  [[nodiscard]] KaiserBessel kernel() const;
+
+  /// The kernel's Fourier transform, at a frequency in cycles per cell.
+  [[nodiscard]] double apodization(double frequency) const;
+
+  /// The relative error of the worst pixel's part in the worst sample.
+  [[nodiscard]] double error() const;
+
+ private:
+  Shape image_;
+  Sides cells_;
+  int width_;
+  double oversampling_;
+  double beta_;
+  double peak_;  ///< I0(beta)
+};
+
+}  // namespace ff::nufft

@@ -1,0 +1,60 @@
+// The MRI operator, for V voxels at n = index - floor(N / 2), maps S and samples at k:
+//   (A x)[c, j] = V^-1/2 sum_n S[c, n] x[n] exp(-2 pi i k[j] . n)
+#pragma once
+
+#include <optional>
+
+#include "kernels/nufft/grid_transform.hpp"
+#include "kernels/nufft/gridding.hpp"
+
+namespace ff::mri {
+
+using nufft::Frequency;
+using nufft::Grid;
+using Trajectory = std::vector<Frequency>;
+
+/// Maps [coil, z, y, x] go with one image [z, y, x]; without them images are [coil, z, y, x].
+/// Samples are [coil, sample]. Coils are transformed in batches of `lanes`.
+class Nufft {
+ public:
+  Nufft(const Grid& grid, const View<const Frequency>& trajectory, int lanes);
+
+  void forward(const View<const Complex>& images, const View<const Complex>& maps,
+               const View<Complex>& samples) const;
+
+  /// A^H (weights x samples), over the given coils alone.
+  void adjoint(const View<const Complex>& samples, const View<const float>& weights,
+               const View<const Complex>& maps, const View<Complex>& images) const;
+
+  /// At the peak, without the trajectory.
+  static Index bytes(const Grid& grid, Index samples, int lanes);
+
+ private:
+  int lanes_;
+  std::unique_ptr<nufft::Gridding> gridding_;
+  nufft::GridTransform transform_;
+  Array<Complex> cells_;
+};
+
+/// The fastest batch for that many coils that has at most `most` lanes.
+int lanes_for(Index coils, int most = nufft::most_lanes);
+
+/// The coils `batch` of images that may go with maps.
+template <class T>
+nufft::CoilImages<T> batch_of(const View<T>& images, const View<const Complex>& maps, Range batch) {
+  if (!maps.given()) return {images.part(batch), {}};
+  return {images, maps.part(batch), batch.begin > 0};
+}
+
+enum class Stop : std::uint8_t { convolution, fft };
+
+/// The cells of a grid as [z, y, x].
+Shape shape_of_cells(const Grid& grid);
+
+/// Each coil's grid [coil, z, y, x] within the adjoint, unscaled, for a kernel whose peak is 1.
+/// After the convolution k = 0 lies in the middle; after the FFT n = 0 lies at index 0.
+void partial_adjoint(const Grid& grid, const View<const Frequency>& trajectory,
+                     const View<const Complex>& samples, const View<const float>& weights,
+                     Stop stop, const View<Complex>& host_grids);
+
+}  // namespace ff::mri

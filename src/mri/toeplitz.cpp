@@ -1,0 +1,106 @@
+#include "src/mri/toeplitz.hpp"
+
+#include "kernels/nufft/point_spread.hpp"
+#include "kernels/nufft/sample_weights.hpp"
+
+namespace ff::mri {
+namespace {
+
+using nufft::Sides;
+
+/// t on `cells`, with m = 0 in the middle, times sqrt(V). Each orthant of -N <= m < N is an
+/// adjoint transform of the image's size, so no grid of four times that size is needed.
+Array<Complex> point_spread(const Grid& grid, const View<const Frequency>& trajectory,
+                            const View<const float>& weights, Sides cells) {
+  const Device device = trajectory.device();
+  const Sides pixels = grid.pixels();
+  const bool slice = grid.dimensions() == 2;
+  const Nufft transform(grid, trajectory, 1);
+  const Array<Complex> samples({1, trajectory.size()}, device);
+  const Array<Complex> orthant({1, pixels.count()}, device);
+  Array<Complex> whole = zeros<Complex>({cells.count()}, device);
+  for (int number = 0; number < (slice ? 4 : 8); ++number) {
+    const Sides first{(number & 1) * -pixels.slow, (number >> 2 & 1) * -pixels.middle,
+                      (number >> 1 & 1) * -pixels.fast};
+    const auto shift = [&](int Sides::* axis) {
+      const int middle_pixel = first.*axis + pixels.*axis / 2;
+      return static_cast<double>(middle_pixel);
+    };
+    const double slow = shift(&Sides::slow);
+    nufft::shifted_weights(
+        trajectory, weights,
+        {shift(&Sides::fast), slice ? slow : shift(&Sides::middle), slice ? 0 : slow}, samples);
+    transform.adjoint(samples, {}, {}, orthant);
+    place_block(
+        orthant, pixels,
+        {cells.slow / 2 + first.slow, cells.middle / 2 + first.middle, cells.fast / 2 + first.fast},
+        whole, cells);
+  }
+  return whole;
+}
+
+Array<float> filter_of(const Grid& grid, const View<const Frequency>& trajectory,
+                       const View<const float>& weights, Sides cells) {
+  const Device device = trajectory.device();
+  const Array<Complex> spread = point_spread(grid, trajectory, weights, cells);
+  const Array<Complex> spectrum({cells.count()}, device);
+  nufft::GridTransform(device, cells, cells, 1).forward({spread, {}}, spectrum);
+  Array<float> filter({cells.count()}, device);
+  const double scale = 1 / std::sqrt(static_cast<double>(grid.pixels().count())) /
+                       static_cast<double>(cells.count());
+  real_filter(spectrum, cells, static_cast<float>(scale), filter);
+  return filter;
+}
+
+Index work_cells(Sides pixels, Sides cells) {
+  return Index{pixels.slow} * cells.middle * cells.fast;
+}
+
+}  // namespace
+
+Toeplitz::Toeplitz(const Grid& grid, const View<const Frequency>& trajectory,
+                   const View<const float>& weights, int lanes)
+    : lanes_(lanes),
+      cells_(nufft::cells_for(grid.image(), 2)),
+      filter_(filter_of(grid, trajectory, weights, cells_)),
+      transform_(trajectory.device(), grid.pixels(), cells_, lanes),
+      work_({work_cells(grid.pixels(), cells_), lanes}, trajectory.device()) {}
+
+void Toeplitz::apply(const View<const Complex>& from, const View<const Complex>& maps,
+                     const View<Complex>& to) const {
+  const Index coils = (maps.given() ? maps : from).extent(0);
+  if (coils == 0) zero_bytes(to.data(), to.device(), to.bytes());
+  for (const Range batch : pieces_of({0, coils}, lanes_)) {
+    transform_.convolve(batch_of(from, maps, batch), filter_, work_, batch_of(to, maps, batch));
+  }
+}
+
+Grid Toeplitz::grid_for(const Shape& image, Index samples, double tolerance) {
+  return Grid::for_tolerance(image, samples, std::max(tolerance / 10, 1e-5));
+}
+
+Index Toeplitz::bytes(const Grid& grid, Index samples, int lanes) {
+  constexpr Index value = sizeof(Complex);
+  const Sides cells = nufft::cells_for(grid.image(), 2);
+  const Index spreading =
+      Nufft::bytes(grid, samples, 1) + (samples + grid.pixels().count() + cells.count()) * value;
+  const Index complex_cells = std::max(2 * cells.count(), work_cells(grid.pixels(), cells) * lanes);
+  return std::max(spreading, complex_cells * value + cells.count() * Index{sizeof(float)});
+}
+
+CoilNormal::CoilNormal(const Toeplitz& toeplitz, const View<const Complex>& maps,
+                       const Shape& unknowns, Device device, const Communicator& ranks)
+    : NormalOperator(
+          {{2 * element_count(unknowns)}, device, maps.given() ? Communicator::self() : ranks}),
+      toeplitz_(toeplitz),
+      maps_(maps),
+      unknowns_(unknowns),
+      ranks_(ranks) {}
+
+void CoilNormal::apply(const View<const float>& x, const View<float>& y) {
+  toeplitz_.apply({reinterpret_cast<const Complex*>(x.data()), unknowns_, x.device()}, maps_,
+                  {reinterpret_cast<Complex*>(y.data()), unknowns_, y.device()});
+  if (maps_.given()) ranks_.sum(y);
+}
+
+}  // namespace ff::mri

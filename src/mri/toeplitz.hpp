@@ -1,0 +1,52 @@
+// A^H w A is a convolution, for each coil, with the point-spread function
+//   t[m] = (1 / V) sum_j w[j] exp(2 pi i k[j] . m),
+// so FFTs on a grid of twice the size apply it with no gridding.
+#pragma once
+
+#include "src/mri/nufft.hpp"
+#include "src/solve/normal_equations.hpp"
+
+namespace ff::mri {
+
+class Toeplitz {
+ public:
+  /// The point-spread function is found on `grid`.
+  Toeplitz(const Grid& grid, const View<const Frequency>& trajectory,
+           const View<const float>& weights, int lanes);
+
+  /// Over the given coils alone. Images are as for Nufft.
+  void apply(const View<const Complex>& from, const View<const Complex>& maps,
+             const View<Complex>& to) const;
+
+  /// A grid for the point-spread function, whose error counts about ten times in a solution.
+  static Grid grid_for(const Shape& image, Index samples, double tolerance);
+
+  /// At the peak, without the trajectory and the weights.
+  static Index bytes(const Grid& grid, Index samples, int lanes);
+
+ private:
+  int lanes_;
+  nufft::Sides cells_;
+  Array<float> filter_;
+  nufft::GridTransform transform_;
+  Array<Complex> work_;
+};
+
+/// With maps, the unknown is one image, which every rank holds, and the ranks' coils are summed.
+/// Without, each rank holds the images of its own coils.
+class CoilNormal final : public NormalOperator {
+ public:
+  /// `unknowns` is the shape of this rank's images. `toeplitz` and the maps must outlive this.
+  CoilNormal(const Toeplitz& toeplitz, const View<const Complex>& maps, const Shape& unknowns,
+             Device device, const Communicator& ranks);
+
+  void apply(const View<const float>& x, const View<float>& y) override;
+
+ private:
+  const Toeplitz& toeplitz_;
+  View<const Complex> maps_;
+  Shape unknowns_;
+  Communicator ranks_;
+};
+
+}  // namespace ff::mri

@@ -1,0 +1,48 @@
+// Penalties R(x) on a whole periodic image, real or complex.
+#pragma once
+
+#include "kernels/core/sparsity.hpp"
+
+namespace ff {
+
+class Penalty {
+ public:
+  virtual ~Penalty() = default;
+
+  /// Replaces v by the x that minimises |x - v|^2 / 2 + weight R(x).
+  virtual void shrink(float weight, const View<float>& image) = 0;
+};
+
+/// The sum over voxels of the length of the gradient, in backward differences.
+class TotalVariation final : public Penalty {
+ public:
+  /// Arrays that it allocates, of the image's size.
+  static constexpr int arrays = 4;
+
+  TotalVariation(const Voxels& voxels, Device device);
+
+  /// Takes a few steps on the dual problem, from where the last call ended.
+  void shrink(float weight, const View<float>& image) override;
+
+ private:
+  Voxels voxels_;
+  Array<float> field_;
+  Array<float> estimate_;
+};
+
+/// The L1 norm of the details of an orthonormal transform with Daubechies' four taps.
+class WaveletSparsity final : public Penalty {
+ public:
+  /// With `shifts`, each call moves the wavelets to a new random place, which hides their blocks.
+  WaveletSparsity(const Voxels& voxels, bool shifts, std::uint64_t seed);
+
+  void shrink(float weight, const View<float>& image) override;
+
+ private:
+  Voxels voxels_;
+  bool shifts_;
+  std::uint64_t seed_;
+  std::uint64_t calls_ = 0;
+};
+
+}  // namespace ff
