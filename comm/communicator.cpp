@@ -63,6 +63,17 @@ double Communicator::sum(double value) const {
   return value;
 }
 
+double Communicator::least(double value) const {
+  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MIN, mpi());
+  return value;
+}
+
+std::vector<double> Communicator::sum_each(std::vector<double> values) const {
+  MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM,
+                mpi());
+  return values;
+}
+
 double Communicator::broadcast(double value_on_rank_0) const {
   MPI_Bcast(&value_on_rank_0, 1, MPI_DOUBLE, 0, mpi());
   return value_on_rank_0;

@@ -31,6 +31,8 @@ class Communicator {
 
   void barrier() const;
   [[nodiscard]] double sum(double value) const;
+  [[nodiscard]] double least(double value) const;
+  [[nodiscard]] std::vector<double> sum_each(std::vector<double> values) const;
   [[nodiscard]] double broadcast(double value_on_rank_0) const;
   [[nodiscard]] std::vector<std::string> gather_all(const std::string& text) const;
 

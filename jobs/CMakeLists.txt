@@ -10,8 +10,20 @@ add_library(fourfold_jobs STATIC
   options.cpp
   outputs.cpp
   program.cpp
+  mri/adjoint.cpp
   mri/bench_m.cpp
+  mri/coil_share.cpp
+  mri/forward.cpp
   mri/kernel_settings.cpp
+  mri/map_settings.cpp
+  mri/maps.cpp
+  mri/recon.cpp
+  mri/results.cpp
+  mri/sampling.cpp
+  mri/scan_input.cpp
+  mri/series_solver.cpp
+  mri/simulate.cpp
+  mri/weights.cpp
   tomo/backproject.cpp
   tomo/bench_t1.cpp
   tomo/center.cpp

@@ -7,11 +7,17 @@
 namespace ff::jobs {
 namespace {
 
-/// The relative L2 distance.
+std::vector<float> values_of(const io::ArraySource& array) {
+  const Box all = whole_box(array.shape());
+  return array.info().complex ? read_magnitudes(array, all) : io::read_values<float>(array, all);
+}
+
+/// The relative L2 distance. Of complex values the magnitudes count, since coil maps have a free
+/// phase.
 double error_against(const io::ArraySource& result, const io::ArraySource& truth) {
-  ensure(result.shape() == truth.shape(), "a result must have its truth's shape");
-  const std::vector<float> values = io::read_values<float>(result, whole_box(result.shape()));
-  const std::vector<float> right = io::read_values<float>(truth, whole_box(truth.shape()));
+  const std::vector<float> values = values_of(result);
+  const std::vector<float> right = values_of(truth);
+  ensure(values.size() == right.size(), "a result must have its truth's size");
   double difference = 0;
   double norm = 0;
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -20,6 +26,13 @@ double error_against(const io::ArraySource& result, const io::ArraySource& truth
   }
   return std::sqrt(difference / norm);
 }
+
+struct Showing {
+  std::string problem;
+  std::string dataset;
+  Texts simulation;
+  std::vector<std::pair<std::string, Texts>> methods;
+};
 
 class Demo final : public Job {
  public:
@@ -40,28 +53,40 @@ class Demo final : public Job {
     }
     context.world.barrier();
 
-    const std::string scan =
-        step(context, "tomo_scan.h5", {"tomo", "simulate", "--center", "131.2"});
-    const std::vector<std::pair<std::string, Texts>> methods{
-        {"fbp", {"--filter", "shepp-logan"}}, {"cgls", {"--iterations", "15", "--min", "0"}}};
     Texts report;
-    for (const auto& [method, settings] : methods) {
-      Texts arguments{"tomo", "recon", scan, "--method", method};
-      arguments.insert(arguments.end(), settings.begin(), settings.end());
-      io::Path result = step(context, fmt::format("tomo_{}.h5", method), arguments);
-      const double error = error_against(*io::Hdf5File(result).array("/volume"),
-                                         *io::Hdf5File(scan).array("/truth"));
-      report.push_back(fmt::format("tomo {}: {:.1f} % from the truth; see {}", method, 100 * error,
-                                   result.replace_extension(".png").string()));
-    }
+    show(context,
+         {"tomo",
+          "/volume",
+          {"--center", "131.2"},
+          {{"fbp", {"--filter", "shepp-logan"}}, {"cgls", {"--iterations", "15", "--min", "0"}}}},
+         report);
+    show(context,
+         {"mri", "/image", {"--readouts", "64"}, {{"gridding", {}}, {"cg", {}}, {"tv", {}}}},
+         report);
     context.console.note("");
     for (const std::string& line : report) context.console.answer("{}", line);
   }
 
  private:
+  /// Simulates a problem, reconstructs it by each method, and adds a line on each to the report.
+  void show(const Context& context, const Showing& showing, Texts& report) const {
+    const std::string& problem = showing.problem;
+    const std::string scan =
+        step(context, problem + "_scan.h5", {problem, "simulate"}, showing.simulation);
+    for (const auto& [method, settings] : showing.methods) {
+      io::Path result = step(context, fmt::format("{}_{}.h5", problem, method),
+                             {problem, "recon", scan, "--method", method}, settings);
+      const double error = error_against(*io::Hdf5File(result).array(showing.dataset),
+                                         *io::Hdf5File(scan).array("/truth"));
+      report.push_back(fmt::format("{} {}: {:.1f} % from the truth; see {}", problem, method,
+                                   100 * error, result.replace_extension(".png").string()));
+    }
+  }
+
   /// Runs a command that writes `name` in the folder, and returns that file.
-  [[nodiscard]] std::string step(const Context& context, const std::string& name,
-                                 Texts arguments) const {
+  [[nodiscard]] std::string step(const Context& context, const std::string& name, Texts arguments,
+                                 const Texts& settings) const {
+    arguments.insert(arguments.end(), settings.begin(), settings.end());
     std::string file = (std::filesystem::absolute(folder_) / name).string();
     arguments.insert(arguments.end(), {"-o", file, overwrite_ ? "--overwrite" : "--no-overwrite"});
     context.console.note("\n== {} {}: {}", arguments[0], arguments[1], name);
@@ -76,7 +101,7 @@ class Demo final : public Job {
 }  // namespace
 
 Command demo_command() {
-  return {"demo", "Simulate a scan, reconstruct it, and report the error against the truth",
+  return {"demo", "Simulate scans, reconstruct them, and report the errors against the truth",
           "my-demo", make_job<Demo>};
 }
 

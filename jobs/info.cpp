@@ -1,5 +1,6 @@
 #include "comm/libraries.hpp"
 #include "jobs/commands.hpp"
+#include "jobs/mri/scan_input.hpp"
 #include "jobs/program.hpp"
 #include "jobs/tomo/scan_input.hpp"
 #include "kernels/core/device.hpp"
@@ -27,10 +28,23 @@ void describe_hdf5(const io::Hdf5File& file, const Console& console) {
   }
 }
 
+void describe_mri_scan(const std::string& name, const Console& console) {
+  const mri::Scan scan = mri::open_scan(name);
+  console.answer("{}", describe(scan));
+  if (scan.noise.samples)
+    console.answer("noise: {} samples per channel", scan.noise.samples->shape()[1]);
+  if (scan.trajectory.columns == 0) return console.answer("trajectory: none; --traj gives it");
+  TrajectorySettings().encode(console, scan, {});
+}
+
 void describe_file(const std::string& name, const Console& console) {
   const io::ArrayName parts(name);
   io::require_file(parts.file);
   const bool hdf5 = io::is_hdf5(parts.file);
+  if (hdf5 && parts.dataset.empty() && mri::holds_scan(parts.file) &&
+      !io::Hdf5File(parts.file).attribute("/", "job")) {
+    return describe_mri_scan(name, console);
+  }
   const bool scan = hdf5 && tomo::holds_scan(parts.file);
   if (hdf5 && parts.dataset.empty()) {
     const io::Hdf5File file(parts.file);
@@ -50,7 +64,7 @@ void describe_file(const std::string& name, const Console& console) {
   if (!scan || (!parts.dataset.empty() && tomo::open_scan(name, {}).degrees.empty())) {
     const io::Source array = io::open_array(name);
     console.answer("{}: {} {}", array->name(), io::describe(array->shape()), array->info().type);
-    if (array->shape().size() != 2 && array->shape().size() != 3) return;
+    if (array->info().complex || (array->shape().size() != 2 && array->shape().size() != 3)) return;
     console.answer("as tomography projections:");
   }
   describe_scan(name, console);

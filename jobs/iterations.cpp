@@ -5,7 +5,7 @@
 namespace ff::jobs {
 
 History run_iterations(const Context& context, IterativeMethod& method, const std::string& name,
-                       Index steps) {
+                       Index steps, double unit) {
   History history;
   {
     Progress progress(context.console, name);
@@ -17,6 +17,7 @@ History run_iterations(const Context& context, IterativeMethod& method, const st
       progress.update(static_cast<double>(so_far.residuals.size()) / static_cast<double>(steps));
     });
   }
+  for (double& residual : history.residuals) residual *= unit;
   if (history.residuals.empty()) {
     context.console.note("{}: the start already fits the data", name);
   } else {

@@ -7,9 +7,10 @@
 
 namespace ff::jobs {
 
-/// Shows progress, and reports the residual at the end.
+/// Shows progress, and reports the residual at the end. The method's residuals are in `unit`s of
+/// the data.
 History run_iterations(const Context& context, IterativeMethod& method, const std::string& name,
-                       Index steps);
+                       Index steps, double unit = 1);
 
 /// Writes the group /history.
 void write_history(io::ResultFile& file, const History& history);

@@ -30,6 +30,16 @@ void check_memory(const Context& context, const std::vector<RankPlan>& plans, bo
   context.world.barrier();  // no rank allocates before all have measured
 }
 
+Index memory_per_rank(const Context& context) {
+  const std::vector<Placement>& ranks = context.binding.ranks;
+  const Placement& own = ranks.at(context.world.rank());
+  const Index share = free_memory(context.device()) /
+                      std::count_if(ranks.begin(), ranks.end(), [&](const Placement& other) {
+                        return own.shares_memory_with(other);
+                      });
+  return static_cast<Index>(context.world.least(static_cast<double>(share)));
+}
+
 std::string describe_range(const std::string& things, Range range) {
   return range.empty() ? "no " + things
                        : fmt::format("{} {}-{}", things, range.begin, range.end - 1);

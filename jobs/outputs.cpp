@@ -17,6 +17,19 @@ std::string extension_of(const io::Path& path) {
   return io::lower_case(path.extension().string());
 }
 
+std::vector<FileWriter> writers_for(const std::string& name, const MainArray& main) {
+  const std::string extension = extension_of(name);
+  if (extension == ".npy") {
+    return {{extension,
+             [](const io::Source& array, const io::Path& path) { io::write_npy(*array, path); }}};
+  }
+  if (main.formats.contains(extension)) return main.formats.at(extension)();
+  Texts known{".npy"};
+  for (const auto& format : main.formats) known.push_back(format.first);
+  throw InputError(fmt::format("cannot export {}: its extension names no known format.\nUse {}.",
+                               name, fmt::join(known, " or ")));
+}
+
 io::Attributes run_record(const Context& context) {
   Texts devices;
   for (const Placement& rank : context.binding.ranks) {
@@ -33,7 +46,9 @@ io::Attributes run_record(const Context& context) {
 
 Option& OutputSettings::declare(Options& options) {
   Option& result = options.add("output", output, "The result, an HDF5 file").path().short_name('o');
-  options.add("export", exports, "Also write the main array as .npy; may be repeated")
+  options
+      .add("export", exports,
+           "Also write the main array as .npy, or for MRI as .cfl or .nii; may be repeated")
       .path()
       .unrecorded();
   // Repeating a run from its record must not replace the first run's files.
@@ -54,13 +69,15 @@ Outputs::Outputs(const Context& context, const OutputSettings& settings,
   const Index tag = job_tag(context.world);
   for (const std::string& name : settings.exports) {
     if (!main_) throw InputError("this command has no array to --export.");
-    if (extension_of(name) != ".npy") {
-      throw InputError(
-          fmt::format("cannot export {}: its extension names no known format.\nUse .npy.", name));
+    for (const FileWriter& writer : writers_for(name, *main_)) {
+      const bool named = writer.extension == extension_of(name);
+      files_.emplace_back(
+          named ? io::Path(name) : io::Path(name).replace_extension(writer.extension), tag);
+      writers_.push_back(writer);
     }
-    files_.emplace_back(name, tag);
   }
-  const std::set<std::string> other_formats{".npy", ".png", ".tif", ".tiff", ".toml", ".txt"};
+  const std::set<std::string> other_formats{".cfl", ".hdr",  ".nii",  ".npy", ".png",
+                                            ".tif", ".tiff", ".toml", ".txt"};
   if (other_formats.contains(extension_of(settings.output)) ||
       settings.output.find(":/") != std::string::npos) {
     throw InputError(
@@ -68,8 +85,10 @@ Outputs::Outputs(const Context& context, const OutputSettings& settings,
                     "it like out.h5; --export writes other formats.",
                     settings.output));
   }
-  if (settings.preview && main_)
+  if (settings.preview && main_ && main_->shape.size() >= 3) {
     files_.emplace_back(io::Path(settings.output).replace_extension(".png"), tag);
+    writers_.push_back({".png", io::write_preview});
+  }
   files_.emplace_back(settings.output, tag);
 
   if (context.world.rank() == 0) {
@@ -80,7 +99,7 @@ Outputs::Outputs(const Context& context, const OutputSettings& settings,
       if (names.insert(weakly_canonical(absolute(file.destination()))).second) continue;
       throw InputError(fmt::format("{} is named twice as an output.", file.destination().string()));
     }
-    const Index bytes = main_ ? element_count(main_->shape) * Index{sizeof(float)} : 0;
+    const Index bytes = main_ ? element_count(main_->shape) * main_->value_bytes : 0;
     if (!settings.dry_run) files_.back().require_room(bytes * (1 + std::ssize(settings.exports)));
   }
   context.world.barrier();
@@ -97,10 +116,9 @@ void Outputs::write(const std::function<void(io::ResultFile&)>& fill) const {
   if (context_.world.rank() == 0) {
     Texts names;
     for (const io::PendingFile& file : files_) {
-      if (main_ && &file != &result) {
-        const bool picture = extension_of(file.destination()) == ".png";
-        (picture ? io::write_preview : io::write_npy)(
-            *io::Hdf5File(result.temporary()).array(main_->dataset), file.temporary());
+      if (&file != &result) {
+        writers_[names.size()].write(io::Hdf5File(result.temporary()).array(main_->dataset),
+                                     file.temporary());
       }
       names.insert(names.begin(), file.destination().string());
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 
 #include "jobs/job.hpp"
 #include "src/io/pending_file.hpp"
@@ -21,10 +22,21 @@ struct OutputSettings {
   Option& declare(Options& options);
 };
 
-/// The array that the preview shows and the exports hold: float32 with three axes.
+/// Makes one file from the main array.
+struct FileWriter {
+  std::string extension;
+  std::function<void(const io::Source&, const io::Path&)> write;
+};
+
+/// The array that the preview shows, if it has three axes or more, and that the exports hold.
 struct MainArray {
   std::string dataset;
   Shape shape;
+  Index value_bytes = sizeof(float);
+
+  /// The files for each extension beside .npy. Each throws InputError if the array does not suit
+  /// it.
+  std::map<std::string, std::function<std::vector<FileWriter>()>> formats{};
 };
 
 class Outputs {
@@ -41,6 +53,7 @@ class Outputs {
   const Context& context_;
   std::optional<MainArray> main_;
   std::list<io::PendingFile> files_;  ///< the exports, the preview and last the result
+  std::vector<FileWriter> writers_;   ///< for all but the last
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 

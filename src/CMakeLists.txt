@@ -1,19 +1,32 @@
 add_library(fourfold_src STATIC
   io/array_source.cpp
+  io/cfl.cpp
   io/hdf5_dataset.cpp
   io/hdf5_file.cpp
   io/hdf5_handle.cpp
+  io/mrd_file.cpp
+  io/mrd_header.cpp
+  io/nifti.cpp
   io/npy.cpp
   io/number_type.cpp
   io/open_array.cpp
   io/pending_file.cpp
   io/preview.cpp
+  io/raw_array.cpp
   io/rearranged.cpp
   io/result_file.cpp
   io/text_table.cpp
   io/tiff.cpp
+  mri/calibration.cpp
+  mri/coil_mixing.cpp
   mri/density.cpp
+  mri/encoding.cpp
+  mri/espirit.cpp
+  mri/lambda.cpp
+  mri/mrd_scan.cpp
   mri/nufft.cpp
+  mri/sample_table.cpp
+  mri/scan.cpp
   mri/toeplitz.cpp
   mri/trajectories.cpp
   solve/cg.cpp

@@ -13,6 +13,8 @@ struct Frequency {
   double x;
   double y;
   double z;
+
+  bool operator==(const Frequency&) const = default;
 };
 
 /// Lengths along the kernels' three axes. These are z, y, x for a volume, and y, none, x for a

@@ -10,6 +10,52 @@
 
 namespace ff::io {
 
+void ArraySource::read(const Box& box, Destination to) const {
+  if (info_.complex == std::holds_alternative<Complex*>(to)) return read_stored(box, to);
+  if (!info_.complex) {
+    const std::vector<float> values = read_values<float>(*this, box);
+    std::copy(values.begin(), values.end(), std::get<Complex*>(to));
+    return;
+  }
+  for (const Complex value : read_values<Complex>(*this, box)) {
+    if (value.imag() != 0) {
+      throw InputError(fmt::format(
+          "{} holds complex values, such as {:g}{:+g}i.\nName an array of real numbers.", name(),
+          value.real(), value.imag()));
+    }
+    std::visit([&](auto*& next) { *next++ = value.real(); }, to);
+  }
+}
+
+std::vector<float> read_magnitudes(const ArraySource& source, const Box& box) {
+  const std::vector<Complex> values = read_values<Complex>(source, box);
+  std::vector<float> magnitudes(values.size());
+  std::transform(values.begin(), values.end(), magnitudes.begin(),
+                 [](Complex value) { return std::abs(value); });
+  return magnitudes;
+}
+
+void for_each_block(const Shape& shape, Index most,
+                    const std::function<void(const Box&, Index)>& visit) {
+  if (shape.empty()) return visit({}, 0);
+  // Blocks are cut along one axis: they are 1 long on slower axes, and whole on faster ones.
+  std::size_t axis = shape.size() - 1;
+  Index inner = 1;
+  for (; axis > 0 && inner * shape[axis] <= most; --axis) inner *= shape[axis];
+  const Index length = inner * shape[axis];
+  for (Index offset = 0; offset < element_count(shape); offset += length) {
+    Box block = whole_box(shape);
+    Index rest = offset / length;
+    for (std::size_t slower = axis; slower-- > 0; rest /= shape[slower]) {
+      block[slower] = Range{0, 1}.shifted(rest % shape[slower]);
+    }
+    for (const Range piece : pieces_of({0, shape[axis]}, most / inner)) {
+      block[axis] = piece;
+      visit(block, offset + piece.begin * inner);
+    }
+  }
+}
+
 void read_into(const ArraySource& source, const Box& box, const View<float>& array) {
   ensure(element_count(shape_of(box)) == array.size(), "an array must have its box's size");
   if (array.size() == 0) return;

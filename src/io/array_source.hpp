@@ -1,4 +1,4 @@
-// Real-valued arrays in files, read a block at a time.
+// Arrays in files, read a block at a time.
 #pragma once
 
 #include <filesystem>
@@ -20,10 +20,12 @@ struct ArrayInfo {
   std::string type;  ///< such as "uint16"
   bool integer = false;
   std::string units;  ///< where the format records them
+  bool complex = false;
+  bool from_bart = false;  ///< its axes have the meanings of BART's dimensions, in reverse
 };
 
 /// Host memory for a box's values, in row-major order.
-using Destination = std::variant<float*, double*>;
+using Destination = std::variant<float*, double*, Complex*>;
 
 class ArraySource {
  public:
@@ -34,9 +36,13 @@ class ArraySource {
   [[nodiscard]] const Shape& shape() const { return info_.shape; }
 
   /// Converts from whatever type and byte order the file has. The box is inside and not empty.
-  virtual void read(const Box& box, Destination to) const = 0;
+  /// Complex values read as real ones must have no imaginary part.
+  void read(const Box& box, Destination to) const;
 
  protected:
+  /// The destination is complex exactly if the array is.
+  virtual void read_stored(const Box& box, Destination to) const = 0;
+
   ArrayInfo info_;
 };
 
@@ -48,6 +54,12 @@ std::vector<T> read_values(const ArraySource& source, const Box& box) {
   if (!values.empty()) source.read(box, values.data());
   return values;
 }
+
+std::vector<float> read_magnitudes(const ArraySource& source, const Box& box);
+
+/// Calls visit(block, its offset) for consecutive blocks of at most `most` elements of an array.
+void for_each_block(const Shape& shape, Index most,
+                    const std::function<void(const Box&, Index)>& visit);
 
 /// Files are read and written through host buffers of about this many values.
 constexpr Index transfer_values = Index{1} << 23;

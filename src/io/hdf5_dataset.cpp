@@ -26,6 +26,18 @@ bool holds_integers(hid_t type) {
   return H5Tget_class(type) == H5T_INTEGER || H5Tget_class(type) == H5T_ENUM;
 }
 
+/// The memory type for a compound of a real and an imaginary part, under the names that h5py,
+/// MATLAB and others give them. False for any other type.
+Handle complex_type_for(hid_t stored) {
+  if (H5Tget_class(stored) != H5T_COMPOUND || H5Tget_nmembers(stored) != 2) return {};
+  for (const auto& [real, imaginary] : {std::pair("r", "i"), {"real", "imag"}, {"re", "im"}}) {
+    if (H5Tget_member_index(stored, real) >= 0 && H5Tget_member_index(stored, imaginary) >= 0) {
+      return complex_type(real, imaginary);
+    }
+  }
+  return {};
+}
+
 void require_filters(hid_t layout, const std::string& name) {
   for (int i = 0; i < H5Pget_nfilters(layout); ++i) {
     std::array<char, 64> label{};
@@ -125,8 +137,10 @@ class Hdf5Source final : public ArraySource {
     info_ = std::move(info);
   }
 
-  void read(const Box& box, Destination to) const override {
-    const hid_t type = std::holds_alternative<float*>(to) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+  void read_stored(const Box& box, Destination to) const override {
+    const Handle complex = complex_type_for(*Handle(H5Dget_type(*dataset_)));
+    const hid_t real = std::holds_alternative<float*>(to) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+    const hid_t type = complex ? *complex : real;
     void* const values = std::visit([](auto* typed) -> void* { return typed; }, to);
     const Handle memory = dataspace_of(shape_of(box));
     const Handle stored = select_box(*dataset_, box);
@@ -157,7 +171,9 @@ std::string dataset_type(hid_t dataset) {
     number.kind = H5Tget_sign(*type) == H5T_SGN_2 ? NumberType::Kind::signed_integer
                                                   : NumberType::Kind::unsigned_integer;
   }
-  if (number.integer() || H5Tget_class(*type) == H5T_FLOAT) return number.name();
+  if (complex_type_for(*type)) number.kind = NumberType::Kind::complex;
+  if (number.kind != NumberType::Kind::real || H5Tget_class(*type) == H5T_FLOAT)
+    return number.name();
   return H5Tget_class(*type) == H5T_STRING ? "text" : "compound";
 }
 
@@ -185,10 +201,15 @@ double written_share(hid_t dataset) {
 Source open_dataset_source(Handle dataset, const std::string& name, const std::string& units) {
   const Handle type(H5Dget_type(*dataset));
   const Path holder = file_of(*dataset);
-  ArrayInfo info{name, {}, dataset_type(*dataset), holds_integers(*type), units};
-  if (!info.integer && H5Tget_class(*type) != H5T_FLOAT) {
+  ArrayInfo info{name,
+                 {},
+                 dataset_type(*dataset),
+                 holds_integers(*type),
+                 units,
+                 static_cast<bool>(complex_type_for(*type))};
+  if (!info.integer && !info.complex && H5Tget_class(*type) != H5T_FLOAT) {
     throw InputError(
-        fmt::format("{} holds {} values.\nName a dataset of real numbers.", name, info.type));
+        fmt::format("{} holds {} values.\nName a dataset of numbers.", name, info.type));
   }
   const Handle layout(H5Dget_create_plist(*dataset));
   require_filters(*layout, name);

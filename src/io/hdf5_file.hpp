@@ -33,15 +33,16 @@ class Hdf5File {
   [[nodiscard]] std::optional<std::string> attribute(const std::string& object,
                                                      const std::string& name) const;
 
-  /// Throws InputError where it is absent or unwritten, is not real numbers, or needs a missing
+  /// Throws InputError where it is absent or unwritten, is not numbers, or needs a missing
   /// file or filter.
   [[nodiscard]] Source array(const std::string& dataset) const;
 
   /// Whether the dataset exists, and any of it was ever written.
   [[nodiscard]] bool has_values(const std::string& dataset) const;
 
- private:
   [[nodiscard]] Handle open_dataset(const std::string& dataset) const;
+
+ private:
   [[nodiscard]] std::vector<std::string> objects(H5I_type_t kind) const;
 
   Path path_;

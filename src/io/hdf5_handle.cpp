@@ -16,6 +16,13 @@ std::string hdf5_cause() {
   return cause;
 }
 
+Handle complex_type(const char* real, const char* imaginary) {
+  Handle type(H5Tcreate(H5T_COMPOUND, 2 * sizeof(float)));
+  H5Tinsert(*type, real, 0, H5T_NATIVE_FLOAT);
+  H5Tinsert(*type, imaginary, sizeof(float), H5T_NATIVE_FLOAT);
+  return type;
+}
+
 Handle dataspace_of(const Shape& shape) {
   const std::vector<hsize_t> lengths(shape.begin(), shape.end());
   return Handle(H5Screate_simple(static_cast<int>(lengths.size()), lengths.data(), nullptr));

@@ -38,6 +38,9 @@ void quiet_hdf5();
 /// The innermost reason for the call that has just failed.
 std::string hdf5_cause();
 
+/// Two float32 members; the default names are h5py's.
+Handle complex_type(const char* real = "r", const char* imaginary = "i");
+
 Handle dataspace_of(const Shape& shape);
 
 /// The dataset's space, with the box selected.

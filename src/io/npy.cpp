@@ -4,13 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <bit>
-#include <cerrno>
+
 #include <charconv>
-#include <cstring>
 #include <fstream>
 
-#include "src/io/number_type.hpp"
-#include "src/io/pending_file.hpp"
+#include "src/io/raw_array.hpp"
 #include "src/io/rearranged.hpp"
 
 namespace ff::io {
@@ -27,8 +25,8 @@ struct Header {
 };
 
 [[noreturn]] void refuse(const Path& path, const std::string& finding) {
-  throw InputError(fmt::format("{} {}.\nSave an array of real numbers with numpy.save.",
-                               path.string(), finding));
+  throw InputError(
+      fmt::format("{} {}.\nSave an array of numbers with numpy.save.", path.string(), finding));
 }
 
 /// The header is a Python dictionary. Returns it from the start of a key's value.
@@ -42,12 +40,14 @@ std::string_view value_of(std::string_view dictionary, std::string_view key, con
 NumberType parse_type(std::string_view text, const Path& path) {
   text = text.substr(0, text.find(text[0], 1)).substr(1);  // such as <f4
   NumberType type;
+  constexpr std::string_view kinds = "uifc";  // in the order of NumberType::Kind
+  const std::size_t kind =
+      text.size() < 3 ? kinds.size() : kinds.find(text[1] == 'b' ? 'u' : text[1]);
   const bool known =
-      text.size() == 3 && std::string_view("buif").find(text[1]) != std::string::npos;
+      kind < kinds.size() &&
+      std::from_chars(text.data() + 2, text.data() + text.size(), type.bytes).ec == std::errc();
   if (known) {
-    if (text[1] != 'f') type.kind = NumberType::Kind::unsigned_integer;
-    if (text[1] == 'i') type.kind = NumberType::Kind::signed_integer;
-    type.bytes = text[2] - '0';
+    type.kind = static_cast<NumberType::Kind>(kind);
     type.swapped = text[0] == (little_endian ? '>' : '<');
   }
   if (!known || !type.supported()) refuse(path, fmt::format("holds the type {:.20}", text));
@@ -85,70 +85,26 @@ Header read_header(const Path& path) {
           value_of(dictionary, "fortran_order", path).starts_with("True"), file.tellg()};
 }
 
-class NpySource final : public ArraySource {
- public:
-  NpySource(const Path& path, const Header& header) : header_(header) {
-    info_ = {path.string(), header.shape, header.type.name(), header.type.integer(), ""};
-  }
-
-  void read(const Box& box, Destination to) const override {
-    std::ifstream file(name(), std::ios::binary);
-    const Index bytes = header_.type.bytes;
-    std::vector<char> stored;
-    for_each_run(shape(), box, [&](const Box& run, Index from, Index done) {
-      file.seekg(header_.data_start + from * bytes);
-      for (const Range piece : pieces_of({0, element_count(shape_of(run))}, transfer_values)) {
-        stored.resize(piece.size() * bytes);
-        if (!file.read(stored.data(), std::ssize(stored))) {
-          throw InputError(fmt::format("cannot read all of {}.\nCopy it again.", name()));
-        }
-        convert_numbers(header_.type, stored.data(), piece.size(), to, done + piece.begin);
-      }
-    });
-  }
-
- private:
-  Header header_;
-};
-
 }  // namespace
 
 Source open_npy(const Path& path) {
   Header header = read_header(path);
-  check_shape(path.string(), header.shape);
-  const Index needed = header.data_start + element_count(header.shape) * header.type.bytes;
-  if (static_cast<Index>(file_size(path)) < needed) {
-    throw InputError(fmt::format(
-        "{} is truncated: {} values of {} need {} bytes, but it has {}.\nCopy or save it again.",
-        path.string(), describe(header.shape), header.type.name(), needed, file_size(path)));
-  }
-  if (!header.fortran_order) return std::make_shared<NpySource>(path, header);
-  std::reverse(header.shape.begin(), header.shape.end());
-  std::vector<int> reversed(header.shape.size());
-  std::iota(reversed.rbegin(), reversed.rend(), 0);
-  return with_axes(std::make_shared<NpySource>(path, header), reversed);
+  if (header.fortran_order) std::reverse(header.shape.begin(), header.shape.end());
+  Source stored = open_raw(path, header.shape, header.type, header.data_start);
+  return header.fortran_order ? reverse_axes(stored) : stored;
 }
 
 void write_npy(const ArraySource& source, const Path& path) {
-  std::string dictionary =
-      fmt::format("{{'descr': '{}f4', 'fortran_order': False, 'shape': ({},), }}",
-                  little_endian ? '<' : '>', fmt::join(source.shape(), ", "));
+  std::string dictionary = fmt::format(
+      "{{'descr': '{}{}', 'fortran_order': False, 'shape': ({},), }}", little_endian ? '<' : '>',
+      source.info().complex ? "c8" : "f4", fmt::join(source.shape(), ", "));
   constexpr std::size_t preamble = magic.size() + 4;
   constexpr std::size_t alignment = 64;
   dictionary.append(alignment - 1 - (preamble + dictionary.size()) % alignment, ' ').append("\n");
-  std::ofstream file(path, std::ios::binary);
-  file << magic << '\1' << '\0' << static_cast<char>(dictionary.size() % 256)
-       << static_cast<char>(dictionary.size() / 256) << dictionary;
-
-  Box box = whole_box(source.shape());
-  const Index per_index = element_count(source.shape()) / source.shape()[0];
-  for (const Range piece : pieces_of(box[0], ceil_div(transfer_values, per_index))) {
-    box[0] = piece;
-    const std::vector<float> values = read_values<float>(source, box);
-    file.write(reinterpret_cast<const char*>(values.data()), view_of(values).bytes());
-  }
-  file.close();
-  if (!file) refuse_write(path, std::strerror(errno));
+  const std::string version_and_length{'\1', '\0', static_cast<char>(dictionary.size() % 256),
+                                       static_cast<char>(dictionary.size() / 256)};
+  write_raw(path, std::string(magic) + version_and_length + dictionary, source,
+            source.info().complex ? RawValues::complex : RawValues::real);
 }
 
 }  // namespace ff::io

@@ -7,7 +7,7 @@ namespace ff::io {
 
 Source open_npy(const Path& path);
 
-/// Writes float32.
+/// Writes float32 or complex64.
 void write_npy(const ArraySource& source, const Path& path);
 
 }  // namespace ff::io

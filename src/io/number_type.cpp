@@ -40,17 +40,22 @@ void convert_sized(NumberType type, const char* stored, Index count, T* to) {
 }  // namespace
 
 bool NumberType::supported() const {
+  if (complex()) return bytes == 8 || bytes == 16;
   return bytes == 2 || bytes == 4 || bytes == 8 || (bytes == 1 && integer());
 }
 
 std::string NumberType::name() const {
-  constexpr std::array kinds{"uint", "int", "float"};
+  constexpr std::array kinds{"uint", "int", "float", "complex"};
   return kinds.at(static_cast<std::size_t>(kind)) + std::to_string(8 * Index{bytes});
 }
 
 void convert_numbers(NumberType type, const char* stored, Index count, Destination to,
                      Index offset) {
   ensure(type.supported(), "only supported numbers can be converted");
+  if (type.complex()) {
+    return convert_numbers({NumberType::Kind::real, type.bytes / 2, type.swapped}, stored,
+                           2 * count, reinterpret_cast<float*>(std::get<Complex*>(to)), 2 * offset);
+  }
   const auto convert_to = [&](auto* values) {
     using namespace std;
     if (type.kind == NumberType::Kind::unsigned_integer) {
@@ -61,7 +66,8 @@ void convert_numbers(NumberType type, const char* stored, Index count, Destinati
       convert_sized<Half, float, double>(type, stored, count, values + offset);
     }
   };
-  std::visit(convert_to, to);
+  if (std::holds_alternative<float*>(to)) return convert_to(std::get<float*>(to));
+  convert_to(std::get<double*>(to));
 }
 
 }  // namespace ff::io

@@ -6,13 +6,14 @@
 namespace ff::io {
 
 struct NumberType {
-  enum class Kind : std::uint8_t { unsigned_integer, signed_integer, real };
+  enum class Kind : std::uint8_t { unsigned_integer, signed_integer, real, complex };
 
   Kind kind = Kind::real;
   int bytes = 4;
   bool swapped = false;  ///< in the byte order that this machine does not use
 
-  [[nodiscard]] bool integer() const { return kind != Kind::real; }
+  [[nodiscard]] bool integer() const { return kind != Kind::real && !complex(); }
+  [[nodiscard]] bool complex() const { return kind == Kind::complex; }
   [[nodiscard]] bool supported() const;
   [[nodiscard]] std::string name() const;
   bool operator==(const NumberType&) const = default;

@@ -5,6 +5,7 @@
 
 #include <fstream>
 
+#include "src/io/cfl.hpp"
 #include "src/io/hdf5_file.hpp"
 #include "src/io/npy.hpp"
 #include "src/io/text_table.hpp"
@@ -29,8 +30,15 @@ Source open_only_dataset(const Hdf5File& file) {
 }  // namespace
 
 ArrayName::ArrayName(const std::string& name) : file(name) {
+  std::error_code ignored;
+  if (file.extension() == ".hdr") file.replace_extension(".cfl");
+  if (!is_regular_file(file, ignored) &&
+      (exists(Path(name + ".cfl"), ignored) || exists(Path(name + ".hdr"), ignored))) {
+    file = name + ".cfl";
+    return;
+  }
   const std::size_t colon = name.rfind(":/");
-  if (std::error_code ignored; colon == std::string::npos || exists(file, ignored)) return;
+  if (colon == std::string::npos || exists(file, ignored)) return;
   file = name.substr(0, colon);
   dataset = name.substr(colon + 1);
 }
@@ -39,6 +47,7 @@ Source open_array(const std::string& name) {
   const ArrayName parts(name);
   require_file(parts.file);
   if (!parts.dataset.empty()) return Hdf5File(parts.file).array(parts.dataset);
+  if (parts.file.extension() == ".cfl") return open_cfl(parts.file);
   if (is_hdf5(parts.file)) return open_only_dataset(Hdf5File(parts.file));
 
   std::string start(4, '\0');

@@ -5,7 +5,7 @@
 
 namespace ff::io {
 
-/// "file.h5:/group/dataset", or a file alone.
+/// "file.h5:/group/dataset", or a file alone. BART's "name" and "name.hdr" mean "name.cfl".
 struct ArrayName {
   explicit ArrayName(const std::string& name);
 
@@ -13,8 +13,8 @@ struct ArrayName {
   std::string dataset;  ///< empty, or from its leading slash
 };
 
-/// The content tells the format: HDF5, .npy, TIFF or a text table. An HDF5 file with only one
-/// dataset needs no dataset name.
+/// Apart from .cfl, the content tells the format: HDF5, .npy, TIFF or a text table. An HDF5 file
+/// with only one dataset needs no dataset name.
 Source open_array(const std::string& name);
 
 }  // namespace ff::io

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "src/io/pending_file.hpp"
+#include "src/io/rearranged.hpp"
 
 namespace ff::io {
 namespace {
@@ -35,11 +36,10 @@ std::vector<std::uint8_t> to_grey(const std::vector<float>& values) {
   return grey;
 }
 
-}  // namespace
+constexpr std::size_t gap = 4;
 
-void write_preview(const ArraySource& array, const Path& path) {
+std::vector<float> middle_planes(const ArraySource& array) {
   constexpr Index least_height = 8;
-  constexpr std::size_t gap = 4;
   const Shape& shape = array.shape();
   const auto width = static_cast<std::size_t>(shape.at(2));
   std::vector<float> picture;
@@ -49,9 +49,34 @@ void write_preview(const ArraySource& array, const Path& path) {
     if (height < least_height && !tallest) continue;
     Box plane = whole_box(shape);
     plane[axis] = Range{0, 1}.shifted(shape[axis] / 2);
-    const std::vector<float> values = read_values<float>(array, plane);
+    const std::vector<float> values =
+        array.info().complex ? read_magnitudes(array, plane) : read_values<float>(array, plane);
     if (!picture.empty()) picture.resize(picture.size() + gap * width, INFINITY);
     picture.insert(picture.end(), values.begin(), values.end());
+  }
+
+  return picture;
+}
+
+}  // namespace
+
+void write_preview(const Source& array, const Path& path) {
+  constexpr Index most_tiles = 16;
+  const Index volumes = section_count(array->shape(), 3);
+  const Index tiles = std::min(volumes, most_tiles);
+  const auto columns = static_cast<Index>(std::ceil(std::sqrt(tiles)));
+  const auto tile_width = static_cast<std::size_t>(array->shape().back());
+  const std::size_t width = columns * (tile_width + gap) - gap;
+  std::vector<float> picture;
+  for (Index tile = 0; tile < tiles; ++tile) {
+    const std::vector<float> values = middle_planes(*section_of(array, 3, tile * volumes / tiles));
+    const std::size_t height = values.size() / tile_width;
+    const std::size_t top = tile / columns * (height + gap);
+    picture.resize((top + height) * width, INFINITY);
+    for (std::size_t row = 0; row < height; ++row) {
+      std::copy_n(&values[row * tile_width], tile_width,
+                  &picture[(top + row) * width + tile % columns * (tile_width + gap)]);
+    }
   }
 
   png_image image{};

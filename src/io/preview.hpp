@@ -6,7 +6,8 @@ namespace ff::io {
 
 /// Writes a grey PNG of a 3-D array: its middle plane across the first axis and, below that, across
 /// the second. A plane under 8 values high is left out unless both are. Black and white are the
-/// 0.5th and 99.9th percentiles.
-void write_preview(const ArraySource& array, const Path& path);
+/// 0.5th and 99.9th percentiles. Complex values show their magnitude. Of an array with more axes,
+/// up to 16 evenly chosen volumes stand side by side.
+void write_preview(const Source& array, const Path& path);
 
 }  // namespace ff::io

@@ -17,7 +17,7 @@ class Reordered final : public ArraySource {
     in_order_ = std::is_sorted(kept.begin(), kept.end());
   }
 
-  void read(const Box& box, Destination to) const override {
+  void read_stored(const Box& box, Destination to) const override {
     Box stored(source_->shape().size());
     for (std::size_t i = 0; i < axes_.size(); ++i) {
       if (axes_[i] != new_axis) stored[axes_[i]] = box[i];
@@ -55,6 +55,29 @@ class Reordered final : public ArraySource {
   bool in_order_ = true;
 };
 
+class Section final : public ArraySource {
+ public:
+  Section(Source source, std::size_t axes, Index number) : source_(std::move(source)) {
+    info_ = source_->info();
+    const Shape& whole = source_->shape();
+    leading_.resize(whole.size() - axes);
+    for (std::size_t axis = leading_.size(); axis-- > 0; number /= whole[axis]) {
+      leading_[axis] = Range{0, 1}.shifted(number % whole[axis]);
+    }
+    info_.shape.assign(whole.begin() + std::ssize(leading_), whole.end());
+  }
+
+  void read_stored(const Box& box, Destination to) const override {
+    Box stored = leading_;
+    stored.insert(stored.end(), box.begin(), box.end());
+    source_->read(stored, to);
+  }
+
+ private:
+  Source source_;
+  Box leading_;
+};
+
 class Selection final : public ArraySource {
  public:
   Selection(Source source, std::vector<Index> frames)
@@ -63,7 +86,7 @@ class Selection final : public ArraySource {
     info_.shape[0] = std::ssize(frames_);
   }
 
-  void read(const Box& box, Destination to) const override {
+  void read_stored(const Box& box, Destination to) const override {
     Box run = box;
     for (Index next = box[0].begin; next < box[0].end;) {
       run[0] = {frames_[next], frames_[next]};
@@ -82,6 +105,25 @@ class Selection final : public ArraySource {
 
 Source with_axes(Source source, std::vector<int> axes) {
   return std::make_shared<Reordered>(std::move(source), std::move(axes));
+}
+
+Source reverse_axes(Source source) {
+  std::vector<int> axes(source->shape().size());
+  std::iota(axes.rbegin(), axes.rend(), 0);
+  return with_axes(std::move(source), axes);
+}
+
+Source section_of(Source source, std::size_t axes, Index number) {
+  const std::size_t given = source->shape().size();
+  if (given >= axes) return std::make_shared<Section>(std::move(source), axes, number);
+  std::vector<int> padded(axes, new_axis);
+  std::iota(padded.end() - static_cast<Index>(given), padded.end(), 0);
+  return with_axes(std::move(source), padded);
+}
+
+Index section_count(const Shape& shape, std::size_t axes) {
+  return element_count(
+      {shape.begin(), shape.end() - static_cast<Index>(std::min(axes, shape.size()))});
 }
 
 Source select_frames(Source source, std::vector<Index> frames) {

@@ -11,6 +11,15 @@ constexpr int new_axis = -1;
 /// Each of the source's axes occurs once.
 Source with_axes(Source source, std::vector<int> axes);
 
+Source reverse_axes(Source source);
+
+/// The array of that number among those that the last `axes` axes form. A source with fewer axes
+/// gets leading ones of length 1.
+Source section_of(Source source, std::size_t axes, Index number);
+
+/// How many such arrays there are.
+Index section_count(const Shape& shape, std::size_t axes);
+
 /// The listed indices of the slowest axis.
 Source select_frames(Source source, std::vector<Index> frames);
 

@@ -1,6 +1,7 @@
 #include "src/io/result_file.hpp"
 
 #include "comm/session.hpp"
+#include "src/io/hdf5_dataset.hpp"
 #include "src/io/pending_file.hpp"
 
 namespace ff::io {
@@ -9,10 +10,7 @@ namespace {
 template <class T>
 Handle type_of() {
   if constexpr (std::is_same_v<T, Complex>) {
-    Handle type(H5Tcreate(H5T_COMPOUND, sizeof(Complex)));  // as h5py writes it
-    H5Tinsert(*type, "r", 0, H5T_NATIVE_FLOAT);
-    H5Tinsert(*type, "i", sizeof(float), H5T_NATIVE_FLOAT);
-    return type;
+    return complex_type();
   } else {
     return Handle(H5Tcopy(std::is_same_v<T, float> ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE));
   }
@@ -31,7 +29,7 @@ ResultFile::ResultFile(const Communicator& ranks, Path path)
 // Without close() a rank has failed, perhaps alone, and closing would wait for all the others.
 ResultFile::~ResultFile() {
   if (!closed_) skip_mpi_finalize();
-  for (Handle& dataset : datasets_) dataset.release();
+  for (auto& [name, dataset] : datasets_) dataset.release();
   file_.release();
 }
 
@@ -67,18 +65,23 @@ void ResultFile::annotate(const std::string& object, const Attributes& attribute
 }
 
 template <class T>
-void ResultFile::write(const std::string& dataset, const Shape& shape, const Box& part,
-                       const std::type_identity_t<View<const T>>& values,
-                       const Attributes& attributes) {
-  ensure(element_count(shape_of(part)) == values.size(), "a part must have its box's size");
-  const Handle type = type_of<T>();
+void ResultFile::create(const std::string& dataset, const Shape& shape,
+                        const Attributes& attributes) {
   const Handle links(H5Pcreate(H5P_LINK_CREATE));
   H5Pset_create_intermediate_group(*links, 1);
   const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_fill_time(*layout, H5D_FILL_TIME_NEVER);
-  const hid_t handle = *datasets_.emplace_back(checked(H5Dcreate2(
-      *file_, dataset.c_str(), *type, *dataspace_of(shape), *links, *layout, H5P_DEFAULT)));
+  datasets_[dataset] = Handle(checked(H5Dcreate2(
+      *file_, dataset.c_str(), *type_of<T>(), *dataspace_of(shape), *links, *layout, H5P_DEFAULT)));
   annotate(dataset, attributes);
+}
+
+template <class T>
+void ResultFile::write_part(const std::string& dataset, const Box& part,
+                            const std::type_identity_t<View<const T>>& values) {
+  ensure(element_count(shape_of(part)) == values.size(), "a part must have its box's size");
+  const hid_t handle = *datasets_.at(dataset);
+  const Handle type = type_of<T>();
 
   // Independent writes of contiguous runs: no rank waits for another, and MPI-IO never reads and
   // rewrites bytes that are another rank's.
@@ -96,7 +99,7 @@ void ResultFile::write(const std::string& dataset, const Shape& shape, const Box
     checked(H5Dwrite(handle, *type, *memory, *stored, H5P_DEFAULT,
                      on_host ? source.data() : staged.data()));
   };
-  for_each_run(shape, part, [&](Box run, Index, Index offset) {
+  for_each_run(dataset_shape(handle), part, [&](Box run, Index, Index offset) {
     if (run.empty()) return write_run(run, offset);
     const Range whole = run[0];
     const Index per_index = element_count(shape_of(run)) / whole.size();
@@ -123,11 +126,14 @@ void ResultFile::close() {
   ranks_.barrier();
 }
 
-template void ResultFile::write<float>(const std::string&, const Shape&, const Box&,
-                                       const View<const float>&, const Attributes&);
-template void ResultFile::write<double>(const std::string&, const Shape&, const Box&,
-                                        const View<const double>&, const Attributes&);
-template void ResultFile::write<Complex>(const std::string&, const Shape&, const Box&,
-                                         const View<const Complex>&, const Attributes&);
+template void ResultFile::create<float>(const std::string&, const Shape&, const Attributes&);
+template void ResultFile::create<double>(const std::string&, const Shape&, const Attributes&);
+template void ResultFile::create<Complex>(const std::string&, const Shape&, const Attributes&);
+template void ResultFile::write_part<float>(const std::string&, const Box&,
+                                            const View<const float>&);
+template void ResultFile::write_part<double>(const std::string&, const Box&,
+                                             const View<const double>&);
+template void ResultFile::write_part<Complex>(const std::string&, const Box&,
+                                              const View<const Complex>&);
 
 }  // namespace ff::io

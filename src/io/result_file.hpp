@@ -15,7 +15,7 @@ constexpr Index format_version = 1;
 
 using Attributes = std::map<std::string, std::variant<std::string, Index, std::vector<double>>>;
 
-/// An HDF5 file that all ranks write through MPI-IO. Every call is collective, with equal arguments
+/// An HDF5 file that all ranks write through MPI-IO. Calls are collective, with equal arguments
 /// apart from each rank's own part of an array. T is float, double or Complex.
 class ResultFile {
  public:
@@ -26,10 +26,21 @@ class ResultFile {
 
   void annotate(const std::string& object, const Attributes& attributes);
 
-  /// Creates a dataset of `shape`, and writes this rank's `part` of it, which may be empty.
+  template <class T>
+  void create(const std::string& dataset, const Shape& shape, const Attributes& attributes);
+
+  /// Not collective: each rank writes its own parts of a dataset, which may be empty.
+  template <class T>
+  void write_part(const std::string& dataset, const Box& part,
+                  const std::type_identity_t<View<const T>>& values);
+
+  /// Creates a dataset, and writes this rank's part of it.
   template <class T>
   void write(const std::string& dataset, const Shape& shape, const Box& part,
-             const std::type_identity_t<View<const T>>& values, const Attributes& attributes);
+             const std::type_identity_t<View<const T>>& values, const Attributes& attributes) {
+    create<T>(dataset, shape, attributes);
+    write_part<T>(dataset, part, values);
+  }
 
   /// Writes a small array that every rank holds.
   void write_table(const std::string& dataset, const Shape& shape,
@@ -44,7 +55,7 @@ class ResultFile {
   Communicator ranks_;
   Path path_;
   Handle file_;
-  std::vector<Handle> datasets_;
+  std::map<std::string, Handle> datasets_;
   bool closed_ = false;
 };
 

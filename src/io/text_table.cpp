@@ -68,7 +68,7 @@ class TextTable final : public ArraySource {
     if (columns > 1) info_.shape.push_back(columns);
   }
 
-  void read(const Box& box, Destination to) const override {
+  void read_stored(const Box& box, Destination to) const override {
     for_each_run(shape(), box, [&](const Box& run, Index from, Index done) {
       convert_numbers({NumberType::Kind::real, sizeof(double)},
                       reinterpret_cast<const char*>(&values_[from]), element_count(shape_of(run)),

@@ -55,7 +55,7 @@ class TiffPages final : public ArraySource {
     check_shape(name(), shape());
   }
 
-  void read(const Box& box, Destination to) const override {
+  void read_stored(const Box& box, Destination to) const override {
     complaint().clear();
     for (Index page = box[0].begin; page < box[0].end; ++page) {
       if (TIFFSetSubDirectory(tiff_.get(), pages_[page]) == 0) refuse_damaged();
@@ -174,7 +174,7 @@ class OnlyPage final : public ArraySource {
     info_.shape.erase(info_.shape.begin());
   }
 
-  void read(const Box& box, Destination to) const override {
+  void read_stored(const Box& box, Destination to) const override {
     pages_->read({{0, 1}, box[0], box[1]}, to);
   }
 

@@ -63,8 +63,8 @@ TEST_F(Arrays, NpyHeadersAreCheckedAgainstTheFile) {
   EXPECT_THAT(refused(), HasSubstr("damaged"));
   write_npy(file, {0, 4}, values);
   EXPECT_THAT(refused(), HasSubstr("is empty"));
-  write_npy(file, shape, values, "<c8");
-  EXPECT_THAT(refused(), HasSubstr("holds the type <c8"));
+  write_npy(file, shape, values, "<U8");
+  EXPECT_THAT(refused(), HasSubstr("holds the type <U8"));
   write_npy(file, {3}, {1, 2, 3});
   const std::string whole = read_text(file);
   for (std::size_t length = 0; length < whole.size(); ++length) {

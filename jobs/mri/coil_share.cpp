@@ -1,0 +1,104 @@
+#include "jobs/mri/coil_share.hpp"
+
+#include "jobs/memory_plan.hpp"
+
+namespace ff::jobs {
+
+void CoilSettings::declare(Options& options, bool whitens_by_default) {
+  by_default = whitens_by_default;
+  options.add("whiten", whiten,
+              by_default ? "Decorrelate the channels' noise (default: on where there is noise)"
+                         : "Decorrelate the channels' noise (default: on with --noise)");
+  options.add("noise", noise, "Noise samples [coil, ...], or an ISMRMRD file with noise scans")
+      .path();
+  options.add("virtual-coils", virtual_coils, "Compress to this many coils")
+      .within(1, mri::most_coils);
+}
+
+int plan_coils(const Context& context, Index coils, int most_lanes, const RankBytes& bytes,
+               bool dry_run) {
+  const Index room = memory_per_rank(context) / 10 * 9;  // libraries take some too
+  std::vector<RankPlan> plans;
+  int own_lanes = 1;
+  for (int rank = 0; rank < context.world.size(); ++rank) {
+    const Range share = share_of({0, coils}, context.world.size(), rank);
+    int lanes = mri::lanes_for(share.size(), most_lanes);
+    while (lanes > 1 && bytes(share, lanes) > room) lanes = mri::lanes_for(share.size(), lanes / 2);
+    plans.push_back({fmt::format("{}, {} at a time", describe_range("coils", share), lanes),
+                     bytes(share, lanes)});
+    if (rank == context.world.rank()) own_lanes = lanes;
+  }
+  check_memory(context, plans, dry_run);
+  return own_lanes;
+}
+
+Range own_coils(const Context& context, Index coils) {
+  return share_of({0, coils}, context.world.size(), context.world.rank());
+}
+
+CoilShare::CoilShare(const Context& context, mri::Scan& scan, CoilSettings& settings)
+    : context_(context),
+      scan_(scan),
+      mixing_(scan.coils),
+      coils_(settings.virtual_coils.value_or(scan.coils)) {
+  if (coils_ > scan.coils) {
+    throw InputError(fmt::format("--virtual-coils is {}, but {} has only {}.\nAsk for fewer.",
+                                 coils_, scan.name, scan.coils));
+  }
+  if (!settings.noise.empty()) scan.noise = mri::open_noise(settings.noise);
+  const bool has_noise = scan.noise.samples != nullptr;
+  if (settings.whiten.value_or(false) && !has_noise) {
+    throw InputError(fmt::format(
+        "{} has no noise scans to whiten with.\nName some with --noise, or drop --whiten.",
+        scan.name));
+  }
+  const bool asked = settings.whiten.value_or(!settings.noise.empty());
+  settings.whiten = settings.whiten.value_or(has_noise && (asked || settings.by_default));
+  if (!*settings.whiten) return;
+  const mri::CoilMatrix covariance = mri::noise_covariance(scan, context.world);
+  if (!asked && std::all_of(covariance.values.begin(), covariance.values.end(),
+                            [](auto value) { return value == 0.0; })) {
+    settings.whiten = false;
+    context.console.warn("the noise scans of {} are all zeros, so it is not whitened", scan.name);
+    return;
+  }
+  mixing_.whiten(covariance, scan.noise.samples->name());
+  context.console.note("whitening: noise of {:.4g} per sample, from {} samples per channel",
+                       1 / mixing_.gain(), element_count(scan.noise.samples->shape()) / scan.coils);
+}
+
+void CoilShare::survey() {
+  std::vector<io::Source> parts;
+  for (const mri::Series& series : scan_.series)
+    parts.insert(parts.end(), series.parts.begin(), series.parts.end());
+  const bool compresses = coils_ < scan_.coils;
+  const mri::Survey found = mri::survey(parts, compresses, context_.world);
+  if (found.energy == 0) {
+    context_.console.warn("all samples of {} are 0", scan_.name);
+  } else {
+    unit_ = std::exp2(std::round(
+        std::log2(found.energy / static_cast<double>(scan_.coils * scan_.samples())) / 2));
+  }
+  if (compresses) {
+    context_.console.note("compression: {} of {} coils keep {:.5f} of the energy", coils_,
+                          scan_.coils, mixing_.compress(found.covariance, coils_));
+  }
+  samples_ = Array<Complex>({own().size(), scan_.most_samples()}, context_.device());
+}
+
+View<const Complex> CoilShare::samples(Index series) {
+  const View<Complex> values = samples_.reshaped({own().size(), scan_.series[series].samples()});
+  if (std::exchange(loaded_, series) != series)
+    mixing_.load(scan_.series[series].parts, own(), 1 / unit_, values);
+  return values;
+}
+
+void CoilShare::load_maps(const io::Source& channels, const View<Complex>& maps) const {
+  mixing_.load({channels}, own(), 1, maps);
+}
+
+Index CoilShare::bytes(Range coils) const {
+  return coils.size() * scan_.most_samples() * Index{sizeof(Complex)} + mri::CoilMixing::load_bytes;
+}
+
+}  // namespace ff::jobs

@@ -1,0 +1,78 @@
+#include "jobs/mri/map_settings.hpp"
+
+#include "src/mri/calibration.hpp"
+
+namespace ff::jobs {
+
+void MapSettings::declare(Options& options) {
+  options.add("espirit-region", region, "Points of k-space along each axis (default: 24)")
+      .within(4, 64);
+  options.add("espirit-kernel", kernel, "The same, of a patch (default: 6)").within(2, 12);
+  options
+      .add("espirit-threshold", threshold,
+           "On squared singular values, over the largest (default: 1e-3)")
+      .within(1e-6, 0.5);
+  options.add("espirit-crop", crop, "Maps are 0 where their eigenvalue is lower (default: 0.8)")
+      .within(0, 1);
+}
+
+void MapSettings::complete(const Shape& image, Index coils) {
+  const mri::EspiritSettings defaults;
+  region = region.value_or(defaults.region);
+  kernel = kernel.value_or(defaults.kernel);
+  threshold = threshold.value_or(defaults.threshold);
+  crop = crop.value_or(defaults.crop);
+  if (*kernel >= *region) {
+    throw InputError(
+        fmt::format("--espirit-kernel is {}, and --espirit-region only {}.\nThe region should be "
+                    "three times the kernel or more.",
+                    *kernel, *region));
+  }
+  constexpr Index largest_order = 16384;
+  const Index order = espirit_order(image, coils, espirit());
+  if (order > largest_order) {
+    throw InputError(
+        fmt::format("ESPIRiT on {} coils needs a matrix of {} rows, over the limit of {}.\nUse "
+                    "--virtual-coils {} or fewer, or a smaller --espirit-kernel.",
+                    coils, order, largest_order, largest_order / (order / coils)));
+  }
+}
+
+Index MapSettings::bytes(const MriInput& input, const CoilShare& share, Range coils) const {
+  const Shape& image = input.encoding.solved;
+  return std::max(
+      mri::Calibration(image, *region, coils, share.coils()).bytes(input.scan.most_samples()),
+      espirit_bytes(image, share.coils(), espirit()));
+}
+
+void MapSettings::estimate(const Context& context, const MriInput& input, CoilShare& share,
+                           Range slice, const mri::CoilMatrix& outputs, Range rows,
+                           const View<Complex>& maps) const {
+  const Device device = context.device();
+  const mri::Scan& scan = input.scan;
+  if (scan.coils == 1) {  // one channel's map is 1; whitening leaves it so, apart from its gain
+    copy(view_of(std::vector<Complex>(maps.size(), 1)), maps);
+    return;
+  }
+  // Phases and repetitions see the same object, so their samples are pooled.
+  mri::Calibration calibration(input.encoding.solved, *region, share.own(), share.coils());
+  const mri::Labels first = scan.series[slice.begin].labels;
+  for (Index series = slice.begin; series < slice.end && !calibration.ample(); ++series) {
+    const mri::Series& one = scan.series[series];
+    if (one.labels.contrast != first.contrast || one.labels.set != first.set) continue;
+    calibration.add(input.encoding.trajectory(scan, one), share.samples(series));
+  }
+  if (calibration.empty()) {
+    throw InputError(
+        fmt::format("slice {} of {} has no samples near the centre of k-space to find coil maps "
+                    "from.\nSupply --maps.",
+                    first.slice, scan.name));
+  }
+  Progress progress(context.console, "coil maps");
+  const mri::CoilMatrix& to_channels = share.mixing().inverse();
+  mri::espirit(calibration.k_space(device, context.world), espirit(),
+               to_channels.on(device, {0, to_channels.rows}), outputs.on(device, rows), maps,
+               [&](double done) { progress.update(done); });
+}
+
+}  // namespace ff::jobs

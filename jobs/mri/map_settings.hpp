@@ -1,0 +1,35 @@
+// Estimating a slice's coil maps.
+#pragma once
+
+#include "jobs/mri/coil_share.hpp"
+#include "src/mri/espirit.hpp"
+
+namespace ff::jobs {
+
+struct MapSettings {
+  std::optional<Index> region;
+  std::optional<Index> kernel;
+  std::optional<double> threshold;
+  std::optional<double> crop;
+
+  void declare(Options& options);
+  [[nodiscard]] bool any() const { return region || kernel || threshold || crop; }
+
+  /// Fills in the defaults. Throws InputError where ESPIRiT could not run on that many coils.
+  void complete(const Shape& image, Index coils);
+
+  /// On the device of a rank with these coils, without its samples and maps.
+  [[nodiscard]] Index bytes(const MriInput& input, const CoilShare& share, Range coils) const;
+
+  /// Fills maps [row, z, y, x] with some rows of `outputs` times the coils' maps, scaled so that
+  /// the channels' maps have unit root sum of squares. Collective.
+  void estimate(const Context& context, const MriInput& input, CoilShare& share, Range slice,
+                const mri::CoilMatrix& outputs, Range rows, const View<Complex>& maps) const;
+
+ private:
+  [[nodiscard]] mri::EspiritSettings espirit() const {
+    return {*region, *kernel, *threshold, *crop};
+  }
+};
+
+}  // namespace ff::jobs

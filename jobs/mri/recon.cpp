@@ -1,0 +1,126 @@
+#include "jobs/commands.hpp"
+#include "jobs/iterations.hpp"
+#include "jobs/mri/map_settings.hpp"
+#include "jobs/mri/results.hpp"
+#include "jobs/mri/series_solver.hpp"
+
+namespace ff::jobs {
+namespace {
+
+/// Writes /lambda, and /history with one series after another.
+void write_course(io::ResultFile& file, const std::vector<SeriesResult>& results) {
+  History all;
+  std::vector<double> owners;
+  std::vector<double> lambdas;
+  for (const auto& [history, lambda] : results) {
+    all.residuals.insert(all.residuals.end(), history.residuals.begin(), history.residuals.end());
+    all.seconds.insert(all.seconds.end(), history.seconds.begin(), history.seconds.end());
+    owners.resize(all.residuals.size(), static_cast<double>(lambdas.size()));
+    lambdas.push_back(lambda);
+  }
+  write_history(file, all);
+  file.write_table("/history/series", {std::ssize(owners)}, owners, {{"axes", "iteration"}});
+  file.write_table("/lambda", {std::ssize(lambdas)}, lambdas, {{"axes", "series"}});
+}
+
+class MriRecon final : public Job {
+ public:
+  void declare(Options& options) override {
+    scan_.declare(options);
+    output_.declare(options).required();
+    method_.declare(options);
+    options.add("maps", maps_, "Coil maps [coil, z, y, x] (default: by ESPIRiT)").path();
+    espirit_.declare(options);
+    coils_.declare(options, true);
+    weights_.declare(options, "for gridding, stored or else pipe-menon; otherwise none");
+    kernel_.declare(options);
+  }
+
+  void run(const Context& context) override {
+    method_.complete();
+    kernel_.check();
+    if (!maps_.empty() && espirit_.any()) {
+      throw InputError("the --espirit options have no effect with --maps.\nDrop them, or it.");
+    }
+    MriInput input(context.console, scan_, maps_);
+    Sampling sampling(context, input, weights_, !method_.iterates());
+    CoilShare share(context, input.scan, coils_);
+    if (!input.maps) espirit_.complete(input.encoding.solved, share.coils());
+    SeriesSolver solver(method_, kernel_, input, sampling, share, output_.seed);
+    const RankBytes bytes = [&](Range coils, int lanes) {
+      return (coils.size() + 1) * element_count(input.encoding.solved) * Index{sizeof(Complex)} +
+             share.bytes(coils) + sampling.bytes() +
+             std::max({input.maps ? 0 : espirit_.bytes(input, share, coils),
+                       sampling.passing_bytes(), solver.bytes(lanes)});
+    };
+    const int lanes =
+        plan_coils(context, share.coils(), kernel_.most_lanes(), bytes, output_.dry_run);
+    const MainArray main = series_array("/image", input, std::nullopt);
+    const Outputs outputs(context, output_, main);
+    if (output_.dry_run) return;
+
+    share.survey();
+    outputs.write([&](io::ResultFile& file) {
+      file.create<Complex>(main.dataset, main.shape,
+                           image_attributes("series,z,y,x", input.encoding));
+      const std::vector<SeriesResult> results =
+          solve_all(context, input, share, solver, lanes, file);
+      write_series(file, input.scan);
+      if (method_.iterates()) write_course(file, results);
+    });
+  }
+
+ private:
+  std::vector<SeriesResult> solve_all(const Context& context, const MriInput& input,
+                                      CoilShare& share, SeriesSolver& solver, int lanes,
+                                      io::ResultFile& file) const {
+    const Shape& shape = input.encoding.solved;
+    const Index count = std::ssize(input.scan.series);
+    const Array<Complex> maps({share.own().size(), shape[0], shape[1], shape[2]}, context.device());
+    const Array<Complex> image(shape, context.device());
+    // Of many series only the progress is shown.
+    Context each = context;
+    if (count > 1) each.console = Console(context.world.rank() == 0, true);
+    Progress progress(count > 1 ? context.console : Console(false, true), "series");
+
+    std::vector<SeriesResult> results;
+    Index slice_number = 0;
+    for (const Range slice : input.scan.slices()) {
+      if (input.maps) {
+        share.load_maps(input.maps->of_slice(slice_number++), maps);
+      } else {
+        solver.forget_plans();
+        espirit_.estimate(each, input, share, slice, mri::CoilMatrix::identity(share.coils()),
+                          share.own(), maps);
+      }
+      for (Index series = slice.begin; series < slice.end; ++series) {
+        results.push_back(solver.solve(each, series, series == slice.begin, lanes, maps, image));
+        progress.update(static_cast<double>(series + 1) / static_cast<double>(count));
+        if (context.world.rank() != 0) continue;
+        Box part = whole_box(input.encoding.kept);
+        part.insert(part.begin(), {series, series + 1});
+        file.write_part<Complex>("/image", part,
+                                 view_of(kept_part(image, input.encoding, share.unit())));
+      }
+    }
+    return results;
+  }
+
+  MriScanSettings scan_;
+  OutputSettings output_;
+  MriMethodSettings method_;
+  std::string maps_;
+  MapSettings espirit_;
+  CoilSettings coils_;
+  WeightSettings weights_;
+  KernelSettings kernel_;
+};
+
+}  // namespace
+
+Command mri_recon_command() {
+  return {"mri recon", "Reconstruct a non-Cartesian multi-coil scan",
+          "scan.h5 -o out.h5 --export out.nii", make_job<MriRecon>};
+}
+
+}  // namespace ff::jobs

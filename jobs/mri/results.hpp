@@ -1,0 +1,32 @@
+// How MRI arrays are described in the result file, and laid out for BART and NIfTI.
+#pragma once
+
+#include "jobs/mri/scan_input.hpp"
+#include "jobs/outputs.hpp"
+
+namespace ff::jobs {
+
+/// [series, z, y, x], or with coils [series, coil, z, y, x].
+MainArray series_array(const std::string& dataset, const MriInput& input,
+                       std::optional<Index> coils);
+
+/// An array whose order is BART's as it stands. `dimensions` are BART's, fastest first.
+MainArray plain_array(const std::string& dataset, const Shape& shape, const Shape& dimensions);
+
+/// BART's dimensions 0 to 2 for samples of that shape: 1, the readout, and the rest.
+Shape bart_samples(Shape shape);
+
+/// The axes, and the voxel's size where it is known.
+io::Attributes image_attributes(const std::string& axes, const mri::Encoding& encoding);
+
+/// Writes /series.
+void write_series(io::ResultFile& file, const mri::Scan& scan);
+
+/// Writes /trajectory and /image_shape, which make /samples a scan that can be read back.
+void write_trajectory(io::ResultFile& file, const mri::Trajectory& trajectory, const Shape& image);
+
+/// The kept middles of images [..., z, y, x] on the device, times a factor, on the host.
+std::vector<Complex> kept_part(const View<const Complex>& images, const mri::Encoding& encoding,
+                               double factor);
+
+}  // namespace ff::jobs

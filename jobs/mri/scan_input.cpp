@@ -1,0 +1,153 @@
+#include "jobs/mri/scan_input.hpp"
+
+#include "src/io/hdf5_file.hpp"
+#include "src/io/open_array.hpp"
+#include "src/io/rearranged.hpp"
+
+namespace ff::jobs {
+namespace {
+
+using namespace mri;
+
+Scan open_with_trajectory(const Console& console, const MriScanSettings& settings) {
+  if (settings.data.empty()) {
+    if (settings.trajectory.file.empty())
+      throw InputError("there is no trajectory.\nName a scan, or give --traj.");
+    return scan_of_trajectory(open_part_of_result(settings.trajectory.file, "/trajectory"));
+  }
+  Scan scan = open_scan(settings.data);
+  console.note("{}", describe(scan));
+  if (!settings.trajectory.file.empty()) {
+    const io::Source array = open_part_of_result(settings.trajectory.file, "/trajectory");
+    scan.trajectory = trajectory_table(array, scan);
+    scan.trajectory_units = array->info().units;
+  }
+  if (scan.trajectory.columns == 0) {
+    throw InputError(fmt::format("{} holds no trajectory.\nName one with --traj.", scan.name));
+  }
+  return scan;
+}
+
+std::optional<MapsFile> open_maps(const std::string& name, const Scan& scan) {
+  if (name.empty()) return std::nullopt;
+  const MapsFile maps(open_part_of_result(name, "/maps"), scan.coils > 1);
+  if (maps.coils() != scan.coils) {
+    throw InputError(
+        fmt::format("{} has {} coil(s) of {}, but {} has {} coil(s).\nSupply maps made from this "
+                    "scan, with the coil first.",
+                    maps.name(), maps.coils(), io::describe(maps.image()), scan.name, scan.coils));
+  }
+  if (maps.slices() != 1 && maps.slices() != std::ssize(scan.slices())) {
+    throw InputError(
+        fmt::format("{} has maps for {} slices, but {} has {}.\nSupply maps made from this scan.",
+                    maps.name(), maps.slices(), scan.name, scan.slices().size()));
+  }
+  return maps;
+}
+
+}  // namespace
+
+Option& TrajectorySettings::declare(Options& options) {
+  Option& option = options.add("traj", file, "The trajectory, [..., 2 or 3] with kx first").path();
+  options.add("traj-units", units, unit_names(), "Its units (default: from its range)");
+  options.add("third-column", third_column,
+              Choices<ThirdColumn>{{"kz", ThirdColumn::kz}, {"weight", ThirdColumn::weight}},
+              "What its third column holds (default: from its values)");
+  return option;
+}
+
+Encoding TrajectorySettings::encode(const Console& console, const Scan& scan,
+                                    EncodingRequest request) {
+  request.units = units;
+  request.third_column = third_column;
+  Encoding encoding(scan, request);
+  units = encoding.units;
+  console.note("trajectory: {}{}{}, {}", encoding.has_kz ? "3-D" : "2-D",
+               encoding.stack ? " in a stack" : "",
+               encoding.weight_column
+                   ? fmt::format(", with weights in column {}", *encoding.weight_column + 1)
+                   : "",
+               name_of(encoding.units, unit_names()) +
+                   (encoding.units_guessed
+                        ? fmt::format(", guessed from its reach of {:.4g}", encoding.largest)
+                        : ""));
+  const auto [z, y, x] = encoding.voxel;
+  console.note(
+      "image: {}{}{}", io::describe(encoding.kept),
+      x > 0 ? fmt::format(", voxels of {:.4g} x {:.4g} x {:.4g} mm", z, y, x) : "",
+      encoding.solved == encoding.kept ? "" : ", solved on " + io::describe(encoding.solved));
+  return encoding;
+}
+
+void MriScanSettings::declare(Options& options, bool needs_samples) {
+  options
+      .add("data", data, "The scan: ISMRMRD, the CG-SENSE challenge's HDF5, or samples [coil, ...]")
+      .positional()
+      .path()
+      .is_required = needs_samples;
+  trajectory.declare(options);
+  options
+      .add("shape", shape,
+           "The image's size (default: from the header, the maps or the trajectory)")
+      .shown_as("[Z,]Y,X")
+      .length({2, 3})
+      .within(1, nufft::longest_image_side);
+  options.add("pad", pad, "Work on a field of view this many times as wide, and keep its middle")
+      .within(1, 4);
+}
+
+MapsFile::MapsFile(const io::Source& array, bool flat) : array_(array) {
+  const Shape& shape = array->shape();
+  if (array->info().from_bart) {
+    sets_ = shape.size() > 4 ? shape[shape.size() - 5] : 1;
+  } else if (shape.size() == 3 && flat) {
+    array_ = io::with_axes(array, {0, io::new_axis, 1, 2});
+  }
+  if (sets_ > 1)
+    io::input_log().warn(
+        fmt::format("{} has {} sets of maps; only the first is used", name(), sets_));
+  slices_ = io::section_count(array_->shape(), 4) / sets_;
+}
+
+Shape MapsFile::image() const {
+  return io::section_of(array_, 3, 0)->shape();
+}
+
+io::Source MapsFile::of_slice(Index number) const {
+  return io::section_of(array_, 4, number % slices_ * sets_);
+}
+
+io::Source open_part_of_result(const std::string& name, const std::string& dataset) {
+  const io::ArrayName parts(name);
+  io::require_file(parts.file);
+  const bool holds =
+      parts.dataset.empty() && io::is_hdf5(parts.file) && io::Hdf5File(parts.file).has(dataset);
+  return io::open_array(holds ? name + ":" + dataset : name);
+}
+
+MriInput::MriInput(const Console& console, MriScanSettings& settings, const std::string& maps_name)
+    : scan(open_with_trajectory(console, settings)),
+      maps(open_maps(maps_name, scan)),
+      encoding(settings.trajectory.encode(
+          console, scan,
+          {{}, {}, as_volume(settings.shape), maps ? maps->image() : Shape(), settings.pad})) {
+  settings.shape = encoding.kept;
+  if (maps && maps->image() != encoding.solved) {
+    throw InputError(
+        fmt::format("{} has maps of {}, but the image is solved on {}.\nGive the --shape and --pad "
+                    "that the maps were made with.",
+                    maps->name(), io::describe(maps->image()), io::describe(encoding.solved)));
+  }
+}
+
+std::string describe(const Scan& scan) {
+  return fmt::format("{}: {}, {} coil(s), {} series, {} samples per coil", scan.name, scan.format,
+                     scan.coils, scan.series.size(), scan.samples());
+}
+
+Shape as_volume(Shape shape) {
+  if (shape.size() == 2) shape.insert(shape.begin(), 1);
+  return shape;
+}
+
+}  // namespace ff::jobs

@@ -1,0 +1,166 @@
+#include "jobs/mri/series_solver.hpp"
+
+#include "jobs/iterations.hpp"
+#include "kernels/nufft/coil_maps.hpp"
+#include "kernels/nufft/sample_weights.hpp"
+#include "src/solve/cg.hpp"
+#include "src/solve/fista.hpp"
+
+namespace ff::jobs {
+namespace {
+
+Choices<MriMethod> mri_methods() {
+  return {{"gridding", MriMethod::gridding},
+          {"cg", MriMethod::cg},
+          {"wavelet", MriMethod::wavelet},
+          {"tv", MriMethod::tv}};
+}
+
+double largest_magnitude(const View<const Complex>& image) {
+  float largest = 0;
+  for (const Complex value : download(image)) largest = std::max(largest, std::abs(value));
+  return largest;
+}
+
+}  // namespace
+
+void MriMethodSettings::declare(Options& options) {
+  options.add("method", method, mri_methods(),
+              "The method; cg is CG-SENSE, and wavelet is L1-wavelet");
+  options
+      .add("iterations", iterations, "Steps to take at most (default: 100 for cg, otherwise 200)")
+      .within(1, 1e7);
+  options.add("lambda", lambda, "The penalty's weight (default: from the noise)").within(0, 1e300);
+  options
+      .add("lambda-relative", lambda_relative,
+           "The same, over the largest eigenvalue of A^H A for cg, and otherwise over max |A^H y|")
+      .within(0, 1e3);
+  options.add("shifts", shifts, "Move the wavelets at random in each step (default: on)");
+}
+
+void MriMethodSettings::complete() {
+  const std::string name = name_of(method, mri_methods());
+  for (const auto& [misplaced, option] : {std::pair(iterations && !iterates(), "iterations"),
+                                          {lambda && !iterates(), "lambda"},
+                                          {lambda_relative && !iterates(), "lambda-relative"},
+                                          {shifts && method != MriMethod::wavelet, "shifts"}}) {
+    if (misplaced)
+      throw InputError(fmt::format("--{} has no effect on {}.\nDrop it, or use another --method.",
+                                   option, name));
+  }
+  if (lambda && lambda_relative) {
+    throw InputError(
+        "--lambda and --lambda-relative both give the penalty's weight.\nDrop one of them.");
+  }
+  if (iterates()) iterations = iterations.value_or(method == MriMethod::cg ? 100 : 200);
+  if (method == MriMethod::wavelet) shifts = shifts.value_or(true);
+}
+
+SeriesSolver::SeriesSolver(const MriMethodSettings& method, const KernelSettings& kernel,
+                           const MriInput& input, Sampling& sampling, CoilShare& share,
+                           std::uint64_t seed)
+    : method_(method),
+      kernel_(kernel),
+      input_(input),
+      sampling_(sampling),
+      share_(share),
+      seed_(seed) {}
+
+Index SeriesSolver::bytes(int lanes) const {
+  const Shape& shape = input_.encoding.solved;
+  const Index samples = input_.scan.most_samples();
+  const Index image = element_count(shape) * Index{sizeof(Complex)};
+  const Index gridding = mri::Nufft::bytes(kernel_.grid(shape, samples), samples, lanes) + image;
+  if (!method_.iterates()) return gridding;
+  const int arrays =
+      method_.method == MriMethod::tv ? Fista::arrays + TotalVariation::arrays : Cg::arrays;
+  return gridding + mri::Toeplitz::bytes(kernel_.normal_grid(shape, samples), samples, lanes) +
+         arrays * image;
+}
+
+void SeriesSolver::forget_plans() {
+  transform_.reset();
+  toeplitz_.reset();
+}
+
+SeriesResult SeriesSolver::solve(const Context& context, Index series, bool first_of_slice,
+                                 int lanes, const View<const Complex>& maps,
+                                 const View<Complex>& image) {
+  const Shape& shape = image.shape();
+  const View<const Complex> samples = share_.samples(series);
+  sampling_.select(series, [&] { forget_plans(); });
+  if (!transform_) {
+    transform_.emplace(kernel_.grid(shape, samples.extent(1)), sampling_.trajectory(), lanes);
+    if (method_.iterates()) {
+      toeplitz_.emplace(kernel_.normal_grid(shape, samples.extent(1)), sampling_.trajectory(),
+                        sampling_.weights(), lanes);
+    }
+  }
+  transform_->adjoint(samples, sampling_.weights(), maps, image);
+  context.world.sum(image);
+  if (!method_.iterates()) {
+    const Array<float> power = mri::total_coil_power(maps, context.world);
+    invert_above(std::numeric_limits<float>::min(), 1, power);
+    nufft::scale_voxels(power, image);
+    return {};
+  }
+
+  const Array<Complex> right_side(shape, image.device());
+  copy(image, right_side);
+  mri::CoilNormal normal(*toeplitz_, maps, shape, image.device(), context.world);
+  // An empty series tells nothing, so the next one is asked.
+  if (first_of_slice || suggested_.squares == 0) {
+    const mri::SenseProblem problem{
+        sampling_.on_host(), sampling_.weights(), samples, maps, right_side, normal};
+    suggested_ = estimate_lambdas(problem, context.world);
+    lambda_ = choose_lambda(problem);
+  }
+  if (!method_.lambda) context.console.note("lambda: {:.4g}", lambda_ * lambda_unit());
+  const double energy = context.world.sum(nufft::weighted_energy(samples, sampling_.weights()));
+  return {iterate_on(context, {normal, as_floats(right_side), energy}, image),
+          lambda_ * lambda_unit()};
+}
+
+double SeriesSolver::lambda_unit() const {
+  return std::pow(share_.mixing().gain(), 2) *
+         (method_.method == MriMethod::cg ? 1 : share_.unit());
+}
+
+double SeriesSolver::choose_lambda(const mri::SenseProblem& problem) const {
+  const bool squares = method_.method == MriMethod::cg;
+  if (method_.lambda) {
+    constexpr double overwhelming = 1e20;  // gives zeros, without overflowing float32
+    return std::min(*method_.lambda / lambda_unit(), overwhelming);
+  }
+  if (!method_.lambda_relative) return squares ? suggested_.squares : suggested_.sparsity;
+  return *method_.lambda_relative *
+         (squares ? largest_eigenvalue(problem.normal) : largest_magnitude(problem.right_side));
+}
+
+History SeriesSolver::iterate_on(const Context& context, const NormalEquations& equations,
+                                 const View<Complex>& image) const {
+  const auto run = [&](IterativeMethod& method, const std::string& name) {
+    return run_iterations(context, method, name, *method_.iterations,
+                          share_.mixing().gain() * share_.unit());
+  };
+  if (method_.method == MriMethod::cg) {
+    Cg method(equations, lambda_, as_floats(image));
+    return run(method, "CG-SENSE");
+  }
+  {  // FISTA is slow to bring out detail where the centre of k-space is crowded, and CG is not.
+    constexpr Index starting_steps = 30;
+    Cg start(equations, suggested_.squares, as_floats(image));
+    iterate(start, image.device(), starting_steps, [](const History&) {});
+  }
+  const Voxels voxels{{image.extent(0), image.extent(1), image.extent(2)}, 2};
+  std::unique_ptr<Penalty> penalty;
+  if (method_.method == MriMethod::tv) {
+    penalty = std::make_unique<TotalVariation>(voxels, image.device());
+  } else {
+    penalty = std::make_unique<WaveletSparsity>(voxels, *method_.shifts, seed_);
+  }
+  Fista method(equations, *penalty, lambda_, as_floats(image));
+  return run(method, "FISTA");
+}
+
+}  // namespace ff::jobs

@@ -1,0 +1,68 @@
+// The reconstruction methods: their options, and one series from its samples to its image.
+#pragma once
+
+#include "jobs/mri/coil_share.hpp"
+#include "jobs/mri/sampling.hpp"
+#include "src/mri/lambda.hpp"
+#include "src/solve/iteration.hpp"
+
+namespace ff::jobs {
+
+enum class MriMethod : std::uint8_t { gridding, cg, wavelet, tv };
+
+struct MriMethodSettings {
+  MriMethod method = MriMethod::cg;
+  std::optional<Index> iterations;
+  std::optional<double> lambda;
+  std::optional<double> lambda_relative;
+  std::optional<bool> shifts;
+
+  void declare(Options& options);
+
+  /// Fills in the defaults. Throws InputError on an option that the method does not have.
+  void complete();
+
+  [[nodiscard]] bool iterates() const { return method != MriMethod::gridding; }
+};
+
+struct SeriesResult {
+  History history;
+  double lambda = 0;
+};
+
+class SeriesSolver {
+ public:
+  SeriesSolver(const MriMethodSettings& method, const KernelSettings& kernel, const MriInput& input,
+               Sampling& sampling, CoilShare& share, std::uint64_t seed);
+
+  /// On the device, without the sampling, the share, the maps and the image.
+  [[nodiscard]] Index bytes(int lanes) const;
+
+  /// The image is in the share's unit; the result's figures are in the data's own. The series of a
+  /// slice take their lambda from its first, so that they stay comparable. Collective.
+  SeriesResult solve(const Context& context, Index series, bool first_of_slice, int lanes,
+                     const View<const Complex>& maps, const View<Complex>& image);
+
+  /// Gives back the memory of its plans.
+  void forget_plans();
+
+ private:
+  /// lambda as the user sees it, over lambda for the scaled samples and maps.
+  [[nodiscard]] double lambda_unit() const;
+  [[nodiscard]] double choose_lambda(const mri::SenseProblem& problem) const;
+  History iterate_on(const Context& context, const NormalEquations& equations,
+                     const View<Complex>& image) const;
+
+  const MriMethodSettings& method_;
+  const KernelSettings& kernel_;
+  const MriInput& input_;
+  Sampling& sampling_;
+  CoilShare& share_;
+  std::uint64_t seed_;
+  std::optional<mri::Nufft> transform_;
+  std::optional<mri::Toeplitz> toeplitz_;
+  mri::Lambdas suggested_{};
+  double lambda_ = 0;
+};
+
+}  // namespace ff::jobs

@@ -1,0 +1,137 @@
+#include "jobs/commands.hpp"
+#include "jobs/mri/coil_share.hpp"
+#include "jobs/mri/results.hpp"
+#include "kernels/core/ellipsoids.hpp"
+#include "kernels/core/vector_ops.hpp"
+#include "kernels/nufft/coil_maps.hpp"
+#include "src/mri/trajectories.hpp"
+
+namespace ff::jobs {
+namespace {
+
+enum class Pattern : std::uint8_t { radial, spiral, radial_3d };
+
+std::vector<Complex> draw_specimen(const Shape& shape, Device device) {
+  const Array<float> values(shape, device);
+  // The specimen is taller than the volume that it is made for, and MRI has no part outside.
+  draw_ellipsoids(specimen({ceil_div(shape[0], 2), shape[1], shape[2]}, 1), Profile::solid,
+                  -0.5F * static_cast<float>(shape[0] - 1), values);
+  const std::vector<float> real = download(values);
+  return {real.begin(), real.end()};
+}
+
+class MriSimulate final : public Job {
+ public:
+  void declare(Options& options) override {
+    output_.declare(options).required();
+    options.add("trajectory", pattern_,
+                Choices<Pattern>{{"radial", Pattern::radial},
+                                 {"spiral", Pattern::spiral},
+                                 {"radial-3d", Pattern::radial_3d}},
+                "How k-space is sampled");
+    options.add("shape", shape_, "The image's size (default: 192,192, or 48,48,48)")
+        .shown_as("[Z,]Y,X")
+        .length({2, 3})
+        .within(1, nufft::longest_image_side);
+    options.add("coils", coils_, "How many coils lie around the object").within(1, mri::most_coils);
+    options
+        .add("readouts", readouts_,
+             "Spokes or spiral arms (default: the side, 16, or half the side squared)")
+        .within(1, 1e8);
+    options
+        .add("samples", samples_,
+             "In each readout (default: about two for each pixel of its length)")
+        .within(1, 1e8);
+    options.add("snr", snr_, "The object's largest value over the noise in a sample")
+        .within(1e-3, 1e9);
+    options.add("noise", noise_, "Add normal noise");
+  }
+
+  void run(const Context& context) override {
+    complete();
+    const Index count = *readouts_ * *samples_;
+    context.console.note("{} coil(s), {} readouts of {} samples, for an image of {}", coils_,
+                         *readouts_, *samples_, io::describe(shape_));
+    const mri::Grid grid = mri::Grid::for_tolerance(shape_, count, 1e-5);
+    const RankBytes bytes = [&](Range share, int lanes) {
+      return ((share.size() + 1) * element_count(shape_) + share.size() * count) *
+                 Index{sizeof(Complex)} +
+             count * Index{sizeof(mri::Frequency)} + mri::Nufft::bytes(grid, count, lanes);
+    };
+    const int lanes = plan_coils(context, coils_, nufft::most_lanes, bytes, output_.dry_run);
+    const Outputs outputs(context, output_,
+                          plain_array("/truth", shape_, {shape_.rbegin(), shape_.rend()}));
+    if (output_.dry_run) return;
+
+    const Device device = context.device();
+    const Range own = own_coils(context, coils_);
+    const mri::Trajectory positions = trajectory();
+    const Array<Complex> truth = upload(draw_specimen(shape_, device), device);
+    const Array<Complex> maps({own.size(), shape_[0], shape_[1], shape_[2]}, device);
+    const Array<Complex> samples({own.size(), count}, device);
+    nufft::draw_ring_of_coils(coils_, own, maps);
+    mri::Nufft(grid, upload(positions, device), lanes).forward(truth, maps, samples);
+    for (Index coil = 0; noise_ && coil < own.size(); ++coil) {
+      add_noise(static_cast<float>(std::sqrt(0.5) / snr_), output_.seed, own.begin + coil,
+                as_floats(samples.part({coil, coil + 1})));
+    }
+    outputs.write([&](io::ResultFile& file) {
+      file.write<Complex>("/samples", {coils_, count}, {own, {0, count}}, samples,
+                          {{"axes", "coil,sample"}});
+      write_trajectory(file, positions, shape_);
+      const Shape all_maps{1, coils_, shape_[0], shape_[1], shape_[2]};
+      Box part = whole_box(all_maps);
+      part[1] = own;
+      file.write<Complex>("/maps", all_maps, part, maps, {{"axes", "slice,coil,z,y,x"}});
+      file.create<Complex>("/truth", shape_, {{"axes", "z,y,x"}});
+      if (context.world.rank() == 0) file.write_part<Complex>("/truth", whole_box(shape_), truth);
+    });
+  }
+
+ private:
+  void complete() {
+    const bool volume = pattern_ == Pattern::radial_3d;
+    if (shape_.empty()) shape_ = volume ? Shape{48, 48, 48} : Shape{192, 192};
+    shape_ = as_volume(shape_);
+    if ((shape_[0] > 1) != volume) {
+      throw InputError(
+          fmt::format("the shape {} does not suit that trajectory.\nA volume goes with radial-3d, "
+                      "and one slice with radial or spiral.",
+                      io::describe(shape_)));
+    }
+    const bool spiral = pattern_ == Pattern::spiral;
+    readouts_ = readouts_.value_or(spiral ? 16 : (volume ? ceil_div(side() * side(), 2) : side()));
+    samples_ = samples_.value_or(spiral ? ceil_div(4 * side() * side(), *readouts_) : 2 * side());
+    if (*readouts_ * *samples_ > nufft::most_samples) {
+      throw InputError(
+          fmt::format("{} readouts of {} samples are over the limit of {} samples.\nAsk for fewer.",
+                      *readouts_, *samples_, nufft::most_samples));
+    }
+  }
+
+  [[nodiscard]] Index side() const { return *std::max_element(shape_.begin(), shape_.end()); }
+
+  [[nodiscard]] mri::Trajectory trajectory() const {
+    if (pattern_ == Pattern::spiral) return mri::spirals(*readouts_, *samples_, side());
+    return (pattern_ == Pattern::radial ? mri::golden_radial : mri::golden_radial_3d)(*readouts_,
+                                                                                      *samples_);
+  }
+
+  OutputSettings output_;
+  Pattern pattern_ = Pattern::radial;
+  Shape shape_;
+  Index coils_ = 8;
+  std::optional<Index> readouts_;
+  std::optional<Index> samples_;
+  double snr_ = 50;
+  bool noise_ = true;
+};
+
+}  // namespace
+
+Command mri_simulate_command() {
+  return {"mri simulate", "Write a radial or spiral scan of a test object, and the truth",
+          "--trajectory spiral --coils 12 -o scan.h5", make_job<MriSimulate>};
+}
+
+}  // namespace ff::jobs

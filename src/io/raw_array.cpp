@@ -1,0 +1,72 @@
+#include "src/io/raw_array.hpp"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include "src/io/pending_file.hpp"
+
+namespace ff::io {
+namespace {
+
+class RawSource final : public ArraySource {
+ public:
+  RawSource(ArrayInfo info, NumberType type, Index start) : type_(type), start_(start) {
+    info_ = std::move(info);
+  }
+
+  void read_stored(const Box& box, Destination to) const override {
+    std::ifstream file(name(), std::ios::binary);
+    std::vector<char> stored;
+    for_each_run(shape(), box, [&](const Box& run, Index from, Index done) {
+      file.seekg(start_ + from * type_.bytes);
+      for (const Range piece : pieces_of({0, element_count(shape_of(run))}, transfer_values)) {
+        stored.resize(piece.size() * type_.bytes);
+        if (!file.read(stored.data(), std::ssize(stored))) {
+          throw InputError(fmt::format("cannot read all of {}.\nCopy it again.", name()));
+        }
+        convert_numbers(type_, stored.data(), piece.size(), to, done + piece.begin);
+      }
+    });
+  }
+
+ private:
+  NumberType type_;
+  Index start_;
+};
+
+}  // namespace
+
+Source open_raw(const Path& path, const Shape& shape, NumberType type, Index start,
+                bool from_bart) {
+  check_shape(path.string(), shape);
+  const Index needed = start + element_count(shape) * type.bytes;
+  if (static_cast<Index>(file_size(path)) < needed) {
+    throw InputError(fmt::format(
+        "{} is truncated: {} values of {} need {} bytes, but it has {}.\nCopy or save it again.",
+        path.string(), describe(shape), type.name(), needed, file_size(path)));
+  }
+  return std::make_shared<RawSource>(
+      ArrayInfo{path.string(), shape, type.name(), type.integer(), "", type.complex(), from_bart},
+      type, start);
+}
+
+void write_raw(const Path& path, const std::string& header, const ArraySource& source,
+               RawValues kind) {
+  std::ofstream file(path, std::ios::binary);
+  file << header;
+  const auto write = [&](const auto& values) {
+    file.write(reinterpret_cast<const char*>(values.data()), view_of(values).bytes());
+  };
+  for_each_block(source.shape(), transfer_values, [&](const Box& block, Index) {
+    if (kind == RawValues::complex) return write(read_values<Complex>(source, block));
+    write(kind == RawValues::real ? read_values<float>(source, block)
+                                  : read_magnitudes(source, block));
+  });
+  file.close();
+  if (!file) refuse_write(path, std::strerror(errno));
+}
+
+}  // namespace ff::io

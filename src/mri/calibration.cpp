@@ -1,0 +1,99 @@
+#include "src/mri/calibration.hpp"
+
+#include "src/mri/density.hpp"
+#include "src/mri/toeplitz.hpp"
+#include "src/solve/cg.hpp"
+
+namespace ff::mri {
+namespace {
+
+constexpr Index ample_samples_per_pixel = 20;
+constexpr double calibration_tolerance = 1e-4;
+
+Trajectory cartesian(const Shape& region, const Shape& image) {
+  const auto at = [&](std::size_t axis, Index index) {
+    const Index n = index % region[axis] - region[axis] / 2;
+    return static_cast<double>(n) / static_cast<double>(image[axis]);
+  };
+  Trajectory lattice;
+  for (Index i = 0; i < element_count(region); ++i) {
+    lattice.push_back({at(2, i), at(1, i / region[2]), at(0, i / region[2] / region[1])});
+  }
+  return lattice;
+}
+
+}  // namespace
+
+Calibration::Calibration(const Shape& image, Index region, Range own, Index coils)
+    : image_(image), own_(own), coils_(coils), samples_(own.size()) {
+  for (const Index side : image) {
+    region_.push_back(std::min(side, region));
+    coarse_.push_back(std::min(side, 2 * region));
+  }
+}
+
+void Calibration::add(const Trajectory& trajectory, const View<const Complex>& samples) {
+  const auto zoom = [&](int axis) {
+    return static_cast<double>(image_[axis]) / static_cast<double>(coarse_[axis]);
+  };
+  std::vector<Index> chosen;
+  for (Index i = 0; i < std::ssize(trajectory); ++i) {
+    const Frequency k{trajectory[i].x * zoom(2), trajectory[i].y * zoom(1),
+                      trajectory[i].z * zoom(0)};
+    if (std::max({std::abs(k.x), std::abs(k.y), std::abs(k.z)}) > 0.5 + 1e-6) continue;
+    chosen.push_back(i);
+    trajectory_.push_back(k);
+  }
+  for (Index coil = 0; coil < own_.size(); ++coil) {
+    const std::vector<Complex> values = download(samples.part({coil, coil + 1}));
+    for (const Index i : chosen) samples_[coil].push_back(values[i]);
+  }
+}
+
+bool Calibration::ample() const {
+  return std::ssize(trajectory_) >= ample_samples_per_pixel * element_count(coarse_);
+}
+
+Array<Complex> Calibration::k_space(Device device, const Communicator& ranks) const {
+  const Index count = std::ssize(trajectory_);
+  const int lanes = lanes_for(own_.size());
+  const Array<Frequency> trajectory = upload(trajectory_, device);
+  const Array<Complex> samples({own_.size(), count}, device);
+  for (Index coil = 0; coil < own_.size(); ++coil) {
+    copy(view_of(samples_[coil]), samples.part({coil, coil + 1}));
+  }
+
+  // Density weights bring the eigenvalues near 1 for any trajectory, so one lambda and few steps
+  // serve.
+  constexpr double lambda = 0.01;
+  constexpr int steps = 30;
+  const Array<float> weights = pipe_menon_weights(coarse_, trajectory);
+  const Grid grid = Grid::for_tolerance(coarse_, count, calibration_tolerance);
+  const Shape unknowns{own_.size(), coarse_[0], coarse_[1], coarse_[2]};
+  const Array<Complex> right_side(unknowns, device);
+  const Array<Complex> images(unknowns, device);
+  Nufft(grid, trajectory, lanes).adjoint(samples, weights, {}, right_side);
+  {
+    const Toeplitz toeplitz(grid, trajectory, weights, lanes);
+    CoilNormal normal(toeplitz, {}, unknowns, device, ranks);
+    Cg method({normal, as_floats(right_side), 0}, lambda, as_floats(images));
+    iterate(method, device, steps, [](const History&) {});
+  }
+
+  Array<Complex> centre = zeros<Complex>({coils_, region_[0], region_[1], region_[2]}, device);
+  Nufft(grid, upload(cartesian(region_, coarse_), device), lanes)
+      .forward(images, {}, centre.part(own_).reshaped({own_.size(), element_count(region_)}));
+  ranks.sum(centre);
+  return centre;
+}
+
+Index Calibration::bytes(Index samples) const {
+  const Index pixels = element_count(coarse_);
+  const Index count = samples + ample_samples_per_pixel * pixels;
+  const Grid grid(coarse_, 2, nufft::widest_kernel);
+  return Nufft::bytes(grid, count, lanes_for(own_.size())) +
+         count * Index{sizeof(Frequency) + sizeof(float)} +
+         own_.size() * (count + (2 + Cg::arrays) * pixels) * Index{sizeof(Complex)};
+}
+
+}  // namespace ff::mri

@@ -1,0 +1,65 @@
+#include "src/mri/lambda.hpp"
+
+#include "kernels/nufft/coil_maps.hpp"
+#include "kernels/nufft/sample_weights.hpp"
+
+namespace ff::mri {
+namespace {
+
+double outer_variance(const SenseProblem& problem, const Communicator& ranks) {
+  std::vector<float> radii;
+  radii.reserve(problem.trajectory.size());
+  for (const Frequency& k : problem.trajectory) {
+    radii.push_back(static_cast<float>(k.x * k.x + k.y * k.y + k.z * k.z));
+  }
+  std::vector<float> outer = radii;
+  const auto first = outer.end() - ceil_div(std::ssize(outer), 20);
+  std::nth_element(outer.begin(), first, outer.end());
+  const float least = *first;
+  std::transform(radii.begin(), radii.end(), outer.begin(),
+                 [&](float radius) { return radius >= least ? 1.0F : 0.0F; });
+  const Index count = std::count(outer.begin(), outer.end(), 1.0F) * problem.samples.extent(0);
+  return ranks.sum(
+             nufft::weighted_energy(problem.samples, upload(outer, problem.samples.device()))) /
+         ranks.sum(static_cast<double>(count));
+}
+
+/// The mean of |x|^2, weighted by itself so that the background does not count, for the multiple
+/// of A^H w y that fits the data best.
+double image_power(const SenseProblem& problem) {
+  const View<const float> image = as_floats(problem.right_side);
+  const Array<float> product(image.shape(), image.device());
+  problem.normal.apply(image, product);
+  const double squared = dot(image, image);
+  const double curvature = dot(image, product);
+  return curvature > 0
+             ? squared * nufft::fourth_moment(problem.right_side) / (curvature * curvature)
+             : 0;
+}
+
+}  // namespace
+
+Lambdas estimate_lambdas(const SenseProblem& problem, const Communicator& ranks) {
+  const double power = image_power(problem);
+  if (power == 0) return {0, 0};
+  const auto count = static_cast<double>(problem.trajectory.size());
+  const std::vector<float> weights = download(problem.weights);
+  const double weight_sum =
+      weights.empty() ? count : std::accumulate(weights.begin(), weights.end(), 0.0);
+  const double variance = outer_variance(problem, ranks) * weight_sum / count;
+
+  const Array<float> coils = total_coil_power(problem.maps, ranks);
+  const double coil_power =
+      dot(coils, coils) / ranks.sum(dot(as_floats(problem.maps), as_floats(problem.maps)));
+  const double diagonal = coil_power * weight_sum / static_cast<double>(coils.size());
+  return {variance / power, 0.11 * std::sqrt(variance * diagonal)};
+}
+
+Array<float> total_coil_power(const View<const Complex>& maps, const Communicator& ranks) {
+  Array<float> power({maps.extent(1), maps.extent(2), maps.extent(3)}, maps.device());
+  nufft::coil_power(maps, power);
+  ranks.sum(power);
+  return power;
+}
+
+}  // namespace ff::mri

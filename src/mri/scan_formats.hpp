@@ -1,0 +1,12 @@
+// The readers behind open_scan.
+#pragma once
+
+#include "src/io/mrd_file.hpp"
+#include "src/mri/scan.hpp"
+
+namespace ff::mri {
+
+Scan open_mrd(const io::MrdFile& file);
+Noise open_mrd_noise(const io::MrdFile& file);
+
+}  // namespace ff::mri
