@@ -68,11 +68,14 @@ void MapSettings::estimate(const Context& context, const MriInput& input, CoilSh
                     "from.\nSupply --maps.",
                     first.slice, scan.name));
   }
-  Progress progress(context.console, "coil maps");
+  std::optional<Progress> progress;  // starts after the calibration, whose length it cannot foresee
   const mri::CoilMatrix& to_channels = share.mixing().inverse();
-  mri::espirit(calibration.k_space(device, context.world), espirit(),
-               to_channels.on(device, {0, to_channels.rows}), outputs.on(device, rows), maps,
-               [&](double done) { progress.update(done); });
+  mri::espirit(
+      calibration.k_space(device, context.world), espirit(),
+      to_channels.on(device, {0, to_channels.rows}), outputs.on(device, rows), maps,
+      [&](double done) {
+        (progress ? *progress : progress.emplace(context.console, "coil maps")).update(done);
+      });
 }
 
 }  // namespace ff::jobs

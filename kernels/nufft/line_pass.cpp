@@ -19,7 +19,7 @@ class FftwLineFft final : public LineFft {
  public:
   explicit FftwLineFft(const Lines& lines)
       : lines_(lines),
-        tiles_({cpu_threads(), lines.length, tile_lines}, Device::cpu),
+        tiles_({cpu_threads(), 2, lines.length, tile_lines}, Device::cpu),
         forward_(plan(FFTW_FORWARD)),
         inverse_(plan(FFTW_BACKWARD)) {}
 
@@ -39,8 +39,9 @@ class FftwLineFft final : public LineFft {
 
   [[nodiscard]] Plan plan(int sign) const {
     auto* const tile = reinterpret_cast<fftwf_complex*>(tiles_.data());
-    Plan made(fftwf_plan_many_dft(1, &lines_.length, tile_lines, tile, nullptr, tile_lines, 1, tile,
-                                  nullptr, tile_lines, 1, sign, FFTW_ESTIMATE),
+    Plan made(fftwf_plan_many_dft(1, &lines_.length, tile_lines, tile, nullptr, tile_lines, 1,
+                                  tile + Index{lines_.length} * tile_lines, nullptr, tile_lines, 1,
+                                  sign, FFTW_ESTIMATE | FFTW_DESTROY_INPUT),
               fftwf_destroy_plan);
     ensure(made != nullptr, "FFTW must find a plan");
     return made;
@@ -75,10 +76,15 @@ class FftwLineFft final : public LineFft {
   }
 
   void transform(const Pass& pass, unsigned first, Cx* tile) const {
-    auto* const values = reinterpret_cast<fftwf_complex*>(tile);
+    Cx* spare = tile + Index{lines_.length} * tile_lines;  // FFTW is faster out of place
+    const auto execute = [&](const Plan& way) {
+      fftwf_execute_dft(way.get(), reinterpret_cast<fftwf_complex*>(tile),
+                        reinterpret_cast<fftwf_complex*>(spare));
+      std::swap(tile, spare);
+    };
     std::memset(tile, 0, sizeof(Cx) * lines_.length * tile_lines);
     move(pass, first, tile, pass.direction != Direction::inverse, true);
-    if (pass.direction != Direction::inverse) fftwf_execute_dft(forward_.get(), values, values);
+    if (pass.direction != Direction::inverse) execute(forward_);
     if (pass.direction == Direction::filtered) {
       for (unsigned i = 0; i < tile_lines && first + i < lines_.count; ++i) {
         const float* const filter = pass.filter + Index{(first + i) / lines_.lanes} * lines_.length;
@@ -87,7 +93,7 @@ class FftwLineFft final : public LineFft {
         }
       }
     }
-    if (pass.direction != Direction::forward) fftwf_execute_dft(inverse_.get(), values, values);
+    if (pass.direction != Direction::forward) execute(inverse_);
     move(pass, first, tile, pass.direction != Direction::forward, false);
   }
 

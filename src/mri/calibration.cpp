@@ -65,7 +65,7 @@ Array<Complex> Calibration::k_space(Device device, const Communicator& ranks) co
 
   // Density weights bring the eigenvalues near 1 for any trajectory, so one lambda and few steps
   // serve.
-  constexpr double lambda = 0.01;
+  constexpr double lambda = 0.03;
   constexpr int steps = 30;
   const Array<float> weights = pipe_menon_weights(coarse_, trajectory);
   const Grid grid = Grid::for_tolerance(coarse_, count, calibration_tolerance);

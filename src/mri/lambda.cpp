@@ -52,7 +52,9 @@ Lambdas estimate_lambdas(const SenseProblem& problem, const Communicator& ranks)
   const double coil_power =
       dot(coils, coils) / ranks.sum(dot(as_floats(problem.maps), as_floats(problem.maps)));
   const double diagonal = coil_power * weight_sum / static_cast<double>(coils.size());
-  return {variance / power, 0.11 * std::sqrt(variance * diagonal)};
+  // The factors give about the least error on simulated radial and spiral scans, at signal-to-noise
+  // ratios of 10 to 1000.
+  return {8 * variance / power, 0.45 * std::sqrt(variance * diagonal)};
 }
 
 Array<float> total_coil_power(const View<const Complex>& maps, const Communicator& ranks) {
