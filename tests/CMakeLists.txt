@@ -1,6 +1,7 @@
 add_library(fourfold_test_support STATIC
   support/files.cpp
   support/mri.cpp
+  support/mri_files.cpp
   support/program.cpp
   support/testing.cpp)
 target_link_libraries(fourfold_test_support PUBLIC fourfold_src GTest::gmock PRIVATE TIFF::TIFF)
@@ -15,8 +16,12 @@ add_executable(fourfold_library_tests
   kernels/core_test.cpp
   kernels/line_integrals_test.cpp
   src/io/arrays_test.cpp
+  src/io/complex_arrays_test.cpp
   src/io/result_file_test.cpp
+  src/mri/coils_test.cpp
   src/mri/nufft_test.cpp
+  src/mri/scan_files_test.cpp
+  src/solve/normal_solvers_test.cpp
   src/solve/solvers_test.cpp
   src/tomo/center_test.cpp
   src/tomo/fbp_test.cpp
@@ -28,6 +33,8 @@ target_link_libraries(fourfold_library_tests PRIVATE fourfold_test_support fourf
 add_executable(fourfold_command_tests
   commands/bad_input_test.cpp
   commands/engine_test.cpp
+  commands/mri_references_test.cpp
+  commands/mri_test.cpp
   commands/references_test.cpp
   commands/tomo_test.cpp)
 target_link_libraries(fourfold_command_tests

@@ -46,12 +46,16 @@ Lambdas estimate_lambdas(const SenseProblem& problem, const Communicator& ranks)
   const std::vector<float> weights = download(problem.weights);
   const double weight_sum =
       weights.empty() ? count : std::accumulate(weights.begin(), weights.end(), 0.0);
-  const double variance = outer_variance(problem, ranks) * weight_sum / count;
 
   const Array<float> coils = total_coil_power(problem.maps, ranks);
   const double coil_power =
       dot(coils, coils) / ranks.sum(dot(as_floats(problem.maps), as_floats(problem.maps)));
   const double diagonal = coil_power * weight_sum / static_cast<double>(coils.size());
+  // Maps and trajectories have errors too. Without a floor, a faint signal that the maps crop would
+  // come back as strong ringing.
+  constexpr double best_snr = 20;
+  const double variance = std::max(outer_variance(problem, ranks) * weight_sum / count,
+                                   diagonal * power / (best_snr * best_snr));
   // The factors give about the least error on simulated radial and spiral scans, at signal-to-noise
   // ratios of 10 to 1000.
   return {8 * variance / power, 0.45 * std::sqrt(variance * diagonal)};

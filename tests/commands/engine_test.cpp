@@ -66,7 +66,8 @@ TEST_F(Engine, TheExampleJobsRun) {
   const Path examples = Path(FOURFOLD_SOURCE_DIR) / "jobs/examples";
   FF_NEEDS_DATA(examples);
   std::filesystem::copy(examples, folder.path());
-  for (const char* const job : {"tomo_simulate.toml", "tomo_fbp.toml", "tomo_cgls.toml"}) {
+  for (const char* const job : {"tomo_simulate.toml", "tomo_fbp.toml", "tomo_cgls.toml",
+                                "mri_simulate.toml", "mri_tv.toml"}) {
     EXPECT_THAT(fourfold({"run", job}), Succeeded());
   }
 }
@@ -164,6 +165,12 @@ TEST(Help, EveryCommandHasAnExample) {
                                {"tomo", "backproject"},
                                {"tomo", "center"},
                                {"tomo", "simulate"},
+                               {"mri", "recon"},
+                               {"mri", "forward"},
+                               {"mri", "adjoint"},
+                               {"mri", "maps"},
+                               {"mri", "weights"},
+                               {"mri", "simulate"},
                                {"info"},
                                {"demo"},
                                {"bench"}}) {
@@ -181,8 +188,9 @@ TEST_P(Showcase, DemoReportsItsErrorAndLeavesPictures) {
   EXPECT_THAT(
       outcome.out,
       ContainsRegex("tomo fbp: [1-9]\\.[0-9] % from the truth.*tomo cgls: [1-9]\\.[0-9] %"));
-  EXPECT_THAT(folder.names(),
-              testing::IsSupersetOf({"tomo_scan.png", "tomo_fbp.png", "tomo_cgls.png"}));
+  EXPECT_THAT(outcome.out, ContainsRegex("mri cg: [1-9]\\.[0-9] %.*mri tv: [1-4]\\.[0-9] %"));
+  EXPECT_THAT(folder.names(), testing::IsSupersetOf({"tomo_scan.png", "tomo_fbp.png",
+                                                     "tomo_cgls.png", "mri_tv.png"}));
 }
 
 TEST_P(Showcase, BenchChecksItsAnswers) {
@@ -199,6 +207,20 @@ TEST_P(Showcase, BenchChecksItsAnswers) {
     EXPECT_NE(row.at("device"), "");
   }
   EXPECT_THAT(operations, ElementsAre("forward", "back", "sirt"));
+}
+
+TEST_P(Showcase, BenchChecksTheMriOperators) {
+  ASSERT_THAT(fourfold({"bench", "M1", "M2", "--shrink", "10", "--coils", "3", "--tolerance",
+                        "1e-5", "--json", "times.json"}),
+              Succeeded());
+  Words operations;
+  for (const nlohmann::json& row : nlohmann::json::parse(read_text(folder / "times.json"))) {
+    operations.push_back(row.at("operation"));
+    EXPECT_GT(row.at("error"), 0);
+    EXPECT_LT(row.at("error"), 1e-5);
+  }
+  EXPECT_THAT(operations,
+              ElementsAre("forward", "adjoint", "normal", "forward", "adjoint", "normal"));
 }
 
 TEST_P(Showcase, MoreRanksThanGpusAreRefusedOnlyOnGpus) {

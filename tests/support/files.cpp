@@ -68,7 +68,9 @@ std::string read_text(const Path& path) {
 
 Values read_array(const std::string& name) {
   const io::Source source = io::open_array(name);
-  return io::read_values<float>(*source, whole_box(source->shape()));
+  const Box all = whole_box(source->shape());
+  if (!source->info().complex) return io::read_values<float>(*source, all);
+  return download(as_floats(view_of(io::read_values<Complex>(*source, all))));
 }
 
 void write_npy(const Path& path, const Shape& shape, const Values& values, const std::string& descr,
@@ -79,8 +81,8 @@ void write_npy(const Path& path, const Shape& shape, const Values& values, const
   bytes.insert(0, std::string("\x93NUMPY\x01\x00\x76\x00", 10));
   for (const float value : values) {
     const bool reversed = descr[0] == '>';
-    if (descr.ends_with("f4")) append<float>(bytes, value, reversed);
-    if (descr.ends_with("f8")) append<double>(bytes, value, reversed);
+    if (descr.ends_with("f4") || descr.ends_with("c8")) append<float>(bytes, value, reversed);
+    if (descr.ends_with("f8") || descr.ends_with("c16")) append<double>(bytes, value, reversed);
     if (descr.ends_with("u2")) append<std::uint16_t>(bytes, value, reversed);
     if (descr.ends_with("i2")) append<std::int16_t>(bytes, value, reversed);
   }

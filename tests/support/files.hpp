@@ -9,10 +9,10 @@ namespace ff::test {
 void write_text(const Path& path, const std::string& text);
 std::string read_text(const Path& path);
 
-/// The whole of an array, named as on the command line.
+/// The whole of an array, named as on the command line. Complex values come as pairs.
 Values read_array(const std::string& name);
 
-/// `descr` is <f4, >f8, <u2 or >i2. The values are written in the order given.
+/// `descr` is like <f4, >f8, <u2, >i2, <c8 or >c16. The values are written in the order given.
 void write_npy(const Path& path, const Shape& shape, const Values& values,
                const std::string& descr = "<f4", bool fortran_order = false);
 

@@ -1,0 +1,235 @@
+// How scans and their trajectories are read.
+#include <numbers>
+
+#include "src/io/open_array.hpp"
+#include "src/mri/coil_mixing.hpp"
+#include "src/mri/encoding.hpp"
+#include "src/mri/trajectories.hpp"
+#include "tests/support/mri_files.hpp"
+
+namespace ff::test {
+namespace {
+
+using mri::Encoding;
+using mri::Units;
+
+class MriScans : public testing::Test {
+ protected:
+  static Complexes samples_of(const mri::Scan& scan, Index series) {
+    const Array<Complex> values({scan.coils, scan.series.at(series).samples()}, Device::cpu);
+    mri::CoilMixing(scan.coils).load(scan.series[series].parts, {0, scan.coils}, 1, values);
+    return download(values);
+  }
+
+  /// From the spokes, in cycles per pixel.
+  [[nodiscard]] double trajectory_error(const mri::Scan& scan, const Encoding& encoding,
+                                        double zoom = 1, Index series = 0) const {
+    return distance(columns_of(encoding.trajectory(scan, scan.series.at(series)), 3),
+                    columns_of(spokes, 3, zoom));
+  }
+
+  [[nodiscard]] mri::Scan mrd(const std::vector<MrdReadout>& records) const {
+    write_mrd(file, xml, records);
+    return mri::open_scan(file);
+  }
+
+  [[nodiscard]] mri::Scan plain(const Values& rows, Index columns = 2) const {
+    write_npy(folder / "k.npy", {std::ssize(rows) / columns, columns}, rows);
+    return mri::scan_of_trajectory(io::open_array(folder / "k.npy"));
+  }
+
+  Scratch folder;
+  std::string file = folder / "scan.h5";
+  std::string xml = mrd_xml({32, 32, 1, 64, 64, 5}, {32, 32, 1, 64, 64, 5});
+  Trajectory spokes = mri::golden_radial(12, 16);
+  Complexes samples = complex_noise(2 * Index{192}, 1);
+  std::vector<MrdReadout> readouts = readouts_of(samples, 2, columns_of(spokes, 2), 16);
+};
+
+TEST_F(MriScans, MrdPassesOverAllThatIsNoImageData) {
+  std::vector<MrdReadout> records;
+  for (const unsigned flag : {19, 20, 23, 24, 26, 27, 28, 29, 30, 31})
+    records.push_back({Complexes(18, 1), {}, 2, {flag}});
+  for (MrdReadout readout : readouts_of(samples, 2, columns_of(spokes, 2), 50)) {
+    const Index length = std::ssize(readout.data) / 2;
+    for (const Index at : {2 * length, length, length, length, Index{0}, Index{0}})
+      readout.data.insert(readout.data.begin() + at, NAN);
+    readout.trajectory.insert(readout.trajectory.begin(), 4, NAN);
+    readout.trajectory.insert(readout.trajectory.end(), 2, NAN);
+    readout.numbers = {{"discard_pre", 2}, {"discard_post", 1}, {"average", records.size()}};
+    readout.flags = {1, 20, 21, 22, 25};
+    records.push_back(readout);
+  }
+  write_mrd(file, xml, records, "/meas");
+  const mri::Scan scan = mri::open_scan(file);
+  ASSERT_EQ(scan.series.size(), 1U);
+  EXPECT_EQ(samples_of(scan, 0), samples);
+  EXPECT_EQ(io::read_values<Complex>(*scan.series[0].parts[0], {{1, 2}, {49, 101}}),
+            Complexes(samples.begin() + 241, samples.begin() + 293));
+  EXPECT_EQ(scan.noise.samples->shape(), (Shape{2, 9}));
+  EXPECT_LT(trajectory_error(scan, Encoding(scan, {})), 1e-7);
+}
+
+TEST_F(MriScans, MrdInterleavedSeriesAreSortedByTheirLabels) {
+  std::vector<MrdReadout> records;
+  for (const MrdReadout& readout : readouts) {
+    for (const char* const label : {"slice", "set", "contrast", "repetition", "phase"}) {
+      records.push_back(readout);
+      records.back().numbers[label] = 3;
+    }
+    records.back().data[0] = 7;
+  }
+  const mri::Scan scan = mrd(records);
+  std::vector<mri::Labels> labels;
+  for (const mri::Series& series : scan.series) labels.push_back(series.labels);
+  EXPECT_EQ(
+      labels,
+      (std::vector<mri::Labels>{
+          {0, 0, 0, 0, 3}, {0, 0, 0, 3, 0}, {0, 0, 3, 0, 0}, {0, 3, 0, 0, 0}, {3, 0, 0, 0, 0}}));
+  EXPECT_EQ(scan.slices(), (std::vector<Range>{{0, 4}, {4, 5}}));
+  EXPECT_EQ(samples_of(scan, 4), samples);
+  EXPECT_EQ(samples_of(scan, 2)[16], Complex(7));
+  EXPECT_LT(trajectory_error(scan, Encoding(scan, {}), 1, 3), 1e-7);
+}
+
+TEST_F(MriScans, MrdTrajectoriesInAnyUnit) {
+  // Twofold readout oversampling, and the spokes as the encoded y.
+  xml = mrd_xml({64, 12, 1, 128, 64, 5}, {32, 32, 1, 64, 64, 5});
+  for (const auto& [factor, units] : {std::pair(1.0, Units::cycles_per_pixel),
+                                      {2 * std::numbers::pi, Units::radians},
+                                      {64, Units::cycles_per_fov},
+                                      {32, Units::cycles_per_fov},
+                                      {500, Units::cycles_per_metre}}) {
+    const mri::Scan scan = mrd(readouts_of(samples, 2, columns_of(spokes, 2, factor), 16));
+    const Encoding encoding(scan, {});
+    EXPECT_EQ(encoding.units, units) << factor;
+    EXPECT_EQ(encoding.kept, (Shape{1, 32, 32}));
+    EXPECT_THAT(encoding.voxel, testing::ElementsAre(5, 2, 2));
+    EXPECT_LT(trajectory_error(scan, encoding), 1e-6) << factor;
+  }
+}
+
+TEST_F(MriScans, MrdReconPixelsMayBeFinerButNotCoarser) {
+  xml = mrd_xml({32, 32, 1, 64, 64, 5}, {64, 48, 1, 64, 48, 5}, "spiral");
+  const mri::Scan finer = mrd(readouts);
+  EXPECT_EQ(Encoding(finer, {}).kept, (Shape{1, 48, 64}));
+  EXPECT_LT(trajectory_error(finer, Encoding(finer, {}), 0.5), 1e-6);
+}
+
+TEST_F(MriScans, MrdCoarserReconPixelsGiveWayToTheEncodedOnes) {
+  xml = mrd_xml({32, 32, 1, 64, 64, 5}, {16, 12, 1, 64, 48, 5}, "spiral");
+  const mri::Scan scan = mrd(readouts);
+  EXPECT_EQ(Encoding(scan, {}).kept, (Shape{1, 24, 32}));
+  EXPECT_LT(trajectory_error(scan, Encoding(scan, {})), 1e-6);
+}
+
+TEST_F(MriScans, MrdStacksTakeKzFromThePartitionAndKeepTheirWeights) {
+  xml = mrd_xml({32, 32, 4, 64, 64, 12}, {32, 32, 3, 64, 64, 9});
+  for (std::size_t i = 0; i < spokes.size(); ++i) spokes[i].z = static_cast<double>(i % 5);
+  readouts = readouts_of(samples, 2, columns_of(spokes, 3), 16);
+  for (std::size_t i = 0; i < readouts.size(); ++i)
+    readouts[i].numbers["kspace_encode_step_2"] = static_cast<double>(i % 4);
+  for (std::size_t i = 0; i < spokes.size(); ++i)
+    spokes[i].z = static_cast<double>(i / 16 % 4) / 4 - 0.5;
+  const mri::Scan scan = mrd(readouts);
+  const Encoding encoding(scan, {});
+  EXPECT_EQ(encoding.weight_column, 2);
+  EXPECT_EQ(encoding.solved, (Shape{4, 32, 32}));
+  EXPECT_EQ(encoding.kept, (Shape{3, 32, 32}));
+  EXPECT_LT(trajectory_error(scan, encoding), 1e-6);
+}
+
+TEST_F(MriScans, MrdFaultsAreNamed) {
+  const auto refused = [&](const std::function<void(MrdReadout&)>& spoil) {
+    std::vector<MrdReadout> records = readouts;
+    spoil(records[3]);
+    return refusal([&] {
+      const mri::Scan scan = mrd(records);
+      samples_of(scan, 0);
+      Encoding(scan, {});
+    });
+  };
+  EXPECT_THAT(refused([](MrdReadout& r) { r.flags = {54}; }), HasSubstr("compressed"));
+  EXPECT_THAT(refused([](MrdReadout& r) { r.numbers["discard_pre"] = 17; }),
+              HasSubstr("discards 17 and 0 of only 16"));
+  EXPECT_THAT(refused([](MrdReadout& r) { r.numbers["active_channels"] = 3; }),
+              HasSubstr("has 3 channels, but record 0 has 2"));
+  EXPECT_THAT(refused([](MrdReadout& r) { r.numbers["number_of_samples"] = 99; }),
+              HasSubstr("its head announces 198"));
+  EXPECT_THAT(refused([](MrdReadout& r) { r.data.push_back(0); }),
+              HasSubstr("66 floats in its data"));
+  EXPECT_THAT(refused([](MrdReadout& r) { r.data[17] = NAN; }),
+              HasSubstr("NaN in coil 1 at sample 49"));
+  EXPECT_THAT(refused([](MrdReadout& r) { r.trajectory[2] = INFINITY; }),
+              HasSubstr("inf at sample 49"));
+  EXPECT_THAT(refused([](MrdReadout& r) { r.numbers["kspace_encode_step_2"] = 1; }),
+              HasSubstr("encodes z"));
+  for (const auto& [header, cause] :
+       {std::pair<std::string, std::string>("<a><b></a>", "damaged"),
+        {"<ismrmrdHeader/>", "matrixSize/y is missing"},
+        {mrd_xml({9000, 32, 1, 9000, 32, 5}, {9000, 32, 1, 9000, 32, 5}), "from 1 to 2048"}}) {
+    xml = header;
+    EXPECT_THAT(refused([](MrdReadout&) {}), HasSubstr(cause));
+  }
+}
+
+TEST_F(MriScans, BartDimensionsBecomeSeriesAndShareTheTrajectory) {
+  // Two frames, two slices and two averages; only the frames have trajectories of their own.
+  const Complexes all = complex_noise(8 * Index{384}, 2);
+  write_cfl(folder / "y", {1, 16, 12, 2, 1, 1, 1, 1, 1, 1, 2, 1, 1, 2, 2}, all);
+  Values rows = columns_of(spokes, 3, 8);
+  for (const float value : columns_of(spokes, 3, 32)) rows.push_back(value);
+  write_cfl(folder / "k", {3, 16, 12, 1, 1, 1, 1, 1, 1, 1, 2}, {rows.begin(), rows.end()});
+  mri::Scan scan = mri::open_scan(folder / "y");
+  scan.trajectory = trajectory_table(io::open_array(folder / "k"), scan);
+  ASSERT_EQ(scan.series.size(), 4U);
+  EXPECT_EQ(scan.series[2].labels, (mri::Labels{1, 0, 0, 0, 0}));
+  const Complexes last = samples_of(scan, 3);
+  EXPECT_EQ((Complexes{last[0], last[192], last[384]}),
+            (Complexes{all[1152], all[2688], all[1344]}));
+  const Encoding encoding(scan, {});
+  EXPECT_EQ(encoding.kept, (Shape{1, 32, 32}));
+  spokes.insert(spokes.end(), spokes.begin(), spokes.end());
+  EXPECT_LT(trajectory_error(scan, encoding, 0.25, 2), 1e-6);
+  EXPECT_LT(trajectory_error(scan, encoding, 1, 3), 1e-6);
+}
+
+TEST_F(MriScans, TrajectoriesMustFitTheSamplesAxisByAxis) {
+  write_npy(folder / "y.npy", {2, 12, 16}, to_pairs(samples), "<c8");
+  const mri::Scan scan = mri::open_scan(folder / "y.npy");
+  const auto refused = [&](const Shape& shape) {
+    write_npy(folder / "k.npy", shape, Values(element_count(shape)));
+    return refusal([&] { trajectory_table(io::open_array(folder / "k.npy"), scan); });
+  };
+  for (const Shape& fitting : {Shape{12, 16, 2}, {192, 3}, {2, 12, 16}})
+    EXPECT_EQ(refused(fitting), "no error");
+  EXPECT_THAT(refused({16, 12, 2}), HasSubstr("axes in one order"));
+  EXPECT_THAT(refused({191, 2}), HasSubstr("is for 191 samples"));
+  EXPECT_THAT(refused({12, 16}), HasSubstr("no trajectory's"));
+}
+
+TEST_F(MriScans, UnitsAreGuessedOrRefused) {
+  const auto outcome = [&](double factor, std::optional<Units> units,
+                           const Shape& shape = {1, 64, 64}) {
+    return refusal([&] { Encoding(plain(columns_of(spokes, 2, factor)), {units, {}, shape, {}}); });
+  };
+  for (const double factor : {1.0, 1.0000002, 2 * std::numbers::pi, 64.0, 32.0})
+    EXPECT_EQ(outcome(factor, {}), "no error") << factor;
+  for (const double factor : {0.3, 1.05, 2.0, 66.0})
+    EXPECT_THAT(outcome(factor, {}), HasSubstr("fits no unit")) << factor;
+  EXPECT_EQ(outcome(0.3, Units::cycles_per_pixel), "no error");
+  EXPECT_THAT(outcome(1.05, Units::cycles_per_pixel), HasSubstr("out of range"));
+  EXPECT_THAT(outcome(64, Units::cycles_per_pixel), HasSubstr("looks like cycles-per-fov"));
+  EXPECT_THAT(outcome(1, Units::cycles_per_fov), HasSubstr("looks like cycles-per-pixel"));
+  EXPECT_THAT(outcome(1, Units::radians), HasSubstr("looks like cycles-per-pixel"));
+  EXPECT_THAT(outcome(1, {}, {}), HasSubstr("Give --shape"));
+  EXPECT_THAT(outcome(1, {}, {8, 64, 64}), HasSubstr("encodes 1 slice"));
+  EXPECT_THAT(refusal([&] {
+                Encoding(plain(columns_of(mri::golden_radial_3d(9, 8), 3), 3),
+                         {{}, {}, {1, 8, 8}, {}});
+              }),
+              HasSubstr("encodes z"));
+}
+
+}  // namespace
+}  // namespace ff::test

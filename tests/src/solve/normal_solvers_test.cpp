@@ -1,0 +1,133 @@
+#include <array>
+
+#include "src/solve/cg.hpp"
+#include "src/solve/fista.hpp"
+#include "tests/support/testing.hpp"
+
+namespace ff::test {
+namespace {
+
+/// A^H A for a diagonal A.
+class Diagonal final : public NormalOperator {
+ public:
+  Diagonal(const Values& squares, Device device)
+      : NormalOperator({{std::ssize(squares)}, device, Communicator::self()}),
+        squares_(upload(squares, device)) {}
+
+  void apply(const View<const float>& x, const View<float>& y) override {
+    copy(x, y);
+    apply_mask(squares_, y);
+  }
+
+ private:
+  Array<float> squares_;
+};
+
+class NormalSolvers : public OnDevice {
+ protected:
+  static Values shrunk(Penalty& penalty, float weight, const Values& image) {
+    const Array<float> array = upload(image, device());
+    penalty.shrink(weight, array);
+    return download(array);
+  }
+
+  static History run(IterativeMethod& method, Index steps) {
+    return iterate(method, device(), steps, [](const History&) {});
+  }
+};
+FF_ON_BOTH_DEVICES(NormalSolvers);
+
+TEST_P(NormalSolvers, CgSolvesTheDampedProblemAndReportsItsResidual) {
+  const Values data = noise(50, 1);
+  Values squares;
+  Values right_side;
+  Values expected;
+  double residual = 0;
+  for (std::size_t i = 0; i < data.size(); ++i) {
+    const auto a = static_cast<float>(1 + i % 7);
+    squares.push_back(a * a);
+    right_side.push_back(a * data[i]);
+    expected.push_back(a * data[i] / (a * a + 3));
+    residual += std::pow(a * expected[i] - data[i], 2);
+  }
+  Diagonal op(squares, device());
+  EXPECT_NEAR(largest_eigenvalue(op), 49, 0.1);
+  const Array<float> b = upload(right_side, device());
+  const Array<float> x({50}, device());
+  Cg method({op, b, inner(data, data)}, 3, x);
+  const History history = run(method, 100);
+  EXPECT_LT(distance(download(x), expected), 1e-6);
+  EXPECT_LT(history.residuals.size(), 20U);
+  EXPECT_NEAR(history.residuals.front(), std::sqrt(inner(data, data)), 1e-6);
+  EXPECT_NEAR(history.residuals.back(), std::sqrt(residual), 1e-4);
+}
+
+TEST_P(NormalSolvers, ZeroDataGivesZeros) {
+  Diagonal op(Values(8, 1), device());
+  const Array<float> b = zeros<float>({8}, device());
+  const Array<float> x = upload(Values(8, NAN), device());
+  Cg method({op, b, 0}, 0, x);
+  run(method, 5);
+  TotalVariation penalty({{1, 2, 2}, 2}, device());
+  Fista fista({op, b, 0}, penalty, 1, x);
+  run(fista, 5);
+  EXPECT_EQ(download(x), Values(8, 0));
+}
+
+// A periodic plateau of n voxels has two edges, so it moves by 2 lambda / (a^2 n) towards the rest.
+TEST_P(NormalSolvers, FistaWithTotalVariationLowersAPlateauAlongEachAxis) {
+  for (const Voxels voxels : {Voxels{{10, 1, 1}, 1}, {{1, 10, 3}, 2}, {{2, 3, 10}, 2}}) {
+    const int axis = static_cast<int>(std::find(voxels.sides, voxels.sides + 3, 10) - voxels.sides);
+    const Values direction = voxels.parts == 1 ? Values{1} : Values{0.6F, -0.8F};
+    Values right_side;
+    Values expected;
+    for (Index voxel = 0; voxel < voxels.count(); ++voxel) {
+      const bool high = voxel / voxels.stride(axis) % 10 < 4;
+      for (const float part : direction) {
+        right_side.push_back(high ? 4 * part : 0);
+        expected.push_back(part * (high ? 1 - 2 * 0.8F / (4 * 4) : 2 * 0.8F / (4 * 6)));
+      }
+    }
+    Diagonal op(Values(expected.size(), 4), device());
+    const Array<float> b = upload(right_side, device());
+    const Array<float> x = zeros<float>(b.shape(), device());
+    TotalVariation penalty(voxels, device());
+    Fista method({op, b, inner(right_side, right_side) / 4}, penalty, 0.8, x);
+    run(method, 100);
+    EXPECT_LT(distance(download(x), expected), 1e-4) << axis;
+  }
+}
+
+TEST_P(NormalSolvers, WaveletsAreOrthonormalForAnySize) {
+  for (const Voxels voxels : {Voxels{{1, 37, 50}, 2}, {{5, 3, 67}, 1}, {{1, 1, 2}, 2}}) {
+    const Values image = noise(voxels.count() * voxels.parts, 2);
+    WaveletSparsity shifted(voxels, true, 7);
+    EXPECT_LT(distance(shrunk(shifted, 0, image), image), 1e-6);
+
+    // With every detail gone, what is left is an orthogonal projection.
+    WaveletSparsity fixed(voxels, false, 0);
+    const Values smooth = shrunk(fixed, 100, image);
+    EXPECT_NEAR(inner(smooth, image), inner(smooth, smooth), 1e-5 * inner(image, image));
+    EXPECT_LT(distance(shrunk(fixed, 100, smooth), smooth), 1e-5);
+  }
+}
+
+TEST_P(NormalSolvers, AWaveletOfDaubechiesShrinksByTheWeight) {
+  const double root = std::sqrt(3.0);
+  const std::array taps{1 - root, root - 3, 3 + root, -1 - root};
+  Values wavelet(64);
+  Values expected(64);
+  for (std::size_t i = 0; i < taps.size(); ++i) {
+    for (const std::size_t part : {0, 1}) {
+      const std::size_t at = 2 * (6 + i) + part;
+      wavelet[at] =
+          static_cast<float>((3.0 + static_cast<double>(part)) * taps.at(i) / std::sqrt(32.0));
+      expected[at] = wavelet[at] * (5 - 2) / 5;
+    }
+  }
+  WaveletSparsity penalty({{1, 1, 32}, 2}, false, 0);
+  EXPECT_LT(distance(shrunk(penalty, 2, wavelet), expected), 1e-6);
+}
+
+}  // namespace
+}  // namespace ff::test
