@@ -64,6 +64,7 @@ void describe_file(const std::string& name, const Console& console) {
   if (!scan || (!parts.dataset.empty() && tomo::open_scan(name, {}).degrees.empty())) {
     const io::Source array = io::open_array(name);
     console.answer("{}: {} {}", array->name(), io::describe(array->shape()), array->info().type);
+    if (array->info().from_bart && array->shape().back() == 1) describe_mri_scan(name, console);
     if (array->info().complex || (array->shape().size() != 2 && array->shape().size() != 3)) return;
     console.answer("as tomography projections:");
   }

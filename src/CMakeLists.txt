@@ -22,6 +22,7 @@ add_library(fourfold_src STATIC
   mri/density.cpp
   mri/encoding.cpp
   mri/espirit.cpp
+  mri/header_pixels.cpp
   mri/lambda.cpp
   mri/mrd_scan.cpp
   mri/nufft.cpp
@@ -29,6 +30,7 @@ add_library(fourfold_src STATIC
   mri/scan.cpp
   mri/toeplitz.cpp
   mri/trajectories.cpp
+  mri/trajectory_units.cpp
   solve/cg.cpp
   solve/cgls.cpp
   solve/fista.cpp

@@ -69,7 +69,7 @@ class MriAdjoint final : public Job {
 
     /// Restores the samples' scale. Maps that were whitened lack the gain too.
     [[nodiscard]] double factor(bool with_maps) const {
-      return share.unit() * std::pow(share.mixing().gain(), with_maps ? 2 : 1);
+      return share.unit() * sampling.unit() * std::pow(share.mixing().gain(), with_maps ? 2 : 1);
     }
 
     void write(Index series, std::optional<Range> coils, const View<const Complex>& values) const {
@@ -104,7 +104,9 @@ class MriAdjoint final : public Job {
     Progress progress(step.context.console, "adjoint");
     Index slice_number = 0;
     for (const Range slice : step.input.scan.slices()) {
-      if (given) step.share.load_maps(given->of_slice(slice_number++), maps);
+      const double factor =
+          step.factor(given.has_value()) * step.input.encoding.pad_gain *
+          (given ? step.share.load_maps(given->of_slice(slice_number++), maps) : 1);
       for (Index series = slice.begin; series < slice.end; ++series) {
         step.sampling.select(series, [&] { transform.reset(); });
         if (!transform) transform.emplace(step.grid, step.sampling.trajectory(), lanes);
@@ -113,7 +115,7 @@ class MriAdjoint final : public Job {
         progress.update(static_cast<double>(series + 1) / static_cast<double>(step.main.shape[0]));
         if (given && step.context.world.rank() != 0) continue;
         step.write(series, given ? std::nullopt : std::optional(own),
-                   view_of(kept_part(images, step.input.encoding, step.factor(given.has_value()))));
+                   view_of(kept_part(images, step.input.encoding, factor)));
       }
     }
   }

@@ -1,6 +1,7 @@
 #include "jobs/mri/coil_share.hpp"
 
 #include "jobs/memory_plan.hpp"
+#include "kernels/core/vector_ops.hpp"
 
 namespace ff::jobs {
 
@@ -45,7 +46,7 @@ CoilShare::CoilShare(const Context& context, mri::Scan& scan, CoilSettings& sett
     throw InputError(fmt::format("--virtual-coils is {}, but {} has only {}.\nAsk for fewer.",
                                  coils_, scan.name, scan.coils));
   }
-  if (!settings.noise.empty()) scan.noise = mri::open_noise(settings.noise);
+  if (!settings.noise.empty()) scan.noise = mri::open_noise(settings.noise, scan.coils);
   const bool has_noise = scan.noise.samples != nullptr;
   if (settings.whiten.value_or(false) && !has_noise) {
     throw InputError(fmt::format(
@@ -73,12 +74,15 @@ void CoilShare::survey() {
     parts.insert(parts.end(), series.parts.begin(), series.parts.end());
   const bool compresses = coils_ < scan_.coils;
   const mri::Survey found = mri::survey(parts, compresses, context_.world);
-  if (found.energy == 0) {
-    context_.console.warn("all samples of {} are 0", scan_.name);
-  } else {
-    unit_ = std::exp2(std::round(
-        std::log2(found.energy / static_cast<double>(scan_.coils * scan_.samples())) / 2));
+  auto energy = found.energies.begin();
+  for (const mri::Series& series : scan_.series) {
+    const auto first = std::exchange(energy, energy + std::ssize(series.parts));
+    powers_.push_back(std::accumulate(first, energy, 0.0) /
+                      static_cast<double>(scan_.coils * series.samples()));
   }
+  const double power = powers_[strongest({0, std::ssize(powers_)})];
+  if (power == 0) context_.console.warn("all samples of {} are 0", scan_.name);
+  unit_ = mri::unit_near(std::sqrt(power));
   if (compresses) {
     context_.console.note("compression: {} of {} coils keep {:.5f} of the energy", coils_,
                           scan_.coils, mixing_.compress(found.covariance, coils_));
@@ -93,8 +97,20 @@ View<const Complex> CoilShare::samples(Index series) {
   return values;
 }
 
-void CoilShare::load_maps(const io::Source& channels, const View<Complex>& maps) const {
+Index CoilShare::strongest(Range series) const {
+  return std::max_element(powers_.begin() + series.begin, powers_.begin() + series.end) -
+         powers_.begin();
+}
+
+double CoilShare::load_maps(const io::Source& channels, const View<Complex>& maps) const {
   mixing_.load({channels}, own(), 1, maps);
+  const View<float> parts = as_floats(maps);
+  const Index voxels = maps.extent(1) * maps.extent(2) * maps.extent(3);
+  const double energy = context_.world.sum(dot(parts, parts));
+  if (energy == 0) context_.console.warn("all maps in {} are 0", channels->name());
+  const double unit = mri::unit_near(std::sqrt(energy / static_cast<double>(voxels)));
+  combine(static_cast<float>(1 / unit), parts, 0, parts);
+  return unit;
 }
 
 Index CoilShare::bytes(Range coils) const {

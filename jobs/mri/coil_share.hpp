@@ -44,11 +44,15 @@ class CoilShare {
   /// mixing's gain.
   [[nodiscard]] double unit() const { return unit_; }
 
+  /// The series among these whose samples are largest.
+  [[nodiscard]] Index strongest(Range series) const;
+
   /// [own coil, sample]. They stay valid until another series is asked for.
   View<const Complex> samples(Index series);
 
-  /// Mixes maps [channel, z, y, x] as the samples are.
-  void load_maps(const io::Source& channels, const View<Complex>& maps) const;
+  /// Mixes maps [channel, z, y, x] as the samples are. Returns the unit that they are loaded in.
+  /// Collective.
+  [[nodiscard]] double load_maps(const io::Source& channels, const View<Complex>& maps) const;
 
   /// On the device of a rank with these coils.
   [[nodiscard]] Index bytes(Range coils) const;
@@ -59,6 +63,7 @@ class CoilShare {
   mri::CoilMixing mixing_;
   Index coils_;
   double unit_ = 1;
+  std::vector<double> powers_;  ///< the mean |y|^2 of each series
   Array<Complex> samples_;
   Index loaded_ = -1;
 };

@@ -22,8 +22,14 @@ class MriForward final : public Job {
     kernel_.check();
     const mri::Scan scan =
         mri::scan_of_trajectory(open_part_of_result(trajectory_.file, "/trajectory"));
+    if (scan.series.size() > 1) {
+      throw InputError(
+          fmt::format("{} has {} frames, but forward makes one.\nGive the trajectory of one frame.",
+                      scan.name, scan.series.size()));
+    }
     const bool has_maps = !maps_.empty();
-    const MapsFile images(open_part_of_result(image_, "/image"), !has_maps && is_flat(scan));
+    const MapsFile images(open_part_of_result(image_, "/image", "/coil_images"),
+                          !has_maps && is_flat(scan));
     const Shape shape = images.image();
     const MapsFile per_coil =
         has_maps ? MapsFile(open_part_of_result(maps_, "/maps"), shape[0] == 1) : images;
@@ -39,7 +45,7 @@ class MriForward final : public Job {
              count * Index{sizeof(mri::Frequency)} + mri::Nufft::bytes(grid, count, lanes);
     };
     const int lanes = plan_coils(context, coils, kernel_.most_lanes(), bytes, output_.dry_run);
-    Shape dimensions = bart_samples(scan.sample_shape);
+    Shape dimensions = bart_samples(scan.bart_series.empty() ? scan.sample_shape : Shape{count});
     dimensions.push_back(coils);
     const Outputs outputs(context, output_, plain_array("/samples", {coils, count}, dimensions));
     if (output_.dry_run) return;

@@ -54,26 +54,28 @@ void MapSettings::estimate(const Context& context, const MriInput& input, CoilSh
     copy(view_of(std::vector<Complex>(maps.size(), 1)), maps);
     return;
   }
-  // Phases and repetitions see the same object, so their samples are pooled.
-  mri::Calibration calibration(input.encoding.solved, *region, share.own(), share.coils());
-  const mri::Labels first = scan.series[slice.begin].labels;
-  for (Index series = slice.begin; series < slice.end && !calibration.ample(); ++series) {
-    const mri::Series& one = scan.series[series];
-    if (one.labels.contrast != first.contrast || one.labels.set != first.set) continue;
-    calibration.add(input.encoding.trajectory(scan, one), share.samples(series));
+  const mri::Calibration blank(input.encoding.solved, *region, share.own(), share.coils());
+  const auto trajectory_of = [&](Index series) {
+    return input.encoding.trajectory(scan, scan.series[series]);
+  };
+  std::vector<Array<Complex>> centres;
+  for (const Range pool : blank.pools(slice, trajectory_of)) {
+    mri::Calibration calibration = blank;
+    for (Index series = pool.begin; series < pool.end; ++series)
+      calibration.add(trajectory_of(series), share.samples(series));
+    if (!calibration.empty()) centres.push_back(calibration.k_space(device, context.world));
   }
-  if (calibration.empty()) {
+  if (centres.empty()) {
     throw InputError(
         fmt::format("slice {} of {} has no samples near the centre of k-space to find coil maps "
                     "from.\nSupply --maps.",
-                    first.slice, scan.name));
+                    scan.series[slice.begin].labels.slice, scan.name));
   }
   std::optional<Progress> progress;  // starts after the calibration, whose length it cannot foresee
   const mri::CoilMatrix& to_channels = share.mixing().inverse();
   mri::espirit(
-      calibration.k_space(device, context.world), espirit(),
-      to_channels.on(device, {0, to_channels.rows}), outputs.on(device, rows), maps,
-      [&](double done) {
+      centres, espirit(), to_channels.on(device, {0, to_channels.rows}), outputs.on(device, rows),
+      maps, [&](double done) {
         (progress ? *progress : progress.emplace(context.console, "coil maps")).update(done);
       });
 }

@@ -7,12 +7,26 @@
 namespace ff::jobs {
 namespace {
 
+/// Whatever lies outside the field of view piles up in the first and last rows or columns.
+bool has_bright_rim(const std::vector<Complex>& image, const Shape& shape) {
+  double all = 0;
+  std::vector<double> rows(shape[1]);
+  std::vector<double> columns(shape[2]);
+  for (Index i = 0; i < std::ssize(image); ++i) {
+    const double square = std::norm(std::complex<double>(image[i]));
+    all += square;
+    rows[i / shape[2] % shape[1]] += square * static_cast<double>(shape[1]);
+    columns[i % shape[2]] += square * static_cast<double>(shape[2]);
+  }
+  return std::max({rows.front(), rows.back(), columns.front(), columns.back()}) > 2 * all;
+}
+
 /// Writes /lambda, and /history with one series after another.
 void write_course(io::ResultFile& file, const std::vector<SeriesResult>& results) {
   History all;
   std::vector<double> owners;
   std::vector<double> lambdas;
-  for (const auto& [history, lambda] : results) {
+  for (const auto& [history, lambda, unit] : results) {
     all.residuals.insert(all.residuals.end(), history.residuals.begin(), history.residuals.end());
     all.seconds.insert(all.seconds.end(), history.seconds.begin(), history.seconds.end());
     owners.resize(all.residuals.size(), static_cast<double>(lambdas.size()));
@@ -83,24 +97,34 @@ class MriRecon final : public Job {
     if (count > 1) each.console = Console(context.world.rank() == 0, true);
     Progress progress(count > 1 ? context.console : Console(false, true), "series");
 
-    std::vector<SeriesResult> results;
+    std::vector<SeriesResult> results(count);
     Index slice_number = 0;
+    Index done = 0;
     for (const Range slice : input.scan.slices()) {
       if (input.maps) {
-        share.load_maps(input.maps->of_slice(slice_number++), maps);
+        solver.use_maps(maps, share.load_maps(input.maps->of_slice(slice_number++), maps));
       } else {
         solver.forget_plans();
         espirit_.estimate(each, input, share, slice, mri::CoilMatrix::identity(share.coils()),
                           share.own(), maps);
+        solver.use_maps(maps, 1);
       }
-      for (Index series = slice.begin; series < slice.end; ++series) {
-        results.push_back(solver.solve(each, series, series == slice.begin, lanes, maps, image));
-        progress.update(static_cast<double>(series + 1) / static_cast<double>(count));
+      const Index strongest = share.strongest(slice);
+      for (Index turn = 0; turn < slice.size(); ++turn) {
+        const Index series = slice.begin + (strongest - slice.begin + turn) % slice.size();
+        results[series] = solver.solve(each, series, lanes, image);
+        progress.update(static_cast<double>(++done) / static_cast<double>(count));
         if (context.world.rank() != 0) continue;
         Box part = whole_box(input.encoding.kept);
         part.insert(part.begin(), {series, series + 1});
-        file.write_part<Complex>("/image", part,
-                                 view_of(kept_part(image, input.encoding, share.unit())));
+        const std::vector<Complex> kept = kept_part(image, input.encoding, results[series].unit);
+        file.write_part<Complex>("/image", part, view_of(kept));
+        if (turn == 0 && method_.iterates() && scan_.pad == 1 &&
+            has_bright_rim(kept, input.encoding.kept)) {
+          io::input_log().warn(
+              "the image is bright at its edge; if the object reaches beyond it, --pad 1.5 removes "
+              "the artefacts");
+        }
       }
     }
     return results;

@@ -1,5 +1,6 @@
 #include "jobs/mri/sampling.hpp"
 
+#include "src/mri/coil_mixing.hpp"
 #include "src/mri/density.hpp"
 
 namespace ff::jobs {
@@ -26,6 +27,8 @@ Sampling::Sampling(const Context& context, const MriInput& input, WeightSettings
     if (settings.density)
       throw InputError("--density and --weights both give the weights.\nDrop one of them.");
     table_ = weight_table(open_part_of_result(settings.file, "/weights"), input.scan);
+    unit_ = mri::unit_near(*std::max_element(table_->values.begin(), table_->values.end()));
+    for (double& weight : table_->values) weight /= unit_;
     return;
   }
   const bool has_column = input.encoding.weight_column.has_value();

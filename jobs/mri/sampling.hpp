@@ -29,6 +29,9 @@ class Sampling {
   /// Not given where there are none.
   [[nodiscard]] View<const float> weights() const { return weights_; }
 
+  /// The weights are in this unit.
+  [[nodiscard]] double unit() const { return unit_; }
+
   /// On the device: what it holds, and what it needs on top of that while it selects.
   [[nodiscard]] Index bytes() const;
   [[nodiscard]] Index passing_bytes() const;
@@ -38,6 +41,7 @@ class Sampling {
   const MriInput& input_;
   Density density_ = Density::none;
   std::optional<mri::SampleTable> table_;
+  double unit_ = 1;
   mri::Trajectory positions_;
   std::vector<double> given_;
   Array<mri::Frequency> trajectory_;

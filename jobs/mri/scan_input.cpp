@@ -30,7 +30,7 @@ Scan open_with_trajectory(const Console& console, const MriScanSettings& setting
 
 std::optional<MapsFile> open_maps(const std::string& name, const Scan& scan) {
   if (name.empty()) return std::nullopt;
-  const MapsFile maps(open_part_of_result(name, "/maps"), scan.coils > 1);
+  MapsFile maps(open_part_of_result(name, "/maps"), scan.coils > 1);
   if (maps.coils() != scan.coils) {
     throw InputError(
         fmt::format("{} has {} coil(s) of {}, but {} has {} coil(s).\nSupply maps made from this "
@@ -68,6 +68,10 @@ Encoding TrajectorySettings::encode(const Console& console, const Scan& scan,
                    ? fmt::format(", with weights in column {}", *encoding.weight_column + 1)
                    : "",
                name_of(encoding.units, unit_names()) +
+                   (encoding.units == Units::cycles_per_fov
+                        ? fmt::format(" of {:.0f} x {:.0f} pixels", 1 / encoding.stored_scale[1],
+                                      1 / encoding.stored_scale[2])
+                        : "") +
                    (encoding.units_guessed
                         ? fmt::format(", guessed from its reach of {:.4g}", encoding.largest)
                         : ""));
@@ -99,7 +103,16 @@ void MriScanSettings::declare(Options& options, bool needs_samples) {
 MapsFile::MapsFile(const io::Source& array, bool flat) : array_(array) {
   const Shape& shape = array->shape();
   if (array->info().from_bart) {
-    sets_ = shape.size() > 4 ? shape[shape.size() - 5] : 1;
+    const auto dimension = [&](std::size_t number) {
+      return number < shape.size() ? shape[shape.size() - 1 - number] : 1;
+    };
+    sets_ = dimension(4);
+    if (io::section_count(shape, 4) != sets_ * dimension(13)) {
+      throw InputError(
+          fmt::format("{} varies along another dimension than space, coil, map set and slice (0 to "
+                      "4, and 13).\nPick one index of it, as with bart slice.",
+                      name()));
+    }
   } else if (shape.size() == 3 && flat) {
     array_ = io::with_axes(array, {0, io::new_axis, 1, 2});
   }
@@ -117,12 +130,17 @@ io::Source MapsFile::of_slice(Index number) const {
   return io::section_of(array_, 4, number % slices_ * sets_);
 }
 
-io::Source open_part_of_result(const std::string& name, const std::string& dataset) {
+io::Source open_part_of_result(const std::string& name, const std::string& dataset,
+                               const std::string& otherwise) {
   const io::ArrayName parts(name);
   io::require_file(parts.file);
-  const bool holds =
-      parts.dataset.empty() && io::is_hdf5(parts.file) && io::Hdf5File(parts.file).has(dataset);
-  return io::open_array(holds ? name + ":" + dataset : name);
+  if (parts.dataset.empty() && io::is_hdf5(parts.file)) {
+    const io::Hdf5File file(parts.file);
+    for (const std::string& candidate : {dataset, otherwise}) {
+      if (!candidate.empty() && file.has(candidate)) return file.array(candidate);
+    }
+  }
+  return io::open_array(name);
 }
 
 MriInput::MriInput(const Console& console, MriScanSettings& settings, const std::string& maps_name)

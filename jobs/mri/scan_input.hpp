@@ -49,8 +49,9 @@ class MapsFile {
   Index slices_;
 };
 
-/// An array of maps or images. A result file alone means its dataset of that name.
-io::Source open_part_of_result(const std::string& name, const std::string& dataset);
+/// An array of maps or images. A result file alone means its dataset of either name.
+io::Source open_part_of_result(const std::string& name, const std::string& dataset,
+                               const std::string& otherwise = "");
 
 struct MriInput {
   /// Throws InputError where the files do not fit each other. It reads no samples.

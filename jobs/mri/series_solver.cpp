@@ -83,8 +83,13 @@ void SeriesSolver::forget_plans() {
   toeplitz_.reset();
 }
 
-SeriesResult SeriesSolver::solve(const Context& context, Index series, bool first_of_slice,
-                                 int lanes, const View<const Complex>& maps,
+void SeriesSolver::use_maps(const View<const Complex>& maps, double unit) {
+  maps_ = maps;
+  map_unit_ = unit * input_.encoding.pad_gain;
+  suggested_.reset();
+}
+
+SeriesResult SeriesSolver::solve(const Context& context, Index series, int lanes,
                                  const View<Complex>& image) {
   const Shape& shape = image.shape();
   const View<const Complex> samples = share_.samples(series);
@@ -96,34 +101,33 @@ SeriesResult SeriesSolver::solve(const Context& context, Index series, bool firs
                         sampling_.weights(), lanes);
     }
   }
-  transform_->adjoint(samples, sampling_.weights(), maps, image);
+  transform_->adjoint(samples, sampling_.weights(), maps_, image);
   context.world.sum(image);
   if (!method_.iterates()) {
-    const Array<float> power = mri::total_coil_power(maps, context.world);
+    const Array<float> power = mri::total_coil_power(maps_, context.world);
     invert_above(std::numeric_limits<float>::min(), 1, power);
     nufft::scale_voxels(power, image);
-    return {};
+    return {{}, 0, sampling_.unit() * share_.unit() / map_unit_};
   }
 
   const Array<Complex> right_side(shape, image.device());
   copy(image, right_side);
-  mri::CoilNormal normal(*toeplitz_, maps, shape, image.device(), context.world);
-  // An empty series tells nothing, so the next one is asked.
-  if (first_of_slice || suggested_.squares == 0) {
+  mri::CoilNormal normal(*toeplitz_, maps_, shape, image.device(), context.world);
+  if (!suggested_) {
     const mri::SenseProblem problem{
-        sampling_.on_host(), sampling_.weights(), samples, maps, right_side, normal};
+        sampling_.on_host(), sampling_.weights(), samples, maps_, right_side, normal};
     suggested_ = estimate_lambdas(problem, context.world);
     lambda_ = choose_lambda(problem);
   }
   if (!method_.lambda) context.console.note("lambda: {:.4g}", lambda_ * lambda_unit());
   const double energy = context.world.sum(nufft::weighted_energy(samples, sampling_.weights()));
   return {iterate_on(context, {normal, as_floats(right_side), energy}, image),
-          lambda_ * lambda_unit()};
+          lambda_ * lambda_unit(), share_.unit() / map_unit_};
 }
 
 double SeriesSolver::lambda_unit() const {
-  return std::pow(share_.mixing().gain(), 2) *
-         (method_.method == MriMethod::cg ? 1 : share_.unit());
+  return sampling_.unit() * std::pow(share_.mixing().gain(), 2) * map_unit_ *
+         (method_.method == MriMethod::cg ? map_unit_ : share_.unit());
 }
 
 double SeriesSolver::choose_lambda(const mri::SenseProblem& problem) const {
@@ -132,7 +136,7 @@ double SeriesSolver::choose_lambda(const mri::SenseProblem& problem) const {
     constexpr double overwhelming = 1e20;  // gives zeros, without overflowing float32
     return std::min(*method_.lambda / lambda_unit(), overwhelming);
   }
-  if (!method_.lambda_relative) return squares ? suggested_.squares : suggested_.sparsity;
+  if (!method_.lambda_relative) return squares ? suggested_->squares : suggested_->sparsity;
   return *method_.lambda_relative *
          (squares ? largest_eigenvalue(problem.normal) : largest_magnitude(problem.right_side));
 }
@@ -141,7 +145,7 @@ History SeriesSolver::iterate_on(const Context& context, const NormalEquations& 
                                  const View<Complex>& image) const {
   const auto run = [&](IterativeMethod& method, const std::string& name) {
     return run_iterations(context, method, name, *method_.iterations,
-                          share_.mixing().gain() * share_.unit());
+                          std::sqrt(sampling_.unit()) * share_.mixing().gain() * share_.unit());
   };
   if (method_.method == MriMethod::cg) {
     Cg method(equations, lambda_, as_floats(image));
@@ -149,7 +153,7 @@ History SeriesSolver::iterate_on(const Context& context, const NormalEquations& 
   }
   {  // FISTA is slow to bring out detail where the centre of k-space is crowded, and CG is not.
     constexpr Index starting_steps = 30;
-    Cg start(equations, suggested_.squares, as_floats(image));
+    Cg start(equations, suggested_->squares, as_floats(image));
     iterate(start, image.device(), starting_steps, [](const History&) {});
   }
   const Voxels voxels{{image.extent(0), image.extent(1), image.extent(2)}, 2};

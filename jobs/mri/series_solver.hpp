@@ -28,6 +28,7 @@ struct MriMethodSettings {
 struct SeriesResult {
   History history;
   double lambda = 0;
+  double unit = 1;  ///< of the image
 };
 
 class SeriesSolver {
@@ -38,10 +39,12 @@ class SeriesSolver {
   /// On the device, without the sampling, the share, the maps and the image.
   [[nodiscard]] Index bytes(int lanes) const;
 
-  /// The image is in the share's unit; the result's figures are in the data's own. The series of a
-  /// slice take their lambda from its first, so that they stay comparable. Collective.
-  SeriesResult solve(const Context& context, Index series, bool first_of_slice, int lanes,
-                     const View<const Complex>& maps, const View<Complex>& image);
+  /// Begins a slice, whose maps are in that unit.
+  void use_maps(const View<const Complex>& maps, double unit);
+
+  /// The series of a slice take their lambda from the one that is solved first, so that they stay
+  /// comparable. Collective.
+  SeriesResult solve(const Context& context, Index series, int lanes, const View<Complex>& image);
 
   /// Gives back the memory of its plans.
   void forget_plans();
@@ -61,7 +64,9 @@ class SeriesSolver {
   std::uint64_t seed_;
   std::optional<mri::Nufft> transform_;
   std::optional<mri::Toeplitz> toeplitz_;
-  mri::Lambdas suggested_{};
+  View<const Complex> maps_;
+  double map_unit_ = 1;
+  std::optional<mri::Lambdas> suggested_;
   double lambda_ = 0;
 };
 

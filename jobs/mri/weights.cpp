@@ -22,6 +22,7 @@ class MriWeights final : public Job {
       return share_of({0, std::ssize(scan.series)}, context.world.size(), rank);
     };
     std::vector<RankPlan> plans;
+    plans.reserve(context.world.size());
     for (int rank = 0; rank < context.world.size(); ++rank) {
       plans.push_back({describe_range("series", series_of(rank)),
                        series_of(rank).empty() ? 0 : sampling.bytes() + sampling.passing_bytes()});

@@ -89,8 +89,9 @@ template <class Visit>
 __device__ void for_each_pixel(const Schedule& plan, unsigned first, Visit visit) {
   const Lines& lines = plan.lines;
   const int lanes = min(lines.lanes, plan.tile_lines);
-  const int tasks =
-      min(static_cast<unsigned>(plan.tile_lines), lines.count - first) / lanes * lines.pixels;
+  const auto present =
+      static_cast<int>(min(static_cast<unsigned>(plan.tile_lines), lines.count - first));
+  const int tasks = present / lanes * lines.pixels;
   for (int task = static_cast<int>(threadIdx.x); task < tasks;
        task += static_cast<int>(blockDim.x)) {
     const int column = task / lines.pixels * lanes;

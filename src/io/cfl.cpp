@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <regex>
 #include <sstream>
 
 #include "src/io/pending_file.hpp"
@@ -21,11 +22,10 @@ Shape read_dimensions(const Path& header) {
   require_file(header);
   std::string text(65536, ' ');  // the dimensions come first, or after a command line
   std::ifstream(header, std::ios::binary).read(text.data(), std::ssize(text));
-  constexpr std::string_view title = "dimensions";
-  const std::size_t start = lower_case(text).find(title);
+  std::smatch title;
   Shape dimensions;
-  if (start != std::string::npos) {
-    const std::size_t first = start + title.size();
+  if (std::regex_search(text, title, std::regex("#[ \t]{0,9}dimensions", std::regex::icase))) {
+    const auto first = static_cast<std::size_t>(title.position() + title.length());
     std::istringstream numbers(text.substr(first, text.find('#', first) - first));
     for (Index length = 0; numbers >> length;) dimensions.push_back(length);
     if (!numbers.eof()) dimensions.clear();

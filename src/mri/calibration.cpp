@@ -7,7 +7,7 @@
 namespace ff::mri {
 namespace {
 
-constexpr Index ample_samples_per_pixel = 20;
+constexpr Index ample_samples_per_pixel = 2;  // radial spokes then meet Nyquist within the region
 constexpr double calibration_tolerance = 1e-4;
 
 Trajectory cartesian(const Shape& region, const Shape& image) {
@@ -32,17 +32,23 @@ Calibration::Calibration(const Shape& image, Index region, Range own, Index coil
   }
 }
 
-void Calibration::add(const Trajectory& trajectory, const View<const Complex>& samples) {
+std::optional<Frequency> Calibration::coarse_frequency(const Frequency& k) const {
   const auto zoom = [&](int axis) {
     return static_cast<double>(image_[axis]) / static_cast<double>(coarse_[axis]);
   };
+  const Frequency zoomed{k.x * zoom(2), k.y * zoom(1), image_[0] == 1 ? 0 : k.z * zoom(0)};
+  if (std::max({std::abs(zoomed.x), std::abs(zoomed.y), std::abs(zoomed.z)}) > 0.5 + 1e-6)
+    return std::nullopt;
+  return zoomed;
+}
+
+void Calibration::add(const Trajectory& trajectory, const View<const Complex>& samples) {
   std::vector<Index> chosen;
   for (Index i = 0; i < std::ssize(trajectory); ++i) {
-    const Frequency k{trajectory[i].x * zoom(2), trajectory[i].y * zoom(1),
-                      trajectory[i].z * zoom(0)};
-    if (std::max({std::abs(k.x), std::abs(k.y), std::abs(k.z)}) > 0.5 + 1e-6) continue;
-    chosen.push_back(i);
-    trajectory_.push_back(k);
+    if (const std::optional<Frequency> k = coarse_frequency(trajectory[i])) {
+      chosen.push_back(i);
+      trajectory_.push_back(*k);
+    }
   }
   for (Index coil = 0; coil < own_.size(); ++coil) {
     const std::vector<Complex> values = download(samples.part({coil, coil + 1}));
@@ -50,8 +56,31 @@ void Calibration::add(const Trajectory& trajectory, const View<const Complex>& s
   }
 }
 
-bool Calibration::ample() const {
-  return std::ssize(trajectory_) >= ample_samples_per_pixel * element_count(coarse_);
+std::vector<Range> Calibration::pools(Range series,
+                                      const std::function<Trajectory(Index)>& trajectory_of) const {
+  if (series.size() == 1) return {series};
+  const Index ample = ample_samples_per_pixel * element_count(coarse_);
+  std::vector<Range> all;
+  std::vector<Index> counts;
+  Trajectory previous;
+  for (Index number = series.begin; number < series.end; ++number) {
+    Trajectory positions = trajectory_of(number);
+    if (all.empty() || counts.back() >= ample || positions == previous) {
+      all.push_back({number, number});
+      counts.push_back(0);
+    }
+    ++all.back().end;
+    counts.back() += std::count_if(positions.begin(), positions.end(), [&](const Frequency& k) {
+      return coarse_frequency(k).has_value();
+    });
+    previous = std::move(positions);
+  }
+  // What is left over at the end may be too sparse to be trusted.
+  if (counts.back() < std::min(counts.front(), ample) / 2) all.pop_back();
+  const std::size_t kept = std::min<std::size_t>(all.size(), 8);
+  std::vector<Range> spread(kept);
+  for (std::size_t i = 0; i < kept; ++i) spread[i] = all[(2 * i + 1) * all.size() / (2 * kept)];
+  return spread;
 }
 
 Array<Complex> Calibration::k_space(Device device, const Communicator& ranks) const {

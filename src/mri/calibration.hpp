@@ -1,6 +1,8 @@
 // The Cartesian centre of k-space, from the samples around it.
 #pragma once
 
+#include <functional>
+
 #include "comm/communicator.hpp"
 #include "src/mri/nufft.hpp"
 
@@ -14,8 +16,12 @@ class Calibration {
   /// Takes those samples [own coil, sample] that lie within twice the region.
   void add(const Trajectory& trajectory, const View<const Complex>& samples);
 
-  /// Whether further samples would add little.
-  [[nodiscard]] bool ample() const;
+  /// Groups series, given by their trajectories, into at most 8 pools, each for one calibration.
+  /// Series differ in contrast and may cancel, so they share a pool only while its centre is too
+  /// sparse and they add new places to it.
+  [[nodiscard]] std::vector<Range> pools(
+      Range series, const std::function<Trajectory(Index)>& trajectory_of) const;
+
   [[nodiscard]] bool empty() const { return trajectory_.empty(); }
 
   /// [coil, z, y, x] of all coils, with k = 0 at floor(side / 2). A bare adjoint would not do: it
@@ -26,6 +32,9 @@ class Calibration {
   [[nodiscard]] Index bytes(Index samples) const;
 
  private:
+  /// In cycles per coarse pixel, if it lies within their k-space.
+  [[nodiscard]] std::optional<Frequency> coarse_frequency(const Frequency& k) const;
+
   Shape image_;
   Shape region_;
   Shape coarse_;  ///< the small images, which cover the same field of view

@@ -15,7 +15,7 @@ void for_each_coil_block(const std::vector<io::Source>& arrays, Range coils, Vis
     const Shape shape(array->shape().begin() + 1, array->shape().end());
     io::for_each_block(shape, io::transfer_values / array->shape()[0], [&](Box box, Index offset) {
       box.insert(box.begin(), coils);
-      visit(*array, box, start + offset);
+      visit(array, box, start + offset);
     });
     start += element_count(shape);
   }
@@ -107,15 +107,16 @@ Array<Complex> CoilMatrix::on(Device device, Range some, double factor) const {
 Survey survey(const std::vector<io::Source>& arrays, bool with_covariance,
               const Communicator& ranks) {
   const Index coils = arrays.at(0)->shape()[0];
-  std::vector<double> sums(with_covariance ? 1 + 2 * coils * coils : 1);
+  std::vector<double> sums(with_covariance ? 2 * coils * coils : 0);
+  std::vector<double> energies(arrays.size());
   Index block = 0;
   for_each_coil_block(
-      arrays, {0, coils}, [&](const io::ArraySource& array, const Box& box, Index offset) {
+      arrays, {0, coils}, [&](const io::Source& array, const Box& box, Index offset) {
         if (block++ % ranks.size() != ranks.rank()) return;
-        std::vector<Complex> values = read_finite(array, box, offset);
+        std::vector<Complex> values = read_finite(*array, box, offset);
         double energy = 0;
         for (const std::complex<double> value : values) energy += std::norm(value);
-        sums[0] += energy;
+        energies[&array - arrays.data()] += energy;
         if (!with_covariance || energy == 0) return;
         scale_all(values, 1 / std::sqrt(energy));  // or float32 could not hold the squares
         const View<const Complex> matrix =
@@ -123,14 +124,18 @@ Survey survey(const std::vector<io::Source>& arrays, bool with_covariance,
         const Array<Complex> product({coils, coils}, Device::cpu);
         multiply({matrix}, adjoint_of(matrix), product);
         const float* const parts = as_floats(product).data();
-        for (Index i = 0; i < 2 * coils * coils; ++i) sums[1 + i] += energy * parts[i];
+        for (Index i = 0; i < 2 * coils * coils; ++i) sums[i] += energy * parts[i];
       });
   sums = ranks.sum_each(sums);
-  Survey found{sums[0], with_covariance ? CoilMatrix(coils, coils) : CoilMatrix()};
+  Survey found{ranks.sum_each(energies), with_covariance ? CoilMatrix(coils, coils) : CoilMatrix()};
   for (std::size_t i = 0; i < found.covariance.values.size(); ++i) {
-    found.covariance.values[i] = {sums[1 + 2 * i], sums[2 + 2 * i]};
+    found.covariance.values[i] = {sums[2 * i], sums[2 * i + 1]};
   }
   return found;
+}
+
+double unit_near(double magnitude) {
+  return magnitude > 0 ? std::exp2(std::clamp(std::round(std::log2(magnitude)), -126.0, 126.0)) : 1;
 }
 
 CoilMatrix noise_covariance(const Scan& scan, const Communicator& ranks) {
@@ -197,22 +202,21 @@ void CoilMixing::load(const std::vector<io::Source>& arrays, Range own, double f
   const Array<Complex> rows = matrix_.on(device, own);
   const Array<Complex> raw({channels.size(), longest}, device);
   const Array<Complex> mixed({own.size(), longest}, device);
-  for_each_coil_block(
-      arrays, channels, [&](const io::ArraySource& array, const Box& box, Index offset) {
-        std::vector<Complex> values = read_finite(array, box, offset);
-        if (factor != 1) scale_all(values, factor);
-        const Index count = std::ssize(values) / channels.size();
-        View<const Complex> block = view_of(values).reshaped({channels.size(), count});
-        if (mixed_) {
-          copy(block, raw.reshaped(block.shape()));
-          multiply({rows}, {raw.reshaped(block.shape())}, mixed.reshaped({own.size(), count}));
-          block = mixed.reshaped({own.size(), count});
-        }
-        for (Index coil = 0; coil < own.size(); ++coil) {
-          copy(block.part({coil, coil + 1}),
-               to.flat().part(Range{0, count}.shifted(coil * length + offset)));
-        }
-      });
+  for_each_coil_block(arrays, channels, [&](const io::Source& array, const Box& box, Index offset) {
+    std::vector<Complex> values = read_finite(*array, box, offset);
+    if (factor != 1) scale_all(values, factor);
+    const Index count = std::ssize(values) / channels.size();
+    View<const Complex> block = view_of(values).reshaped({channels.size(), count});
+    if (mixed_) {
+      copy(block, raw.reshaped(block.shape()));
+      multiply({rows}, {raw.reshaped(block.shape())}, mixed.reshaped({own.size(), count}));
+      block = mixed.reshaped({own.size(), count});
+    }
+    for (Index coil = 0; coil < own.size(); ++coil) {
+      copy(block.part({coil, coil + 1}),
+           to.flat().part(Range{0, count}.shifted(coil * length + offset)));
+    }
+  });
 }
 
 }  // namespace ff::mri

@@ -31,13 +31,17 @@ struct CoilMatrix {
 };
 
 struct Survey {
-  double energy = 0;      ///< the sum of |y|^2
-  CoilMatrix covariance;  ///< y y^H, where it was asked for
+  std::vector<double> energies;  ///< the sum of |y|^2 in each array
+  CoilMatrix covariance;         ///< y y^H, where it was asked for
 };
 
 /// Reads arrays [coil, ...], a share on each rank. Throws InputError at a value that is not finite.
 Survey survey(const std::vector<io::Source>& arrays, bool with_covariance,
               const Communicator& ranks);
+
+/// A power of two near a magnitude, or 1 for 0. Dividing by it is exact, and keeps the squares
+/// of any data within float32.
+double unit_near(double magnitude);
 
 /// coils = gain x matrix x channels. The gain is kept apart, so that float32 sees values near 1.
 class CoilMixing {

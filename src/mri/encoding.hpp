@@ -2,14 +2,9 @@
 #pragma once
 
 #include "src/mri/nufft.hpp"
-#include "src/mri/scan.hpp"
+#include "src/mri/trajectory_units.hpp"
 
 namespace ff::mri {
-
-enum class Units : std::uint8_t { cycles_per_pixel, cycles_per_fov, radians, cycles_per_metre };
-
-/// As users and files spell them.
-const std::vector<std::pair<std::string, Units>>& unit_names();
 
 enum class ThirdColumn : std::uint8_t { kz, weight };
 
@@ -28,17 +23,22 @@ struct Encoding {
 
   [[nodiscard]] Trajectory trajectory(const Scan& scan, const Series& series) const;
 
-  Shape kept;                     ///< [z, y, x] of the result
-  Shape solved;                   ///< holds `kept` in its middle
-  std::array<double, 3> voxel{};  ///< z, y, x in millimetres; 0 where unknown
+  Shape kept;      ///< [z, y, x] of the result
+  Shape solved;    ///< holds `kept` in its middle
+  Triple voxel{};  ///< millimetres; 0 where unknown
+
+  /// The operator on `solved` is weaker by this factor than it would be without --pad.
+  double pad_gain = 1;
 
   Units units = Units::cycles_per_pixel;
   bool units_guessed = false;
   double largest = 0;  ///< |k| along any axis, as stored
   bool has_kz = false;
   bool stack = false;  ///< kz comes from the partitions
+  Index middle_partition = 0;
   std::optional<Index> weight_column;
-  std::array<double, 3> scale{};  ///< z, y, x: from the stored values to cycles per pixel
+  Triple stored_scale{};  ///< from the stored values to cycles per encoded pixel
+  Triple scale{};         ///< the same, to cycles per pixel of the image
 };
 
 }  // namespace ff::mri

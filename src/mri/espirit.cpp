@@ -1,6 +1,7 @@
 #include "src/mri/espirit.hpp"
 
 #include "kernels/core/matrix.hpp"
+#include "kernels/core/vector_ops.hpp"
 #include "kernels/nufft/calibration.hpp"
 
 namespace ff::mri {
@@ -29,18 +30,29 @@ Index rows_at_once(const Shape& image, Index coils) {
   return std::clamp<Index>(most_values / (image[2] * coils * (coils + 2)), 1, image[1]);
 }
 
-/// The Fourier terms [lag z, y, x; coil; coil] of the matrix whose eigenvectors are the maps.
-Array<Complex> fourier_terms(const View<const Complex>& k_space, const Patches& patches,
-                             double threshold) {
-  const Device device = k_space.device();
-  const Index coils = k_space.extent(0);
-  const Index order = coils * patches.size.count();
-  const Array<Complex> vectors({order, order}, device);
-  {
-    const Array<Complex> matrix({order, patches.starts.count()}, device);
-    gather_patches(patches, k_space, matrix);
-    multiply({matrix}, adjoint_of(matrix), vectors);
+/// The sum over the centres of H H^H, where H has a column for each patch.
+Array<Complex> patch_covariance(const std::vector<Array<Complex>>& centres,
+                                const Patches& patches) {
+  const Device device = centres.at(0).device();
+  const Index order = centres[0].extent(0) * patches.size.count();
+  const Array<Complex> matrix({order, patches.starts.count()}, device);
+  const Array<Complex> term({order, order}, device);
+  Array<Complex> sum = zeros<Complex>({order, order}, device);
+  for (const Array<Complex>& centre : centres) {
+    gather_patches(patches, centre, matrix);
+    multiply({matrix}, adjoint_of(matrix), term);
+    combine(1, as_floats(term), 1, as_floats(sum));
   }
+  return sum;
+}
+
+/// The Fourier terms [lag z, y, x; coil; coil] of the matrix whose eigenvectors are the maps.
+Array<Complex> fourier_terms(const std::vector<Array<Complex>>& centres, const Patches& patches,
+                             double threshold) {
+  const Array<Complex> vectors = patch_covariance(centres, patches);
+  const Device device = vectors.device();
+  const Index coils = centres[0].extent(0);
+  const Index order = vectors.extent(0);
   const std::vector<float> values = diagonalize(vectors);
   const double least = std::max(threshold * values.back(), 0.0);
   const View<Complex> signal =
@@ -54,18 +66,16 @@ Array<Complex> fourier_terms(const View<const Complex>& k_space, const Patches& 
 
 /// The first principal component. A large element is made real, so that no library's choice of
 /// phase shows in the maps.
-Array<Complex> strongest_mix(const View<const Complex>& k_space) {
-  const Index coils = k_space.extent(0);
-  const View<const Complex> matrix = k_space.reshaped({coils, k_space.size() / coils});
-  const Array<Complex> vectors({coils, coils}, k_space.device());
-  multiply({matrix}, adjoint_of(matrix), vectors);
+Array<Complex> strongest_mix(const std::vector<Array<Complex>>& centres, Sides region) {
+  const Array<Complex> vectors = patch_covariance(centres, {region, {1, 1, 1}, region});
+  const Index coils = vectors.extent(0);
   diagonalize(vectors);
   std::vector<Complex> mix = download(vectors.part({coils - 1, coils}));
   const Complex large = *std::find_if(mix.begin(), mix.end(), [&](Complex value) {
     return std::norm(value) * static_cast<float>(coils) >= 0.5F;
   });
   for (Complex& value : mix) value = conj(value) * large / std::abs(large);
-  return upload(mix, k_space.device());
+  return upload(mix, vectors.device());
 }
 
 /// [pixel, lag]: exp(2 pi i lag n / side).
@@ -83,17 +93,17 @@ Array<Complex> waves(Index side, Index lags, Device device) {
 
 }  // namespace
 
-void espirit(const View<const Complex>& k_space, const EspiritSettings& settings,
+void espirit(const std::vector<Array<Complex>>& centres, const EspiritSettings& settings,
              const View<const Complex>& metric, const View<const Complex>& outputs,
              const View<Complex>& maps, const std::function<void(double)>& progress) {
-  const Device device = k_space.device();
+  const Device device = maps.device();
   const Shape image(maps.shape().begin() + 1, maps.shape().end());
-  const Index coils = k_space.extent(0);
+  const Index coils = centres.at(0).extent(0);
   const Index pairs = coils * coils;
   const Patches patches = patches_for(image, settings);
   const Sides lags = patches.lags();
-  const Array<Complex> terms = fourier_terms(k_space, patches, settings.threshold);
-  const Array<Complex> start = strongest_mix(k_space);
+  const Array<Complex> terms = fourier_terms(centres, patches, settings.threshold);
+  const Array<Complex> start = strongest_mix(centres, patches.region);
   const nufft::EigenvectorSearch search{start, metric, outputs, static_cast<float>(settings.crop)};
 
   // The series is summed along one axis after another, for a few rows of one slice at a time.
@@ -126,7 +136,7 @@ Index espirit_order(const Shape& image, Index coils, const EspiritSettings& sett
 Index espirit_bytes(const Shape& image, Index coils, const EspiritSettings& settings) {
   const Patches patches = patches_for(image, settings);
   const Index order = espirit_order(image, coils, settings);
-  const Index subspace = order * (order + std::max(patches.starts.count(), 4 * order));
+  const Index subspace = order * (order + std::max(patches.starts.count() + order, 4 * order));
   const Index search =
       rows_at_once(image, coils) * (image[2] + patches.lags().fast) * coils * (coils + 2);
   return (std::max(subspace, search) + 2 * patches.lags().count() * coils * coils) *

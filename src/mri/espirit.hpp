@@ -14,10 +14,10 @@ struct EspiritSettings {
   double crop = 0.8;        ///< maps are 0 where their eigenvalue is lower
 };
 
-/// Fills maps [output, z, y, x] from the centre of k-space [coil, z, y, x]. With v the eigenvector
-/// at a voxel, they are outputs v / |metric v|. Its phase is that of the strongest mix of coils.
-/// Calls `progress` with the share that is done.
-void espirit(const View<const Complex>& k_space, const EspiritSettings& settings,
+/// Fills maps [output, z, y, x] from centres of k-space [coil, z, y, x] that share the maps. With v
+/// the eigenvector at a voxel, they are outputs v / |metric v|. Its phase is that of the strongest
+/// mix of coils. Calls `progress` with the share that is done.
+void espirit(const std::vector<Array<Complex>>& centres, const EspiritSettings& settings,
              const View<const Complex>& metric, const View<const Complex>& outputs,
              const View<Complex>& maps, const std::function<void(double)>& progress);
 

@@ -2,6 +2,7 @@
 
 #include "kernels/nufft/coil_maps.hpp"
 #include "kernels/nufft/sample_weights.hpp"
+#include "src/solve/cg.hpp"
 
 namespace ff::mri {
 namespace {
@@ -37,6 +38,18 @@ double image_power(const SenseProblem& problem) {
              : 0;
 }
 
+/// The mean of w |A x - y|^2 after a short solve.
+double residual_variance(const SenseProblem& problem, double lambda, const Communicator& ranks) {
+  constexpr Index steps = 30;
+  const View<const float> right_side = as_floats(problem.right_side);
+  const Array<float> image(right_side.shape(), right_side.device());
+  const double energy = ranks.sum(nufft::weighted_energy(problem.samples, problem.weights));
+  Cg method({problem.normal, right_side, energy}, lambda, image);
+  const double residual =
+      iterate(method, image.device(), steps, [](const History&) {}).residuals.back();
+  return residual * residual / ranks.sum(static_cast<double>(problem.samples.size()));
+}
+
 }  // namespace
 
 Lambdas estimate_lambdas(const SenseProblem& problem, const Communicator& ranks) {
@@ -51,14 +64,19 @@ Lambdas estimate_lambdas(const SenseProblem& problem, const Communicator& ranks)
   const double coil_power =
       dot(coils, coils) / ranks.sum(dot(as_floats(problem.maps), as_floats(problem.maps)));
   const double diagonal = coil_power * weight_sum / static_cast<double>(coils.size());
+  // The factors give about the least error on simulated radial and spiral scans.
+  const auto lambdas_for = [&](double variance) {
+    return Lambdas{8 * variance / power, 0.45 * std::sqrt(variance * diagonal)};
+  };
   // Maps and trajectories have errors too. Without a floor, a faint signal that the maps crop would
   // come back as strong ringing.
   constexpr double best_snr = 20;
-  const double variance = std::max(outer_variance(problem, ranks) * weight_sum / count,
-                                   diagonal * power / (best_snr * best_snr));
-  // The factors give about the least error on simulated radial and spiral scans, at signal-to-noise
-  // ratios of 10 to 1000.
-  return {8 * variance / power, 0.45 * std::sqrt(variance * diagonal)};
+  const double floor = diagonal * power / (best_snr * best_snr);
+  const double outer = outer_variance(problem, ranks) * weight_sum / count;
+  if (outer <= floor) return lambdas_for(floor);
+  // Fine detail fills the outer samples too, but a fit takes it away, with some of the noise.
+  return lambdas_for(
+      std::clamp(3 * residual_variance(problem, lambdas_for(floor).squares, ranks), floor, outer));
 }
 
 Array<float> total_coil_power(const View<const Complex>& maps, const Communicator& ranks) {

@@ -20,7 +20,7 @@ struct Lambdas {
   double sparsity;  ///< for wavelets and total variation
 };
 
-/// The outermost twentieth of the samples stands for the noise. `squares` goes with its variance
+/// The outermost twentieth of the samples bounds the noise. `squares` goes with its variance
 /// over the image's power, as in a Wiener filter, and `sparsity` with its level in A^H w y.
 /// Collective.
 Lambdas estimate_lambdas(const SenseProblem& problem, const Communicator& ranks);

@@ -60,7 +60,16 @@ bool keep(const std::string& name, const MrdRecord& record, std::vector<MrdRecor
   return true;
 }
 
-Noise noise_of(const io::MrdFile& file, const std::vector<MrdRecord>& records) {
+/// Noise scans of another coil, such as the body coil, may come first.
+Noise noise_of(const io::MrdFile& file, std::vector<MrdRecord> all, Index coils) {
+  const auto foreign = [&](const MrdRecord& record) {
+    return record.head.active_channels != coils;
+  };
+  if (!all.empty() && std::all_of(all.begin(), all.end(), foreign))
+    coils = all.back().head.active_channels;
+  std::erase_if(all, foreign);
+  std::vector<MrdRecord> records;
+  for (const MrdRecord& record : all) keep(file.name(), record, records);
   if (records.empty()) return {};
   return {file.samples(records), records[0].head.sample_time_us};
 }
@@ -95,6 +104,7 @@ std::vector<Series> sort_into_series(const io::MrdFile& file,
     place += count;
   }
   std::vector<Series> all;
+  all.reserve(sorted.size());
   for (auto& [labels, found] : sorted) {
     all.push_back({labels,
                    {file.samples(found.first)},
@@ -114,7 +124,7 @@ Scan open_mrd(const io::MrdFile& file) {
   std::vector<MrdRecord> readouts;
   file.for_each_record([&](const MrdRecord& record, std::span<const float> trajectory) {
     const MrdHead& head = record.head;
-    if (head.has_flag(noise_flag)) keep(scan.name, record, noise);
+    if (head.has_flag(noise_flag)) noise.push_back(record);
     if (!is_for_image(head)) return;
     if (!readouts.empty() && head.encoding_space_ref != readouts[0].head.encoding_space_ref) {
       return io::input_log().warn(
@@ -143,20 +153,26 @@ Scan open_mrd(const io::MrdFile& file) {
   scan.trajectory.name = "the trajectory in " + scan.name;
   scan.trajectory.columns = first.trajectory_dimensions;
   scan.header = io::parse_mrd_header(file.xml(), first.encoding_space_ref, scan.name);
-  scan.noise = noise_of(file, noise);
+  scan.noise = noise_of(file, noise, scan.coils);
+  if (std::all_of(readouts.begin(), readouts.end(), [&](const MrdRecord& record) {
+        return record.head.kept().size() == first.kept().size();
+      })) {
+    scan.readout_length = first.kept().size();
+  }
   scan.dwell = first.sample_time_us;
   return scan;
 }
 
-Noise open_mrd_noise(const io::MrdFile& file) {
+Noise open_mrd_noise(const io::MrdFile& file, Index coils) {
   std::vector<MrdRecord> noise;
   file.for_each_record([&](const MrdRecord& record, std::span<const float>) {
-    if (record.head.has_flag(noise_flag)) keep(file.name(), record, noise);
+    if (record.head.has_flag(noise_flag)) noise.push_back(record);
   });
-  if (noise.empty()) {
+  Noise found = noise_of(file, noise, coils);
+  if (!found.samples) {
     throw InputError(fmt::format("{} has no noise scans.\nName a file that has.", file.name()));
   }
-  return noise_of(file, noise);
+  return found;
 }
 
 }  // namespace ff::mri

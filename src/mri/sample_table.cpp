@@ -2,16 +2,30 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 
 #include "src/io/rearranged.hpp"
-#include "src/mri/scan.hpp"
+#include "src/mri/scan_formats.hpp"
 
 namespace ff::mri {
 namespace {
 
-Shape without_ones(Shape shape) {
-  std::erase(shape, 1);
-  return shape;
+/// Whether one shape only merges or splits the other's axes. Equal counts alone would hide readouts
+/// and spokes that have changed places.
+bool nest(const Shape& a, const Shape& b) {
+  const Index limit = std::min(element_count(a), element_count(b));
+  const auto strides = [&](const Shape& shape) {
+    std::set<Index> found;
+    for (auto side = shape.begin(); side != shape.end(); ++side) {
+      const Index stride = element_count({side, shape.end()});
+      if (1 < stride && stride < limit) found.insert(stride);
+    }
+    return found;
+  };
+  const std::set<Index> first = strides(a);
+  const std::set<Index> second = strides(b);
+  return std::includes(first.begin(), first.end(), second.begin(), second.end()) ||
+         std::includes(second.begin(), second.end(), first.begin(), first.end());
 }
 
 /// BART repeats an array along each dimension in which it has length 1. Returns the part of the
@@ -46,10 +60,9 @@ SampleTable fit_table(const io::ArraySource& array, const Shape& rows, const Sca
   const Index per_part = element_count(scan.sample_shape);
   const bool shared = std::all_of(scan.series.begin(), scan.series.end(),
                                   [&](const Series& series) { return series.samples() == count; });
-  // Equal counts would hide readouts and spokes that have changed places.
-  const Shape found = without_ones(part);
-  const Shape wanted = without_ones(scan.sample_shape);
-  bool fits = found.size() != wanted.size() || found == wanted || scan.sample_shape.empty();
+  bool fits = scan.readout_length > 0
+                  ? nest(part, {count / scan.readout_length, scan.readout_length})
+                  : nest(part, scan.sample_shape);
   if (part != rows || !parts.empty()) {
     fits = fits && !parts.empty() && element_count(part) == per_part;
     table.first_row = [parts, per_part](const Readout& readout) {
@@ -67,7 +80,8 @@ SampleTable fit_table(const io::ArraySource& array, const Shape& rows, const Sca
         "axes in one order.",
         array.name(), count, io::describe(rows), scan.name, scan.samples(),
         scan.sample_shape.empty()
-            ? fmt::format("{} series, without discarded samples", scan.series.size())
+            ? fmt::format("{} series, in readouts of {} kept samples", scan.series.size(),
+                          scan.series[0].readouts[0].in_scan.size())
             : fmt::format("{} coils of {}", scan.coils, io::describe(scan.sample_shape))));
   }
   table.values = io::read_values<double>(array, whole_box(array.shape()));
@@ -112,8 +126,10 @@ Scan scan_of_trajectory(const io::Source& trajectory) {
   const Shape shape = with_columns_last(trajectory)->shape();
   Scan scan;
   scan.name = trajectory->name();
-  scan.sample_shape.assign(shape.begin(), shape.end() - 1);
-  scan.series = {{{}, {}, {{{0, element_count(scan.sample_shape)}, 0}}}};
+  const Index outer = trajectory->info().from_bart ? std::max<Index>(std::ssize(shape) - 4, 0) : 0;
+  scan.bart_series.assign(shape.begin(), shape.begin() + outer);
+  scan.sample_shape.assign(shape.begin() + outer, shape.end() - 1);
+  scan.series = bart_series_of(scan);
   scan.trajectory = trajectory_table(trajectory, scan);
   scan.trajectory_units = trajectory->info().units;
   return scan;
@@ -122,7 +138,7 @@ Scan scan_of_trajectory(const io::Source& trajectory) {
 SampleTable weight_table(const io::Source& array, const Scan& scan) {
   SampleTable table = fit_table(*array, array->shape(), scan);
   const auto bad = std::find_if(table.values.begin(), table.values.end(), [](double weight) {
-    return !(weight >= 0 && std::isfinite(static_cast<float>(weight)));
+    return weight < 0 || !std::isfinite(static_cast<float>(weight));
   });
   if (bad != table.values.end()) {
     throw InputError(

@@ -60,20 +60,16 @@ Scan scan_of_array(const io::Source& array, bool bart_axes, std::string format) 
   scan.format = std::move(format);
   const std::size_t axes = bart_axes ? bart_part_axes : std::max<std::size_t>(shape.size(), 2);
   if (shape.size() > axes) scan.bart_series.assign(shape.begin(), shape.end() - bart_part_axes);
-  std::map<Labels, Series> sorted;
-  for (Index number = 0; number < element_count(scan.bart_series); ++number) {
-    const io::Source part = io::section_of(array, axes, number);
-    scan.coils = part->shape()[0];
-    scan.sample_shape.assign(part->shape().begin() + 1, part->shape().end());
-    const Index count = element_count(scan.sample_shape);
-    const Labels labels = bart_labels(scan.bart_series, number);
-    Series& series = sorted[labels];
-    series.labels = labels;
-    series.readouts.push_back(
-        {{number * count, (number + 1) * count}, std::ssize(series.parts) * count});
-    series.parts.push_back(part);
+  const Shape part = io::section_of(array, axes, 0)->shape();
+  scan.coils = part[0];
+  scan.sample_shape.assign(part.begin() + 1, part.end());
+  scan.series = bart_series_of(scan);
+  for (Series& series : scan.series) {
+    for (const Readout& readout : series.readouts) {
+      series.parts.push_back(
+          io::section_of(array, axes, readout.in_scan.begin / readout.in_scan.size()));
+    }
   }
-  for (auto& [labels, series] : sorted) scan.series.push_back(std::move(series));
   return scan;
 }
 
@@ -144,6 +140,19 @@ Scan open_any(const std::string& name) {
 
 }  // namespace
 
+std::vector<Series> bart_series_of(const Scan& scan) {
+  const Index count = element_count(scan.sample_shape);
+  std::map<Labels, std::vector<Readout>> sorted;
+  for (Index number = 0; number < element_count(scan.bart_series); ++number) {
+    std::vector<Readout>& readouts = sorted[bart_labels(scan.bart_series, number)];
+    readouts.push_back({{number * count, (number + 1) * count}, std::ssize(readouts) * count});
+  }
+  std::vector<Series> all;
+  all.reserve(sorted.size());
+  for (const auto& [labels, readouts] : sorted) all.push_back({labels, {}, readouts});
+  return all;
+}
+
 Index Scan::samples() const {
   Index count = 0;
   for (const Series& one : series) count += one.samples();
@@ -182,9 +191,9 @@ Scan open_scan(const std::string& name) {
   return scan;
 }
 
-Noise open_noise(const std::string& name) {
+Noise open_noise(const std::string& name, Index coils) {
   if (const std::optional<io::MrdFile> mrd = find_mrd(io::ArrayName(name)))
-    return open_mrd_noise(*mrd);
+    return open_mrd_noise(*mrd, coils);
   const Scan scan = open_scan(name);
   if (scan.series.size() > 1 || scan.series[0].parts.size() > 1) {
     throw InputError(

@@ -73,6 +73,7 @@ struct Scan {
   Index coils = 0;
   std::vector<Series> series;  ///< in the order of their labels
   Shape sample_shape;          ///< of one coil in one part, where the file has such axes
+  Index readout_length = 0;    ///< where the file has records, and all have one length
   Shape bart_series;           ///< BART's dimensions from 4 on, slowest first
 
   SampleTable trajectory;        ///< with no columns where the file has none
@@ -96,9 +97,9 @@ bool holds_scan(const io::Path& path);
 Scan open_scan(const std::string& name);
 
 /// The noise scans of an ISMRMRD file, or an array [coil, ...].
-Noise open_noise(const std::string& name);
+Noise open_noise(const std::string& name, Index coils);
 
-/// A scan of one series that has a trajectory but no samples.
+/// A scan that has a trajectory but no samples.
 Scan scan_of_trajectory(const io::Source& trajectory);
 
 /// A trajectory [..., column], or [column, ...]. Throws InputError unless it fits the scan.

@@ -145,13 +145,62 @@ TEST_F(MriFiles, TheImageFollowsTheDatasMagnitude) {
       records.push_back({complex_noise(200, 1), {}, 2, {19}});
       for (Complex& value : records.back().data) value *= height / 100;
       write_mrd(folder / "scan.h5", xml, records);
-      Values found = magnitudes(image({"recon", "scan.h5", "--method", method}));
+      Values found =
+          magnitudes(image({"recon", "scan.h5", "--method", method, "--espirit-crop", "0.2"}));
       for (float& value : found) value /= height;
       EXPECT_LT(distance(found, object()), 0.08) << method << height;
       if (first.empty()) first = found;
       EXPECT_LT(distance(found, first), 1e-3) << method << height;
     }
   }
+}
+
+TEST_F(MriFiles, MapsAndWeightsMayHaveAnyMagnitude) {
+  write_mrd(folder / "scan.h5", xml, blob(1));
+  for (const float size : {1e-20F, 1e15F}) {
+    Complexes maps(256, size * 0.6F);
+    maps.resize(512, {0, size * 0.8F});
+    write_cfl(folder / "maps", {16, 16, 1, 2}, maps);
+    write_npy(folder / "w.npy", {768}, Values(768, size));
+    const Words recon{"recon", "scan.h5", "--maps", "maps", "--weights", "w.npy"};
+    Values found = magnitudes(image(recon));
+    for (float& value : found) value *= size;
+    EXPECT_LT(distance(found, object()), 0.02) << size;
+  }
+}
+
+TEST_F(MriFiles, DarkOrInvertedSeriesDoNotSpoilTheOthers) {
+  std::vector<MrdReadout> records;
+  const Values heights{0, 0.02F, 1, -1};
+  for (std::size_t series = 0; series < heights.size(); ++series) {
+    for (MrdReadout readout : blob(heights[series])) {
+      readout.numbers = {{"contrast", series > 1}, {"repetition", series % 2}};
+      records.push_back(readout);
+    }
+  }
+  records.insert(records.begin(), {complex_noise(90, 1), {}, 1, {19}});  // of another coil
+  write_mrd(folder / "scan.h5", xml, records);
+  const Values found = magnitudes(image({"recon", "scan.h5", "--no-whiten"}, 2));
+  EXPECT_LT(distance(Values(found.begin() + 768, found.end()), object()), 0.08);
+  EXPECT_THAT(read_array(folder / "out.h5:/lambda"), testing::Each(testing::Lt(0.1)));
+}
+
+TEST_F(MriFiles, FineDetailIsNotTakenForNoise) {
+  const Complexes detail = complex_noise(256, 1);
+  const Trajectory scattered = random_trajectory(3000, {1, 16, 16}, 2);
+  write_npy(folder / "y.npy", {1, 3000},
+            to_pairs(ExactSense{{1, 16, 16}, scattered, {}}.forward(detail)), "<c8");
+  write_npy(folder / "k.npy", {3000, 2}, columns_of(scattered, 2));
+  EXPECT_LT(
+      distance(image({"recon", "y.npy", "--traj", "k.npy", "--shape", "16,16"}), to_pairs(detail)),
+      0.05);
+}
+
+TEST_F(MriFiles, AnObjectBeyondTheFieldOfViewDrawsAWarning) {
+  write_mrd(folder / "scan.h5", xml, blob(1));
+  const Words recon{"mri", "recon", "scan.h5", "-o", "out.h5", "--overwrite"};
+  EXPECT_EQ(fourfold(recon).errors, "");
+  EXPECT_THAT(fourfold(recon + Words{"--shape", "16,6"}).errors, HasSubstr("--pad"));
 }
 
 TEST_F(MriFiles, ZerosGiveZeros) {
@@ -268,6 +317,8 @@ TEST_F(MriFiles, BadInputIsNamedOnce) {
                  "out of range");
   expect_refused(recon + Words{"--shape", "16,16", "--traj-units", "radians"},
                  "looks like cycles-per-fov", 3);
+  write_cfl(folder / "echoes", {16, 16, 1, 2, 1, 2}, Complexes(1024, 1));
+  expect_refused(recon + Words{"--maps", "echoes"}, "another dimension");
   expect_refused(recon + Words{"--whiten"}, "no noise scans");
   expect_refused(recon + Words{"--virtual-coils", "3"}, "has only 2");
   expect_refused(recon + Words{"--tolerance", "1e-6"}, "tolerance");

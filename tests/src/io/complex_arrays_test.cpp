@@ -49,7 +49,7 @@ TEST_F(ComplexArrays, CflByAnyOfItsNamesAndHeaders) {
   write_cfl(name, {1, 4, 3, 2, 1, 1}, values);
   for (const char* const header :
        {"# Dimensions\n1 4 3 2", "\xEF\xBB\xBF# dimensions\r\n\r\n1\t4 3 2 1\r\n# Files\r\n >k\r\n",
-        "# Command\nscale 2 a k\n#Dimensions\n1 4 3 2 1 1 1 1 1 1 1 1 1 1 1 1 \n"}) {
+        "# Command\nscale 2 dimensions k\n#Dimensions\n1 4 3 2 1 1 1 1 1 1 1 1 1 1 1 1 \n"}) {
     write_text(name + ".hdr", header);
     for (const char* const ending : {"", ".cfl", ".hdr"}) {
       EXPECT_EQ(io::open_array(name + ending)->shape(), (Shape{2, 3, 4, 1}));

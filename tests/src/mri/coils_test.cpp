@@ -74,8 +74,9 @@ class Coils : public OnDevice {
     mri::Calibration calibration(shape, settings.region, {0, coils}, coils);
     calibration.add(positions, samples);
     const Array<Complex> identity = CoilMatrix::identity(coils).on(device(), {0, coils});
-    mri::espirit(calibration.k_space(device(), Communicator::self()), settings, identity, identity,
-                 maps, [](double) {});
+    std::vector<Array<Complex>> centres;
+    centres.push_back(calibration.k_space(device(), Communicator::self()));
+    mri::espirit(centres, settings, identity, identity, maps, [](double) {});
     const Complexes found = download(maps);
     double least = 1;
     for (Index i = 0; i < voxels; ++i) {

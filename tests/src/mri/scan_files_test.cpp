@@ -81,6 +81,7 @@ TEST_F(MriScans, MrdInterleavedSeriesAreSortedByTheirLabels) {
   }
   const mri::Scan scan = mrd(records);
   std::vector<mri::Labels> labels;
+  labels.reserve(scan.series.size());
   for (const mri::Series& series : scan.series) labels.push_back(series.labels);
   EXPECT_EQ(
       labels,
@@ -139,6 +140,39 @@ TEST_F(MriScans, MrdStacksTakeKzFromThePartitionAndKeepTheirWeights) {
   EXPECT_LT(trajectory_error(scan, encoding), 1e-6);
 }
 
+TEST_F(MriScans, MrdStacksMayRepeatThePartitionInTheTrajectory) {
+  xml = mrd_xml({32, 32, 4, 64, 64, 12}, {32, 32, 3, 64, 64, 9});
+  for (const auto& [step, first] : {std::pair(0.25, -0.5), {1, -2}, {1, 0}}) {
+    Trajectory stored = spokes;
+    for (std::size_t i = 0; i < spokes.size(); ++i) {
+      const auto layer = static_cast<double>(i / 16 % 4);
+      stored[i].z = first + step * layer;
+      spokes[i].z = layer / 4 - 0.5;
+    }
+    readouts = readouts_of(samples, 2, columns_of(stored, 3), 16);
+    for (std::size_t i = 0; i < readouts.size(); ++i)
+      readouts[i].numbers["kspace_encode_step_2"] = static_cast<double>(i % 4);
+    const mri::Scan scan = mrd(readouts);
+    const Encoding encoding(scan, {});
+    EXPECT_FALSE(encoding.weight_column);
+    EXPECT_EQ(encoding.solved, (Shape{4, 32, 32}));
+    EXPECT_LT(trajectory_error(scan, encoding), 1e-6) << first;
+  }
+}
+
+TEST_F(MriScans, MrdCountsAreNotTakenForSizes) {
+  const auto kept = [&](const Values& encoded, const Values& recon, const std::string& kind) {
+    xml = mrd_xml(encoded, recon, kind);
+    const mri::Scan scan = mrd(readouts);
+    return Encoding(scan, {}).kept;
+  };
+  EXPECT_EQ(kept({8, 12, 1, 64, 64, 5}, {8, 8, 1, 64, 64, 5}, "other"), (Shape{1, 8, 8}));
+  EXPECT_EQ(kept({16, 12, 1, 64, 64, 5}, {8, 8, 1, 64, 64, 5}, "spiral"), (Shape{1, 8, 8}));
+  EXPECT_EQ(kept({12, 12, 1, 64, 64, 5}, {12, 6, 1, 64, 64, 5}, "radial"), (Shape{1, 12, 12}));
+  readouts = readouts_of(samples, 2, columns_of(mri::golden_radial_3d(12, 16), 3), 16);
+  EXPECT_EQ(kept({16, 12, 1, 128, 64, 64}, {8, 8, 8, 64, 64, 64}, "radial"), (Shape{8, 8, 8}));
+}
+
 TEST_F(MriScans, MrdFaultsAreNamed) {
   const auto refused = [&](const std::function<void(MrdReadout&)>& spoil) {
     std::vector<MrdReadout> records = readouts;
@@ -162,8 +196,12 @@ TEST_F(MriScans, MrdFaultsAreNamed) {
               HasSubstr("NaN in coil 1 at sample 49"));
   EXPECT_THAT(refused([](MrdReadout& r) { r.trajectory[2] = INFINITY; }),
               HasSubstr("inf at sample 49"));
-  EXPECT_THAT(refused([](MrdReadout& r) { r.numbers["kspace_encode_step_2"] = 1; }),
-              HasSubstr("encodes z"));
+  EXPECT_THAT(
+      warnings_of([&] { refused([](MrdReadout& r) { r.numbers["kspace_encode_step_2"] = 1; }); }),
+      HasSubstr("count is ignored"));
+  xml = mrd_xml({32, 32, 4, 64, 64, 8}, {32, 32, 4, 64, 64, 8});
+  EXPECT_THAT(refused([](MrdReadout& r) { r.numbers["kspace_encode_step_2"] = 9; }),
+              HasSubstr("passes the 4 slices"));
   for (const auto& [header, cause] :
        {std::pair<std::string, std::string>("<a><b></a>", "damaged"),
         {"<ismrmrdHeader/>", "matrixSize/y is missing"},
@@ -204,6 +242,7 @@ TEST_F(MriScans, TrajectoriesMustFitTheSamplesAxisByAxis) {
   for (const Shape& fitting : {Shape{12, 16, 2}, {192, 3}, {2, 12, 16}})
     EXPECT_EQ(refused(fitting), "no error");
   EXPECT_THAT(refused({16, 12, 2}), HasSubstr("axes in one order"));
+  EXPECT_THAT(refused({16, 3, 4, 2}), HasSubstr("axes in one order"));
   EXPECT_THAT(refused({191, 2}), HasSubstr("is for 191 samples"));
   EXPECT_THAT(refused({12, 16}), HasSubstr("no trajectory's"));
 }
