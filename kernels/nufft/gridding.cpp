@@ -22,56 +22,48 @@ struct Job {
   const float* weights;
 };
 
+/// The kernel along the slow, the middle and the fast axis. Places beyond its width are not used.
+/// All are evaluated together, since one sum's terms must wait for each other.
+[[gnu::always_inline]] inline void evaluate(const KaiserBessel& kernel, const Footprint& at,
+                                            float (&weights)[3][widest_kernel]) {
+  using Vector [[gnu::vector_size(widest_kernel * sizeof(float))]] = float;
+  const auto width = static_cast<float>(kernel.width);
+  const Vector taps{0, 1, 2, 3, 4, 5, 6, 7};
+  Vector rooms[3] = {taps + at.slow.distance(), taps + at.middle.distance(),
+                     taps + at.fast.distance()};
+  Vector sums[3] = {};
+  for (Vector& room : rooms) room = room * (width - room) * (4 / (width * width));
+  for (int k = 2 * kernel.width + 7; k >= 0; --k) {
+    for (int axis = 0; axis < 3; ++axis) sums[axis] = sums[axis] * rooms[axis] + kernel.terms[k];
+  }
+  std::memcpy(weights, sums, sizeof sums);
+}
+
 /// A footprint's weights and float offsets along one axis.
 struct Taps {
-  float weights[widest_kernel];
-  Index offsets[widest_kernel];
+  const float* weights;
   int count;
+  int first;
+  int cells;
+  Index stride;
 
-  [[gnu::always_inline]] Taps(const KaiserBessel& kernel, Start start, int cells, Index stride)
-      : count(cells == 1 ? 1 : kernel.width) {
-    // All taps at once, as one vector; those beyond the width are not used.
-    const auto width = static_cast<float>(kernel.width);
-    float room[widest_kernel];
-    for (int tap = 0; tap < widest_kernel; ++tap) {
-      const float distance = start.distance() + static_cast<float>(tap);
-      room[tap] = distance * (width - distance) * (4 / (width * width));
-      weights[tap] = cells == 1 ? 1 : 0;
-      const int cell = start.cell() + tap;
-      offsets[tap] = (cell < cells ? cell : cell - cells) * stride;
-    }
-    for (int k = cells == 1 ? -1 : 2 * kernel.width + 7; k >= 0; --k) {
-#pragma omp simd
-      for (int tap = 0; tap < widest_kernel; ++tap) {
-        weights[tap] = weights[tap] * room[tap] + kernel.terms[k];
-      }
-    }
+  [[nodiscard]] Index offset(Index tap) const {
+    return (first + tap < cells ? first + tap : first + tap - cells) * stride;
   }
 };
 
-/// Interpolates footprint `number`, or spreads it over the taps `planes` of the slow axis.
+/// Adds weight x values to each cell of a footprint, or adds up weight x cell in the values.
 template <int Floats, bool Spread>
-[[gnu::always_inline]] inline void grid_one(const Job& job, Index number, Range planes) {
-  const Footprint& at = job.footprints[number];
-  const Index row_floats = Index{job.cells.fast} * Floats;
-  const Taps slow(job.kernel, at.slow, job.cells.slow, job.cells.middle * row_floats);
-  const Taps middle(job.kernel, at.middle, job.cells.middle, row_floats);
-  const Taps fast(job.kernel, at.fast, job.cells.fast, Floats);
-  Complex* const sample = job.samples + at.sample;
-  float values[Floats] = {};
-  for (Index coil = 0; Spread && coil < job.coils; ++coil) {
-    const Complex value =
-        sample[coil * job.sample_count] * (job.weights == nullptr ? 1 : job.weights[at.sample]);
-    values[2 * coil] = value.real();
-    values[2 * coil + 1] = value.imag();
-  }
+[[gnu::always_inline]] inline void cell_by_cell(float* grid, const Taps& slow, Range planes,
+                                                const Taps& middle, const Taps& fast,
+                                                float (&values)[Floats]) {
   for (Index a = planes.begin; a < planes.end; ++a) {
     for (int b = 0; b < middle.count; ++b) {
-      float* const row = job.grid + slow.offsets[a] + middle.offsets[b];
+      float* const row = grid + slow.offset(a) + middle.offset(b);
       const float row_weight = slow.weights[a] * middle.weights[b];
       float sums[Floats] = {};
       for (int c = 0; c < fast.count; ++c) {
-        float* const cell = row + fast.offsets[c];
+        float* const cell = row + fast.offset(c);
         const float weight = row_weight * fast.weights[c];
 #pragma omp simd
         for (int i = 0; i < Floats; ++i) {
@@ -85,6 +77,30 @@ template <int Floats, bool Spread>
       for (int i = 0; !Spread && i < Floats; ++i) values[i] += sums[i];
     }
   }
+}
+
+/// Interpolates footprint `number`, or spreads it over the taps `planes` of the slow axis.
+template <int Floats, bool Spread>
+[[gnu::always_inline]] inline void grid_one(const Job& job, Index number, Range planes) {
+  const Footprint& at = job.footprints[number];
+  const Index row_floats = Index{job.cells.fast} * Floats;
+  const int width = job.kernel.width;
+  const bool slice = job.cells.middle == 1;
+  float weights[3][widest_kernel];
+  evaluate(job.kernel, at, weights);
+  if (slice) weights[1][0] = 1;
+  const Taps slow{weights[0], width, at.slow.cell(), job.cells.slow, job.cells.middle * row_floats};
+  const Taps middle{weights[1], slice ? 1 : width, at.middle.cell(), job.cells.middle, row_floats};
+  const Taps fast{weights[2], width, at.fast.cell(), job.cells.fast, Floats};
+  Complex* const sample = job.samples + at.sample;
+  float values[Floats] = {};
+  for (Index coil = 0; Spread && coil < job.coils; ++coil) {
+    const Complex value =
+        sample[coil * job.sample_count] * (job.weights == nullptr ? 1 : job.weights[at.sample]);
+    values[2 * coil] = value.real();
+    values[2 * coil + 1] = value.imag();
+  }
+  cell_by_cell<Floats, Spread>(job.grid, slow, planes, middle, fast, values);
   for (Index coil = 0; !Spread && coil < job.coils; ++coil) {
     sample[coil * job.sample_count] = {values[2 * coil], values[2 * coil + 1]};
   }

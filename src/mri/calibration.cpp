@@ -50,8 +50,9 @@ void Calibration::add(const Trajectory& trajectory, const View<const Complex>& s
       trajectory_.push_back(*k);
     }
   }
+  std::vector<Complex> values(trajectory.size());
   for (Index coil = 0; coil < own_.size(); ++coil) {
-    const std::vector<Complex> values = download(samples.part({coil, coil + 1}));
+    copy(samples.part({coil, coil + 1}), view_of(values));
     for (const Index i : chosen) samples_[coil].push_back(values[i]);
   }
 }

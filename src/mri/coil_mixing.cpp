@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "kernels/core/matrix.hpp"
+#include "kernels/core/vector_ops.hpp"
 
 namespace ff::mri {
 namespace {
@@ -21,12 +22,15 @@ void for_each_coil_block(const std::vector<io::Source>& arrays, Range coils, Vis
   }
 }
 
-std::vector<Complex> read_finite(const io::ArraySource& array, const Box& box, Index offset) {
-  std::vector<Complex> values = io::read_values<Complex>(array, box);
+/// Blocks share one vector, since fresh pages would cost more than the reading.
+void read_finite(const io::ArraySource& array, const Box& box, Index offset,
+                 std::vector<Complex>& values) {
+  values.resize(element_count(shape_of(box)));
+  array.read(box, values.data());
   const auto bad = std::find_if(values.begin(), values.end(), [](Complex value) {
     return !std::isfinite(value.real()) || !std::isfinite(value.imag());
   });
-  if (bad == values.end()) return values;
+  if (bad == values.end()) return;
   const Index count = std::ssize(values) / box[0].size();
   throw InputError(fmt::format(
       "{} holds {} in coil {} at sample {}, which would spread to every voxel.\nMend that value, "
@@ -110,12 +114,13 @@ Survey survey(const std::vector<io::Source>& arrays, bool with_covariance,
   std::vector<double> sums(with_covariance ? 2 * coils * coils : 0);
   std::vector<double> energies(arrays.size());
   Index block = 0;
+  std::vector<Complex> values;
   for_each_coil_block(
       arrays, {0, coils}, [&](const io::Source& array, const Box& box, Index offset) {
         if (block++ % ranks.size() != ranks.rank()) return;
-        std::vector<Complex> values = read_finite(*array, box, offset);
-        double energy = 0;
-        for (const std::complex<double> value : values) energy += std::norm(value);
+        read_finite(*array, box, offset, values);
+        const View<const float> floats = as_floats(view_of(values));
+        const double energy = dot(floats, floats);
         energies[&array - arrays.data()] += energy;
         if (!with_covariance || energy == 0) return;
         scale_all(values, 1 / std::sqrt(energy));  // or float32 could not hold the squares
@@ -202,8 +207,9 @@ void CoilMixing::load(const std::vector<io::Source>& arrays, Range own, double f
   const Array<Complex> rows = matrix_.on(device, own);
   const Array<Complex> raw({channels.size(), longest}, device);
   const Array<Complex> mixed({own.size(), longest}, device);
+  std::vector<Complex> values;
   for_each_coil_block(arrays, channels, [&](const io::Source& array, const Box& box, Index offset) {
-    std::vector<Complex> values = read_finite(*array, box, offset);
+    read_finite(*array, box, offset, values);
     if (factor != 1) scale_all(values, factor);
     const Index count = std::ssize(values) / channels.size();
     View<const Complex> block = view_of(values).reshaped({channels.size(), count});

@@ -83,16 +83,11 @@ TEST_P(MriReferences, CgSenseConvergesToTheSolution) {
               0.2962, 1e-4);
 }
 
-TEST_P(MriReferences, OtherFormatsGiveTheSameOnSeveralRanks) {
+TEST_P(MriReferences, IsmrmrdGivesTheSameOnFourRanks) {
   const Words recon{
       "mri",      "recon", file("cardiac_mrd.h5"), "--no-whiten", "--maps", file("cardiac_maps"),
       "--lambda", "0.1",   "--tolerance",          "1e-5"};
   EXPECT_LT(distance(image(recon, 4), reference("l2")), 5e-5);
-  const Values two =
-      result({"mri", "adjoint", file("cardiac_2coil_challenge.h5")}, 3, "/coil_images");
-  Values all = result(heart("adjoint"), 0, "/coil_images");
-  all.resize(ny * nx * 2 * 2);
-  EXPECT_LT(distance(two, all), 1e-6);
 }
 
 TEST_P(MriReferences, TotalVariationReachesBartsMinimum) {

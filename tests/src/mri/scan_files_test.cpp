@@ -232,6 +232,17 @@ TEST_F(MriScans, BartDimensionsBecomeSeriesAndShareTheTrajectory) {
   EXPECT_LT(trajectory_error(scan, encoding, 1, 3), 1e-6);
 }
 
+TEST_F(MriScans, TheChallengesLayoutHoldsBartsValuesWithTheCoilFastest) {
+  const Path challenge = data_file("mri/cardiac_2coil_challenge.h5");
+  FF_NEEDS_DATA(challenge);
+  const mri::Scan scan = mri::open_scan(challenge);
+  const Complexes all = read_complex(data_file("mri/cardiac_ksp"));
+  EXPECT_EQ(samples_of(scan, 0), Complexes(all.begin(), all.begin() + 12800));
+  EXPECT_EQ(Complexes(scan.trajectory.values.begin(), scan.trajectory.values.end()),
+            read_complex(data_file("mri/cardiac_traj")));
+  EXPECT_EQ(Encoding(scan, {}).kept, (Shape{1, 168, 184}));
+}
+
 TEST_F(MriScans, TrajectoriesMustFitTheSamplesAxisByAxis) {
   write_npy(folder / "y.npy", {2, 12, 16}, to_pairs(samples), "<c8");
   const mri::Scan scan = mri::open_scan(folder / "y.npy");
