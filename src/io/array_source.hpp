@@ -22,6 +22,7 @@ struct ArrayInfo {
   std::string units;  ///< where the format records them
   bool complex = false;
   bool from_bart = false;  ///< its axes have the meanings of BART's dimensions, in reverse
+  std::vector<std::string> column_names{};  ///< of a text table that has them
 };
 
 /// Host memory for a box's values, in row-major order.

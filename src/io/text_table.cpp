@@ -103,21 +103,37 @@ class TextTable final : public ArraySource {
   Index add_line(std::string_view line, Index number) {
     const std::vector<std::string> fields = fields_of(line);
     if (fields.empty()) return 0;
-    if (values_.empty() && is_word(fields[0])) return 0;  // a title
+    if (values_.empty() && is_word(fields[0])) {
+      info_.column_names = fields;
+      title_line_ = number;
+      return 0;
+    }
+    if (values_.empty()) check_title(fields.size());
     for (const std::string& field : fields) {
       const std::optional<double> value = parse_number(field);
-      if (!value) {
-        throw InputError(
-            fmt::format("{}: line {} has \"{}\" where a number belongs.\n"
-                        "Correct it, or put # before a comment.",
-                        name(), number, field.substr(0, 40)));
-      }
+      if (!value) refuse(number, field);
       values_.push_back(*value);
     }
     return std::ssize(fields);
   }
 
+  /// The last title line names the columns if it has as many fields. With numbers in all but its
+  /// first, it is rather a row with a faulty value.
+  void check_title(std::size_t columns) {
+    std::vector<std::string>& names = info_.column_names;
+    if (names.size() != columns) names.clear();
+    if (names.size() > 1 && std::all_of(names.begin() + 1, names.end(), parse_number))
+      refuse(title_line_, names[0]);
+  }
+
+  [[noreturn]] void refuse(Index line, const std::string& field) const {
+    throw InputError(fmt::format(
+        "{}: line {} has \"{}\" where a number belongs.\nCorrect it, or put # before a comment.",
+        name(), line, field.substr(0, 40)));
+  }
+
   std::vector<double> values_;
+  Index title_line_ = 0;
 };
 
 }  // namespace

@@ -118,6 +118,15 @@ std::vector<double> SampleTable::column(const Series& series, Index number) cons
 }
 
 SampleTable trajectory_table(const io::Source& array, const Scan& scan) {
+  const std::vector<std::string>& names = array->info().column_names;
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    constexpr std::string_view axes = "xyz";
+    const std::size_t axis = axes.find(io::lower_case(names[column]).back());
+    if (names[column].size() > 3 || axis == std::string_view::npos || axis == column) continue;
+    throw InputError(
+        fmt::format("{} has {} in column {}.\nPut the columns in the order kx, ky, kz.",
+                    array->name(), names[column], column + 1));
+  }
   const io::Source rows = with_columns_last(array);
   return fit_table(*rows, {rows->shape().begin(), rows->shape().end() - 1}, scan);
 }

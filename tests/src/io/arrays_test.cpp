@@ -168,6 +168,8 @@ TEST_F(Arrays, TextThatIsAmbiguousIsRefused) {
   EXPECT_THAT(refused(), HasSubstr("line 2 has 2 number(s)"));
   write_text(file, "\u201390\n2\n");
   EXPECT_THAT(refused(), HasSubstr("line 1 has"));
+  write_text(file, "a,b\nNA,1\n2,3\n");
+  EXPECT_THAT(refused(), HasSubstr("line 2 has \"NA\""));
   write_text(file, "1O\n2\n");
   EXPECT_THAT(refused(), HasSubstr("line 1 has \"1O\""));
   write_text(file, "1\r\n\r\nend\r\n");

@@ -258,6 +258,15 @@ TEST_F(MriScans, TrajectoriesMustFitTheSamplesAxisByAxis) {
   EXPECT_THAT(refused({12, 16}), HasSubstr("no trajectory's"));
 }
 
+TEST_F(MriScans, TitledColumnsMustBeInOrder) {
+  const auto outcome = [&](const std::string& title) {
+    write_text(file, title + "\n0.1,0.2,1\n");
+    return refusal([&] { mri::scan_of_trajectory(io::open_array(file)); });
+  };
+  EXPECT_EQ(outcome("kx,ky,density"), "no error");
+  EXPECT_THAT(outcome("KY,KX,w"), HasSubstr("has KY in column 1"));
+}
+
 TEST_F(MriScans, UnitsAreGuessedOrRefused) {
   const auto outcome = [&](double factor, std::optional<Units> units,
                            const Shape& shape = {1, 64, 64}) {
