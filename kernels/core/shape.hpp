@@ -56,6 +56,13 @@ inline Box whole_box(const Shape& shape) {
   return box;
 }
 
+/// A part of a box, from the box's own indices to those of its array.
+inline Box shifted(Box part, const Box& box) {
+  for (std::size_t axis = 0; axis < part.size(); ++axis)
+    part[axis] = part[axis].shifted(box[axis].begin);
+  return part;
+}
+
 /// Calls visit(part, offset in the array, offset in the box) for each longest part of `box` that
 /// is contiguous in a row-major array of `shape`.
 template <class Visit>

@@ -59,16 +59,12 @@ void for_each_block(const Shape& shape, Index most,
 void read_into(const ArraySource& source, const Box& box, const View<float>& array) {
   ensure(element_count(shape_of(box)) == array.size(), "an array must have its box's size");
   if (array.size() == 0) return;
-  const Index per_index = array.size() / box[0].size();
-  const View<float> rows = array.reshaped({box[0].size(), per_index});
-  const Index batch = std::clamp<Index>(transfer_values / per_index, 1, box[0].size());
-  const Array<float> buffer({batch, per_index}, Device::cpu);
-  for (const Range piece : pieces_of({0, box[0].size()}, batch)) {
-    Box part = box;
-    part[0] = piece.shifted(box[0].begin);
-    source.read(part, buffer.data());
-    copy(buffer.part({0, piece.size()}), rows.part(piece));
-  }
+  const Array<float> buffer({std::min(array.size(), transfer_values)}, Device::cpu);
+  for_each_block(shape_of(box), transfer_values, [&](const Box& block, Index offset) {
+    const Range values{0, element_count(shape_of(block))};
+    source.read(shifted(block, box), buffer.data());
+    copy(buffer.part(values), array.flat().part(values.shifted(offset)));
+  });
 }
 
 void check_shape(const std::string& name, const Shape& shape) {

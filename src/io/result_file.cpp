@@ -99,14 +99,11 @@ void ResultFile::write_part(const std::string& dataset, const Box& part,
     checked(H5Dwrite(handle, *type, *memory, *stored, H5P_DEFAULT,
                      on_host ? source.data() : staged.data()));
   };
-  for_each_run(dataset_shape(handle), part, [&](Box run, Index, Index offset) {
-    if (run.empty()) return write_run(run, offset);
-    const Range whole = run[0];
-    const Index per_index = element_count(shape_of(run)) / whole.size();
-    for (const Range piece : pieces_of(whole, ceil_div(transfer_values, per_index))) {
-      run[0] = piece;
-      write_run(run, offset + (piece.begin - whole.begin) * per_index);
-    }
+  for_each_run(dataset_shape(handle), part, [&](const Box& run, Index, Index offset) {
+    // MPI-IO counts bytes in 32 bits, so no call may take a whole large volume.
+    for_each_block(shape_of(run), transfer_values, [&](const Box& block, Index within) {
+      write_run(shifted(block, run), offset + within);
+    });
   });
 }
 

@@ -32,6 +32,23 @@ TEST_P(RanksResultFile, JoinsUnevenAndEmptyParts) {
   world.barrier();
 }
 
+TEST_P(RanksResultFile, WritesAndReadsAPlaneThatIsLargerThanOneTransfer) {
+  const Shape shape{2, 3, io::transfer_values / 2 + 5};
+  const Box second{{1, world.rank() == 0 ? 2 : 1}, {0, 3}, {0, shape[2]}};
+  const Values values = counting(element_count(shape_of(second)));
+  const Array<float> array = upload(values, device());
+  io::ResultFile file(world, name);
+  file.write<float>("/a", shape, second, array, {});
+  file.close();
+
+  const io::Source stored = io::Hdf5File(name).array("/a");
+  EXPECT_TRUE(io::read_values<float>(*stored, second) == values);
+  zero_bytes(array.data(), device(), array.bytes());
+  read_into(*stored, second, array);
+  EXPECT_TRUE(download(array) == values);
+  world.barrier();
+}
+
 TEST_P(RanksResultFile, WritesComplexValuesAsH5pyDoes) {
   const auto rank = static_cast<float>(world.rank());
   io::ResultFile file(world, name);
