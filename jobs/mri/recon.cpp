@@ -95,7 +95,7 @@ class MriRecon final : public Job {
     // Of many series only the progress is shown.
     Context each = context;
     if (count > 1) each.console = Console(context.world.rank() == 0, true);
-    Progress progress(count > 1 ? context.console : Console(false, true), "series");
+    std::optional<Progress> progress;
 
     std::vector<SeriesResult> results(count);
     Index slice_number = 0;
@@ -109,11 +109,13 @@ class MriRecon final : public Job {
                           share.own(), maps);
         solver.use_maps(maps, 1);
       }
+      // It starts after the first maps, which may take longer than all series of a slice.
+      if (count > 1 && !progress) progress.emplace(context.console, "series");
       const Index strongest = share.strongest(slice);
       for (Index turn = 0; turn < slice.size(); ++turn) {
         const Index series = slice.begin + (strongest - slice.begin + turn) % slice.size();
         results[series] = solver.solve(each, series, lanes, image);
-        progress.update(static_cast<double>(++done) / static_cast<double>(count));
+        if (progress) progress->update(static_cast<double>(++done) / static_cast<double>(count));
         if (context.world.rank() != 0) continue;
         Box part = whole_box(input.encoding.kept);
         part.insert(part.begin(), {series, series + 1});

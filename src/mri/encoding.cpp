@@ -63,10 +63,19 @@ bool third_varies_along_readouts(const Scan& scan) {
   });
 }
 
-/// Sets has_kz, stack and weight_column. `shape` is the image's, where that is known.
+/// Whether the image is one slice, where the shape or the header tells.
+std::optional<bool> is_flat(const Scan& scan, const Shape& shape, const Extent& extent) {
+  if (!shape.empty()) return shape[0] == 1;
+  if (!scan.header) return std::nullopt;
+  // 3-D radial scans may leave the encoded z at 1; a kz of both signs gives them away.
+  return scan.header->encoded.matrix[0] == 1 &&
+         (scan.header->recon.matrix[0] == 1 || !extent.negative[2]);
+}
+
+/// Sets has_kz, stack and weight_column.
 void read_columns(const Scan& scan, const Extent& extent, std::optional<ThirdColumn> third,
-                  const Shape& shape, bool layered, Encoding& encoding) {
-  const bool flat = !shape.empty() && shape[0] == 1;
+                  std::optional<bool> known_flat, bool layered, Encoding& encoding) {
+  const bool flat = known_flat.value_or(false);
   const bool negative = extent.negative[2];
   if (extent.largest[2] > 0 && third == ThirdColumn::weight) {
     encoding.weight_column = 2;
@@ -90,13 +99,13 @@ void read_columns(const Scan& scan, const Extent& extent, std::optional<ThirdCol
                     "A trajectory's columns are kx, ky, perhaps kz, and perhaps a weight.",
                     *encoding.weight_column + 1, name));
   }
-  if (encoding.has_kz && !third && !negative && shape.empty()) {
+  if (encoding.has_kz && !third && !negative && !known_flat.has_value()) {
     throw InputError(
         fmt::format("the third column of {} is never negative, so it could hold kz or "
                     "weights.\nSay which with --third-column.",
                     name));
   }
-  if (flat && (encoding.stack || (encoding.has_kz && !third))) {
+  if (flat && encoding.has_kz && !third) {
     throw InputError(fmt::format(
         "{} encodes z, but the image has one slice.\nGive a 3-D --shape or maps.", name));
   }
@@ -172,16 +181,11 @@ Encoding::Encoding(const Scan& scan, const EncodingRequest& request) {
     if (shape.empty() && !scan.header) shape = other;
   }
   const bool layered = has_layers(scan);
-  Shape known = shape;
-  if (known.empty() && scan.header)
-    known = std::max(scan.header->encoded.matrix, scan.header->recon.matrix);
-  if (shape.empty() && scan.header && scan.header->encoded.matrix[0] == 1 && !extent.negative[2])
-    known[0] = 1;
-  read_columns(scan, extent, request.third_column, known, layered, *this);
-  const bool flat = !known.empty() && known[0] == 1;
+  const std::optional<bool> flat = layered ? false : is_flat(scan, shape, extent);
+  read_columns(scan, extent, request.third_column, flat, layered, *this);
   const Reach reach{
       scan.trajectory.name,
-      {has_kz && !flat ? extent.largest[2] : 0, extent.largest[1], extent.largest[0]}};
+      {has_kz && flat != true ? extent.largest[2] : 0, extent.largest[1], extent.largest[0]}};
   largest = reach.largest();
 
   std::optional<Units> stated = request.units;

@@ -137,6 +137,7 @@ TEST_F(MriScans, MrdStacksTakeKzFromThePartitionAndKeepTheirWeights) {
   EXPECT_EQ(encoding.weight_column, 2);
   EXPECT_EQ(encoding.solved, (Shape{4, 32, 32}));
   EXPECT_EQ(encoding.kept, (Shape{3, 32, 32}));
+  EXPECT_EQ(Encoding(scan, {{}, {}, {1, 32, 32}, {}}).solved, encoding.solved);
   EXPECT_LT(trajectory_error(scan, encoding), 1e-6);
 }
 
