@@ -6,10 +6,22 @@ add_library(fourfold_jobs STATIC
   info.cpp
   iterations.cpp
   job_file.cpp
+  length.cpp
   memory_plan.cpp
   options.cpp
   outputs.cpp
   program.cpp
+  emc/bench_e.cpp
+  emc/compare.cpp
+  emc/config.cpp
+  emc/convert.cpp
+  emc/describe.cpp
+  emc/input.cpp
+  emc/iteration_files.cpp
+  emc/recon.cpp
+  emc/results.cpp
+  emc/settings.cpp
+  emc/simulate.cpp
   mri/adjoint.cpp
   mri/bench_m.cpp
   mri/coil_share.cpp

@@ -24,7 +24,7 @@ class Bench final : public Job {
     options.add("overwrite", overwrite_, "Replace that file if it exists");
     options.add("repeats", settings_.repeats, "Timed calls per operation").within(5, 1000);
     options.add("precision", settings_.full_precision,
-                Choices<bool>{{"fast", false}, {"full", true}}, "Tomography: as in jobs");
+                Choices<bool>{{"fast", false}, {"full", true}}, "Tomography and EMC: as in jobs");
     options.add("shrink", settings_.shrink, "Divide every size by this, for a CPU").within(1, 128);
     options.add("slices", settings_.slices, "Tomography: another number of slices")
         .within(1, 65536);
@@ -32,15 +32,17 @@ class Bench final : public Job {
                 "Tomography: white noise, the hardest case for the error");
     options.add("coils", settings_.coils, "MRI: another number of coils").within(1, 128);
     settings_.kernel.declare(options);
+    options.add("frames", settings_.frames, "EMC: another number of frames").within(1, 1e7);
   }
 
   void run(const Context& context) override {
     const std::map<std::string, Workload> workloads{
-        {"t1", bench_t1}, {"m1", bench_m1}, {"m2", bench_m2}};
+        {"t1", bench_t1}, {"m1", bench_m1}, {"m2", bench_m2}, {"e1", bench_e1}, {"e2", bench_e2}};
     settings_.kernel.check();
     for (const std::string& name : names_) {
       if (workloads.contains(io::lower_case(name))) continue;
-      throw InputError(fmt::format("there is no workload \"{}\".\nThere are T1, M1 and M2.", name));
+      throw InputError(
+          fmt::format("there is no workload \"{}\".\nThere are T1, M1, M2, E1 and E2.", name));
     }
     if (context.world.size() > 1) {
       throw InputError("bench times one device.\nRun it without mpirun, or on one rank.");
@@ -86,9 +88,11 @@ class Bench final : public Job {
 
 }  // namespace
 
-double median_milliseconds(Device device, Index repeats, const std::function<void()>& call) {
+double median_milliseconds(Device device, Index repeats, const std::function<void()>& call,
+                           const std::function<void()>& prepare) {
   std::vector<double> times;
   for (Index run = 0; run <= repeats; ++run) {
+    prepare();
     synchronize(device);
     const auto start = std::chrono::steady_clock::now();
     call();

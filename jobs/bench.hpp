@@ -14,6 +14,7 @@ struct BenchSettings {
   bool noise = false;
   std::optional<Index> coils;
   KernelSettings kernel;
+  std::optional<Index> frames;
 };
 
 struct Measurement {
@@ -26,11 +27,16 @@ struct Measurement {
 
 using Record = std::function<void(const Measurement&)>;
 
-/// The median time of `repeats` calls, after one that is not counted.
-double median_milliseconds(Device device, Index repeats, const std::function<void()>& call);
+/// The median time of `repeats` calls, after one that is not counted. `prepare` comes before each,
+/// and is not timed.
+double median_milliseconds(
+    Device device, Index repeats, const std::function<void()>& call,
+    const std::function<void()>& prepare = [] {});
 
 void bench_t1(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_m1(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_m2(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_e1(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_e2(const Context& context, const BenchSettings& settings, const Record& record);
 
 }  // namespace ff::jobs

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "jobs/commands.hpp"
+#include "jobs/outputs.hpp"
 #include "jobs/program.hpp"
 #include "src/io/hdf5_file.hpp"
 
@@ -45,12 +46,7 @@ class Demo final : public Job {
   }
 
   void run(const Context& context) override {
-    std::error_code failure;
-    if (context.world.rank() == 0) std::filesystem::create_directories(folder_, failure);
-    if (failure) {
-      throw InputError(fmt::format("cannot create the folder {}: {}.\nName another.", folder_,
-                                   failure.message()));
-    }
+    if (context.world.rank() == 0) create_folder(folder_);
     context.world.barrier();
 
     Texts report;

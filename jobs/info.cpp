@@ -1,5 +1,6 @@
 #include "comm/libraries.hpp"
 #include "jobs/commands.hpp"
+#include "jobs/emc/describe.hpp"
 #include "jobs/mri/scan_input.hpp"
 #include "jobs/program.hpp"
 #include "jobs/tomo/scan_input.hpp"
@@ -41,8 +42,9 @@ void describe_file(const std::string& name, const Console& console) {
   const io::ArrayName parts(name);
   io::require_file(parts.file);
   const bool hdf5 = io::is_hdf5(parts.file);
-  if (hdf5 && parts.dataset.empty() && mri::holds_scan(parts.file) &&
-      !io::Hdf5File(parts.file).attribute("/", "job")) {
+  const bool result = hdf5 && io::Hdf5File(parts.file).attribute("/", "job");
+  if (parts.dataset.empty() && describe_emc_file(parts.file, console) && !hdf5) return;
+  if (hdf5 && parts.dataset.empty() && mri::holds_scan(parts.file) && !result) {
     return describe_mri_scan(name, console);
   }
   const bool scan = hdf5 && tomo::holds_scan(parts.file);

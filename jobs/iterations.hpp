@@ -12,7 +12,8 @@ namespace ff::jobs {
 History run_iterations(const Context& context, IterativeMethod& method, const std::string& name,
                        Index steps, double unit = 1);
 
-/// Writes the group /history.
-void write_history(io::ResultFile& file, const History& history);
+/// Writes the group /history, with the residuals under the name given.
+void write_history(io::ResultFile& file, const History& history,
+                   const std::string& residual = "residual");
 
 }  // namespace ff::jobs

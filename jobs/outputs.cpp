@@ -59,6 +59,14 @@ Option& OutputSettings::declare(Options& options) {
   return result;
 }
 
+void create_folder(const io::Path& folder) {
+  std::error_code failure;
+  if (!folder.empty()) create_directories(folder, failure);
+  if (!failure) return;
+  throw InputError(fmt::format("cannot create the folder {}: {}.\nName another.", folder.string(),
+                               failure.message()));
+}
+
 Index job_tag(const Communicator& world) {
   return static_cast<Index>(world.broadcast(std::random_device()()));
 }
@@ -85,9 +93,9 @@ Outputs::Outputs(const Context& context, const OutputSettings& settings,
                     "it like out.h5; --export writes other formats.",
                     settings.output));
   }
-  if (settings.preview && main_ && main_->shape.size() >= 3) {
+  if (settings.preview && main_ && (main_->logarithmic || main_->shape.size() >= 3)) {
     files_.emplace_back(io::Path(settings.output).replace_extension(".png"), tag);
-    writers_.push_back({".png", io::write_preview});
+    writers_.push_back({".png", main_->logarithmic ? io::write_log_preview : io::write_preview});
   }
   files_.emplace_back(settings.output, tag);
 
@@ -106,13 +114,24 @@ Outputs::Outputs(const Context& context, const OutputSettings& settings,
 }
 
 void Outputs::write(const std::function<void(io::ResultFile&)>& fill) const {
+  fill_and_close({context_.world, files_.back().temporary()}, fill);
+  finish();
+}
+
+void Outputs::write_alone(const std::function<void(io::ResultFile&)>& fill) const {
+  if (context_.world.rank() == 0) fill_and_close(io::ResultFile(files_.back().temporary()), fill);
+  finish();
+}
+
+void Outputs::fill_and_close(io::ResultFile&& file,
+                             const std::function<void(io::ResultFile&)>& fill) const {
+  file.annotate("/", run_record(context_));
+  fill(file);
+  file.close();
+}
+
+void Outputs::finish() const {
   const io::PendingFile& result = files_.back();
-  {
-    io::ResultFile file(context_.world, result.temporary());
-    file.annotate("/", run_record(context_));
-    fill(file);
-    file.close();
-  }
   if (context_.world.rank() == 0) {
     Texts names;
     for (const io::PendingFile& file : files_) {

@@ -37,6 +37,8 @@ struct MainArray {
   /// The files for each extension beside .npy. Each throws InputError if the array does not suit
   /// it.
   std::map<std::string, std::function<std::vector<FileWriter>()>> formats{};
+
+  bool logarithmic = false;  ///< in the preview, which then shows two axes or four
 };
 
 class Outputs {
@@ -49,13 +51,23 @@ class Outputs {
   /// gives all of them their names. Collective.
   void write(const std::function<void(io::ResultFile&)>& fill) const;
 
+  /// The same, but only rank 0 calls `fill`, for a file of its own.
+  void write_alone(const std::function<void(io::ResultFile&)>& fill) const;
+
  private:
+  void fill_and_close(io::ResultFile&& file,
+                      const std::function<void(io::ResultFile&)>& fill) const;
+  void finish() const;
+
   const Context& context_;
   std::optional<MainArray> main_;
   std::list<io::PendingFile> files_;  ///< the exports, the preview and last the result
   std::vector<FileWriter> writers_;   ///< for all but the last
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
+
+/// With its parents. It may exist.
+void create_folder(const io::Path& folder);
 
 /// A number that is the same on every rank, and differs between jobs. Collective.
 Index job_tag(const Communicator& world);

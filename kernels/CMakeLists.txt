@@ -4,9 +4,17 @@ add_library(fourfold_kernels STATIC
   core/fft.cpp
   core/matrix.cpp
   core/memory.cpp
+  core/rounded_matrix.cpp
   core/sort.cpp
   core/sparsity.cpp
   core/vector_ops.cpp
+  emc/compress.cpp
+  emc/correlate.cpp
+  emc/direct_sum.cpp
+  emc/expand.cpp
+  emc/exposure.cpp
+  emc/frames.cpp
+  emc/softmax.cpp
   nufft/calibration.cpp
   nufft/coil_maps.cpp
   nufft/direct_sum.cpp
@@ -40,6 +48,13 @@ if(FOURFOLD_WITH_CUDA)
     core/sort.cu
     core/sparsity.cu
     core/vector_ops.cu
+    emc/compress.cu
+    emc/correlate.cu
+    emc/direct_sum.cu
+    emc/expand.cu
+    emc/exposure.cu
+    emc/frames.cu
+    emc/softmax.cu
     nufft/calibration.cu
     nufft/coil_maps.cu
     nufft/direct_sum.cu

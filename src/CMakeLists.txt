@@ -1,9 +1,22 @@
 add_library(fourfold_src STATIC
+  emc/alignment.cpp
+  emc/cxi.cpp
+  emc/detector.cpp
+  emc/frame_set.cpp
+  emc/iteration.cpp
+  emc/noise_model.cpp
+  emc/photon_file.cpp
+  emc/products.cpp
+  emc/rotations.cpp
+  emc/sampling.cpp
+  emc/simulation.cpp
+  emc/volumes.cpp
   io/array_source.cpp
   io/cfl.cpp
   io/hdf5_dataset.cpp
   io/hdf5_file.cpp
   io/hdf5_handle.cpp
+  io/ini_file.cpp
   io/mrd_file.cpp
   io/mrd_header.cpp
   io/nifti.cpp
@@ -12,9 +25,11 @@ add_library(fourfold_src STATIC
   io/open_array.cpp
   io/pending_file.cpp
   io/preview.cpp
+  io/ragged.cpp
   io/raw_array.cpp
   io/rearranged.cpp
   io/result_file.cpp
+  io/text_file.cpp
   io/text_table.cpp
   io/tiff.cpp
   mri/calibration.cpp

@@ -83,10 +83,11 @@ View<const T> view_of(const std::vector<T>& values) {
   return {values.data(), {std::ssize(values)}, Device::cpu};
 }
 
-/// Complex values as pairs of floats, for sums and real-linear arithmetic.
+/// Values that consist of floats, such as complex ones, as those floats: for sums and real-linear
+/// arithmetic.
 template <class T>
 auto as_floats(const View<T>& values) {
-  static_assert(std::is_same_v<const T, const float> || std::is_same_v<const T, const Complex>);
+  static_assert(std::is_same_v<const T, const float> || std::is_class_v<T>);
   using Float = std::conditional_t<std::is_const_v<T>, const float, float>;
   if (!values.given()) return View<Float>();
   return View<Float>(reinterpret_cast<Float*>(values.data()),

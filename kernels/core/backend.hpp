@@ -5,11 +5,14 @@
 
 #include "kernels/core/error.hpp"
 
-/// Marks arithmetic that both back ends compile.
+/// FF_HD marks arithmetic that both back ends compile, and FF_KERNEL such arithmetic that only a
+/// kernel may call.
 #ifdef __CUDACC__
 #define FF_HD __host__ __device__
+#define FF_KERNEL __device__
 #else
 #define FF_HD
+#define FF_KERNEL
 #endif
 
 namespace ff {

@@ -4,6 +4,7 @@
 #include <cusolverDn.h>
 
 #include "kernels/core/cuda.hpp"
+#include "kernels/core/rounded_matrix.hpp"
 
 namespace ff {
 namespace {
@@ -51,6 +52,14 @@ void multiply(Cuda, const Factor& a, const Factor& b, const View<Complex>& produ
       &one, reinterpret_cast<const cuComplex*>(b.matrix.data()), b.adjoint ? k : n, Index{k} * n,
       reinterpret_cast<const cuComplex*>(a.matrix.data()), a.adjoint ? m : k, 0, &zero,
       reinterpret_cast<cuComplex*>(product.data()), n, Index{m} * n, static_cast<int>(count)));
+}
+
+void multiply(Cuda, const RealProduct& p) {
+  const cudaDataType type = p.halves ? CUDA_R_16F : CUDA_R_32F;
+  check(cublasGemmEx(blas(), p.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N,
+                     p.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N, p.m, p.n, p.k, &p.alpha, p.a, type,
+                     p.a_stride, p.b, type, p.b_stride, &p.beta, p.c, CUDA_R_32F, p.m,
+                     CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
 }
 
 std::vector<float> diagonalize(Cuda, const View<Complex>& matrix) {

@@ -174,6 +174,7 @@ std::string dataset_type(hid_t dataset) {
   if (complex_type_for(*type)) number.kind = NumberType::Kind::complex;
   if (number.kind != NumberType::Kind::real || H5Tget_class(*type) == H5T_FLOAT)
     return number.name();
+  if (H5Tget_class(*type) == H5T_VLEN) return "ragged";
   return H5Tget_class(*type) == H5T_STRING ? "text" : "compound";
 }
 

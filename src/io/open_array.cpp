@@ -14,7 +14,10 @@
 namespace ff::io {
 namespace {
 
-Source open_only_dataset(const Hdf5File& file) {
+Source open_unnamed_dataset(const Hdf5File& file, const std::vector<std::string>& usual) {
+  for (const std::string& dataset : usual) {
+    if (file.has(dataset)) return file.array(dataset);
+  }
   std::vector<std::string> names = file.datasets();
   if (names.size() == 1) return file.array(names[0]);
   const std::size_t count = names.size();
@@ -43,12 +46,12 @@ ArrayName::ArrayName(const std::string& name) : file(name) {
   dataset = name.substr(colon + 1);
 }
 
-Source open_array(const std::string& name) {
+Source open_array(const std::string& name, const std::vector<std::string>& usual) {
   const ArrayName parts(name);
   require_file(parts.file);
   if (!parts.dataset.empty()) return Hdf5File(parts.file).array(parts.dataset);
   if (parts.file.extension() == ".cfl") return open_cfl(parts.file);
-  if (is_hdf5(parts.file)) return open_only_dataset(Hdf5File(parts.file));
+  if (is_hdf5(parts.file)) return open_unnamed_dataset(Hdf5File(parts.file), usual);
 
   std::string start(4, '\0');
   std::ifstream(parts.file, std::ios::binary).read(start.data(), std::ssize(start));

@@ -14,7 +14,7 @@ struct ArrayName {
 };
 
 /// Apart from .cfl, the content tells the format: HDF5, .npy, TIFF or a text table. An HDF5 file
-/// with only one dataset needs no dataset name.
-Source open_array(const std::string& name);
+/// needs no dataset name if it has one of the `usual` ones, or only one.
+Source open_array(const std::string& name, const std::vector<std::string>& usual = {});
 
 }  // namespace ff::io

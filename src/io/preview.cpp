@@ -58,23 +58,17 @@ std::vector<float> middle_planes(const ArraySource& array) {
   return picture;
 }
 
-}  // namespace
-
-void write_preview(const Source& array, const Path& path) {
-  constexpr Index most_tiles = 16;
-  const Index volumes = section_count(array->shape(), 3);
-  const Index tiles = std::min(volumes, most_tiles);
-  const auto columns = static_cast<Index>(std::ceil(std::sqrt(tiles)));
-  const auto tile_width = static_cast<std::size_t>(array->shape().back());
+/// Pictures of one size, in rows of `columns`.
+void write_tiles(const std::vector<std::vector<float>>& tiles, std::size_t tile_width,
+                 std::size_t columns, const Path& path) {
   const std::size_t width = columns * (tile_width + gap) - gap;
+  const std::size_t height = tiles[0].size() / tile_width;
   std::vector<float> picture;
-  for (Index tile = 0; tile < tiles; ++tile) {
-    const std::vector<float> values = middle_planes(*section_of(array, 3, tile * volumes / tiles));
-    const std::size_t height = values.size() / tile_width;
+  for (std::size_t tile = 0; tile < tiles.size(); ++tile) {
     const std::size_t top = tile / columns * (height + gap);
     picture.resize((top + height) * width, INFINITY);
     for (std::size_t row = 0; row < height; ++row) {
-      std::copy_n(&values[row * tile_width], tile_width,
+      std::copy_n(&tiles[tile][row * tile_width], tile_width,
                   &picture[(top + row) * width + tile % columns * (tile_width + gap)]);
     }
   }
@@ -88,6 +82,42 @@ void write_preview(const Source& array, const Path& path) {
   if (png_image_write_to_file(&image, path.c_str(), 0, to_grey(picture).data(), 0, nullptr) == 0) {
     refuse_write(path, image.message);
   }
+}
+
+}  // namespace
+
+void write_preview(const Source& array, const Path& path) {
+  constexpr Index most_tiles = 16;
+  const Index volumes = section_count(array->shape(), 3);
+  const Index tiles = std::min(volumes, most_tiles);
+  std::vector<std::vector<float>> pictures(tiles);
+  for (Index tile = 0; tile < tiles; ++tile) {
+    pictures[tile] = middle_planes(*section_of(array, 3, tile * volumes / tiles));
+  }
+  write_tiles(pictures, array->shape().back(),
+              static_cast<std::size_t>(std::ceil(std::sqrt(tiles))), path);
+}
+
+void write_log_preview(const Source& array, const Path& path) {
+  constexpr Index most_volumes = 64;
+  const Shape& shape = array->shape();
+  const bool flat = shape.size() == 2 || shape.back() == 1;
+  const Index count = shape.size() == 2 ? 1 : std::min(shape[0], most_volumes);
+  std::vector<std::vector<float>> planes;
+  for (Index volume = 0; volume < count; ++volume) {
+    for (std::size_t across = 3; across > (flat ? 2 : 0); --across) {
+      Box plane = whole_box(shape);
+      if (shape.size() > 2) {
+        plane[0] = {volume, volume + 1};
+        plane[across] = Range{0, 1}.shifted(shape[across] / 2);
+      }
+      planes.push_back(read_values<float>(*array, plane));
+      // What is not positive was not measured. It becomes black, and does not set the scale.
+      for (float& value : planes.back()) value = value > 0 ? std::log(value) : -INFINITY;
+    }
+  }
+  const auto columns = flat ? static_cast<std::size_t>(std::ceil(std::sqrt(count))) : 3;
+  write_tiles(planes, shape[shape.size() == 2 ? 1 : 2], columns, path);
 }
 
 }  // namespace ff::io

@@ -11,6 +11,8 @@ template <class T>
 Handle type_of() {
   if constexpr (std::is_same_v<T, Complex>) {
     return complex_type();
+  } else if constexpr (std::is_same_v<T, std::int32_t>) {
+    return Handle(H5Tcopy(H5T_NATIVE_INT32));
   } else {
     return Handle(H5Tcopy(std::is_same_v<T, float> ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE));
   }
@@ -24,11 +26,20 @@ ResultFile::ResultFile(const Communicator& ranks, Path path)
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
   checked(H5Pset_fapl_mpio(*access, ranks.mpi(), MPI_INFO_NULL));
   file_ = Handle(checked(H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access)));
+  parallel_open_ = true;
+}
+
+ResultFile::ResultFile(Path path) : ranks_(Communicator::self()), path_(std::move(path)) {
+  quiet_hdf5();
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  H5Pset_file_locking(*access, false, true);
+  file_ = Handle(checked(H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access)));
 }
 
 // Without close() a rank has failed, perhaps alone, and closing would wait for all the others.
 ResultFile::~ResultFile() {
-  if (!closed_) skip_mpi_finalize();
+  if (!parallel_open_) return;
+  skip_mpi_finalize();
   for (auto& [name, dataset] : datasets_) dataset.release();
   file_.release();
 }
@@ -64,16 +75,43 @@ void ResultFile::annotate(const std::string& object, const Attributes& attribute
   }
 }
 
+void ResultFile::create_as(hid_t type, hid_t layout, const std::string& dataset, const Shape& shape,
+                           const Attributes& attributes) {
+  const Handle links(H5Pcreate(H5P_LINK_CREATE));
+  H5Pset_create_intermediate_group(*links, 1);
+  datasets_[dataset] = Handle(checked(H5Dcreate2(
+      *file_, dataset.c_str(), type, *dataspace_of(shape), *links, layout, H5P_DEFAULT)));
+  annotate(dataset, attributes);
+}
+
 template <class T>
 void ResultFile::create(const std::string& dataset, const Shape& shape,
                         const Attributes& attributes) {
-  const Handle links(H5Pcreate(H5P_LINK_CREATE));
-  H5Pset_create_intermediate_group(*links, 1);
   const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_fill_time(*layout, H5D_FILL_TIME_NEVER);
-  datasets_[dataset] = Handle(checked(H5Dcreate2(
-      *file_, dataset.c_str(), *type_of<T>(), *dataspace_of(shape), *links, *layout, H5P_DEFAULT)));
-  annotate(dataset, attributes);
+  create_as(*type_of<T>(), *layout, dataset, shape, attributes);
+}
+
+template <class T>
+void ResultFile::create_ragged(const std::string& dataset, Index rows,
+                               const Attributes& attributes) {
+  create_as(*Handle(H5Tvlen_create(*type_of<T>())), H5P_DEFAULT, dataset, {rows}, attributes);
+}
+
+template <class T>
+void ResultFile::write_rows(const std::string& dataset, const std::vector<Index>& numbers,
+                            const Rows<T>& rows) {
+  ensure(numbers.size() == rows.size(), "each row needs its number");
+  if (rows.empty()) return;
+  std::vector<hvl_t> lists;
+  lists.reserve(rows.size());
+  for (const std::vector<T>& row : rows) lists.push_back({row.size(), const_cast<T*>(row.data())});
+  const hid_t handle = *datasets_.at(dataset);
+  const Handle stored(H5Dget_space(handle));
+  const std::vector<hsize_t> places(numbers.begin(), numbers.end());
+  checked(H5Sselect_elements(*stored, H5S_SELECT_SET, places.size(), places.data()));
+  checked(H5Dwrite(handle, *Handle(H5Tvlen_create(*type_of<T>())),
+                   *dataspace_of({std::ssize(rows)}), *stored, H5P_DEFAULT, lists.data()));
 }
 
 template <class T>
@@ -119,13 +157,22 @@ void ResultFile::close() {
   checked(H5Fflush(*file_, H5F_SCOPE_GLOBAL));
   datasets_.clear();
   checked(H5Fclose(file_.release()));
-  closed_ = true;
+  parallel_open_ = false;
   ranks_.barrier();
 }
 
+template void ResultFile::create_ragged<std::int32_t>(const std::string&, Index, const Attributes&);
+template void ResultFile::create_ragged<double>(const std::string&, Index, const Attributes&);
+template void ResultFile::write_rows(const std::string&, const std::vector<Index>&,
+                                     const Rows<std::int32_t>&);
+template void ResultFile::write_rows(const std::string&, const std::vector<Index>&,
+                                     const Rows<double>&);
+template void ResultFile::create<std::int32_t>(const std::string&, const Shape&, const Attributes&);
 template void ResultFile::create<float>(const std::string&, const Shape&, const Attributes&);
 template void ResultFile::create<double>(const std::string&, const Shape&, const Attributes&);
 template void ResultFile::create<Complex>(const std::string&, const Shape&, const Attributes&);
+template void ResultFile::write_part<std::int32_t>(const std::string&, const Box&,
+                                                   const View<const std::int32_t>&);
 template void ResultFile::write_part<float>(const std::string&, const Box&,
                                             const View<const float>&);
 template void ResultFile::write_part<double>(const std::string&, const Box&,

@@ -5,8 +5,7 @@
 #include <variant>
 
 #include "comm/communicator.hpp"
-#include "src/io/array_source.hpp"
-#include "src/io/hdf5_handle.hpp"
+#include "src/io/ragged.hpp"
 
 namespace ff::io {
 
@@ -16,10 +15,13 @@ constexpr Index format_version = 1;
 using Attributes = std::map<std::string, std::variant<std::string, Index, std::vector<double>>>;
 
 /// An HDF5 file that all ranks write through MPI-IO. Calls are collective, with equal arguments
-/// apart from each rank's own part of an array. T is float, double or Complex.
+/// apart from each rank's own part of an array. T is std::int32_t, float, double or Complex.
 class ResultFile {
  public:
   ResultFile(const Communicator& ranks, Path path);
+
+  /// A file of this rank alone. Only such a file can hold ragged datasets.
+  explicit ResultFile(Path path);
   ResultFile(const ResultFile&) = delete;
   ResultFile& operator=(const ResultFile&) = delete;
   ~ResultFile();
@@ -46,17 +48,36 @@ class ResultFile {
   void write_table(const std::string& dataset, const Shape& shape,
                    const std::vector<double>& values, const Attributes& attributes);
 
+  /// Writes an array that every rank holds.
+  template <class T>
+  void write_whole(const std::string& dataset, const Shape& shape,
+                   const std::type_identity_t<View<const T>>& values,
+                   const Attributes& attributes) {
+    create<T>(dataset, shape, attributes);
+    if (ranks_.rank() == 0) write_part<T>(dataset, whole_box(shape), values);
+  }
+
+  /// Creates a list of rows of std::int32_t or double, which are empty until they are written.
+  template <class T>
+  void create_ragged(const std::string& dataset, Index rows, const Attributes& attributes);
+
+  template <class T>
+  void write_rows(const std::string& dataset, const std::vector<Index>& numbers,
+                  const Rows<T>& rows);
+
   /// When this returns, every rank's part is on the disk.
   void close();
 
  private:
   hid_t checked(hid_t status) const;
+  void create_as(hid_t type, hid_t layout, const std::string& dataset, const Shape& shape,
+                 const Attributes& attributes);
 
   Communicator ranks_;
   Path path_;
   Handle file_;
   std::map<std::string, Handle> datasets_;
-  bool closed_ = false;
+  bool parallel_open_ = false;
 };
 
 }  // namespace ff::io

@@ -4,25 +4,12 @@
 
 #include <cctype>
 #include <charconv>
-#include <fstream>
-#include <iterator>
 
 #include "src/io/number_type.hpp"
+#include "src/io/text_file.hpp"
 
 namespace ff::io {
 namespace {
-
-constexpr std::uintmax_t largest_table = std::uintmax_t{1} << 29;
-
-std::vector<std::string> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string> fields;
-  for (std::size_t at = text.find_first_not_of(separators); at != std::string_view::npos;) {
-    const std::size_t end = text.find_first_of(separators, at);
-    fields.emplace_back(text.substr(at, end - at));
-    at = text.find_first_not_of(separators, end);
-  }
-  return fields;
-}
 
 std::vector<std::string> fields_of(std::string_view line) {
   line = line.substr(0, line.find_first_of("#%"));
@@ -47,15 +34,19 @@ bool is_word(const std::string& field) {
 
 class TextTable final : public ArraySource {
  public:
-  explicit TextTable(const Path& path) {
+  /// With `heading`, a first row that is shorter than the second goes there.
+  TextTable(const Path& path, std::vector<double>* heading) {
     info_ = {path.string(), {}, "text", false, ""};
-    std::string text = read_text(path);
     Index columns = 0;
     Index number = 0;
-    for (std::size_t at = 0; at < text.size();) {
-      const std::size_t end = std::min(text.find_first_of("\r\n", at), text.size());
-      const Index count = add_line(std::string_view(text).substr(at, end - at), ++number);
-      at = end + (text.compare(end, 2, "\r\n") == 0 ? 2 : 1);
+    for (const std::string& line : read_lines(path, "HDF5, .npy, TIFF or a text table")) {
+      const Index count = add_line(line, ++number);
+      if (heading != nullptr && count > columns && std::ssize(values_) == columns + count &&
+          heading->empty()) {
+        heading->assign(values_.begin(), values_.begin() + columns);
+        values_.erase(values_.begin(), values_.begin() + columns);
+        columns = count;
+      }
       if (columns == 0) columns = count;
       if (count == 0 || count == columns) continue;
       throw InputError(
@@ -77,28 +68,6 @@ class TextTable final : public ArraySource {
   }
 
  private:
-  static std::string read_text(const Path& path) {
-    std::string text;
-    if (file_size(path) <= largest_table) {
-      std::ifstream file(path, std::ios::binary);
-      text.assign(std::istreambuf_iterator<char>(file), {});
-    }
-    if (text.empty() || text.find('\0') != std::string::npos) {
-      throw InputError(
-          fmt::format("{} is not HDF5, .npy, TIFF or a text table in UTF-8 of at most "
-                      "512 MB.\nSave it in one of these forms.",
-                      path.string()));
-    }
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-    constexpr std::string_view typeset_minus = "\xE2\x88\x92";
-    for (std::size_t at = text.find(typeset_minus); at != std::string::npos;
-         at = text.find(typeset_minus, at)) {
-      text.erase(at, typeset_minus.size() - 1)[at] = '-';
-    }
-    return text;
-  }
-
   /// Returns how many numbers the line has.
   Index add_line(std::string_view line, Index number) {
     const std::vector<std::string> fields = fields_of(line);
@@ -147,7 +116,19 @@ std::optional<double> parse_number(std::string_view text) {
 }
 
 Source open_text_table(const Path& path) {
-  return std::make_shared<TextTable>(path);
+  return std::make_shared<TextTable>(path, nullptr);
+}
+
+CountedTable open_counted_table(const Path& path) {
+  CountedTable table;
+  table.rows = std::make_shared<TextTable>(path, &table.heading);
+  const Index rows = table.rows->shape()[0];
+  if (!table.heading.empty() && table.heading[0] != static_cast<double>(rows)) {
+    throw InputError(fmt::format(
+        "{} announces {} rows in its first line, but has {}.\nIt may be truncated; copy it again.",
+        path.string(), table.heading[0], rows));
+  }
+  return table;
 }
 
 }  // namespace ff::io

@@ -16,4 +16,12 @@ std::optional<double> parse_number(std::string_view text);
 /// empty lines and comments from # or % are passed over.
 Source open_text_table(const Path& path);
 
+struct CountedTable {
+  std::vector<double> heading;  ///< begins with the count of rows; empty if the file has none
+  Source rows;
+};
+
+/// A text table that may begin with a shorter line, which counts the rows.
+CountedTable open_counted_table(const Path& path);
+
 }  // namespace ff::io

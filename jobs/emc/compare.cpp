@@ -1,0 +1,174 @@
+#include "jobs/commands.hpp"
+#include "jobs/memory_plan.hpp"
+#include "jobs/outputs.hpp"
+#include "src/emc/alignment.hpp"
+#include "src/io/text_file.hpp"
+#include "src/io/text_table.hpp"
+
+namespace ff::jobs {
+namespace {
+
+using emc::Volumes;
+
+emc::Volume volume_of(const Volumes& volumes, Index mode) {
+  return {volumes.grid, volumes.mode(mode)};
+}
+
+class EmcCompare final : public Job {
+ public:
+  void declare(Options& options) override {
+    options.add("first", first_, "An intensity, which is rotated").positional().path().required();
+    options.add("second", second_, "The one that it is compared with")
+        .positional()
+        .path()
+        .required();
+    output_.declare(options);
+    options.add("shells", shells_, "The first and the last shell (default: those that both fill)")
+        .shown_as("FIRST:LAST");
+    options.add("modes", modes_, "Which mode of each (default: the best pair)")
+        .shown_as("I,J")
+        .length({2})
+        .within(0, 1e6);
+    options.add("voxel-size", voxel_size_, "In 1/angstrom (default: as recorded with either)")
+        .within(1e-12, 1e12);
+  }
+
+  void run(const Context& context) override {
+    const Volumes first = emc::read_volumes(first_, false, false);
+    const Volumes second = emc::read_volumes(second_, false, false);
+    const std::vector<Shape> pairs = pairs_of(first, second);
+    const Range shells = choose_shells(first, second, pairs);
+    choose_voxel_size(context.console, first, second);
+    const Index bytes = first.mode(0).bytes() + 4 * second.mode(0).bytes();
+    check_memory(context, std::vector(context.world.size(), RankPlan{"both volumes", bytes}),
+                 output_.dry_run);
+    const Shape shape{1, second.grid.side, second.grid.side, second.grid.side};
+    std::optional<Outputs> outputs;
+    if (!output_.output.empty()) {
+      outputs.emplace(context, output_,
+                      MainArray{.dataset = "/aligned", .shape = shape, .logarithmic = true});
+    } else if (!output_.exports.empty()) {
+      throw InputError("--export needs a result file.\nAdd -o out.h5.");
+    }
+    if (output_.dry_run) return;
+
+    std::optional<emc::Alignment> best;
+    for (const Shape& pair : pairs) {
+      const emc::Alignment found =
+          align(context.device(), volume_of(first, pair[0]), volume_of(second, pair[1]), shells);
+      if (pairs.size() > 1)
+        context.console.answer("modes {} and {}: mean correlation {:.4f}", pair[0], pair[1],
+                               found.mean());
+      if (best && best->mean() >= found.mean()) continue;
+      best = found;
+      modes_ = pair;
+    }
+    const double limit = report(context.console, *best, shells);
+    if (!outputs) return;
+    outputs->write_alone([&](io::ResultFile& file) {
+      std::vector<double> numbers(shells.size());
+      std::iota(numbers.begin(), numbers.end(), shells.begin);
+      file.write_table("/shells", {shells.size()}, numbers, {{"axes", "shell"}});
+      file.write_table("/correlation", {shells.size()}, best->correlations, {{"axes", "shell"}});
+      file.write_table("/rotation", {4}, {best->rotation.begin(), best->rotation.end()},
+                       {{"axes", "component"}});
+      file.write_table("/resolution_shell", {}, {limit}, {});
+      if (voxel_size_)
+        file.write_table("/resolution", {}, {1 / (limit * *voxel_size_)}, {{"units", "angstrom"}});
+      const std::vector<float> aligned =
+          rotated(volume_of(first, modes_[0]), best->rotation, second.grid);
+      file.write_whole<float>("/aligned", shape, view_of(aligned),
+                              volume_attributes(second.grid, voxel_size_.value_or(0)));
+    });
+  }
+
+ private:
+  [[nodiscard]] std::vector<Shape> pairs_of(const Volumes& first, const Volumes& second) const {
+    if (!modes_.empty() && (modes_[0] >= first.modes || modes_[1] >= second.modes)) {
+      throw InputError(fmt::format("{} has {} mode(s) and {} has {}.\n--modes counts them from 0.",
+                                   first.name, first.modes, second.name, second.modes));
+    }
+    if (!modes_.empty()) return {modes_};
+    std::vector<Shape> pairs(first.modes * second.modes);
+    for (Index i = 0; i < std::ssize(pairs); ++i) pairs[i] = {i / second.modes, i % second.modes};
+    return pairs;
+  }
+
+  Range choose_shells(const Volumes& first, const Volumes& second,
+                      const std::vector<Shape>& pairs) {
+    const auto end = static_cast<Index>(std::min(reach_of(first.grid), reach_of(second.grid)));
+    if (!shells_.empty()) {
+      const Texts ends = io::split(shells_, ":,");
+      const double low = ends.size() == 2 ? io::parse_number(ends[0]).value_or(-1) : -1;
+      const double high = low >= 0 ? io::parse_number(ends[1]).value_or(-1) : -1;
+      if (low >= 1 && low <= high && high <= static_cast<double>(end) && low == std::round(low) &&
+          high == std::round(high)) {
+        return {static_cast<Index>(low), static_cast<Index>(high) + 1};
+      }
+      throw InputError(fmt::format(
+          "--shells is \"{}\", but takes FIRST:LAST, whole numbers from 1 to {} for these volumes.",
+          shells_, end));
+    }
+    Range longest;
+    for (const Shape& pair : pairs) {
+      const Range one = measured_shells(volume_of(first, pair[0]));
+      const Range other = measured_shells(volume_of(second, pair[1]));
+      const Range both{std::max(one.begin, other.begin), std::min(one.end, other.end)};
+      if (both.size() > longest.size()) longest = both;
+    }
+    if (longest.empty()) {
+      throw InputError(
+          fmt::format("{} and {} have no shell that both fill.\nChoose some with --shells.",
+                      first.name, second.name));
+    }
+    shells_ = fmt::format("{}:{}", longest.begin, longest.end - 1);
+    return longest;
+  }
+
+  void choose_voxel_size(const Console& console, const Volumes& first, const Volumes& second) {
+    const auto [least, most] = std::minmax(first.voxel_size, second.voxel_size);
+    if (least > 0 && most > 1.01 * least) {
+      console.warn(
+          "the voxels are {:.4g} and {:.4g} per angstrom, but are compared as if they were equal",
+          first.voxel_size, second.voxel_size);
+    }
+    if (!voxel_size_ && most > 0) voxel_size_ = most;
+  }
+
+  /// Returns the shell up to which the correlation holds.
+  [[nodiscard]] double report(const Console& console, const emc::Alignment& alignment,
+                              Range shells) const {
+    console.answer("shell  correlation");
+    for (Index i = 0; i < shells.size(); ++i)
+      console.answer("{:5}  {:11.4f}", shells.begin + i, alignment.correlations[i]);
+    console.answer("mean correlation over shells {}: {:.4f}", shells_, alignment.mean());
+    const std::optional<double> fall = emc::half_correlation(alignment.correlations);
+    const double limit = static_cast<double>(shells.begin) + fall.value_or(shells.size() - 1);
+    const std::string place = fmt::format(
+        "shell {:.1f}{}", limit,
+        voxel_size_ ? fmt::format(", {:.4g} angstrom", 1 / (limit * *voxel_size_)) : "");
+    if (!fall) {
+      console.answer("resolution: {} or better; the correlation stays over 0.5", place);
+    } else {
+      console.answer("resolution: {}{}, where the correlation is under 0.5",
+                     *fall == 0 ? "worse than " : "", place);
+    }
+    return limit;
+  }
+
+  std::string first_;
+  std::string second_;
+  OutputSettings output_;
+  std::string shells_;
+  Shape modes_;
+  std::optional<double> voxel_size_;
+};
+
+}  // namespace
+
+Command emc_compare_command() {
+  return {"emc compare", "Align two intensities, and correlate them shell by shell",
+          "odd.h5 even.h5 --shells 4:18 -o cc.h5", make_job<EmcCompare>};
+}
+
+}  // namespace ff::jobs

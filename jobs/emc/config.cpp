@@ -1,0 +1,170 @@
+#include "jobs/emc/config.hpp"
+
+#include <fmt/format.h>
+
+#include <fstream>
+#include <map>
+#include <set>
+
+#include "src/io/hdf5_file.hpp"
+#include "src/io/ini_file.hpp"
+#include "src/io/open_array.hpp"
+#include "src/io/text_file.hpp"
+#include "src/io/text_table.hpp"
+
+namespace ff::jobs {
+namespace {
+
+const Texts& config_keys() {
+  static const Texts keys{"in_photons_file",
+                          "in_photons_list",
+                          "in_detector_file",
+                          "in_detector_list",
+                          "in_quat_file",
+                          "blacklist_file",
+                          "selection",
+                          "radius",
+                          "recon_type",
+                          "num_div",
+                          "num_rot",
+                          "num_modes",
+                          "num_nonrot_modes",
+                          "point_group",
+                          "axial_sym",
+                          "friedel_sym",
+                          "size",
+                          "start_model_file",
+                          "model",
+                          "sigma",
+                          "beta",
+                          "beta_factor",
+                          "beta_schedule",
+                          "alpha",
+                          "need_scaling",
+                          "update_scale",
+                          "scale_file",
+                          "update",
+                          "output_folder",
+                          "log_file",
+                          "save_prob",
+                          "fixed_seed"};
+  return keys;
+}
+
+std::string option_name_of(std::string key) {
+  if (key.starts_with("in_")) key.erase(0, 3);
+  if (key.ends_with("_file")) key.resize(key.size() - 5);
+  std::replace(key.begin(), key.end(), '_', '-');
+  return key;
+}
+
+std::size_t edit_distance(const std::string& a, const std::string& b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      diagonal = std::exchange(
+          row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)}));
+    }
+  }
+  return row.back();
+}
+
+[[noreturn]] void refuse_unbuilt(const io::IniFile& config, const std::string& key,
+                                 const std::string& what) {
+  throw InputError(
+      fmt::format("{}: {} asks for {}, which fourfold does not have.\nRemove it to run without.",
+                  config.path().string(), key, what));
+}
+
+void check_key(const io::IniFile& config, const std::string& key) {
+  const Texts& known = config_keys();
+  if (std::count(known.begin(), known.end(), key) > 0) return;
+  const std::map<std::string, std::string> unbuilt{
+      {"background_file", "a background"},
+      {"gaussian_sigma", "Dragonfly's own Gaussian model (see model = gaussian)"},
+      {"refine", "coarse-to-fine rotations"},
+      {"coarse_div", "coarse-to-fine rotations"},
+      {"fine_div", "coarse-to-fine rotations"},
+      {"sym_icosahedral", "an older form of point_group = A5"}};
+  if (unbuilt.contains(key)) refuse_unbuilt(config, key, unbuilt.at(key));
+  const std::string& nearest = *std::min_element(
+      known.begin(), known.end(),
+      [&](const auto& a, const auto& b) { return edit_distance(key, a) < edit_distance(key, b); });
+  const bool near = 3 * edit_distance(key, nearest) <= nearest.size() + 2;
+  throw InputError(fmt::format(
+      "{}: \"{}\" is not a key of [emc].\n{}", config.path().string(), key,
+      near ? fmt::format("Did you mean {}?", nearest) : "Remove it; docs/emc.md lists the keys."));
+}
+
+/// As the option's value would be typed.
+Texts texts_for(const Option& option, const std::string& value, const io::Path& folder) {
+  if (option.is_path) return {folder / value};
+  if (!option.lengths.empty()) return io::split(value, " \t");
+  if (!std::holds_alternative<bool>(option.kind)) return {value};
+  const std::string word = io::lower_case(value);
+  if (word == "1" || word == "yes" || word == "on") return {"true"};
+  return {word == "0" || word == "no" || word == "off" ? "false" : word};
+}
+
+}  // namespace
+
+bool is_config(const std::string& name) {
+  const io::ArrayName parts(name);
+  io::require_file(parts.file);
+  const std::string extension = io::lower_case(parts.file.extension());
+  if (extension == ".ini" || extension == ".emc") return extension == ".ini";
+  std::string start(1024, ' ');
+  std::ifstream(parts.file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start.find('\0') == std::string::npos && !io::is_hdf5(parts.file);
+}
+
+void apply_config(const io::Path& config, const Options& options) {
+  const io::IniFile file(config);
+  std::map<std::string, const Option*> unset;
+  for (const Option& option : options.all()) {
+    if (std::holds_alternative<std::monostate>(option.get())) unset[option.name] = &option;
+  }
+  // An option also overrides the keys that would contradict it.
+  for (const auto& [one, other] :
+       {std::pair("photons", "photons-list"), {"detector", "detector-list"}, {"num-div", "quat"}}) {
+    if (unset.contains(one) && unset.contains(other)) continue;
+    unset.erase(one);
+    unset.erase(other);
+  }
+  for (const std::string& key : file.keys("emc")) {
+    check_key(file, key);
+    const auto found = unset.find(option_name_of(key));
+    const std::optional<std::string> value =
+        found == unset.end() ? std::nullopt : file.value("emc", key);
+    if (!value) continue;
+    if (key == "num_div" && io::split(*value, " \t").size() > 1)
+      refuse_unbuilt(file, "the second number of num_div", "coarse-to-fine rotations");
+    found->second->assign(texts_for(*found->second, *value, config.parent_path()),
+                          fmt::format("{}: {}", config.string(), key));
+  }
+  const double angstroms =
+      io::parse_number(file.value("parameters", "lambda").value_or("")).value_or(0);
+  if (angstroms > 0 && unset.contains("wavelength"))
+    unset["wavelength"]->set(fmt::format("{}A", angstroms));
+}
+
+Texts read_file_list(const io::Path& list, const io::Path& config) {
+  Texts names;
+  for (const std::string& line : io::read_lines(list)) {
+    const std::string entry = io::trimmed(line);
+    if (entry.empty() || entry[0] == '#') continue;
+    const io::Path by_list = list.parent_path() / entry;
+    const io::Path by_config = config.parent_path() / entry;
+    std::error_code ignored;
+    const bool only_by_config = !exists(io::ArrayName(by_list).file, ignored) &&
+                                exists(io::ArrayName(by_config).file, ignored);
+    names.push_back((only_by_config ? by_config : by_list).string());
+  }
+  if (names.empty())
+    throw InputError(fmt::format("{} names no files.\nGive one path per line.", list.string()));
+  return names;
+}
+
+}  // namespace ff::jobs

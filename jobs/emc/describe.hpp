@@ -1,0 +1,11 @@
+#pragma once
+
+#include "jobs/console.hpp"
+#include "src/io/array_source.hpp"
+
+namespace ff::jobs {
+
+/// Says how a config, photons, a detector or CXI frames would be read. False for any other file.
+bool describe_emc_file(const io::Path& path, const Console& console);
+
+}  // namespace ff::jobs

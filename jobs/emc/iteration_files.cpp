@@ -1,0 +1,157 @@
+#include "jobs/emc/iteration_files.hpp"
+
+#include <cerrno>
+#include <cstring>
+
+#include "jobs/program.hpp"
+
+namespace ff::jobs {
+namespace {
+
+constexpr float least_saved_probability = 1e-6F;
+
+struct SavedProbability {
+  std::int32_t frame;  ///< within its block
+  std::int32_t state;
+  float value;
+};
+
+std::string log_header(const Context& context, const EmcSettings& settings, const EmcInput& input) {
+  const emc::PixelSet& pixels = input.frames.groups[0].pixels;
+  const int side = input.grid.side;
+  return fmt::format(
+      "EMC by fourfold {}\n\nData parameters:\n\tnum_data = {}\n\tmean_count = {:f}\n\n"
+      "System size:\n\tnum_rot = {}\n\tnum_pix = {}/{}\n\tsystem_volume = {} X {} X {}{}\n\n"
+      "Reconstruction parameters:\n\tnum_threads = {}\n\tnum_proc = {}\n\talpha = "
+      "{:f}\n\t{}\n\tneed_scaling = {}\n\n"
+      "Iter\ttime\trms_change\tinfo_rate\tlog-likelihood\tnum_rot\tbeta\n",
+      version(), input.frames.total, input.frames.mean_count(), input.sampling.rotations.size(),
+      pixels.good, pixels.places.size(), input.sampling.modes(), side, side,
+      input.grid.depth > 1 ? fmt::format(" X {}", side) : "", context.binding.ranks[0].threads,
+      context.world.size(), *settings.alpha,
+      settings.sigma ? fmt::format("sigma = {}", *settings.sigma) : "beta = " + settings.beta,
+      *settings.need_scaling ? "yes" : "no");
+}
+
+}  // namespace
+
+IterationFiles::IterationFiles(const Context& context, const EmcSettings& settings,
+                               const OutputSettings& output, const EmcInput& input)
+    : context_(context),
+      settings_(settings),
+      input_(input),
+      tag_(job_tag(context.world)),
+      writes_(context.world.rank() == 0) {
+  if (writes_ && !output.dry_run) {
+    create_folder(settings.output_folder);
+    create_folder(io::Path(settings.log).parent_path());
+  }
+  if (writes_) check(output);
+  context.world.barrier();
+}
+
+io::Path IterationFiles::name_of(Index iteration) const {
+  return io::Path(settings_.output_folder) / fmt::format("output_{:03}.h5", iteration);
+}
+
+void IterationFiles::check(const OutputSettings& output) const {
+  std::error_code ignored;
+  std::set<io::Path> names{weakly_canonical(absolute(io::Path(output.output)), ignored)};
+  for (Index iteration = 0; iteration <= settings_.iterations + 1; ++iteration) {
+    const io::Path name =
+        iteration > settings_.iterations ? io::Path(settings_.log) : name_of(iteration);
+    if (!names.insert(weakly_canonical(absolute(name), ignored)).second) {
+      throw InputError(fmt::format("{} is named twice as an output.", name.string()));
+    }
+    if (!exists(absolute(name).parent_path(), ignored)) continue;  // in a dry run
+    const io::PendingFile file(name, tag_);
+    file.check(output.overwrite);
+    if (iteration > 0 || output.dry_run || output.overwrite) continue;
+    const Index bytes = 16 * input_.sampling.modes() * input_.grid.voxels();
+    file.require_room(std::min(bytes, Index{1} << 42) * (settings_.iterations + 1));
+  }
+  if (exists(name_of(settings_.iterations + 1), ignored)) {
+    context_.console.warn("{} and any after it are from an earlier run, and stay",
+                          name_of(settings_.iterations + 1).string());
+  }
+}
+
+void IterationFiles::start(emc::Emc& emc) {
+  open_next();
+  close_current(emc);
+  if (writes_) log_.open(settings_.log);
+  append_to_log(log_header(context_, settings_, input_));
+  open_next();
+  if (settings_.save_prob == true)
+    emc.visit_probabilities = std::bind_front(&IterationFiles::save_probabilities, this);
+}
+
+void IterationFiles::record(const emc::Emc& emc, double seconds) {
+  close_current(emc);
+  const emc::Summary& summary = emc.summary();
+  append_to_log(fmt::format("{}\t{:4.2f}\t{:1.4e}\t{:f}\t{:.6e}\t{:<7}\t{:f}\n", iteration_,
+                            seconds, summary.rms_change, summary.information, summary.likelihood,
+                            input_.sampling.rotations.size(), summary.beta));
+  if (iteration_ < settings_.iterations) open_next();
+}
+
+void IterationFiles::open_next() {
+  ++iteration_;
+  if (!writes_) return;
+  file_.emplace(pending_.emplace(name_of(iteration_), tag_).temporary());
+  if (iteration_ == 0 || settings_.save_prob != true) return;
+  const std::vector count{static_cast<std::int32_t>(input_.sampling.count())};
+  file_->write_whole<std::int32_t>("/probabilities/num_rot", {1}, view_of(count), {});
+  file_->create_ragged<std::int32_t>("/probabilities/place", input_.frames.total,
+                                     {{"axes", "frame"}});
+  file_->create_ragged<double>("/probabilities/prob", input_.frames.total, {{"axes", "frame"}});
+}
+
+void IterationFiles::close_current(const emc::Emc& emc) {
+  if (!writes_) return;
+  write_viewer_model(*file_, emc, input_);
+  write_frame_results(*file_, emc, input_);
+  file_->close();
+  pending_->commit();
+}
+
+void IterationFiles::save_probabilities(const std::vector<Index>& frames,
+                                        const std::vector<emc::State>& states,
+                                        const View<const float>& probabilities) {
+  // Few frames travel at once, since a broad P is as large as it is dense.
+  const Index together = ceil_div(io::transfer_values, input_.sampling.count());
+  for (const Range part : pieces_of({0, std::ssize(frames)}, together)) {
+    const std::vector<float> values = download(probabilities.part(part));
+    std::string own;
+    for (std::int32_t frame = 0; frame < part.size(); ++frame) {
+      const float* value = values.data() + frame * probabilities.extent(1);
+      for (const emc::State& state : states) {
+        const SavedProbability saved{frame, state.number, *value++};
+        if (saved.value > least_saved_probability)
+          own.append(reinterpret_cast<const char*>(&saved), sizeof saved);
+      }
+    }
+    const Texts all = context_.world.gather_all(own);
+    if (!writes_) continue;
+    io::Rows<std::int32_t> places(part.size());
+    io::Rows<double> rows(part.size());
+    for (const std::string& bytes : all) {
+      SavedProbability saved{};
+      for (std::size_t at = 0; at < bytes.size(); at += sizeof saved) {
+        std::memcpy(&saved, &bytes[at], sizeof saved);
+        places[saved.frame].push_back(saved.state);
+        rows[saved.frame].push_back(saved.value);
+      }
+    }
+    const std::vector<Index> numbers(frames.begin() + part.begin, frames.begin() + part.end);
+    file_->write_rows("/probabilities/place", numbers, places);
+    file_->write_rows("/probabilities/prob", numbers, rows);
+  }
+}
+
+void IterationFiles::append_to_log(const std::string& text) {
+  if (writes_ && !(log_ << text << std::flush))
+    io::refuse_write(settings_.log, std::strerror(errno));
+}
+
+}  // namespace ff::jobs

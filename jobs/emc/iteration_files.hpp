@@ -1,0 +1,45 @@
+// output_NNN.h5 and EMC.log, which Dragonfly's viewer follows during a run. Rank 0 writes them.
+#pragma once
+
+#include <fstream>
+
+#include "jobs/emc/results.hpp"
+#include "jobs/outputs.hpp"
+
+namespace ff::jobs {
+
+/// All calls are collective.
+class IterationFiles {
+ public:
+  /// Creates their folders, and throws InputError where one of them could not or may not be
+  /// written.
+  IterationFiles(const Context& context, const EmcSettings& settings, const OutputSettings& output,
+                 const EmcInput& input);
+
+  /// Writes the start and the log's header, and has the probabilities saved if that is asked for.
+  void start(emc::Emc& emc);
+
+  /// After each iteration.
+  void record(const emc::Emc& emc, double seconds);
+
+ private:
+  [[nodiscard]] io::Path name_of(Index iteration) const;
+  void check(const OutputSettings& output) const;
+  void open_next();
+  void close_current(const emc::Emc& emc);
+  void save_probabilities(const std::vector<Index>& frames, const std::vector<emc::State>& states,
+                          const View<const float>& probabilities);
+  void append_to_log(const std::string& text);
+
+  const Context& context_;
+  const EmcSettings& settings_;
+  const EmcInput& input_;
+  Index tag_;
+  bool writes_;
+  Index iteration_ = -1;  ///< whose file is open
+  std::optional<io::PendingFile> pending_;
+  std::optional<io::ResultFile> file_;
+  std::ofstream log_;
+};
+
+}  // namespace ff::jobs

@@ -1,0 +1,136 @@
+#include <fmt/ranges.h>
+
+#include "jobs/commands.hpp"
+#include "jobs/emc/iteration_files.hpp"
+#include "jobs/memory_plan.hpp"
+
+namespace ff::jobs {
+namespace {
+
+/// Tells how a run goes, and warns once of each way in which it may go wrong.
+class Commentary {
+ public:
+  Commentary(const Console& console, const EmcSettings& settings, const emc::Sampling& sampling)
+      : console_(console),
+        settings_(settings),
+        most_information_(std::log(static_cast<double>(sampling.count()))) {}
+
+  void after_step(const emc::Summary& summary, const History& history) {
+    const Index done = std::ssize(history.seconds);
+    const double left = history.seconds.back() / static_cast<double>(done) *
+                        static_cast<double>(settings_.iterations - done);
+    console_.note("iteration {}: rms change {:.3e}, mutual information {:.3f} of {:.3f}{}{}", done,
+                  summary.rms_change, summary.information, most_information_,
+                  settings_.sigma ? "" : fmt::format(", beta {:.3g}", summary.beta),
+                  left < 1 ? "" : fmt::format("; {} left", describe_seconds(left)));
+    if (most_information_ == 0) return;
+    if (summary.information > 0.97 * most_information_ && !std::exchange(said_frozen_, true)) {
+      console_.warn(
+          "the run has frozen in iteration {}: nearly every frame is locked to one orientation. "
+          "Unless the picture is right already, {}",
+          done, settings_.sigma ? "raise sigma" : "start with a lower beta");
+    }
+    // A start from noise may need a few iterations to find anything.
+    constexpr Index patience = 5;
+    idle_steps_ = summary.information < 0.01 * most_information_ ? idle_steps_ + 1 : 0;
+    if (idle_steps_ >= (done == settings_.iterations ? 1 : patience) &&
+        !std::exchange(said_idle_, true)) {
+      console_.warn(
+          "the run is orienting nothing in iteration {}: the mutual information is near 0. Unless "
+          "that is planned, {}",
+          done, settings_.sigma ? "lower sigma" : "raise beta, or use brighter frames");
+    }
+  }
+
+  void at_end(const emc::FrameResults& results, Index modes, const History& history) const {
+    console_.note("{} iteration(s) in {}", history.seconds.size(),
+                  describe_seconds(history.seconds.back()));
+    if (modes == 1) return;
+    std::vector<double> frames(modes);
+    for (Index i = 0; i < std::ssize(results.occupancies); ++i)
+      frames[i % modes] += results.occupancies[i];
+    console_.note("frames in each mode: {:.0f}", fmt::join(frames, ", "));
+  }
+
+ private:
+  const Console& console_;
+  const EmcSettings& settings_;
+  double most_information_;
+  Index idle_steps_ = 0;
+  bool said_frozen_ = false;
+  bool said_idle_ = false;
+};
+
+emc::Plan plan_rotations(const Context& context, const EmcInput& input, bool dry_run) {
+  const int ranks = context.world.size();
+  const emc::Plan plan(context.device(), input.grid, input.sampling, input.frames, ranks,
+                       memory_per_rank(context) / 10 * 9);
+  std::vector<RankPlan> plans(ranks);
+  for (int rank = 0; rank < ranks; ++rank) {
+    plans[rank] = {
+        fmt::format("{}, {} frames at once",
+                    describe_range("rotations", input.sampling.rotations_of(rank, ranks)),
+                    plan.sizes.block),
+        plan.bytes(input.sampling.count_of(rank, ranks))};
+  }
+  check_memory(context, plans, dry_run);
+  return plan;
+}
+
+class EmcRecon final : public Job {
+ public:
+  void declare(Options& options) override {
+    options_ = &options;
+    settings_.declare(options);
+    output_.declare(options).required();
+  }
+
+  void run(const Context& context) override {
+    settings_.complete(*options_, context.console);
+    EmcInput input(context.console, settings_);
+    const emc::Plan plan = plan_rotations(context, input, output_.dry_run);
+    std::optional<IterationFiles> files;
+    if (*settings_.iteration_files) files.emplace(context, settings_, output_, input);
+    const Shape shape{input.sampling.modes(), input.grid.side, input.grid.side, input.grid.depth};
+    const Outputs outputs(context, output_,
+                          MainArray{.dataset = "/intens", .shape = shape, .logarithmic = true});
+    if (output_.dry_run) return;
+
+    if (settings_.start_model.empty())
+      context.console.note("the start is noise; another --seed than {} gives another",
+                           output_.seed);
+    emc::Emc emc(context.world, context.device(), plan, input.sampling, input.frames);
+    emc.start(settings_.method(), input.take_start(settings_, output_.seed), input.scales);
+    if (files) files->start(emc);
+    Commentary commentary(context.console, settings_, input.sampling);
+    std::vector<emc::Summary> summaries;
+    const History history =
+        iterate(emc, context.device(), settings_.iterations, [&](const History& so_far) {
+          summaries.push_back(emc.summary());
+          if (files)
+            files->record(emc, so_far.seconds.back() -
+                                   (summaries.size() > 1 ? so_far.seconds.rbegin()[1] : 0));
+          commentary.after_step(emc.summary(), so_far);
+        });
+    commentary.at_end(emc.results(), shape[0], history);
+    outputs.write([&](io::ResultFile& file) {
+      write_model(file, emc, input);
+      write_frame_results(file, emc, input);
+      write_emc_history(file, history, summaries);
+    });
+  }
+
+ private:
+  const Options* options_ = nullptr;
+  EmcSettings settings_;
+  OutputSettings output_;
+};
+
+}  // namespace
+
+Command emc_recon_command() {
+  return {"emc recon", "Orient diffraction frames, and merge them into an intensity or 2-D classes",
+          "config.ini --iterations 20 -o out.h5", make_job<EmcRecon>};
+}
+
+}  // namespace ff::jobs

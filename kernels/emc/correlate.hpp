@@ -1,0 +1,58 @@
+// Correlating a rotated volume with a fixed one, shell by shell.
+#pragma once
+
+#include "kernels/emc/model_grid.hpp"
+
+namespace ff::emc {
+
+/// A voxel of the fixed volume.
+struct alignas(16) Probe {
+  Point position;
+  float value;  ///< scaled so that its shell has mean 0 and norm 1
+};
+
+/// Pearson's correlation [turn, shell] of the probes with the volume at their turned positions; 0
+/// where the volume is constant. A shell has the probes starts[shell], ..., starts[shell + 1] - 1.
+void correlate(ModelGrid grid, const View<const float>& volume, const View<const Turn>& turns,
+               const View<const Probe>& probes, const View<const Index>& starts,
+               const View<float>& correlations);
+
+namespace loops {
+
+struct Correlate {
+  ModelGrid grid;
+  const float* volume;
+  const Turn* turns;
+  const Probe* probes;
+  const Index* starts;
+  Index shells;
+  float* correlations;
+
+  template <class Team>
+  FF_KERNEL void operator()(Index pair, Team team) const {
+    const Turn turn = turns[pair / shells];
+    const Index begin = starts[pair % shells];
+    const Index end = starts[pair % shells + 1];
+    double sum = 0;
+    double squares = 0;
+    double products = 0;
+    for (Index i = begin + team.member(); i < end; i += Team::size) {
+      const Probe probe = probes[i];
+      const double value = grid.read(volume, turn(probe.position));
+      sum += value;
+      squares += value * value;
+      products += value * probe.value;
+    }
+    sum = team.sum(sum);
+    squares = team.sum(squares);
+    products = team.sum(products);
+    if (team.member() != 0) return;
+    const double variation = squares - sum * sum / static_cast<double>(end - begin);
+    constexpr double rounding = 1e-11;  // of the squares, where float32 values are all but equal
+    correlations[pair] =
+        variation > rounding * squares ? static_cast<float>(products / sqrt(variation)) : 0.0F;
+  }
+};
+
+}  // namespace loops
+}  // namespace ff::emc

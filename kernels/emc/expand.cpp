@@ -1,0 +1,23 @@
+#include "kernels/emc/expand.hpp"
+
+#include "kernels/core/elementwise.hpp"
+#include "kernels/core/rows.hpp"
+
+namespace ff::emc {
+
+void measure_pixels(Slicer slicer, SliceForm form, const View<const State>& states,
+                    const View<Moments>& moments) {
+  for_each(moments.device(), moments.size(),
+           loops::MeasurePixel{slicer, form, states.data(), static_cast<int>(states.size()),
+                               moments.data()});
+}
+
+void expand(Slicer slicer, SliceForm form, const View<const State>& states,
+            const View<const Moments>& moments, const RoundedMatrix& slices,
+            const View<double>& totals) {
+  for_each_row(slices.device, slices.rows,
+               loops::Expand{slicer, form, states.data(), states.size(), moments.data(),
+                             static_cast<int>(moments.size()), slices, totals.data()});
+}
+
+}  // namespace ff::emc

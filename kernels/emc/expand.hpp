@@ -1,0 +1,86 @@
+// From the model to the matrix X [state, pixel] that the frames are multiplied with.
+#pragma once
+
+#include "kernels/core/rounded_matrix.hpp"
+#include "kernels/emc/model_grid.hpp"
+
+namespace ff::emc {
+
+/// What the likelihood needs of a slice W.
+struct SliceForm {
+  bool logarithm;  ///< Poisson: X = ln W and u = sum W. Gaussian: X = W and u = sum W^2.
+  float floor;     ///< under the logarithm
+
+  [[nodiscard]] FF_HD float x(float w) const { return logarithm ? logf(w > floor ? w : floor) : w; }
+  [[nodiscard]] FF_HD float u(float w) const { return logarithm ? w : w * w; }
+};
+
+struct Moments {
+  float mean;
+  float variance;
+};
+
+/// The moments of each pixel's X over the states.
+void measure_pixels(Slicer slicer, SliceForm form, const View<const State>& states,
+                    const View<Moments>& moments);
+
+/// Writes X less its pixel's mean, which makes it small and so keeps more of its digits, and each
+/// state's u. Rows and columns beyond the states and the moments become 0.
+void expand(Slicer slicer, SliceForm form, const View<const State>& states,
+            const View<const Moments>& moments, const RoundedMatrix& slices,
+            const View<double>& totals);
+
+namespace loops {
+
+struct MeasurePixel {
+  Slicer slicer;
+  SliceForm form;
+  const State* states;
+  int count;
+  Moments* moments;
+
+  FF_HD void operator()(Index pixel) const {
+    double sum = 0;
+    double squares = 0;
+    for (int i = 0; i < count; ++i) {
+      const double x = form.x(slicer(states[i], static_cast<int>(pixel)));
+      sum += x;
+      squares += x * x;
+    }
+    const double variance = (squares - sum * sum / count) / count;
+    moments[pixel] = {static_cast<float>(sum / count),
+                      static_cast<float>(variance > 0 ? variance : 0)};
+  }
+};
+
+struct Expand {
+  Slicer slicer;
+  SliceForm form;
+  const State* states;
+  Index state_count;
+  const Moments* moments;
+  int pixel_count;
+  RoundedMatrix slices;
+  double* totals;
+
+  template <class Team>
+  FF_KERNEL void operator()(Index row, Team team) const {
+    const Index first = row * slices.stride;
+    int pixel = team.member();
+    if (row < state_count) {
+      const State state = states[row];
+      typename Team::Sum part = 0;
+      for (; pixel < pixel_count; pixel += Team::size) {
+        const float w = slicer(state, pixel);
+        part += form.u(w);
+        slices.put(first + pixel, form.x(w) - moments[pixel].mean);
+      }
+      const double total = team.sum(part);
+      if (team.member() == 0) totals[row] = total;
+    }
+    for (; pixel < slices.stride; pixel += Team::size) slices.put(first + pixel, 0);
+  }
+};
+
+}  // namespace loops
+}  // namespace ff::emc

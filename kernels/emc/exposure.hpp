@@ -1,0 +1,38 @@
+// Simulated frames.
+#pragma once
+
+#include "kernels/core/random.hpp"
+#include "kernels/emc/model_grid.hpp"
+
+namespace ff::emc {
+
+struct Noise {
+  bool poisson;
+  float deviation;  ///< of normal noise
+  std::uint64_t seed;
+};
+
+/// Draws frames [frame, pixel] about each shot's slice times its weight. A shot's number names its
+/// stream of random numbers.
+void expose(Slicer slicer, const View<const State>& shots, Noise noise, const View<float>& frames);
+
+namespace loops {
+
+struct Expose {
+  Slicer slicer;
+  const State* shots;
+  Noise noise;
+  Index pixels;
+  float* frames;
+
+  FF_HD void operator()(Index i) const {
+    const State shot = shots[i / pixels];
+    const double mean = shot.weight * slicer(shot, static_cast<int>(i % pixels));
+    const RandomWords words = random_words(noise.seed, shot.number, i % pixels);
+    frames[i] = static_cast<float>(noise.poisson ? poisson(mean, words)
+                                                 : mean + noise.deviation * normal(words));
+  }
+};
+
+}  // namespace loops
+}  // namespace ff::emc

@@ -1,0 +1,97 @@
+// Frames, which stay sparse in memory and are laid out densely a block at a time.
+#pragma once
+
+#include "kernels/emc/expand.hpp"
+
+namespace ff::emc {
+
+/// A pixel that is not 0. A frame lists a pixel at most once.
+struct alignas(8) Entry {
+  int pixel;
+  float value;
+};
+
+/// Frame d has the entries starts[d], ..., starts[d + 1] - 1.
+struct SparseFrames {
+  const Index* starts;
+  const Entry* entries;
+  Index count;
+};
+
+struct FrameMoments {
+  double offset;  ///< sum of K mean: what centring has taken out of the frame's products
+  double spread;  ///< sum of K^2 variance: the square of what rounding errors are relative to
+};
+
+/// Sums over the pixels that have moments.
+void measure_frames(SparseFrames frames, const View<const Moments>& pixels,
+                    const View<FrameMoments>& moments);
+
+/// Each frame times its factor, where factors are given.
+void lay_out(SparseFrames frames, const View<const float>& factors, const RoundedMatrix& dense);
+
+/// sums [state, pixel] += P^T (factors K), taking only the P [frame, state] over `cut`.
+void add_sparse(SparseFrames frames, const View<const float>& factors,
+                const View<const float>& probabilities, float cut, const View<float>& sums);
+
+/// More would make the products no faster.
+Index frames_per_block(Device device);
+
+/// How many terms of a dense product take as long as one of add_sparse.
+double sparse_cost(Device device, Rounding dense);
+
+struct SparseProduct {
+  SparseFrames frames;
+  const float* factors;
+  const float* probabilities;
+  int states;
+  float cut;
+  float* sums;
+  Index pixels;
+};
+
+void add_sparse(Cuda, const SparseProduct& product);
+
+namespace loops {
+
+struct MeasureFrame {
+  SparseFrames frames;
+  const Moments* pixels;
+  int pixel_count;
+  FrameMoments* moments;
+
+  template <class Team>
+  FF_KERNEL void operator()(Index frame, Team team) const {
+    double offset = 0;
+    double spread = 0;
+    for (Index i = frames.starts[frame] + team.member(); i < frames.starts[frame + 1];
+         i += Team::size) {
+      const Entry entry = frames.entries[i];
+      if (entry.pixel >= pixel_count) continue;
+      const double value = entry.value;
+      offset += value * pixels[entry.pixel].mean;
+      spread += value * value * pixels[entry.pixel].variance;
+    }
+    const FrameMoments total{team.sum(offset), team.sum(spread)};
+    if (team.member() == 0) moments[frame] = total;
+  }
+};
+
+struct LayOut {
+  SparseFrames frames;
+  const float* factors;
+  RoundedMatrix dense;
+
+  template <class Team>
+  FF_KERNEL void operator()(Index frame, Team team) const {
+    const float factor = factors == nullptr ? 1 : factors[frame];
+    for (Index i = frames.starts[frame] + team.member(); i < frames.starts[frame + 1];
+         i += Team::size) {
+      const Entry entry = frames.entries[i];
+      dense.put(frame * dense.stride + entry.pixel, factor * entry.value);
+    }
+  }
+};
+
+}  // namespace loops
+}  // namespace ff::emc

@@ -1,0 +1,104 @@
+// Where a detector's pixels meet the model.
+#pragma once
+
+#include <cmath>
+
+#include "kernels/core/array.hpp"
+
+namespace ff::emc {
+
+/// In voxels from q = 0.
+struct Point {
+  float x, y, z;
+};
+
+struct alignas(16) Pixel {
+  Point position;
+  float correction;
+};
+
+/// A rotation matrix, by rows.
+struct Turn {
+  Point x, y, z;
+
+  FF_HD Point operator()(Point p) const {
+    return {x.x * p.x + x.y * p.y + x.z * p.z, y.x * p.x + y.y * p.y + y.z * p.z,
+            z.x * p.x + z.y * p.y + z.z * p.z};
+  }
+};
+
+/// One explanation of a frame: a mode in an orientation.
+struct State {
+  Turn turn;  ///< from the detector to the model
+  int mode;
+  int number;  ///< as results name it
+  float weight;
+  bool rotates;
+};
+
+/// One mode's voxels, [x, y, z].
+struct ModelGrid {
+  static constexpr int longest_side = 1025;  // voxels are counted in 32 bits
+
+  int side;
+  int depth;     ///< the side, or 1 for a 2-D class
+  float center;  ///< the index of q = 0
+  bool nearest;  ///< or linear interpolation
+
+  [[nodiscard]] FF_HD Index voxels() const { return Index{side} * side * depth; }
+
+  [[nodiscard]] FF_HD Point position(int voxel) const {
+    const auto from_center = [&](int index) { return static_cast<float>(index) - center; };
+    return {from_center(voxel / depth / side), from_center(voxel / depth % side),
+            depth > 1 ? from_center(voxel % depth) : 0};
+  }
+
+  /// Calls visit(voxel, weight) for the voxels around a point, and for none if it is off the grid.
+  template <class Visit>
+  FF_HD void around(Point point, Visit visit) const {
+    const float origin = nearest ? center + 0.5F : center;
+    const float x = point.x + origin;
+    const float y = point.y + origin;
+    const float z = depth > 1 ? point.z + origin : 0.0F;
+    const auto end = static_cast<float>(nearest ? side : side - 1);
+    if (!(x >= 0 && y >= 0 && z >= 0 && x < end && y < end && z < end)) return;
+    const int i = static_cast<int>(x);
+    const int j = static_cast<int>(y);
+    const int k = static_cast<int>(z);
+    const int first = (i * side + j) * depth + k;
+    if (nearest) return visit(first, 1.0F);
+
+    const float dx = x - static_cast<float>(i);
+    const float dy = y - static_cast<float>(j);
+    const float dz = z - static_cast<float>(k);
+    const auto along_z = [&](int voxel, float weight) {
+      visit(voxel, weight * (1 - dz));
+      if (depth > 1) visit(voxel + 1, weight * dz);
+    };
+    along_z(first, (1 - dx) * (1 - dy));
+    along_z(first + depth, (1 - dx) * dy);
+    along_z(first + side * depth, dx * (1 - dy));
+    along_z(first + (side + 1) * depth, dx * dy);
+  }
+
+  [[nodiscard]] FF_HD float read(const float* volume, Point point) const {
+    float value = 0;
+    around(point, [&](int voxel, float weight) { value += weight * volume[voxel]; });
+    return value;
+  }
+};
+
+/// The slices W of a model [mode, x, y, z] on a detector.
+struct Slicer {
+  ModelGrid grid;
+  const float* model;
+  const Pixel* pixels;
+
+  FF_HD float operator()(const State& state, int number) const {
+    const Pixel pixel = pixels[number];
+    return pixel.correction *
+           grid.read(model + state.mode * grid.voxels(), state.turn(pixel.position));
+  }
+};
+
+}  // namespace ff::emc

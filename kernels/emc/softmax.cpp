@@ -1,0 +1,39 @@
+#include "kernels/emc/softmax.hpp"
+
+#include "kernels/core/elementwise.hpp"
+#include "kernels/core/rows.hpp"
+
+namespace ff::emc {
+
+void score(const View<const State>& states, const View<const StateTerms>& state_terms,
+           const View<const FrameTerms>& frame_terms, const View<float>& block,
+           const View<Tally>& tallies) {
+  if (states.size() == 0) return;
+  for_each_row(block.device(), block.extent(0),
+               loops::Score{states.data(), state_terms.data(), static_cast<int>(states.size()),
+                            frame_terms.data(), block.data(), block.extent(1), tallies.data()});
+}
+
+void normalize(const View<const StateTerms>& state_terms, const View<const Normalizer>& normalizers,
+               float cut, float log_total, const View<float>& block, const View<float>& survivors,
+               const View<float>& information) {
+  for_each_row(block.device(), block.extent(0),
+               loops::Normalize{state_terms.data(), static_cast<int>(state_terms.size()),
+                                normalizers.data(), cut, log_total, block.data(), block.extent(1),
+                                survivors.data(), information.data()});
+}
+
+void sum_modes(const View<const float>& block, const View<const int>& starts,
+               const View<float>& occupancies) {
+  for_each_row(block.device(), occupancies.size(),
+               loops::SumMode{block.data(), block.extent(1), starts.data(), starts.size() - 1,
+                              occupancies.data()});
+}
+
+void weigh(const View<const float>& block, const View<const Normalizer>& normalizers, float cut,
+           const RoundedMatrix& weights, const View<Evidence>& evidence) {
+  for_each(block.device(), evidence.size(),
+           loops::Weigh{block.data(), normalizers.data(), cut, weights, evidence.data()});
+}
+
+}  // namespace ff::emc

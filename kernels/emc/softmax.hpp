@@ -1,0 +1,199 @@
+// From a block's products G [frame, state] to its probabilities P, in place. A rank has some of the
+// states, so the maximum and the sums of each frame are combined between `score` and `normalize`.
+#pragma once
+
+#include "kernels/core/rounded_matrix.hpp"
+#include "kernels/emc/model_grid.hpp"
+
+namespace ff::emc {
+
+/// A state's part in the score s = gain G + prior - load excess.
+struct alignas(8) StateTerms {
+  float prior;   ///< the logarithm of its weight
+  float excess;  ///< its u, less the mean u
+};
+
+/// A frame's part in the score, and in P ~ exp(beta s).
+struct FrameTerms {
+  float gain;
+  float load;
+  float beta;
+};
+
+/// Of one frame, over one rank's states, with e = exp(beta (s - top)). All are floats, so that they
+/// can travel in a sum over ranks.
+struct Tally {
+  float top;     ///< the highest score
+  float best;    ///< the lowest number of a state that has it
+  float sum;     ///< of e
+  float drop;    ///< sum of e (s - top)
+  float excess;  ///< sum of e excess
+};
+
+/// The same over all ranks: P = exp(beta (s - top) - log_sum).
+struct Normalizer {
+  float top;
+  float log_sum;
+  float beta;
+  float scale;  ///< the frame's weight in a state's evidence
+};
+
+/// A state's sum of P scale over frames.
+struct Evidence {
+  double kept;
+  double dropped;  ///< where P is at most the cut
+};
+
+/// Frames are dealt into this many groups with an Evidence each, so that no two threads share one.
+constexpr Index evidence_groups = 32;
+
+/// Replaces G by s.
+void score(const View<const State>& states, const View<const StateTerms>& state_terms,
+           const View<const FrameTerms>& frame_terms, const View<float>& block,
+           const View<Tally>& tallies);
+
+/// Replaces s by P. Of the P over `cut`, it gives each frame's count, and its sum of
+/// P (ln P - prior + log_total).
+void normalize(const View<const StateTerms>& state_terms, const View<const Normalizer>& normalizers,
+               float cut, float log_total, const View<float>& block, const View<float>& survivors,
+               const View<float>& information);
+
+/// Sums P over each mode's states, which are starts[mode], ..., starts[mode + 1] - 1.
+void sum_modes(const View<const float>& block, const View<const int>& starts,
+               const View<float>& occupancies);
+
+/// Adds the block to the evidence [group, state], and writes the P over `cut` to `weights`, which
+/// may be the block itself if it is not rounded.
+void weigh(const View<const float>& block, const View<const Normalizer>& normalizers, float cut,
+           const RoundedMatrix& weights, const View<Evidence>& evidence);
+
+namespace loops {
+
+/// Below this, exp is 0 for every purpose here, and slow on a CPU.
+constexpr float least_exponent = -40;
+
+struct Score {
+  const State* states;
+  const StateTerms* state_terms;
+  int count;
+  const FrameTerms* frame_terms;
+  float* block;
+  Index stride;
+  Tally* tallies;
+
+  template <class Team>
+  FF_KERNEL void operator()(Index frame, Team team) const {
+    constexpr int none = 1 << 24;
+    const FrameTerms terms = frame_terms[frame];
+    float* const row = block + frame * stride;
+    float own_top = -INFINITY;
+    int own_best = 0;
+    for (int i = team.member(); i < count; i += Team::size) {
+      const StateTerms state = state_terms[i];
+      const float s = terms.gain * row[i] + state.prior - terms.load * state.excess;
+      row[i] = s;
+      if (s > own_top || (s == own_top && states[i].number < states[own_best].number)) {
+        own_top = s;
+        own_best = i;
+      }
+    }
+    const float top = team.most(own_top);
+    const int best = team.least(own_top == top ? states[own_best].number : none);
+
+    typename Team::Sum sum = 0;
+    typename Team::Sum drop = 0;
+    typename Team::Sum excess = 0;
+    for (int i = team.member(); i < count; i += Team::size) {
+      const float below = row[i] - top;
+      if (terms.beta * below < least_exponent) continue;
+      const float e = expf(terms.beta * below);
+      sum += e;
+      drop += e * below;
+      excess += e * state_terms[i].excess;
+    }
+    const Tally tally{top, static_cast<float>(best), static_cast<float>(team.sum(sum)),
+                      static_cast<float>(team.sum(drop)), static_cast<float>(team.sum(excess))};
+    if (team.member() == 0) tallies[frame] = tally;
+  }
+};
+
+struct Normalize {
+  const StateTerms* state_terms;
+  int count;
+  const Normalizer* normalizers;
+  float cut;
+  float log_total;
+  float* block;
+  Index stride;
+  float* survivors;
+  float* information;
+
+  template <class Team>
+  FF_KERNEL void operator()(Index frame, Team team) const {
+    const Normalizer by = normalizers[frame];
+    float* const row = block + frame * stride;
+    int found = 0;
+    typename Team::Sum part = 0;
+    for (int i = team.member(); i < count; i += Team::size) {
+      const float log_p = by.beta * (row[i] - by.top) - by.log_sum;
+      const float p = log_p < least_exponent ? 0.0F : expf(log_p);
+      row[i] = p;
+      if (p <= cut) continue;
+      ++found;
+      part += p * (log_p - state_terms[i].prior + log_total);
+    }
+    const double all_found = team.sum(found);
+    const double total = team.sum(part);
+    if (team.member() != 0) return;
+    survivors[frame] = static_cast<float>(all_found);
+    information[frame] = static_cast<float>(total);
+  }
+};
+
+struct SumMode {
+  const float* block;
+  Index stride;
+  const int* starts;
+  Index modes;
+  float* occupancies;
+
+  template <class Team>
+  FF_KERNEL void operator()(Index pair, Team team) const {
+    const float* const row = block + pair / modes * stride;
+    const Index mode = pair % modes;
+    typename Team::Sum part = 0;
+    for (int i = starts[mode] + team.member(); i < starts[mode + 1]; i += Team::size)
+      part += row[i];
+    const double total = team.sum(part);
+    if (team.member() == 0) occupancies[pair] = static_cast<float>(total);
+  }
+};
+
+struct Weigh {
+  const float* block;
+  const Normalizer* normalizers;
+  float cut;
+  RoundedMatrix weights;
+  Evidence* evidence;
+
+  FF_KERNEL void operator()(Index i) const {
+    const Index state = i % weights.stride;
+    const Index length = (weights.rows + evidence_groups - 1) / evidence_groups;
+    const Index begin = i / weights.stride * length;
+    const Index end = begin + length < weights.rows ? begin + length : weights.rows;
+    float kept = 0;
+    float dropped = 0;
+    for (Index frame = begin; frame < end; ++frame) {
+      const Index element = frame * weights.stride + state;
+      const float p = block[element];
+      // The rounded P divides out where one frame alone makes a slice.
+      kept += weights.put(element, p > cut ? p : 0.0F) * normalizers[frame].scale;
+      if (p <= cut) dropped += p * normalizers[frame].scale;
+    }
+    evidence[i].kept += kept;
+    evidence[i].dropped += dropped;
+  }
+};
+
+}  // namespace loops
+}  // namespace ff::emc

@@ -1,0 +1,35 @@
+// Comparing two intensities, whose rotations and scales are arbitrary. Shell s holds the voxels of
+// the second with floor(|q|) = s.
+#pragma once
+
+#include <optional>
+
+#include "src/emc/rotations.hpp"
+#include "src/emc/volumes.hpp"
+
+namespace ff::emc {
+
+struct Volume {
+  ModelGrid grid;
+  View<const float> values;  ///< on the host
+};
+
+/// The longest run of shells, from 1 on, in which nearly all voxels are not 0.
+Range measured_shells(const Volume& volume);
+
+struct Alignment {
+  Quaternion rotation;               ///< the second at q is like the first at R^T q
+  std::vector<double> correlations;  ///< Pearson's, for each shell
+
+  [[nodiscard]] double mean() const;
+};
+
+/// Finds the rotation with the highest mean correlation, to about 0.1 degrees.
+Alignment align(Device device, const Volume& first, const Volume& second, Range shells);
+
+/// Where the correlation first falls under 1/2, in shells from the first one.
+std::optional<double> half_correlation(const std::vector<double>& correlations);
+
+std::vector<float> rotated(const Volume& volume, const Quaternion& rotation, ModelGrid onto);
+
+}  // namespace ff::emc

@@ -1,0 +1,135 @@
+#include "src/emc/cxi.hpp"
+
+#include <fmt/format.h>
+
+#include "src/emc/detector.hpp"
+#include "src/emc/photon_file.hpp"
+#include "src/io/open_array.hpp"
+#include "src/io/rearranged.hpp"
+
+namespace ff::emc {
+namespace {
+
+const std::vector<std::string>& cxi_datasets() {
+  static const std::vector<std::string> names{
+      "/entry_1/data_1/data", "/entry_1/instrument_1/detector_1/data", "/entry_1/image_1/data"};
+  return names;
+}
+
+io::Source as_frames(const io::Source& array) {
+  const std::size_t axes = array->shape().size();
+  if (axes == 2) return io::with_axes(array, {io::new_axis, 0, 1});
+  if (axes == 3) return array;
+  throw InputError(
+      fmt::format("{} is an array of {}.\nIt must be [y, x] or [frame, y, x]; assemble a "
+                  "detector's modules first.",
+                  array->name(), io::describe(array->shape())));
+}
+
+/// Looks beside the frames, and then where the format puts a detector's facts.
+class CxiFacts {
+ public:
+  explicit CxiFacts(const io::ArrayName& frames)
+      : file_(frames.file), group_(io::Path(frames.dataset).parent_path()) {}
+
+  [[nodiscard]] io::Source find(const std::string& name) const {
+    const bool first_detector = group_.string().find("/detector_") == std::string::npos;
+    for (const io::Path& group : {group_, group_ / "detector_1", group_.parent_path() / "source_1",
+                                  first_detector ? "/entry_1/instrument_1/detector_1" : group_,
+                                  io::Path("/entry_1/instrument_1/source_1")}) {
+      if (file_.has(group / name)) return file_.array(group / name);
+    }
+    return nullptr;
+  }
+
+  /// The mean of each of `components`, where there may be a value for each frame.
+  [[nodiscard]] std::vector<double> means(const std::string& name, Index components) const {
+    const io::Source array = find(name);
+    const Index size = array ? element_count(array->shape()) : 0;
+    if (size == 0 || size % components != 0 || size > components * most_frames) return {};
+    const std::vector<double> values = io::read_values<double>(*array, whole_box(array->shape()));
+    std::vector<double> sums(components);
+    for (Index i = 0; i < size; ++i)
+      sums[i % components] +=
+          values[i] * static_cast<double>(components) / static_cast<double>(size);
+    const bool finite =
+        std::all_of(sums.begin(), sums.end(), [](double sum) { return std::isfinite(sum); });
+    return finite ? sums : std::vector<double>();
+  }
+
+  [[nodiscard]] std::optional<double> positive(const std::string& name) const {
+    const std::vector<double> mean = means(name, 1);
+    return mean.empty() || mean[0] <= 0 ? std::nullopt : std::optional(mean[0]);
+  }
+
+ private:
+  io::Hdf5File file_;
+  io::Path group_;
+};
+
+}  // namespace
+
+bool holds_cxi(const io::Path& path) {
+  if (!io::is_hdf5(path)) return false;
+  const io::Hdf5File file(path);
+  return std::any_of(cxi_datasets().begin(), cxi_datasets().end(),
+                     [&](const std::string& name) { return file.has(name); });
+}
+
+RawFrames open_raw_frames(const std::string& name) {
+  const io::Source array = io::open_array(name, cxi_datasets());
+  RawFrames raw;
+  raw.frames = as_frames(array);
+  const Shape& shape = raw.frames->shape();
+  if (shape[0] > most_frames || shape[1] * shape[2] > most_pixels) {
+    throw InputError(
+        fmt::format("{} is {}; the limits are {} frames of {} pixels.\nSplit or bin it.",
+                    array->name(), io::describe(shape), most_frames, most_pixels));
+  }
+  const io::ArrayName parts(array->name());
+  if (parts.dataset.empty()) return raw;
+
+  const CxiFacts facts(parts);
+  raw.mask = facts.find("mask");
+  raw.distance = facts.positive("distance");
+  raw.pixel_width = facts.positive("x_pixel_size");
+  raw.pixel_height = facts.positive("y_pixel_size");
+  constexpr double planck_times_light = 1.98644586e-25;  // joule metres
+  if (const std::optional<double> energy = facts.positive("energy"))
+    raw.wavelength = planck_times_light / *energy;
+  const std::vector<double> corner = facts.means("corner_position", 3);
+  if (corner.empty()) return raw;
+  raw.corner = {corner[1], corner[0]};
+  if (!raw.distance && corner[2] != 0) raw.distance = std::abs(corner[2]);
+  return raw;
+}
+
+std::vector<bool> read_defects(const io::Source& mask, MaskMeaning meaning,
+                               const io::ArraySource& frames) {
+  // Invalid, saturated, hot, dead, shadowed, bad, missing and noisy.
+  constexpr std::uint32_t defect_bits = 0x1U | 0x2U | 0x4U | 0x8U | 0x10U | 0x80U | 0x200U | 0x400U;
+  const Shape& shape = frames.shape();
+  const Index pixels = shape[1] * shape[2];
+  std::vector<bool> defects(pixels);
+  if (!mask) return defects;
+  const io::Source masks = as_frames(mask);
+  if (masks->shape() != shape && masks->shape() != Shape{1, shape[1], shape[2]}) {
+    throw InputError(
+        fmt::format("the mask {} is {}, but the frames are {}.\nGive a mask of one frame's shape, "
+                    "or one for each frame.",
+                    mask->name(), io::describe(mask->shape()), io::describe(shape)));
+  }
+  io::for_each_block(masks->shape(), io::transfer_values, [&](const Box& block, Index offset) {
+    for (const double value : io::read_values<double>(*masks, block)) {
+      bool bad = std::isnan(value) || (value != 0) == (meaning != MaskMeaning::good);
+      if (meaning == MaskMeaning::cxi_bits && value >= 1 && value < 0x1p32) {
+        bad = (static_cast<std::uint32_t>(value) & defect_bits) != 0;
+      }
+      if (bad) defects[offset % pixels] = true;
+      ++offset;
+    }
+  });
+  return defects;
+}
+
+}  // namespace ff::emc

@@ -1,0 +1,35 @@
+// Frames in detector units, with what a CXI file says of them.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "src/io/array_source.hpp"
+
+namespace ff::emc {
+
+/// Lengths are in metres.
+struct RawFrames {
+  io::Source frames;  ///< [frame, y, x]
+  io::Source mask;    ///< [1 or frame, y, x], or none
+  std::optional<double> distance;
+  std::optional<double> pixel_width;
+  std::optional<double> pixel_height;
+  std::optional<double> wavelength;
+  std::optional<std::array<double, 2>>
+      corner;  ///< the first pixel's outer one: its y and x from the beam
+};
+
+bool holds_cxi(const io::Path& path);
+
+/// A CXI file, one of its datasets, or any array [y, x] or [frame, y, x].
+RawFrames open_raw_frames(const std::string& name);
+
+/// What a mask's values mark.
+enum class MaskMeaning : std::uint8_t { cxi_bits, bad, good };
+
+/// For each pixel of the frames, whether the mask marks it as bad in any of them.
+std::vector<bool> read_defects(const io::Source& mask, MaskMeaning meaning,
+                               const io::ArraySource& frames);
+
+}  // namespace ff::emc

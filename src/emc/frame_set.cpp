@@ -1,0 +1,175 @@
+#include "src/emc/frame_set.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "src/io/open_array.hpp"
+
+namespace ff::emc {
+namespace {
+
+/// Copies the entries of the pixels in use, without values that are not finite. Returns how many of
+/// those there were.
+Index screen(const PhotonFile& file, Index frame, std::span<const Entry> entries,
+             const FrameGroup& group, std::vector<Entry>& kept) {
+  Index faults = 0;
+  kept.clear();
+  for (const Entry& entry : entries) {
+    if (group.pixels.places[entry.pixel] == PixelSet::absent) continue;
+    if (!std::isfinite(entry.value)) {
+      ++faults;
+      continue;
+    }
+    if (group.whole_numbers && (entry.value < 0 || entry.value != std::floor(entry.value))) {
+      throw InputError(
+          fmt::format("{}: frame {} has {} in pixel {}, which is no photon count.\nMake counts "
+                      "with `fourfold emc convert`, or use --model gaussian.",
+                      file.name, frame, entry.value, entry.pixel));
+    }
+    kept.push_back(entry);
+  }
+  return faults;
+}
+
+std::vector<double> read_per_frame(const std::string& name, const std::string& dataset,
+                                   Index total) {
+  const io::Source array = io::open_array(name, {dataset});
+  const Shape& shape = array->shape();
+  if (element_count(shape) != total ||
+      (shape.size() > 1 && std::count(shape.begin(), shape.end(), total) == 0)) {
+    throw InputError(fmt::format(
+        "{} has {} values, but there are {} frames.\nGive one for each frame, skipped ones too.",
+        array->name(), io::describe(shape), total));
+  }
+  return io::read_values<double>(*array, whole_box(shape));
+}
+
+}  // namespace
+
+FrameGroup::FrameGroup(const Detector& detector, bool counts)
+    : pixels(detector), whole_numbers(counts), latest_(pixels.pixels.size(), -1) {}
+
+bool FrameGroup::add(Index number, std::span<const Entry> frame) {
+  const Index first = starts.back();
+  for (const auto [pixel, value] : frame) {
+    const int place = pixels.places[pixel];
+    if (place == PixelSet::absent) continue;
+    if (latest_[place] >= first) {
+      entries[latest_[place]].value += value;
+    } else {
+      latest_[place] = std::ssize(entries);
+      entries.push_back({place, value});
+    }
+  }
+  FrameFacts sums{number, 0, 0, 0};
+  const std::span<const Entry> added = std::span(entries).subspan(first);
+  for (const auto [place, value] : added) {
+    largest = std::max(largest, std::abs(value));
+    if (place >= pixels.good) continue;
+    sums.count += value;
+    sums.squares += static_cast<double>(value) * value;
+    if (whole_numbers && value > 1) sums.log_factorials += std::lgamma(value + 1.0);
+  }
+  if (sums.squares == 0) {
+    for (const Entry& entry : added) latest_[entry.pixel] = -1;
+    entries.resize(first);
+    return false;
+  }
+  facts.push_back(sums);
+  starts.push_back(std::ssize(entries));
+  return true;
+}
+
+Index FrameSet::used() const {
+  Index count = 0;
+  for (const FrameGroup& group : groups) count += std::ssize(group.facts);
+  return count;
+}
+
+double FrameSet::mean_count() const {
+  double sum = 0;
+  for (const FrameGroup& group : groups) {
+    for (const FrameFacts& frame : group.facts) sum += frame.count;
+  }
+  return sum / static_cast<double>(used());
+}
+
+FrameSet load_frames(const std::vector<PhotonFile>& files, const std::vector<Detector>& detectors,
+                     const std::vector<bool>& wanted, bool counts) {
+  FrameSet set;
+  std::map<std::string, std::size_t> group_of;
+  std::vector<Entry> kept;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const PhotonFile& file = files[i];
+    const Detector& detector = detectors.at(detectors.size() == 1 ? 0 : i);
+    if (file.pixels != std::ssize(detector.pixels)) {
+      throw InputError(
+          fmt::format("{} has frames of {} pixels, but {} has {} pixels.\nName the detector that "
+                      "the photons were made for.",
+                      file.name, file.pixels, detector.name, detector.pixels.size()));
+    }
+    const auto [place, is_new] = group_of.emplace(detector.name, set.groups.size());
+    if (is_new) set.groups.emplace_back(detector, counts);
+    FrameGroup& group = set.groups[place->second];
+    Index faults = 0;
+    file.read([&](Index frame, std::span<const Entry> entries) {
+      if (!wanted[set.total + frame]) return;
+      faults += screen(file, frame, entries, group, kept);
+      if (!group.add(set.total + frame, kept)) ++set.empty;
+    });
+    if (faults > 0) {
+      io::input_log().warn(fmt::format(
+          "{} has {} non-finite value(s) in unmasked pixels, taken as 0", file.name, faults));
+    }
+    set.total += file.frames;
+  }
+  std::erase_if(set.groups, [](const FrameGroup& group) { return group.facts.empty(); });
+  if (set.groups.empty()) {
+    throw InputError(
+        fmt::format("{}{} has no photons in the good pixels of any of the {} frames in use.\nCheck "
+                    "the frames, and that good pixels have mask 0.",
+                    files[0].name, files.size() > 1 ? ", with the other files," : "", set.empty));
+  }
+  return set;
+}
+
+std::vector<bool> wanted_frames(Index total, const std::string& blacklist, Selection selection) {
+  const std::vector<double> marks = blacklist.empty()
+                                        ? std::vector<double>(total)
+                                        : read_per_frame(blacklist, "/blacklist", total);
+  std::vector<bool> wanted(total);
+  Index unmarked = 0;
+  for (Index frame = 0; frame < total; ++frame) {
+    if (marks[frame] == 1) continue;
+    if (marks[frame] != 0) {
+      throw InputError(
+          fmt::format("{} has {} for frame {}.\nGive each frame 0 to use it, or 1 to skip it.",
+                      blacklist, marks[frame], frame));
+    }
+    const Selection own = unmarked++ % 2 == 0 ? Selection::even : Selection::odd;
+    wanted[frame] = selection == Selection::all || selection == own;
+  }
+  if (std::count(wanted.begin(), wanted.end(), true) == 0) {
+    throw InputError(fmt::format(
+        "{} leaves none of the {} frame(s).\nIn a blacklist, 1 skips a frame and 0 keeps it.",
+        unmarked == 0 ? blacklist : "the selection", total));
+  }
+  return wanted;
+}
+
+std::vector<double> read_scales(const std::string& name, const FrameSet& frames) {
+  std::vector<double> scales = read_per_frame(name, "/scale", frames.total);
+  for (const FrameGroup& group : frames.groups) {
+    for (const FrameFacts& frame : group.facts) {
+      if (scales[frame.number] > 0 && std::isfinite(scales[frame.number])) continue;
+      throw InputError(
+          fmt::format("{} gives frame {} the scale {}.\nMake it positive, or blacklist the frame.",
+                      name, frame.number, scales[frame.number]));
+    }
+  }
+  for (double& scale : scales) scale = std::isfinite(scale) ? scale : 1;
+  return scales;
+}
+
+}  // namespace ff::emc

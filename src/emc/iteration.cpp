@@ -1,0 +1,230 @@
+#include "src/emc/iteration.hpp"
+
+#include <fmt/format.h>
+
+namespace ff::emc {
+namespace {
+
+/// Where W is less than this share of the model's rms value, the logarithm takes that instead.
+constexpr double floor_share = 1e-10;
+
+/// |ln W - mean| stays under this for any such floor.
+constexpr double logarithm_bound = 128;
+
+[[noreturn]] void refuse_iteration(Index iteration, const std::string& finding) {
+  throw InputError(
+      fmt::format("in iteration {}, {}.\nCheck the units of the frames, the start model, the "
+                  "scales and sigma, and that there are enough frames.",
+                  iteration, finding));
+}
+
+}  // namespace
+
+Plan::Plan(Device device, ModelGrid model_grid, const Sampling& sampling, const FrameSet& frames,
+           int ranks, Index room)
+    : grid(model_grid),
+      sizes{std::max(sampling.count_of(0, ranks), sampling.count_of(ranks - 1, ranks)),
+            sampling.modes(),
+            0,
+            0,
+            0,
+            ranks},
+      copies(merge_copies(device, sampling.modes() * grid.voxels())) {
+  for (const FrameGroup& group : frames.groups) {
+    sizes.good_pixels = std::max(sizes.good_pixels, group.pixels.good);
+    sizes.pixels = std::max(sizes.pixels, std::ssize(group.pixels.pixels));
+    sizes.block = std::max(sizes.block, std::ssize(group.facts));
+    frame_bytes += view_of(group.entries).bytes() + view_of(group.starts).bytes() +
+                   view_of(group.pixels.pixels).bytes();
+  }
+  constexpr Index least_block = 64;
+  sizes.block = std::min(sizes.block, frames_per_block(device));
+  while (sizes.block > least_block && bytes(sizes.states) > room)
+    sizes.block = ceil_div(sizes.block, 2);
+}
+
+Index Plan::bytes(Index states) const {
+  ProductSizes own = sizes;
+  own.states = states;
+  return frame_bytes + own.bytes() +
+         sizes.modes * grid.voxels() * (2 * Index{sizeof(float)} + copies * Index{sizeof(Merged)});
+}
+
+Emc::Emc(const Communicator& ranks, Device device, const Plan& plan, const Sampling& sampling,
+         FrameSet& frames)
+    : ranks_(ranks),
+      plan_(plan),
+      state_count_(sampling.count()),
+      total_frames_(frames.total),
+      used_frames_(frames.used()),
+      mean_count_(frames.mean_count()),
+      products_(ranks, device, sampling, plan.sizes),
+      model_({plan.sizes.modes, plan.grid.side, plan.grid.side, plan.grid.depth}, device),
+      next_(model_.shape(), device),
+      merged_({plan.copies, model_.size()}, device) {
+  for (FrameGroup& group : frames.groups) groups_.emplace_back(group, device);
+}
+
+void Emc::start(const Method& method, const std::vector<float>& model,
+                const std::vector<double>& scales) {
+  method_ = method;
+  noise_ = noise_model_of(method);
+  iteration_ = 0;
+  copy(view_of(model), model_);
+  zero_bytes(merged_.data(), merged_.device(), merged_.bytes());
+  const std::vector<double> none(total_frames_);
+  results_ = {std::vector<std::int32_t>(total_frames_, -1),
+              scales.empty() ? std::vector<double>(total_frames_, 1) : scales,
+              none,
+              none,
+              none,
+              std::vector<double>(total_frames_ * plan_.sizes.modes)};
+}
+
+double Emc::step() {
+  ++iteration_;
+  summary_ = {};
+  const double norm = std::sqrt(dot(model_, model_));
+  if (norm == 0) refuse_iteration(iteration_, "the model is 0 everywhere");
+  const double floor = floor_share * norm / std::sqrt(static_cast<double>(model_.size()));
+  const SliceForm form{noise_->counts,
+                       std::max(static_cast<float>(floor), std::numeric_limits<float>::min())};
+  zero_bytes(merged_.data(), merged_.device(), merged_.bytes());
+  for (const DeviceFrames& frames : groups_)
+    maximize(frames, form, form.logarithm ? logarithm_bound : 2 * norm);
+  for (double* const sum :
+       {&summary_.information, &summary_.likelihood, &summary_.beta, &summary_.sparse_share}) {
+    *sum /= static_cast<double>(used_frames_);
+  }
+  update_model();
+  if (!std::isfinite(summary_.rms_change + summary_.likelihood + summary_.information)) {
+    refuse_iteration(iteration_, "the values overflow float32");
+  }
+  return summary_.rms_change;
+}
+
+void Emc::maximize(const DeviceFrames& frames, SliceForm form, double bound) {
+  const Slicer slicer{plan_.grid, model_.data(), frames.pixels.data()};
+  const std::vector<FrameMoments> moments = products_.measure(frames, slicer, form);
+  double count = 0;
+  for (const FrameFacts& frame : frames.facts) count += frame.count;
+  Stage stage{iteration_, frames.good, 1, count / static_cast<double>(frames.facts.size()),
+              mean_count_};
+  const Rounding rounding = rounding_for(frames, stage, moments);
+  summary_.rounding = std::max(summary_.rounding, rounding);
+  stage.mean_total = products_.expand(slicer, form, rounding, bound);
+  if (stage.mean_total == 0)
+    refuse_iteration(iteration_, "the model is 0 wherever good pixels meet it");
+  for (const Range block : pieces_of({0, std::ssize(frames.facts)}, plan_.sizes.block)) {
+    maximize_block(frames, block, stage, moments);
+  }
+  compress(products_.compression(plan_.grid, noise_->pooling), merged_);
+}
+
+Rounding Emc::rounding_for(const DeviceFrames& frames, const Stage& stage,
+                           const std::vector<FrameMoments>& moments) const {
+  if (method_.full_precision || !multiplies_halves(model_.device())) return Rounding::none;
+  for (std::size_t i = 0; i < moments.size(); ++i) {
+    const FrameFacts& frame = frames.facts[i];
+    const FrameTerms terms = noise_->terms(stage, frame, results_.scales[frame.number]);
+    const double error =
+        half_rounding_error * terms.beta * terms.gain * std::sqrt(moments[i].spread);
+    if (error > noise_->tolerance) return Rounding::split;
+  }
+  return Rounding::half;
+}
+
+void Emc::maximize_block(const DeviceFrames& frames, Range block, const Stage& stage,
+                         const std::vector<FrameMoments>& moments) {
+  const std::span<const FrameFacts> facts =
+      std::span(frames.facts).subspan(block.begin, block.size());
+  std::vector<Index> numbers(facts.size());
+  std::vector<FrameTerms> terms(facts.size());
+  for (std::size_t i = 0; i < facts.size(); ++i) {
+    numbers[i] = facts[i].number;
+    terms[i] = noise_->terms(stage, facts[i], results_.scales[numbers[i]]);
+  }
+  const std::vector<Softmax> softmaxes = products_.compete(block, terms);
+
+  std::vector<Normalizer> normalizers;
+  std::vector<float> factors;
+  for (std::size_t i = 0; i < facts.size(); ++i) {
+    const auto [best, top, log_sum, drop, excess] = softmaxes[i];
+    const auto [gain, load, beta] = terms[i];
+    double& scale = results_.scales[numbers[i]];
+    const Verdict verdict =
+        noise_->judge(stage, facts[i], scale,
+                      {(top + drop + load * excess) / gain + moments[block.begin + i].offset,
+                       stage.mean_total + excess});
+    normalizers.push_back({static_cast<float>(top), static_cast<float>(log_sum), beta,
+                           noise_->counts ? static_cast<float>(scale) : 1});
+    // A frame that has nothing in common with its slices keeps its scale.
+    if (method_.scaling && method_.update_scales && verdict.scale > 0 &&
+        std::isfinite(verdict.scale)) {
+      scale = verdict.scale;
+    }
+    if (!noise_->counts) factors.push_back(static_cast<float>(1 / scale));
+    results_.orientations[numbers[i]] = static_cast<std::int32_t>(best);
+    results_.likelihoods[numbers[i]] = verdict.likelihood;
+    results_.best_probabilities[numbers[i]] = std::exp(-log_sum);
+    summary_.likelihood += verdict.likelihood;
+    summary_.beta += beta;
+    summary_.sum_p_log_p += beta * drop - log_sum;
+  }
+
+  // Dragonfly's cut, or less where even a flat P would fall under it. Pooled slices need none, and
+  // only drop what no sum could show.
+  const double cut = noise_->pooling == Pooling::equal
+                         ? std::min(1e-6, 0.1 / static_cast<double>(state_count_))
+                         : 1e-13;
+  const BlockSums sums = products_.weigh(normalizers, static_cast<float>(cut));
+  const Index modes = plan_.sizes.modes;
+  for (Index i = 0; i < block.size(); ++i) {
+    results_.information[numbers[i]] = sums.information[i];
+    summary_.information += sums.information[i];
+    for (Index mode = 0; mode < modes; ++mode) {
+      results_.occupancies[numbers[i] * modes + mode] =
+          modes == 1 ? 1 : sums.occupancies[i * modes + mode];
+    }
+  }
+  if (visit_probabilities)
+    visit_probabilities(numbers, products_.states(), products_.probabilities());
+  if (products_.add(factors) == Update::sparse)
+    summary_.sparse_share += static_cast<double>(block.size());
+}
+
+void Emc::update_model() {
+  fold_copies(merged_);
+  const View<Merged> merged = merged_.part({0, 1});
+  ranks_.sum(as_floats(merged));
+  const auto voxels = static_cast<double>(model_.size());
+  const double mean = divide(plan_.grid, method_.friedel, merged, next_) / voxels;
+  const bool normalizes = method_.scaling && !noise_->counts;
+  if (normalizes && mean <= 0) refuse_iteration(iteration_, "the model's mean is not positive");
+  const double squares = advance(next_, normalizes ? static_cast<float>(1 / mean) : 1,
+                                 static_cast<float>(method_.alpha), model_);
+  summary_.rms_change = std::sqrt(squares / voxels);
+  if (!method_.scaling || !noise_->counts) return;
+
+  // The model takes over the scales' mean.
+  const auto for_each_scale = [&](auto use) {
+    for (const DeviceFrames& frames : groups_) {
+      for (const FrameFacts& frame : frames.facts) use(results_.scales[frame.number]);
+    }
+  };
+  double mean_scale = 0;
+  for_each_scale([&](double scale) { mean_scale += scale / static_cast<double>(used_frames_); });
+  for_each_scale([&](double& scale) { scale /= mean_scale; });
+  combine(static_cast<float>(mean_scale), model_, 0, model_);
+  summary_.rms_change *= mean_scale;
+}
+
+std::vector<float> Emc::weights() const {
+  const std::vector<Merged> merged = download(merged_.part({0, 1}));
+  std::vector<float> values(merged.size());
+  std::transform(merged.begin(), merged.end(), values.begin(),
+                 [](Merged voxel) { return voxel.weight; });
+  return values;
+}
+
+}  // namespace ff::emc

@@ -1,0 +1,98 @@
+// Expand, maximize, compress. Ranks split the rotations, and each has all frames and the model.
+#pragma once
+
+#include "src/emc/noise_model.hpp"
+#include "src/emc/products.hpp"
+#include "src/solve/iteration.hpp"
+
+namespace ff::emc {
+
+/// By the frames' numbers in their files. One that takes no part has the orientation -1, its
+/// first scale, and 0 elsewhere.
+struct FrameResults {
+  std::vector<std::int32_t> orientations;  ///< the best state
+  std::vector<double> scales;
+  std::vector<double> likelihoods;
+  std::vector<double> information;  ///< in nats
+  std::vector<double> best_probabilities;
+  std::vector<double> occupancies;  ///< [frame, mode]
+};
+
+/// Of one iteration.
+struct Summary {
+  double rms_change = 0;
+  double information = 0;  ///< this and the next two are means over frames
+  double likelihood = 0;
+  double beta = 0;
+  double sum_p_log_p = 0;
+  Rounding rounding = Rounding::half;  ///< the finest that any detector needed
+  double sparse_share = 0;             ///< of the frames, on this rank
+};
+
+/// Takes the numbers of a block's frames, this rank's states, and their P [frame, padded state].
+using ProbabilityVisitor = std::function<void(const std::vector<Index>&, const std::vector<State>&,
+                                              const View<const float>&)>;
+
+struct Plan {
+  /// With the largest block that is worth having and that fits in `room` bytes on every rank.
+  Plan(Device device, ModelGrid model_grid, const Sampling& sampling, const FrameSet& frames,
+       int ranks, Index room);
+
+  [[nodiscard]] Index bytes(Index states) const;
+
+  ModelGrid grid;
+  ProductSizes sizes;  ///< of the rank with the most states
+  Index copies;        ///< of the sums A and B
+  Index frame_bytes = 0;
+};
+
+class Emc final : public IterativeMethod {
+ public:
+  /// Frees the frames' entries.
+  Emc(const Communicator& ranks, Device device, const Plan& plan, const Sampling& sampling,
+      FrameSet& frames);
+
+  /// Begins a run from a model [mode, x, y, z], and from a scale for each frame or none.
+  void start(const Method& method, const std::vector<float>& model,
+             const std::vector<double>& scales);
+
+  /// Returns the rms change.
+  double step() override;
+
+  [[nodiscard]] View<const float> model() const { return model_; }
+  [[nodiscard]] const FrameResults& results() const { return results_; }
+  [[nodiscard]] const Summary& summary() const { return summary_; }
+
+  /// The last step's B, before Friedel's symmetry.
+  [[nodiscard]] std::vector<float> weights() const;
+
+  ProbabilityVisitor visit_probabilities;
+
+ private:
+  void maximize(const DeviceFrames& frames, SliceForm form, double bound);
+  [[nodiscard]] Rounding rounding_for(const DeviceFrames& frames, const Stage& stage,
+                                      const std::vector<FrameMoments>& moments) const;
+  void maximize_block(const DeviceFrames& frames, Range block, const Stage& stage,
+                      const std::vector<FrameMoments>& moments);
+  void update_model();
+
+  Communicator ranks_;
+  Plan plan_;
+  Index state_count_;
+  Index total_frames_;
+  Index used_frames_;
+  double mean_count_;
+  std::vector<DeviceFrames> groups_;
+  Products products_;
+  Array<float> model_;
+  Array<float> next_;
+  Array<Merged> merged_;
+
+  Method method_;
+  std::unique_ptr<NoiseModel> noise_;
+  Index iteration_ = 0;
+  FrameResults results_;
+  Summary summary_;
+};
+
+}  // namespace ff::emc

@@ -1,0 +1,78 @@
+#include "src/emc/noise_model.hpp"
+
+namespace ff::emc {
+namespace {
+
+/// L = ln w + sum K ln W - a u.
+class PoissonModel final : public NoiseModel {
+ public:
+  explicit PoissonModel(const Method& method) : method_(method) {
+    pooling = method.pooled ? Pooling::evidence : Pooling::equal;
+    tolerance = 0.05;
+  }
+
+  [[nodiscard]] FrameTerms terms(const Stage& stage, const FrameFacts& frame,
+                                 double scale) const override {
+    const auto& [start, factor, jump, period] = method_.beta;
+    const double count = method_.scaling ? frame.count : stage.common_count;
+    const Index jumps = (stage.iteration - 1) / period;
+    const double beta = start.value_or(std::exp(-6.5 * std::pow(count / 1e5, 0.15))) * factor *
+                        std::pow(jump, jumps);
+    return {1, load(stage, scale), beta < 1 ? static_cast<float>(beta) : 1};
+  }
+
+  [[nodiscard]] Verdict judge(const Stage& stage, const FrameFacts& frame, double scale,
+                              Expectation expected) const override {
+    return {expected.overlap - load(stage, scale) * expected.total - frame.log_factorials,
+            frame.count / (rescale(stage) * expected.total)};
+  }
+
+ private:
+  /// rho, which takes the model's units to photons.
+  static double rescale(const Stage& stage) { return stage.mean_count / stage.mean_total; }
+
+  [[nodiscard]] float load(const Stage& stage, double scale) const {
+    const bool own = method_.scaling && (stage.iteration > 1 || method_.scales_known);
+    return static_cast<float>(own ? scale : rescale(stage));
+  }
+
+  Method method_;
+};
+
+/// L = -sum (W - K / scale)^2 / (2 sigma^2 n).
+class GaussianModel final : public NoiseModel {
+ public:
+  explicit GaussianModel(double sigma) : sigma_(sigma) {
+    counts = false;
+    pooling = Pooling::weighted_evidence;
+    tolerance = 2e-3;
+  }
+
+  [[nodiscard]] FrameTerms terms(const Stage& stage, const FrameFacts&,
+                                 double scale) const override {
+    return {static_cast<float>(2 * load(stage) / scale), static_cast<float>(load(stage)), 1};
+  }
+
+  [[nodiscard]] Verdict judge(const Stage& stage, const FrameFacts& frame, double scale,
+                              Expectation expected) const override {
+    return {
+        -load(stage) * (expected.total - (2 * expected.overlap - frame.squares / scale) / scale),
+        frame.squares / expected.overlap};
+  }
+
+ private:
+  [[nodiscard]] double load(const Stage& stage) const {
+    return 1 / (2 * sigma_ * sigma_ * static_cast<double>(stage.good_pixels));
+  }
+
+  double sigma_;
+};
+
+}  // namespace
+
+std::unique_ptr<NoiseModel> noise_model_of(const Method& method) {
+  if (method.sigma) return std::make_unique<GaussianModel>(*method.sigma);
+  return std::make_unique<PoissonModel>(method);
+}
+
+}  // namespace ff::emc

@@ -1,0 +1,72 @@
+// All that differs between the Poisson and the Gaussian likelihood.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "kernels/emc/compress.hpp"
+#include "src/emc/frame_set.hpp"
+
+namespace ff::emc {
+
+/// beta = min(1, start factor jump^((iteration - 1) div period)).
+struct Annealing {
+  std::optional<double> start;  ///< by default from the photon count
+  double factor = 1;
+  double jump = 1;
+  Index period = 100;
+};
+
+struct Method {
+  std::optional<double> sigma;  ///< chooses the Gaussian model
+  Annealing beta;
+  double alpha = 0;  ///< the share of the old model that stays
+  bool scaling = false;
+  bool update_scales = true;
+  bool scales_known = false;  ///< before the first iteration
+  bool friedel = true;
+  bool pooled = false;  ///< Poisson slices count by their evidence, not equally
+  bool full_precision = false;
+};
+
+/// What holds for all frames of a detector in one iteration.
+struct Stage {
+  Index iteration;  ///< from 1
+  Index good_pixels;
+  double mean_total;    ///< of u over the states
+  double mean_count;    ///< of this detector's frames
+  double common_count;  ///< the same over all detectors
+};
+
+/// A frame's means over P.
+struct Expectation {
+  double overlap;  ///< of sum K X + prior / gain
+  double total;    ///< of u
+};
+
+struct Verdict {
+  double likelihood;
+  double scale;  ///< the frame's new one
+};
+
+class NoiseModel {
+ public:
+  virtual ~NoiseModel() = default;
+
+  [[nodiscard]] virtual FrameTerms terms(const Stage& stage, const FrameFacts& frame,
+                                         double scale) const = 0;
+  [[nodiscard]] virtual Verdict judge(const Stage& stage, const FrameFacts& frame, double scale,
+                                      Expectation expected) const = 0;
+
+  /// Poisson: X = ln W, a state's weight is its prior, and a frame's scale divides its evidence.
+  /// Gaussian: X = W, there is no prior, and frames are divided by their new scales.
+  bool counts = true;
+  Pooling pooling = Pooling::equal;
+
+  /// The rms error of ln P that rounding may cause in the worst frame.
+  double tolerance = 0;
+};
+
+std::unique_ptr<NoiseModel> noise_model_of(const Method& method);
+
+}  // namespace ff::emc

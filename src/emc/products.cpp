@@ -1,0 +1,232 @@
+#include "src/emc/products.hpp"
+
+namespace ff::emc {
+namespace {
+
+/// Any centre is exact; one from a few states is as good for rounding as the true mean.
+std::vector<State> sample_of(const Sampling& sampling) {
+  constexpr Index most = 128;
+  const Index rotations = std::ssize(sampling.rotations);
+  const Index count = std::min(most, rotations * sampling.rotating_modes);
+  std::vector<State> states(count);
+  for (Index i = 0; i < count; ++i) {
+    states[i] = sampling.state(i * rotations / count * sampling.rotating_modes +
+                               i % sampling.rotating_modes);
+  }
+  return states;
+}
+
+std::vector<Turn> turns_of(const Group& group) {
+  std::vector<Turn> turns(group.size());
+  std::transform(group.begin(), group.end(), turns.begin(), turn_of);
+  return turns;
+}
+
+std::vector<int> mode_starts_of(const std::vector<State>& states, Index modes) {
+  std::vector<int> starts(modes + 1);
+  for (const State& state : states) ++starts[state.mode + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  return starts;
+}
+
+/// Copies to the start of a buffer, and returns that part.
+template <class T>
+View<T> staged(const std::vector<T>& values, const View<T>& buffer) {
+  View<T> part = buffer.part({0, std::ssize(values)});
+  copy(view_of(values), part);
+  return part;
+}
+
+/// Joins a frame's tallies, which lie `stride` apart. A rank with no states has a sum of 0.
+Softmax joined(const Tally* tallies, Index stride, int ranks, double beta) {
+  Softmax all{0, -INFINITY, 0, 0, 0};
+  for (int rank = 0; rank < ranks; ++rank) {
+    const Tally& own = tallies[rank * stride];
+    const auto best = static_cast<Index>(own.best);
+    if (own.sum == 0 || own.top < all.top || (own.top == all.top && best > all.best)) continue;
+    all.top = own.top;
+    all.best = best;
+  }
+  double sum = 0;
+  for (int rank = 0; rank < ranks; ++rank) {
+    const Tally& own = tallies[rank * stride];
+    if (own.sum == 0) continue;
+    const double below = own.top - all.top;
+    const double share = below == 0 ? 1 : std::exp(beta * below);
+    sum += share * own.sum;
+    all.drop += share * (own.drop + below * own.sum);
+    all.excess += share * own.excess;
+  }
+  return {all.best, all.top, std::log(sum), all.drop / sum, all.excess / sum};
+}
+
+}  // namespace
+
+DeviceFrames::DeviceFrames(FrameGroup& group, Device device)
+    : facts(group.facts),
+      host_starts(group.starts),
+      good(group.pixels.good),
+      largest(group.largest),
+      exact_in_half(group.whole_numbers && group.largest <= 2048),
+      pixels(upload(group.pixels.pixels, device)),
+      starts(upload(group.starts, device)),
+      entries(upload(std::exchange(group.entries, {}), device)) {}
+
+SparseFrames DeviceFrames::part(Range frames) const {
+  return {starts.data() + frames.begin, entries.data(), frames.size()};
+}
+
+Index ProductSizes::bytes() const {
+  const Index rows = padded(states);
+  const Index floats = rows * (padded(good_pixels) + padded(pixels) + 2 * block) +
+                       block * (padded(pixels) + modes + 5 * Index{ranks} + 14);
+  constexpr auto per_state = Index{sizeof(State) + sizeof(double) + sizeof(StateTerms) +
+                                   evidence_groups * sizeof(Evidence)};
+  return floats * Index{sizeof(float)} + rows * per_state + good_pixels * Index{sizeof(Moments)};
+}
+
+Products::Products(Communicator ranks, Device device, const Sampling& sampling,
+                   const ProductSizes& sizes)
+    : ranks_(std::move(ranks)),
+      device_(device),
+      total_weight_(sampling.total_weight()),
+      state_count_(static_cast<double>(sampling.count())),
+      host_states_(sampling.states_of(ranks_.rank(), ranks_.size())),
+      states_(upload(host_states_, device)),
+      sample_(upload(sample_of(sampling), device)),
+      symmetry_(upload(turns_of(sampling.symmetry), device)),
+      mode_starts_(upload(mode_starts_of(host_states_, sizes.modes), device)),
+      pixel_moments_({sizes.good_pixels}, device),
+      totals_({states_.size()}, device),
+      state_terms_({states_.size()}, device),
+      evidence_({evidence_groups, state_columns()}, device),
+      slice_memory_({state_columns() * padded(sizes.good_pixels)}, device),
+      sum_memory_({state_columns() * padded(sizes.pixels)}, device),
+      frame_memory_({sizes.block * padded(sizes.pixels)}, device),
+      score_memory_({sizes.block * state_columns()}, device),
+      weight_memory_({multiplies_halves(device) ? score_memory_.size() : 0}, device),
+      frame_moments_({sizes.block}, device),
+      frame_terms_({sizes.block}, device),
+      tallies_({sizes.ranks * sizes.block}, device),
+      normalizers_({sizes.block}, device),
+      survivors_({sizes.block}, device),
+      frame_sums_({sizes.block * (1 + sizes.modes)}, device),
+      factors_({sizes.block}, device) {}
+
+View<float> Products::scores() const {
+  return score_memory_.reshaped({block_.size(), state_columns()});
+}
+
+View<float> Products::sums() const {
+  return sum_memory_.reshaped({state_columns(), pixel_columns()});
+}
+
+RoundedMatrix Products::laid_out(const View<const float>& factors, double bound,
+                                 Rounding rounding) const {
+  const RoundedMatrix dense(frame_memory_, block_.size(), pixel_columns(), rounding, bound);
+  lay_out(frames_->part(block_), factors, dense);
+  return dense;
+}
+
+std::vector<FrameMoments> Products::measure(const DeviceFrames& frames, Slicer slicer,
+                                            SliceForm form) {
+  frames_ = &frames;
+  const View<Moments> pixels = pixel_moments_.part({0, frames.good});
+  measure_pixels(slicer, form, sample_, pixels);
+  std::vector<FrameMoments> moments(frames.facts.size());
+  for (const Range block : pieces_of({0, std::ssize(moments)}, frame_moments_.size())) {
+    const View<FrameMoments> part = frame_moments_.part({0, block.size()});
+    measure_frames(frames.part(block), pixels, part);
+    copy(part, view_of(moments).part(block));
+  }
+  return moments;
+}
+
+double Products::expand(Slicer slicer, SliceForm form, Rounding rounding, double bound) {
+  slices_.emplace(slice_memory_, state_columns(), padded(frames_->good), rounding, bound);
+  emc::expand(slicer, form, states_, pixel_moments_.part({0, frames_->good}), *slices_, totals_);
+  const std::vector<double> totals = download(totals_);
+  zero_bytes(sum_memory_.data(), device_, sums().bytes());
+  zero_bytes(evidence_.data(), device_, evidence_.bytes());
+
+  double weighted = 0;
+  for (std::size_t i = 0; i < totals.size(); ++i) weighted += host_states_[i].weight * totals[i];
+  const double mean = ranks_.sum(weighted) / total_weight_;
+  std::vector<StateTerms> terms(totals.size());
+  for (std::size_t i = 0; i < totals.size(); ++i) {
+    terms[i] = {form.logarithm ? std::log(host_states_[i].weight) : 0.0F,
+                static_cast<float>(totals[i] - mean)};
+  }
+  staged(terms, state_terms_);
+  log_priors_ = static_cast<float>(std::log(form.logarithm ? total_weight_ : state_count_));
+  return mean;
+}
+
+std::vector<Softmax> Products::compete(Range block, const std::vector<FrameTerms>& terms) {
+  block_ = block;
+  const Index count = block.size();
+  const View<FrameTerms> frame_terms = staged(terms, frame_terms_);
+  const bool exact = slices_->rounding == Rounding::split && frames_->exact_in_half;
+  dense_frames_ = laid_out({}, frames_->largest, exact ? Rounding::half : slices_->rounding);
+  multiply_rows(dense_frames_->leading(slices_->columns), *slices_, scores());
+
+  // Each rank fills its own part and leaves the rest 0, so that a sum gathers them.
+  const View<Tally> all = tallies_.part({0, ranks_.size() * count});
+  zero_bytes(all.data(), device_, all.bytes());
+  score(states_, state_terms_, frame_terms, scores(),
+        all.part(Range{0, count}.shifted(ranks_.rank() * count)));
+  ranks_.sum(as_floats(all));
+  const std::vector<Tally> tallies = download(all);
+  std::vector<Softmax> results(count);
+  for (Index i = 0; i < count; ++i)
+    results[i] = joined(&tallies[i], count, ranks_.size(), terms[i].beta);
+  return results;
+}
+
+BlockSums Products::weigh(const std::vector<Normalizer>& normalizers, float cut) {
+  cut_ = cut;
+  const Index count = block_.size();
+  const Index modes = mode_starts_.size() > 2 ? mode_starts_.size() - 1 : 0;
+  const View<float> both = frame_sums_.part({0, count * (1 + modes)});
+  normalize(state_terms_, staged(normalizers, normalizers_), cut, log_priors_, scores(), survivors_,
+            both);
+  sum_modes(scores(), mode_starts_, both.part({count, both.size()}));
+  ranks_.sum(both);
+  const std::vector<float> values = download(both);
+  return {{values.begin(), values.begin() + count}, {values.begin() + count, values.end()}};
+}
+
+Update Products::add(const std::vector<float>& factors) {
+  const std::vector<float> survivors = download(survivors_.part({0, block_.size()}));
+  double sparse_terms = 0;
+  for (Index i = 0; i < block_.size(); ++i) {
+    const Index* const start = &frames_->host_starts[block_.begin + i];
+    sparse_terms += survivors[i] * static_cast<double>(start[1] - start[0]);
+  }
+  // Errors of rounding average out over frames, so the update needs no low parts.
+  const Rounding coarse = slices_->coarse().rounding;
+  const bool sparse = sparse_terms * sparse_cost(device_, coarse) <
+                      static_cast<double>(sums().size() * block_.size());
+
+  const Rounding rounding = sparse ? Rounding::none : coarse;
+  const RoundedMatrix weights(rounding == Rounding::none ? score_memory_ : weight_memory_,
+                              block_.size(), state_columns(), rounding, 1);
+  emc::weigh(scores(), normalizers_, cut_, weights, evidence_);
+  const View<const float> by = factors.empty() ? View<float>() : staged(factors, factors_);
+  if (sparse) {
+    add_sparse(frames_->part(block_), by, scores(), cut_, sums());
+    return Update::sparse;
+  }
+  if (by.given()) {
+    dense_frames_ =
+        laid_out(by, frames_->largest * *std::max_element(factors.begin(), factors.end()), coarse);
+  }
+  add_column_products(weights, dense_frames_->coarse(), sums());
+  return Update::dense;
+}
+
+Compression Products::compression(ModelGrid grid, Pooling pooling) const {
+  return {grid, pooling, frames_->pixels, states_, symmetry_, sums(), evidence_};
+}
+
+}  // namespace ff::emc

@@ -1,0 +1,130 @@
+// The two matrix products of an iteration, for one rank's states and a block of frames at a time:
+// G = K X^T, the softmax over all ranks' states, and then N += P^T K.
+#pragma once
+
+#include <optional>
+
+#include "comm/communicator.hpp"
+#include "kernels/emc/compress.hpp"
+#include "src/emc/frame_set.hpp"
+#include "src/emc/sampling.hpp"
+
+namespace ff::emc {
+
+/// A FrameGroup on the device.
+struct DeviceFrames {
+  /// Frees the group's entries.
+  DeviceFrames(FrameGroup& group, Device device);
+
+  [[nodiscard]] SparseFrames part(Range frames) const;
+
+  std::vector<FrameFacts> facts;
+  std::vector<Index> host_starts;
+  Index good;
+  float largest;
+  bool exact_in_half;
+  Array<Pixel> pixels;
+  Array<Index> starts;
+  Array<Entry> entries;
+};
+
+struct ProductSizes {
+  Index states;
+  Index modes;
+  Index good_pixels;  ///< these two are the most of any detector
+  Index pixels;
+  Index block;  ///< frames
+  int ranks;
+
+  [[nodiscard]] Index bytes() const;
+};
+
+/// A frame's scores s = gain G + prior - load (u - mean u), over all ranks' states.
+struct Softmax {
+  Index best;  ///< the state
+  double top;
+  double log_sum;  ///< -ln of the best state's P
+  double drop;     ///< this and the next are means over P: of s - top
+  double excess;   ///< of u - mean u
+};
+
+/// What only a rank that has the probabilities can add up.
+struct BlockSums {
+  std::vector<float> information;  ///< [frame]
+  std::vector<float> occupancies;  ///< [frame, mode], where there are several
+};
+
+enum class Update : std::uint8_t { dense, sparse };
+
+/// A detector takes measure and expand, then for each block compete, weigh and add, and at last
+/// compression. Every rank makes the same calls.
+class Products {
+ public:
+  Products(Communicator ranks, Device device, const Sampling& sampling, const ProductSizes& sizes);
+
+  [[nodiscard]] const std::vector<State>& states() const { return host_states_; }
+
+  /// Finds each pixel's mean of X, and returns what follows from that for each frame.
+  std::vector<FrameMoments> measure(const DeviceFrames& frames, Slicer slicer, SliceForm form);
+
+  /// Makes X, whose magnitude is under `bound`, and clears N. Returns the mean u.
+  double expand(Slicer slicer, SliceForm form, Rounding rounding, double bound);
+
+  std::vector<Softmax> compete(Range block, const std::vector<FrameTerms>& terms);
+
+  /// Makes P, of which those over `cut` count.
+  BlockSums weigh(const std::vector<Normalizer>& normalizers, float cut);
+
+  /// This rank's P [frame, padded state], between weigh and add.
+  [[nodiscard]] View<const float> probabilities() const { return scores(); }
+
+  /// Adds the frames, times their factors if there are any, densely or sparsely as is faster.
+  Update add(const std::vector<float>& factors);
+
+  [[nodiscard]] Compression compression(ModelGrid grid, Pooling pooling) const;
+
+ private:
+  [[nodiscard]] Index state_columns() const { return padded(states_.size()); }
+  [[nodiscard]] Index pixel_columns() const { return padded(frames_->pixels.size()); }
+  [[nodiscard]] View<float> scores() const;
+  [[nodiscard]] View<float> sums() const;
+  [[nodiscard]] RoundedMatrix laid_out(const View<const float>& factors, double bound,
+                                       Rounding rounding) const;
+
+  Communicator ranks_;
+  Device device_;
+  double total_weight_;
+  double state_count_;
+  std::vector<State> host_states_;
+  Array<State> states_;
+  Array<State> sample_;  ///< of all ranks' states, and the same on each
+  Array<Turn> symmetry_;
+  Array<int> mode_starts_;
+
+  Array<Moments> pixel_moments_;
+  Array<double> totals_;
+  Array<StateTerms> state_terms_;
+  Array<Evidence> evidence_;
+  Array<float> slice_memory_;
+  Array<float> sum_memory_;
+
+  Array<float> frame_memory_;
+  Array<float> score_memory_;
+  Array<float> weight_memory_;  ///< for rounded P
+  Array<FrameMoments> frame_moments_;
+  Array<FrameTerms> frame_terms_;
+  Array<Tally> tallies_;  ///< [rank, frame]
+  Array<Normalizer> normalizers_;
+  Array<float> survivors_;
+  Array<float> frame_sums_;  ///< information, and then occupancies
+  Array<float> factors_;
+
+  const DeviceFrames* frames_ = nullptr;
+  Range block_;
+  float cut_ = 0;
+  float log_priors_ = 0;  ///< ln of the sum of exp(prior)
+  std::optional<RoundedMatrix> slices_;
+  std::optional<RoundedMatrix> dense_frames_;
+};
+
+}  // namespace ff::emc

@@ -1,0 +1,59 @@
+// Samplings of the rotations, and the symmetries that thin them.
+#pragma once
+
+#include <array>
+
+#include "kernels/emc/model_grid.hpp"
+#include "src/io/array_source.hpp"
+
+namespace ff::emc {
+
+/// Of length 1, the scalar first.
+using Quaternion = std::array<double, 4>;
+
+Quaternion unit(Quaternion v);
+
+/// The rotation b, followed by a.
+Quaternion compose(const Quaternion& a, const Quaternion& b);
+
+/// About the vector, by its length in radians.
+Quaternion rotation_about(const std::array<double, 3>& vector);
+
+/// R^T, which takes a pixel to where it reads the model.
+Turn turn_of(const Quaternion& rotation);
+
+struct Rotation {
+  Quaternion quaternion;
+  double weight;
+};
+
+/// The weights sum to 1.
+using Rotations = std::vector<Rotation>;
+
+constexpr Index most_divisions = 40;
+
+/// The 600-cell with each edge cut into n parts: 10 (5 n^3 + n) rotations.
+Rotations refined_600_cell(Index divisions);
+
+/// Even steps about z.
+Rotations in_plane_rotations(Index count);
+
+/// Dragonfly's text or HDF5 form, or any array [rotation, 4 or 5].
+Rotations read_rotations(const std::string& name);
+
+/// A group of rotations, the identity first.
+using Group = std::vector<Quaternion>;
+
+/// Two-fold axes along x, y and z.
+Group icosahedral_group();
+
+/// Four-fold axes along x, y and z.
+Group octahedral_group();
+
+/// About z.
+Group axial_group(Index order);
+
+/// Of the rotations that give one slice of a symmetric model, keeps those nearest the identity.
+Rotations fundamental_zone(const Rotations& rotations, const Group& group);
+
+}  // namespace ff::emc

@@ -1,0 +1,39 @@
+// Test particles, and their frames.
+#pragma once
+
+#include "kernels/emc/exposure.hpp"
+#include "src/emc/detector.hpp"
+#include "src/emc/rotations.hpp"
+#include "src/emc/volumes.hpp"
+
+namespace ff::emc {
+
+/// Point scatterers: 24 in a ball, the same drawn out along z, or 12 with the symmetry A5.
+enum class Particle : std::uint8_t { cluster, rod, icosahedron };
+
+/// Has about `speckles` speckles between q = 0 and |q| = `edge`, where it has fallen a hundredfold.
+std::vector<float> intensity_of(Particle particle, ModelGrid grid, double speckles, double edge);
+
+/// Scales all modes alike, so that a frame's good pixels sum to `count` on average.
+void scale_to_count(Volumes& volumes, const Detector& detector, double count);
+
+struct Shot {
+  Quaternion rotation;
+  double fluence;
+  int mode;
+};
+
+/// Rotations and modes are uniform. Fluences follow a gamma distribution of mean 1, or are 1 for a
+/// shape of 0.
+std::vector<Shot> draw_shots(Index count, Index modes, Index fluence_shape, std::uint64_t seed);
+
+/// The device memory that expose_frames takes.
+Index exposure_bytes(const Volumes& volumes, const Detector& detector);
+
+/// Calls take(frames [frame, pixel] on the host, the first one's number) for block after block.
+/// Ignored pixels get no signal.
+void expose_frames(Device device, const Volumes& volumes, const Detector& detector,
+                   const std::vector<Shot>& shots, Noise noise,
+                   const std::function<void(const View<const float>&, Index)>& take);
+
+}  // namespace ff::emc

@@ -1,0 +1,44 @@
+// Intensities on the host: from files, or from noise.
+#pragma once
+
+#include "kernels/emc/model_grid.hpp"
+#include "src/io/result_file.hpp"
+
+namespace ff::emc {
+
+/// With q = 0 at S div 2, or for the Gaussian model at (S - 1) / 2.
+ModelGrid grid_of(Index side, bool flat, bool gaussian);
+
+/// The smallest odd side that holds pixels out to that |q|, with their neighbours.
+Index side_for(double reach);
+
+/// Every point nearer than this to q = 0 is on the grid.
+double reach_of(ModelGrid grid);
+
+struct Volumes {
+  std::string name;
+  Index modes;
+  ModelGrid grid;
+  std::vector<float> values;  ///< [mode, x, y, z]
+  double voxel_size = 0;      ///< in 1/angstrom; 0 where unknown
+
+  [[nodiscard]] Shape shape() const { return {modes, grid.side, grid.side, grid.depth}; }
+  [[nodiscard]] View<const float> mode(Index number) const;
+
+  /// On another grid, with q = 0 kept in place.
+  [[nodiscard]] std::vector<float> on(ModelGrid other) const;
+
+  /// Raises negative values to 0, and warns of them.
+  void drop_negatives();
+};
+
+/// Cubes, or with `flat` squares, from any array; of an HDF5 file, /intens or /truth. A .bin file
+/// is one bare cube of float64. The centre is the `center` attribute's, or as in grid_of.
+Volumes read_volumes(const std::string& name, bool flat, bool gaussian);
+
+io::Attributes volume_attributes(ModelGrid grid, double voxel_size);
+
+/// Uniform in (0, 2 mean).
+std::vector<float> noise_start(Index voxels, double mean, std::uint64_t seed, std::uint64_t stream);
+
+}  // namespace ff::emc
