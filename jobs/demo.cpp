@@ -59,6 +59,7 @@ class Demo final : public Job {
     show(context,
          {"mri", "/image", {"--readouts", "64"}, {{"gridding", {}}, {"cg", {}}, {"tv", {}}}},
          report);
+    show_emc(context, report);
     context.console.note("");
     for (const std::string& line : report) context.console.answer("{}", line);
   }
@@ -77,6 +78,25 @@ class Demo final : public Job {
       report.push_back(fmt::format("{} {}: {:.1f} % from the truth; see {}", problem, method,
                                    100 * error, result.replace_extension(".png").string()));
     }
+  }
+
+  /// An intensity has no fixed rotation or scale, so it is correlated with the truth.
+  void show_emc(const Context& context, Texts& report) const {
+    const std::string frames =
+        step(context, "emc_frames.h5", {"emc", "simulate"},
+             {"--side", "32", "--speckles", "3", "--stoprad", "4", "--frames", "2000"});
+    const std::string model =
+        step(context, "emc_recon.h5", {"emc", "recon", frames},
+             {"--num-div", "4", "--need-scaling", "--beta", "0.25", "--beta-schedule", "2,5"});
+    Context silent = context;
+    if (!context.console.chatty()) silent.console = Console(false, true);
+    io::Path aligned =
+        step(silent, "emc_aligned.h5", {"emc", "compare", model, frames}, {"--shells", "5:14"});
+    const std::vector<float> shells = values_of(*io::Hdf5File(aligned).array("/correlation"));
+    report.push_back(fmt::format(
+        "emc: correlation {:.2f} with the truth; see {}",
+        std::accumulate(shells.begin(), shells.end(), 0.0) / static_cast<double>(shells.size()),
+        aligned.replace_extension(".png").string()));
   }
 
   /// Runs a command that writes `name` in the folder, and returns that file.

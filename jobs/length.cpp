@@ -40,9 +40,9 @@ std::optional<double> parse_length(const std::string& text, const std::string& l
 }
 
 std::string length_text(double metres) {
-  if (metres < 1e-7) return fmt::format("{:.9g}A", metres / angstrom);
-  return metres < 1e-3 ? fmt::format("{:.9g}um", metres * 1e6)
-                       : fmt::format("{:.9g}mm", metres * 1e3);
+  if (metres < 1e-7) return fmt::format("{:.7g}A", metres / angstrom);
+  return metres < 1e-3 ? fmt::format("{:.7g}um", metres * 1e6)
+                       : fmt::format("{:.7g}mm", metres * 1e3);
 }
 
 }  // namespace ff::jobs

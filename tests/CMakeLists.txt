@@ -1,4 +1,5 @@
 add_library(fourfold_test_support STATIC
+  support/emc.cpp
   support/files.cpp
   support/mri.cpp
   support/mri_files.cpp
@@ -15,6 +16,9 @@ add_executable(fourfold_library_tests
   jobs/console_test.cpp
   kernels/core_test.cpp
   kernels/line_integrals_test.cpp
+  src/emc/files_test.cpp
+  src/emc/iteration_test.cpp
+  src/emc/rotations_test.cpp
   src/io/arrays_test.cpp
   src/io/complex_arrays_test.cpp
   src/io/result_file_test.cpp
@@ -32,6 +36,9 @@ target_link_libraries(fourfold_library_tests PRIVATE fourfold_test_support fourf
 
 add_executable(fourfold_command_tests
   commands/bad_input_test.cpp
+  commands/emc_bad_input_test.cpp
+  commands/emc_references_test.cpp
+  commands/emc_test.cpp
   commands/engine_test.cpp
   commands/mri_references_test.cpp
   commands/mri_test.cpp

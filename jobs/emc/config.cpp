@@ -42,6 +42,7 @@ const Texts& config_keys() {
                           "alpha",
                           "need_scaling",
                           "update_scale",
+                          "match_scale",
                           "scale_file",
                           "update",
                           "output_folder",

@@ -31,7 +31,8 @@ void write_frame_results(io::ResultFile& file, const emc::Emc& emc, const EmcInp
   const Shape frames{input.frames.total};
   const io::Attributes axis{{"axes", "frame"}};
   file.write_whole<std::int32_t>("/orientations", frames, view_of(results.orientations), axis);
-  file.write_table("/scale", frames, results.scales, axis);
+  file.write_table("/scale", frames, results.scales,
+                   {{"axes", "frame"}, {"factor", std::vector{results.scale_factor}}});
   file.write_table("/likelihood", frames, results.likelihoods, axis);
   file.write_table("/mutual_info", frames, results.information,
                    {{"axes", "frame"}, {"units", "nat"}});

@@ -103,6 +103,8 @@ void EmcSettings::declare_method(Options& options) {
   options.add("need-scaling", need_scaling,
               "Give each frame a scale (default: for the Gaussian model, or with --scale)");
   options.add("update-scale", update_scale, "Refine the scales (default: on)");
+  options.add("match-scale", match_scale,
+              "Gaussian: make the scales follow the normalised model (default: on)");
   options.add("scale", scale, "The first scales, one for each frame").path();
   options.add("update", pooled, Choices<bool>{{"equal", false}, {"pooled", true}},
               "Poisson: slices count equally, as in Dragonfly, or by their evidence");
@@ -201,6 +203,7 @@ void EmcSettings::complete_method(const Console& console) {
     refuse_if(pooled == false, "the Gaussian model always pools its slices.\nDrop --update.");
     if (!beta.empty() || beta_factor || !beta_schedule.empty())
       console.warn("beta has no effect on the Gaussian model; sigma sets its temperature");
+    match_scale = match_scale.value_or(true);
     beta.clear();
     beta_factor.reset();
     beta_schedule.clear();
@@ -229,6 +232,7 @@ emc::Method EmcSettings::method() const {
   method.alpha = *alpha;
   method.scaling = *need_scaling;
   method.update_scales = update_scale == true;
+  method.match_scales = match_scale == true;
   method.scales_known = !scale.empty();
   method.friedel = *friedel_sym;
   method.pooled = pooled == true;

@@ -49,6 +49,7 @@ struct EmcSettings {
   std::optional<double> alpha;
   std::optional<bool> need_scaling;
   std::optional<bool> update_scale;
+  std::optional<bool> match_scale;
   std::string scale;
   std::optional<bool> pooled;
   bool full_precision = false;

@@ -32,9 +32,7 @@ Index screen(const PhotonFile& file, Index frame, std::span<const Entry> entries
   return faults;
 }
 
-std::vector<double> read_per_frame(const std::string& name, const std::string& dataset,
-                                   Index total) {
-  const io::Source array = io::open_array(name, {dataset});
+std::vector<double> read_per_frame(const io::Source& array, Index total) {
   const Shape& shape = array->shape();
   if (element_count(shape) != total ||
       (shape.size() > 1 && std::count(shape.begin(), shape.end(), total) == 0)) {
@@ -135,9 +133,9 @@ FrameSet load_frames(const std::vector<PhotonFile>& files, const std::vector<Det
 }
 
 std::vector<bool> wanted_frames(Index total, const std::string& blacklist, Selection selection) {
-  const std::vector<double> marks = blacklist.empty()
-                                        ? std::vector<double>(total)
-                                        : read_per_frame(blacklist, "/blacklist", total);
+  const std::vector<double> marks =
+      blacklist.empty() ? std::vector<double>(total)
+                        : read_per_frame(io::open_array(blacklist, {"/blacklist"}), total);
   std::vector<bool> wanted(total);
   Index unmarked = 0;
   for (Index frame = 0; frame < total; ++frame) {
@@ -159,7 +157,10 @@ std::vector<bool> wanted_frames(Index total, const std::string& blacklist, Selec
 }
 
 std::vector<double> read_scales(const std::string& name, const FrameSet& frames) {
-  std::vector<double> scales = read_per_frame(name, "/scale", frames.total);
+  const io::Source array = io::open_array(name, {"/scale"});
+  std::vector<double> scales = read_per_frame(array, frames.total);
+  const double factor = io::number_attribute(*array, "factor").value_or(1);
+  for (double& scale : scales) scale *= factor;
   for (const FrameGroup& group : frames.groups) {
     for (const FrameFacts& frame : group.facts) {
       if (scales[frame.number] > 0 && std::isfinite(scales[frame.number])) continue;

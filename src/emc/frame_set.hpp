@@ -53,7 +53,8 @@ enum class Selection : std::uint8_t { all, odd, even };
 /// Counts from 0 among the frames that the blacklist, if one is named, does not mark with 1.
 std::vector<bool> wanted_frames(Index total, const std::string& blacklist, Selection selection);
 
-/// A table, or an HDF5 file's /scale. Those of the frames in use must be positive.
+/// A table, or an HDF5 file's /scale times its attribute `factor`. Those of the frames in use must
+/// be positive.
 std::vector<double> read_scales(const std::string& name, const FrameSet& frames);
 
 }  // namespace ff::emc

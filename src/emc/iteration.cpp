@@ -84,6 +84,8 @@ void Emc::start(const Method& method, const std::vector<float>& model,
 double Emc::step() {
   ++iteration_;
   summary_ = {};
+  // Scales that are off by a factor make all frames choose the dimmest or the brightest slices.
+  if (results_.scale_factor != 1) multiply_scales(results_.scale_factor);
   const double norm = std::sqrt(dot(model_, model_));
   if (norm == 0) refuse_iteration(iteration_, "the model is 0 everywhere");
   const double floor = floor_share * norm / std::sqrt(static_cast<double>(model_.size()));
@@ -96,7 +98,7 @@ double Emc::step() {
        {&summary_.information, &summary_.likelihood, &summary_.beta, &summary_.sparse_share}) {
     *sum /= static_cast<double>(used_frames_);
   }
-  update_model();
+  if (std::isfinite(summary_.likelihood)) update_model();
   if (!std::isfinite(summary_.rms_change + summary_.likelihood + summary_.information)) {
     refuse_iteration(iteration_, "the values overflow float32");
   }
@@ -201,22 +203,27 @@ void Emc::update_model() {
   const double mean = divide(plan_.grid, method_.friedel, merged, next_) / voxels;
   const bool normalizes = method_.scaling && !noise_->counts;
   if (normalizes && mean <= 0) refuse_iteration(iteration_, "the model's mean is not positive");
+  results_.scale_factor = normalizes && method_.match_scales ? mean : 1;
   const double squares = advance(next_, normalizes ? static_cast<float>(1 / mean) : 1,
                                  static_cast<float>(method_.alpha), model_);
   summary_.rms_change = std::sqrt(squares / voxels);
   if (!method_.scaling || !noise_->counts) return;
 
   // The model takes over the scales' mean.
-  const auto for_each_scale = [&](auto use) {
-    for (const DeviceFrames& frames : groups_) {
-      for (const FrameFacts& frame : frames.facts) use(results_.scales[frame.number]);
-    }
-  };
   double mean_scale = 0;
-  for_each_scale([&](double scale) { mean_scale += scale / static_cast<double>(used_frames_); });
-  for_each_scale([&](double& scale) { scale /= mean_scale; });
+  for (const DeviceFrames& frames : groups_) {
+    for (const FrameFacts& frame : frames.facts)
+      mean_scale += results_.scales[frame.number] / static_cast<double>(used_frames_);
+  }
+  multiply_scales(1 / mean_scale);
   combine(static_cast<float>(mean_scale), model_, 0, model_);
   summary_.rms_change *= mean_scale;
+}
+
+void Emc::multiply_scales(double factor) {
+  for (const DeviceFrames& frames : groups_) {
+    for (const FrameFacts& frame : frames.facts) results_.scales[frame.number] *= factor;
+  }
 }
 
 std::vector<float> Emc::weights() const {

@@ -16,6 +16,9 @@ struct FrameResults {
   std::vector<double> information;  ///< in nats
   std::vector<double> best_probabilities;
   std::vector<double> occupancies;  ///< [frame, mode]
+
+  /// The Gaussian model is normalised after the scales are found. Times this, they fit it.
+  double scale_factor = 1;
 };
 
 /// Of one iteration.
@@ -75,6 +78,7 @@ class Emc final : public IterativeMethod {
   void maximize_block(const DeviceFrames& frames, Range block, const Stage& stage,
                       const std::vector<FrameMoments>& moments);
   void update_model();
+  void multiply_scales(double factor);
 
   Communicator ranks_;
   Plan plan_;

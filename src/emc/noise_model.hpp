@@ -24,6 +24,7 @@ struct Method {
   bool scaling = false;
   bool update_scales = true;
   bool scales_known = false;  ///< before the first iteration
+  bool match_scales = true;   ///< Gaussian: to the normalised model, before the next iteration
   bool friedel = true;
   bool pooled = false;  ///< Poisson slices count by their evidence, not equally
   bool full_precision = false;

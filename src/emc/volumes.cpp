@@ -5,7 +5,6 @@
 #include "kernels/core/random.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/raw_array.hpp"
-#include "src/io/text_table.hpp"
 
 namespace ff::emc {
 namespace {
@@ -24,13 +23,6 @@ io::Source open_volumes(const std::string& name) {
         name, bytes));
   }
   return io::open_raw(path, {side, side, side}, {io::NumberType::Kind::real, 8}, 0);
-}
-
-std::optional<double> number_attribute(const io::ArraySource& array, const std::string& attribute) {
-  const io::ArrayName parts(array.name());
-  if (parts.dataset.empty()) return std::nullopt;
-  return io::parse_number(
-      io::Hdf5File(parts.file).attribute(parts.dataset, attribute).value_or(""));
 }
 
 }  // namespace
@@ -88,10 +80,10 @@ Volumes read_volumes(const std::string& name, bool flat, bool gaussian) {
   }
   Volumes volumes{array->name(), shape[0], grid_of(shape[1], flat, gaussian),
                   io::read_values<float>(*array, whole_box(array->shape())),
-                  number_attribute(*array, "voxel_size").value_or(0)};
+                  io::number_attribute(*array, "voxel_size").value_or(0)};
   volumes.grid.nearest = false;
   volumes.grid.center =
-      static_cast<float>(number_attribute(*array, "center").value_or(volumes.grid.center));
+      static_cast<float>(io::number_attribute(*array, "center").value_or(volumes.grid.center));
   const Index faults = std::count_if(volumes.values.begin(), volumes.values.end(),
                                      [](float value) { return !std::isfinite(value); });
   if (faults > 0) {

@@ -8,9 +8,12 @@ namespace ff::io {
 namespace {
 
 std::string without_comment(const std::string& line) {
-  std::size_t at = line.find_first_of("#;");
-  while (at != std::string::npos && at > 0 && line[at - 1] != ' ' && line[at - 1] != '\t') {
-    at = line.find_first_of("#;", at + 1);
+  bool quoted = false;
+  std::size_t at = 0;
+  for (; at < line.size(); ++at) {
+    quoted = quoted != (line[at] == '"');
+    const bool after_blank = at == 0 || line[at - 1] == ' ' || line[at - 1] == '\t';
+    if ((line[at] == '#' || line[at] == ';') && after_blank && !quoted) break;
   }
   return trimmed(line.substr(0, at));
 }

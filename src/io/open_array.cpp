@@ -63,4 +63,10 @@ Source open_array(const std::string& name, const std::vector<std::string>& usual
   return open_text_table(parts.file);
 }
 
+std::optional<double> number_attribute(const ArraySource& array, const std::string& attribute) {
+  const ArrayName parts(array.name());
+  if (parts.dataset.empty()) return std::nullopt;
+  return parse_number(Hdf5File(parts.file).attribute(parts.dataset, attribute).value_or(""));
+}
+
 }  // namespace ff::io

@@ -1,6 +1,8 @@
 // Opening an array by the name that a user gives it.
 #pragma once
 
+#include <optional>
+
 #include "src/io/array_source.hpp"
 
 namespace ff::io {
@@ -16,5 +18,8 @@ struct ArrayName {
 /// Apart from .cfl, the content tells the format: HDF5, .npy, TIFF or a text table. An HDF5 file
 /// needs no dataset name if it has one of the `usual` ones, or only one.
 Source open_array(const std::string& name, const std::vector<std::string>& usual = {});
+
+/// An attribute of an array that is an HDF5 dataset, if it is one number.
+std::optional<double> number_attribute(const ArraySource& array, const std::string& attribute);
 
 }  // namespace ff::io

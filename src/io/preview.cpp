@@ -17,11 +17,18 @@ float percentile(std::vector<float>& values, double percent) {
   return *place;
 }
 
-std::vector<std::uint8_t> to_grey(const std::vector<float>& values) {
+/// The value at `dark_percentile` and those below it get `darkest`; only NaN and -infinity are
+/// darker.
+struct Contrast {
+  double dark_percentile = 0.5;
+  double darkest = 0;
+};
+
+std::vector<std::uint8_t> to_grey(const std::vector<float>& values, Contrast contrast) {
   std::vector<float> finite = values;
   std::erase_if(finite, [](float value) { return !std::isfinite(value); });
   if (finite.empty()) finite = {0};
-  double black = percentile(finite, 0.5);
+  double black = percentile(finite, contrast.dark_percentile);
   double white = percentile(finite, 99.9);
   if (black == white) {  // a small object on an even ground
     black = percentile(finite, 0);
@@ -30,8 +37,9 @@ std::vector<std::uint8_t> to_grey(const std::vector<float>& values) {
   std::vector<std::uint8_t> grey;
   grey.reserve(values.size());
   for (const float value : values) {
-    const double level = 255 * (value - black) / (white - black);
-    grey.push_back(level > 0 ? static_cast<std::uint8_t>(std::lround(std::min(level, 255.0))) : 0);
+    const double share = (value - black) / (white - black);
+    const double level = std::lerp(contrast.darkest, 255, share > 0 ? std::min(share, 1.0) : 0);
+    grey.push_back(value > -INFINITY ? static_cast<std::uint8_t>(std::lround(level)) : 0);
   }
   return grey;
 }
@@ -60,7 +68,7 @@ std::vector<float> middle_planes(const ArraySource& array) {
 
 /// Pictures of one size, in rows of `columns`.
 void write_tiles(const std::vector<std::vector<float>>& tiles, std::size_t tile_width,
-                 std::size_t columns, const Path& path) {
+                 std::size_t columns, Contrast contrast, const Path& path) {
   const std::size_t width = columns * (tile_width + gap) - gap;
   const std::size_t height = tiles[0].size() / tile_width;
   std::vector<float> picture;
@@ -79,7 +87,8 @@ void write_tiles(const std::vector<std::vector<float>>& tiles, std::size_t tile_
   image.flags = PNG_IMAGE_FLAG_FAST;
   image.width = static_cast<png_uint_32>(width);
   image.height = static_cast<png_uint_32>(picture.size() / width);
-  if (png_image_write_to_file(&image, path.c_str(), 0, to_grey(picture).data(), 0, nullptr) == 0) {
+  if (png_image_write_to_file(&image, path.c_str(), 0, to_grey(picture, contrast).data(), 0,
+                              nullptr) == 0) {
     refuse_write(path, image.message);
   }
 }
@@ -95,7 +104,7 @@ void write_preview(const Source& array, const Path& path) {
     pictures[tile] = middle_planes(*section_of(array, 3, tile * volumes / tiles));
   }
   write_tiles(pictures, array->shape().back(),
-              static_cast<std::size_t>(std::ceil(std::sqrt(tiles))), path);
+              static_cast<std::size_t>(std::ceil(std::sqrt(tiles))), {}, path);
 }
 
 void write_log_preview(const Source& array, const Path& path) {
@@ -117,7 +126,7 @@ void write_log_preview(const Source& array, const Path& path) {
     }
   }
   const auto columns = flat ? static_cast<std::size_t>(std::ceil(std::sqrt(count))) : 3;
-  write_tiles(planes, shape[shape.size() == 2 ? 1 : 2], columns, path);
+  write_tiles(planes, shape[shape.size() == 2 ? 1 : 2], columns, {10, 32}, path);
 }
 
 }  // namespace ff::io

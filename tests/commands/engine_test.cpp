@@ -66,8 +66,9 @@ TEST_F(Engine, TheExampleJobsRun) {
   const Path examples = Path(FOURFOLD_SOURCE_DIR) / "jobs/examples";
   FF_NEEDS_DATA(examples);
   std::filesystem::copy(examples, folder.path());
-  for (const char* const job : {"tomo_simulate.toml", "tomo_fbp.toml", "tomo_cgls.toml",
-                                "mri_simulate.toml", "mri_tv.toml"}) {
+  for (const char* const job :
+       {"tomo_simulate.toml", "tomo_fbp.toml", "tomo_cgls.toml", "mri_simulate.toml", "mri_tv.toml",
+        "emc_simulate.toml", "emc_classes.toml"}) {
     EXPECT_THAT(fourfold({"run", job}), Succeeded());
   }
 }
@@ -171,6 +172,10 @@ TEST(Help, EveryCommandHasAnExample) {
                                {"mri", "maps"},
                                {"mri", "weights"},
                                {"mri", "simulate"},
+                               {"emc", "recon"},
+                               {"emc", "compare"},
+                               {"emc", "convert"},
+                               {"emc", "simulate"},
                                {"info"},
                                {"demo"},
                                {"bench"}}) {
@@ -189,8 +194,10 @@ TEST_P(Showcase, DemoReportsItsErrorAndLeavesPictures) {
       outcome.out,
       ContainsRegex("tomo fbp: [1-9]\\.[0-9] % from the truth.*tomo cgls: [1-9]\\.[0-9] %"));
   EXPECT_THAT(outcome.out, ContainsRegex("mri cg: [1-9]\\.[0-9] %.*mri tv: [1-4]\\.[0-9] %"));
-  EXPECT_THAT(folder.names(), testing::IsSupersetOf({"tomo_scan.png", "tomo_fbp.png",
-                                                     "tomo_cgls.png", "mri_tv.png"}));
+  EXPECT_THAT(folder.names(),
+              testing::IsSupersetOf({"tomo_scan.png", "tomo_fbp.png", "tomo_cgls.png", "mri_tv.png",
+                                     "emc_recon.png"}));
+  EXPECT_THAT(outcome.out, ContainsRegex("emc: correlation 0\\.9[0-9] with the truth"));
 }
 
 TEST_P(Showcase, BenchChecksItsAnswers) {

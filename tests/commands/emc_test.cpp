@@ -1,0 +1,231 @@
+// The EMC commands on data that they simulate.
+#include <nlohmann/json.hpp>
+
+#include "src/io/ragged.hpp"
+#include "tests/support/emc.hpp"
+#include "tests/support/program.hpp"
+
+namespace ff::test {
+namespace {
+
+using testing::ContainsRegex;
+
+class EmcCommands : public DeviceCommandTest {
+ protected:
+  void simulate(const Words& settings) const {
+    ASSERT_THAT(
+        fourfold(Words{"emc", "simulate", "--side", "24", "--speckles", "3", "-o", "frames.h5"} +
+                 settings),
+        Succeeded());
+  }
+
+  /// The share of frames that are of the particle which leads in their mode.
+  [[nodiscard]] double purity(const Values& occupancies) const {
+    const Values truth = read_array(folder / "frames.h5:/true_mode");
+    const Index modes = std::ssize(occupancies) / std::ssize(truth);
+    std::vector<std::array<double, 2>> counts(modes);
+    for (Index frame = 0; frame < std::ssize(truth); ++frame) {
+      const float* const row = &occupancies[frame * modes];
+      ++counts[std::max_element(row, row + modes) - row][static_cast<std::size_t>(truth[frame])];
+    }
+    double sorted = 0;
+    for (const auto& [one, other] : counts) sorted += std::max(one, other);
+    return sorted / static_cast<double>(truth.size());
+  }
+
+  [[nodiscard]] double correlation_with_truth(const std::string& shells) const {
+    rename(Path(folder / "out.h5"), Path(folder / "run.h5"));
+    const Values values =
+        result({"emc", "compare", "run.h5", "frames.h5", "--shells", shells}, 0, "/correlation");
+    return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+  }
+
+  Words recon{"emc", "recon", "frames.h5", "--need-scaling"};
+  Words annealed = recon + Words{"--beta", "0.25", "--beta-schedule", "2,5"};
+};
+FF_ON_BOTH_DEVICES(EmcCommands);
+
+TEST_P(EmcCommands, TwoModesAndClassesSortAMixture) {
+  simulate({"--particle", "cluster,rod", "--frames", "2000", "--stoprad", "3"});
+  const Words modes = annealed + Words{"--num-modes", "2", "--num-div", "2"};
+  EXPECT_GT(purity(result(modes, 2, "/occupancies")), 0.95);
+  EXPECT_GT(purity(result(modes + Words{"--update", "pooled"}, 0, "/occupancies")), 0.99);
+  EXPECT_GT(
+      purity(result(annealed + Words{"--recon-type", "2d", "--num-modes", "6", "--num-rot", "24"},
+                    3, "/occupancies")),
+      0.95);
+  EXPECT_EQ(io::Hdf5File(folder / "out.h5").array("/intens")->shape(), (Shape{6, 37, 37, 1}));
+}
+
+TEST_P(EmcCommands, TheTruthGivesTheTrueOrientationsAndScales) {
+  simulate({"--frames", "100", "--photons", "3000"});
+  const Values scales =
+      result(recon + Words{"--start-model", "frames.h5", "--scale", "frames.h5:/true_scale",
+                           "--beta", "1", "--iterations", "1"},
+             0, "/scale");
+  EXPECT_LT(distance(scales, read_array(folder / "frames.h5:/true_scale")), 0.06);
+  const Values orientations = read_array(folder / "out.h5:/orientations");
+  const Values sampled = read_array(folder / "out.h5:/quaternions");
+  const Values truth = read_array(folder / "frames.h5:/true_quaternions");
+  int near = 0;
+  for (std::size_t frame = 0; frame < orientations.size(); ++frame) {
+    const float* const found = &sampled[5 * static_cast<std::size_t>(orientations[frame])];
+    near += std::abs(std::inner_product(found, found + 4, &truth[4 * frame], 0.0)) > std::cos(0.1)
+                ? 1
+                : 0;
+  }
+  EXPECT_GT(near, 60);  // half a turn about the beam gives nearly the same frame
+}
+
+TEST_P(EmcCommands, SymmetryLetsFewFramesSuffice) {
+  simulate({"--particle", "icosahedron", "--frames", "100"});
+  std::ignore = result(
+      recon + Words{"--point-group", "A5", "--num-div", "5", "--beta", "1", "--iterations", "10"},
+      0, "/intens");
+  EXPECT_GT(correlation_with_truth("5:11"), 0.9);
+}
+
+TEST_P(EmcCommands, TheGaussianModelKeepsTheTruthOnlyWithMatchedScales) {
+  simulate({"--frames", "1000", "--photons", "400", "--normal-noise", "0.1", "--stoprad", "4"});
+  const Words job = recon + Words{"--model", "gaussian", "--sigma", "0.3", "--num-div", "4"};
+  const Words from_truth = job + Words{"--start-model", "frames.h5", "--iterations"};
+  std::ignore = result(from_truth + Words{"8", "--no-match-scale"}, 0, "/intens");
+  EXPECT_LT(correlation_with_truth("5:10"), 0.6);
+  const Values model = result(from_truth + Words{"8"}, 0, "/intens");
+  EXPECT_GT(correlation_with_truth("5:10"), 0.8);
+
+  std::ignore = result(from_truth + Words{"7"}, 0, "/intens");
+  rename(Path(folder / "out.h5"), Path(folder / "7.h5"));
+  EXPECT_LT(
+      distance(result(job + Words{"--start-model", "7.h5", "--scale", "7.h5", "--iterations", "1"},
+                      0, "/intens"),
+               model),
+      1e-2);
+}
+
+TEST_P(EmcCommands, AFolderOfDragonflysWorksAndItsViewerIsServed) {
+  simulate({"--frames", "30"});
+  create_directories(Path(folder / "run/lists"));
+  write_square_detector(folder / "run/lists/small.dat", 5);
+  Values counts(100, 1);
+  std::fill_n(counts.begin() + 25, 25, 0);
+  write_emc(folder / "run/few.emc", 25, counts);
+  write_text(folder / "run/lists/photons.txt", "../../frames.h5\r\n\r\nfew.emc\r\n");
+  write_text(folder / "run/lists/detectors.txt", "../../frames.h5\nsmall.dat");
+  write_text(folder / "run/config.ini",
+             "[parameters]\nlambda = 2.5\n[make]\nlist = lists/photons.txt\n[emc]\nin_photons_list "
+             "= make:::list\n"
+             "in_detector_list = lists/detectors.txt\nnum_div = 1\nnum_modes = 2\nneed_scaling = "
+             "1\nsave_prob = 1\n"
+             "selection = odd_only\nbeta = 1\nbeta_schedule = 2.0 5\nfixed_seed = 1\noutput_folder "
+             "= a/b/\n");
+  const Words job{"emc", "recon", "run/config.ini", "--iterations", "2"};
+  const Outcome outcome = fourfold(job + Words{"-o", "out.h5"}, 3);
+  ASSERT_THAT(outcome, Succeeded());
+  EXPECT_THAT(outcome.errors, HasSubstr("1 empty frame"));
+  EXPECT_THAT(
+      read_text(folder / "run/EMC.log"),
+      ContainsRegex("\nIter\ttime\trms_change\tinfo_rate\tlog-likelihood\tnum_rot\tbeta\n1\t.*"
+                    "\n2\t[0-9.]+\t[0-9.e+-]+\t[0-9.]+\t-[0-9.e+]+\t60     \t1.000000\n$"));
+  const io::Hdf5File last(folder / "run/a/b/output_002.h5");
+  EXPECT_EQ(last.describe_dataset("/intens"), "2 x 35 x 35 x 35 float64");
+  EXPECT_EQ(last.describe_dataset("/orientations"), "34 int32");
+  EXPECT_EQ(last.attribute("/intens", "voxel_size"),
+            io::Hdf5File(folder / "out.h5").attribute("/intens", "voxel_size"));
+  const Values model = read_array(folder / "out.h5:/intens");
+  EXPECT_EQ(read_array(folder / "run/a/b/output_002.h5:/intens"), model);
+  const Values orientations = read_array(folder / "out.h5:/orientations");
+  const io::Rows<std::int32_t> places =
+      io::RaggedIntegers(last, "/probabilities/place").read({0, 34});
+  for (int frame = 0; frame < 34; ++frame) {
+    const bool used = frame % 2 == 1 && frame != 31;
+    EXPECT_EQ(orientations[frame] >= 0, used);
+    EXPECT_EQ(std::count(places[frame].begin(), places[frame].end(), orientations[frame]),
+              used ? 1 : 0);
+  }
+
+  EXPECT_THAT(fourfold(job + Words{"-o", "other.h5"}), Refused("output_000.h5 exists"));
+  EXPECT_THAT(fourfold(job + Words{"-o", "other.h5", "--overwrite", "--start-model",
+                                   "run/a/b/output_001.h5"}),
+              Refused("is an input"));
+  EXPECT_THAT(fourfold(job + Words{"-o", "run/a/b/output_001.h5", "--overwrite"}),
+              Refused("named twice"));
+  write_text(folder / "again.toml",
+             io::Hdf5File(folder / "out.h5").attribute("/", "job").value_or(""));
+  remove(Path(folder / "run/config.ini"));
+  EXPECT_LT(distance(result({"run", "again.toml"}, 0, "/intens"), model), 1e-3);
+}
+
+TEST_P(EmcCommands, WarnsOfRunsThatFreezeOrOrientNothing) {
+  simulate({"--frames", "40", "--photons", "1e5"});
+  const Words job =
+      recon + Words{"--num-div", "2", "--iterations", "2", "-o", "out.h5", "--overwrite"};
+  const Outcome frozen = fourfold(job + Words{"--beta", "1"});
+  EXPECT_THAT(frozen.out, ContainsRegex("iteration 2: rms change [0-9.e+-]+, mutual information"));
+  EXPECT_EQ(occurrences(frozen.errors, "has frozen"), 1);
+  EXPECT_THAT(fourfold(job + Words{"--beta", "1e-8"}).errors, HasSubstr("orienting nothing"));
+}
+
+TEST_P(EmcCommands, OneFrameOfOnePhotonGivesNoNan) {
+  write_square_detector(folder / "detector.dat", 4);
+  Values frame(16);
+  frame[5] = 1;
+  write_emc(folder / "one.emc", 16, frame);
+  for (const Words& model : {Words{"--beta", "1"}, {"--model", "gaussian", "--sigma", "1e-4"}}) {
+    const Values values = result(Words{"emc", "recon", "one.emc", "--detector", "detector.dat",
+                                       "--num-div", "1", "--num-modes", "2", "--need-scaling"} +
+                                     model,
+                                 2, "/intens");
+    EXPECT_TRUE(std::isfinite(inner(values, values)) && inner(values, values) > 0);
+  }
+}
+
+TEST_P(EmcCommands, SimulatesAUsersVolumeAlikeOnAnyRanks) {
+  write_npy(folder / "even.npy", {21, 21, 21}, Values(Index{21} * 21 * 21, 5));
+  const Words job{"emc",       "simulate", "--intensity",     "even.npy", "--frames",       "50",
+                  "--photons", "100",      "--fluence-shape", "0",        "--normal-noise", "0"};
+  const Values frames = result(job, 2, "/frames");
+  EXPECT_NEAR(std::accumulate(frames.begin(), frames.end(), 0.0), 50 * 100, 0.1);
+  EXPECT_EQ(result(job, 0, "/frames"), frames);
+}
+
+TEST_P(EmcCommands, BenchChecksBothStages) {
+  ASSERT_THAT(
+      fourfold({"bench", "E1", "E2", "--shrink", "5", "--frames", "600", "--json", "times.json"}),
+      Succeeded());
+  Words operations;
+  for (const nlohmann::json& row : nlohmann::json::parse(read_text(folder / "times.json"))) {
+    operations.push_back(row.at("operation"));
+    EXPECT_GT(row.at("error"), 0);
+  }
+  EXPECT_THAT(operations, testing::ElementsAre("early", "late", "early", "late"));
+}
+
+using EmcConversion = CommandTest;
+
+TEST_F(EmcConversion, FollowsMaskBitsGeometryAndUnits) {
+  {
+    const Hdf5Writer file(folder / "a.cxi");
+    const std::string group = "/entry_1/instrument_1/detector_1/";
+    file.numbers(group + "data", {2, 2, 3}, {26, -9, 10, 14, 4, 50, 0, 0, 0, 0, 0, 50});
+    file.numbers(group + "mask", {2, 2, 3}, {0x1000, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x1004},
+                 H5T_STD_U32BE);
+    file.numbers(group + "x_pixel_size", {}, {1e-4});
+    file.numbers(group + "y_pixel_size", {}, {2e-4});
+    file.numbers(group + "corner_position", {3}, {1.5e-4, 1e-4, 0.1});
+  }
+  const Outcome outcome = fourfold({"emc", "convert", "a.cxi", "--units-per-photon", "10",
+                                    "--wavelength", "0.5 NM", "-o", "out.h5"});
+  ASSERT_THAT(outcome, Succeeded());
+  EXPECT_THAT(outcome.errors, HasSubstr("1 frame(s) are empty"));
+  EXPECT_EQ(read_array(folder / "out.h5:/powder"), (Values{3, 0, 1, 1, 0, 0}));
+  EXPECT_EQ(read_array(folder / "out.h5:/mask")[5], 2);
+  EXPECT_LT(distance(read_array(folder / "out.h5:/qx"), {-1, 0, 1, -1, 0, 1}), 1e-4);
+  EXPECT_LT(distance(read_array(folder / "out.h5:/qy"), {0, 0, 0, 2, 2, 2}), 1e-4);
+  EXPECT_EQ(read_array(folder / "out.h5:/wavelength"), Values{5});
+  EXPECT_THAT(fourfold({"info", "out.h5"}).out,
+              HasSubstr("2 frames of 6 pixels, with 2.5 photons"));
+}
+
+}  // namespace
+}  // namespace ff::test

@@ -1,0 +1,161 @@
+// Photons, detectors and configs in the forms that users have.
+#include "src/emc/volumes.hpp"
+#include "src/io/ini_file.hpp"
+#include "tests/support/emc.hpp"
+
+namespace ff::test {
+namespace {
+
+using namespace emc;
+using testing::ElementsAre;
+
+class EmcFiles : public testing::Test {
+ protected:
+  static Values dense(const std::string& name) {
+    const PhotonFile file = open_photons(name);
+    Values values(file.frames * file.pixels);
+    file.read([&](Index frame, std::span<const Entry> entries) {
+      for (const Entry& entry : entries) values[frame * file.pixels + entry.pixel] += entry.value;
+    });
+    return values;
+  }
+
+  Scratch folder;
+  Values counts{0, 1, 0, 7, 0, 0, 0, 0, 3, 1, 1, 70000};
+};
+
+TEST_F(EmcFiles, EveryFormOfPhotonsReadsAlike) {
+  for (const int type : {0, 1, 2}) {
+    for (const bool big_endian : {false, true}) {
+      write_emc(folder / "a.emc", 4, counts, type, big_endian);
+      EXPECT_EQ(dense(folder / "a.emc"), counts) << type << big_endian;
+    }
+  }
+  for (const bool real : {false, true}) {
+    io::ResultFile file(folder / "named.emc");
+    PhotonWriter writer(file, 3, 4, real);
+    writer.append(view_of(counts).reshaped({3, 4}).part({0, 1}));
+    writer.append(view_of(counts).reshaped({3, 4}).part({1, 3}));
+    file.close();
+    EXPECT_EQ(dense(folder / "named.emc"), counts);
+  }
+  write_npy(folder / "a.npy", {3, 2, 2}, counts);
+  EXPECT_EQ(dense(folder / "a.npy"), counts);
+}
+
+TEST_F(EmcFiles, EveryTruncationOfPhotonsIsRefused) {
+  for (const int type : {0, 1, 2}) {
+    write_emc(folder / "a.emc", 4, counts, type);
+    const std::string whole = read_text(folder / "a.emc");
+    for (std::size_t length = 1000; length < whole.size(); length += 3) {
+      write_text(folder / "a.emc", whole.substr(0, length));
+      EXPECT_THAT(refusal([&] { dense(folder / "a.emc"); }), HasSubstr("a.emc is truncated"));
+    }
+    write_text(folder / "a.emc", whole + whole);
+    EXPECT_THAT(refusal([&] { dense(folder / "a.emc"); }), HasSubstr("header accounts for"));
+  }
+}
+
+TEST_F(EmcFiles, DamagedPhotonsAreReadOrRefused) {
+  write_emc(folder / "a.emc", 4, counts);
+  const std::string whole = read_text(folder / "a.emc");
+  int refused = 0;
+  for (std::size_t place = 0; place < whole.size(); place = place == 11 ? 1024 : place + 1) {
+    for (const char damage : {'\x7F', '\xFF'}) {
+      std::string bytes = whole;
+      bytes[place] = damage;
+      write_text(folder / "a.emc", bytes);
+      const auto read = [&] { open_photons(folder / "a.emc").read([](Index, auto) {}); };
+      refused += refusal(read) == "no error" ? 0 : 1;
+    }
+  }
+  EXPECT_GT(refused, 100);
+}
+
+TEST_F(EmcFiles, AFrameMayListAPixelTwice) {
+  write_square_detector(folder / "detector.dat", 2);
+  FrameGroup group(read_detector(folder / "detector.dat"), true);
+  EXPECT_TRUE(group.add(0, std::vector<Entry>{{1, 1}, {3, 1}, {1, 2}}));
+  EXPECT_FALSE(group.add(1, {}));
+  EXPECT_TRUE(group.add(2, std::vector<Entry>{{1, 1}}));
+  EXPECT_THAT(group.starts, ElementsAre(0, 2, 3));
+  EXPECT_EQ(group.facts[0].squares, 10);
+  EXPECT_DOUBLE_EQ(group.facts[0].log_factorials, std::log(6));
+}
+
+TEST_F(EmcFiles, TextDetectorsReadAsTheyAreTyped) {
+  for (const char* const text :
+       {"2 80 90\n1 2 3 1 0\n4 5 6 3 2\n", "2\r\n1,2,3,1,0\r\n\r\n4,5,6,3,2",
+        "\xEF\xBB\xBFqx qy qz corr mask\n1\t2\t3\t1\t0\n4\t5\t6\t3\t2\n\n"}) {
+    write_text(folder / "detector.dat", text);
+    const Detector detector = read_detector(folder / "detector.dat");
+    ASSERT_EQ(detector.pixels.size(), 2U);
+    EXPECT_THAT(detector.pixels[1].q, ElementsAre(4, 5, 6));
+    EXPECT_EQ(detector.pixels[0].correction, 0.5);
+    EXPECT_EQ(detector.pixels[1].mask, Mask::ignored);
+  }
+  for (const auto& [text, cause] :
+       {std::pair("3 80 90\n1 2 3 1 0\n4 5 6 3 2\n", "announces 3 rows"),
+        {"1 2 3 1 3\n", "has the mask 3"},
+        {"1 nan 3 1 0\n", "pixel 0 has q"},
+        {"1 2 3 1\n", "not a detector"}}) {
+    write_text(folder / "detector.dat", text);
+    EXPECT_THAT(refusal([&] { read_detector(folder / "detector.dat"); }), HasSubstr(cause));
+  }
+}
+
+TEST_F(EmcFiles, APanelGivesDragonflysDetector) {
+  FF_NEEDS_DATA(data_file("emc/detector.h5"));
+  // Its file says 80, but its voxel is the step in q to the first pixel from the beam.
+  const double ewald_radius = 0.5 / std::sin(std::atan(1.0 / 80) / 2);
+  const Detector own =
+      detector_of({{40, 40}, {19.5, 19.5}, false, 80, ewald_radius, 1, Polarization::x, 3});
+  for (const char* const name : {"emc/detector.h5", "emc/detector.dat"}) {
+    const Detector theirs = read_detector(data_file(name));
+    ASSERT_EQ(theirs.pixels.size(), own.pixels.size());
+    for (std::size_t i = 0; i < own.pixels.size(); ++i) {
+      ASSERT_THAT(own.pixels[i].q,
+                  testing::Pointwise(testing::DoubleNear(1e-9), theirs.pixels[i].q));
+      ASSERT_NEAR(own.pixels[i].correction, theirs.pixels[i].correction, 1e-9);
+      ASSERT_EQ(own.pixels[i].mask, theirs.pixels[i].mask);
+    }
+  }
+}
+
+TEST_F(EmcFiles, SelectionsAlternateAmongFramesThatAreNotBlacklisted) {
+  write_text(folder / "skip.txt", "0\n1\n0\n0\n1\n0\n");
+  EXPECT_THAT(wanted_frames(6, folder / "skip.txt", Selection::odd), ElementsAre(0, 0, 1, 0, 0, 1));
+  EXPECT_THAT(wanted_frames(6, folder / "skip.txt", Selection::even),
+              ElementsAre(1, 0, 0, 1, 0, 0));
+  EXPECT_THAT(refusal([&] { wanted_frames(7, folder / "skip.txt", Selection::all); }),
+              HasSubstr("6 values, but there are 7 frames"));
+}
+
+TEST_F(EmcFiles, AVolumeKeepsItsCentreOnAnotherGrid) {
+  write_npy(folder / "a.npy", {3, 3, 3}, counting(27));
+  const Volumes volumes = read_volumes(folder / "a.npy", false, false);
+  const Values padded = volumes.on(grid_of(6, false, false));
+  EXPECT_EQ(padded[(3 * 6 + 3) * 6 + 3], 13);
+  EXPECT_EQ(padded[(4 * 6 + 4) * 6 + 4], 26);
+  EXPECT_EQ(volumes.on(grid_of(4, false, true))[(1 * 4 + 1) * 4 + 1], 6.5);
+}
+
+TEST_F(EmcFiles, ConfigsFollowReferences) {
+  write_text(folder / "a.ini",
+             "\xEF\xBB\xBF; a title\r\n[Other]\r\nstray text\r\nfile: \"a #1.emc\"\r\nnext = Other "
+             "::: FILE\r\n\r\n"
+             "[ EMC ] # ours\r\n  In_File = other:::next ; why\r\nloop = emc:::loop\r\nlost = "
+             "other:::none\r\nblank =\r\n"
+             "twice = 1\r\ntwice = 2");
+  const io::IniFile file(folder / "a.ini");
+  EXPECT_THAT(file.keys("emc"), ElementsAre("blank", "in_file", "loop", "lost", "twice", "twice"));
+  EXPECT_EQ(file.value("emc", "in_file"), "a #1.emc");
+  EXPECT_EQ(file.value("emc", "blank"), std::nullopt);
+  EXPECT_THAT(refusal([&] { std::ignore = file.value("emc", "loop"); }), HasSubstr("circle"));
+  EXPECT_THAT(refusal([&] { std::ignore = file.value("emc", "lost"); }), HasSubstr("other:::none"));
+  EXPECT_THAT(refusal([&] { std::ignore = file.value("emc", "twice"); }), HasSubstr("2 times"));
+  EXPECT_THAT(refusal([&] { std::ignore = file.keys("other"); }), HasSubstr("line 3"));
+}
+
+}  // namespace
+}  // namespace ff::test

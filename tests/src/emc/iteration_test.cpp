@@ -1,0 +1,227 @@
+// Whole iterations against their formulas, on as many ranks as there are.
+#include "src/emc/simulation.hpp"
+#include "tests/support/emc.hpp"
+
+namespace ff::test {
+namespace {
+
+using namespace emc;
+
+/// With all three masks, and a beam off its centre.
+Detector small_detector(const Shape& shape) {
+  Detector detector = detector_of({shape, {4.3, 3.6}, false, 19, 17, 1, Polarization::x, 1.2});
+  detector.pixels[14].mask = Mask::ignored;
+  detector.pixels[21].mask = Mask::merged;
+  return detector;
+}
+
+Rotations some_rotations(Index count) {
+  Rotations rotations;
+  for (const Shot& shot : draw_shots(count, 1, 4, 7))
+    rotations.push_back({shot.rotation, shot.fluence});
+  double total = 0;
+  for (const Rotation& rotation : rotations) total += rotation.weight;
+  for (Rotation& rotation : rotations) rotation.weight /= total;
+  return rotations;
+}
+
+class RanksEmc : public OnDevice {
+ protected:
+  /// Makes frames of two particles with about that many photons, and a rough start.
+  void prepare(double photons, const std::vector<Shape>& panels = {{9, 8}}, Index frames = 70) {
+    const bool gaussian = plain.method.sigma.has_value();
+    plain.grid = grid_of(side, flat, gaussian);
+    Volumes truth{"", 2, grid_of(17, false, false), {}};
+    for (const Particle particle : {Particle::cluster, Particle::rod}) {
+      const Values values = intensity_of(particle, truth.grid, 1.5, 6);
+      truth.values.insert(truth.values.end(), values.begin(), values.end());
+    }
+    for (const Shape& panel : panels) {
+      Exposure& exposure = plain.exposures.emplace_back(Exposure{small_detector(panel), {}});
+      if (gaussian) exposure.detector.simplify();
+      scale_to_count(truth, exposure.detector, photons);
+      expose_frames(Device::cpu, truth, exposure.detector, draw_shots(frames, 2, 8, 3),
+                    {!gaussian, 0.3F, 3}, [&](const View<const float>& block, Index) {
+                      for (Index i = 0; i < block.extent(0); ++i) {
+                        const Values frame = download(block.part({i, i + 1}));
+                        exposure.frames.emplace_back(frame.begin(), frame.end());
+                      }
+                    });
+      if (flat) exposure.detector.flatten();
+    }
+    const Values rough = truth.on(plain.grid);
+    const Values jitter = noise(plain.sampling.modes() * plain.grid.voxels(), 5);
+    for (std::size_t i = 0; i < jitter.size(); ++i)
+      plain.model.push_back((rough[i % rough.size()] + 0.05F) * (1 + jitter[i]));
+    for (const float value : noise(frames * std::ssize(panels), 6))
+      plain.scales.push_back(plain.method.scales_known ? 1 + value : 1);
+  }
+
+  /// Takes the steps in both ways. Tensor cores get ten times the limit.
+  void expect_agreement(int steps = 1, double limit = 1e-4) {
+    if (device() == Device::cuda && !plain.method.full_precision) limit *= 10;
+    FrameSet frames;
+    for (const Exposure& exposure : plain.exposures) {
+      FrameGroup& group = frames.groups.emplace_back(exposure.detector, !plain.method.sigma);
+      for (const Doubles& frame : exposure.frames) {
+        const Values values = to_floats(frame);
+        visit_dense(view_of(values).reshaped({1, std::ssize(values)}), frames.total++,
+                    [&](Index number, auto entries) { ASSERT_TRUE(group.add(number, entries)); });
+      }
+    }
+    const Communicator world = Communicator::world();
+    // With no room, the frames pass in several blocks.
+    const Plan plan(device(), plain.grid, plain.sampling, frames, world.size(), 0);
+    Emc run(world, device(), plan, plain.sampling, frames);
+    run.start(plain.method, to_floats(plain.model), plain.scales);
+    for (int step = 0; step < steps; ++step) {
+      plain.step();
+      EXPECT_NEAR(run.step() / plain.rms_change, 1, 10 * limit);
+    }
+    summary = run.summary();
+    EXPECT_LT(distance(download(run.model()), to_floats(plain.model)), limit);
+    EXPECT_LT(distance(run.weights(), to_floats(plain.weights)), 10 * limit);
+    expect_frames(run.results(), limit);
+  }
+
+  void expect_frames(const FrameResults& results, double limit) const {
+    EXPECT_LT(distance(to_floats(results.scales), to_floats(plain.scales)), limit);
+    EXPECT_LT(distance(to_floats(results.likelihoods), to_floats(plain.likelihoods)), limit);
+    EXPECT_LT(distance(to_floats(results.information), to_floats(plain.information)), 10 * limit);
+    const Index modes = plain.sampling.modes();
+    Values occupancies(results.occupancies.size());
+    for (Index frame = 0; frame < std::ssize(plain.probabilities); ++frame) {
+      const Doubles& p = plain.probabilities[frame];
+      const double best = *std::max_element(p.begin(), p.end());
+      EXPECT_GT(p.at(results.orientations[frame]), (1 - 30 * limit) * best);
+      EXPECT_NEAR(results.best_probabilities[frame], best, 30 * limit);
+      for (Index state = 0; state < std::ssize(p); ++state) {
+        occupancies[frame * modes + plain.sampling.state(state).mode] +=
+            static_cast<float>(p[state]);
+      }
+    }
+    EXPECT_LT(distance(to_floats(results.occupancies), occupancies), 10 * limit);
+  }
+
+  [[nodiscard]] static Rounding on_gpu(Rounding rounding) {
+    return device() == Device::cuda ? rounding : Rounding::none;
+  }
+
+  PlainEmc plain{{}, {some_rotations(75)}, {}, {}, {}, {}};
+  Index side = 15;
+  bool flat = false;
+  Summary summary;
+};
+FF_ON_BOTH_DEVICES(RanksEmc);
+
+TEST_P(RanksEmc, PoissonWithBroadProbabilities) {
+  prepare(60);
+  expect_agreement(2);
+  EXPECT_EQ(summary.sparse_share, 0);
+  EXPECT_EQ(summary.rounding, on_gpu(Rounding::half));
+}
+
+TEST_P(RanksEmc, PoissonInFullPrecision) {
+  plain.method.full_precision = true;
+  plain.method.beta.start = 0.5;
+  prepare(60);
+  expect_agreement(2);
+  EXPECT_EQ(summary.rounding, Rounding::none);
+}
+
+TEST_P(RanksEmc, ScalesFollowTheSchedule) {
+  plain.method.scaling = true;
+  plain.method.beta = {0.1, 1.5, 3, 2};
+  plain.method.alpha = 0.3;
+  prepare(60);
+  expect_agreement(3);
+  EXPECT_NEAR(summary.beta, 0.45, 1e-6);
+}
+
+TEST_P(RanksEmc, KnownScalesMayStayFixed) {
+  plain.method.scaling = true;
+  plain.method.scales_known = true;
+  plain.method.update_scales = false;
+  plain.method.friedel = false;
+  side = 14;
+  prepare(60);
+  expect_agreement();
+}
+
+TEST_P(RanksEmc, BrightFramesGoSparseAndKeepTheirDigits) {
+  plain.method.beta.start = 1;
+  plain.sampling.rotations = some_rotations(2500);
+  prepare(1e5, {{9, 8}}, 12);
+  expect_agreement();
+  EXPECT_EQ(summary.rounding, on_gpu(Rounding::split));
+  if (Communicator::world().size() == 1) {
+    EXPECT_EQ(summary.sparse_share, 1);
+  }
+}
+
+TEST_P(RanksEmc, EmptyPartsOfTheModelRepelPhotons) {
+  plain.method.beta.start = 0.2;
+  prepare(60);
+  std::fill_n(plain.model.begin(), plain.model.size() / 3, 0);
+  expect_agreement();
+}
+
+TEST_P(RanksEmc, ModesCompeteOnTwoDetectors) {
+  plain.method.scaling = true;
+  plain.sampling.rotating_modes = 3;
+  plain.sampling.still_modes = 2;
+  prepare(80, {{9, 8}, {7, 9}});
+  expect_agreement(2);
+}
+
+TEST_P(RanksEmc, PooledSlicesCountByTheirEvidence) {
+  plain.method.pooled = true;
+  plain.method.scaling = true;
+  plain.method.beta.start = 0.3;
+  prepare(60);
+  expect_agreement(2);
+}
+
+TEST_P(RanksEmc, SymmetryMergesEveryImage) {
+  plain.sampling.symmetry = icosahedral_group();
+  plain.sampling.rotations = some_rotations(9);
+  plain.sampling.still_modes = 1;
+  prepare(60);
+  expect_agreement();
+}
+
+TEST_P(RanksEmc, ClassesInThePlane) {
+  flat = true;
+  side = 17;
+  plain.method.scaling = true;
+  plain.sampling = {in_plane_rotations(11), 3, 0, axial_group(3)};
+  prepare(60);
+  expect_agreement(2);
+}
+
+TEST_P(RanksEmc, SomeRanksMayHaveNoRotations) {
+  plain.sampling = {some_rotations(1), 2};
+  prepare(60);
+  expect_agreement();
+}
+
+TEST_P(RanksEmc, GaussianOnAnEvenGridThatCutsTheCorners) {
+  plain.method.sigma = 2;
+  plain.method.scaling = true;
+  plain.method.scales_known = true;
+  plain.method.friedel = false;
+  side = 6;
+  prepare(150);
+  expect_agreement(2);
+}
+
+TEST_P(RanksEmc, GaussianAtALowTemperature) {
+  plain.method.sigma = 0.1;
+  plain.method.friedel = false;
+  prepare(150);
+  expect_agreement(1, 3e-4);
+  EXPECT_EQ(summary.rounding, on_gpu(Rounding::split));
+}
+
+}  // namespace
+}  // namespace ff::test
