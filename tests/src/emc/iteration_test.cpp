@@ -206,7 +206,7 @@ TEST_P(RanksEmc, SomeRanksMayHaveNoRotations) {
 }
 
 TEST_P(RanksEmc, GaussianOnAnEvenGridThatCutsTheCorners) {
-  plain.method.sigma = 2;
+  plain.method.sigma = 0.7;
   plain.method.scaling = true;
   plain.method.scales_known = true;
   plain.method.friedel = false;
