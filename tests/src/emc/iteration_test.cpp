@@ -150,7 +150,7 @@ TEST_P(RanksEmc, KnownScalesMayStayFixed) {
 
 TEST_P(RanksEmc, BrightFramesGoSparseAndKeepTheirDigits) {
   plain.method.beta.start = 1;
-  plain.sampling.rotations = some_rotations(2500);
+  plain.sampling.rotations = some_rotations(20000);
   prepare(1e5, {{9, 8}}, 12);
   expect_agreement();
   EXPECT_EQ(summary.rounding, on_gpu(Rounding::split));
@@ -221,6 +221,37 @@ TEST_P(RanksEmc, GaussianAtALowTemperature) {
   prepare(150);
   expect_agreement(1, 3e-4);
   EXPECT_EQ(summary.rounding, on_gpu(Rounding::split));
+}
+
+class EmcSparseUpdate : public OnDevice {};
+FF_ON_BOTH_DEVICES(EmcSparseUpdate);
+
+TEST_P(EmcSparseUpdate, IsTheProductOverTheCut) {
+  constexpr Index frames = 9;
+  constexpr Index states = 301;
+  constexpr int pixels = 77;
+  constexpr float cut = 0.3F;
+  const Values probabilities = noise(frames * states, 1);
+  const Values counts = noise(frames * pixels, 2);
+  const Values factors = noise(frames, 3);
+  std::vector<Index> starts{0};
+  std::vector<Entry> entries;
+  Doubles right(states * pixels);
+  for (Index frame = 0; frame < frames; ++frame) {
+    for (int pixel = 0; pixel < pixels; pixel += static_cast<int>(1 + frame)) {
+      entries.push_back({pixel, counts[frame * pixels + pixel]});
+      for (Index state = 0; state < states; ++state) {
+        const double p = probabilities[frame * states + state];
+        if (p > cut) right[state * pixels + pixel] += p * factors[frame] * entries.back().value;
+      }
+    }
+    starts.push_back(std::ssize(entries));
+  }
+  const Array<float> sums = upload(Values(right.size()), device());
+  add_sparse({upload(starts, device()).data(), upload(entries, device()).data(), frames},
+             upload(factors, device()), upload(probabilities, device()).reshaped({frames, states}),
+             cut, sums.reshaped({states, pixels}));
+  EXPECT_LT(distance(download(sums), to_floats(right)), 1e-6);
 }
 
 }  // namespace
