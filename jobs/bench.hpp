@@ -3,6 +3,7 @@
 
 #include "jobs/job.hpp"
 #include "jobs/mri/kernel_settings.hpp"
+#include "jobs/relative_error.hpp"
 
 namespace ff::jobs {
 

@@ -3,6 +3,7 @@
 #include "jobs/commands.hpp"
 #include "jobs/outputs.hpp"
 #include "jobs/program.hpp"
+#include "jobs/relative_error.hpp"
 #include "src/io/hdf5_file.hpp"
 
 namespace ff::jobs {
@@ -16,16 +17,7 @@ std::vector<float> values_of(const io::ArraySource& array) {
 /// The relative L2 distance. Of complex values the magnitudes count, since coil maps have a free
 /// phase.
 double error_against(const io::ArraySource& result, const io::ArraySource& truth) {
-  const std::vector<float> values = values_of(result);
-  const std::vector<float> right = values_of(truth);
-  ensure(values.size() == right.size(), "a result must have its truth's size");
-  double difference = 0;
-  double norm = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    difference += std::pow(values[i] - right[i], 2);
-    norm += std::pow(right[i], 2);
-  }
-  return std::sqrt(difference / norm);
+  return relative_error(values_of(result), values_of(truth));
 }
 
 struct Showing {

@@ -61,6 +61,10 @@ Option& OutputSettings::declare(Options& options) {
 
 void create_folder(const io::Path& folder) {
   std::error_code failure;
+  if (std::count(folder.begin(), folder.end(), "~") > 0 && !exists(folder, failure)) {
+    throw InputError(fmt::format("{} would make a folder called ~.\nWrite your home folder out.",
+                                 folder.string()));
+  }
   if (!folder.empty()) create_directories(folder, failure);
   if (!failure) return;
   throw InputError(fmt::format("cannot create the folder {}: {}.\nName another.", folder.string(),

@@ -72,17 +72,6 @@ std::vector<float> blurred(const emc::Volumes& truth) {
   return values;
 }
 
-template <class T>
-double relative_error(const std::vector<T>& values, const std::vector<T>& right) {
-  double difference = 0;
-  double norm = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    difference += std::pow(values[i] - right[i], 2);
-    norm += std::pow(right[i], 2);
-  }
-  return std::sqrt(difference / norm);
-}
-
 /// Some frames spread over all blocks, whose results are worked out a second time.
 class ProbeFrames {
  public:

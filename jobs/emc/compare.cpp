@@ -153,6 +153,12 @@ class EmcCompare final : public Job {
       console.answer("resolution: {}{}, where the correlation is under 0.5",
                      *fall == 0 ? "worse than " : "", place);
     }
+    if (alignment.chance > 0.25 && 2 * alignment.chance > alignment.mean()) {
+      console.warn(
+          "the volumes correlate by {:.2f} in any orientation, through their radial fall-off "
+          "alone. They are nearly spherical, so this resolution says little",
+          alignment.chance);
+    }
     return limit;
   }
 

@@ -48,11 +48,14 @@ const Texts& config_keys() {
                           "output_folder",
                           "log_file",
                           "save_prob",
-                          "fixed_seed"};
+                          "fixed_seed",
+                          "verbosity",
+                          "num_nonrot"};
   return keys;
 }
 
 std::string option_name_of(std::string key) {
+  if (key == "num_nonrot") return "num-nonrot-modes";
   if (key.starts_with("in_")) key.erase(0, 3);
   if (key.ends_with("_file")) key.resize(key.size() - 5);
   std::replace(key.begin(), key.end(), '_', '-');
@@ -84,11 +87,19 @@ void check_key(const io::IniFile& config, const std::string& key) {
   if (std::count(known.begin(), known.end(), key) > 0) return;
   const std::map<std::string, std::string> unbuilt{
       {"background_file", "a background"},
+      {"background_list", "a background"},
+      {"bgscale_file", "a background"},
+      {"radius_schedule", "a radius that grows"},
+      {"oversampling", "a sampling that follows the radius"},
+      {"probs_file", "a start from saved probabilities"},
+      {"beta_range_deg", "a limited range of tilts"},
       {"gaussian_sigma", "Dragonfly's own Gaussian model (see model = gaussian)"},
       {"refine", "coarse-to-fine rotations"},
       {"coarse_div", "coarse-to-fine rotations"},
       {"fine_div", "coarse-to-fine rotations"},
       {"sym_icosahedral", "an older form of point_group = A5"}};
+  if (unbuilt.contains(key) && io::parse_number(config.value("emc", key).value_or("0")) == 0.0)
+    return;
   if (unbuilt.contains(key)) refuse_unbuilt(config, key, unbuilt.at(key));
   const std::string& nearest = *std::min_element(
       known.begin(), known.end(),
@@ -102,7 +113,8 @@ void check_key(const io::IniFile& config, const std::string& key) {
 /// As the option's value would be typed.
 Texts texts_for(const Option& option, const std::string& value, const io::Path& folder) {
   if (option.is_path) return {folder / value};
-  if (!option.lengths.empty()) return io::split(value, " \t");
+  if (!option.lengths.empty()) return io::split(value, " \t,");
+  if (option.name == "point-group" && value == "1") return {"none"};
   if (!std::holds_alternative<bool>(option.kind)) return {value};
   const std::string word = io::lower_case(value);
   if (word == "1" || word == "yes" || word == "on") return {"true"};
@@ -154,8 +166,11 @@ void apply_config(const io::Path& config, const Options& options) {
 Texts read_file_list(const io::Path& list, const io::Path& config) {
   Texts names;
   for (const std::string& line : io::read_lines(list)) {
-    const std::string entry = io::trimmed(line);
+    std::string entry = io::trimmed(line);
     if (entry.empty() || entry[0] == '#') continue;
+    // Dragonfly names dense frames as "file.h5 /dataset".
+    if (const Texts words = io::split(entry, " \t"); words.size() == 2 && words[1][0] == '/')
+      entry = words[0] + ":" + words[1];
     const io::Path by_list = list.parent_path() / entry;
     const io::Path by_config = config.parent_path() / entry;
     std::error_code ignored;

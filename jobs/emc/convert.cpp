@@ -54,7 +54,7 @@ class EmcConvert final : public Job {
                 Choices<emc::Polarization>{{"x", emc::Polarization::x},
                                            {"y", emc::Polarization::y},
                                            {"none", emc::Polarization::none}},
-                "Of the beam; x runs along a row");
+                "Of the beam; x runs along a row, unless basis_vectors differ");
   }
 
   void run(const Context& context) override {
@@ -113,6 +113,13 @@ class EmcConvert final : public Job {
       center_ = {std::abs((*raw.corner)[0]) / (*pixel * aspect) - 0.5,
                  std::abs((*raw.corner)[1]) / *pixel - 0.5};
       origin = "from corner_position";
+      if (std::max(center_[0], center_[1]) >
+          100 * static_cast<double>(std::max(shape[0], shape[1]))) {
+        throw InputError(
+            fmt::format("by corner_position in {}, the beam would be at row {:.0f}, column {:.0f}, "
+                        "so it is probably not in metres.\nGive --center.",
+                        data_, center_[0], center_[1]));
+      }
     } else if (center_.empty()) {
       center_ = {static_cast<double>(shape[0] - 1) / 2, static_cast<double>(shape[1] - 1) / 2};
       origin = "the middle, as the file has no corner_position; check it in the preview";
@@ -127,7 +134,7 @@ class EmcConvert final : public Job {
     ewald_radius_ = ewald_radius_.value_or(*distance / *pixel);
     emc::Detector detector = emc::detector_of({shape,
                                                {center_[0], center_[1]},
-                                               true,
+                                               raw.x_along_rows,
                                                *distance / *pixel,
                                                *ewald_radius_,
                                                aspect,

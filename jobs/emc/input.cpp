@@ -16,13 +16,18 @@ emc::Sampling sampling_for(const EmcSettings& settings) {
   if (settings.axial_sym > 1) sampling.symmetry = emc::axial_group(*settings.axial_sym);
   if (settings.point_group == PointGroup::icosahedral) sampling.symmetry = emc::icosahedral_group();
   if (settings.point_group == PointGroup::octahedral) sampling.symmetry = emc::octahedral_group();
-  // A user's rotations stay as they are, so that orientations index them.
-  sampling.rotations =
-      !settings.quat.empty()
-          ? emc::read_rotations(settings.quat)
-          : fundamental_zone(*settings.flat ? emc::in_plane_rotations(*settings.num_rot)
-                                            : emc::refined_600_cell(*settings.num_div),
-                             sampling.symmetry);
+  if (*settings.flat) {
+    // With Friedel symmetry, num_rot spans half a turn.
+    const Index halves = *settings.friedel_sym ? 2 : 1;
+    sampling.rotations = emc::in_plane_rotations(halves * *settings.num_rot,
+                                                 std::lcm(halves, std::ssize(sampling.symmetry)));
+  } else if (settings.quat.empty()) {
+    sampling.rotations =
+        fundamental_zone(emc::refined_600_cell(*settings.num_div), sampling.symmetry);
+  } else {
+    // A user's rotations stay as they are, so that orientations index them.
+    sampling.rotations = emc::read_rotations(settings.quat);
+  }
   if (sampling.count() > emc::Sampling::most_states) {
     throw InputError(
         fmt::format("{} rotations in {} modes are over the limit of {} pairs.\nUse fewer.",

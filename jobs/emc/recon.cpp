@@ -13,6 +13,8 @@ class Commentary {
   Commentary(const Console& console, const EmcSettings& settings, const emc::Sampling& sampling)
       : console_(console),
         settings_(settings),
+        rotating_modes_(sampling.rotating_modes),
+        rotations_(std::ssize(sampling.rotations)),
         most_information_(std::log(static_cast<double>(sampling.count()))) {}
 
   void after_step(const emc::Summary& summary, const History& history) {
@@ -45,16 +47,42 @@ class Commentary {
   void at_end(const emc::FrameResults& results, Index modes, const History& history) const {
     console_.note("{} iteration(s) in {}", history.seconds.size(),
                   describe_seconds(history.seconds.back()));
+    if (!*settings_.flat && !said_idle_) warn_of_crowding(results.orientations);
     if (modes == 1) return;
     std::vector<double> frames(modes);
     for (Index i = 0; i < std::ssize(results.occupancies); ++i)
       frames[i % modes] += results.occupancies[i];
     console_.note("frames in each mode: {:.0f}", fmt::join(frames, ", "));
+    const auto empty =
+        std::count_if(frames.begin(), frames.end(), [](double count) { return count < 0.5; });
+    if (empty > 0)
+      console_.warn("{} mode(s) ended with no frames; start with a lower beta, or use fewer modes",
+                    empty);
   }
 
  private:
+  void warn_of_crowding(const std::vector<std::int32_t>& orientations) const {
+    std::set<Index> taken;
+    double frames = 0;
+    for (const std::int32_t state : orientations) {
+      if (state < 0 || state >= rotations_ * rotating_modes_) continue;
+      taken.insert(state / rotating_modes_);
+      ++frames;
+    }
+    const auto all = static_cast<double>(rotations_);
+    const double if_random = all * -std::expm1(-frames / all);
+    if (static_cast<double>(taken.size()) > 0.25 * if_random - 1) return;
+    console_.warn(
+        "the frames crowd into {} orientations, where random ones would take {:.0f}. Unless the "
+        "sample is aligned, the run has collapsed: mask the brightest central pixels, or try "
+        "another start",
+        taken.size(), if_random);
+  }
+
   const Console& console_;
   const EmcSettings& settings_;
+  Index rotating_modes_;
+  Index rotations_;
   double most_information_;
   Index idle_steps_ = 0;
   bool said_frozen_ = false;

@@ -122,7 +122,10 @@ void EmcSettings::complete_files(const Options& options) {
   io::Path config;
   if (!data.empty() && is_config(data)) {
     config = std::exchange(data, {});
+    const bool friedel_by_option = friedel_sym.has_value();
     apply_config(config, options);
+    // Dragonfly's 0, which is its default, holds only for 2-D classes.
+    if (!friedel_by_option && friedel_sym == false) friedel_sym.reset();
   } else if (!data.empty()) {
     photons.insert(photons.begin(), std::exchange(data, {}));
   }

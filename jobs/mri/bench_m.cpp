@@ -41,14 +41,10 @@ double probed_error(const View<const Complex>& result, Index length,
                     const nufft::ExactValues& exact) {
   const std::vector<Complex> values = download(result);
   const std::vector<Index> probes = probes_among(length);
-  double difference = 0;
-  double norm = 0;
-  for (Index i = 0; i < std::ssize(exact); ++i) {
-    const std::complex<double> value = values[i / probe_count * length + probes[i % probe_count]];
-    difference += std::norm(value - exact[i]);
-    norm += std::norm(exact[i]);
-  }
-  return std::sqrt(difference / norm);
+  nufft::ExactValues probed;
+  for (Index i = 0; i < std::ssize(exact); ++i)
+    probed.emplace_back(values[i / probe_count * length + probes[i % probe_count]]);
+  return relative_error(probed, exact);
 }
 
 void bench_sense(const Context& context, const BenchSettings& settings, const Record& record,

@@ -30,18 +30,17 @@ class Snapshot {
 
 /// The relative L2 error of randomly chosen elements.
 double sampled_error(const Snapshot& result, const Lookup& exact, Index samples) {
-  double difference = 0;
-  double norm = 0;
+  std::vector<double> values;
+  std::vector<double> right;
   for (Index sample = 0; sample < samples; ++sample) {
     const RandomWords words = random_words(0, 0, sample);
     const Index a = words.a % result.shape()[0];
     const Index b = words.b % result.shape()[1];
     const Index c = words.c % result.shape()[2];
-    const double right = exact(a, b, c);
-    difference += std::pow(result(a, b, c) - right, 2);
-    norm += right * right;
+    values.push_back(result(a, b, c));
+    right.push_back(exact(a, b, c));
   }
-  return std::sqrt(difference / norm);
+  return relative_error(values, right);
 }
 
 void fill_with_noise(const View<float>& array, std::uint64_t stream) {

@@ -61,7 +61,8 @@ struct ModelGrid {
     const float y = point.y + origin;
     const float z = depth > 1 ? point.z + origin : 0.0F;
     const auto end = static_cast<float>(nearest ? side : side - 1);
-    if (!(x >= 0 && y >= 0 && z >= 0 && x < end && y < end && z < end)) return;
+    const bool inside = x >= 0 && y >= 0 && z >= 0 && x < end && y < end && z < end;
+    if (!inside) return;
     const int i = static_cast<int>(x);
     const int j = static_cast<int>(y);
     const int k = static_cast<int>(z);

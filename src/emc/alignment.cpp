@@ -36,6 +36,10 @@ Shells thinned(const Shells& shells, std::size_t most_shells, double probes_each
   return kept;
 }
 
+bool better(const Alignment& a, const Alignment& b) {
+  return a.mean() > b.mean();
+}
+
 /// Correlates a volume on the device with fixed probes.
 class Matcher {
  public:
@@ -58,9 +62,7 @@ class Matcher {
     starts_ = upload(starts, volume.device());
   }
 
-  /// The best `count` of the rotations, in falling order.
-  [[nodiscard]] std::vector<Alignment> best_of(const std::vector<Quaternion>& rotations,
-                                               Index count) const {
+  [[nodiscard]] std::vector<Alignment> at(const std::vector<Quaternion>& rotations) const {
     const Index shells = starts_.size() - 1;
     std::vector<Turn> turns(rotations.size());
     std::transform(rotations.begin(), rotations.end(), turns.begin(), turn_of);
@@ -71,10 +73,13 @@ class Matcher {
     for (Index i = 0; i < std::ssize(all); ++i) {
       all[i] = {rotations[i], {values.begin() + i * shells, values.begin() + (i + 1) * shells}};
     }
-    std::stable_sort(all.begin(), all.end(),
-                     [](const Alignment& a, const Alignment& b) { return a.mean() > b.mean(); });
-    all.resize(std::min(count, std::ssize(all)));
     return all;
+  }
+
+  /// The first of the rotations that have the highest mean.
+  [[nodiscard]] Alignment best_of(const std::vector<Quaternion>& rotations) const {
+    const std::vector<Alignment> all = at(rotations);
+    return *std::min_element(all.begin(), all.end(), better);
   }
 
   /// Moves to the best of 26 neighbours, and halves the step, in radians, where none is better.
@@ -88,7 +93,7 @@ class Matcher {
             near.push_back(compose(rotation_about({x, y, z}), best.rotation));
         }
       }
-      best = best_of(near, 1)[0];
+      best = best_of(near);
       if (best.rotation == near[0]) step /= 2;
     }
     return best;
@@ -135,11 +140,16 @@ Alignment align(Device device, const Volume& first, const Volume& second, Range 
   for (const Rotation& rotation : refined_600_cell(scanned_divisions))
     rotations.push_back(rotation.quaternion);
   const Matcher rough(first.grid, volume, thinned(all, 16, 200));
-  const std::vector<Alignment> peaks = rough.best_of(std::exchange(rotations, {}), candidates);
-  for (const Alignment& peak : peaks)
-    rotations.push_back(rough.polish(peak.rotation, 0.08, 0.01).rotation);
+  std::vector<Alignment> scan = rough.at(std::exchange(rotations, {}));
+  double chance = 0;
+  for (const Alignment& tried : scan) chance += tried.mean() / static_cast<double>(scan.size());
+  std::partial_sort(scan.begin(), scan.begin() + candidates, scan.end(), better);
+  for (Index peak = 0; peak < candidates; ++peak)
+    rotations.push_back(rough.polish(scan[peak].rotation, 0.08, 0.01).rotation);
   const Matcher exact(first.grid, volume, all);
-  return exact.polish(exact.best_of(rotations, 1)[0].rotation, 0.016, 0.001);
+  Alignment best = exact.polish(exact.best_of(rotations).rotation, 0.016, 0.001);
+  best.chance = chance;
+  return best;
 }
 
 std::optional<double> half_correlation(const std::vector<double>& correlations) {

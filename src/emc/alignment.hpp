@@ -20,6 +20,8 @@ Range measured_shells(const Volume& volume);
 struct Alignment {
   Quaternion rotation;               ///< the second at q is like the first at R^T q
   std::vector<double> correlations;  ///< Pearson's, for each shell
+  /// The mean over all rotations. It comes from the radial fall-off within each shell.
+  double chance = 0;
 
   [[nodiscard]] double mean() const;
 };

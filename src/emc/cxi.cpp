@@ -42,24 +42,44 @@ class CxiFacts {
     return nullptr;
   }
 
-  /// The mean of each of `components`, where there may be a value for each frame.
-  [[nodiscard]] std::vector<double> means(const std::string& name, Index components) const {
+  /// All of a dataset that has `components` values, perhaps for each frame.
+  [[nodiscard]] std::vector<double> values(const std::string& name, Index components) const {
     const io::Source array = find(name);
     const Index size = array ? element_count(array->shape()) : 0;
     if (size == 0 || size % components != 0 || size > components * most_frames) return {};
-    const std::vector<double> values = io::read_values<double>(*array, whole_box(array->shape()));
-    std::vector<double> sums(components);
-    for (Index i = 0; i < size; ++i)
-      sums[i % components] +=
-          values[i] * static_cast<double>(components) / static_cast<double>(size);
-    const bool finite =
-        std::all_of(sums.begin(), sums.end(), [](double sum) { return std::isfinite(sum); });
-    return finite ? sums : std::vector<double>();
+    return io::read_values<double>(*array, whole_box(array->shape()));
   }
 
+  /// The median of each component.
+  [[nodiscard]] std::vector<double> typical(const std::string& name, Index components) const {
+    const std::vector<double> all = values(name, components);
+    std::vector<double> medians;
+    for (Index component = 0; component < components; ++component) {
+      std::vector<double> own;
+      for (Index i = component; i < std::ssize(all); i += components) {
+        if (std::isfinite(all[i])) own.push_back(all[i]);
+      }
+      if (own.empty()) return {};
+      std::sort(own.begin(), own.end());
+      medians.push_back(own[own.size() / 2]);
+    }
+    return medians;
+  }
+
+  /// The median, without the shots that recorded nothing.
   [[nodiscard]] std::optional<double> positive(const std::string& name) const {
-    const std::vector<double> mean = means(name, 1);
-    return mean.empty() || mean[0] <= 0 ? std::nullopt : std::optional(mean[0]);
+    std::vector<double> all = values(name, 1);
+    std::erase_if(all, [](double value) { return !std::isfinite(value) || value <= 0; });
+    if (all.empty()) return std::nullopt;
+    std::sort(all.begin(), all.end());
+    const double median = all[all.size() / 2];
+    constexpr double jitter = 0.02;
+    if (all.back() - all.front() > 2 * jitter * median) {
+      io::input_log().warn(fmt::format(
+          "{} runs from {:g} to {:g}, but all frames get one geometry; convert each setting apart",
+          find(name)->name(), all.front(), all.back()));
+    }
+    return median;
   }
 
  private:
@@ -97,9 +117,18 @@ RawFrames open_raw_frames(const std::string& name) {
   constexpr double planck_times_light = 1.98644586e-25;  // joule metres
   if (const std::optional<double> energy = facts.positive("energy"))
     raw.wavelength = planck_times_light / *energy;
-  const std::vector<double> corner = facts.means("corner_position", 3);
+  // The steps from one row to the next, and from one column to the next.
+  const std::vector<double> basis = facts.typical("basis_vectors", 6);
+  raw.x_along_rows = basis.empty() || std::abs(basis[0]) <= std::abs(basis[1]);
+  if (!raw.x_along_rows && raw.pixel_height) std::swap(raw.pixel_width, raw.pixel_height);
+  if (!raw.pixel_width && !basis.empty() && std::hypot(basis[0], basis[1]) > 0 &&
+      std::hypot(basis[3], basis[4]) > 0) {
+    raw.pixel_height = std::hypot(basis[0], basis[1]);
+    raw.pixel_width = std::hypot(basis[3], basis[4]);
+  }
+  const std::vector<double> corner = facts.typical("corner_position", 3);
   if (corner.empty()) return raw;
-  raw.corner = {corner[1], corner[0]};
+  raw.corner = {corner[raw.x_along_rows ? 1 : 0], corner[raw.x_along_rows ? 0 : 1]};
   if (!raw.distance && corner[2] != 0) raw.distance = std::abs(corner[2]);
   return raw;
 }
@@ -108,6 +137,7 @@ std::vector<bool> read_defects(const io::Source& mask, MaskMeaning meaning,
                                const io::ArraySource& frames) {
   // Invalid, saturated, hot, dead, shadowed, bad, missing and noisy.
   constexpr std::uint32_t defect_bits = 0x1U | 0x2U | 0x4U | 0x8U | 0x10U | 0x80U | 0x200U | 0x400U;
+  constexpr double has_signal = 0x1000;
   const Shape& shape = frames.shape();
   const Index pixels = shape[1] * shape[2];
   std::vector<bool> defects(pixels);
@@ -119,16 +149,24 @@ std::vector<bool> read_defects(const io::Source& mask, MaskMeaning meaning,
                     "or one for each frame.",
                     mask->name(), io::describe(mask->shape()), io::describe(shape)));
   }
+  Index passed = 0;
   io::for_each_block(masks->shape(), io::transfer_values, [&](const Box& block, Index offset) {
     for (const double value : io::read_values<double>(*masks, block)) {
       bool bad = std::isnan(value) || (value != 0) == (meaning != MaskMeaning::good);
       if (meaning == MaskMeaning::cxi_bits && value >= 1 && value < 0x1p32) {
         bad = (static_cast<std::uint32_t>(value) & defect_bits) != 0;
+        if (!bad && value != has_signal) ++passed;
       }
       if (bad) defects[offset % pixels] = true;
       ++offset;
     }
   });
+  if (passed > 0) {
+    io::input_log().warn(
+        fmt::format("{} has {} mark(s) that are no CXI defect, and those pixels are used; if all "
+                    "marks are bad, add --mask-marks bad",
+                    mask->name(), passed));
+  }
   return defects;
 }
 

@@ -16,8 +16,9 @@ struct RawFrames {
   std::optional<double> pixel_width;
   std::optional<double> pixel_height;
   std::optional<double> wavelength;
-  std::optional<std::array<double, 2>>
-      corner;  ///< the first pixel's outer one: its y and x from the beam
+  /// The first pixel's outer one, from the beam: down a column, and along a row.
+  std::optional<std::array<double, 2>> corner;
+  bool x_along_rows = true;
 };
 
 bool holds_cxi(const io::Path& path);

@@ -20,6 +20,8 @@ struct DetectorPixel {
   std::array<double, 3> q;  ///< in voxels
   double correction;
   Mask mask;
+
+  bool operator==(const DetectorPixel&) const = default;
 };
 
 struct Detector {

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <map>
-
 #include "src/io/open_array.hpp"
 
 namespace ff::emc {
@@ -96,7 +94,7 @@ double FrameSet::mean_count() const {
 FrameSet load_frames(const std::vector<PhotonFile>& files, const std::vector<Detector>& detectors,
                      const std::vector<bool>& wanted, bool counts) {
   FrameSet set;
-  std::map<std::string, std::size_t> group_of;
+  std::vector<const Detector*> distinct;  // each group's
   std::vector<Entry> kept;
   for (std::size_t i = 0; i < files.size(); ++i) {
     const PhotonFile& file = files[i];
@@ -107,9 +105,16 @@ FrameSet load_frames(const std::vector<PhotonFile>& files, const std::vector<Det
                       "the photons were made for.",
                       file.name, file.pixels, detector.name, detector.pixels.size()));
     }
-    const auto [place, is_new] = group_of.emplace(detector.name, set.groups.size());
-    if (is_new) set.groups.emplace_back(detector, counts);
-    FrameGroup& group = set.groups[place->second];
+    const auto place = std::find_if(distinct.begin(), distinct.end(),
+                                    [&](const Detector* known) {
+                                      return known == &detector || known->pixels == detector.pixels;
+                                    }) -
+                       distinct.begin();
+    if (place == std::ssize(distinct)) {
+      distinct.push_back(&detector);
+      set.groups.emplace_back(detector, counts);
+    }
+    FrameGroup& group = set.groups[place];
     Index faults = 0;
     file.read([&](Index frame, std::span<const Entry> entries) {
       if (!wanted[set.total + frame]) return;

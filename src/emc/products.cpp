@@ -39,7 +39,7 @@ View<T> staged(const std::vector<T>& values, const View<T>& buffer) {
 
 /// Joins a frame's tallies, which lie `stride` apart. A rank with no states has a sum of 0.
 Softmax joined(const Tally* tallies, Index stride, int ranks, double beta) {
-  Softmax all{0, -INFINITY, 0, 0, 0};
+  Softmax all{0, -std::numeric_limits<double>::infinity(), 0, 0, 0};
   for (int rank = 0; rank < ranks; ++rank) {
     const Tally& own = tallies[rank * stride];
     const auto best = static_cast<Index>(own.best);

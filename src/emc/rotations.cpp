@@ -155,9 +155,11 @@ Rotations refined_600_cell(Index divisions) {
   return normalized(rotations);
 }
 
-Rotations in_plane_rotations(Index count) {
+Rotations in_plane_rotations(Index steps, Index order) {
+  const Group turns = axial_group(steps);
   Rotations rotations;
-  for (const Quaternion& step : axial_group(count)) rotations.push_back({step, 1});
+  for (Index step = 0; step < ceil_div(steps, order); ++step)
+    rotations.push_back({turns[(steps - step) % steps], 1});
   return normalized(rotations);
 }
 

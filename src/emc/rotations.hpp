@@ -35,8 +35,9 @@ constexpr Index most_divisions = 40;
 /// The 600-cell with each edge cut into n parts: 10 (5 n^3 + n) rotations.
 Rotations refined_600_cell(Index divisions);
 
-/// Even steps about z.
-Rotations in_plane_rotations(Index count);
+/// Of even steps about z, those in the first 1 / order of a turn. Step r takes the detector by
+/// +2 pi r / steps into the model, as in Dragonfly.
+Rotations in_plane_rotations(Index steps, Index order);
 
 /// Dragonfly's text or HDF5 form, or any array [rotation, 4 or 5].
 Rotations read_rotations(const std::string& name);

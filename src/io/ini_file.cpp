@@ -68,7 +68,7 @@ std::optional<std::string> IniFile::value(std::string section, std::string key) 
       throw InputError(fmt::format("{}: {} stands {} times in [{}].\nKeep one.", path_.string(),
                                    key, count, section));
     }
-    const std::string text = count == 0 ? "" : found->second.values.find(key)->second;
+    std::string text = count == 0 ? "" : found->second.values.find(key)->second;
     if (text.empty() && references == 0) return std::nullopt;
     if (text.empty()) {
       throw InputError(

@@ -13,10 +13,10 @@ using testing::ContainsRegex;
 class EmcCommands : public DeviceCommandTest {
  protected:
   void simulate(const Words& settings) const {
-    ASSERT_THAT(
-        fourfold(Words{"emc", "simulate", "--side", "24", "--speckles", "3", "-o", "frames.h5"} +
-                 settings),
-        Succeeded());
+    ASSERT_THAT(fourfold(Words{"emc", "simulate", "--side", "24", "--speckles", "3", "-o",
+                               "frames.h5", "--overwrite"} +
+                         settings),
+                Succeeded());
   }
 
   /// The share of frames that are of the particle which leads in their mode.
@@ -166,6 +166,61 @@ TEST_P(EmcCommands, WarnsOfRunsThatFreezeOrOrientNothing) {
   EXPECT_THAT(fourfold(job + Words{"--beta", "1e-8"}).errors, HasSubstr("orienting nothing"));
 }
 
+TEST_P(EmcCommands, WarnsOfCollapsedRunsAndOfSphericalVolumes) {
+  simulate({"--frames", "200", "--photons", "1e4", "--fluence-shape", "0"});
+  const Words job =
+      Words{"emc",       "recon",        "frames.h5", "--num-div", "2",      "--start-model",
+            "frames.h5", "--iterations", "1",         "-o",        "out.h5", "--overwrite"};
+  EXPECT_THAT(fourfold(job + Words{"--beta", "1"}).errors, testing::Not(HasSubstr("crowd")));
+  // With such scales every frame prefers the dimmest slice.
+  write_npy(folder / "scales.npy", {200}, Values(200, 1e-3F));
+  EXPECT_THAT(
+      fourfold(job + Words{"--model", "gaussian", "--sigma", "1", "--scale", "scales.npy"}).errors,
+      HasSubstr("crowd"));
+
+  const Words compare{"emc", "compare", "--shells", "5:10"};
+  EXPECT_EQ(fourfold(compare + Words{"frames.h5", "frames.h5"}).errors, "");
+  ASSERT_THAT(fourfold(job + Words{"--beta", "1e-9"}), Succeeded());
+  EXPECT_THAT(fourfold(compare + Words{"out.h5", "out.h5"}).errors, HasSubstr("nearly spherical"));
+}
+
+TEST_P(EmcCommands, FilesWithEqualDetectorsShareTheirScale) {
+  simulate({"--frames", "50", "--photons", "1500"});
+  rename(Path(folder / "frames.h5"), Path(folder / "bright.h5"));
+  simulate({"--frames", "50", "--photons", "300"});
+  const Words job = recon + Words{"--photons", "bright.h5", "--num-div", "2", "--iterations", "1"};
+  EXPECT_LT(distance(result(job, 0, "/scale"),
+                     result(job + Words{"--detector", "frames.h5"}, 0, "/scale")),
+            1e-5);
+}
+
+TEST_P(EmcCommands, KeysMeanWhatTheyDoInDragonfly) {
+  simulate({"--frames", "20", "--normal-noise", "0"});
+  write_text(folder / "list.txt", "frames.h5  /frames\n");
+  write_text(folder / "config.ini",
+             "[emc]\nin_photons_list = list.txt\nfriedel_sym = 0\npoint_group = 1\ngaussian_sigma "
+             "= 0\nverbosity = 2\nnum_nonrot = 1\nbeta_schedule = 2.0, 5\nnum_div = 1\n");
+  const Words job{"emc", "recon", "config.ini", "--no-iteration-files", "--iterations", "1"};
+  EXPECT_EQ(result(job + Words{"--model", "gaussian", "--sigma", "1"}, 0, "/occupancies").size(),
+            40U);
+
+  simulate({"--frames", "20"});
+  const auto asymmetry = [&](const Words& more) {
+    const Values model = result(
+        job + Words{"--photons", "frames.h5", "--num-nonrot-modes", "0"} + more, 0, "/intens");
+    return distance(model, Values(model.rbegin(), model.rend()));
+  };
+  EXPECT_EQ(asymmetry({}), 0);
+  EXPECT_GT(asymmetry({"--no-friedel-sym"}), 0.01);
+  EXPECT_GT(asymmetry({"--recon-type", "2d", "--num-rot", "3"}), 0.01);
+  EXPECT_EQ(asymmetry({"--recon-type", "2d", "--num-rot", "3", "--friedel-sym"}), 0);
+  // The second of three steps in half a turn takes x to 60 degrees.
+  const Values table = read_array(folder / "out.h5:/quaternions");
+  ASSERT_EQ(table.size(), 15U);
+  EXPECT_THAT(turned_back({table[5], table[6], table[7], table[8]}, {1, 0, 0}),
+              testing::Pointwise(testing::DoubleNear(1e-6), std::array{0.5, std::sqrt(0.75), 0.0}));
+}
+
 TEST_P(EmcCommands, OneFrameOfOnePhotonGivesNoNan) {
   write_square_detector(folder / "detector.dat", 4);
   Values frame(16);
@@ -225,6 +280,31 @@ TEST_F(EmcConversion, FollowsMaskBitsGeometryAndUnits) {
   EXPECT_EQ(read_array(folder / "out.h5:/wavelength"), Values{5});
   EXPECT_THAT(fourfold({"info", "out.h5"}).out,
               HasSubstr("2 frames of 6 pixels, with 2.5 photons"));
+}
+
+TEST_F(EmcConversion, TakesTurnedPanelsAndValuesForEachShot) {
+  const auto convert = [&](float corner_unit) {
+    {
+      const Hdf5Writer file(folder / "a.cxi");
+      const std::string group = "/entry_1/instrument_1/detector_1/";
+      file.numbers(group + "data", {3, 2, 3}, Values(18, 1));
+      file.numbers(group + "mask", {2, 3}, {0, 0, 0x20, 0, 0, 0});
+      file.numbers(group + "basis_vectors", {2, 3}, {2e-4, 0, 0, 0, 1e-4, 0});
+      file.numbers(group + "corner_position", {3},
+                   {-1e-4F * corner_unit, -1.5e-4F * corner_unit, 0.1});
+      file.numbers(group + "distance", {3}, {0.1, 0.1, 0.2});
+      file.numbers("/entry_1/instrument_1/source_1/energy", {3}, {0, 1.98644586e-16, 0});
+    }
+    return fourfold({"emc", "convert", "a.cxi", "-o", "out.h5", "--overwrite"});
+  };
+  const Outcome outcome = convert(1);
+  ASSERT_THAT(outcome, Succeeded());
+  EXPECT_THAT(outcome.errors, HasSubstr("distance runs from 0.1 to 0.2"));
+  EXPECT_THAT(outcome.errors, HasSubstr("1 mark(s) that are no CXI defect"));
+  EXPECT_LT(distance(read_array(folder / "out.h5:/qx"), {0, 0, 0, 2, 2, 2}), 1e-4);
+  EXPECT_LT(distance(read_array(folder / "out.h5:/qy"), {-1, 0, 1, -1, 0, 1}), 1e-4);
+  EXPECT_NEAR(read_array(folder / "out.h5:/wavelength")[0], 10, 1e-4);
+  EXPECT_THAT(convert(1000), Refused("not in metres"));
 }
 
 }  // namespace

@@ -194,7 +194,7 @@ TEST_P(RanksEmc, ClassesInThePlane) {
   flat = true;
   side = 17;
   plain.method.scaling = true;
-  plain.sampling = {in_plane_rotations(11), 3, 0, axial_group(3)};
+  plain.sampling = {in_plane_rotations(11, 1), 3, 0, axial_group(3)};
   prepare(60);
   expect_agreement(2);
 }
