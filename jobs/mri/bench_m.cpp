@@ -48,7 +48,7 @@ double probed_error(const View<const Complex>& result, Index length,
 }
 
 void bench_sense(const Context& context, const BenchSettings& settings, const Record& record,
-                 const Shape& shape, Trajectory positions, Index coils) {
+                 const Shape& shape, Trajectory&& positions, Index coils) {
   const Device device = context.device();
   const Index voxels = element_count(shape);
   const Index count = std::ssize(positions);
