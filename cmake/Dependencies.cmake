@@ -12,12 +12,17 @@ endif()
 
 find_path(FFTW_INCLUDE_DIR fftw3.h HINTS ENV FFTW_ROOT PATH_SUFFIXES include REQUIRED)
 find_library(FFTW_FLOAT_LIBRARY fftw3f HINTS ENV FFTW_ROOT PATH_SUFFIXES lib lib64 REQUIRED)
-add_library(FFTW::float UNKNOWN IMPORTED)
-set_target_properties(FFTW::float PROPERTIES
-  IMPORTED_LOCATION "${FFTW_FLOAT_LIBRARY}"
-  INTERFACE_INCLUDE_DIRECTORIES "${FFTW_INCLUDE_DIR}")
+find_library(FFTW_DOUBLE_LIBRARY fftw3 HINTS ENV FFTW_ROOT PATH_SUFFIXES lib lib64 REQUIRED)
+foreach(precision float double)
+  string(TOUPPER FFTW_${precision}_LIBRARY library)
+  add_library(FFTW::${precision} UNKNOWN IMPORTED)
+  set_target_properties(FFTW::${precision} PROPERTIES
+    IMPORTED_LOCATION "${${library}}"
+    INTERFACE_INCLUDE_DIRECTORIES "${FFTW_INCLUDE_DIR}")
+endforeach()
 
 find_package(LAPACK REQUIRED)  # with its BLAS
+find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(TIFF 4.1 REQUIRED)

@@ -22,6 +22,15 @@ add_library(fourfold_jobs STATIC
   emc/results.cpp
   emc/settings.cpp
   emc/simulate.cpp
+  holo/bench_h.cpp
+  holo/encoding_settings.cpp
+  holo/exports.cpp
+  holo/input_settings.cpp
+  holo/make.cpp
+  holo/optics_record.cpp
+  holo/planes.cpp
+  holo/simulate.cpp
+  holo/view.cpp
   mri/adjoint.cpp
   mri/bench_m.cpp
   mri/coil_share.cpp

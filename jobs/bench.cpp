@@ -33,16 +33,21 @@ class Bench final : public Job {
     options.add("coils", settings_.coils, "MRI: another number of coils").within(1, 128);
     settings_.kernel.declare(options);
     options.add("frames", settings_.frames, "EMC: another number of frames").within(1, 1e7);
+    options.add("grid", settings_.grid, "Holography: another number of views")
+        .shown_as("ROWS,COLUMNS")
+        .length({2})
+        .within(1, 60);
   }
 
   void run(const Context& context) override {
     const std::map<std::string, Workload> workloads{
-        {"t1", bench_t1}, {"m1", bench_m1}, {"m2", bench_m2}, {"e1", bench_e1}, {"e2", bench_e2}};
+        {"t1", bench_t1}, {"m1", bench_m1}, {"m2", bench_m2}, {"e1", bench_e1},
+        {"e2", bench_e2}, {"h1", bench_h1}, {"h2", bench_h2}};
     settings_.kernel.check();
     for (const std::string& name : names_) {
       if (workloads.contains(io::lower_case(name))) continue;
-      throw InputError(
-          fmt::format("there is no workload \"{}\".\nThere are T1, M1, M2, E1 and E2.", name));
+      throw InputError(fmt::format(
+          "there is no workload \"{}\".\nThere are T1, M1, M2, E1, E2, H1 and H2.", name));
     }
     if (context.world.size() > 1) {
       throw InputError("bench times one device.\nRun it without mpirun, or on one rank.");

@@ -16,6 +16,7 @@ struct BenchSettings {
   std::optional<Index> coils;
   KernelSettings kernel;
   std::optional<Index> frames;
+  Shape grid;
 };
 
 struct Measurement {
@@ -39,5 +40,7 @@ void bench_m1(const Context& context, const BenchSettings& settings, const Recor
 void bench_m2(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_e1(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_e2(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_h1(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_h2(const Context& context, const BenchSettings& settings, const Record& record);
 
 }  // namespace ff::jobs

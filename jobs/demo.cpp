@@ -52,6 +52,7 @@ class Demo final : public Job {
          {"mri", "/image", {"--readouts", "64"}, {{"gridding", {}}, {"cg", {}}, {"tv", {}}}},
          report);
     show_emc(context, report);
+    show_holo(context, report);
     context.console.note("");
     for (const std::string& line : report) context.console.answer("{}", line);
   }
@@ -89,6 +90,19 @@ class Demo final : public Job {
         "emc: correlation {:.2f} with the truth; see {}",
         std::accumulate(shells.begin(), shells.end(), 0.0) / static_cast<double>(shells.size()),
         aligned.replace_extension(".png").string()));
+  }
+
+  /// The truth is what a lens over all the views would show.
+  void show_holo(const Context& context, Texts& report) const {
+    const Texts planes{"--disparities=-1,0,1"};
+    const std::string views = step(context, "holo_views.h5", {"holo", "simulate"}, planes);
+    const std::string hologram = step(context, "holo_field.h5", {"holo", "make", views},
+                                      {"--distance", "10mm", "--frames", "2", "--no-preview"});
+    io::Path stack = step(context, "holo_focus.h5", {"holo", "view", hologram}, planes);
+    const double error = error_against(*io::Hdf5File(stack).array("/intensity"),
+                                       *io::Hdf5File(views).array("/truth"));
+    report.push_back(fmt::format("holo: the focal stack is {:.1f} % from the truth; see {}",
+                                 100 * error, stack.replace_extension(".png").string()));
   }
 
   /// Runs a command that writes `name` in the folder, and returns that file.

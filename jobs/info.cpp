@@ -1,6 +1,7 @@
 #include "comm/libraries.hpp"
 #include "jobs/commands.hpp"
 #include "jobs/emc/describe.hpp"
+#include "jobs/holo/input_settings.hpp"
 #include "jobs/mri/scan_input.hpp"
 #include "jobs/program.hpp"
 #include "jobs/tomo/scan_input.hpp"
@@ -40,7 +41,16 @@ void describe_mri_scan(const std::string& name, const Console& console) {
 
 void describe_file(const std::string& name, const Console& console) {
   const io::ArrayName parts(name);
+  std::error_code ignored;
+  if (is_directory(parts.file, ignored)) {
+    return console.answer("{}", describe(name, holo::open_light_field(name, std::nullopt, {})));
+  }
   io::require_file(parts.file);
+  if (io::has_image_extension(name) &&
+      !io::lower_case(parts.file.extension()).starts_with(".tif")) {
+    return console.answer("{}: a picture of {}", name,
+                          describe(io::read_image(name, io::ImagePart::header)));
+  }
   const bool hdf5 = io::is_hdf5(parts.file);
   const bool result = hdf5 && io::Hdf5File(parts.file).attribute("/", "job");
   if (parts.dataset.empty() && describe_emc_file(parts.file, console) && !hdf5) return;
@@ -76,7 +86,9 @@ void describe_file(const std::string& name, const Console& console) {
 class Info final : public Job {
  public:
   void declare(Options& options) override {
-    options.add("file", file_, "A data or result file to describe").positional().path();
+    options.add("file", file_, "A data or result file, or a folder of views, to describe")
+        .positional()
+        .path();
   }
 
   void run(const Context& context) override {

@@ -9,9 +9,10 @@
 #include "src/io/text_table.hpp"
 
 namespace ff::jobs {
+namespace {
 
-std::optional<double> parse_length(const std::string& text, const std::string& label) {
-  if (text.empty()) return std::nullopt;
+/// NaN unless it is a number with a unit.
+double metres_in(const std::string& text) {
   // With both the letters and the signs that Unicode has for micro and angstrom.
   constexpr auto units =
       std::to_array<std::pair<std::string_view, double>>({{"m", 1},
@@ -29,14 +30,54 @@ std::optional<double> parse_length(const std::string& text, const std::string& l
   const std::string lower = io::lower_case(io::trimmed(text));
   for (const auto& [unit, metres] : units) {
     if (!lower.ends_with(unit)) continue;
-    const double number =
-        io::parse_number(io::trimmed(lower.substr(0, lower.size() - unit.size()))).value_or(0);
-    if (number > 0 && std::isfinite(number)) return number * metres;
+    const std::optional<double> number =
+        io::parse_number(io::trimmed(lower.substr(0, lower.size() - unit.size())));
+    if (number && std::isfinite(*number)) return *number * metres;
   }
+  return NAN;
+}
+
+[[noreturn]] void refuse_length(const std::string& text, const std::string& label,
+                                const std::string& wanted) {
   throw InputError(
-      fmt::format("{} is \"{}\", but takes a positive length with its unit, such as 0.3mm.\nThe "
+      fmt::format("{} is \"{}\", but takes {} with its unit, such as 0.3mm.\nThe "
                   "units are m, cm, mm, um, nm, A and pm.",
-                  label, text));
+                  label, text, wanted));
+}
+
+}  // namespace
+
+std::optional<double> parse_length(const std::string& text, const std::string& label) {
+  if (text.empty()) return std::nullopt;
+  const double metres = metres_in(text);
+  if (!(metres > 0)) refuse_length(text, label, "a positive length");
+  return metres;
+}
+
+std::vector<double> parse_lengths(const std::vector<std::string>& texts, const std::string& label,
+                                  double least, double most) {
+  // Within a list, a bare 0 could be the start of 0,5mm.
+  if (least <= 0 && texts.size() == 1 && io::parse_number(texts[0]) == 0) return {0};
+  std::vector<double> lengths;
+  for (const std::string& text : texts) {
+    for (const std::string& item : io::split(text, ",;")) {
+      lengths.push_back(metres_in(item));
+      if (lengths.back() >= least && lengths.back() <= most) continue;
+      refuse_length(text, label,
+                    fmt::format("lengths from {} to {}, each", describe_length(least),
+                                describe_length(most)));
+    }
+  }
+  if (lengths.empty() && !texts.empty()) refuse_length(texts[0], label, "a length");
+  return lengths;
+}
+
+std::string describe_length(double metres) {
+  const double size = std::abs(metres);
+  if (size >= 1) return fmt::format("{:.4g} m", metres);
+  if (size >= 1e-3 || size == 0) return fmt::format("{:.4g} mm", metres * 1e3);
+  return size >= 1e-6 ? fmt::format("{:.4g} um", metres * 1e6)
+                      : fmt::format("{:.4g} nm", metres * 1e9);
 }
 
 std::string length_text(double metres) {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace ff::jobs {
 
@@ -11,6 +12,13 @@ constexpr double angstrom = 1e-10;
 /// In metres, or none for an empty text. Throws InputError, which names `label`, unless it is a
 /// positive number with a unit.
 std::optional<double> parse_length(const std::string& text, const std::string& label);
+
+/// The same for lists, with commas between their items, of lengths within a range.
+std::vector<double> parse_lengths(const std::vector<std::string>& texts, const std::string& label,
+                                  double least, double most);
+
+/// Rounded, for messages.
+std::string describe_length(double metres);
 
 /// As parse_length takes it.
 std::string length_text(double metres);

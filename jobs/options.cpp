@@ -44,7 +44,8 @@ class Parser {
       at = list.find_first_not_of(' ', at);
       numbers.push_back(number<T>(list.substr(at, list.find(',', at) - at)));
     }
-    if (std::count(option_.lengths.begin(), option_.lengths.end(), numbers.size()) == 0) {
+    if (!option_.lengths.empty() &&
+        std::count(option_.lengths.begin(), option_.lengths.end(), numbers.size()) == 0) {
       refuse(fmt::format("{} numbers, as {}", fmt::join(option_.lengths, " or "),
                          option_.placeholder));
     }

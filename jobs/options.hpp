@@ -45,7 +45,7 @@ struct Option {
   bool is_path = false;     ///< in a job file, relative to that file
   double least = -std::numeric_limits<float>::max();
   double most = std::numeric_limits<float>::max();
-  std::vector<std::size_t> lengths{};  ///< that a list may have
+  std::vector<std::size_t> lengths{};  ///< that a list may have; empty for any
 
   Option& positional();
   Option& required();

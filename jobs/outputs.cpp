@@ -30,6 +30,17 @@ std::vector<FileWriter> writers_for(const std::string& name, const MainArray& ma
                                name, fmt::join(known, " or ")));
 }
 
+io::Path export_path(io::Path name, const FileWriter& writer) {
+  const bool named = writer.extension == extension_of(name);
+  return name.replace_filename(writer.prefix + name.stem().string() + writer.suffix +
+                               (named ? name.extension().string() : writer.extension));
+}
+
+FileWriter preview_writer(const MainArray& main) {
+  if (!main.preview) return {".png", main.logarithmic ? io::write_log_preview : io::write_preview};
+  return {".png", [write = main.preview](const io::Source&, const io::Path& path) { write(path); }};
+}
+
 io::Attributes run_record(const Context& context) {
   Texts devices;
   for (const Placement& rank : context.binding.ranks) {
@@ -48,7 +59,8 @@ Option& OutputSettings::declare(Options& options) {
   Option& result = options.add("output", output, "The result, an HDF5 file").path().short_name('o');
   options
       .add("export", exports,
-           "Also write the main array as .npy, or for MRI as .cfl or .nii; may be repeated")
+           "Also write the main array as .npy, for MRI as .cfl or .nii, or a hologram as .png, "
+           ".bmp or .ohc; may be repeated")
       .path()
       .unrecorded();
   // Repeating a run from its record must not replace the first run's files.
@@ -82,14 +94,12 @@ Outputs::Outputs(const Context& context, const OutputSettings& settings,
   for (const std::string& name : settings.exports) {
     if (!main_) throw InputError("this command has no array to --export.");
     for (const FileWriter& writer : writers_for(name, *main_)) {
-      const bool named = writer.extension == extension_of(name);
-      files_.emplace_back(
-          named ? io::Path(name) : io::Path(name).replace_extension(writer.extension), tag);
+      files_.emplace_back(export_path(name, writer), tag);
       writers_.push_back(writer);
     }
   }
-  const std::set<std::string> other_formats{".cfl", ".hdr",  ".nii",  ".npy", ".png",
-                                            ".tif", ".tiff", ".toml", ".txt"};
+  const std::set<std::string> other_formats{".bmp", ".cfl", ".hdr",  ".nii",  ".npy", ".ohc",
+                                            ".png", ".tif", ".tiff", ".toml", ".txt"};
   if (other_formats.contains(extension_of(settings.output)) ||
       settings.output.find(":/") != std::string::npos) {
     throw InputError(
@@ -99,7 +109,7 @@ Outputs::Outputs(const Context& context, const OutputSettings& settings,
   }
   if (settings.preview && main_ && (main_->logarithmic || main_->shape.size() >= 3)) {
     files_.emplace_back(io::Path(settings.output).replace_extension(".png"), tag);
-    writers_.push_back({".png", main_->logarithmic ? io::write_log_preview : io::write_preview});
+    writers_.push_back(preview_writer(*main_));
   }
   files_.emplace_back(settings.output, tag);
 
@@ -109,7 +119,10 @@ Outputs::Outputs(const Context& context, const OutputSettings& settings,
     for (const io::PendingFile& file : files_) {
       file.check(settings.overwrite);
       if (names.insert(weakly_canonical(absolute(file.destination()))).second) continue;
-      throw InputError(fmt::format("{} is named twice as an output.", file.destination().string()));
+      throw InputError(
+          fmt::format("{} is named twice as an output.\nChoose another name; the preview takes the "
+                      "result's, with .png.",
+                      file.destination().string()));
     }
     const Index bytes = main_ ? element_count(main_->shape) * main_->value_bytes : 0;
     if (!settings.dry_run) files_.back().require_room(bytes * (1 + std::ssize(settings.exports)));
@@ -140,12 +153,19 @@ void Outputs::finish() const {
     Texts names;
     for (const io::PendingFile& file : files_) {
       if (&file != &result) {
-        writers_[names.size()].write(io::Hdf5File(result.temporary()).array(main_->dataset),
-                                     file.temporary());
+        const FileWriter& writer = writers_[names.size()];
+        writer.write(io::Hdf5File(result.temporary())
+                         .array(writer.dataset.empty() ? main_->dataset : writer.dataset),
+                     file.temporary());
       }
       names.insert(names.begin(), file.destination().string());
     }
     for (const io::PendingFile& file : files_) file.commit();
+    constexpr std::size_t most_listed = 8;
+    if (names.size() > most_listed) {
+      names[most_listed - 1] = fmt::format("and {} more", names.size() - most_listed + 1);
+      names.resize(most_listed);
+    }
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
     context_.console.note("wrote {} after {}", fmt::join(names, ", "),
                           describe_seconds(elapsed.count()));

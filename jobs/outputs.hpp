@@ -22,10 +22,15 @@ struct OutputSettings {
   Option& declare(Options& options);
 };
 
-/// Makes one file from the main array.
+/// Makes one file from an array of the result.
 struct FileWriter {
   std::string extension;
   std::function<void(const io::Source&, const io::Path&)> write;
+  std::string dataset{};  ///< if not the main array
+
+  // Around the name's stem, where one export makes many files.
+  std::string prefix{};
+  std::string suffix{};
 };
 
 /// The array that the preview shows, if it has three axes or more, and that the exports hold.
@@ -39,6 +44,9 @@ struct MainArray {
   std::map<std::string, std::function<std::vector<FileWriter>()>> formats{};
 
   bool logarithmic = false;  ///< in the preview, which then shows two axes or four
+
+  /// Writes the preview, on rank 0, in place of one made from this array.
+  std::function<void(const io::Path&)> preview{};
 };
 
 class Outputs {

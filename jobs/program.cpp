@@ -18,6 +18,7 @@ std::vector<Command> all_commands() {
           mri_forward_command(), mri_adjoint_command(),   mri_maps_command(),
           mri_weights_command(), mri_simulate_command(),  emc_recon_command(),
           emc_compare_command(), emc_convert_command(),   emc_simulate_command(),
+          holo_make_command(),   holo_view_command(),     holo_simulate_command(),
           info_command(),        demo_command(),          bench_command()};
 }
 

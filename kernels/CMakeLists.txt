@@ -1,4 +1,5 @@
 add_library(fourfold_kernels STATIC
+  core/background_copy.cpp
   core/device.cpp
   core/ellipsoids.cpp
   core/fft.cpp
@@ -15,6 +16,12 @@ add_library(fourfold_kernels STATIC
   emc/exposure.cpp
   emc/frames.cpp
   emc/softmax.cpp
+  holo/coding.cpp
+  holo/direct_sum.cpp
+  holo/hogels.cpp
+  holo/pixels.cpp
+  holo/propagator.cpp
+  holo/scene.cpp
   nufft/calibration.cpp
   nufft/coil_maps.cpp
   nufft/direct_sum.cpp
@@ -33,12 +40,16 @@ add_library(fourfold_kernels STATIC
   tomo/slice_tables.cpp)
 target_include_directories(fourfold_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fourfold_kernels PUBLIC FOURFOLD_WITH_CUDA=$<BOOL:${FOURFOLD_WITH_CUDA}>)
-# Nothing reads floating-point exception flags; keeping them exact stops loops from vectorising.
-target_compile_options(fourfold_kernels PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-trapping-math>)
-target_link_libraries(fourfold_kernels PRIVATE OpenMP::OpenMP_CXX FFTW::float LAPACK::LAPACK)
+# Nothing reads floating-point exception flags or errno after arithmetic; keeping them exact stops
+# loops from vectorising.
+target_compile_options(fourfold_kernels PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:-fno-trapping-math;-fno-math-errno>")
+target_link_libraries(fourfold_kernels PRIVATE
+  OpenMP::OpenMP_CXX FFTW::float FFTW::double LAPACK::LAPACK)
 
 if(FOURFOLD_WITH_CUDA)
   target_sources(fourfold_kernels PRIVATE
+    core/background_copy.cu
     core/device.cu
     core/elementwise.cu
     core/ellipsoids.cu
@@ -55,6 +66,11 @@ if(FOURFOLD_WITH_CUDA)
     emc/exposure.cu
     emc/frames.cu
     emc/softmax.cu
+    holo/coding.cu
+    holo/hogels.cu
+    holo/pixels.cu
+    holo/propagator.cu
+    holo/scene.cu
     nufft/calibration.cu
     nufft/coil_maps.cu
     nufft/direct_sum.cu

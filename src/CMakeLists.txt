@@ -11,19 +11,34 @@ add_library(fourfold_src STATIC
   emc/sampling.cpp
   emc/simulation.cpp
   emc/volumes.cpp
+  holo/display.cpp
+  holo/encoding.cpp
+  holo/gerchberg_saxton.cpp
+  holo/light_field.cpp
+  holo/modulator.cpp
+  holo/openholo_config.cpp
+  holo/optics.cpp
+  holo/synthesis.cpp
+  holo/view_names.cpp
+  holo/view_samples.cpp
   io/array_source.cpp
+  io/bmp.cpp
   io/cfl.cpp
   io/hdf5_dataset.cpp
   io/hdf5_file.cpp
   io/hdf5_handle.cpp
+  io/image.cpp
   io/ini_file.cpp
+  io/jpeg.cpp
   io/mrd_file.cpp
   io/mrd_header.cpp
   io/nifti.cpp
   io/npy.cpp
   io/number_type.cpp
+  io/ohc.cpp
   io/open_array.cpp
   io/pending_file.cpp
+  io/png.cpp
   io/preview.cpp
   io/ragged.cpp
   io/raw_array.cpp
@@ -32,6 +47,8 @@ add_library(fourfold_src STATIC
   io/text_file.cpp
   io/text_table.cpp
   io/tiff.cpp
+  io/tiff_file.cpp
+  io/tiff_image.cpp
   mri/calibration.cpp
   mri/coil_mixing.cpp
   mri/density.cpp
@@ -68,4 +85,4 @@ add_library(fourfold_src STATIC
   tomo/test_objects.cpp)
 target_link_libraries(fourfold_src
   PUBLIC fourfold_comm HDF5::HDF5 fmt::fmt
-  PRIVATE PNG::PNG pugixml::pugixml TIFF::TIFF)
+  PRIVATE JPEG::JPEG PNG::PNG pugixml::pugixml TIFF::TIFF)

@@ -48,4 +48,23 @@ FF_HD inline Cx turn(double turns) {
   return {static_cast<float>(std::cos(angle)), static_cast<float>(std::sin(angle))};
 }
 
+/// The same to 5e-7, for inner loops: by the GPU's special function units, and on the CPU by
+/// polynomials for half the angle, which vectorise.
+FF_HD inline Cx quick_turn(float turns) {
+  const float half = static_cast<float>(M_PI) * (turns - rintf(turns));
+#ifdef __CUDA_ARCH__
+  return {__cosf(2 * half), __sinf(2 * half)};
+#else
+  const float square = half * half;
+  float sine = 1;
+  float cosine = 1;
+  for (int power = 12; power > 0; power -= 2) {
+    sine = 1 - sine * square * (1.0F / static_cast<float>(power * (power + 1)));
+    cosine = 1 - cosine * square * (1.0F / static_cast<float>(power * (power - 1)));
+  }
+  sine *= half;
+  return {cosine * cosine - sine * sine, 2 * sine * cosine};
+#endif
+}
+
 }  // namespace ff

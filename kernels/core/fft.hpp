@@ -6,6 +6,21 @@
 
 namespace ff {
 
+/// Whether it has no prime factors but 2, 3 and 5, which the program's own FFTs need.
+constexpr bool is_smooth(Index length) {
+  for (const Index prime : {2, 3, 5}) {
+    while (length % prime == 0) length /= prime;
+  }
+  return length == 1;
+}
+
+/// The first smooth multiple of `unit`, itself smooth, from `least` on.
+constexpr Index smooth_length(Index least, Index unit) {
+  Index units = ceil_div(least, unit);
+  while (!is_smooth(units)) ++units;
+  return units * unit;
+}
+
 /// Unnormalised 1-D transforms between the rows of `signal` [row, n] and `spectrum`
 /// [row, n/2 + 1], which must outlive the plan. The forward sign is -1.
 class RealFft {

@@ -6,19 +6,16 @@
 #include <numbers>
 #include <optional>
 
+#include "kernels/core/fft.hpp"
+
 namespace ff::nufft {
 namespace {
 
 using std::numbers::pi;
 
-int smooth_length(double least) {
-  for (int length = std::max(widest_kernel, static_cast<int>(std::ceil(least - 1e-6)));; ++length) {
-    int rest = length;
-    for (const int prime : {2, 3, 5}) {
-      while (rest % prime == 0) rest /= prime;
-    }
-    if (rest == 1 && length % 2 == 0) return length;
-  }
+int cells_for(double least) {
+  const auto cells = std::max<Index>(widest_kernel, static_cast<Index>(std::ceil(least - 1e-6)));
+  return static_cast<int>(smooth_length(cells, 2));
 }
 
 /// Pixels and cells along each axis that is gridded.
@@ -47,9 +44,9 @@ Sides sides_of(const Shape& image) {
 
 Sides cells_for(const Shape& image, double factor) {
   const Sides pixels = sides_of(image);
-  const Sides cells{smooth_length(factor * pixels.slow),
-                    image[0] == 1 ? 1 : smooth_length(factor * pixels.middle),
-                    smooth_length(factor * pixels.fast)};
+  const Sides cells{cells_for(factor * pixels.slow),
+                    image[0] == 1 ? 1 : cells_for(factor * pixels.middle),
+                    cells_for(factor * pixels.fast)};
   ensure(std::max({cells.slow, cells.middle, cells.fast}) <= most_cells, "a grid is too long");
   return cells;
 }

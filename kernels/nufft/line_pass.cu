@@ -6,13 +6,12 @@
 
 #include <cuda_pipeline_primitives.h>
 
+#include "kernels/core/butterflies.cuh"
 #include "kernels/core/launch.cuh"
-#include "kernels/nufft/butterflies.cuh"
 
 namespace ff::nufft {
 namespace {
 
-using Radices = std::integer_sequence<int, 2, 3, 4, 5, 6, 8, 9, 10, 12, 15, 16>;
 constexpr int most_stages = 5;
 constexpr int most_tile_threads = 512;
 
@@ -171,22 +170,6 @@ __global__ void __launch_bounds__(most_tile_threads, 2)
     if (done > 0) __syncthreads();
     transform_tile<Way>(plan, pass, blockIdx.x * count + done);
   }
-}
-
-/// The fewest radices whose product is the length, and of those the most even.
-template <int... Radix>
-std::vector<int> factorize(std::integer_sequence<int, Radix...> radices, int length) {
-  std::vector<int> best;
-  const auto rank = [](const std::vector<int>& factors) {
-    return std::pair(factors.size(), std::accumulate(factors.begin(), factors.end(), 0));
-  };
-  for (const int radix : {Radix...}) {
-    if (length % radix != 0) continue;
-    std::vector<int> factors = factorize(radices, length / radix);
-    factors.push_back(radix);
-    if (best.empty() || rank(factors) <= rank(best)) best = factors;
-  }
-  return best;
 }
 
 class CudaLineFft final : public LineFft {

@@ -9,6 +9,21 @@
 #include <cstring>
 
 namespace ff::io {
+namespace {
+
+template <class T>
+void read_in_blocks(const ArraySource& source, const Box& box, const View<T>& array) {
+  ensure(element_count(shape_of(box)) == array.size(), "an array must have its box's size");
+  if (array.size() == 0) return;
+  const Array<T> buffer({std::min(array.size(), transfer_values)}, Device::cpu);
+  for_each_block(shape_of(box), transfer_values, [&](const Box& block, Index offset) {
+    const Range values{0, element_count(shape_of(block))};
+    source.read(shifted(block, box), buffer.data());
+    copy(buffer.part(values), array.flat().part(values.shifted(offset)));
+  });
+}
+
+}  // namespace
 
 void ArraySource::read(const Box& box, Destination to) const {
   if (info_.complex == std::holds_alternative<Complex*>(to)) return read_stored(box, to);
@@ -57,14 +72,11 @@ void for_each_block(const Shape& shape, Index most,
 }
 
 void read_into(const ArraySource& source, const Box& box, const View<float>& array) {
-  ensure(element_count(shape_of(box)) == array.size(), "an array must have its box's size");
-  if (array.size() == 0) return;
-  const Array<float> buffer({std::min(array.size(), transfer_values)}, Device::cpu);
-  for_each_block(shape_of(box), transfer_values, [&](const Box& block, Index offset) {
-    const Range values{0, element_count(shape_of(block))};
-    source.read(shifted(block, box), buffer.data());
-    copy(buffer.part(values), array.flat().part(values.shifted(offset)));
-  });
+  read_in_blocks(source, box, array);
+}
+
+void read_into(const ArraySource& source, const Box& box, const View<Complex>& array) {
+  read_in_blocks(source, box, array);
 }
 
 void check_shape(const std::string& name, const Shape& shape) {

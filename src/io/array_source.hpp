@@ -67,6 +67,7 @@ constexpr Index transfer_values = Index{1} << 23;
 
 /// Reads a box into an array on either device.
 void read_into(const ArraySource& source, const Box& box, const View<float>& array);
+void read_into(const ArraySource& source, const Box& box, const View<Complex>& array);
 
 /// Throws InputError where a header's shape has no elements, or more than any real file.
 void check_shape(const std::string& name, const Shape& shape);

@@ -55,11 +55,8 @@ Source open_array(const std::string& name, const std::vector<std::string>& usual
 
   std::string start(4, '\0');
   std::ifstream(parts.file, std::ios::binary).read(start.data(), std::ssize(start));
-  using namespace std::string_literals;
   if (start == "\x93NUM") return open_npy(parts.file);
-  if (start == "II*\0"s || start == "MM\0*"s || start == "II+\0"s || start == "MM\0+"s) {
-    return open_tiff(parts.file);
-  }
+  if (is_tiff_signature(start)) return open_tiff(parts.file);
   return open_text_table(parts.file);
 }
 

@@ -1,11 +1,10 @@
 #include "src/io/preview.hpp"
 
-#include <png.h>
-
 #include <cmath>
 
-#include "src/io/pending_file.hpp"
+#include "src/io/image.hpp"
 #include "src/io/rearranged.hpp"
+#include "src/io/srgb.hpp"
 
 namespace ff::io {
 namespace {
@@ -66,9 +65,15 @@ std::vector<float> middle_planes(const ArraySource& array) {
   return picture;
 }
 
+struct Sheet {
+  std::vector<float> values;  ///< infinite between the tiles
+  Index height;
+  Index width;
+};
+
 /// Pictures of one size, in rows of `columns`.
-void write_tiles(const std::vector<std::vector<float>>& tiles, std::size_t tile_width,
-                 std::size_t columns, Contrast contrast, const Path& path) {
+Sheet tiled(const std::vector<std::vector<float>>& tiles, std::size_t tile_width,
+            std::size_t columns) {
   const std::size_t width = columns * (tile_width + gap) - gap;
   const std::size_t height = tiles[0].size() / tile_width;
   std::vector<float> picture;
@@ -80,17 +85,16 @@ void write_tiles(const std::vector<std::vector<float>>& tiles, std::size_t tile_
                   &picture[(top + row) * width + tile % columns * (tile_width + gap)]);
     }
   }
+  const auto rows = static_cast<Index>(picture.size() / width);
+  return {std::move(picture), rows, static_cast<Index>(width)};
+}
 
-  png_image image{};
-  image.version = PNG_IMAGE_VERSION;
-  image.format = PNG_FORMAT_GRAY;
-  image.flags = PNG_IMAGE_FLAG_FAST;
-  image.width = static_cast<png_uint_32>(width);
-  image.height = static_cast<png_uint_32>(picture.size() / width);
-  if (png_image_write_to_file(&image, path.c_str(), 0, to_grey(picture, contrast).data(), 0,
-                              nullptr) == 0) {
-    refuse_write(path, image.message);
-  }
+void write_tiles(const std::vector<std::vector<float>>& tiles, std::size_t tile_width,
+                 std::size_t columns, Contrast contrast, const Path& path) {
+  const Sheet sheet = tiled(tiles, tile_width, columns);
+  write_png(
+      {.height = sheet.height, .width = sheet.width, .bytes = to_grey(sheet.values, contrast)},
+      path);
 }
 
 }  // namespace
@@ -127,6 +131,34 @@ void write_log_preview(const Source& array, const Path& path) {
   }
   const auto columns = flat ? static_cast<std::size_t>(std::ceil(std::sqrt(count))) : 3;
   write_tiles(planes, shape[shape.size() == 2 ? 1 : 2], columns, {10, 32}, path);
+}
+
+void write_light_preview(const View<const float>& light, const Path& path) {
+  constexpr Index most_tiles = 16;
+  const Index tiles = std::min(light.extent(0), most_tiles);
+  const Index colours = light.extent(1);
+  std::vector<float> all = download(light);
+  // A few bright points on black set the scale themselves.
+  const double white = std::max(percentile(all, 99.5), percentile(all, 100) / 4);
+  Image image{.colours = static_cast<int>(colours)};
+  for (Index colour = 0; colour < colours; ++colour) {
+    std::vector<std::vector<float>> pictures(tiles);
+    for (Index tile = 0; tile < tiles; ++tile) {
+      const Index number = tile * light.extent(0) / tiles * colours + colour;
+      pictures[tile] =
+          download(light.reshaped({light.extent(0) * colours, light.extent(2) * light.extent(3)})
+                       .part({number, number + 1}));
+    }
+    const Sheet sheet = tiled(pictures, light.extent(3),
+                              tiles < 4 ? tiles : static_cast<Index>(std::ceil(std::sqrt(tiles))));
+    image.height = sheet.height;
+    image.width = sheet.width;
+    image.allocate();
+    for (Index i = 0; i < std::ssize(sheet.values); ++i) {
+      image.set_level(i * colours + colour, srgb_level(sheet.values[i] / white));
+    }
+  }
+  write_png(image, path);
 }
 
 }  // namespace ff::io

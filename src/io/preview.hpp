@@ -14,4 +14,8 @@ void write_preview(const Source& array, const Path& path);
 /// its central planes across z, y and x. Where z has length 1, the modes stand side by side.
 void write_log_preview(const Source& array, const Path& path);
 
+/// Writes linear light [plane, colour, y, x], in one or three colours, as an sRGB picture with one
+/// scale for all. Up to 16 evenly chosen planes stand side by side.
+void write_light_preview(const View<const float>& light, const Path& path);
+
 }  // namespace ff::io

@@ -13,6 +13,8 @@ Handle type_of() {
     return complex_type();
   } else if constexpr (std::is_same_v<T, std::int32_t>) {
     return Handle(H5Tcopy(H5T_NATIVE_INT32));
+  } else if constexpr (std::is_unsigned_v<T>) {
+    return Handle(H5Tcopy(sizeof(T) == 1 ? H5T_NATIVE_UINT8 : H5T_NATIVE_UINT16));
   } else {
     return Handle(H5Tcopy(std::is_same_v<T, float> ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE));
   }
@@ -122,27 +124,36 @@ void ResultFile::write_part(const std::string& dataset, const Box& part,
   const Handle type = type_of<T>();
 
   // Independent writes of contiguous runs: no rank waits for another, and MPI-IO never reads and
-  // rewrites bytes that are another rank's.
-  std::vector<T> staged;
-  const auto write_run = [&](const Box& run, Index offset) {
-    const Shape lengths = shape_of(run);
-    const View<const T> source = values.flat().part({offset, offset + element_count(lengths)});
-    const bool on_host = source.device() == Device::cpu;
-    if (!on_host) {
-      staged.resize(source.size());
-      copy(source, view_of(staged));
-    }
-    const Handle memory = dataspace_of(lengths);
-    const Handle stored = select_box(handle, run);
-    checked(H5Dwrite(handle, *type, *memory, *stored, H5P_DEFAULT,
-                     on_host ? source.data() : staged.data()));
-  };
+  // rewrites bytes that are another rank's. MPI-IO counts bytes in 32 bits, so long runs are cut.
+  constexpr Index block_bytes = Index{1} << 24;
+  constexpr Index block_values = block_bytes / Index{sizeof(T)};
+  std::vector<std::pair<Box, View<const T>>> blocks;
   for_each_run(dataset_shape(handle), part, [&](const Box& run, Index, Index offset) {
-    // MPI-IO counts bytes in 32 bits, so no call may take a whole large volume.
-    for_each_block(shape_of(run), transfer_values, [&](const Box& block, Index within) {
-      write_run(shifted(block, run), offset + within);
+    for_each_block(shape_of(run), block_values, [&](const Box& block, Index within) {
+      const Range held{0, element_count(shape_of(block))};
+      blocks.emplace_back(shifted(block, run), values.flat().part(held.shifted(offset + within)));
     });
   });
+  const auto write_block = [&](const Box& box, const T* from) {
+    checked(H5Dwrite(handle, *type, *dataspace_of(shape_of(box)), *select_box(handle, box),
+                     H5P_DEFAULT, from));
+  };
+  if (values.device() == Device::cpu) {
+    for (const auto& [box, source] : blocks) write_block(box, source.data());
+    return;
+  }
+
+  // Each block comes from the GPU while the one before it is written.
+  if (!staging_) staging_.emplace(2 * block_bytes, values.device());
+  const auto staged = [&](Index number) {
+    const Index first = number % 2 * block_values;
+    return staging_->as<T>({2 * block_values}).part({first, first + blocks[number].second.size()});
+  };
+  for (Index number = 0; number <= std::ssize(blocks); ++number) {
+    if (number < std::ssize(blocks)) start_download(blocks[number].second, staged(number));
+    if (number > 0) write_block(blocks[number - 1].first, staged(number - 1).data());
+    finish_downloads(values.device());
+  }
 }
 
 void ResultFile::write_table(const std::string& dataset, const Shape& shape,
@@ -167,10 +178,17 @@ template void ResultFile::write_rows(const std::string&, const std::vector<Index
                                      const Rows<std::int32_t>&);
 template void ResultFile::write_rows(const std::string&, const std::vector<Index>&,
                                      const Rows<double>&);
+template void ResultFile::create<std::uint8_t>(const std::string&, const Shape&, const Attributes&);
+template void ResultFile::create<std::uint16_t>(const std::string&, const Shape&,
+                                                const Attributes&);
 template void ResultFile::create<std::int32_t>(const std::string&, const Shape&, const Attributes&);
 template void ResultFile::create<float>(const std::string&, const Shape&, const Attributes&);
 template void ResultFile::create<double>(const std::string&, const Shape&, const Attributes&);
 template void ResultFile::create<Complex>(const std::string&, const Shape&, const Attributes&);
+template void ResultFile::write_part<std::uint8_t>(const std::string&, const Box&,
+                                                   const View<const std::uint8_t>&);
+template void ResultFile::write_part<std::uint16_t>(const std::string&, const Box&,
+                                                    const View<const std::uint16_t>&);
 template void ResultFile::write_part<std::int32_t>(const std::string&, const Box&,
                                                    const View<const std::int32_t>&);
 template void ResultFile::write_part<float>(const std::string&, const Box&,

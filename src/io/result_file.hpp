@@ -1,10 +1,12 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <variant>
 
 #include "comm/communicator.hpp"
+#include "kernels/core/background_copy.hpp"
 #include "src/io/ragged.hpp"
 
 namespace ff::io {
@@ -15,7 +17,8 @@ constexpr Index format_version = 1;
 using Attributes = std::map<std::string, std::variant<std::string, Index, std::vector<double>>>;
 
 /// An HDF5 file that all ranks write through MPI-IO. Calls are collective, with equal arguments
-/// apart from each rank's own part of an array. T is std::int32_t, float, double or Complex.
+/// apart from each rank's own part of an array. T is std::uint8_t, std::uint16_t, std::int32_t,
+/// float, double or Complex.
 class ResultFile {
  public:
   ResultFile(const Communicator& ranks, Path path);
@@ -77,6 +80,7 @@ class ResultFile {
   Path path_;
   Handle file_;
   std::map<std::string, Handle> datasets_;
+  std::optional<HostBuffer> staging_;  ///< for arrays on a GPU
   bool parallel_open_ = false;
 };
 

@@ -3,7 +3,25 @@
 
 #include "kernels/core/complex.hpp"
 
-namespace ff::nufft {
+namespace ff {
+
+using Radices = std::integer_sequence<int, 2, 3, 4, 5, 6, 8, 9, 10, 12, 15, 16>;
+
+/// The fewest radices whose product is the length, and of those the most even.
+template <int... Radix>
+std::vector<int> factorize(std::integer_sequence<int, Radix...> radices, int length) {
+  std::vector<int> best;
+  const auto rank = [](const std::vector<int>& factors) {
+    return std::pair(factors.size(), std::accumulate(factors.begin(), factors.end(), 0));
+  };
+  for (const int radix : {Radix...}) {
+    if (length % radix != 0) continue;
+    std::vector<int> factors = factorize(radices, length / radix);
+    factors.push_back(radix);
+    if (best.empty() || rank(factors) <= rank(best)) best = factors;
+  }
+  return best;
+}
 
 /// exp(-2 pi i k / Radix), by Taylor series, since cos and sin are not constexpr.
 template <int Radix>
@@ -98,4 +116,4 @@ __device__ __forceinline__ void inverse_butterfly(Cx (&v)[Radix]) {
   for (Cx& value : v) value = {value.im, value.re};
 }
 
-}  // namespace ff::nufft
+}  // namespace ff

@@ -1,0 +1,31 @@
+// The options that describe a modulator, and what is written for it.
+#pragma once
+
+#include "jobs/job.hpp"
+#include "src/holo/encoding.hpp"
+#include "src/io/result_file.hpp"
+
+namespace ff::jobs {
+
+struct EncodingSettings {
+  std::optional<holo::Encoding> encoding;
+  Index iterations = 30;
+  Shape bits{8};
+  Shape phase_signs{1};
+  Texts tables;
+  std::optional<bool> merge;
+
+  void declare(Options& options);
+
+  /// Settles on phase where pictures are exported with no encoding named, and reads the tables.
+  holo::Modulator complete(const Console& console, const holo::Optics& optics, bool random_phase,
+                           const Texts& exports);
+
+  [[nodiscard]] bool phase_only() const { return encoding && shows_phase_alone(*encoding); }
+
+  /// Writes /encoded, and may change this rank's fields [plane, y, x]. Collective.
+  void write(const Context& context, const holo::Optics& optics, const holo::Modulator& modulator,
+             const holo::Share& share, const View<Complex>& fields, io::ResultFile& file) const;
+};
+
+}  // namespace ff::jobs

@@ -1,0 +1,113 @@
+#include "jobs/holo/exports.hpp"
+
+#include "src/io/image.hpp"
+#include "src/io/ohc.hpp"
+#include "src/io/rearranged.hpp"
+
+namespace ff::jobs {
+namespace {
+
+/// With leading zeros, so that names sort in their order.
+std::string numbered(Index number, Index count) {
+  return fmt::format("_{:0{}}", number, fmt::formatted_size("{}", count - 1));
+}
+
+std::string frame_suffix(Index frame, Index frames) {
+  return frames == 1 ? "" : numbered(frame, frames);
+}
+
+void write_picture(const io::Image& image, const std::string& extension, const io::Path& path) {
+  (extension == ".png" ? io::write_png : io::write_bmp)(image, path);
+}
+
+io::Image encoded_picture(const io::ArraySource& encoded, Index frame, Range channels,
+                          const PictureStyle& style) {
+  const Shape& shape = encoded.shape();
+  io::Image image{shape[2], shape[3], static_cast<int>(channels.size()), false,
+                  style.wide ? 16 : 8};
+  image.allocate();
+  for (Index channel = channels.begin; channel < channels.end; ++channel) {
+    const std::vector<float> levels = io::read_values<float>(
+        encoded, {{frame, frame + 1}, {channel, channel + 1}, {0, shape[2]}, {0, shape[3]}});
+    for (Index i = 0; i < std::ssize(levels); ++i) {
+      image.set_level(i * channels.size() + channel - channels.begin, static_cast<int>(levels[i]));
+    }
+  }
+  const int orientation =
+      style.mirror_rows ? (style.mirror_columns ? 3 : 4) : (style.mirror_columns ? 2 : 1);
+  return io::upright(std::move(image), orientation);
+}
+
+std::vector<FileWriter> encoded_pictures(const std::string& extension, Index frames, Index channels,
+                                         const PictureStyle& style) {
+  if (style.wide && extension == ".bmp") {
+    throw InputError("the modulator's levels need 16 bits, and a BMP has 8.\nExport a .png.");
+  }
+  std::vector<FileWriter> writers;
+  for (Index frame = 0; frame < frames; ++frame) {
+    for (const Range part : pieces_of({0, channels}, style.merge ? channels : 1)) {
+      writers.push_back({extension,
+                         [=](const io::Source& encoded, const io::Path& path) {
+                           write_picture(encoded_picture(*encoded, frame, part, style), extension,
+                                         path);
+                         },
+                         "/encoded", part.size() == channels ? "" : fmt::format("{}_", part.begin),
+                         frame_suffix(frame, frames)});
+    }
+  }
+  return writers;
+}
+
+std::vector<FileWriter> ohc_files(const io::OhcHeader& header, Index frames) {
+  std::vector<FileWriter> writers;
+  writers.reserve(frames);
+  for (Index frame = 0; frame < frames; ++frame) {
+    writers.push_back({".ohc",
+                       [=](const io::Source& field, const io::Path& path) {
+                         io::write_ohc(*io::section_of(field, 3, frame), header, path);
+                       },
+                       "", "", frame_suffix(frame, frames)});
+  }
+  return writers;
+}
+
+io::Image view_picture(const io::ArraySource& view) {
+  io::Image image{view.shape()[0], view.shape()[1], 3};
+  for (const float level : io::read_values<float>(view, whole_box(view.shape()))) {
+    image.bytes.push_back(static_cast<std::uint8_t>(level));
+  }
+  return image;
+}
+
+}  // namespace
+
+MainArray hologram_array(const holo::Optics& optics, Index frames, const PictureStyle& style) {
+  const Index channels = optics.channels();
+  MainArray main{
+      "/field", {frames, channels, optics.hogels.rows(), optics.hogels.columns()}, sizeof(Complex)};
+  main.formats[".ohc"] = [=] {
+    return ohc_files({optics.pitch_y, optics.pitch_x, optics.wavelengths}, frames);
+  };
+  for (const char* const extension : {".png", ".bmp"}) {
+    main.formats[extension] = [=] { return encoded_pictures(extension, frames, channels, style); };
+  }
+  return main;
+}
+
+std::vector<FileWriter> view_pictures(const holo::Hogels& hogels, const std::string& extension) {
+  std::vector<FileWriter> writers;
+  writers.reserve(hogels.views());
+  for (Index view = 0; view < hogels.views(); ++view) {
+    writers.push_back({extension,
+                       [=](const io::Source& views, const io::Path& path) {
+                         write_picture(view_picture(*io::section_of(views, 3, view)), extension,
+                                       path);
+                       },
+                       "/views", "",
+                       numbered(view / hogels.across, hogels.down) +
+                           numbered(view % hogels.across, hogels.across)});
+  }
+  return writers;
+}
+
+}  // namespace ff::jobs

@@ -1,0 +1,23 @@
+// The files that --export makes of a hologram or of simulated views.
+#pragma once
+
+#include "jobs/outputs.hpp"
+#include "src/holo/optics.hpp"
+
+namespace ff::jobs {
+
+struct PictureStyle {
+  bool wide = false;  ///< 16 bits
+  bool merge = true;  ///< three channels make one RGB picture
+  bool mirror_rows = false;
+  bool mirror_columns = false;
+};
+
+/// /field, with .ohc files of it and pictures of /encoded. Each frame gets files of its own, which
+/// are numbered where there are several.
+MainArray hologram_array(const holo::Optics& optics, Index frames, const PictureStyle& style);
+
+/// NAME_ROW_COLUMN for each of /views.
+std::vector<FileWriter> view_pictures(const holo::Hogels& hogels, const std::string& extension);
+
+}  // namespace ff::jobs

@@ -1,0 +1,151 @@
+#include <fmt/ranges.h>
+
+#include "jobs/commands.hpp"
+#include "jobs/holo/encoding_settings.hpp"
+#include "jobs/holo/exports.hpp"
+#include "jobs/holo/input_settings.hpp"
+#include "jobs/holo/optics_record.hpp"
+#include "jobs/holo/planes.hpp"
+#include "jobs/iterations.hpp"
+#include "kernels/holo/pixels.hpp"
+#include "src/holo/display.hpp"
+#include "src/holo/gerchberg_saxton.hpp"
+#include "src/io/preview.hpp"
+
+namespace ff::jobs {
+namespace {
+
+/// The ray plane between its neighbours at one pixel of disparity, and the middle view.
+std::vector<holo::Shot> preview_shots(const holo::Optics& optics) {
+  const double depth = optics.depth_per_disparity();
+  const holo::Pupil middle{0.5 * (optics.hogels.down - 1), 0.5 * (optics.hogels.across - 1)};
+  return {{-depth}, {0}, {depth}, {0, middle}};
+}
+
+class HoloMake final : public Job {
+ public:
+  void declare(Options& options) override {
+    input_.declare(options);
+    output_.declare(options).required();
+    options.add("frames", frames_, "Holograms with independent phases, to be shown in quick turn")
+        .within(1, 100000);
+    coding_.declare(options);
+  }
+
+  void run(const Context& context) override {
+    const HoloInput input = input_.open(context.console);
+    const holo::Optics& optics = input.optics;
+    const holo::Modulator modulator =
+        coding_.complete(context.console, optics, *input_.random_phase, output_.exports);
+    if (frames_ > 1 && !*input_.random_phase) {
+      context.console.warn("without --random-phase all frames are the same.");
+    }
+    const holo::Share share =
+        plan_planes(context, optics.channels(), frames_, output_.dry_run,
+                    [&](const holo::Share& planes) { return peak_bytes(input, planes); });
+    Array<float> picture;
+    MainArray main = hologram_array(optics, frames_, picture_style(input, modulator));
+    main.preview = [&](const io::Path& path) { io::write_light_preview(picture, path); };
+    const Outputs outputs(context, output_, main);
+    if (output_.dry_run) return;
+
+    const Shape plane = optics.hogels.plane();
+    const Array<Complex> fields({share.size(), plane[0], plane[1]}, context.device());
+    const std::optional<History> history = synthesise(context, input, share, fields);
+    if (output_.preview) picture = show(context, optics, share, fields);
+    const std::vector<double> powers = channel_powers(context, optics, share, fields);
+    outputs.write([&](io::ResultFile& file) {
+      create_hologram(file, optics, frames_, coding_.phase_only());
+      for (Index own = 0; own < share.size(); ++own) {
+        file.write_part<Complex>("/field", share.box(own, plane), holo::plane_of(fields, own));
+      }
+      file.write_table("/power", {optics.channels()}, powers, {{"axes", "channel"}});
+      if (history) write_history(file, *history);
+      if (coding_.encoding) coding_.write(context, optics, modulator, share, fields, file);
+    });
+  }
+
+ private:
+  [[nodiscard]] bool iterates() const {
+    return coding_.encoding == holo::Encoding::gerchberg_saxton;
+  }
+
+  [[nodiscard]] std::optional<History> synthesise(const Context& context, const HoloInput& input,
+                                                  const holo::Share& share,
+                                                  const View<Complex>& fields) const {
+    holo::ViewSamples views = input.views.load(share.channels(), context.device());
+    views.shift = static_cast<float>(input_.ray_plane);
+    holo::Synthesis synthesis(input.optics, context.device());
+    for_each_plane(context, "holograms", share, [&](Index own) {
+      const Index channel = share.channel(own);
+      synthesis.make(*input_.random_phase ? views.rays(channel, share.frame(own), output_.seed)
+                                          : views.rays(channel),
+                     channel, holo::plane_of(fields, own));
+    });
+    if (!iterates()) return std::nullopt;
+    holo::GerchbergSaxton method(synthesis, views, share, fields, context.world);
+    return run_iterations(context, method, "Gerchberg-Saxton", coding_.iterations);
+  }
+
+  [[nodiscard]] Array<float> show(const Context& context, const holo::Optics& optics,
+                                  const holo::Share& share, const View<Complex>& fields) const {
+    holo::Display display(optics, preview_shots(optics), coding_.phase_only(), context.device());
+    for_each_plane(context, "preview", share, [&](Index own) {
+      display.add(holo::plane_of(fields, own), share.channel(own));
+    });
+    return display.mean_over_frames(frames_, context.world);
+  }
+
+  /// A phase-only modulator passes all light, so its lasers must set the colours' balance.
+  [[nodiscard]] std::vector<double> channel_powers(const Context& context,
+                                                   const holo::Optics& optics,
+                                                   const holo::Share& share,
+                                                   const View<Complex>& fields) const {
+    std::vector<double> powers(optics.channels());
+    for (Index own = 0; own < share.size(); ++own) {
+      powers[share.channel(own)] += holo::mean_power(holo::plane_of(fields, own)) / optics.white() /
+                                    static_cast<double>(frames_);
+    }
+    powers = context.world.sum_each(powers);
+    if (coding_.phase_only() && powers.size() > 1) {
+      context.console.note("light the colours with powers in the ratio {:.3g}",
+                           fmt::join(powers, " : "));
+    }
+    return powers;
+  }
+
+  [[nodiscard]] PictureStyle picture_style(const HoloInput& input,
+                                           const holo::Modulator& modulator) {
+    const std::optional<holo::OpenholoConfig>& xml = input.config;
+    coding_.merge = coding_.merge.value_or(!xml || xml->merge);
+    return {is_wide(modulator), *coding_.merge, xml && xml->mirror_rows,
+            xml && xml->mirror_columns};
+  }
+
+  /// The fields stay, while synthesis, the preview and the encoding come and go.
+  [[nodiscard]] Index peak_bytes(const HoloInput& input, const holo::Share& share) const {
+    const holo::Optics& optics = input.optics;
+    const Index plane = element_count(optics.hogels.plane()) * Index{sizeof(Complex)};
+    return share.size() * plane +
+           std::max({input.views.bytes(share.channels()) + holo::Synthesis::bytes(optics) +
+                         (iterates() ? share.channels().size() * plane : 0),
+                     output_.preview ? holo::Display::bytes(optics, preview_shots(optics)) : 0,
+                     coding_.encoding
+                         ? holo::Encoder::bytes(*coding_.encoding, optics.hogels.plane())
+                         : 0});
+  }
+
+  HoloInputSettings input_;
+  OutputSettings output_;
+  EncodingSettings coding_;
+  Index frames_ = 1;
+};
+
+}  // namespace
+
+Command holo_make_command() {
+  return {"holo make", "Make a hologram from the views of a light field",
+          "views/ --pitch 8um --distance 20mm --export slm.png -o holo.h5", make_job<HoloMake>};
+}
+
+}  // namespace ff::jobs

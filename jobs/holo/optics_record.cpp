@@ -1,0 +1,77 @@
+#include "jobs/holo/optics_record.hpp"
+
+#include <fmt/format.h>
+
+#include "kernels/holo/propagator.hpp"
+#include "src/io/hdf5_file.hpp"
+#include "src/io/open_array.hpp"
+
+namespace ff::jobs {
+
+Choices<holo::Mode> holo_modes() {
+  return {{"physical", holo::Mode::physical}, {"openholo", holo::Mode::openholo}};
+}
+
+void create_hologram(io::ResultFile& file, const holo::Optics& optics, Index frames,
+                     bool phase_only) {
+  const holo::Hogels& hogels = optics.hogels;
+  file.create<Complex>("/field", {frames, optics.channels(), hogels.rows(), hogels.columns()},
+                       {{"axes", "frame,channel,y,x"},
+                        {"mode", name_of(optics.mode, holo_modes())},
+                        {"phase_only", Index{phase_only ? 1 : 0}}});
+  file.write_table("/wavelengths", {optics.channels()}, optics.wavelengths,
+                   {{"axes", "channel"}, {"units", "m"}});
+  file.write_table("/pitch", {2}, {optics.pitch_y, optics.pitch_x},
+                   {{"axes", "axis"}, {"units", "m"}});
+  file.write_table("/hogel", {2}, {1.0 * hogels.down, 1.0 * hogels.across}, {{"axes", "axis"}});
+  file.write_table("/distance", {}, {optics.distance}, {{"units", "m"}});
+  file.write_table("/depth_per_disparity", {}, {optics.depth_per_disparity()}, {{"units", "m"}});
+}
+
+StoredHologram open_hologram(const std::string& name) {
+  const io::ArrayName parts(name);
+  io::require_file(parts.file);
+  const auto refuse = [&](const std::string& finding) {
+    throw InputError(fmt::format("{} {}.\nName a result of `fourfold holo make`.", name, finding));
+  };
+  if (!io::is_hdf5(parts.file)) refuse("is not an HDF5 file");
+  const io::Hdf5File file(parts.file);
+  const std::string mode = file.attribute("/field", "mode").value_or("");
+  if ((mode != "physical" && mode != "openholo") ||
+      (!parts.dataset.empty() && parts.dataset != "/field")) {
+    refuse("is no hologram");
+  }
+  const io::Source field = file.array("/field");
+  const Shape& shape = field->shape();
+  if (shape.size() != 4 || (shape[1] != 1 && shape[1] != 3) ||
+      std::max(shape[2], shape[3]) > holo::longest_side) {
+    refuse(fmt::format("has a /field of {}", io::describe(shape)));
+  }
+  const auto numbers = [&](const std::string& dataset, Index count, holo::LengthRange range) {
+    const io::Source array = file.array(dataset);
+    if (element_count(array->shape()) != count)
+      refuse(fmt::format("has a {} of another size", dataset));
+    std::vector<double> values = io::read_values<double>(*array, whole_box(array->shape()));
+    for (const double value : values) {
+      if (!(value >= range.least && value <= range.most))
+        refuse(fmt::format("has {:g} in {}", value, dataset));
+    }
+    return values;
+  };
+  const std::vector<double> hogel = numbers("/hogel", 2, {1, holo::longest_side});
+  const std::vector<double> pitch = numbers("/pitch", 2, holo::pitch_range);
+  const auto down = static_cast<int>(hogel[0]);
+  const auto across = static_cast<int>(hogel[1]);
+  if (shape[2] % down != 0 || shape[3] % across != 0)
+    refuse("has a /hogel that does not divide its /field");
+  return {{mode == "physical" ? holo::Mode::physical : holo::Mode::openholo,
+           {down, across, static_cast<int>(shape[2] / down), static_cast<int>(shape[3] / across)},
+           pitch[0],
+           pitch[1],
+           numbers("/wavelengths", shape[1], holo::wavelength_range),
+           numbers("/distance", 1, holo::distance_range)[0]},
+          field,
+          file.attribute("/field", "phase_only") == "1"};
+}
+
+}  // namespace ff::jobs

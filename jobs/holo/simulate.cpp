@@ -1,0 +1,108 @@
+#include <fmt/ranges.h>
+
+#include "jobs/commands.hpp"
+#include "jobs/holo/exports.hpp"
+#include "jobs/memory_plan.hpp"
+#include "kernels/holo/scene.hpp"
+#include "src/io/preview.hpp"
+#include "src/io/srgb.hpp"
+
+namespace ff::jobs {
+namespace {
+
+class HoloSimulate final : public Job {
+ public:
+  void declare(Options& options) override {
+    output_.declare(options).required();
+    options.add("grid", grid_, "How many views")
+        .shown_as("ROWS,COLUMNS")
+        .length({2})
+        .within(1, 256);
+    options.add("shape", shape_, "A view's size").shown_as("Y,X").length({2}).within(1, 16384);
+    options
+        .add("disparities", disparities_,
+             "Of the objects from left to right, in pixels per view step; near is positive")
+        .shown_as("X,...")
+        .within(-1000, 1000);
+    options.add("objects", points_, Choices<bool>{{"discs", false}, {"points", true}},
+                "What the scene shows");
+  }
+
+  void run(const Context& context) override {
+    const holo::Hogels hogels{static_cast<int>(grid_[0]), static_cast<int>(grid_[1]),
+                              static_cast<int>(shape_[0]), static_cast<int>(shape_[1])};
+    const Index planes = std::ssize(disparities_);
+    context.console.note("{} views of {}, with objects at the disparities {}", io::describe(grid_),
+                         io::describe(shape_), fmt::join(disparities_, ", "));
+    const Range own = plan_views(context, hogels);
+    Array<float> truth;
+    MainArray main{"/truth", {planes, 3, shape_[0], shape_[1]}};
+    main.preview = [&](const io::Path& path) { io::write_light_preview(truth, path); };
+    for (const char* const extension : {".png", ".bmp"}) {
+      main.formats[extension] = [=] { return view_pictures(hogels, extension); };
+    }
+    const Outputs outputs(context, output_, main);
+    if (output_.dry_run) return;
+
+    const Array<float> disparities =
+        upload(std::vector<float>(disparities_.begin(), disparities_.end()), context.device());
+    const holo::Scene scene{hogels, points_, static_cast<int>(planes), disparities.data()};
+    truth = zeros<float>(main.shape, context.device());
+    for (Index plane = 0; plane < planes; ++plane) {
+      add_refocused(scene, own, static_cast<float>(disparities_[plane]),
+                    truth.part({plane, plane + 1}));
+    }
+    context.world.sum(truth);
+    outputs.write([&](io::ResultFile& file) {
+      write_views(scene, own, context.device(), file);
+      file.write_whole<float>("/truth", main.shape, truth, {{"axes", "plane,channel,y,x"}});
+      file.write_table("/disparities", {planes}, disparities_, {{"axes", "plane"}});
+    });
+  }
+
+ private:
+  [[nodiscard]] Range plan_views(const Context& context, const holo::Hogels& hogels) const {
+    const auto share = [&](int rank) {
+      return share_of({0, hogels.views()}, context.world.size(), rank);
+    };
+    std::vector<RankPlan> plans(context.world.size());
+    for (int rank = 0; rank < context.world.size(); ++rank) {
+      plans[rank] = {
+          describe_range("views", share(rank)),
+          (std::ssize(disparities_) + 1) * 3 * element_count(shape_) * Index{sizeof(float)}};
+    }
+    check_memory(context, plans, output_.dry_run);
+    return share(context.world.rank());
+  }
+
+  /// In 8-bit sRGB, as a camera would give them.
+  void write_views(const holo::Scene& scene, Range own, Device device, io::ResultFile& file) const {
+    const Shape shape{grid_[0], grid_[1], shape_[0], shape_[1], 3};
+    file.create<std::uint8_t>("/views", shape, {{"axes", "v,u,y,x,colour"}});
+    const Array<float> light({shape_[0], shape_[1], 3}, device);
+    std::vector<std::uint8_t> levels(light.size());
+    for (Index view = own.begin; view < own.end; ++view) {
+      render_view(scene, view, light);
+      std::ranges::transform(download(light), levels.begin(), io::srgb_level);
+      Box part = whole_box(shape);
+      part[0] = Range{0, 1}.shifted(view / grid_[1]);
+      part[1] = Range{0, 1}.shifted(view % grid_[1]);
+      file.write_part<std::uint8_t>("/views", part, view_of(levels));
+    }
+  }
+
+  OutputSettings output_;
+  Shape grid_{9, 9};
+  Shape shape_{72, 128};
+  std::vector<double> disparities_{-1, 0, 1};
+  bool points_ = false;
+};
+
+}  // namespace
+
+Command holo_simulate_command() {
+  return {"holo simulate", "Render a light field of objects at known depths, and its focal stack",
+          "--grid 8,8 --disparities=-1,0.5 -o views.h5", make_job<HoloSimulate>};
+}
+
+}  // namespace ff::jobs

@@ -1,0 +1,22 @@
+// A few pixels of a hologram in float64 on the CPU, for benchmarks to check their answers by.
+#pragma once
+
+#include "kernels/holo/rays.hpp"
+#include "kernels/holo/transfer.hpp"
+
+namespace ff::holo {
+
+using Exact = std::complex<double>;
+
+struct DirectHologram {
+  Rays rays;                ///< in host memory
+  std::vector<Exact> down;  ///< the hogel matrices, [output, input]
+  std::vector<Exact> across;
+  Transfer transfer;  ///< without windows
+  Shape padded;       ///< with even sides
+};
+
+/// At flat indices of the field, as sums of the ray plane times the impulse response.
+std::vector<Exact> direct_pixels(const DirectHologram& hologram, const std::vector<Index>& pixels);
+
+}  // namespace ff::holo

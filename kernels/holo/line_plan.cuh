@@ -1,0 +1,164 @@
+// How a block transforms a zero-padded line of any length P = Q L in shared memory.
+//
+// Bin Q k + a is bin k of the L-point transform of x[n] exp(-2 pi i a n / P), with n folded modulo
+// L. A block takes the Q phases a one after another. For twofold padding Q is 2 and nothing folds,
+// so no zero is ever stored. Q also takes up what shared memory cannot hold, and prime factors
+// above 5, at the cost of reading the line Q times.
+#pragma once
+
+#include <bit>
+
+#include "kernels/core/butterflies.cuh"
+#include "kernels/core/fft.hpp"
+#include "kernels/core/launch.cuh"
+
+namespace ff::holo {
+
+constexpr int most_line_threads = 512;  // with 128 registers each, they fill a multiprocessor
+
+/// The same place of two lines, which share their twiddles and addresses.
+struct alignas(16) Pair {
+  Cx a;
+  Cx b;
+};
+
+/// One stage of a transform that decimates in frequency, in place.
+struct LineStage {
+  int radix;
+  int count;         ///< of its butterflies
+  int spacing;       ///< between a butterfly's places
+  int stride;        ///< the same, with the gaps
+  unsigned inverse;  ///< 2^32 / spacing, rounded up, to divide by it
+  const Cx* powers;  ///< [b, place within the spacing]: the twiddles of outputs 2^b
+};
+
+struct LineLayout {
+  static constexpr int most_stages = 6;
+
+  int pixels;
+  int length;  ///< L
+  int phases;  ///< Q
+  int stage_count;
+  LineStage stages[most_stages];
+
+  /// An even last radix leaves a gap after each of its butterflies, or their threads would meet in
+  /// one bank. This is 2^32 / that radix, rounded up, or 0.
+  unsigned gaps;
+
+  /// The factors of exp(-2 pi i a n / P), for n = j + r spacing + m L in the first stage.
+  const Cx* within_turns;  ///< [a, j]
+  const Cx* radix_turns;   ///< [a, r]
+  const Cx* fold_turns;    ///< [a m mod Q]
+
+  [[nodiscard]] FF_HD const LineStage& last() const { return stages[stage_count - 1]; }
+};
+
+class LinePlan {
+ public:
+  LinePlan(Index pixels, Index padded) {
+    const int room = gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+    layout_.pixels = static_cast<int>(pixels);
+    std::vector<int> radices;
+    for (Index phases = padded / pixels; radices.empty() || shared_bytes_ > room; ++phases) {
+      if (padded % phases != 0 || !is_smooth(padded / phases)) continue;
+      layout_.phases = static_cast<int>(phases);
+      layout_.length = static_cast<int>(padded / phases);
+      radices = ordered_radices(layout_.length);
+      shared_bytes_ = layout_.length / radices.back() * (radices.back() | 1) * int{sizeof(Pair)};
+    }
+    lay_out(radices);
+    choose_threads();
+  }
+
+  [[nodiscard]] const LineLayout& layout() const { return layout_; }
+
+  [[nodiscard]] Launch launch_size(Index blocks) const {
+    return {static_cast<unsigned>(blocks), threads_, shared_bytes_};
+  }
+
+  /// The bins in the order [a, output of the last stage, its butterfly], in which neighbouring
+  /// threads hold neighbouring entries. Nothing needs them in their natural order.
+  [[nodiscard]] std::vector<int> bins() const {
+    const LineStage& last = layout_.last();
+    std::vector<int> found(Index{layout_.phases} * layout_.length);
+    for (int bin = 0; bin < std::ssize(found); ++bin) {
+      int place = 0;
+      int digits = bin / layout_.phases;
+      for (int i = 0; i < layout_.stage_count; digits /= layout_.stages[i++].radix) {
+        place += digits % layout_.stages[i].radix * layout_.stages[i].spacing;
+      }
+      found[bin % layout_.phases * layout_.length + place % last.radix * last.count +
+            place / last.radix] = bin;
+    }
+    return found;
+  }
+
+ private:
+  /// At least two stages, since the first and the last reach global memory. The last radix sets the
+  /// pattern of shared memory, where multiples of 8 do best and odd ones next.
+  static std::vector<int> ordered_radices(int length) {
+    std::vector<int> radices = factorize(Radices(), length);
+    const auto rank = [](int radix) { return std::tuple(radix % 8 == 0, radix % 2, radix); };
+    std::sort(radices.begin(), radices.end(), [&](int a, int b) { return rank(a) < rank(b); });
+    while (radices.size() < 2) radices.insert(radices.begin(), 1);
+    return radices;
+  }
+
+  void lay_out(const std::vector<int>& radices) {
+    const int length = layout_.length;
+    const int phases = layout_.phases;
+    const int last = radices.back();
+    layout_.gaps = last % 2 == 0 ? ~0U / last + 1 : 0;
+    int spacing = length;
+    for (const int radix : radices) {
+      ensure(layout_.stage_count < LineLayout::most_stages, "a line has too many factors");
+      spacing /= radix;
+      const Cx* const powers = table(std::bit_width(radix - 1U), spacing, [&](int b, int j) {
+        return std::ldexp(j, b) / (spacing * radix);
+      });
+      const int stride = spacing + (last % 2 == 0 ? spacing / last : 0);
+      layout_.stages[layout_.stage_count++] = {radix,  length / radix,    spacing,
+                                               stride, ~0U / spacing + 1, powers};
+    }
+    const LineStage& first = layout_.stages[0];
+    layout_.within_turns =
+        table(phases, first.spacing, [&](int a, int j) { return 1.0 * a * j / phases / length; });
+    layout_.radix_turns = table(phases, first.radix,
+                                [&](int a, int r) { return 1.0 * a * r / phases / first.radix; });
+    layout_.fold_turns = table(1, phases, [&](int, int m) { return 1.0 * m / phases; });
+  }
+
+  /// exp(-2 pi i turns(row, column)), on the GPU.
+  template <class Turns>
+  const Cx* table(int rows, int columns, Turns turns) {
+    std::vector<Cx> values;
+    for (int i = 0; i < rows * columns; ++i)
+      values.push_back(turn(-turns(i / columns, i % columns)));
+    return tables_.emplace_back(upload(values, Device::cuda)).data();
+  }
+
+  /// For the most lines in flight per unit of a thread's work.
+  void choose_threads() {
+    const int blocks_by_memory =
+        gpu_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) / (shared_bytes_ + 1024);
+    double best = 0;
+    for (int threads = warp_size; threads <= most_line_threads; threads += warp_size) {
+      Index work = 0;
+      for (int i = 0; i < layout_.stage_count; ++i) {
+        work += ceil_div(layout_.stages[i].count, threads) * layout_.stages[i].radix;
+      }
+      const int blocks = std::clamp(blocks_by_memory, 1, most_line_threads / threads);
+      const double rate = blocks / static_cast<double>(work);
+      if (rate <= best) continue;
+      best = rate;
+      threads_ = threads;
+    }
+  }
+
+  LineLayout layout_{};
+  int shared_bytes_ = 0;
+  int threads_ = 0;
+  std::vector<Array<Cx>> tables_;
+};
+
+}  // namespace ff::holo

@@ -1,0 +1,193 @@
+// The stages of the transforms that line_plan.cuh lays out, for a block that holds two lines. The
+// outermost stages read and write global memory from their registers.
+#pragma once
+
+#include "kernels/holo/line_plan.cuh"
+
+namespace ff::holo {
+
+__device__ inline Cx read_only(const Cx* value) {
+  const float2 parts = __ldg(reinterpret_cast<const float2*>(value));
+  return {parts.x, parts.y};
+}
+
+/// What one thread holds of both lines.
+template <int Radix>
+struct Butterfly {
+  Cx a[Radix];
+  Cx b[Radix];
+
+  [[nodiscard]] __device__ Pair at(int r) const { return {a[r], b[r]}; }
+
+  __device__ void set(int r, Pair value) {
+    a[r] = value.a;
+    b[r] = value.b;
+  }
+
+  __device__ void scale(int r, Cx factor) { set(r, {a[r] * factor, b[r] * factor}); }
+
+  __device__ void load(const Pair* first, int stride) {
+#pragma unroll
+    for (int r = 0; r < Radix; ++r) set(r, first[r * stride]);
+  }
+
+  __device__ void store(Pair* first, int stride) const {
+#pragma unroll
+    for (int r = 0; r < Radix; ++r) first[r * stride] = at(r);
+  }
+
+  __device__ void forward() {
+    if constexpr (Radix > 1) butterfly(a), butterfly(b);
+  }
+
+  __device__ void inverse() {
+    if constexpr (Radix > 1) inverse_butterfly(a), inverse_butterfly(b);
+  }
+
+  /// Multiplies output k by the stage's twiddle, and by `*common` where that is given. A table of
+  /// all twiddles would cost more loads than the data; these are products of at most four entries.
+  template <bool Inverse>
+  __device__ __forceinline__ void twiddle(const LineStage& stage, int within, const Cx* common) {
+    Cx factors[Radix];
+    Cx power{};
+    int bit = 0;
+#pragma unroll
+    for (int k = 0; k < Radix; ++k) {
+      if (k == 0 && common == nullptr) continue;
+      if (k == 1 << bit) power = read_only(stage.powers + bit++ * stage.spacing + within);
+      const int rest = k - (1 << bit) / 2;
+      factors[k] =
+          k == 0 ? *common : (rest == 0 && common == nullptr ? power : factors[rest] * power);
+      scale(k, Inverse ? conj(factors[k]) : factors[k]);
+    }
+  }
+};
+
+/// Calls work(an empty Butterfly, its number) for this thread's share of a stage.
+template <int Radix, class Work>
+__device__ __forceinline__ bool for_each_butterfly_of(const LineStage& stage, Work work) {
+  if (stage.radix != Radix) return false;
+#pragma unroll 1
+  for (auto number = static_cast<int>(threadIdx.x); number < stage.count;
+       number += static_cast<int>(blockDim.x)) {
+    Butterfly<Radix> values;
+    work(values, number);
+  }
+  return true;
+}
+
+template <class Work, int... Radix>
+__device__ __forceinline__ void for_each_butterfly(std::integer_sequence<int, Radix...>,
+                                                   const LineStage& stage, Work work) {
+  static_cast<void>(
+      (for_each_butterfly_of<Radix>(stage, work) || ... || for_each_butterfly_of<1>(stage, work)));
+}
+
+__device__ inline Pair* shared_place(const LineLayout& line, int place) {
+  return shared_memory<Pair>() + place + __umulhi(place, line.gaps);
+}
+
+/// The stages between the first and the last.
+template <bool Inverse>
+__device__ __forceinline__ void run_inner_stages(const LineLayout& line) {
+  __syncthreads();
+#pragma unroll 1
+  for (int i = 1; i < line.stage_count - 1; ++i) {
+    const LineStage& stage = line.stages[Inverse ? line.stage_count - 1 - i : i];
+    for_each_butterfly(Radices(), stage, [&]<int Radix>(Butterfly<Radix>& values, int number) {
+      const auto run = static_cast<int>(__umulhi(number, stage.inverse));
+      const int within = number - run * stage.spacing;
+      Pair* const first = shared_place(line, run * stage.spacing * Radix + within);
+      values.load(first, stage.stride);
+      if constexpr (Inverse) values.template twiddle<true>(stage, within, nullptr);
+      Inverse ? values.inverse() : values.forward();
+      if constexpr (!Inverse) values.template twiddle<false>(stage, within, nullptr);
+      values.store(first, stage.stride);
+    });
+    __syncthreads();
+  }
+}
+
+/// Calls work(an empty Butterfly, its places in shared memory, the first's entry among the bins).
+/// The entries of its outputs lie line.last().count apart.
+template <class Work>
+__device__ __forceinline__ void for_each_last_butterfly(const LineLayout& line, int phase,
+                                                        Work work) {
+  for_each_butterfly(Radices(), line.last(), [&]<int Radix>(Butterfly<Radix>& values, int number) {
+    work(values, shared_memory<Pair>() + number * (Radix | 1), phase * line.length + number);
+  });
+}
+
+__device__ inline Cx fold_turn(const LineLayout& line, int phase, int fold) {
+  return read_only(line.fold_turns + Index{phase} * fold % line.phases);
+}
+
+/// All stages of one phase but the last. pixel(n) returns pixel n of both lines.
+template <class Pixel>
+__device__ __forceinline__ void begin_transform(const LineLayout& line, int phase, Pixel pixel) {
+  const LineStage& stage = line.stages[0];
+  for_each_butterfly(Radices(), stage, [&]<int Radix>(Butterfly<Radix>& values, int within) {
+#pragma unroll
+    for (int r = 0; r < Radix; ++r) {
+      const int n = within + r * stage.spacing;
+      values.set(r, n < line.pixels ? pixel(n) : Pair{});
+    }
+#pragma unroll 1
+    for (int fold = 1; fold * line.length < line.pixels; ++fold) {
+      const Cx factor = fold_turn(line, phase, fold);
+#pragma unroll
+      for (int r = 0; r < Radix; ++r) {
+        const int n = fold * line.length + within + r * stage.spacing;
+        const Pair more = n < line.pixels ? pixel(n) : Pair{};
+        values.set(r, {values.a[r] + factor * more.a, values.b[r] + factor * more.b});
+      }
+    }
+    if (phase > 0) {
+#pragma unroll
+      for (int r = 1; r < Radix; ++r) {
+        values.scale(r, read_only(line.radix_turns + phase * Radix + r));
+      }
+    }
+    values.forward();
+    const Cx common = read_only(line.within_turns + phase * stage.spacing + within);
+    values.template twiddle<false>(stage, within, &common);
+    values.store(shared_place(line, within), stage.stride);
+  });
+  run_inner_stages<false>(line);
+}
+
+/// The adjoint of begin_transform. put(n, pixel n of both lines, add) stores in the first phase and
+/// adds in the others; a thread meets the same pixels in every phase.
+template <class Put>
+__device__ __forceinline__ void end_inverse(const LineLayout& line, int phase, Put put) {
+  run_inner_stages<true>(line);
+  const LineStage& stage = line.stages[0];
+  for_each_butterfly(Radices(), stage, [&]<int Radix>(Butterfly<Radix>& values, int within) {
+    values.load(shared_place(line, within), stage.stride);
+    const Cx common = read_only(line.within_turns + phase * stage.spacing + within);
+    values.template twiddle<true>(stage, within, &common);
+    values.inverse();
+    if (phase > 0) {
+#pragma unroll
+      for (int r = 1; r < Radix; ++r) {
+        values.scale(r, conj(read_only(line.radix_turns + phase * Radix + r)));
+      }
+    }
+#pragma unroll
+    for (int r = 0; r < Radix; ++r) {
+      const int n = within + r * stage.spacing;
+      if (n < line.pixels) put(n, values.at(r), phase > 0);
+    }
+#pragma unroll 1
+    for (int fold = 1; fold * line.length < line.pixels; ++fold) {
+      const Cx factor = conj(fold_turn(line, phase, fold));
+#pragma unroll
+      for (int r = 0; r < Radix; ++r) {
+        const int n = fold * line.length + within + r * stage.spacing;
+        if (n < line.pixels) put(n, Pair{factor * values.a[r], factor * values.b[r]}, phase > 0);
+      }
+    }
+  });
+}
+
+}  // namespace ff::holo

@@ -1,0 +1,11 @@
+#include "kernels/holo/pixels.hpp"
+
+#include "kernels/core/elementwise.cuh"
+
+namespace ff {
+
+template void for_each(Cuda, Index, holo::loops::HogelIntensities);
+template void for_each(Cuda, Index, holo::loops::KeepPhase);
+template double sum_over(Cuda, Index, holo::loops::ImposeModuli);
+
+}  // namespace ff

@@ -1,0 +1,63 @@
+// What is done to a field pixel by pixel, to show it or to fit it to a phase-only modulator.
+#pragma once
+
+#include "kernels/holo/rays.hpp"
+
+namespace ff::holo {
+
+/// picture[y, x] += weight times the mean of |field|^2 over hogel (y, x).
+void add_hogel_intensities(const Hogels& hogels, const View<const Complex>& field, float weight,
+                           const View<float>& picture);
+
+/// The mean of |field|^2.
+double mean_power(const View<const Complex>& field);
+
+/// to = modulus from / |from|, with the phase 0 where from is 0.
+void keep_phase(const View<const Complex>& from, float modulus, const View<Complex>& to);
+
+/// Gives each value the real part of `moduli` as its modulus. Returns the sum of that times the
+/// modulus that it had.
+double impose_moduli(const View<const Complex>& moduli, const View<Complex>& values);
+
+namespace loops {
+
+FF_HD inline Cx with_modulus(Cx value, float modulus) {
+  const float length = hypotf(value.re, value.im);
+  return length > 0 ? modulus * Cx{value.re / length, value.im / length} : Cx{modulus, 0};
+}
+
+struct HogelIntensities {
+  Hogels hogels;
+  const Cx* field;
+  float weight;
+  float* picture;
+  FF_HD void operator()(Index i) const {
+    const Cx* row = field + i / hogels.width * hogels.down * hogels.columns() +
+                    i % hogels.width * hogels.across;
+    float sum = 0;
+    for (int v = 0; v < hogels.down; ++v, row += hogels.columns()) {
+      for (int u = 0; u < hogels.across; ++u) sum += squared(row[u]);
+    }
+    picture[i] += weight * sum / static_cast<float>(hogels.views());
+  }
+};
+
+struct KeepPhase {
+  const Cx* from;
+  float modulus;
+  Cx* to;
+  FF_HD void operator()(Index i) const { to[i] = with_modulus(from[i], modulus); }
+};
+
+struct ImposeModuli {
+  const Cx* moduli;
+  Cx* values;
+  FF_HD double operator()(Index i) const {
+    const Cx value = values[i];
+    values[i] = with_modulus(value, moduli[i].re);
+    return moduli[i].re * sqrtf(squared(value));
+  }
+};
+
+}  // namespace loops
+}  // namespace ff::holo

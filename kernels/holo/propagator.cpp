@@ -1,0 +1,170 @@
+#include "kernels/holo/propagator.hpp"
+
+#include <fftw3.h>
+
+#include "kernels/core/device.hpp"
+#include "kernels/core/elementwise.hpp"
+#include "kernels/core/vector_widths.hpp"
+
+namespace ff::holo {
+namespace {
+
+/// Between the passes, rows are cut into bands of this many columns, a cache line, and stored as
+/// [band, row, column].
+constexpr Index band_columns = 8;
+
+FF_FOR_EACH_VECTOR_WIDTH void apply_transfer(TransferTables tables, AxisTerm column, Index length,
+                                             Cx* line) {
+#pragma omp simd
+  for (Index i = 0; i < length; ++i) {
+    const AxisTerm& row = tables.down[i];
+    const Cx factor =
+        tables.at({row.sine_squared, row.turns, row.least_cosine_squared, row.window}, column);
+    const float re = line[i].re;
+    const float im = line[i].im;
+    line[i].re = re * factor.re - im * factor.im;
+    line[i].im = re * factor.im + im * factor.re;
+  }
+}
+
+class LineTransform {
+ public:
+  LineTransform(Index length, int sign, Cx* in, Cx* out)
+      : plan_(fftwf_plan_dft_1d(static_cast<int>(length), as_fftw(in), as_fftw(out), sign,
+                                FFTW_ESTIMATE | FFTW_DESTROY_INPUT),
+              fftwf_destroy_plan) {
+    ensure(plan_ != nullptr, "FFTW must find a plan");
+  }
+
+  void operator()(Cx* in, Cx* out) const {
+    fftwf_execute_dft(plan_.get(), as_fftw(in), as_fftw(out));
+  }
+
+ private:
+  static fftwf_complex* as_fftw(Cx* values) { return reinterpret_cast<fftwf_complex*>(values); }
+
+  std::unique_ptr<fftwf_plan_s, decltype(&fftwf_destroy_plan)> plan_;
+};
+
+class FftwPropagator final : public Propagator {
+ public:
+  FftwPropagator(const Shape& field, const Shape& padded)
+      : Propagator(field, padded),
+        bands_(ceil_div(padded[1], band_columns)),
+        // An odd number of cache lines, so that a worker's lines do not evict each other.
+        pitch_((ceil_div(std::max(padded[0], padded[1]), band_columns) | 1) * band_columns),
+        taken_({bands_, field[0], band_columns}, Device::cpu),
+        filtered_(taken_.shape(), Device::cpu),
+        lines_(zeros<Complex>({cpu_threads(), band_columns + 1, pitch_}, Device::cpu)),
+        row_forward_(padded[1], FFTW_FORWARD, cx(lines_), cx(lines_) + pitch_),
+        row_inverse_(padded[1], FFTW_BACKWARD, cx(lines_), cx(lines_) + pitch_),
+        column_forward_(padded[0], FFTW_FORWARD, cx(lines_), cx(lines_) + pitch_),
+        column_inverse_(padded[0], FFTW_BACKWARD, cx(lines_), cx(lines_) + pitch_) {
+    std::vector<int> bins(padded[0] + padded[1]);
+    std::iota(bins.begin(), bins.begin() + padded[0], 0);
+    std::iota(bins.begin() + padded[0], bins.end(), 0);
+    order_bins(bins, Device::cpu);
+  }
+
+  void take(const View<const Complex>& field) override {
+    share_out(field_[0], [&](Index row, Cx* line, Cx* spare) {
+      std::fill(std::copy_n(cx(field) + row * field_[1], field_[1], line), line + padded_[1], Cx{});
+      row_forward_(line, spare);
+      for (Index band = 0; band < bands_; ++band) {
+        std::copy_n(spare + band * band_columns, band_columns, cx(taken_) + offset(band, row));
+      }
+    });
+  }
+
+ private:
+  [[nodiscard]] Index offset(Index band, Index row) const {
+    return (band * field_[0] + row) * band_columns;
+  }
+
+  /// Calls work(item, a band of lines, a spare line), with the lines of the thread that it runs on.
+  template <class Work>
+  void share_out(Index items, Work work) const {
+    const Index workers = lines_.extent(0);
+    for_each(Cpu{}, workers, [&](Index worker) {
+      Cx* const lines = cx(lines_.part({worker, worker + 1}));
+      for (Index item = items * worker / workers; item < items * (worker + 1) / workers; ++item) {
+        work(item, lines, lines + band_columns * pitch_);
+      }
+    });
+  }
+
+  void filter_band(const TransferTables& tables, Index band, Cx* lines, Cx* spare) const {
+    const Cx* const from = cx(taken_) + offset(band, 0);
+    Cx* const to = cx(filtered_) + offset(band, 0);
+    for (Index row = 0; row < field_[0]; ++row) {
+      for (Index i = 0; i < band_columns; ++i)
+        lines[i * pitch_ + row] = from[row * band_columns + i];
+    }
+    for (Index i = 0; i < std::min(band_columns, padded_[1] - band * band_columns); ++i) {
+      Cx* const line = lines + i * pitch_;
+      std::fill(line + field_[0], line + padded_[0], Cx{});
+      column_forward_(line, spare);
+      apply_transfer(tables, tables.across[band * band_columns + i], padded_[0], spare);
+      column_inverse_(spare, line);
+    }
+    for (Index row = 0; row < field_[0]; ++row) {
+      for (Index i = 0; i < band_columns; ++i) to[row * band_columns + i] = lines[i * pitch_ + row];
+    }
+  }
+
+  void filter(const TransferTables& tables, Cx* field) override {
+    share_out(bands_,
+              [&](Index band, Cx* lines, Cx* spare) { filter_band(tables, band, lines, spare); });
+    share_out(field_[0], [&](Index row, Cx* line, Cx* spare) {
+      for (Index band = 0; band < bands_; ++band) {
+        std::copy_n(cx(filtered_) + offset(band, row), band_columns, line + band * band_columns);
+      }
+      row_inverse_(line, spare);
+      std::copy_n(spare, field_[1], field + row * field_[1]);
+    });
+  }
+
+  Index bands_;
+  Index pitch_;
+  Array<Complex> taken_;
+  Array<Complex> filtered_;
+  Array<Complex> lines_;
+  LineTransform row_forward_;
+  LineTransform row_inverse_;
+  LineTransform column_forward_;
+  LineTransform column_inverse_;
+};
+
+std::unique_ptr<Propagator> plan_propagator(Cpu, const Shape& field, const Shape& padded) {
+  return std::make_unique<FftwPropagator>(field, padded);
+}
+
+}  // namespace
+
+void Propagator::give(const Transfer& transfer, const View<Complex>& field) {
+  ensure(field.size() == element_count(field_), "a field must have its propagator's size");
+  for_each(terms_.device(), terms_.size(),
+           loops::AxisTerms{transfer, static_cast<int>(padded_[0]), static_cast<int>(padded_[1]),
+                            bins_.data(), terms_.data()});
+  filter({terms_.data(), terms_.data() + padded_[0], static_cast<float>(-transfer.waves() / 2),
+          static_cast<float>(1.0 / static_cast<double>(element_count(padded_)))},
+         cx(field));
+}
+
+void Propagator::order_bins(const std::vector<int>& bins, Device device) {
+  bins_ = upload(bins, device);
+  terms_ = Array<AxisTerm>(bins_.shape(), device);
+}
+
+Index Propagator::bytes(const Shape& field, const Shape& padded) {
+  constexpr Index spare = 32;  // either back end rounds the sides up
+  return 2 * (field[0] + spare) * (padded[1] + spare) * Index{sizeof(Complex)};
+}
+
+std::unique_ptr<Propagator> plan_propagator(const Shape& field, const Shape& padded,
+                                            Device device) {
+  ensure(padded[0] >= field[0] && padded[1] >= field[1], "a padded plane must hold its field");
+  return dispatch(device, [&](auto backend) { return plan_propagator(backend, field, padded); });
+}
+
+}  // namespace ff::holo

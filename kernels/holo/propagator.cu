@@ -1,0 +1,184 @@
+// A block transforms two rows or two columns. Between the passes, values lie in cells of 2 rows x 2
+// columns, which are whole sectors of memory for both, so no pass is spent on transposing.
+#include "kernels/holo/propagator.hpp"
+
+#include "kernels/core/elementwise.cuh"
+#include "kernels/holo/line_stages.cuh"
+
+namespace ff {
+
+template void for_each(Cuda, Index, holo::loops::AxisTerms);
+
+namespace holo {
+namespace {
+
+/// Cells [band of rows, pair of columns, pair of rows in the band]. A cell holds the two Pairs that
+/// its writers held; its readers, whose lines run the other way, take one value from each.
+struct Cells {
+  static constexpr unsigned band = 16;
+
+  Pair* pairs;
+  unsigned column_pairs;
+
+  [[nodiscard]] __device__ Pair* at(unsigned row_pair, unsigned column_pair) const {
+    return pairs +
+           Index{2} * ((row_pair / band * column_pairs + column_pair) * band + row_pair % band);
+  }
+
+  __device__ static Pair crosswise(const Pair* cell, unsigned line) {
+    const Cx* const first = &cell->a + line % 2;
+    return {read_only(first), read_only(first + 2)};
+  }
+};
+
+// Only one thread ever adds to a value. An atomic add spares it the wait for a load.
+__device__ void put_value(Cx* to, Cx value, bool add) {
+  if (!add) {
+    *to = value;
+    return;
+  }
+#if __CUDA_ARCH__ >= 900
+  atomicAdd(reinterpret_cast<float2*>(to), {value.re, value.im});
+#else
+  atomicAdd(&to->re, value.re);
+  atomicAdd(&to->im, value.im);
+#endif
+}
+
+__device__ void put_pair(Pair* to, Pair value, bool add) {
+  if (!add) {
+    *to = value;
+    return;
+  }
+#if __CUDA_ARCH__ >= 900
+  atomicAdd(reinterpret_cast<float4*>(to), {value.a.re, value.a.im, value.b.re, value.b.im});
+#else
+  put_value(&to->a, value.a, true);
+  put_value(&to->b, value.b, true);
+#endif
+}
+
+/// A block takes one phase of a pair of rows.
+__global__ void __launch_bounds__(most_line_threads, 1)
+    transform_rows(const __grid_constant__ LineLayout line, const Cx* field, int rows,
+                   Cells taken) {
+  const auto phase = static_cast<int>(blockIdx.x % line.phases);
+  const auto pair = static_cast<int>(blockIdx.x / line.phases);
+  const Cx* const upper = field + Index{2} * pair * line.pixels;
+  const Cx* const lower = 2 * pair + 1 < rows ? upper + line.pixels : upper;
+  begin_transform(line, phase,
+                  [&](int x) { return Pair{read_only(upper + x), read_only(lower + x)}; });
+  const int step = line.last().count;
+  for_each_last_butterfly(line, phase,
+                          [&]<int Radix>(Butterfly<Radix>& values, Pair* places, int entry) {
+                            values.load(places, 1);
+                            values.forward();
+#pragma unroll
+                            for (int k = 0; k < Radix; ++k) {
+                              const unsigned column = entry + k * step;
+                              taken.at(pair, column / 2)[column % 2] = values.at(k);
+                            }
+                          });
+}
+
+__global__ void __launch_bounds__(most_line_threads, 1)
+    filter_columns(const __grid_constant__ LineLayout line, TransferTables tables, int columns,
+                   Cells taken, Cells filtered) {
+  const unsigned pair = blockIdx.x;
+  const int step = line.last().count;
+  const auto filter = [&]<int Radix>(Butterfly<Radix>& values, Pair* places, int entry) {
+    values.load(places, 1);
+    values.forward();
+    const AxisTerm left = tables.across[2 * pair];
+    const AxisTerm right = tables.across[min(2 * pair + 1, columns - 1)];
+#pragma unroll
+    for (int k = 0; k < Radix; ++k) {
+      const AxisTerm row = tables.down[entry + k * step];
+      values.set(k, {values.a[k] * tables.at(row, left), values.b[k] * tables.at(row, right)});
+    }
+    values.inverse();
+    values.store(places, 1);
+  };
+  for (int phase = 0; phase < line.phases; ++phase) {
+    begin_transform(line, phase,
+                    [&](unsigned y) { return Cells::crosswise(taken.at(y / 2, pair), y); });
+    for_each_last_butterfly(line, phase, filter);
+    end_inverse(line, phase, [&](unsigned y, Pair value, bool add) {
+      put_pair(filtered.at(y / 2, pair) + y % 2, value, add);
+    });
+  }
+}
+
+__global__ void __launch_bounds__(most_line_threads, 1)
+    restore_rows(const __grid_constant__ LineLayout line, Cells filtered, int rows, Cx* field) {
+  const auto pair = static_cast<int>(blockIdx.x);
+  const int step = line.last().count;
+  const auto gather = [&]<int Radix>(Butterfly<Radix>& values, Pair* places, int entry) {
+#pragma unroll
+    for (int k = 0; k < Radix; ++k) {
+      const unsigned column = entry + k * step;
+      values.set(k, Cells::crosswise(filtered.at(pair, column / 2), column));
+    }
+    values.inverse();
+    values.store(places, 1);
+  };
+  Cx* const upper = field + Index{2} * pair * line.pixels;
+  for (int phase = 0; phase < line.phases; ++phase) {
+    if (phase > 0) __syncthreads();
+    for_each_last_butterfly(line, phase, gather);
+    end_inverse(line, phase, [&](int x, Pair value, bool add) {
+      put_value(upper + x, value.a, add);
+      if (2 * pair + 1 < rows) put_value(upper + line.pixels + x, value.b, add);
+    });
+  }
+}
+
+class CudaPropagator final : public Propagator {
+ public:
+  CudaPropagator(const Shape& field, const Shape& padded)
+      : Propagator(field, padded),
+        down_(field[0], padded[0]),
+        across_(field[1], padded[1]),
+        rows_(static_cast<int>(field[0])),
+        row_pairs_(ceil_div(field[0], 2)),
+        column_pairs_(ceil_div(padded[1], 2)),
+        // With an odd side, half of the last cells is read but never written.
+        cells_(zeros<Pair>({2, ceil_div(row_pairs_, Cells::band), column_pairs_, Cells::band, 2},
+                           Device::cuda)) {
+    std::vector<int> bins = down_.bins();
+    for (const int bin : across_.bins()) bins.push_back(bin);
+    order_bins(bins, Device::cuda);
+  }
+
+  void take(const View<const Complex>& field) override {
+    launch(transform_rows, across_.launch_size(row_pairs_ * across_.layout().phases),
+           across_.layout(), cx(field), rows_, cells(0));
+  }
+
+ private:
+  [[nodiscard]] Cells cells(Index which) const {
+    return {cells_.part({which, which + 1}).data(), static_cast<unsigned>(column_pairs_)};
+  }
+
+  void filter(const TransferTables& tables, Cx* field) override {
+    launch(filter_columns, down_.launch_size(column_pairs_), down_.layout(), tables,
+           static_cast<int>(padded_[1]), cells(0), cells(1));
+    launch(restore_rows, across_.launch_size(row_pairs_), across_.layout(), cells(1), rows_, field);
+  }
+
+  LinePlan down_;
+  LinePlan across_;
+  int rows_;
+  Index row_pairs_;
+  Index column_pairs_;
+  Array<Pair> cells_;
+};
+
+}  // namespace
+
+std::unique_ptr<Propagator> plan_propagator(Cuda, const Shape& field, const Shape& padded) {
+  return std::make_unique<CudaPropagator>(field, padded);
+}
+
+}  // namespace holo
+}  // namespace ff

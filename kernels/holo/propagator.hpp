@@ -1,0 +1,46 @@
+// crop(IFFT2(T FFT2(pad(field)))), in three passes that never store or transform a row of zeros:
+// the field's rows, then each column there and back with T between, then the rows that are kept.
+#pragma once
+
+#include <memory>
+
+#include "kernels/holo/transfer.hpp"
+
+namespace ff::holo {
+
+constexpr Index longest_side = 65536;
+
+/// Shapes are [row, column]. The padded plane may have any size from the field's on.
+class Propagator {
+ public:
+  virtual ~Propagator() = default;
+
+  /// Transforms a field's rows. They serve any number of calls to `give`.
+  virtual void take(const View<const Complex>& field) = 0;
+
+  /// Works out T, and overwrites a field with the one taken, filtered by it.
+  void give(const Transfer& transfer, const View<Complex>& field);
+
+  [[nodiscard]] static Index bytes(const Shape& field, const Shape& padded);
+
+ protected:
+  Propagator(Shape field, Shape padded) : field_(std::move(field)), padded_(std::move(padded)) {}
+
+  /// The bins of the vertical and then the horizontal frequencies, as the back end orders them.
+  void order_bins(const std::vector<int>& bins, Device device);
+
+  virtual void filter(const TransferTables& tables, Cx* field) = 0;
+
+  Shape field_;
+  Shape padded_;
+
+ private:
+  Array<int> bins_;
+  Array<AxisTerm> terms_;
+};
+
+std::unique_ptr<Propagator> plan_propagator(const Shape& field, const Shape& padded, Device device);
+
+std::unique_ptr<Propagator> plan_propagator(Cuda, const Shape& field, const Shape& padded);
+
+}  // namespace ff::holo

@@ -1,0 +1,88 @@
+// The rays of one channel of a light field, as complex amplitudes.
+#pragma once
+
+#include "kernels/core/complex.hpp"
+#include "kernels/core/random.hpp"
+
+namespace ff::holo {
+
+/// `down` x `across` views of `height` x `width` pixels. Pixel (y, x) of all views makes one hogel,
+/// and a plane of hogels is [y down + v, x across + u].
+struct Hogels {
+  int down = 1;
+  int across = 1;
+  int height = 1;
+  int width = 1;
+
+  [[nodiscard]] FF_HD int views() const { return down * across; }
+  [[nodiscard]] FF_HD Index rows() const { return Index{height} * down; }
+  [[nodiscard]] FF_HD Index columns() const { return Index{width} * across; }
+  [[nodiscard]] Shape plane() const { return {rows(), columns()}; }
+};
+
+/// Reads views [view, y, x, channel] of amplitudes, or of 8-bit levels that a table turns into
+/// them.
+struct Rays {
+  static constexpr int together = 4;  ///< the phases that one draw gives
+
+  Hogels hogels;
+  const float* amplitudes = nullptr;  ///< this channel's first, or the table
+  const std::uint8_t* levels = nullptr;
+  int channels = 1;
+
+  float shift = 0;  ///< the disparity, in pixels per view step, that becomes 0
+  bool random_phase = false;
+  std::uint64_t seed = 0;
+  std::uint64_t stream = 0;
+
+  /// Pixels `x` and the next three of a row, where x is a multiple of 4. Beyond the row its last
+  /// amplitude repeats.
+  FF_HD void load(int view, int y, int x, Cx (&rays)[together]) const {
+    for (int i = 0; i < together; ++i) {
+      const int column = x + i < hogels.width ? x + i : hogels.width - 1;
+      rays[i] = {shift == 0 ? stored(view, y, column) : shifted(view, y, column), 0};
+    }
+    if (!random_phase) return;
+    const Index draws = (hogels.width + together - 1) / together;
+    const RandomWords words =
+        random_words(seed, stream, (Index{view} * hogels.height + y) * draws + x / together);
+    const std::uint32_t phases[together] = {words.a, words.b, words.c, words.d};
+    for (int i = 0; i < together; ++i) {
+      rays[i] = rays[i].re * quick_turn(static_cast<float>(phases[i]) * 0x1p-32F);
+    }
+  }
+
+ private:
+  [[nodiscard]] FF_HD float stored(int view, int y, int x) const {
+    const Index at = ((Index{view} * hogels.height + y) * hogels.width + x) * channels;
+    return amplitudes[levels == nullptr ? at : levels[at]];
+  }
+
+  struct Neighbours {
+    int first;
+    int second;
+    float weight;  ///< of the second
+  };
+
+  [[nodiscard]] FF_HD Neighbours around(int pixel, int pixels, int view, int views) const {
+    const float steps = static_cast<float>(view) - 0.5F * static_cast<float>(views - 1);
+    const float place = fminf(fmaxf(static_cast<float>(pixel) - shift * steps, 0.0F),
+                              static_cast<float>(pixels - 1));
+    const int first = static_cast<int>(place);
+    return {first, first + 1 < pixels ? first + 1 : first, place - static_cast<float>(first)};
+  }
+
+  /// Intensities are interpolated, and a view's edge repeats outside it.
+  [[nodiscard]] FF_HD float shifted(int view, int y, int x) const {
+    const Neighbours rows = around(y, hogels.height, view / hogels.across, hogels.down);
+    const Neighbours columns = around(x, hogels.width, view % hogels.across, hogels.across);
+    const auto along = [&](int row) {
+      const float left = stored(view, row, columns.first);
+      const float right = stored(view, row, columns.second);
+      return (1 - columns.weight) * left * left + columns.weight * right * right;
+    };
+    return sqrtf((1 - rows.weight) * along(rows.first) + rows.weight * along(rows.second));
+  }
+};
+
+}  // namespace ff::holo

@@ -1,0 +1,64 @@
+// Encodings of a complex field for modulators that set only a phase or only an amplitude.
+#pragma once
+
+#include "kernels/holo/coding.hpp"
+#include "src/holo/modulator.hpp"
+#include "src/holo/optics.hpp"
+#include "src/holo/share.hpp"
+
+namespace ff::holo {
+
+enum class Encoding : std::uint8_t {
+  phase,
+  amplitude,
+  real,
+  imaginary,
+  interference,
+  burch,
+  burckhardt,
+  double_phase,
+  side_band_left,
+  side_band_right,
+  side_band_top,
+  side_band_bottom,
+  gerchberg_saxton,  ///< the phase of a field that has been fitted to it
+};
+
+/// Whether the modulator sets a phase, and whether that is the field's own.
+bool sets_phase(Encoding encoding);
+bool shows_phase_alone(Encoding encoding);
+
+/// [y, x] of the levels.
+Shape encoded_shape(Encoding encoding, const Shape& field);
+
+class Encoder {
+ public:
+  /// Filters this rank's fields [plane, y, x] in place where the encoding keeps only a band, and
+  /// finds the scales that all ranks share. Collective.
+  Encoder(const Optics& optics, Encoding encoding, const Modulator& modulator, const Share& share,
+          const View<Complex>& fields, const Communicator& ranks);
+
+  template <class Level>
+  void encode(Index own, const View<Level>& levels) const {
+    const Index channel = share_.channel(own);
+    quantise(readings_[channel], quantisers_[channel], plane_of(fields_, own), levels);
+  }
+
+  /// Beside the fields.
+  [[nodiscard]] static Index bytes(Encoding encoding, const Shape& field);
+
+ private:
+  void keep_band(Encoding encoding) const;
+
+  /// Of each channel, over all frames and ranks.
+  [[nodiscard]] std::vector<Bounds> ranges(const std::vector<Reading>& readings,
+                                           const Communicator& ranks) const;
+
+  Share share_;
+  View<Complex> fields_;
+  std::vector<Reading> readings_;  ///< for each channel, as are the others
+  std::vector<Quantiser> quantisers_;
+  std::vector<Array<std::uint16_t>> tables_;
+};
+
+}  // namespace ff::holo

@@ -1,0 +1,32 @@
+// Fits phase-only holograms to the rays' amplitudes a: U = phase(G(a phase(G* U))), where G is the
+// synthesis and phase(s) = s / |s|.
+#pragma once
+
+#include "src/holo/share.hpp"
+#include "src/holo/synthesis.hpp"
+#include "src/holo/view_samples.hpp"
+#include "src/solve/iteration.hpp"
+
+namespace ff::holo {
+
+class GerchbergSaxton final : public IterativeMethod {
+ public:
+  /// Starts from the phases of this rank's fields [plane, y, x], and works in them. Each keeps its
+  /// mean power, so that the colours stay in balance.
+  GerchbergSaxton(Synthesis& synthesis, const ViewSamples& views, const Share& share,
+                  const View<Complex>& fields, Communicator ranks);
+
+  /// Returns the relative error of the rays' amplitudes, with a fitted scale for each plane.
+  double step() override;
+
+ private:
+  Synthesis& synthesis_;
+  Share share_;
+  View<Complex> fields_;
+  Communicator ranks_;
+  Array<Complex> amplitudes_;  ///< [own channel, y, x], as planes of hogels
+  std::vector<double> amplitude_powers_;
+  std::vector<float> moduli_;  ///< of each field
+};
+
+}  // namespace ff::holo

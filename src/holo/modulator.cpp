@@ -1,0 +1,64 @@
+#include "src/holo/modulator.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "src/io/open_array.hpp"
+
+namespace ff::holo {
+namespace {
+
+/// The column for one of the `channels` that the file may serve.
+std::vector<std::uint16_t> read_table(const std::string& file, Index channel, Index channels,
+                                      const Drive& drive) {
+  const io::Source source = io::open_array(file);
+  const Shape& shape = source->shape();
+  const Index rows = drive.levels();
+  const Index columns = shape.size() == 2 ? shape[1] : 1;
+  const auto refuse_shape = [&] {
+    throw InputError(fmt::format(
+        "{} is a table of {}, but {} bits need {} rows of one value{}.\nA first column may count "
+        "the levels from 0. --bits sets the depth.",
+        file, io::describe(shape), drive.bits, rows,
+        channels > 1 ? ", or of one per wavelength" : ""));
+  };
+  if (shape.empty() || shape.size() > 2 || shape[0] != rows || columns > channels + 1)
+    refuse_shape();
+  const std::vector<double> values = io::read_values<double>(*source, whole_box(shape));
+  const bool counted = columns != 1 && columns != channels;
+  std::vector<std::uint16_t> table;
+  for (Index row = 0; row < rows; ++row) {
+    if (counted && values[row * columns] != static_cast<double>(row)) refuse_shape();
+    const Index first = counted ? 1 : 0;
+    const double value = values[row * columns + first + (columns - first == 1 ? 0 : channel)];
+    if (!(value >= 0 && value <= 65535) || value != std::round(value)) {
+      throw InputError(
+          fmt::format("{} has the value {:g} for level {}.\nA look-up table holds whole numbers "
+                      "from 0 to 65535.",
+                      file, value, row));
+    }
+    table.push_back(static_cast<std::uint16_t>(value));
+  }
+  return table;
+}
+
+}  // namespace
+
+bool is_wide(const Modulator& modulator) {
+  return std::any_of(modulator.begin(), modulator.end(), [](const Drive& drive) {
+    return drive.table.empty() ? drive.bits > 8
+                               : *std::max_element(drive.table.begin(), drive.table.end()) > 255;
+  });
+}
+
+void read_tables(const std::vector<std::string>& files, Modulator& modulator) {
+  const Index channels = std::ssize(modulator);
+  for (Index channel = 0; channel < channels && !files.empty(); ++channel) {
+    Drive& drive = modulator[channel];
+    drive.table = files.size() == 1 ? read_table(files[0], channel, channels, drive)
+                                    : read_table(files.at(channel), 0, 1, drive);
+  }
+}
+
+}  // namespace ff::holo

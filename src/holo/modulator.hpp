@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "kernels/core/shape.hpp"
+
+namespace ff::holo {
+
+/// How a modulator takes one wavelength.
+struct Drive {
+  int bits = 8;
+  int phase_sign = 1;
+  std::vector<std::uint16_t> table{};  ///< what to send for each level; empty for the level itself
+
+  [[nodiscard]] int levels() const { return 1 << bits; }
+};
+
+/// A drive for each channel.
+using Modulator = std::vector<Drive>;
+
+/// Whether what is sent needs 16 bits.
+bool is_wide(const Modulator& modulator);
+
+/// From one file for all channels or one for each. A file has a row per level, which may begin with
+/// the level, and then one value, or one per channel.
+void read_tables(const std::vector<std::string>& files, Modulator& modulator);
+
+}  // namespace ff::holo

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "comm/communicator.hpp"
+
+namespace ff::holo {
+
+/// A rank's planes of a hologram. They are numbered channel by channel, so that ranks divide the
+/// channels first and a channel's frames after that.
+class Share {
+ public:
+  Share(Index channels, Index frames, int ranks, int rank)
+      : frames_(frames), planes_(share_of({0, channels * frames}, ranks, rank)) {}
+
+  [[nodiscard]] Index size() const { return planes_.size(); }
+  [[nodiscard]] Index frames() const { return frames_; }
+
+  /// Of this rank's plane of that number.
+  [[nodiscard]] Index channel(Index own) const { return (planes_.begin + own) / frames_; }
+  [[nodiscard]] Index frame(Index own) const { return (planes_.begin + own) % frames_; }
+
+  /// Its place in an array [frame, channel, y, x] of such planes.
+  [[nodiscard]] Box box(Index own, const Shape& plane) const {
+    return {{frame(own), frame(own) + 1},
+            {channel(own), channel(own) + 1},
+            {0, plane[0]},
+            {0, plane[1]}};
+  }
+
+  [[nodiscard]] Range channels() const {
+    return size() == 0 ? Range{} : Range{channel(0), channel(size() - 1) + 1};
+  }
+
+ private:
+  Index frames_;
+  Range planes_;
+};
+
+/// One of planes [number, y, x].
+template <class T>
+View<T> plane_of(const View<T>& planes, Index number) {
+  return planes.part({number, number + 1}).reshaped({planes.extent(1), planes.extent(2)});
+}
+
+}  // namespace ff::holo

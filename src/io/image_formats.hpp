@@ -1,0 +1,26 @@
+// The readers behind read_image, and what they share.
+#pragma once
+
+#include <cstdio>
+
+#include "src/io/image.hpp"
+
+namespace ff::io {
+
+Image read_png(const Path& path, ImagePart part);
+Image read_bmp(const Path& path, ImagePart part);
+Image read_jpeg(const Path& path, ImagePart part);
+Image read_tiff_image(const Path& path, ImagePart part);
+
+using CFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+/// Throws InputError where it cannot be read.
+CFile open_c_file(const Path& path);
+
+[[noreturn]] void refuse_damaged_image(const Path& path, const std::string& cause);
+
+/// Throws InputError where a header claims more pixels than the limits allow, or than a file of its
+/// size can hold if a byte stands for at most `pixels_per_byte`.
+void check_image_size(const Path& path, const Image& image, double pixels_per_byte);
+
+}  // namespace ff::io
