@@ -1,11 +1,14 @@
 add_library(fourfold_test_support STATIC
   support/emc.cpp
   support/files.cpp
+  support/holo.cpp
   support/mri.cpp
   support/mri_files.cpp
   support/program.cpp
   support/testing.cpp)
-target_link_libraries(fourfold_test_support PUBLIC fourfold_src GTest::gmock PRIVATE TIFF::TIFF)
+target_link_libraries(fourfold_test_support
+  PUBLIC fourfold_src GTest::gmock
+  PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF)
 target_compile_definitions(fourfold_test_support
   PUBLIC FOURFOLD_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   PRIVATE FOURFOLD_MPIRUN="${MPIEXEC_EXECUTABLE}")
@@ -19,8 +22,11 @@ add_executable(fourfold_library_tests
   src/emc/files_test.cpp
   src/emc/iteration_test.cpp
   src/emc/rotations_test.cpp
+  src/holo/views_test.cpp
+  src/holo/waves_test.cpp
   src/io/arrays_test.cpp
   src/io/complex_arrays_test.cpp
+  src/io/images_test.cpp
   src/io/result_file_test.cpp
   src/mri/coils_test.cpp
   src/mri/nufft_test.cpp
@@ -40,6 +46,8 @@ add_executable(fourfold_command_tests
   commands/emc_references_test.cpp
   commands/emc_test.cpp
   commands/engine_test.cpp
+  commands/holo_references_test.cpp
+  commands/holo_test.cpp
   commands/mri_references_test.cpp
   commands/mri_test.cpp
   commands/references_test.cpp

@@ -68,7 +68,7 @@ TEST_F(Engine, TheExampleJobsRun) {
   std::filesystem::copy(examples, folder.path());
   for (const char* const job :
        {"tomo_simulate.toml", "tomo_fbp.toml", "tomo_cgls.toml", "mri_simulate.toml", "mri_tv.toml",
-        "emc_simulate.toml", "emc_classes.toml"}) {
+        "emc_simulate.toml", "emc_classes.toml", "holo_simulate.toml", "holo_phase_only.toml"}) {
     EXPECT_THAT(fourfold({"run", job}), Succeeded());
   }
 }
@@ -176,6 +176,9 @@ TEST(Help, EveryCommandHasAnExample) {
                                {"emc", "compare"},
                                {"emc", "convert"},
                                {"emc", "simulate"},
+                               {"holo", "make"},
+                               {"holo", "view"},
+                               {"holo", "simulate"},
                                {"info"},
                                {"demo"},
                                {"bench"}}) {
@@ -196,8 +199,10 @@ TEST_P(Showcase, DemoReportsItsErrorAndLeavesPictures) {
   EXPECT_THAT(outcome.out, ContainsRegex("mri cg: [1-9]\\.[0-9] %.*mri tv: [1-4]\\.[0-9] %"));
   EXPECT_THAT(folder.names(),
               testing::IsSupersetOf({"tomo_scan.png", "tomo_fbp.png", "tomo_cgls.png", "mri_tv.png",
-                                     "emc_recon.png"}));
+                                     "emc_recon.png", "holo_focus.png"}));
   EXPECT_THAT(outcome.out, ContainsRegex("emc: correlation 0\\.9[0-9] with the truth"));
+  EXPECT_THAT(outcome.out,
+              ContainsRegex("holo: the focal stack is 1[0-9]\\.[0-9] % from the truth"));
 }
 
 TEST_P(Showcase, BenchChecksItsAnswers) {
@@ -228,6 +233,19 @@ TEST_P(Showcase, BenchChecksTheMriOperators) {
   }
   EXPECT_THAT(operations,
               ElementsAre("forward", "adjoint", "normal", "forward", "adjoint", "normal"));
+}
+
+TEST_P(Showcase, BenchChecksItsHolograms) {
+  ASSERT_THAT(
+      fourfold({"bench", "H1", "H2", "--shrink", "16", "--grid", "7,9", "--json", "times.json"}),
+      Succeeded());
+  Words operations;
+  for (const nlohmann::json& row : nlohmann::json::parse(read_text(folder / "times.json"))) {
+    operations.push_back(row.at("operation"));
+    EXPECT_GT(row.at("error"), 0);
+    EXPECT_LT(row.at("error"), 2e-6);
+  }
+  EXPECT_THAT(operations, ElementsAre("field", "host", "physical", "field", "host", "physical"));
 }
 
 TEST_P(Showcase, MoreRanksThanGpusAreRefusedOnlyOnGpus) {
