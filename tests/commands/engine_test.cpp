@@ -146,18 +146,31 @@ TEST_F(Engine, SlabsThatShareRowsCountTheirFaultsOnce) {
   EXPECT_THAT(outcome.errors, HasSubstr("48 of them lie in rows with no usable pixel"));
 }
 
-using Manual = CommandTest;
+class Manual : public CommandTest {
+ protected:
+  void SetUp() override { FF_NEEDS_DATA(docs); }
+
+  /// Runs a page's first commands.
+  [[nodiscard]] Outcome follow(const std::string& page) const {
+    const std::string text = read_text(docs / page);
+    const std::size_t start = text.find('\n', text.find("```sh"));
+    write_text(folder / "commands.sh", text.substr(start, text.find("```", start) - start));
+    create_symlink(Path(program()), Path(folder / "fourfold"));
+    return run_in(folder.path(), {"sh", "-ec", "PATH=$PWD:$PATH; . ./commands.sh"});
+  }
+
+  Path docs = Path(FOURFOLD_SOURCE_DIR) / "docs";
+};
 
 TEST_F(Manual, TheTomographyCommandsRunAsWritten) {
-  const Path page = Path(FOURFOLD_SOURCE_DIR) / "docs/tomo.md";
-  FF_NEEDS_DATA(page);
-  const std::string text = read_text(page);
-  const std::size_t start = text.find('\n', text.find("```sh"));
-  write_text(folder / "commands.sh", text.substr(start, text.find("```", start) - start));
-  create_symlink(Path(program()), Path(folder / "fourfold"));
-  EXPECT_THAT(run_in(folder.path(), {"sh", "-ec", "PATH=$PWD:$PATH; . ./commands.sh"}),
-              Succeeded());
+  EXPECT_THAT(follow("tomo.md"), Succeeded());
   EXPECT_THAT(folder.names(), testing::IsSupersetOf({"sirt.png", "back.png"}));
+}
+
+TEST_F(Manual, TheHolographyCommandsRunAsWritten) {
+  EXPECT_THAT(follow("holo.md"), Succeeded());
+  EXPECT_THAT(folder.names(),
+              testing::IsSupersetOf({"holo.png", "focus.png", "eye.png", "slm.png"}));
 }
 
 TEST(Help, EveryCommandHasAnExample) {

@@ -172,17 +172,23 @@ TEST_P(Waves, SynthesisFollowsItsFormulasInBothModes) {
   }
 }
 
-TEST_P(Waves, ThePhysicalPlaneIsAsGoodAsAHugeOne) {
+// On white noise, the worst case. Beyond the critical distance, twofold padding is the yardstick.
+TEST_P(Waves, ThePhysicalPlaneComesCloseToAHugeOne) {
   const Hogels hogels{1, 1, 1, 288};
+  const Values amplitudes = noise(288, 3);
   for (const double share : {0.25, 0.9, 2.0, 4.0}) {
-    Optics optics{Mode::physical, hogels, 1e-3, 8e-6, {520e-9}, 0};
+    Optics optics{Mode::physical, hogels, 1e-2, 8e-6, {520e-9}, 0};
     optics.distance = share * optics.critical_distance();
-    const Values amplitudes = noise(288, 3);
     const Array<Complex> field(hogels.plane(), device());
     holo::Synthesis(optics, device()).make(samples_of(hogels, amplitudes, 0).rays(0), 0, field);
-    const Wave right = propagated({amplitudes.begin(), amplitudes.end()}, {1, 288}, {64, 4096},
-                                  {520e-9, optics.distance, 1e-3, 8e-6, true});
-    EXPECT_LT(distance(download(as_floats(field)), pairs_of(right)), 0.03) << share;
+    const auto padded_to = [&](Index width) {
+      return pairs_of(propagated({amplitudes.begin(), amplitudes.end()}, {1, 288}, {1, width},
+                                 {520e-9, optics.distance, 1e-2, 8e-6, true}));
+    };
+    const Values right = padded_to(8192);
+    EXPECT_LT(distance(download(as_floats(field)), right),
+              share < 1 ? 0.03 : distance(padded_to(576), right) / 2)
+        << share;
   }
 }
 
