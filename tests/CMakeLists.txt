@@ -63,12 +63,12 @@ set_target_properties(fourfold_library_tests fourfold_command_tests PROPERTIES
 include(GoogleTest)
 foreach(program fourfold_library_tests fourfold_command_tests)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-    PROPERTIES TIMEOUT 600)
+    PROPERTIES TIMEOUT 600 ENVIRONMENT OMPI_MCA_pml=ob1)
 endforeach()
 
 # Root in a container may run these too. They talk through shared memory and loopback only.
 set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-  OMPI_MCA_btl=^tcp,openib OMPI_MCA_oob_tcp_if_include=lo)
+  OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo)
 foreach(ranks 2 3 4)
   add_test(NAME Ranks.${ranks}
     COMMAND ${MPIEXEC_EXECUTABLE} --oversubscribe --bind-to none -n ${ranks}

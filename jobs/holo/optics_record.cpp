@@ -53,8 +53,7 @@ StoredHologram open_hologram(const std::string& name) {
       refuse(fmt::format("has a {} of another size", dataset));
     std::vector<double> values = io::read_values<double>(*array, whole_box(array->shape()));
     for (const double value : values) {
-      if (!(value >= range.least && value <= range.most))
-        refuse(fmt::format("has {:g} in {}", value, dataset));
+      if (!range.holds(value)) refuse(fmt::format("has {:g} in {}", value, dataset));
     }
     return values;
   };

@@ -13,8 +13,9 @@ struct DownloadQueue {
 const DownloadQueue& download_queue() {
   static const DownloadQueue queue = [] {
     DownloadQueue made;
-    check(cudaStreamCreateWithFlags(&made.stream, cudaStreamNonBlocking), "creating a stream");
-    check(cudaEventCreateWithFlags(&made.computed, cudaEventDisableTiming), "creating an event");
+    ff::check(cudaStreamCreateWithFlags(&made.stream, cudaStreamNonBlocking), "creating a stream");
+    ff::check(cudaEventCreateWithFlags(&made.computed, cudaEventDisableTiming),
+              "creating an event");
     return made;
   }();
   return queue;

@@ -113,9 +113,9 @@ class LinePlan {
     for (const int radix : radices) {
       ensure(layout_.stage_count < LineLayout::most_stages, "a line has too many factors");
       spacing /= radix;
-      const Cx* const powers = table(std::bit_width(radix - 1U), spacing, [&](int b, int j) {
-        return std::ldexp(j, b) / (spacing * radix);
-      });
+      const Cx* const powers =
+          table(static_cast<int>(std::bit_width(radix - 1U)), spacing,
+                [&](int b, int j) { return std::ldexp(j, b) / (spacing * radix); });
       const int stride = spacing + (last % 2 == 0 ? spacing / last : 0);
       layout_.stages[layout_.stage_count++] = {radix,  length / radix,    spacing,
                                                stride, ~0U / spacing + 1, powers};
@@ -131,9 +131,8 @@ class LinePlan {
   /// exp(-2 pi i turns(row, column)), on the GPU.
   template <class Turns>
   const Cx* table(int rows, int columns, Turns turns) {
-    std::vector<Cx> values;
-    for (int i = 0; i < rows * columns; ++i)
-      values.push_back(turn(-turns(i / columns, i % columns)));
+    std::vector<Cx> values(Index{rows} * columns);
+    for (int i = 0; i < rows * columns; ++i) values[i] = turn(-turns(i / columns, i % columns));
     return tables_.emplace_back(upload(values, Device::cuda)).data();
   }
 

@@ -100,7 +100,7 @@ io::Image read_array_view(const io::ArraySource& array, io::Image view, Index nu
   view.allocate();
   const bool integer = array.info().integer;
   for (Index i = 0; i < std::ssize(values); ++i) {
-    if (!integer && !(values[i] >= 0 && values[i] <= 1)) {
+    if (!integer && values[i] != std::clamp(values[i], 0.0F, 1.0F)) {
       throw InputError(fmt::format("{} has the value {:g}.\nReal values must lie from 0 to 1.",
                                    array.name(), values[i]));
     }

@@ -32,7 +32,7 @@ std::vector<std::uint16_t> read_table(const std::string& file, Index channel, In
     if (counted && values[row * columns] != static_cast<double>(row)) refuse_shape();
     const Index first = counted ? 1 : 0;
     const double value = values[row * columns + first + (columns - first == 1 ? 0 : channel)];
-    if (!(value >= 0 && value <= 65535) || value != std::round(value)) {
+    if (value != std::round(std::clamp(value, 0.0, 65535.0))) {
       throw InputError(
           fmt::format("{} has the value {:g} for level {}.\nA look-up table holds whole numbers "
                       "from 0 to 65535.",

@@ -65,7 +65,7 @@ class XmlKeys {
     const bool is_switch = whole && range.most == 1 && (text == "true" || text == "false");
     const double value =
         is_switch ? (text == "true" ? 1 : 0) : io::parse_number(text).value_or(NAN);
-    if (value >= range.least && value <= range.most && (!whole || value == std::round(value))) {
+    if (range.holds(value) && (!whole || value == std::round(value))) {
       return value;
     }
     throw InputError(

@@ -66,6 +66,8 @@ struct Optics {
 struct LengthRange {
   double least;
   double most;
+
+  [[nodiscard]] bool holds(double value) const { return value >= least && value <= most; }
 };
 constexpr LengthRange wavelength_range{1e-8, 1e-4};
 constexpr LengthRange pitch_range{1e-8, 1e-3};

@@ -82,10 +82,12 @@ Family largest_family(const io::Path& folder, const std::string& pattern, Index&
                     folder.string(), pattern.empty() ? "" : " that match " + pattern,
                     failure ? ": " + failure.message() : ""));
   }
-  std::vector<Family> families;
-  for (auto& entry : by_key) families.push_back(std::move(entry.second));
-  std::stable_sort(families.begin(), families.end(),
-                   [](const Family& a, const Family& b) { return a.size() > b.size(); });
+  std::vector<Family> families(by_key.size());
+  std::transform(by_key.begin(), by_key.end(), families.begin(),
+                 [](const auto& entry) { return entry.second; });
+  std::sort(families.begin(), families.end(), [](const Family& a, const Family& b) {
+    return std::tuple(b.size(), a[0].path) < std::tuple(a.size(), b[0].path);
+  });
   if (families.size() > 1 && families[1].size() == families[0].size()) {
     throw InputError(fmt::format(
         "{} has as many pictures like {} as like {}.\nChoose the views with --views, such as "
@@ -129,8 +131,8 @@ Shape sort_by_numbers(const io::Path& folder, const std::vector<std::size_t>& fi
       indices.push_back(axes[i].place_of(name.value(fields[i])));
     return indices;
   };
-  std::stable_sort(family.begin(), family.end(), [&](const NumberedName& a, const NumberedName& b) {
-    return place(a) < place(b);
+  std::sort(family.begin(), family.end(), [&](const NumberedName& a, const NumberedName& b) {
+    return std::pair(place(a), a.path) < std::pair(place(b), b.path);
   });
   const Index columns = axes.back().count;
   for (Index i = 0; i < std::ssize(family) || i % columns != 0; ++i) {

@@ -24,7 +24,6 @@ Words mpirun(int ranks) {
   return {"env",
           "OMPI_ALLOW_RUN_AS_ROOT=1",
           "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
-          "OMPI_MCA_btl=^tcp,openib",
           "OMPI_MCA_oob_tcp_if_include=lo",
           exists(Path(FOURFOLD_MPIRUN)) ? FOURFOLD_MPIRUN : "mpirun",
           "--oversubscribe",
@@ -39,7 +38,14 @@ Outcome run_in(const Path& folder, const Words& command) {
   const std::string out = logs / "out";
   const std::string errors = logs / "errors";
   // Tests run side by side, and Open MPI's jobs race to make and remove a folder that they share.
-  Words words = Words{"timeout", "300", "env", "TMPDIR=" + logs.path().string()} + command;
+  // Ranks talk through shared memory alone: probing for networks would take most of a short run.
+  Words words = Words{"timeout",
+                      "300",
+                      "env",
+                      "TMPDIR=" + logs.path().string(),
+                      "OMPI_MCA_pml=ob1",
+                      "OMPI_MCA_btl=self,vader"} +
+                command;
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
