@@ -8,6 +8,7 @@
 #include "kernels/core/device.hpp"
 #include "src/io/hdf5_file.hpp"
 #include "src/io/open_array.hpp"
+#include "src/io/tiff.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -46,8 +47,8 @@ void describe_file(const std::string& name, const Console& console) {
     return console.answer("{}", describe(name, holo::open_light_field(name, std::nullopt, {})));
   }
   io::require_file(parts.file);
-  if (io::has_image_extension(name) &&
-      !io::lower_case(parts.file.extension()).starts_with(".tif")) {
+  const bool tiff = io::lower_case(parts.file.extension()).starts_with(".tif");
+  if (io::has_image_extension(name) && (!tiff || io::is_colour_tiff(name))) {
     return console.answer("{}: a picture of {}", name,
                           describe(io::read_image(name, io::ImagePart::header)));
   }

@@ -63,27 +63,22 @@ std::vector<double> parse_lengths(const std::vector<std::string>& texts, const s
     for (const std::string& item : io::split(text, ",;")) {
       lengths.push_back(metres_in(item));
       if (lengths.back() >= least && lengths.back() <= most) continue;
-      refuse_length(text, label,
-                    fmt::format("lengths from {} to {}, each", describe_length(least),
-                                describe_length(most)));
+      refuse_length(
+          text, label,
+          fmt::format("lengths from {} to {}, each", length_text(least), length_text(most)));
     }
   }
   if (lengths.empty() && !texts.empty()) refuse_length(texts[0], label, "a length");
   return lengths;
 }
 
-std::string describe_length(double metres) {
-  const double size = std::abs(metres);
-  if (size >= 1) return fmt::format("{:.4g} m", metres);
-  if (size >= 1e-3 || size == 0) return fmt::format("{:.4g} mm", metres * 1e3);
-  return size >= 1e-6 ? fmt::format("{:.4g} um", metres * 1e6)
-                      : fmt::format("{:.4g} nm", metres * 1e9);
-}
-
 std::string length_text(double metres) {
-  if (metres < 1e-7) return fmt::format("{:.7g}A", metres / angstrom);
-  return metres < 1e-3 ? fmt::format("{:.7g}um", metres * 1e6)
-                       : fmt::format("{:.7g}mm", metres * 1e3);
+  const double size = std::abs(metres);
+  if (size >= 1) return fmt::format("{:.7g}m", metres);
+  if (size >= 1e-3 || size == 0) return fmt::format("{:.7g}mm", metres * 1e3);
+  if (size >= 1e-6) return fmt::format("{:.7g}um", metres * 1e6);
+  return size >= 1e-7 ? fmt::format("{:.7g}nm", metres * 1e9)
+                      : fmt::format("{:.7g}A", metres / angstrom);
 }
 
 }  // namespace ff::jobs

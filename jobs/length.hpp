@@ -17,9 +17,6 @@ std::optional<double> parse_length(const std::string& text, const std::string& l
 std::vector<double> parse_lengths(const std::vector<std::string>& texts, const std::string& label,
                                   double least, double most);
 
-/// Rounded, for messages.
-std::string describe_length(double metres);
-
 /// As parse_length takes it.
 std::string length_text(double metres);
 

@@ -16,6 +16,7 @@ add_library(fourfold_src STATIC
   holo/gerchberg_saxton.cpp
   holo/light_field.cpp
   holo/modulator.cpp
+  holo/numbered_names.cpp
   holo/openholo_config.cpp
   holo/optics.cpp
   holo/synthesis.cpp

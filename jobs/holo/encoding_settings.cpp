@@ -36,7 +36,7 @@ void require_one_or_each(const char* label, std::size_t count, Index channels) {
 
 void EncodingSettings::declare(Options& options) {
   options.add("encoding", encoding, encodings(), "Also write /encoded, a modulator's levels");
-  options.add("iterations", iterations, "Rounds of Gerchberg-Saxton").within(1, 1e6);
+  options.add("iterations", iterations, "Rounds of Gerchberg-Saxton (default: 30)").within(1, 1e6);
   options.add("bits", bits, "The modulator's depth, for all wavelengths or for each")
       .shown_as("N[,N,N]")
       .length({1, 3})
@@ -53,8 +53,7 @@ void EncodingSettings::declare(Options& options) {
               "Export the colours in one picture (default: on, or as the XML says)");
 }
 
-holo::Modulator EncodingSettings::complete(const Console& console, const holo::Optics& optics,
-                                           bool random_phase, const Texts& exports) {
+void EncodingSettings::complete(const Console& console, const Texts& exports) {
   const auto differs = [](const Shape& values, Index usual) {
     return std::count(values.begin(), values.end(), usual) != std::ssize(values);
   };
@@ -69,6 +68,16 @@ holo::Modulator EncodingSettings::complete(const Console& console, const holo::O
         "--phase-sign is {}.\nIt is 1 or -1, and is for phase, double-phase and gerchberg-saxton.",
         fmt::join(phase_signs, ",")));
   }
+  if (encoding == Encoding::gerchberg_saxton) {
+    iterations = iterations.value_or(30);
+  } else if (iterations) {
+    throw InputError(
+        "--iterations is for --encoding gerchberg-saxton.\nAdd that, or leave it out.");
+  }
+}
+
+holo::Modulator EncodingSettings::modulator(const Console& console, const holo::Optics& optics,
+                                            bool random_phase) const {
   if (encoding == Encoding::double_phase && random_phase) {
     console.warn(
         "double phase needs a smooth field, which random phases do not give. Try "

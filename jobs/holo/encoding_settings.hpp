@@ -9,7 +9,7 @@ namespace ff::jobs {
 
 struct EncodingSettings {
   std::optional<holo::Encoding> encoding;
-  Index iterations = 30;
+  std::optional<Index> iterations;
   Shape bits{8};
   Shape phase_signs{1};
   Texts tables;
@@ -17,9 +17,12 @@ struct EncodingSettings {
 
   void declare(Options& options);
 
-  /// Settles on phase where pictures are exported with no encoding named, and reads the tables.
-  holo::Modulator complete(const Console& console, const holo::Optics& optics, bool random_phase,
-                           const Texts& exports);
+  /// Settles on phase where a modulator is described or a picture exported with no encoding named.
+  void complete(const Console& console, const Texts& exports);
+
+  /// Reads the tables.
+  [[nodiscard]] holo::Modulator modulator(const Console& console, const holo::Optics& optics,
+                                          bool random_phase) const;
 
   [[nodiscard]] bool phase_only() const { return encoding && shows_phase_alone(*encoding); }
 

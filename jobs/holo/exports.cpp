@@ -3,6 +3,7 @@
 #include "src/io/image.hpp"
 #include "src/io/ohc.hpp"
 #include "src/io/rearranged.hpp"
+#include "src/io/srgb.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -12,8 +13,8 @@ std::string numbered(Index number, Index count) {
   return fmt::format("_{:0{}}", number, fmt::formatted_size("{}", count - 1));
 }
 
-std::string frame_suffix(Index frame, Index frames) {
-  return frames == 1 ? "" : numbered(frame, frames);
+std::string numbered_if_several(Index number, Index count) {
+  return count == 1 ? "" : numbered(number, count);
 }
 
 void write_picture(const io::Image& image, const std::string& extension, const io::Path& path) {
@@ -52,7 +53,7 @@ std::vector<FileWriter> encoded_pictures(const std::string& extension, Index fra
                                          path);
                          },
                          "/encoded", part.size() == channels ? "" : fmt::format("{}_", part.begin),
-                         frame_suffix(frame, frames)});
+                         numbered_if_several(frame, frames)});
     }
   }
   return writers;
@@ -66,9 +67,20 @@ std::vector<FileWriter> ohc_files(const io::OhcHeader& header, Index frames) {
                        [=](const io::Source& field, const io::Path& path) {
                          io::write_ohc(*io::section_of(field, 3, frame), header, path);
                        },
-                       "", "", frame_suffix(frame, frames)});
+                       "", "", numbered_if_several(frame, frames)});
   }
   return writers;
+}
+
+io::Image light_picture(const io::ArraySource& plane) {
+  const Shape& shape = plane.shape();
+  io::Image image{shape[1], shape[2], static_cast<int>(shape[0])};
+  image.allocate();
+  const std::vector<float> light = io::read_values<float>(plane, whole_box(shape));
+  const Index pixels = shape[1] * shape[2];
+  for (Index i = 0; i < std::ssize(light); ++i)
+    image.set_level(i % pixels * shape[0] + i / pixels, io::srgb_level(light[i]));
+  return image;
 }
 
 io::Image view_picture(const io::ArraySource& view) {
@@ -92,6 +104,20 @@ MainArray hologram_array(const holo::Optics& optics, Index frames, const Picture
     main.formats[extension] = [=] { return encoded_pictures(extension, frames, channels, style); };
   }
   return main;
+}
+
+std::vector<FileWriter> light_pictures(Index planes, const std::string& extension) {
+  std::vector<FileWriter> writers;
+  writers.reserve(planes);
+  for (Index plane = 0; plane < planes; ++plane) {
+    writers.push_back({extension,
+                       [=](const io::Source& light, const io::Path& path) {
+                         write_picture(light_picture(*io::section_of(light, 3, plane)), extension,
+                                       path);
+                       },
+                       "", "", numbered_if_several(plane, planes)});
+  }
+  return writers;
 }
 
 std::vector<FileWriter> view_pictures(const holo::Hogels& hogels, const std::string& extension) {

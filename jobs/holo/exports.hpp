@@ -1,4 +1,4 @@
-// The files that --export makes of a hologram or of simulated views.
+// The files that --export makes of a hologram, a focal stack or simulated views.
 #pragma once
 
 #include "jobs/outputs.hpp"
@@ -16,6 +16,9 @@ struct PictureStyle {
 /// /field, with .ohc files of it and pictures of /encoded. Each frame gets files of its own, which
 /// are numbered where there are several.
 MainArray hologram_array(const holo::Optics& optics, Index frames, const PictureStyle& style);
+
+/// Each plane of the main array, linear light [plane, colour, y, x], in sRGB with 1 as white.
+std::vector<FileWriter> light_pictures(Index planes, const std::string& extension);
 
 /// NAME_ROW_COLUMN for each of /views.
 std::vector<FileWriter> view_pictures(const holo::Hogels& hogels, const std::string& extension);

@@ -4,6 +4,7 @@
 
 #include "jobs/holo/optics_record.hpp"
 #include "jobs/length.hpp"
+#include "src/io/text_table.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -22,13 +23,28 @@ std::vector<double> lengths_or(Texts& texts, const std::string& label, holo::Len
                                fmt::join(texts, ","), fmt::join(counts, " or ")));
 }
 
-void warn_of_optics(const Console& console, const holo::Optics& optics) {
+/// A phase-only modulator is evenly bright, so its picture needs room to form. At an eighth of the
+/// critical distance light spreads over an eighth of the hologram each way. It is rounded to 2
+/// digits.
+double phase_only_distance(const holo::Optics& optics) {
+  const double distance = std::min(optics.critical_distance() / 8, holo::distance_range.most);
+  return *io::parse_number(fmt::format("{:.2g}", distance));
+}
+
+void warn_of_optics(const Console& console, const holo::Optics& optics, bool phase_only) {
+  if (phase_only && std::abs(optics.distance) <
+                        std::min(optics.depth_per_disparity(), phase_only_distance(optics))) {
+    console.warn(
+        "this near the ray plane, a phase-only hologram shows an evenly bright picture. Try "
+        "--distance {}.",
+        length_text(phase_only_distance(optics)));
+  }
   if (std::abs(optics.distance) > optics.critical_distance()) {
     console.warn(
         "the distance of {} is beyond {}, past which the propagation aliases{} and most light "
         "misses "
         "the hologram. Use a shorter one.",
-        describe_length(optics.distance), describe_length(optics.critical_distance()),
+        length_text(optics.distance), length_text(optics.critical_distance()),
         optics.mode == Mode::physical ? ", so the outer views are cut off," : "");
   }
   const double height = optics.hogels.down * optics.pitch_y;
@@ -38,7 +54,7 @@ void warn_of_optics(const Console& console, const holo::Optics& optics) {
         "a hogel is {} high and {} wide, so the picture is stretched and its axes focus at "
         "different "
         "depths. --subset can make it square.",
-        describe_length(height), describe_length(width));
+        length_text(height), length_text(width));
   }
   if (optics.reference_wavelength() * std::hypot(1 / optics.pitch_y, 1 / optics.pitch_x) > 2) {
     console.warn("at so fine a pitch the outer views are evanescent waves, which do not travel.");
@@ -61,7 +77,8 @@ void HoloInputSettings::declare(Options& options) {
   options.add("pitch", pitch, "Between the hologram's pixels (default: 8um)").shown_as("[Y,]X");
   options
       .add("distance", distance,
-           "From the ray plane to the hologram, toward the viewer (default: 0mm)")
+           "From the ray plane to the hologram, toward the viewer (default: 0mm; farther for a "
+           "phase-only encoding)")
       .shown_as("LENGTH");
   options
       .add("wavelengths", wavelengths,
@@ -112,11 +129,10 @@ holo::Optics HoloInputSettings::complete_optics(const std::optional<holo::Openho
       {},
       pitches.front(),
       pitches.back(),
-      lengths_or(wavelengths, "--wavelengths", holo::wavelength_range, usual.wavelengths, {1, 3}),
-      lengths_or(distance, "--distance", holo::distance_range, {usual.distance}, {1})[0]};
+      lengths_or(wavelengths, "--wavelengths", holo::wavelength_range, usual.wavelengths, {1, 3})};
 }
 
-HoloInput HoloInputSettings::open(const Console& console) {
+HoloInput HoloInputSettings::open(const Console& console, bool phase_only) {
   std::optional<holo::OpenholoConfig> xml;
   if (!config.empty()) xml = holo::read_openholo_config(config);
   holo::NamingHints hints{grid, "--grid", pattern, mode == Mode::openholo};
@@ -138,8 +154,14 @@ HoloInput HoloInputSettings::open(const Console& console) {
   holo::Optics optics = complete_optics(xml, stored.format.colours);
   holo::ChosenViews views(std::move(stored), choice, {mode, linear, composite, optics.channels()});
   optics.hogels = views.hogels();
+  const double usual_distance =
+      xml ? xml->distance : (phase_only ? phase_only_distance(optics) : 0);
+  optics.distance =
+      lengths_or(distance, "--distance", holo::distance_range, {usual_distance}, {1})[0];
   report_optics(console, optics);
-  warn_of_optics(console, optics);
+  warn_of_optics(console, optics, phase_only);
+  if (linear && mode == Mode::openholo)
+    console.warn("Openholo's mode takes levels as they are, so --linear does nothing.");
   return {std::move(views), optics, xml};
 }
 
@@ -150,13 +172,13 @@ std::string describe(const std::string& name, const holo::LightField& light_fiel
 
 void report_optics(const Console& console, const holo::Optics& optics) {
   Texts colours;
-  for (const double wavelength : optics.wavelengths) colours.push_back(describe_length(wavelength));
+  for (const double wavelength : optics.wavelengths) colours.push_back(length_text(wavelength));
   console.note("a hologram of {} pixels, in hogels of {} x {}; pitch {} x {}; distance {}; {}",
                io::describe(optics.hogels.plane()), optics.hogels.down, optics.hogels.across,
-               describe_length(optics.pitch_y), describe_length(optics.pitch_x),
-               describe_length(optics.distance), fmt::join(colours, ", "));
+               length_text(optics.pitch_y), length_text(optics.pitch_x),
+               length_text(optics.distance), fmt::join(colours, ", "));
   console.note("a disparity of one pixel per view step forms {} from the ray plane",
-               describe_length(optics.depth_per_disparity()));
+               length_text(optics.depth_per_disparity()));
 }
 
 }  // namespace ff::jobs

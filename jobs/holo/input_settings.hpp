@@ -32,7 +32,7 @@ struct HoloInputSettings {
   void declare(Options& options);
 
   /// Reads the XML and the views' headers, fills in what was left out, and says what it found.
-  HoloInput open(const Console& console);
+  HoloInput open(const Console& console, bool phase_only);
 
  private:
   [[nodiscard]] holo::Optics complete_optics(const std::optional<holo::OpenholoConfig>& xml,

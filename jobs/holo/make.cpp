@@ -33,10 +33,11 @@ class HoloMake final : public Job {
   }
 
   void run(const Context& context) override {
-    const HoloInput input = input_.open(context.console);
+    coding_.complete(context.console, output_.exports);
+    const HoloInput input = input_.open(context.console, coding_.phase_only());
     const holo::Optics& optics = input.optics;
     const holo::Modulator modulator =
-        coding_.complete(context.console, optics, *input_.random_phase, output_.exports);
+        coding_.modulator(context.console, optics, *input_.random_phase);
     if (frames_ > 1 && !*input_.random_phase) {
       context.console.warn("without --random-phase all frames are the same.");
     }
@@ -84,7 +85,7 @@ class HoloMake final : public Job {
     });
     if (!iterates()) return std::nullopt;
     holo::GerchbergSaxton method(synthesis, views, share, fields, context.world);
-    return run_iterations(context, method, "Gerchberg-Saxton", coding_.iterations);
+    return run_iterations(context, method, "Gerchberg-Saxton", *coding_.iterations);
   }
 
   [[nodiscard]] Array<float> show(const Context& context, const holo::Optics& optics,

@@ -1,11 +1,11 @@
 #include <fmt/ranges.h>
 
 #include "jobs/commands.hpp"
+#include "jobs/holo/exports.hpp"
 #include "jobs/holo/input_settings.hpp"
 #include "jobs/holo/optics_record.hpp"
 #include "jobs/holo/planes.hpp"
 #include "jobs/length.hpp"
-#include "jobs/outputs.hpp"
 #include "src/holo/display.hpp"
 #include "src/io/preview.hpp"
 
@@ -27,7 +27,7 @@ class HoloView final : public Job {
     options.add("pupil", pupil_, "Look through a pupil at this view, counted from 0")
         .shown_as("ROW,COLUMN")
         .length({2});
-    options.add("pupil-radius", pupil_radius_, "In view steps").within(0.01, 1000);
+    options.add("pupil-radius", pupil_radius_, "In view steps (default: 1.5)").within(0.01, 1000);
     options.add(
         "phase-only", phase_only_,
         "Drop the amplitude, as a phase modulator does (default: as the hologram was encoded)");
@@ -43,7 +43,7 @@ class HoloView final : public Job {
     Texts listed;
     std::vector<holo::Shot> shots;
     for (const double depth : depths) {
-      listed.push_back(describe_length(depth));
+      listed.push_back(length_text(depth));
       shots.push_back({depth, pupil(optics)});
     }
     context.console.note("{} frame(s){}, in focus at {}", frames,
@@ -59,6 +59,11 @@ class HoloView final : public Job {
         "/intensity",
         {std::ssize(shots), optics.channels(), optics.hogels.height, optics.hogels.width}};
     main.preview = [&](const io::Path& path) { io::write_light_preview(intensity, path); };
+    for (const char* const extension : {".png", ".bmp"}) {
+      main.formats[extension] = [&, extension] {
+        return light_pictures(std::ssize(shots), extension);
+      };
+    }
     const Outputs outputs(context, output_, main);
     if (output_.dry_run) return;
 
@@ -94,8 +99,11 @@ class HoloView final : public Job {
     return depths;
   }
 
-  [[nodiscard]] std::optional<holo::Pupil> pupil(const holo::Optics& optics) const {
+  [[nodiscard]] std::optional<holo::Pupil> pupil(const holo::Optics& optics) {
+    if (pupil_.empty() && pupil_radius_)
+      throw InputError("--pupil-radius needs a pupil.\nAdd --pupil ROW,COLUMN.");
     if (pupil_.empty()) return std::nullopt;
+    pupil_radius_ = pupil_radius_.value_or(holo::Pupil{}.radius);
     const holo::Hogels& hogels = optics.hogels;
     if (std::min(pupil_[0], pupil_[1]) < 0 || pupil_[0] > hogels.down - 1 ||
         pupil_[1] > hogels.across - 1) {
@@ -103,7 +111,7 @@ class HoloView final : public Job {
           fmt::format("--pupil is {}, outside the views of {}.\nThey run from 0,0 to {},{}.",
                       fmt::join(pupil_, ","), data_, hogels.down - 1, hogels.across - 1));
     }
-    return holo::Pupil{pupil_[0], pupil_[1], pupil_radius_};
+    return holo::Pupil{pupil_[0], pupil_[1], *pupil_radius_};
   }
 
   std::string data_;
@@ -111,7 +119,7 @@ class HoloView final : public Job {
   Texts depths_;
   std::vector<double> disparities_;
   std::vector<double> pupil_;
-  double pupil_radius_ = holo::Pupil{}.radius;
+  std::optional<double> pupil_radius_;
   std::optional<bool> phase_only_;
 };
 

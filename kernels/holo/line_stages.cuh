@@ -11,6 +11,28 @@ __device__ inline Cx read_only(const Cx* value) {
   return {parts.x, parts.y};
 }
 
+/// The same for what is read once, and must not push the tables out of the cache.
+__device__ inline Cx read_once(const Cx* value) {
+  Cx read{};
+  asm("ld.global.nc.L1::evict_first.v2.f32 {%0, %1}, [%2];"
+      : "=f"(read.re), "=f"(read.im)
+      : "l"(value));
+  return read;
+}
+
+/// The twiddles of a butterfly's outputs 1, 2, 4 and 8, whose products are the others: a table of
+/// all would cost more loads than the data. They are asked for first, to arrive with the data.
+template <int Radix>
+struct Powers {
+  Cx at[4];
+
+  __device__ Powers(const LineStage& stage, int within) {
+#pragma unroll
+    for (int bit = 0; 1 << bit < Radix; ++bit)
+      at[bit] = read_only(stage.powers + (bit * stage.spacing + within));
+  }
+};
+
 /// What one thread holds of both lines.
 template <int Radix>
 struct Butterfly {
@@ -44,20 +66,22 @@ struct Butterfly {
     if constexpr (Radix > 1) inverse_butterfly(a), inverse_butterfly(b);
   }
 
-  /// Multiplies output k by the stage's twiddle, and by `*common` where that is given. A table of
-  /// all twiddles would cost more loads than the data; these are products of at most four entries.
+  /// Multiplies output k by the stage's twiddle, and by `*common` where that is given.
   template <bool Inverse>
-  __device__ __forceinline__ void twiddle(const LineStage& stage, int within, const Cx* common) {
+  __device__ __forceinline__ void twiddle(const Powers<Radix>& powers, const Cx* common) {
     Cx factors[Radix];
-    Cx power{};
-    int bit = 0;
+    int bit = -1;
 #pragma unroll
     for (int k = 0; k < Radix; ++k) {
       if (k == 0 && common == nullptr) continue;
-      if (k == 1 << bit) power = read_only(stage.powers + bit++ * stage.spacing + within);
-      const int rest = k - (1 << bit) / 2;
-      factors[k] =
-          k == 0 ? *common : (rest == 0 && common == nullptr ? power : factors[rest] * power);
+      if (k == 1 << (bit + 1)) ++bit;
+      if (k == 0) {
+        factors[k] = *common;
+      } else if (k == 1 << bit && common == nullptr) {
+        factors[k] = powers.at[bit];
+      } else {
+        factors[k] = factors[k - (1 << bit)] * powers.at[bit];
+      }
       scale(k, Inverse ? conj(factors[k]) : factors[k]);
     }
   }
@@ -97,11 +121,12 @@ __device__ __forceinline__ void run_inner_stages(const LineLayout& line) {
     for_each_butterfly(Radices(), stage, [&]<int Radix>(Butterfly<Radix>& values, int number) {
       const auto run = static_cast<int>(__umulhi(number, stage.inverse));
       const int within = number - run * stage.spacing;
+      const Powers<Radix> powers(stage, within);
       Pair* const first = shared_place(line, run * stage.spacing * Radix + within);
       values.load(first, stage.stride);
-      if constexpr (Inverse) values.template twiddle<true>(stage, within, nullptr);
+      if constexpr (Inverse) values.template twiddle<true>(powers, nullptr);
       Inverse ? values.inverse() : values.forward();
-      if constexpr (!Inverse) values.template twiddle<false>(stage, within, nullptr);
+      if constexpr (!Inverse) values.template twiddle<false>(powers, nullptr);
       values.store(first, stage.stride);
     });
     __syncthreads();
@@ -127,6 +152,8 @@ template <class Pixel>
 __device__ __forceinline__ void begin_transform(const LineLayout& line, int phase, Pixel pixel) {
   const LineStage& stage = line.stages[0];
   for_each_butterfly(Radices(), stage, [&]<int Radix>(Butterfly<Radix>& values, int within) {
+    const Powers<Radix> powers(stage, within);
+    const Cx common = read_only(line.within_turns + phase * stage.spacing + within);
 #pragma unroll
     for (int r = 0; r < Radix; ++r) {
       const int n = within + r * stage.spacing;
@@ -149,8 +176,7 @@ __device__ __forceinline__ void begin_transform(const LineLayout& line, int phas
       }
     }
     values.forward();
-    const Cx common = read_only(line.within_turns + phase * stage.spacing + within);
-    values.template twiddle<false>(stage, within, &common);
+    values.template twiddle<false>(powers, &common);
     values.store(shared_place(line, within), stage.stride);
   });
   run_inner_stages<false>(line);
@@ -163,9 +189,10 @@ __device__ __forceinline__ void end_inverse(const LineLayout& line, int phase, P
   run_inner_stages<true>(line);
   const LineStage& stage = line.stages[0];
   for_each_butterfly(Radices(), stage, [&]<int Radix>(Butterfly<Radix>& values, int within) {
-    values.load(shared_place(line, within), stage.stride);
+    const Powers<Radix> powers(stage, within);
     const Cx common = read_only(line.within_turns + phase * stage.spacing + within);
-    values.template twiddle<true>(stage, within, &common);
+    values.load(shared_place(line, within), stage.stride);
+    values.template twiddle<true>(powers, &common);
     values.inverse();
     if (phase > 0) {
 #pragma unroll

@@ -12,22 +12,24 @@ template void for_each(Cuda, Index, holo::loops::AxisTerms);
 namespace holo {
 namespace {
 
-/// Cells [band of rows, pair of columns, pair of rows in the band]. A cell holds the two Pairs that
-/// its writers held; its readers, whose lines run the other way, take one value from each.
+/// A cell holds the two Pairs that its writers held; its readers, whose lines run the other way,
+/// take one value from each. Cells lie in blocks of `band` x `group`, so that both directions find
+/// several in a cache line and stay within few pages.
 struct Cells {
   static constexpr unsigned band = 16;
+  static constexpr unsigned group = 2;
 
   Pair* pairs;
-  unsigned column_pairs;
+  unsigned groups;  ///< in a band
 
   [[nodiscard]] __device__ Pair* at(unsigned row_pair, unsigned column_pair) const {
-    return pairs +
-           Index{2} * ((row_pair / band * column_pairs + column_pair) * band + row_pair % band);
+    const unsigned block = row_pair / band * groups + column_pair / group;
+    return pairs + Index{2} * ((block * band + row_pair % band) * group + column_pair % group);
   }
 
   __device__ static Pair crosswise(const Pair* cell, unsigned line) {
     const Cx* const first = &cell->a + line % 2;
-    return {read_only(first), read_only(first + 2)};
+    return {read_once(first), read_once(first + 2)};
   }
 };
 
@@ -67,7 +69,7 @@ __global__ void __launch_bounds__(most_line_threads, 1)
   const Cx* const upper = field + Index{2} * pair * line.pixels;
   const Cx* const lower = 2 * pair + 1 < rows ? upper + line.pixels : upper;
   begin_transform(line, phase,
-                  [&](int x) { return Pair{read_only(upper + x), read_only(lower + x)}; });
+                  [&](int x) { return Pair{read_once(upper + x), read_once(lower + x)}; });
   const int step = line.last().count;
   for_each_last_butterfly(line, phase,
                           [&]<int Radix>(Butterfly<Radix>& values, Pair* places, int entry) {
@@ -143,8 +145,10 @@ class CudaPropagator final : public Propagator {
         row_pairs_(ceil_div(field[0], 2)),
         column_pairs_(ceil_div(padded[1], 2)),
         // With an odd side, half of the last cells is read but never written.
-        cells_(zeros<Pair>({2, ceil_div(row_pairs_, Cells::band), column_pairs_, Cells::band, 2},
-                           Device::cuda)) {
+        cells_(zeros<Pair>(
+            {2, ceil_div(row_pairs_, Cells::band), ceil_div(column_pairs_, Cells::group),
+             Index{2} * Cells::band * Cells::group},
+            Device::cuda)) {
     std::vector<int> bins = down_.bins();
     for (const int bin : across_.bins()) bins.push_back(bin);
     order_bins(bins, Device::cuda);
@@ -157,7 +161,7 @@ class CudaPropagator final : public Propagator {
 
  private:
   [[nodiscard]] Cells cells(Index which) const {
-    return {cells_.part({which, which + 1}).data(), static_cast<unsigned>(column_pairs_)};
+    return {cells_.part({which, which + 1}).data(), static_cast<unsigned>(cells_.extent(2))};
   }
 
   void filter(const TransferTables& tables, Cx* field) override {

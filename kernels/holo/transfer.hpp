@@ -74,9 +74,14 @@ struct TransferTables {
   [[nodiscard]] FF_HD Cx at(AxisTerm y, AxisTerm x) const {
     const float s = y.sine_squared + x.sine_squared;
     const float cosine_squared = 1 - s;
-    const float positive = cosine_squared > 1e-30F ? cosine_squared : 1e-30F;
+    const float positive = fabsf(cosine_squared);
 #ifdef __CUDA_ARCH__
-    const float q = __fdividef(s, fmaf(positive, rsqrtf(positive), 1));
+    // The intrinsics would spend as much again on guarding against subnormal numbers.
+    float cosine = 0;
+    float inverse = 0;
+    asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(cosine) : "f"(positive));
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(1 + cosine));
+    const float q = s * inverse;
 #else
     const float q = s / (1 + sqrtf(positive));
 #endif

@@ -141,6 +141,9 @@ LightField open_light_field(const std::string& name, std::optional<Layout> layou
                             const NamingHints& hints) {
   std::error_code ignored;
   const bool folder = is_directory(io::Path(name), ignored);
+  if (!folder && !hints.pattern.empty()) {
+    throw InputError(fmt::format("--views is for a folder, which {} is not.\nLeave it out.", name));
+  }
   if (!folder && io::has_image_extension(name)) return open_one_picture(name, layout, hints);
   if (!layout) return folder ? open_view_folder(name, hints) : open_view_array(name, hints);
   throw InputError(fmt::format(

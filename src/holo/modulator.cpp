@@ -16,20 +16,23 @@ std::vector<std::uint16_t> read_table(const std::string& file, Index channel, In
   const Shape& shape = source->shape();
   const Index rows = drive.levels();
   const Index columns = shape.size() == 2 ? shape[1] : 1;
-  const auto refuse_shape = [&] {
+  if (shape.empty() || shape.size() > 2 || shape[0] != rows || columns > channels + 1) {
     throw InputError(fmt::format(
         "{} is a table of {}, but {} bits need {} rows of one value{}.\nA first column may count "
-        "the levels from 0. --bits sets the depth.",
+        "the levels. --bits sets the depth.",
         file, io::describe(shape), drive.bits, rows,
         channels > 1 ? ", or of one per wavelength" : ""));
-  };
-  if (shape.empty() || shape.size() > 2 || shape[0] != rows || columns > channels + 1)
-    refuse_shape();
+  }
   const std::vector<double> values = io::read_values<double>(*source, whole_box(shape));
   const bool counted = columns != 1 && columns != channels;
   std::vector<std::uint16_t> table;
   for (Index row = 0; row < rows; ++row) {
-    if (counted && values[row * columns] != static_cast<double>(row)) refuse_shape();
+    if (counted && values[row * columns] != static_cast<double>(values[0] == 1 ? row + 1 : row)) {
+      throw InputError(
+          fmt::format("{} has {} columns, of which the first should count the levels, but has {:g} "
+                      "for level {}.\nGive each level a row, in order.",
+                      file, columns, values[row * columns], row));
+    }
     const Index first = counted ? 1 : 0;
     const double value = values[row * columns + first + (columns - first == 1 ? 0 : channel)];
     if (value != std::round(std::clamp(value, 0.0, 65535.0))) {

@@ -4,62 +4,16 @@
 #include <fnmatch.h>
 
 #include <cmath>
-#include <map>
-#include <regex>
 
+#include "src/holo/numbered_names.hpp"
 #include "src/io/image.hpp"
 
 namespace ff::holo {
 namespace {
 
-/// A name as words[0] numbers[0] words[1] numbers[1] ...
-struct NumberedName {
-  io::Path path;
-  std::vector<std::string> words;
-  std::vector<std::string> numbers;
+using Fields = std::vector<std::size_t>;
 
-  explicit NumberedName(io::Path file) : path(std::move(file)) {
-    const std::string stem = io::lower_case(path.stem().string());
-    constexpr const char* digits = "0123456789";
-    std::size_t done = 0;
-    for (std::size_t at = stem.find_first_of(digits); at != std::string::npos;
-         at = stem.find_first_of(digits, done)) {
-      const std::size_t end = std::min(stem.find_first_not_of(digits, at), stem.size());
-      // A dash is a minus sign where it does not join two parts of the name.
-      if (at > 0 && stem[at - 1] == '-' && (at == 1 || stem[at - 2] == '_')) --at;
-      words.push_back(stem.substr(done, at - done));
-      numbers.push_back(stem.substr(at, end - at));
-      done = end;
-    }
-    words.push_back(stem.substr(done));
-  }
-
-  [[nodiscard]] std::string name() const { return path.filename().string(); }
-
-  [[nodiscard]] Index value(std::size_t field) const {
-    constexpr Index largest = Index{1} << 60;
-    return field < numbers.size()
-               ? std::clamp<Index>(std::strtoll(numbers[field].c_str(), nullptr, 10), -largest,
-                                   largest)
-               : 0;
-  }
-
-  /// Equal for the views of one light field. Beyond two numbers only letters count, since a
-  /// camera's coordinates may or may not have signs and decimals.
-  [[nodiscard]] std::string family() const {
-    std::string key = words[0] + (numbers.size() > 1 ? "#/" : "/");
-    for (std::size_t i = 1; i < words.size(); ++i) {
-      std::copy_if(words[i].begin(), words[i].end(), std::back_inserter(key), [](char letter) {
-        return std::string_view("_-. ").find(letter) == std::string_view::npos;
-      });
-    }
-    return key;
-  }
-};
-
-using Family = std::vector<NumberedName>;
-
-Family largest_family(const io::Path& folder, const std::string& pattern, Index& others) {
+Family choose_family(const io::Path& folder, const std::string& pattern, Index& others) {
   std::error_code failure;
   std::set<io::Path> pictures;
   for (const auto& entry : std::filesystem::directory_iterator(folder, failure)) {
@@ -69,12 +23,8 @@ Family largest_family(const io::Path& folder, const std::string& pattern, Index&
       pictures.insert(entry.path());
     }
   }
-  std::map<std::string, Family> by_key;
-  for (const io::Path& path : pictures) {
-    const NumberedName name(path);
-    if (!name.numbers.empty()) by_key[name.family()].push_back(name);
-  }
-  if (by_key.empty()) {
+  const std::vector<Family> families = families_among(pictures);
+  if (families.empty()) {
     throw InputError(
         fmt::format("{} has no numbered PNG, BMP, JPEG or TIFF files{}{}.\nName the folder that "
                     "holds the views, "
@@ -82,99 +32,121 @@ Family largest_family(const io::Path& folder, const std::string& pattern, Index&
                     folder.string(), pattern.empty() ? "" : " that match " + pattern,
                     failure ? ": " + failure.message() : ""));
   }
-  std::vector<Family> families(by_key.size());
-  std::transform(by_key.begin(), by_key.end(), families.begin(),
-                 [](const auto& entry) { return entry.second; });
-  std::sort(families.begin(), families.end(), [](const Family& a, const Family& b) {
-    return std::tuple(b.size(), a[0].path) < std::tuple(a.size(), b[0].path);
-  });
-  if (families.size() > 1 && families[1].size() == families[0].size()) {
-    throw InputError(fmt::format(
-        "{} has as many pictures like {} as like {}.\nChoose the views with --views, such as "
-        "--views '{}*'.",
-        folder.string(), families[0][0].name(), families[1][0].name(), families[0][0].words[0]));
+  const Family& largest = families[0];
+  others = std::ssize(pictures) - std::ssize(largest);
+  if (families.size() == 1) return largest;
+  const Family& second = families[1];
+  const std::string finding =
+      fmt::format("{} has {} picture(s) like {}, and {} like {}", folder.string(), largest.size(),
+                  largest[0].name(), second.size(), second[0].name());
+  if (2 * second.size() >= largest.size()) {
+    throw InputError(fmt::format("{}.\nChoose the views with --views '{}' or --views '{}'.",
+                                 finding, largest[0].pattern(), second[0].pattern()));
   }
-  others = std::ssize(pictures) - std::ssize(families[0]);
-  return families[0];
+  constexpr std::size_t least_grid = 4;
+  if (second.size() >= least_grid)
+    io::input_log().warn(finding + ". The first are taken for the views; --views chooses.");
+  return largest;
 }
 
 /// The values of one number in the names, as they would be if none were missing in between.
-struct Numbering {
-  Index first = 0;
-  Index step = 1;
+class Numbering {
+ public:
+  Numbering(const Family& family, std::size_t field) {
+    std::set<long double> values;
+    for (const NumberedName& name : family) values.insert(name.values[field]);
+    first_ = *values.begin();
+    present = std::ssize(values);
+    for (const long double value : values) step_ = std::gcd(step_, millionths(value));
+    step_ = std::max<Index>(step_, 1);
+    count = place_of(*values.rbegin()) + 1;
+  }
+
+  [[nodiscard]] Index place_of(long double value) const { return millionths(value) / step_; }
+  [[nodiscard]] double value_at(Index place) const {
+    return static_cast<double>(first_ + place * step_ / 1e6L);
+  }
+
   Index count = 1;
   Index present = 1;
 
-  Numbering(const Family& family, std::size_t field) {
-    std::set<Index> values;
-    for (const NumberedName& name : family) values.insert(name.value(field));
-    first = *values.begin();
-    present = std::ssize(values);
-    Index common = 0;
-    for (const Index value : values) common = std::gcd(common, value - first);
-    step = std::max<Index>(common, 1);
-    count = (*values.rbegin() - first) / step + 1;
+ private:
+  [[nodiscard]] Index millionths(long double value) const {
+    return std::llround(std::min(value - first_, 1e12L) * 1e6L);
   }
 
-  [[nodiscard]] Index place_of(Index value) const { return (value - first) / step; }
+  long double first_ = 0;
+  Index step_ = 0;
 };
 
-/// Orders the names by the given numbers, slowest first, and returns how many values each has.
-Shape sort_by_numbers(const io::Path& folder, const std::vector<std::size_t>& fields,
-                      Family& family) {
-  std::vector<Numbering> axes;
-  axes.reserve(fields.size());
-  for (const std::size_t field : fields) axes.emplace_back(family, field);
-  const auto place = [&](const NumberedName& name) {
-    Shape indices;
-    for (std::size_t i = 0; i < fields.size(); ++i)
-      indices.push_back(axes[i].place_of(name.value(fields[i])));
-    return indices;
+/// Whether two numbers are labelled as a column and a row, as in x3_y5.
+bool are_column_and_row(const NumberedName& name, std::size_t column, std::size_t row) {
+  const auto label = [&](std::size_t field) {
+    const std::string& word = name.words[field];
+    return word.substr(0, word.find_last_not_of("_+-=.( ") + 1);
   };
-  std::sort(family.begin(), family.end(), [&](const NumberedName& a, const NumberedName& b) {
-    return std::pair(place(a), a.path) < std::pair(place(b), b.path);
-  });
-  const Index columns = axes.back().count;
-  for (Index i = 0; i < std::ssize(family) || i % columns != 0; ++i) {
-    const Shape expected = fields.size() == 1 ? Shape{i} : Shape{i / columns, i % columns};
-    const bool present = i < std::ssize(family);
-    if (present && place(family[i]) == expected) continue;
-    if (present && i > 0 && place(family[i]) == place(family[i - 1])) {
-      throw InputError(fmt::format(
-          "{}: {} and {} are numbered as the same view.\nChoose one set with --views, such as "
-          "--views '*.png'.",
-          folder.string(), family[i - 1].name(), family[i].name()));
-    }
-    const auto number = [&](std::size_t axis) {
-      return axes[axis].first + expected[axis] * axes[axis].step;
-    };
-    throw InputError(fmt::format(
-        "{}: the view {} is missing, {} {}.\nAdd it: the grid must be whole.", folder.string(),
-        fields.size() == 1 ? fmt::format("numbered {}", number(0))
-                           : fmt::format("in row {} and column {}", number(0), number(1)),
-        i > 0 ? "after" : "before", family[std::max<Index>(i - 1, 0)].name()));
-  }
-  return fields.size() == 1 ? Shape{columns} : Shape{axes[0].count, columns};
+  const auto labelled = [&](const char* across, const char* down) {
+    return label(column).ends_with(across) && label(row).ends_with(down);
+  };
+  return labelled("x", "y") || labelled("u", "v") || labelled("c", "r") || labelled("col", "row") ||
+         labelled("column", "row");
 }
 
-/// The numbers that tell the views apart: the first that varies and, unless that is enough, the
-/// second. Names such as x3_y5 give the column first.
-std::vector<std::size_t> telling_fields(const Family& family) {
-  std::vector<std::size_t> fields;
-  for (std::size_t field = 0; field < family[0].numbers.size() && fields.size() < 2; ++field) {
-    const Index present = Numbering(family, field).present;
-    if (present > 1) fields.push_back(field);
-    if (present == std::ssize(family)) break;
+/// The numbers that tell the views apart, slowest first: a labelled row and column, or else the
+/// first number that varies and, unless that is enough, the second.
+Fields telling_fields(const Family& family) {
+  Fields varying;
+  for (std::size_t field = 0; field < family[0].values.size(); ++field) {
+    if (Numbering(family, field).present > 1) varying.push_back(field);
   }
-  if (fields.empty()) return {family[0].numbers.size() - 1};
-  const auto labelled = [&](std::size_t which, const char* labels) {
-    return std::regex_search(family[0].words[fields[which]],
-                             std::regex(fmt::format("(^|[^a-z])({})[^a-z]*$", labels)));
+  if (varying.empty()) return {family[0].values.size() - 1};
+  const bool running = Numbering(family, varying[0]).present == std::ssize(family);
+  const std::size_t first = running ? 1 : 0;
+  if (varying.size() >= first + 2) {
+    if (are_column_and_row(family[0], varying[first], varying[first + 1]))
+      return {varying[first + 1], varying[first]};
+    if (are_column_and_row(family[0], varying[first + 1], varying[first]))
+      return {varying[first], varying[first + 1]};
+  }
+  varying.resize(std::min<std::size_t>(varying.size(), running ? 1 : 2));
+  return varying;
+}
+
+void sort_by_numbers(const io::Path& folder, const Fields& fields, Family& family) {
+  const auto numbers = [&](const NumberedName& name) {
+    return std::pair(name.values[fields.front()], name.values[fields.back()]);
   };
-  if (fields.size() == 2 && labelled(0, "x|u|c|col|column") && labelled(1, "y|v|r|row")) {
-    std::swap(fields[0], fields[1]);
+  std::sort(family.begin(), family.end(), [&](const NumberedName& a, const NumberedName& b) {
+    return std::pair(numbers(a), a.path) < std::pair(numbers(b), b.path);
+  });
+  const auto twin = std::adjacent_find(
+      family.begin(), family.end(),
+      [&](const NumberedName& a, const NumberedName& b) { return numbers(a) == numbers(b); });
+  if (twin == family.end()) return;
+  throw InputError(
+      fmt::format("{}: {} and {} are numbered as the same view.\nKeep one of each, or choose a set "
+                  "with --views PATTERN.",
+                  folder.string(), twin[0].name(), twin[1].name()));
+}
+
+/// The first view that the sorted names skip, in words.
+std::optional<std::string> first_gap(const Family& family, const Fields& fields) {
+  const Numbering rows(family, fields.front());
+  const Numbering columns(family, fields.back());
+  const bool running = fields.size() == 1;
+  for (Index i = 0; i < std::ssize(family) || i % columns.count != 0; ++i) {
+    const Index row = running ? i : i / columns.count;
+    if (i < std::ssize(family) && rows.place_of(family[i].values[fields.front()]) == row &&
+        columns.place_of(family[i].values[fields.back()]) == i % columns.count) {
+      continue;
+    }
+    const double column = columns.value_at(i % columns.count);
+    return fmt::format("the view {} is missing, {} {}",
+                       running ? fmt::format("numbered {}", column)
+                               : fmt::format("in row {} and column {}", rows.value_at(row), column),
+                       i > 0 ? "after" : "before", family[std::max<Index>(i - 1, 0)].name());
   }
-  return fields;
+  return std::nullopt;
 }
 
 /// For one running number. Where it stands beside a short number that never changes, as in 0_7, the
@@ -182,37 +154,56 @@ std::vector<std::size_t> telling_fields(const Family& family) {
 Shape square_grid(const io::Path& folder, const Family& family, std::size_t field) {
   const NumberedName& name = family[0];
   const auto is_index = [&](std::size_t other) {
-    return other < name.numbers.size() && name.numbers[other].size() <= 2 &&
+    return other < name.digits.size() && name.digits[other].size() <= 2 &&
            name.words[std::max(other, field)].size() == 1;
   };
+  const bool decimal = name.digits[field].find('.') != std::string::npos;
   const Index side = std::llround(std::sqrt(family.size()));
-  if (side * side == std::ssize(family) && !is_index(field - 1) && !is_index(field + 1)) {
+  if (side * side == std::ssize(family) && !decimal && !is_index(field - 1) && !is_index(field + 1))
     return {side, side};
-  }
   throw InputError(fmt::format(
       "{} has {} views, from {} to {}, and their names do not tell the grid.\nIf none is missing, "
-      "give it as --grid ROWS,COLUMNS, or Openholo's XML as --config.",
+      "give `holo make` the option --grid ROWS,COLUMNS, or Openholo's XML as --config.",
       folder.string(), family.size(), name.name(), family.back().name()));
+}
+
+/// Of sorted names. Numbers may have gaps where as many views as were asked for are there.
+Shape grid_of(const io::Path& folder, const Family& family, const Fields& fields,
+              const NamingHints& hints) {
+  const bool running = fields.size() == 1;
+  const Index count = std::ssize(family);
+  const Shape named =
+      running ? Shape{count}
+              : Shape{Numbering(family, fields[0]).present, Numbering(family, fields[1]).present};
+  const bool as_asked =
+      !hints.grid.empty() && element_count(hints.grid) == count && (running || named == hints.grid);
+  if (const std::optional<std::string> gap = first_gap(family, fields)) {
+    if (!as_asked) {
+      throw InputError(
+          fmt::format("{}: {}.\nAdd it. If the grid is whole and only its numbers are uneven, give "
+                      "--grid ROWS,COLUMNS.",
+                      folder.string(), *gap));
+    }
+    io::input_log().warn(fmt::format(
+        "{}: the views' numbers are uneven, and are taken in rising order.", folder.string()));
+  }
+  if (as_asked) return hints.grid;
+  if (hints.grid.empty()) return running ? square_grid(folder, family, fields[0]) : named;
+  throw InputError(
+      fmt::format("{} has {} views, from {} to {}, but {} asks for {}.\nAdd the missing views, or "
+                  "correct the grid.",
+                  folder.string(), io::describe(named), family[0].name(), family.back().name(),
+                  hints.grid_source, io::describe(hints.grid)));
 }
 
 }  // namespace
 
 ViewFiles find_views(const io::Path& folder, const NamingHints& hints) {
   ViewFiles found;
-  Family family = largest_family(folder, hints.pattern, found.other_pictures);
-  const std::vector<std::size_t> fields = telling_fields(family);
-  found.grid = sort_by_numbers(folder, fields, family);
-  const bool running = fields.size() == 1;
-  if (!hints.grid.empty() &&
-      (running ? found.grid[0] != element_count(hints.grid) : found.grid != hints.grid)) {
-    throw InputError(fmt::format(
-        "{} has {} views, from {} to {}, but {} asks for {}.\nAdd the missing views, or correct "
-        "the grid.",
-        folder.string(), io::describe(found.grid), family[0].name(), family.back().name(),
-        hints.grid_source, io::describe(hints.grid)));
-  }
-  if (running)
-    found.grid = hints.grid.empty() ? square_grid(folder, family, fields[0]) : hints.grid;
+  Family family = choose_family(folder, hints.pattern, found.other_pictures);
+  const Fields fields = telling_fields(family);
+  sort_by_numbers(folder, fields, family);
+  found.grid = grid_of(folder, family, fields, hints);
   for (const NumberedName& name : family) found.paths.push_back(name.path);
   if (hints.bytewise && !std::is_sorted(found.paths.begin(), found.paths.end())) {
     std::sort(found.paths.begin(), found.paths.end());
@@ -221,9 +212,9 @@ ViewFiles find_views(const io::Path& folder, const NamingHints& hints) {
         "numbers. Pad the numbers with zeros.",
         folder.string()));
   }
-  found.scheme =
-      fmt::format("numbered {}, from {} to {}", running ? "in one run" : "by row and column",
-                  found.paths[0].filename().string(), found.paths.back().filename().string());
+  found.scheme = fmt::format(
+      "numbered {}, from {} to {}", fields.size() == 1 ? "in one run" : "by row and column",
+      found.paths[0].filename().string(), found.paths.back().filename().string());
   return found;
 }
 

@@ -39,7 +39,7 @@ class BmpReader {
           "{} is a compressed, OS/2 or damaged BMP.\nSave it as a plain BMP, or as a PNG.",
           path.string()));
     }
-    check_image_size(path, image_, INFINITY);
+    check_image_size(path, image_);
     const Index needed = start_ + image_.height * bmp_row_bytes(image_.width, bits_);
     if (needed > static_cast<Index>(file_size(path))) {
       refuse_damaged_image(path, fmt::format("{} x {} pixels need {} bytes, but it has {}",

@@ -37,6 +37,23 @@ void check_image_size(const Path& path, const Image& image, double pixels_per_by
                                          image.height, image.width));
 }
 
+int exif_orientation(std::string_view block) {
+  const auto number = [&](Index offset, Index bytes) {
+    Index value = 0;
+    for (Index i = 0; i < bytes && offset + bytes <= std::ssize(block); ++i) {
+      value = 256 * value +
+              static_cast<std::uint8_t>(block[offset + (block[0] == 'M' ? i : bytes - 1 - i)]);
+    }
+    return value;
+  };
+  const Index directory = number(4, 4);
+  for (Index entry = 0; entry < number(directory, 2); ++entry) {
+    const Index at = directory + 2 + 12 * entry;
+    if (number(at, 2) == 0x112) return static_cast<int>(number(at + 8, 2));
+  }
+  return 0;
+}
+
 Image read_image(const Path& path, ImagePart part) {
   std::string start(4, '\0');
   start.resize(std::fread(start.data(), 1, start.size(), open_c_file(path).get()));

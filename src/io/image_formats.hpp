@@ -1,6 +1,7 @@
 // The readers behind read_image, and what they share.
 #pragma once
 
+#include <cmath>
 #include <cstdio>
 
 #include "src/io/image.hpp"
@@ -21,6 +22,9 @@ CFile open_c_file(const Path& path);
 
 /// Throws InputError where a header claims more pixels than the limits allow, or than a file of its
 /// size can hold if a byte stands for at most `pixels_per_byte`.
-void check_image_size(const Path& path, const Image& image, double pixels_per_byte);
+void check_image_size(const Path& path, const Image& image, double pixels_per_byte = INFINITY);
+
+/// From the first directory of an Exif block, which is laid out as a TIFF file. 0 if there is none.
+int exif_orientation(std::string_view block);
 
 }  // namespace ff::io

@@ -3,7 +3,6 @@
 #include "src/io/image_formats.hpp"
 
 // jpeglib.h needs size_t and FILE before it.
-#include <jerror.h>
 #include <jpeglib.h>
 
 namespace ff::io {
@@ -17,27 +16,16 @@ namespace {
 
 /// libjpeg only warns of missing or corrupt data, and makes up grey pixels for it.
 void weigh_jpeg_message(j_common_ptr state, int level) {
-  if (level < 0 && state->err->msg_code != JWRN_JFIF_MAJOR) refuse_jpeg(state);
+  const bool in_header = reinterpret_cast<j_decompress_ptr>(state)->input_scan_number == 0;
+  if (level < 0 && !in_header) refuse_jpeg(state);
 }
 
-/// From the first directory of an Exif block, which is laid out as a TIFF file. 0 if there is none.
-int exif_orientation(const jpeg_marker_struct& marker) {
-  using namespace std::string_view_literals;
-  std::string_view block(reinterpret_cast<const char*>(marker.data), marker.data_length);
-  if (!block.starts_with("Exif\0\0"sv)) return 0;
-  block.remove_prefix(6);
-  const auto number = [&](Index offset, Index bytes) {
-    Index value = 0;
-    for (Index i = 0; i < bytes && offset + bytes <= std::ssize(block); ++i) {
-      value = 256 * value +
-              static_cast<std::uint8_t>(block[offset + (block[0] == 'M' ? i : bytes - 1 - i)]);
-    }
-    return value;
-  };
-  const Index directory = number(4, 4);
-  for (Index entry = 0; entry < number(directory, 2); ++entry) {
-    const Index at = directory + 2 + 12 * entry;
-    if (number(at, 2) == 0x112) return static_cast<int>(number(at + 8, 2));
+int jpeg_orientation(const jpeg_decompress_struct& state) {
+  constexpr std::string_view label("Exif\0", 6);
+  for (const jpeg_marker_struct* marker = state.marker_list; marker != nullptr;
+       marker = marker->next) {
+    const std::string_view block(reinterpret_cast<const char*>(marker->data), marker->data_length);
+    if (block.starts_with(label)) return exif_orientation(block.substr(label.size()));
   }
   return 0;
 }
@@ -63,13 +51,8 @@ Image read_jpeg(const Path& path, ImagePart part) {
   if (image.colours != 1 && image.colours != 3) {
     throw InputError(path.string() + " is a CMYK picture.\nSave it as RGB or grey.");
   }
-  // A block of 8 x 8 samples takes at least one bit, and a sample covers at most 4 x 4 pixels.
-  check_image_size(path, image, 8 * 64 * 16);
-  int orientation = 0;
-  for (const jpeg_marker_struct* marker = state.marker_list; marker != nullptr && orientation == 0;
-       marker = marker->next) {
-    orientation = exif_orientation(*marker);
-  }
+  check_image_size(path, image, 8 * 64);  // a block of 8 x 8 takes at least one bit
+  const int orientation = jpeg_orientation(state);
   if (part == ImagePart::whole) {
     jpeg_start_decompress(&state);
     image.allocate();

@@ -43,6 +43,13 @@ class PngFile {
   bool writes_;
 };
 
+int png_orientation(const PngFile& file) {
+  png_uint_32 length = 0;
+  png_bytep block = nullptr;
+  png_get_eXIf_1(file.png, file.info, &length, &block);
+  return exif_orientation({reinterpret_cast<const char*>(block), length});
+}
+
 bool has_grey_palette(const PngFile& file) {
   png_colorp palette = nullptr;
   int count = 0;
@@ -66,6 +73,7 @@ Image read_png(const Path& path, ImagePart part) {
                    deflate_at_best * 8 / png_get_bit_depth(file.png, file.info) /
                        png_get_channels(file.png, file.info));
   const bool grey_palette = has_grey_palette(file);
+  const int orientation = png_orientation(file);
   png_set_expand(file.png);
   file.use_own_byte_order();
   const int passes = png_set_interlace_handling(file.png);
@@ -91,7 +99,7 @@ Image read_png(const Path& path, ImagePart part) {
     image.bytes.resize(kept);
     image.colours = 1;
   }
-  return image;
+  return upright(std::move(image), orientation);
 }
 
 void write_png(const Image& image, const Path& path) {

@@ -108,6 +108,10 @@ class OnlyPage final : public ArraySource {
 
 }  // namespace
 
+bool is_colour_tiff(const Path& path) {
+  return TiffFile(path).field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL) > 1;
+}
+
 bool is_tiff_signature(const std::string& start) {
   using namespace std::string_literals;
   return start == "II*\0"s || start == "MM\0*"s || start == "II+\0"s || start == "MM\0+"s;

@@ -21,12 +21,34 @@ void record_complaint(const char*, const char* format, va_list arguments) {
   if (complaint().empty()) complaint() = text.data();
 }
 
+/// libjpeg only warns of missing or corrupt data, and makes up pixels for it.
+void record_warning(const char* module, const char* format, va_list arguments) {
+  if (module != nullptr && std::string_view(module) == "JPEGLib")
+    record_complaint(module, format, arguments);
+}
+
+/// The most bytes that one stored byte can stand for.
+double best_compression(std::uint16_t method) {
+  switch (method) {
+    case COMPRESSION_NONE:
+      return 1;
+    case COMPRESSION_PACKBITS:
+    case COMPRESSION_LZW:
+    case COMPRESSION_DEFLATE:
+    case COMPRESSION_ADOBE_DEFLATE:
+    case COMPRESSION_JPEG:
+      return 4096;
+    default:
+      return 0x1p20;
+  }
+}
+
 }  // namespace
 
 TiffFile::TiffFile(Path path) : path_(std::move(path)) {
   static std::once_flag handlers;
   std::call_once(handlers, [] {
-    TIFFSetWarningHandler(nullptr);
+    TIFFSetWarningHandler(record_warning);
     TIFFSetErrorHandler(record_complaint);
   });
   complaint().clear();
@@ -39,12 +61,20 @@ void TiffFile::refuse_damaged() const {
                                path_.string(), complaint()));
 }
 
+void TiffFile::require(bool succeeded) const {
+  if (!succeeded || !complaint().empty()) refuse_damaged();
+}
+
 bool TiffFile::page_fits() const {
   const std::uintmax_t size = file_size(path_);
-  const bool plain = field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
-  const double bytes = static_cast<double>(rows()) * static_cast<double>(columns()) *
-                       field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE) / 8;
-  bool whole = !plain || bytes <= static_cast<double>(size);
+  const double tile = tiled() ? 1.0 * field<std::uint32_t>(TIFFTAG_TILEWIDTH) *
+                                    field<std::uint32_t>(TIFFTAG_TILELENGTH)
+                              : 0;
+  const double bytes =
+      std::max(static_cast<double>(rows()) * static_cast<double>(columns()), tile) *
+      field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE) / 8;
+  bool whole = bytes <= static_cast<double>(size) *
+                            best_compression(field<std::uint16_t>(TIFFTAG_COMPRESSION));
   const std::uint32_t blocks = tiled() ? TIFFNumberOfTiles(handle()) : TIFFNumberOfStrips(handle());
   for (std::uint32_t block = 0; whole && block < blocks; ++block) {
     const std::uint64_t start = TIFFGetStrileOffset(handle(), block);
@@ -65,7 +95,7 @@ std::vector<std::uint64_t> TiffFile::for_each_page(const std::function<void()>& 
     }
     pages.push_back(TIFFCurrentDirOffset(handle()));
   }
-  if (!complaint().empty() || pages.empty()) refuse_damaged();
+  require(!pages.empty());
   return pages;
 }
 
@@ -90,7 +120,7 @@ void TiffFile::read(Range rows, Range columns, Index pixel_bytes, Index plane,
       const Index got = (tiled() ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
           handle(), number, block.data(), block.bytes());
       const Index bottom = std::min(top + height, rows.end);
-      if (got < (bottom - top) * width * pixel_bytes) refuse_damaged();
+      require(got >= (bottom - top) * width * pixel_bytes);
       const Range part{std::max(left, columns.begin), std::min(left + width, columns.end)};
       for (Index row = std::max(top, rows.begin); row < bottom; ++row) {
         visit(row, part, block.data() + ((row - top) * width + part.begin - left) * pixel_bytes);

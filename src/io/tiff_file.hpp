@@ -36,9 +36,11 @@ class TiffFile {
   void read(Range rows, Range columns, Index pixel_bytes, Index plane,
             const std::function<void(Index, Range, const char*)>& visit) const;
 
-  [[noreturn]] void refuse_damaged() const;
+  /// Throws InputError where a call has failed, or libtiff has complained on this page.
+  void require(bool succeeded) const;
 
  private:
+  [[noreturn]] void refuse_damaged() const;
   [[nodiscard]] bool tiled() const { return TIFFIsTiled(handle()) != 0; }
   [[nodiscard]] bool page_fits() const;
 

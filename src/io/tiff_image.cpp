@@ -24,15 +24,17 @@ void read_plain_samples(const TiffFile& file, Image& image) {
                 }
               });
   }
+  if (file.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC) != PHOTOMETRIC_MINISWHITE) return;
+  for (Index i = 0; i < image.height * image.width * image.channels(); i += image.channels()) {
+    image.set_level(i, image.white() - image.level(i));
+  }
 }
 
 /// Palettes, YCbCr and the like, which libtiff turns into 8-bit RGB on black.
 void read_converted_samples(const TiffFile& file, int orientation, Image& image) {
   std::vector<std::uint32_t> pixels(image.height * image.width);
-  if (TIFFReadRGBAImageOriented(file.handle(), image.width, image.height, pixels.data(),
-                                orientation, 1) == 0) {
-    file.refuse_damaged();
-  }
+  file.require(TIFFReadRGBAImageOriented(file.handle(), image.width, image.height, pixels.data(),
+                                         orientation, 1) != 0);
   for (Index i = 0; i < std::ssize(image.bytes); ++i) {
     image.bytes[i] =
         static_cast<std::uint8_t>(pixels[i / image.colours] >> 8 * (i % image.colours));
@@ -64,8 +66,7 @@ Image read_tiff_image(const Path& path, ImagePart part) {
   const auto kind = file.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC);
   const int samples = file.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
   const bool grey = kind == PHOTOMETRIC_MINISBLACK || kind == PHOTOMETRIC_MINISWHITE;
-  const bool plain =
-      (bits == 8 || bits == 16) && (kind == PHOTOMETRIC_MINISBLACK || kind == PHOTOMETRIC_RGB);
+  const bool plain = (bits == 8 || bits == 16) && (grey || kind == PHOTOMETRIC_RGB);
   Image image{file.rows(), file.columns(), grey ? 1 : 3, plain && has_straight_alpha(file),
               plain ? bits : 8};
   std::array<char, 1024> why_not{};
@@ -79,7 +80,7 @@ Image read_tiff_image(const Path& path, ImagePart part) {
         path.string(), pages.size(), samples, bits));
   }
   if (kind == PHOTOMETRIC_PALETTE && has_grey_colour_map(file, bits)) image.colours = 1;
-  check_image_size(path, image, INFINITY);
+  check_image_size(path, image);
   const int orientation = file.field<std::uint16_t>(TIFFTAG_ORIENTATION);
   if (part == ImagePart::whole) {
     image.allocate();

@@ -99,7 +99,7 @@ TEST_P(HoloReferences, FieldsAreOpenholos) {
 TEST_P(HoloReferences, TheDiceAreOpenholosAndTheirDistanceIsWarnedOf) {
   const Outcome outcome = fourfold(as_openholo("dice") + Words{"-o", "out.h5"}, 3);
   ASSERT_THAT(outcome, Succeeded());
-  EXPECT_EQ(occurrences(outcome.errors, "500 mm is beyond 338.6 mm"), 1);
+  EXPECT_EQ(occurrences(outcome.errors, "500mm is beyond 338.558mm"), 1);
   const Values field = rows_reversed(read_array(folder / "out.h5:/field"), 1080, 3840);
   Values sampled;
   for (Index row = 0; row < Index{3} * 1080; row += 20) {

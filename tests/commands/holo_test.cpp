@@ -3,6 +3,7 @@
 
 #include "src/io/hdf5_file.hpp"
 #include "src/io/image.hpp"
+#include "src/io/srgb.hpp"
 #include "tests/support/holo.hpp"
 #include "tests/support/program.hpp"
 
@@ -134,6 +135,20 @@ TEST_P(Holograms, GerchbergSaxtonImprovesAPhaseOnlyPicture) {
   }
 }
 
+TEST_P(Holograms, APlainExportGetsADistanceAtWhichItsPictureForms) {
+  simulate({"--disparities=0", "--shape", "48,48", "--grid", "6,6"});
+  const Values seen = shown({"--export", "slm.png"}, {"--disparities=0", "--export", "seen.png"});
+  EXPECT_GT(correlation(seen, read_array(folder / "views.h5:/truth")), 0.6);
+  const io::Image picture = io::read_image(folder / "seen.png");
+  ASSERT_EQ(describe(picture), "48 x 48, 8-bit colour");
+  for (Index i = 0; i < std::ssize(seen); ++i)
+    ASSERT_EQ(picture.level(i % 2304 * 3 + i / 2304), io::srgb_level(seen[i]));
+  EXPECT_THAT(fourfold({"holo", "make", "views.h5", "--encoding", "phase", "--distance", "0",
+                        "--dry-run", "-o", "a.h5"})
+                  .errors,
+              HasSubstr("Try --distance 7.2mm"));
+}
+
 TEST_P(Holograms, BlackChannelsAndFinePitchesStayFinite) {
   Values levels(Index{4} * 6 * 3);
   for (std::size_t i = 0; i < levels.size(); i += 3) levels[i] = 0.5;
@@ -252,6 +267,7 @@ TEST_F(HoloInput, FaultySettingsAreNamed) {
   expect_refused(job + Words{"--distance", "0,5mm"}, "--distance is \"0,5mm\"");
   expect_refused(job + Words{"--bits", "10", "--export", "a.bmp"}, "Export a .png");
   expect_refused(job + Words{"--encoding", "real", "--phase-sign=-1"}, "--phase-sign");
+  expect_refused(job + Words{"--iterations", "5"}, "gerchberg-saxton");
   write_config(6, "");
   expect_refused(job + Words{"--config", "a.xml"}, "Image_Width in a.xml is 4 x 6");
   expect_refused({"view", "a.xml"}, "holo make");

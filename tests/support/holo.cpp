@@ -228,19 +228,20 @@ void save_jpeg(const Path& path, const Picture& picture, int orientation) {
   std::fclose(file);
 }
 
-void save_tiff(const Path& path, const Picture& picture, const char* mode, bool planar,
+void save_tiff(const Path& path, const Picture& picture, TiffForm form,
                const std::vector<std::uint8_t>& palette) {
-  TIFF* const tiff = TIFFOpen(path.c_str(), mode);
-  const int kind = picture.channels > 2 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK;
+  TIFF* const tiff = TIFFOpen(path.c_str(), form.mode);
+  const int grey = form.inverted ? PHOTOMETRIC_MINISWHITE : PHOTOMETRIC_MINISBLACK;
+  const int kind = picture.channels > 2 ? PHOTOMETRIC_RGB : grey;
   for (const auto& [tag, value] :
        {std::pair<int, Index>(TIFFTAG_IMAGELENGTH, picture.height),
         {TIFFTAG_IMAGEWIDTH, picture.width},
         {TIFFTAG_SAMPLESPERPIXEL, picture.channels},
         {TIFFTAG_BITSPERSAMPLE, picture.bits},
         {TIFFTAG_PHOTOMETRIC, palette.empty() ? kind : PHOTOMETRIC_PALETTE},
-        {TIFFTAG_PLANARCONFIG, planar ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG},
-        {TIFFTAG_COMPRESSION, COMPRESSION_LZW},
-        {TIFFTAG_ROWSPERSTRIP, 2}}) {
+        {TIFFTAG_PLANARCONFIG, form.planar ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG},
+        {TIFFTAG_COMPRESSION, form.jpeg ? COMPRESSION_JPEG : COMPRESSION_LZW},
+        {TIFFTAG_ROWSPERSTRIP, form.jpeg ? 16 : 2}}) {
     TIFFSetField(tiff, tag, static_cast<int>(value));
   }
   const std::uint16_t alpha = EXTRASAMPLE_UNASSALPHA;
@@ -252,7 +253,7 @@ void save_tiff(const Path& path, const Picture& picture, const char* mode, bool 
     TIFFSetField(tiff, TIFFTAG_COLORMAP, maps.data(), &maps[1 << picture.bits],
                  &maps[2 << picture.bits]);
   }
-  const Index planes = planar ? picture.channels : 1;
+  const Index planes = form.planar ? picture.channels : 1;
   for (Index line = 0; line < planes * picture.height; ++line) {
     std::string row = packed_row(picture, line % picture.height, line / picture.height, planes);
     for (std::size_t i = 0; picture.bits == 16 && i < row.size(); i += 2)

@@ -51,8 +51,16 @@ void save_png(const Path& path, const Picture& picture, bool interlaced = false,
 void save_bmp(const Path& path, const Picture& picture, bool top_down = false,
               const std::vector<std::uint8_t>& palette = {});
 void save_jpeg(const Path& path, const Picture& picture, int orientation = 1);
-void save_tiff(const Path& path, const Picture& picture, const char* mode = "wl",
-               bool planar = false, const std::vector<std::uint8_t>& palette = {});
+
+struct TiffForm {
+  const char* mode = "wl";  ///< libtiff's
+  bool planar = false;
+  bool jpeg = false;      ///< in place of LZW
+  bool inverted = false;  ///< 0 is white
+};
+
+void save_tiff(const Path& path, const Picture& picture, TiffForm form = {},
+               const std::vector<std::uint8_t>& palette = {});
 
 /// A folder of PNG views, ROW_COLUMN.png. Returns them row by row.
 std::vector<Picture> save_noise_views(const Path& folder, const Shape& grid, const Shape& size);

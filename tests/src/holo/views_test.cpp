@@ -47,11 +47,39 @@ TEST(ViewNames, TheUsualSchemesGiveTheirGrids) {
         {{11, 12}, names_like("{1}_{2}.png", {11, 12}, 1)},
         {{3, 5}, names_like("view_{1}_{2}.png", {3, 5}, -2)},
         {{2, 3}, names_like("x{2}_y{1}.jpeg", {2, 3})},
+        {{3, 4}, names_like("view_{1:+}_{2:+}.png", {3, 4}, -1)},
+        {{3, 4}, names_like("PosX{2}_PosY{1}.png", {3, 4}, -2)},
+        {{3, 4}, names_like("view({1},{2}).png", {3, 4}, -1)},
+        {{3, 4}, names_like("view-{1}-{2}.png", {3, 4}, -1)},
+        {{2, 3}, names_like("cam_{1}.5_{2}.25.png", {2, 3})},
+        {{2, 8}, names_like("{0:03}_r{1}_c{2}.png", {2, 8})},
         {{3, 4}, names_like("out_{1:02}_{2:02}_-{1}99.{0}1_10{2}.5{0}_.png", {3, 4}, 0, 2)}}) {
     EXPECT_EQ(found_among(names, clutter), std::pair(grid, names));
   }
   const Names row = names_like("0_{}.png", {1, 9});
   EXPECT_EQ(found_among(row, {}, {{1, 9}, "--grid", ""}), std::pair(Shape{1, 9}, row));
+}
+
+TEST(ViewNames, UnevenNumbersServeWhereTheGridIsGiven) {
+  for (const Names& names :
+       {names_like("{1}{2}.png", {2, 3}, 1), names_like("20260101120{1}5{2}.jpg", {2, 3}),
+        Names{"a-1.5.png", "a-0.25.png", "a0.png", "a0.3.png", "a2.png", "a10.png"}}) {
+    EXPECT_THAT(refusal([&] { found_among(names); }), HasSubstr("--grid"));
+    EXPECT_THAT(warnings_of([&] {
+                  EXPECT_EQ(found_among(names, {}, {{2, 3}, "--grid", ""}).second, names);
+                }),
+                HasSubstr("uneven"));
+  }
+}
+
+TEST(ViewNames, ASecondSetOfPicturesIsNeverTakenSilently) {
+  Names views = names_like("v{}.png", {3, 3});
+  const Names depths = names_like("v{}_depth.png", {3, 3});
+  EXPECT_EQ(found_among(views, depths, {{}, "", "V*[0-9].png"}).second, views);
+  EXPECT_THAT(warnings_of([&] { found_among(views, names_like("slm_{}.png", {2, 2})); }),
+              HasSubstr("4 like slm_0.png"));
+  views.erase(views.begin() + 4);
+  EXPECT_THAT(refusal([&] { found_among(views, depths); }), HasSubstr("or --views 'v*[0-9].png'"));
 }
 
 TEST(ViewNames, OpenholosOrderIsByLetters) {
@@ -85,9 +113,7 @@ TEST(ViewNames, GapsAndAmbiguitiesAreNamed) {
   EXPECT_THAT(refused(names_like("0_{}.png", {1, 9})), HasSubstr("do not tell the grid"));
   EXPECT_THAT(refused(grid, {"2_2.bmp"}),
               HasSubstr("2_2.bmp and 2_2.png are numbered as the same"));
-  const Names depths = names_like("depth_{1}_{2}.png", {4, 3});
-  EXPECT_THAT(refused(grid, depths), HasSubstr("--views"));
-  EXPECT_EQ(found_among(grid, depths, {{}, "", "?_?.PNG"}).second, grid);
+  EXPECT_THAT(refused(grid, {}, {{3, 4}, "--grid", ""}), HasSubstr("has 4 x 3 views"));
   EXPECT_THAT(refused({"a.png"}), HasSubstr("no numbered"));
 }
 
@@ -238,12 +264,13 @@ TEST_F(Views, LookUpTablesComeWithOrWithoutTheirLevels) {
   for (const Names& tables : {Names{"7\n300\n"},
                               {"level value\r\n0\t7\r\n1\t300"},
                               {"1,7,2\n3,300,4"},
+                              {"1 7\n2 300"},
                               {"0;1;7;2\n1;3;300;4"},
                               {"1\n2", "0 7\n1 300", "3\n4"}}) {
     EXPECT_THAT(green(tables), ElementsAre(7, 300));
   }
   EXPECT_THAT(refusal([&] { green({"1\n2\n3"}); }), HasSubstr("1 bits need 2 rows"));
-  EXPECT_THAT(refusal([&] { green({"5 1\n6 2"}); }), HasSubstr("may count the levels"));
+  EXPECT_THAT(refusal([&] { green({"5 1\n6 2"}); }), HasSubstr("should count the levels"));
   EXPECT_THAT(refusal([&] { green({"0.5\n1"}); }), HasSubstr("whole numbers"));
 }
 

@@ -38,7 +38,7 @@ TEST_F(Images, GreyColourAndAlphaInEightAndSixteenBits) {
       for (const bool other : {false, true}) {
         save_png(file, picture, other);
         expect_read_as(picture, "PNG");
-        save_tiff(file, picture, other ? "wb8" : "wl", other);
+        save_tiff(file, picture, {other ? "wb8" : "wl", other});
         expect_read_as(picture, "TIFF");
         if (bits == 16 || channels < 3) continue;
         save_bmp(file, picture, other);
@@ -64,7 +64,7 @@ TEST_F(Images, PalettesAreLookedUp) {
       expect_read_as(seen, "PNG");
       save_bmp(file, indices, false, palette);
       expect_read_as(seen, "BMP");
-      save_tiff(file, indices, "wl", false, palette);
+      save_tiff(file, indices, {}, palette);
       expect_read_as(seen, "TIFF");
     }
   }
@@ -97,7 +97,8 @@ TEST_F(Images, WhatIsWrittenReadsBack) {
       for (Index i = 0; i < std::ssize(picture.levels); ++i) image.set_level(i, picture.levels[i]);
       io::write_png(image, file);
       expect_read_as(picture, "PNG");
-      if (bits == 8) io::write_bmp(image, file);
+      if (bits == 16) continue;
+      io::write_bmp(image, file);
       expect_read_as(picture, "BMP");
     }
   }
@@ -123,6 +124,28 @@ TEST_F(Images, NoTruncatedFileGivesMadeUpPixels) {
   }
 }
 
+TEST_F(Images, OnlyFaultsThatSpoilPixelsRefuseAJpeg) {
+  const Picture picture = noise_picture(32, 32, 3, 8, 8);
+  save_jpeg(file, picture);
+  const std::vector<int> whole = levels_in(io::read_image(file));
+  std::string bytes = read_text(file);
+  EXPECT_EQ(refusal_of(bytes.insert(bytes.find("\xFF\xDB"), "  ")), "no error");
+  EXPECT_EQ(levels_in(io::read_image(file)), whole);
+
+  save_tiff(file, picture, {.jpeg = true});
+  bytes = read_text(file);
+  EXPECT_EQ(refusal_of(bytes), "no error");
+  EXPECT_THAT(refusal_of(bytes.replace(bytes.find("\xFF\xDA") + 20, 2, "\xFF\xD9")),
+              HasSubstr("damaged"));
+}
+
+TEST_F(Images, WhiteMayBeZeroInATiff) {
+  Picture picture = noise_picture(3, 4, 1, 16, 9);
+  save_tiff(file, picture, {.inverted = true});
+  for (int& level : picture.levels) level = 65535 - level;
+  expect_read_as(picture, "TIFF");
+}
+
 TEST_F(Images, HeadersThatClaimTooMuchAreRefused) {
   save_bmp(file, noise_picture(2, 2, 3, 8, 7));
   std::string bytes = read_text(file);
@@ -137,6 +160,18 @@ TEST_F(Images, HeadersThatClaimTooMuchAreRefused) {
   const std::size_t frame = bytes.find("\xFF\xC0");
   bytes[frame + 5] = bytes[frame + 7] = 100;
   EXPECT_THAT(refusal_of(bytes), HasSubstr("cannot hold 25602 x 25602 pixels"));
+  save_png(file, noise_picture(2, 2, 3, 8, 7));
+  const std::string small = read_text(file);
+  save_png(file, {2000, 2000, 1, 1, std::vector<int>(4000000)});
+  constexpr std::size_t png_header = 33;
+  EXPECT_THAT(refusal_of(read_text(file).substr(0, png_header) + small.substr(png_header)),
+              HasSubstr("cannot hold 2000 x 2000 pixels"));
+  save_tiff(file, noise_picture(2, 2, 3, 8, 7));
+  bytes = read_text(file);
+  for (const char tag : {'\x00', '\x01', '\x16'}) {  // the width, the height and a strip's height
+    bytes[bytes.find(std::string{tag, 1, 3, 0, 1, 0, 0, 0}) + 9] = 100;
+  }
+  EXPECT_THAT(refusal_of(bytes), HasSubstr("needs more than the file's"));
   write_tiff(file, {1, 2, 2}, counting(4));
   EXPECT_THAT(refusal_of(read_text(file)), HasSubstr("of 32 bits"));
 }
