@@ -55,6 +55,34 @@ __device__ Cx times_root(Cx value, int k) {
   return value * roots.at[k];
 }
 
+/// Of any odd length, as a matrix. Outputs k and Radix - k share their products.
+template <int Radix>
+__device__ __forceinline__ void odd_butterfly(Cx (&v)[Radix]) {
+  constexpr Roots<Radix> roots;
+  constexpr int half = Radix / 2;
+  const Cx first = v[0];
+  Cx sums[half];
+  Cx differences[half];
+#pragma unroll
+  for (int i = 0; i < half; ++i) {
+    sums[i] = v[i + 1] + v[Radix - 1 - i];
+    differences[i] = times_minus_i(v[Radix - 1 - i] - v[i + 1]);
+    v[0] += sums[i];
+  }
+#pragma unroll
+  for (int k = 1; k <= half; ++k) {
+    Cx even = first + roots.at[k].re * sums[0];
+    Cx odd = roots.at[k].im * differences[0];
+#pragma unroll
+    for (int i = 1; i < half; ++i) {
+      even += roots.at[k * (i + 1) % Radix].re * sums[i];
+      odd += roots.at[k * (i + 1) % Radix].im * differences[i];
+    }
+    v[k] = even + odd;
+    v[Radix - k] = even - odd;
+  }
+}
+
 template <int Radix>
 __device__ __forceinline__ void butterfly(Cx (&v)[Radix]) {
   constexpr int a_count = Radix % 2 == 0 ? 2 : (Radix % 3 == 0 ? 3 : 5);
@@ -71,21 +99,8 @@ __device__ __forceinline__ void butterfly(Cx (&v)[Radix]) {
     v[0] += sum;
     v[1] = even + sin_120 * odd;
     v[2] = even - sin_120 * odd;
-  } else if constexpr (Radix == 5) {
-    constexpr Roots<5> roots;
-    const Cx sum_1 = v[1] + v[4];
-    const Cx sum_2 = v[2] + v[3];
-    const Cx odd_1 = times_minus_i(v[4] - v[1]);
-    const Cx odd_2 = times_minus_i(v[3] - v[2]);
-    const Cx even_a = v[0] + roots.at[1].re * sum_1 + roots.at[2].re * sum_2;
-    const Cx even_b = v[0] + roots.at[2].re * sum_1 + roots.at[1].re * sum_2;
-    const Cx odd_a = roots.at[1].im * odd_1 + roots.at[2].im * odd_2;
-    const Cx odd_b = roots.at[2].im * odd_1 - roots.at[1].im * odd_2;
-    v[0] += sum_1 + sum_2;
-    v[1] = even_a + odd_a;
-    v[2] = even_b + odd_b;
-    v[3] = even_b - odd_b;
-    v[4] = even_a - odd_a;
+  } else if constexpr (Radix == 5 || Radix % a_count != 0) {
+    odd_butterfly(v);
   } else {  // Cooley and Tukey: input a b_count + b, output a + a_count b
     Cx rows[a_count][b_count];
 #pragma unroll

@@ -2,8 +2,8 @@
 //
 // Bin Q k + a is bin k of the L-point transform of x[n] exp(-2 pi i a n / P), with n folded modulo
 // L. A block takes the Q phases a one after another. For twofold padding Q is 2 and nothing folds,
-// so no zero is ever stored. Q also takes up what shared memory cannot hold, and prime factors
-// above 5, at the cost of reading the line Q times.
+// so no zero is ever stored. Q also takes up what shared memory cannot hold, and prime factors that
+// no stage takes, at the cost of reading the line Q times.
 #pragma once
 
 #include <bit>
@@ -15,6 +15,9 @@
 namespace ff::holo {
 
 constexpr int most_line_threads = 512;  // with 128 registers each, they fill a multiprocessor
+
+/// The first stage also takes one of these, for the usual counts of views.
+using FirstRadices = std::integer_sequence<int, 7, 11, 13, 17>;
 
 /// The same place of two lines, which share their twiddles and addresses.
 struct alignas(16) Pair {
@@ -60,9 +63,11 @@ class LinePlan {
     layout_.pixels = static_cast<int>(pixels);
     std::vector<int> radices;
     for (Index phases = padded / pixels; radices.empty() || shared_bytes_ > room; ++phases) {
-      if (padded % phases != 0 || !is_smooth(padded / phases)) continue;
+      const Index length = padded / phases;
+      if (padded % phases != 0 || !is_smooth(length / first_radix(FirstRadices(), length)))
+        continue;
       layout_.phases = static_cast<int>(phases);
-      layout_.length = static_cast<int>(padded / phases);
+      layout_.length = static_cast<int>(length);
       radices = ordered_radices(layout_.length);
       shared_bytes_ = layout_.length / radices.back() * (radices.back() | 1) * int{sizeof(Pair)};
     }
@@ -94,13 +99,21 @@ class LinePlan {
   }
 
  private:
+  /// 1 where none divides the length.
+  template <int... Radix>
+  static int first_radix(std::integer_sequence<int, Radix...>, Index length) {
+    return std::max({(length % Radix == 0 ? Radix : 1)...});
+  }
+
   /// At least two stages, since the first and the last reach global memory. The last radix sets the
   /// pattern of shared memory, where multiples of 8 do best and odd ones next.
   static std::vector<int> ordered_radices(int length) {
-    std::vector<int> radices = factorize(Radices(), length);
+    const int first = first_radix(FirstRadices(), length);
+    std::vector<int> radices = factorize(Radices(), length / first);
     const auto rank = [](int radix) { return std::tuple(radix % 8 == 0, radix % 2, radix); };
     std::sort(radices.begin(), radices.end(), [&](int a, int b) { return rank(a) < rank(b); });
-    while (radices.size() < 2) radices.insert(radices.begin(), 1);
+    if (radices.empty()) radices = {1};
+    if (first > 1 || radices.size() == 1) radices.insert(radices.begin(), first);
     return radices;
   }
 

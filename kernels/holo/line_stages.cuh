@@ -20,11 +20,11 @@ __device__ inline Cx read_once(const Cx* value) {
   return read;
 }
 
-/// The twiddles of a butterfly's outputs 1, 2, 4 and 8, whose products are the others: a table of
-/// all would cost more loads than the data. They are asked for first, to arrive with the data.
+/// The twiddles of a butterfly's outputs 1, 2, 4 and so on, whose products are the others: a table
+/// of all would cost more loads than the data. They are asked for first, to arrive with the data.
 template <int Radix>
 struct Powers {
-  Cx at[4];
+  Cx at[5];
 
   __device__ Powers(const LineStage& stage, int within) {
 #pragma unroll
@@ -100,11 +100,18 @@ __device__ __forceinline__ bool for_each_butterfly_of(const LineStage& stage, Wo
   return true;
 }
 
+/// Returns whether the stage's radix is one of these.
 template <class Work, int... Radix>
-__device__ __forceinline__ void for_each_butterfly(std::integer_sequence<int, Radix...>,
+__device__ __forceinline__ bool for_each_butterfly(std::integer_sequence<int, Radix...>,
                                                    const LineStage& stage, Work work) {
-  static_cast<void>(
-      (for_each_butterfly_of<Radix>(stage, work) || ... || for_each_butterfly_of<1>(stage, work)));
+  return (for_each_butterfly_of<Radix>(stage, work) || ...);
+}
+
+template <class Work>
+__device__ __forceinline__ void for_each_first_butterfly(const LineStage& stage, Work work) {
+  if (for_each_butterfly(Radices(), stage, work) || for_each_butterfly(FirstRadices(), stage, work))
+    return;
+  for_each_butterfly_of<1>(stage, work);
 }
 
 __device__ inline Pair* shared_place(const LineLayout& line, int place) {
@@ -138,9 +145,11 @@ __device__ __forceinline__ void run_inner_stages(const LineLayout& line) {
 template <class Work>
 __device__ __forceinline__ void for_each_last_butterfly(const LineLayout& line, int phase,
                                                         Work work) {
-  for_each_butterfly(Radices(), line.last(), [&]<int Radix>(Butterfly<Radix>& values, int number) {
+  const auto place = [&]<int Radix>(Butterfly<Radix>& values, int number) {
     work(values, shared_memory<Pair>() + number * (Radix | 1), phase * line.length + number);
-  });
+  };
+  if (!for_each_butterfly(Radices(), line.last(), place))
+    for_each_butterfly_of<1>(line.last(), place);
 }
 
 __device__ inline Cx fold_turn(const LineLayout& line, int phase, int fold) {
@@ -151,7 +160,7 @@ __device__ inline Cx fold_turn(const LineLayout& line, int phase, int fold) {
 template <class Pixel>
 __device__ __forceinline__ void begin_transform(const LineLayout& line, int phase, Pixel pixel) {
   const LineStage& stage = line.stages[0];
-  for_each_butterfly(Radices(), stage, [&]<int Radix>(Butterfly<Radix>& values, int within) {
+  for_each_first_butterfly(stage, [&]<int Radix>(Butterfly<Radix>& values, int within) {
     const Powers<Radix> powers(stage, within);
     const Cx common = read_only(line.within_turns + phase * stage.spacing + within);
 #pragma unroll
@@ -188,7 +197,7 @@ template <class Put>
 __device__ __forceinline__ void end_inverse(const LineLayout& line, int phase, Put put) {
   run_inner_stages<true>(line);
   const LineStage& stage = line.stages[0];
-  for_each_butterfly(Radices(), stage, [&]<int Radix>(Butterfly<Radix>& values, int within) {
+  for_each_first_butterfly(stage, [&]<int Radix>(Butterfly<Radix>& values, int within) {
     const Powers<Radix> powers(stage, within);
     const Cx common = read_only(line.within_turns + phase * stage.spacing + within);
     values.load(shared_place(line, within), stage.stride);
