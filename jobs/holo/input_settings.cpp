@@ -23,19 +23,18 @@ std::vector<double> lengths_or(Texts& texts, const std::string& label, holo::Len
                                fmt::join(texts, ","), fmt::join(counts, " or ")));
 }
 
-/// A phase-only modulator is evenly bright, so its picture needs room to form. At an eighth of the
-/// critical distance light spreads over an eighth of the hologram each way. It is rounded to 2
-/// digits.
+/// A phase-only modulator is evenly bright in each colour, so a picture has true colours and shades
+/// only where light reaches it from all over the modulator. That is just short of the critical
+/// distance. It is rounded to 2 digits.
 double phase_only_distance(const holo::Optics& optics) {
-  const double distance = std::min(optics.critical_distance() / 8, holo::distance_range.most);
+  const double distance = std::min(0.9 * optics.critical_distance(), holo::distance_range.most);
   return *io::parse_number(fmt::format("{:.2g}", distance));
 }
 
 void warn_of_optics(const Console& console, const holo::Optics& optics, bool phase_only) {
-  if (phase_only && std::abs(optics.distance) <
-                        std::min(optics.depth_per_disparity(), phase_only_distance(optics))) {
+  if (phase_only && std::abs(optics.distance) < phase_only_distance(optics) / 4) {
     console.warn(
-        "this near the ray plane, a phase-only hologram shows an evenly bright picture. Try "
+        "this near the ray plane, a phase-only hologram loses its colours and shades. Try "
         "--distance {}.",
         length_text(phase_only_distance(optics)));
   }

@@ -138,7 +138,7 @@ TEST_P(Holograms, GerchbergSaxtonImprovesAPhaseOnlyPicture) {
 TEST_P(Holograms, APlainExportGetsADistanceAtWhichItsPictureForms) {
   simulate({"--disparities=0", "--shape", "48,48", "--grid", "6,6"});
   const Values seen = shown({"--export", "slm.png"}, {"--disparities=0", "--export", "seen.png"});
-  EXPECT_GT(correlation(seen, read_array(folder / "views.h5:/truth")), 0.6);
+  EXPECT_GT(correlation(seen, read_array(folder / "views.h5:/truth")), 0.9);
   const io::Image picture = io::read_image(folder / "seen.png");
   ASSERT_EQ(describe(picture), "48 x 48, 8-bit colour");
   for (Index i = 0; i < std::ssize(seen); ++i)
@@ -146,7 +146,7 @@ TEST_P(Holograms, APlainExportGetsADistanceAtWhichItsPictureForms) {
   EXPECT_THAT(fourfold({"holo", "make", "views.h5", "--encoding", "phase", "--distance", "0",
                         "--dry-run", "-o", "a.h5"})
                   .errors,
-              HasSubstr("Try --distance 7.2mm"));
+              HasSubstr("Try --distance 52mm"));
 }
 
 TEST_P(Holograms, BlackChannelsAndFinePitchesStayFinite) {
