@@ -112,7 +112,7 @@ Wave ray_plane(Mode mode, const Hogels& hogels, const Values& amplitudes, double
   return plane;
 }
 
-// Among them, each radix is first, in the middle and last in some line. The long ones do not fit in
+// Among them, each radix has every place in a line that it can have. The long ones do not fit in
 // a GPU's shared memory, and the others have large prime factors or other paddings.
 TEST_P(Waves, LinesOfAnyLengthPropagateAsInFloat64) {
   std::vector<std::pair<Index, Index>> lines{
