@@ -21,7 +21,8 @@ void weigh_jpeg_message(j_common_ptr state, int level) {
 }
 
 int jpeg_orientation(const jpeg_decompress_struct& state) {
-  constexpr std::string_view label("Exif\0", 6);
+  using namespace std::string_view_literals;
+  constexpr std::string_view label = "Exif\0\0"sv;
   for (const jpeg_marker_struct* marker = state.marker_list; marker != nullptr;
        marker = marker->next) {
     const std::string_view block(reinterpret_cast<const char*>(marker->data), marker->data_length);
