@@ -59,15 +59,17 @@ std::vector<FileWriter> encoded_pictures(const std::string& extension, Index fra
   return writers;
 }
 
-std::vector<FileWriter> ohc_files(const io::OhcHeader& header, Index frames) {
-  std::vector<FileWriter> writers;
-  writers.reserve(frames);
-  for (Index frame = 0; frame < frames; ++frame) {
-    writers.push_back({".ohc",
-                       [=](const io::Source& field, const io::Path& path) {
-                         io::write_ohc(*io::section_of(field, 3, frame), header, path);
-                       },
-                       "", "", numbered_if_several(frame, frames)});
+/// A file for each of the `count` arrays that the main array's last three axes form.
+std::vector<FileWriter> file_per_section(
+    const std::string& extension, Index count,
+    const std::function<void(const io::ArraySource&, const io::Path&)>& write) {
+  std::vector<FileWriter> writers(count);
+  for (Index number = 0; number < count; ++number) {
+    writers[number] = {
+        .extension = extension,
+        .write = [=](const io::Source& array,
+                     const io::Path& path) { write(*io::section_of(array, 3, number), path); },
+        .suffix = numbered_if_several(number, count)};
   }
   return writers;
 }
@@ -98,7 +100,11 @@ MainArray hologram_array(const holo::Optics& optics, Index frames, const Picture
   MainArray main{
       "/field", {frames, channels, optics.hogels.rows(), optics.hogels.columns()}, sizeof(Complex)};
   main.formats[".ohc"] = [=] {
-    return ohc_files({optics.pitch_y, optics.pitch_x, optics.wavelengths}, frames);
+    const io::OhcHeader header{optics.pitch_y, optics.pitch_x, optics.wavelengths};
+    return file_per_section(".ohc", frames,
+                            [=](const io::ArraySource& field, const io::Path& path) {
+                              io::write_ohc(field, header, path);
+                            });
   };
   for (const char* const extension : {".png", ".bmp"}) {
     main.formats[extension] = [=] { return encoded_pictures(extension, frames, channels, style); };
@@ -107,31 +113,21 @@ MainArray hologram_array(const holo::Optics& optics, Index frames, const Picture
 }
 
 std::vector<FileWriter> light_pictures(Index planes, const std::string& extension) {
-  std::vector<FileWriter> writers;
-  writers.reserve(planes);
-  for (Index plane = 0; plane < planes; ++plane) {
-    writers.push_back({extension,
-                       [=](const io::Source& light, const io::Path& path) {
-                         write_picture(light_picture(*io::section_of(light, 3, plane)), extension,
-                                       path);
-                       },
-                       "", "", numbered_if_several(plane, planes)});
-  }
-  return writers;
+  return file_per_section(extension, planes,
+                          [=](const io::ArraySource& plane, const io::Path& path) {
+                            write_picture(light_picture(plane), extension, path);
+                          });
 }
 
 std::vector<FileWriter> view_pictures(const holo::Hogels& hogels, const std::string& extension) {
-  std::vector<FileWriter> writers;
-  writers.reserve(hogels.views());
+  std::vector<FileWriter> writers = file_per_section(
+      extension, hogels.views(), [=](const io::ArraySource& view, const io::Path& path) {
+        write_picture(view_picture(view), extension, path);
+      });
   for (Index view = 0; view < hogels.views(); ++view) {
-    writers.push_back({extension,
-                       [=](const io::Source& views, const io::Path& path) {
-                         write_picture(view_picture(*io::section_of(views, 3, view)), extension,
-                                       path);
-                       },
-                       "/views", "",
-                       numbered(view / hogels.across, hogels.down) +
-                           numbered(view % hogels.across, hogels.across)});
+    writers[view].dataset = "/views";
+    writers[view].suffix =
+        numbered(view / hogels.across, hogels.down) + numbered(view % hogels.across, hogels.across);
   }
   return writers;
 }

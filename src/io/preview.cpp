@@ -137,17 +137,18 @@ void write_light_preview(const View<const float>& light, const Path& path) {
   constexpr Index most_tiles = 16;
   const Index tiles = std::min(light.extent(0), most_tiles);
   const Index colours = light.extent(1);
-  std::vector<float> all = download(light);
+  const Index pixels = light.extent(2) * light.extent(3);
+  const std::vector<float> values = download(light);
+  std::vector<float> ranked = values;
   // A few bright points on black set the scale themselves.
-  const double white = std::max(percentile(all, 99.5), percentile(all, 100) / 4);
+  const double white = std::max(percentile(ranked, 99.5), percentile(ranked, 100) / 4);
   Image image{.colours = static_cast<int>(colours)};
   for (Index colour = 0; colour < colours; ++colour) {
     std::vector<std::vector<float>> pictures(tiles);
     for (Index tile = 0; tile < tiles; ++tile) {
-      const Index number = tile * light.extent(0) / tiles * colours + colour;
-      pictures[tile] =
-          download(light.reshaped({light.extent(0) * colours, light.extent(2) * light.extent(3)})
-                       .part({number, number + 1}));
+      const auto first =
+          values.begin() + (tile * light.extent(0) / tiles * colours + colour) * pixels;
+      pictures[tile].assign(first, first + pixels);
     }
     const Sheet sheet = tiled(pictures, light.extent(3),
                               tiles < 4 ? tiles : static_cast<Index>(std::ceil(std::sqrt(tiles))));
