@@ -3,6 +3,7 @@ add_library(fourfold_comm STATIC
   communicator.cpp
   libraries.cpp
   mpi_channel.cpp
+  redistribute.cpp
   session.cpp)
 target_link_libraries(fourfold_comm PUBLIC fourfold_kernels MPI::MPI_CXX PRIVATE fmt::fmt)
 

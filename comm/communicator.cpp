@@ -1,5 +1,6 @@
 #include "comm/communicator.hpp"
 
+#include <climits>
 #include <exception>
 #include <map>
 
@@ -93,6 +94,19 @@ std::vector<std::string> Communicator::gather_all(const std::string& text) const
     texts[other] = joined.substr(starts[other], lengths[other]);
   }
   return texts;
+}
+
+void Communicator::exchange(const View<const float>& sent, int to, const View<float>& received,
+                            int from) const {
+  ensure(sent.extent(1) == received.extent(1) &&
+             std::max(sent.extent(0), received.extent(0)) <= INT_MAX,
+         "an exchange takes under 2^31 lines of one length");
+  MPI_Datatype line = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous(static_cast<int>(sent.extent(1)), MPI_FLOAT, &line);
+  MPI_Type_commit(&line);
+  MPI_Sendrecv(sent.data(), static_cast<int>(sent.extent(0)), line, to, 0, received.data(),
+               static_cast<int>(received.extent(0)), line, from, 0, mpi(), MPI_STATUS_IGNORE);
+  MPI_Type_free(&line);
 }
 
 void Communicator::start_float_sum(const View<float>& values) const {

@@ -36,6 +36,9 @@ class Communicator {
   [[nodiscard]] double broadcast(double value_on_rank_0) const;
   [[nodiscard]] std::vector<std::string> gather_all(const std::string& text) const;
 
+  /// Sends lines [line, value] of host memory to one rank, while it receives some from another.
+  void exchange(const View<const float>& sent, int to, const View<float>& received, int from) const;
+
   /// Starts to sum an array in place over the ranks: through NCCL on a GPU, once the kernels queued
   /// so far have finished, and through MPI on the host. Later work runs meanwhile, but must leave
   /// the array alone until finish_sums.

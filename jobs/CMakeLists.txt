@@ -45,16 +45,21 @@ add_library(fourfold_jobs STATIC
   mri/series_solver.cpp
   mri/simulate.cpp
   mri/weights.cpp
+  tomo/angle_settings.cpp
   tomo/backproject.cpp
-  tomo/bench_t1.cpp
+  tomo/bench_t.cpp
   tomo/center.cpp
+  tomo/correction_settings.cpp
+  tomo/deform_settings.cpp
   tomo/geometry_settings.cpp
   tomo/method_settings.cpp
   tomo/partition.cpp
   tomo/project.cpp
   tomo/recon.cpp
+  tomo/reconstruction.cpp
   tomo/scan_input.cpp
   tomo/simulate.cpp
+  tomo/tiff_export.cpp
   tomo/volume_job.cpp)
 target_compile_definitions(fourfold_jobs PRIVATE FOURFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fourfold_jobs

@@ -41,13 +41,13 @@ class Bench final : public Job {
 
   void run(const Context& context) override {
     const std::map<std::string, Workload> workloads{
-        {"t1", bench_t1}, {"m1", bench_m1}, {"m2", bench_m2}, {"e1", bench_e1},
-        {"e2", bench_e2}, {"h1", bench_h1}, {"h2", bench_h2}};
+        {"t1", bench_t1}, {"t2", bench_t2}, {"t3", bench_t3}, {"m1", bench_m1}, {"m2", bench_m2},
+        {"e1", bench_e1}, {"e2", bench_e2}, {"h1", bench_h1}, {"h2", bench_h2}};
     settings_.kernel.check();
     for (const std::string& name : names_) {
       if (workloads.contains(io::lower_case(name))) continue;
       throw InputError(fmt::format(
-          "there is no workload \"{}\".\nThere are T1, M1, M2, E1, E2, H1 and H2.", name));
+          "there is no workload \"{}\".\nThere are T1, T2, T3, M1, M2, E1, E2, H1 and H2.", name));
     }
     if (context.world.size() > 1) {
       throw InputError("bench times one device.\nRun it without mpirun, or on one rank.");
@@ -58,11 +58,11 @@ class Bench final : public Job {
     const Placement& placement = context.binding.ranks[0];
     const std::string device = placement.gpu >= 0 ? placement.gpu_name : describe(placement);
     nlohmann::ordered_json rows = nlohmann::ordered_json::array();
-    context.console.answer("{:10}{:10}{:>12}{:>10}{:>13}", "workload", "operation", "ms", "error",
+    context.console.answer("{:10}{:17}{:>12}{:>10}{:>13}", "workload", "operation", "ms", "error",
                            "peak memory");
     for (const std::string& name : names_) {
       workloads.at(io::lower_case(name))(context, settings_, [&](const Measurement& row) {
-        context.console.answer("{:10}{:10}{:12.3f}{:10.1e}{:>13}", name, row.operation,
+        context.console.answer("{:10}{:17}{:12.3f}{:10.1e}{:>13}", name, row.operation,
                                row.milliseconds, row.error, describe_bytes(row.peak_bytes));
         if (!(row.error <= row.error_limit)) {
           throw std::runtime_error(

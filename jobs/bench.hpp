@@ -36,6 +36,8 @@ double median_milliseconds(
     const std::function<void()>& prepare = [] {});
 
 void bench_t1(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_t2(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_t3(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_m1(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_m2(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_e1(const Context& context, const BenchSettings& settings, const Record& record);

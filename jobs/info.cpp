@@ -9,6 +9,7 @@
 #include "src/io/hdf5_file.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/tiff.hpp"
+#include "src/io/tiff_series.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -40,12 +41,30 @@ void describe_mri_scan(const std::string& name, const Console& console) {
   TrajectorySettings().encode(console, scan, {});
 }
 
+/// Grey TIFF files may be a light field's views or a scan's.
+void describe_folder(const std::string& name, const Console& console) {
+  std::error_code ignored;
+  const std::filesystem::directory_iterator entries(name, ignored);
+  const bool grey_tiffs = std::any_of(begin(entries), end(entries),
+                                      [](const io::Path& file) {
+                                        return io::lower_case(file.extension()).starts_with(".tif");
+                                      }) &&
+                          !io::is_colour_tiff(*io::tiff_files(name).begin());
+  try {
+    console.answer("{}", describe(name, holo::open_light_field(name, std::nullopt, {})));
+  } catch (const InputError&) {
+    if (!grey_tiffs) throw;
+  }
+  if (!grey_tiffs) return;
+  console.answer("as tomography projections:");
+  describe_scan(name, console);
+}
+
 void describe_file(const std::string& name, const Console& console) {
   const io::ArrayName parts(name);
   std::error_code ignored;
-  if (is_directory(parts.file, ignored)) {
-    return console.answer("{}", describe(name, holo::open_light_field(name, std::nullopt, {})));
-  }
+  if (is_directory(parts.file, ignored)) return describe_folder(name, console);
+  if (io::names_many_files(parts.file)) return describe_scan(name, console);
   io::require_file(parts.file);
   const bool tiff = io::lower_case(parts.file.extension()).starts_with(".tif");
   if (io::has_image_extension(name) && (!tiff || io::is_colour_tiff(name))) {

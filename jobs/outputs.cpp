@@ -9,6 +9,7 @@
 #include "src/io/hdf5_file.hpp"
 #include "src/io/npy.hpp"
 #include "src/io/preview.hpp"
+#include "src/io/rearranged.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -37,6 +38,11 @@ io::Path export_path(io::Path name, const FileWriter& writer) {
 }
 
 FileWriter preview_writer(const MainArray& main) {
+  if (main.side_by_side) {
+    return {".png", [](const io::Source& array, const io::Path& path) {
+              io::write_preview(io::with_axes(array, {0, io::new_axis, 1, 2}), path);
+            }};
+  }
   if (!main.preview) return {".png", main.logarithmic ? io::write_log_preview : io::write_preview};
   return {".png", [write = main.preview](const io::Source&, const io::Path& path) { write(path); }};
 }
@@ -59,7 +65,8 @@ Option& OutputSettings::declare(Options& options) {
   Option& result = options.add("output", output, "The result, an HDF5 file").path().short_name('o');
   options
       .add("export", exports,
-           "Also write the main array as .npy, for MRI as .cfl or .nii, or a hologram as .png, "
+           "Also write the main array as .npy, for tomography as .tif, for MRI as .cfl or .nii, or "
+           "a hologram as .png, "
            ".bmp or .ohc; may be repeated")
       .path()
       .unrecorded();

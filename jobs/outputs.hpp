@@ -47,6 +47,8 @@ struct MainArray {
 
   /// Writes the preview, on rank 0, in place of one made from this array.
   std::function<void(const io::Path&)> preview{};
+
+  bool side_by_side = false;  ///< the preview shows the planes of three axes like that
 };
 
 class Outputs {

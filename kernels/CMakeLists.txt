@@ -32,12 +32,19 @@ add_library(fourfold_kernels STATIC
   nufft/line_pass.cpp
   nufft/point_spread.cpp
   nufft/sample_weights.cpp
+  tomo/displacement.cpp
+  tomo/frame_corrections.cpp
   tomo/line_integrals.cpp
   tomo/mirror_match.cpp
+  tomo/paganin.cpp
   tomo/phantom.cpp
+  tomo/ray_kernels.cpp
+  tomo/ray_projector.cpp
+  tomo/rings.cpp
   tomo/row_filter.cpp
   tomo/slice_projector.cpp
-  tomo/slice_tables.cpp)
+  tomo/slice_tables.cpp
+  tomo/view_weights.cpp)
 target_include_directories(fourfold_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fourfold_kernels PUBLIC FOURFOLD_WITH_CUDA=$<BOOL:${FOURFOLD_WITH_CUDA}>)
 # Nothing reads floating-point exception flags or errno after arithmetic; keeping them exact stops
@@ -79,14 +86,20 @@ if(FOURFOLD_WITH_CUDA)
     nufft/line_pass.cu
     nufft/point_spread.cu
     nufft/sample_weights.cu
+    tomo/displacement.cu
+    tomo/frame_corrections.cu
     tomo/line_integrals.cu
     tomo/mirror_match.cu
+    tomo/paganin.cu
     tomo/phantom.cu
     tomo/plane_packing.cu
+    tomo/ray_kernels.cu
+    tomo/rings.cu
     tomo/row_filter.cu
     tomo/slice_back.cu
     tomo/slice_forward.cu
-    tomo/slice_projector.cu)
+    tomo/slice_projector.cu
+    tomo/view_weights.cu)
   list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
   set_source_files_properties(core/device.cu PROPERTIES
     COMPILE_DEFINITIONS FOURFOLD_CUDA_ARCHITECTURES="${architectures}")

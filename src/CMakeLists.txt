@@ -16,7 +16,6 @@ add_library(fourfold_src STATIC
   holo/gerchberg_saxton.cpp
   holo/light_field.cpp
   holo/modulator.cpp
-  holo/numbered_names.cpp
   holo/openholo_config.cpp
   holo/optics.cpp
   holo/synthesis.cpp
@@ -36,6 +35,7 @@ add_library(fourfold_src STATIC
   io/nifti.cpp
   io/npy.cpp
   io/number_type.cpp
+  io/numbered_names.cpp
   io/ohc.cpp
   io/open_array.cpp
   io/pending_file.cpp
@@ -50,6 +50,8 @@ add_library(fourfold_src STATIC
   io/tiff.cpp
   io/tiff_file.cpp
   io/tiff_image.cpp
+  io/tiff_series.cpp
+  io/tiff_writer.cpp
   mri/calibration.cpp
   mri/coil_mixing.cpp
   mri/density.cpp
@@ -76,14 +78,23 @@ add_library(fourfold_src STATIC
   tomo/center.cpp
   tomo/data_exchange.cpp
   tomo/decomposition.cpp
+  tomo/deformation.cpp
   tomo/direct_sum.cpp
+  tomo/extents.cpp
   tomo/fbp.cpp
   tomo/geometry.cpp
+  tomo/geometry_checks.cpp
   tomo/nxtomo.cpp
+  tomo/orbit.cpp
   tomo/projection_reader.cpp
   tomo/projector.cpp
+  tomo/ray_geometry.cpp
   tomo/scan.cpp
-  tomo/test_objects.cpp)
+  tomo/share_reader.cpp
+  tomo/shifts.cpp
+  tomo/test_objects.cpp
+  tomo/tiff_folder.cpp
+  tomo/total_variation.cpp)
 target_link_libraries(fourfold_src
   PUBLIC fourfold_comm HDF5::HDF5 fmt::fmt
   PRIVATE JPEG::JPEG PNG::PNG pugixml::pugixml TIFF::TIFF)

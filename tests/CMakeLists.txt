@@ -5,7 +5,8 @@ add_library(fourfold_test_support STATIC
   support/mri.cpp
   support/mri_files.cpp
   support/program.cpp
-  support/testing.cpp)
+  support/testing.cpp
+  support/tomo.cpp)
 target_link_libraries(fourfold_test_support
   PUBLIC fourfold_src GTest::gmock
   PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF)
@@ -18,6 +19,7 @@ add_executable(fourfold_library_tests
   comm/communicator_test.cpp
   jobs/console_test.cpp
   kernels/core_test.cpp
+  kernels/corrections_test.cpp
   kernels/line_integrals_test.cpp
   src/emc/files_test.cpp
   src/emc/iteration_test.cpp
@@ -36,12 +38,14 @@ add_executable(fourfold_library_tests
   src/tomo/center_test.cpp
   src/tomo/fbp_test.cpp
   src/tomo/projector_test.cpp
+  src/tomo/ray_projector_test.cpp
   src/tomo/scan_test.cpp
   support/mpi_main.cpp)
 target_link_libraries(fourfold_library_tests PRIVATE fourfold_test_support fourfold_jobs)
 
 add_executable(fourfold_command_tests
   commands/bad_input_test.cpp
+  commands/conventions_test.cpp
   commands/emc_bad_input_test.cpp
   commands/emc_references_test.cpp
   commands/emc_test.cpp

@@ -10,39 +10,52 @@ class Backproject final : public Job {
  public:
   void declare(Options& options) override {
     settings_.declare(options, "the middle");
-    options.add("matched", matched_, "Use the exact transpose of `project`");
+    options.add("matched", matched_,
+                "Use the exact transpose of `project`, by default in full precision");
+    sum_.declare(options);
   }
 
   void run(const Context& context) override {
-    settings_.geometry.check(settings_.scan.angles);
+    settings_.geometry.check(settings_.scan.angles, context.console);
     const ScanInput input(context, settings_.scan, settings_.geometry.vectors.empty());
-    const Geometry geometry = volume_geometry(context, settings_, input);
+    const ProjectorSettings kernels = settings_.compute.projector(
+        context, matched_ ? BackProjection::matched : BackProjection::voxel_driven, matched_);
+    const io::Source earlier = sum_.earlier.empty() ? nullptr : open_volume(sum_.earlier);
+    if (earlier && settings_.shape.empty()) settings_.shape = earlier->shape();
+    ScanGeometry scan = volume_geometry(settings_, input);
+    settle_geometry(context, settings_, kernels.back, scan);
+    const Geometry& geometry = scan.used;
+    if (earlier) shaped(earlier, geometry.volume, "the volume is");
     const Partition partition =
-        Partition::plan(context, geometry, Task::backproject, settings_.compute.split, {},
-                        settings_.output.dry_run);
-    const Outputs outputs(context, settings_.output, MainArray{"/volume", geometry.volume});
+        Partition::plan(context, geometry, Task::backproject, settings_.compute.split,
+                        {kernels, earlier ? 2 : 1, 1, {}, &input}, settings_.output.dry_run);
+    const Outputs outputs(
+        context, settings_.output,
+        settings_.tiff.main_array(context.console, settings_.output, "/volume", geometry.volume));
     if (settings_.output.dry_run) return;
 
-    const Array<float> projections = input.load(partition.share);
-    Projector projector(
-        geometry, partition.share, partition.grid,
-        {context.device(), matched_ ? BackProjection::matched : BackProjection::voxel_driven,
-         settings_.compute.precision});
+    const Array<float> projections = input.load(geometry, partition.shares);
+    Projector projector(geometry, partition.share(), partition.grid, kernels);
     const Array<float> volume(projector.domain().shape, context.device());
     {
       Progress progress(context.console, "back-projecting");
       projector.watch([&](double done) { progress.update(done); });
       projector.adjoint(projections, volume);
     }
+    sum_.apply(context, earlier, volume_box(geometry, partition.share()), partition.grid.column,
+               volume);
     outputs.write([&](io::ResultFile& file) {
-      write_volume(file, settings_, input.scan(), geometry, partition, volume,
-                   settings_.geometry.has_lengths() ? "length" : "pixel");
+      write_volume(file, geometry, partition, volume,
+                   volume_attributes(input.scan(), geometry,
+                                     settings_.geometry.has_lengths() ? "length" : "pixel"));
+      write_geometry(file, scan, input.scan().degrees, settings_.geometry.center);
     });
   }
 
  private:
   VolumeSettings settings_;
   bool matched_ = false;
+  SumSettings sum_;
 };
 
 }  // namespace

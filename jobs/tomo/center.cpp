@@ -9,27 +9,29 @@ class FindCenter final : public Job {
  public:
   void declare(Options& options) override {
     scan_.declare(options);
+    scan_.corrections.declare_for_frames(options);
+    beam_.declare(options);
     output_.declare(options);
   }
 
   void run(const Context& context) override {
     const ScanInput input(context, scan_, true);
-    const Range rows{0, input.shape()[1]};
+    const Range rows{0, input.window().height()};
     std::vector<RankPlan> plans(context.world.size(), {"nothing", 0});
     plans[0] = {"a few views, " + describe_range("rows", rows),
-                tomo::ProjectionReader::bytes(rows.size(), input.shape()[2])};
+                tomo::ProjectionReader::bytes(input.scan(), {}, rows, 1)};
     check_memory(context, plans, output_.dry_run);
     std::optional<Outputs> outputs;
     if (!output_.output.empty() || !output_.exports.empty())
       outputs.emplace(context, output_, std::nullopt);
     if (output_.dry_run) return;
 
-    const tomo::Center center = input.find_center(rows);
+    const tomo::Center center = input.find_center(rows, beam_.level());
     if (center.method == tomo::CenterMethod::none) {
       throw InputError(
           fmt::format("{} does not show its centre: the views are blank, or span less "
-                      "than 90 degrees.\nCheck the angles and --input.",
-                      scan_.data));
+                      "than {} degrees.\nCheck the angles and --input.",
+                      scan_.data, beam_.level() ? 90 : 350));
     }
     if (outputs) outputs->write([&](io::ResultFile& file) { write_center(file, center.column); });
     context.console.answer("{:.2f}", center.column);
@@ -37,6 +39,7 @@ class FindCenter final : public Job {
 
  private:
   ScanSettings scan_;
+  BeamSettings beam_;
   OutputSettings output_;
 };
 

@@ -2,91 +2,200 @@
 
 #include <cmath>
 
-#include "src/tomo/angles.hpp"
+#include "src/io/open_array.hpp"
+#include "src/tomo/extents.hpp"
+#include "src/tomo/geometry_checks.hpp"
+#include "src/tomo/shifts.hpp"
 
 namespace ff::jobs {
+namespace {
 
-void AngleSettings::declare(Options& options) {
-  options.add("angles", angles, "One angle per view, in degrees").path();
-  options.add("angle-range", range, "Evenly spaced angles, in degrees")
-      .shown_as("START,STOP")
-      .length({2})
-      .within(-1e9, 1e9);
-  options.add("endpoint", endpoint, "The last view lies at STOP, not a step before it");
-  options.add("radians", radians, "Angles are in radians");
+using namespace tomo;
+
+constexpr double shortest_length = 1e-15;
+constexpr double longest_length = 1 / shortest_length;
+
+/// From Z,Y,X, or one number for all.
+Vector3 vector_of(const std::vector<double>& list) {
+  return {list.back(), list[list.size() / 2], list.front()};
 }
 
-std::vector<double> AngleSettings::degrees(Index count) const {
-  if (!angles.empty() && !range.empty()) {
-    throw InputError("--angles and --angle-range both give the angles.\nDrop one of them.");
-  }
-  if (!angles.empty()) return tomo::read_angles(*io::open_array(angles), radians);
-  if (range.empty()) return tomo::even_angles(count, 0, 180, endpoint);
-  const double unit = radians ? 1 / tomo::radians_per_degree : 1;
-  return tomo::even_angles(count, range[0] * unit, range[1] * unit, endpoint);
-}
+}  // namespace
 
-void AngleSettings::check_unit(const std::vector<double>& degrees, const Console& console) {
-  const auto [least, most] = std::minmax_element(degrees.begin(), degrees.end());
-  const double span = *most - *least;
-  if (degrees.size() > 2 && span < 6.5) {
-    console.warn("the angles span only {:g} degrees; if they are radians, add --radians", span);
-  } else if (span > 20 * 360) {
-    console.warn("the angles span {:.0f} turns; were degrees taken for radians?", span / 360);
-  }
+void BeamSettings::declare(Options& options) {
+  options.add(
+      "beam", shape,
+      Choices<BeamShape>{
+          {"parallel", BeamShape::parallel}, {"cone", BeamShape::cone}, {"fan", BeamShape::fan}},
+      "The beam's shape; a fan has one row (default: cone with distances, else parallel)");
+  options
+      .add("source-distance", source_distance,
+           "From a cone's source to the axis, in the pixel's unit")
+      .within(shortest_length, longest_length);
+  options
+      .add("detector-distance", detector_distance,
+           "From the axis to the detector, in the same unit")
+      .within(0, longest_length);
+  options
+      .add("laminography", laminography, "The rays' angle out of the plane of rotation, in degrees")
+      .within(-89, 89);
 }
 
 void GeometrySettings::declare(Options& options, const std::string& usual_center) {
-  constexpr double shortest = 1e-15;
   options
       .add(
           "center", center,
           "The column onto which the axis projects, counted from 0 (default: " + usual_center + ")")
-      .within(-tomo::longest_side, 2 * tomo::longest_side);
-  options.add("beam", beam, Choices<Beam>{{"parallel", Beam::parallel}},
-              "The beam's shape (default: parallel)");
+      .within(-longest_side, 2 * longest_side);
   options
-      .add("vectors", vectors, "ASTRA's 12 numbers per view, in place of angles, centre and pixel")
+      .add("center-row", center_row, "The row onto which the origin projects (default: the middle)")
+      .within(-longest_side, 2 * longest_side);
+  beam.declare(options);
+  options.add("detector-tilt", tilt, "The detector's turns about that point, in degrees")
+      .shown_as("ROLL[,PITCH,YAW]")
+      .length({1, 3})
+      .within(-180, 180);
+  options
+      .add("vectors", vectors,
+           "ASTRA's 12 numbers per view, in place of angles, centre, distances and pixel")
+      .path();
+  options
+      .add("shifts", shifts,
+           "How far each view's picture has moved, in pixels: COLUMN or ROW COLUMN")
       .path();
   options.add("pixel", pixel, "The detector pixel's sides, in any unit of length (default: 1)")
       .shown_as("S|V,U")
       .length({1, 2})
-      .within(shortest, 1 / shortest);
+      .within(shortest_length, longest_length);
   options
       .add("voxel", voxel,
-           "The voxel's sides, in the same unit (default: the pixel's; 1 with --vectors)")
+           "The voxel's sides, in the same unit (default: pixel / magnification; 1 with --vectors)")
       .shown_as("S|Z,Y,X")
       .length({1, 3})
-      .within(shortest, 1 / shortest);
+      .within(shortest_length, longest_length);
+  options
+      .add("volume-center", volume_center,
+           "The volume's middle, in the same unit (default: the origin)")
+      .shown_as("Z,Y,X")
+      .length({3})
+      .within(-longest_length, longest_length);
+  options
+      .add("supersample", supersample,
+           "Rays per side of a pixel, and points per side of a voxel (default: 1)")
+      .shown_as("S|PIXEL,VOXEL")
+      .length({1, 2})
+      .within(1, 16);
 }
 
-void GeometrySettings::check(const AngleSettings& angles) const {
-  if (vectors.empty() || (!angles.given() && !center && pixel.empty())) return;
-  throw InputError(
-      "--vectors already gives the angles, the centre and the pixel size.\nDrop "
-      "--angles, --angle-range, --center and --pixel.");
-}
-
-void GeometrySettings::describe_views(const std::vector<double>& degrees,
-                                      tomo::Geometry& geometry) {
-  const tomo::PixelSize size =
-      pixel.empty() ? tomo::PixelSize{} : tomo::PixelSize{pixel.front(), pixel.back()};
-  const double middle = tomo::middle_of(geometry.columns);
-  geometry.views = vectors.empty()
-                       ? tomo::circular_views(degrees, size, center.value_or(middle) - middle)
-                       : tomo::read_vectors(*io::open_array(vectors));
-  const tomo::Vector3 ray = geometry.views.at(0).ray;
-  const double length = std::hypot(ray.x, ray.y, ray.z);
-  if (!beam && length > 2) {
-    throw InputError(fmt::format(
-        "{}: the first vector is {:g} long, like a cone beam's source position, and only parallel "
-        "beams are supported.\nIf it is a ray's direction, add --beam parallel.",
-        vectors, length));
+void GeometrySettings::check(const AngleSettings& angles, const Console& console) const {
+  const bool distances = beam.source_distance || beam.detector_distance;
+  if (!vectors.empty()) {
+    if (angles.given() || center || !pixel.empty()) {
+      throw InputError(
+          "--vectors already gives the angles, the centre and the pixel size.\nDrop "
+          "--angles, --angle-range, --center and --pixel.");
+    }
+    if (!distances && !beam.laminography && !center_row && tilt.empty()) return;
+    throw InputError(
+        "--vectors already places the source and the detector.\nDrop --source-distance, "
+        "--detector-distance, --laminography, --center-row and --detector-tilt.");
   }
-  beam = Beam::parallel;
-  geometry.voxel = voxel.empty()
-                       ? tomo::Vector3{size.width, size.width, size.height}
-                       : tomo::Vector3{voxel.back(), voxel[voxel.size() / 2], voxel.front()};
+  if (distances && !beam.diverges()) {
+    throw InputError(
+        "--source-distance and --detector-distance have no effect on a parallel beam.\nDrop them, "
+        "or use --beam cone.");
+  }
+  if (!beam.diverges()) return;
+  if (!beam.source_distance || !beam.detector_distance) {
+    throw InputError(
+        "a cone or a fan needs its distances.\nGive --source-distance (source to axis) and "
+        "--detector-distance (axis to detector), or --vectors.");
+  }
+  if (pixel.empty()) console.warn("with no --pixel, the distances count in pixels");
+}
+
+std::vector<ViewVectors> GeometrySettings::views_for(const std::vector<double>& degrees,
+                                                     const Shape& detector,
+                                                     const Window& window) const {
+  if (!vectors.empty()) {
+    std::vector<ViewVectors> views = read_vectors(*io::open_array(vectors));
+    if (beam.shape || length(views.at(0).ray) <= 2) return views;
+    throw InputError(
+        fmt::format("{}: the first vector is {:g} long, like a cone beam's source position.\nAdd "
+                    "--beam cone, or if it is a ray's direction --beam parallel.",
+                    vectors, length(views[0].ray)));
+  }
+  const double usual_row = beam.shape == BeamShape::fan
+                               ? static_cast<double>(window.rows.begin) + middle_of(window.bin_rows)
+                               : middle_of(detector[0]);
+  std::vector<double> turns = tilt;
+  turns.resize(3);
+  return circular_views(
+      degrees, pixel.empty() ? PixelSize{} : PixelSize{pixel.front(), pixel.back()},
+      center.value_or(middle_of(detector[1])) - middle_of(detector[1]),
+      {beam.source_distance.value_or(0), beam.detector_distance.value_or(0),
+       beam.laminography.value_or(0), center_row.value_or(usual_row) - middle_of(detector[0]),
+       turns[0], turns[1], turns[2]});
+}
+
+ScanGeometry GeometrySettings::describe(const std::vector<double>& degrees, const Shape& detector,
+                                        const Window& window) {
+  if (beam.shape == BeamShape::fan && window.height() > 1) {
+    throw InputError(fmt::format(
+        "a fan has one detector row, and here are {}.\nUse --beam cone, or take one row.",
+        window.height()));
+  }
+  Geometry whole{{1, 1, 1},
+                 {1, 1, 1},
+                 detector[0],
+                 detector[1],
+                 views_for(degrees, detector, window),
+                 beam.diverges() ? Beam::cone : Beam::parallel};
+  beam.shape = beam.shape.value_or(beam.diverges() ? BeamShape::cone : BeamShape::parallel);
+  check_views(whole, source());
+
+  const double width = static_cast<double>(window.bin_columns) * (pixel.empty() ? 1 : pixel.back());
+  const double height = static_cast<double>(window.bin_rows) * (pixel.empty() ? 1 : pixel.front());
+  const double shrink =
+      beam.source_distance ? 1 + beam.detector_distance.value_or(0) / *beam.source_distance : 1;
+  whole.voxel = voxel.empty() ? 1 / shrink * Vector3{width, width, height} : vector_of(voxel);
+  if (!volume_center.empty()) {
+    whole.center = vector_of(volume_center);
+  } else if (window.height() * window.bin_rows < whole.rows) {
+    whole.center.z = height_of_middle_row(seen_through(window, whole)) -
+                     (window.rows.size() == whole.rows ? height_of_middle_row(whole) : 0);
+  }
+  if (!supersample.empty()) {
+    whole.pixel_samples = static_cast<int>(supersample.front());
+    whole.voxel_samples = static_cast<int>(supersample.back());
+  }
+  if (!shifts.empty()) apply_shifts(*io::open_array(shifts), whole.views);
+  return {whole.views, whole.columns, seen_through(window, whole)};
+}
+
+ScanGeometry GeometrySettings::around(const Shape& volume, const std::vector<double>& degrees,
+                                      Shape& detector) {
+  const auto seen_by = [&](GeometrySettings& settings, const Shape& size) {
+    ScanGeometry geometry = settings.describe(degrees, size, {{0, size[0]}, {0, size[1]}});
+    geometry.used.volume = volume;
+    return geometry;
+  };
+  if (detector.empty()) {
+    GeometrySettings centred = *this;  // these count from the first pixel, and sampling has no say
+    centred.center = centred.center_row = std::nullopt;
+    centred.supersample.clear();
+    detector = detector_seeing(seen_by(centred, {1, 1}).used);
+    if (beam.shape == BeamShape::fan) detector[0] = 1;
+  }
+  ScanGeometry geometry = seen_by(*this, detector);
+  check_volume(geometry.used, source());
+  check_cone_angle(geometry.used, source());
+  return geometry;
+}
+
+std::string GeometrySettings::source() const {
+  if (!vectors.empty()) return vectors;
+  return beam.level() && tilt.empty() ? "--voxel, --pixel and --center" : "the geometry's options";
 }
 
 }  // namespace ff::jobs

@@ -1,45 +1,61 @@
 // The options that describe a scan's geometry.
 #pragma once
 
-#include "jobs/job.hpp"
-#include "src/io/open_array.hpp"
+#include "jobs/tomo/angle_settings.hpp"
 #include "src/tomo/geometry.hpp"
 
 namespace ff::jobs {
 
-struct AngleSettings {
-  std::string angles;
-  std::vector<double> range;
-  bool endpoint = false;
-  bool radians = false;
+enum class BeamShape : std::uint8_t { parallel, cone, fan };
+
+struct BeamSettings {
+  std::optional<BeamShape> shape;
+  std::optional<double> source_distance;
+  std::optional<double> detector_distance;
+  std::optional<double> laminography;
 
   void declare(Options& options);
-  [[nodiscard]] bool given() const { return !angles.empty() || !range.empty(); }
 
-  /// In degrees: the file's list, or `count` steps over the range, by default half a turn.
-  [[nodiscard]] std::vector<double> degrees(Index count) const;
+  [[nodiscard]] bool diverges() const {
+    return shape ? shape != BeamShape::parallel : source_distance || detector_distance;
+  }
 
-  /// Warns where the angles look like those of another unit.
-  static void check_unit(const std::vector<double>& degrees, const Console& console);
+  /// Whether the rays are parallel and cross the axis at right angles, so that half a turn
+  /// suffices.
+  [[nodiscard]] bool level() const { return !diverges() && laminography.value_or(0) == 0; }
+};
+
+struct ScanGeometry {
+  std::vector<tomo::ViewVectors> recorded;  ///< of the file's detector
+  Index recorded_columns;
+  tomo::Geometry used;  ///< with the window's bins for pixels
 };
 
 struct GeometrySettings {
-  enum class Beam : std::uint8_t { parallel };
-
-  std::optional<Beam> beam;
+  BeamSettings beam;
   std::string vectors;
   std::optional<double> center;
-  std::vector<double> voxel;
+  std::optional<double> center_row;
+  std::vector<double> tilt;
+  std::string shifts;
   std::vector<double> pixel;
+  std::vector<double> voxel;
+  std::vector<double> volume_center;
+  Shape supersample;
 
   void declare(Options& options, const std::string& usual_center);
 
-  /// The views that --vectors lists, or else a circular scan at these angles about `center`.
-  /// Sets the geometry's views and voxel; its columns must be known.
-  void describe_views(const std::vector<double>& degrees, tomo::Geometry& geometry);
+  /// Throws InputError where options contradict each other, or one lacks another.
+  void check(const AngleSettings& angles, const Console& console) const;
 
-  /// Throws InputError where options contradict --vectors.
-  void check(const AngleSettings& angles) const;
+  /// The views that --vectors lists, or else a circular scan at these angles, for a detector of
+  /// [rows, columns]. The volume is one voxel.
+  [[nodiscard]] ScanGeometry describe(const std::vector<double>& degrees, const Shape& detector,
+                                      const tomo::Window& window);
+
+  /// For a volume of that shape, seen by a whole detector: by default one that sees all of it.
+  [[nodiscard]] ScanGeometry around(const Shape& volume, const std::vector<double>& degrees,
+                                    Shape& detector);
 
   /// Whether lengths have a unit of the user's, and not the pixel.
   [[nodiscard]] bool has_lengths() const {
@@ -47,9 +63,12 @@ struct GeometrySettings {
   }
 
   /// What messages blame for a geometry.
-  [[nodiscard]] std::string source() const {
-    return vectors.empty() ? "--voxel, --pixel and --center" : vectors;
-  }
+  [[nodiscard]] std::string source() const;
+
+ private:
+  [[nodiscard]] std::vector<tomo::ViewVectors> views_for(const std::vector<double>& degrees,
+                                                         const Shape& detector,
+                                                         const tomo::Window& window) const;
 };
 
 }  // namespace ff::jobs

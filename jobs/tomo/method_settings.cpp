@@ -1,15 +1,16 @@
 #include "jobs/tomo/method_settings.hpp"
 
-#include "src/solve/cgls.hpp"
-#include "src/solve/sirt.hpp"
-
 namespace ff::jobs {
 namespace {
 
 using tomo::Filter;
 
 Choices<Method> methods() {
-  return {{"fbp", Method::fbp}, {"sirt", Method::sirt}, {"cgls", Method::cgls}};
+  return {{"fbp", Method::fbp},
+          {"fdk", Method::fdk},
+          {"sirt", Method::sirt},
+          {"cgls", Method::cgls},
+          {"tv", Method::tv}};
 }
 
 }  // namespace
@@ -20,14 +21,31 @@ void MethodSettings::declare(Options& options) {
                                 {"cosine", Filter::cosine},
                                 {"hamming", Filter::hamming},
                                 {"hann", Filter::hann}};
-  options.add("method", method, methods(), "The method");
-  options.add("filter", filter, filters, "FBP's filter (default: ram-lak)");
-  options.add("iterations", iterations, "Steps to take (default: 100 for SIRT, 20 for CGLS)")
+  options.add("method", method, methods(),
+              "The method (default: for a circular scan fbp, or in a cone fdk; otherwise sirt)");
+  options.add("filter", filter, filters, "The filter of FBP and FDK (default: ram-lak)");
+  options.add("parker", parker, "Weigh a cone's short scan (default: on, short of a full turn)");
+  options
+      .add("pad", pad,
+           "For a sample wider than the detector: widen rows this many times before filtering; 2 "
+           "is usual")
+      .within(1, 8);
+  options.add("offset-scan", offset_scan, "A full turn about an axis near the detector's edge");
+  options.add("circular-mask", circular_mask,
+              "Set voxels to 0 outside the circle that every view covers");
+  options.add("iterations", iterations, "Steps to take (default: 100 for SIRT and TV, 20 for CGLS)")
       .within(1, 1e7);
   options.add("relaxation", relaxation, "SIRT's step length (default: 1)").within(1e-6, 2);
+  options.add("lambda", lambda, "The weight of the total variation (default: from the noise)")
+      .within(0, 1e30);
+  options
+      .add("lambda-relative", lambda_relative,
+           "The same, over the greatest value of the data's back-projection")
+      .within(0, 1e3);
   options.add("min", lower, "The least value of a voxel");
   options.add("max", upper, "The greatest value of a voxel");
-  options.add("matched", matched, "Back-project with the exact transpose (default: on for CGLS)");
+  options.add("matched", matched,
+              "Back-project with the exact transpose (default: on for CGLS and TV)");
   options.add("start", start, "The volume to start from (default: zeros)").path();
   options.add("volume-mask", volume_mask, "Voxels where this is 0 keep their start value").path();
   options
@@ -36,15 +54,42 @@ void MethodSettings::declare(Options& options) {
       .path();
 }
 
-void MethodSettings::complete() {
-  const bool direct = method == Method::fbp;
+void MethodSettings::choose(const Console& console, const tomo::Geometry& geometry,
+                            const std::string& source) {
+  const bool cone = geometry.beam == tomo::Beam::cone;
+  const std::string fault = tomo::fit_orbit(geometry).fault;
+  if (!method && !fault.empty()) {
+    console.note("method: SIRT, as {}", fault);
+    method = Method::sirt;
+  }
+  method = method.value_or(cone ? Method::fdk : Method::fbp);
+  if (method == Method::fdk && !cone)
+    throw InputError(
+        "--method fdk is for cone beams, and this beam is parallel.\nUse --method fbp, or describe "
+        "the cone.");
+  if (fault.empty()) return;
+  if (direct())
+    throw InputError(fmt::format("{}: {}, so {} does not apply.\nUse --method sirt, cgls or tv.",
+                                 source, fault, cone ? "FDK" : "FBP"));
+  if (circular_mask || offset_scan)
+    throw InputError(
+        fmt::format("{}: {}.\nDrop --circular-mask and --offset-scan.", source, fault));
+}
+
+void MethodSettings::complete(const Console& console, const tomo::Geometry& geometry,
+                              const std::string& source) {
+  choose(console, geometry, source);
   const auto refuse_if = [&](bool misplaced, std::string_view option, std::string_view users) {
     if (!misplaced) return;
     throw InputError(fmt::format("--{} has no effect on {}.\nDrop it, or use --method {}.", option,
                                  name(), users));
   };
-  refuse_if(filter && !direct, "filter", "fbp");
+  refuse_if(filter && !direct(), "filter", "fbp or fdk");
+  refuse_if(pad && !direct(), "pad", "fbp or fdk");
+  refuse_if(parker.value_or(false) && !direct(), "parker", "fdk");
   refuse_if(relaxation && method != Method::sirt, "relaxation", "sirt");
+  refuse_if(lambda && method != Method::tv, "lambda", "tv");
+  refuse_if(lambda_relative && method != Method::tv, "lambda-relative", "tv");
   for (const auto& [given, option] : {std::pair{iterations.has_value(), "iterations"},
                                       {lower.has_value(), "min"},
                                       {upper.has_value(), "max"},
@@ -52,43 +97,44 @@ void MethodSettings::complete() {
                                       {!start.empty(), "start"},
                                       {!volume_mask.empty(), "volume-mask"},
                                       {!projection_mask.empty(), "projection-mask"}}) {
-    refuse_if(given && direct, option, "sirt or cgls");
+    refuse_if(given && direct(), option, "sirt, cgls or tv");
   }
+  if (parker.value_or(false) && (geometry.beam != tomo::Beam::cone || offset_scan))
+    throw InputError(
+        "--parker is for a cone's short scan, and not for parallel rays or --offset-scan.\nDrop "
+        "it.");
+  if (lambda && lambda_relative)
+    throw InputError(
+        "--lambda and --lambda-relative both give the penalty's weight.\nDrop one of them.");
   if (lower && upper && *lower > *upper) {
     throw InputError(fmt::format("--min {} is above --max {}.", *lower, *upper));
   }
-  if (direct) {
+  if (direct()) {
     filter = filter.value_or(Filter::ram_lak);
     return;
   }
-  iterations = iterations.value_or(method == Method::sirt ? 100 : 20);
-  matched = matched.value_or(method == Method::cgls);
+  iterations = iterations.value_or(method == Method::cgls ? 20 : 100);
+  matched = matched.value_or(method != Method::sirt);
   if (method == Method::sirt) relaxation = relaxation.value_or(1);
 }
 
 std::string MethodSettings::name() const {
-  return name_of(method, methods());
+  return name_of(method.value_or(Method::fbp), methods());
 }
 
 tomo::BackProjection MethodSettings::back_projection() const {
-  if (method == Method::fbp) return tomo::BackProjection::unweighted;
+  if (direct()) return tomo::BackProjection::unweighted;
   return matched.value_or(false) ? tomo::BackProjection::matched
                                  : tomo::BackProjection::voxel_driven;
+}
+
+tomo::FbpSettings MethodSettings::fbp() const {
+  return {filter.value_or(Filter::ram_lak), pad.value_or(1), offset_scan, parker};
 }
 
 Bounds MethodSettings::bounds() const {
   return {static_cast<float>(lower.value_or(-INFINITY)),
           static_cast<float>(upper.value_or(INFINITY))};
-}
-
-Footprint MethodSettings::footprint() const {
-  if (method == Method::fbp) return {1, 1, true};
-  const bool sirt = method == Method::sirt;
-  return {
-      1 + (sirt ? Sirt::domain_arrays : Cgls<float>::domain_arrays) + (volume_mask.empty() ? 0 : 1),
-      1 + (sirt ? Sirt::range_arrays : Cgls<float>::range_arrays) +
-          (projection_mask.empty() ? 0 : 1),
-      false};
 }
 
 }  // namespace ff::jobs

@@ -1,33 +1,44 @@
 // How a tomography job is spread over the ranks.
 #pragma once
 
-#include "jobs/job.hpp"
+#include "jobs/tomo/scan_input.hpp"
 #include "src/tomo/projector.hpp"
 
 namespace ff::jobs {
 
 struct ComputeSettings {
   tomo::Split split = tomo::Split::automatic;
-  tomo::Precision precision = tomo::Precision::fast;
+  std::optional<tomo::Precision> precision;
 
   void declare(Options& options);
+
+  /// Settles the precision, which is full by default where the user has asked for the transpose.
+  tomo::ProjectorSettings projector(const Context& context, tomo::BackProjection back,
+                                    bool exact = false);
 };
 
-/// What a rank holds at once, beside its projector.
+/// What a rank holds at once.
 struct Footprint {
+  tomo::ProjectorSettings projector;
   int volumes = 1;
   int projections = 1;
-  bool filters = false;
+  std::function<Index(const tomo::Share&)> filtering{};  ///< bytes
+  const ScanInput* input = nullptr;
 };
 
 struct Partition {
   /// Divides the work, reports that, and checks that it fits in memory. Collective.
   static Partition plan(const Context& context, const tomo::Geometry& geometry, tomo::Task task,
-                        tomo::Split split, Footprint footprint, bool dry_run);
+                        tomo::Split split, const Footprint& footprint, bool dry_run);
+
+  [[nodiscard]] const tomo::Share& share() const { return shares[grid.all.rank()]; }
 
   RankGrid grid;
-  tomo::Share share;
+  std::vector<tomo::Share> shares;
 };
+
+/// Throws InputError unless the array has that shape. `owner` is like "the volume is".
+io::Source shaped(io::Source array, const Shape& shape, std::string_view owner);
 
 /// Reads a box of a volume or a mask. Non-finite values become 0, with a warning. `holders` are the
 /// ranks whose boxes make up the array. Collective.

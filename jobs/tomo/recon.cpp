@@ -1,161 +1,155 @@
 #include "jobs/commands.hpp"
 #include "jobs/iterations.hpp"
-#include "jobs/tomo/method_settings.hpp"
-#include "jobs/tomo/volume_job.hpp"
-#include "src/solve/cgls.hpp"
-#include "src/tomo/angles.hpp"
-#include "src/tomo/sirt_settings.hpp"
+#include "jobs/tomo/reconstruction.hpp"
 
 namespace ff::jobs {
 namespace {
 
 using namespace tomo;
 
-/// The start volume and the masks; null where not given.
-struct Priors {
-  io::Source start;
-  io::Source volume_mask;
-  io::Source projection_mask;
-};
-
-io::Source shaped(io::Source array, const Shape& shape, std::string_view owner) {
-  if (array->shape() == shape) return array;
-  throw InputError(fmt::format("{} is {}, but {} {}.\nGive an array of that shape.", array->name(),
-                               io::describe(array->shape()), owner, io::describe(shape)));
-}
-
 class Recon final : public Job {
  public:
   void declare(Options& options) override {
     settings_.declare(options, "searched for");
     method_.declare(options);
+    options
+        .add("trial-centers", trials_,
+             "Reconstruct only the middle slice, about each of these centres")
+        .shown_as("FIRST,LAST,STEP")
+        .length({3})
+        .within(-longest_side, 2 * longest_side);
   }
 
   void run(const Context& context) override {
-    method_.complete();
-    settings_.geometry.check(settings_.scan.angles);
-    const bool direct = method_.method == Method::fbp;
-    const ScanInput input(context, settings_.scan, settings_.geometry.vectors.empty());
-    Geometry geometry = volume_geometry(context, settings_, input);
-    const Priors priors = open_priors(geometry);
-    const Partition partition =
-        Partition::plan(context, geometry, direct ? Task::backproject : Task::iterate,
-                        settings_.compute.split, method_.footprint(), settings_.output.dry_run);
-    const Outputs outputs(context, settings_.output, MainArray{"/volume", geometry.volume});
-    if (settings_.output.dry_run) return;
-
-    if (settings_.geometry.vectors.empty() && !settings_.geometry.center) {
-      settings_.geometry.center = search_center(context, input, geometry);
-      settings_.geometry.describe_views(input.scan().degrees, geometry);
+    GeometrySettings& placing = settings_.geometry;
+    placing.check(settings_.scan.angles, context.console);
+    const std::vector<double> centers = trial_centers();
+    const ScanInput input(context, settings_.scan, placing.vectors.empty());
+    if (!centers.empty()) placing.center = centers[centers.size() / 2];
+    ScanGeometry scan = volume_geometry(settings_, input, method_.offset_scan);
+    method_.complete(context.console, scan.used, placing.source());
+    if (placing.vectors.empty() && !placing.center &&
+        (!settings_.output.dry_run || method_.offset_scan)) {
+      placing.center = search_center(context, input, scan.used);
+      scan = volume_geometry(settings_, input, method_.offset_scan);
     }
-    const Array<float> projections = input.load(partition.share);
-    const Array<float> volume =
-        zeros<float>(shape_of(volume_box(geometry, partition.share)), context.device());
-    History history;
-    if (direct) {
-      filter_and_backproject(context, geometry, partition, projections, volume);
+    if (centers.empty()) {
+      reconstruct_volume(context, input, std::move(scan));
     } else {
-      history = solve(context, geometry, partition, priors, projections, volume);
+      reconstruct_trials(context, input, std::move(scan), centers);
     }
-
-    outputs.write([&](io::ResultFile& file) {
-      write_volume(file, settings_, input.scan(), geometry, partition, volume,
-                   settings_.geometry.has_lengths() ? "1/length" : "1/pixel");
-      if (!direct) write_history(file, history);
-    });
   }
 
  private:
-  Priors open_priors(const Geometry& geometry) const {
-    const auto volume = [&](const std::string& name) {
-      return name.empty() ? nullptr : shaped(open_volume(name), geometry.volume, "the volume is");
-    };
-    Priors priors{volume(method_.start), volume(method_.volume_mask), nullptr};
-    if (!method_.projection_mask.empty()) {
-      priors.projection_mask =
-          shaped(as_projections(io::open_array(method_.projection_mask), settings_.scan.axes),
-                 geometry.projections(), "the projections are");
+  [[nodiscard]] std::vector<double> trial_centers() const {
+    constexpr Index most_trials = 1000;
+    if (trials_.empty()) return {};
+    if (settings_.geometry.center || !settings_.geometry.vectors.empty())
+      throw InputError("--trial-centers stands in for the centre.\nDrop --center and --vectors.");
+    const double steps = std::floor((trials_[1] - trials_[0]) / trials_[2] + 1e-6);
+    if (!(steps >= 0) || steps >= most_trials) {
+      throw InputError(
+          fmt::format("--trial-centers does not lead from {:g} to {:g} in under {} steps of "
+                      "{:g}.\nGive FIRST,LAST,STEP, such as 290,300,0.5.",
+                      trials_[0], trials_[1], most_trials, trials_[2]));
     }
-    return priors;
+    std::vector<double> centers(static_cast<std::size_t>(steps) + 1);
+    for (std::size_t trial = 0; trial < centers.size(); ++trial)
+      centers[trial] = trials_[0] + static_cast<double>(trial) * trials_[2];
+    return centers;
   }
 
-  static double search_center(const Context& context, const ScanInput& input,
-                              const Geometry& geometry) {
-    const Center center =
-        input.find_center(RowMap(geometry).rows_touching({0, geometry.volume[0]}));
+  [[nodiscard]] double search_center(const Context& context, const ScanInput& input,
+                                     const Geometry& geometry) const {
+    const bool moves = !settings_.geometry.shifts.empty() || !settings_.deform.field.empty();
+    const Center center = moves
+                              ? Center{middle_of(input.shape()[2]), CenterMethod::none}
+                              : input.find_center(rows_touching(geometry, {0, geometry.volume[0]}),
+                                                  settings_.geometry.beam.level());
     if (center.method == CenterMethod::none) {
       context.console.warn(
-          "these views do not show the centre, so the detector's middle ({:g}) is "
-          "used; --center gives another",
-          center.column);
+          "{} do not show the centre, so the detector's middle ({:g}) is used; --center gives "
+          "another",
+          moves ? "views of a moving sample" : "these views", center.column);
     }
     return center.column;
   }
 
-  [[nodiscard]] ProjectorSettings projector_settings(const Context& context) const {
-    return {context.device(), method_.back_projection(), settings_.compute.precision};
+  [[nodiscard]] io::Attributes attributes(const ScanInput& input, const Geometry& geometry) const {
+    return volume_attributes(input.scan(), geometry,
+                             settings_.geometry.has_lengths() ? "1/length" : "1/pixel");
   }
 
-  void filter_and_backproject(const Context& context, const Geometry& geometry,
-                              const Partition& partition, const View<float>& projections,
-                              const View<float>& volume) const {
-    const std::vector<double> angles = view_angles(geometry);
-    const double gap = widest_gap(angles) / radians_per_degree;
-    if (gap > 20) {
-      context.console.warn(
-          "the views leave a gap of {:.0f} degrees, which FBP turns into streaks; "
-          "--method sirt suits such scans",
-          gap);
-    }
-    const double middle = middle_of(geometry.columns);
-    if (std::abs(settings_.geometry.center.value_or(middle) - middle) > middle / 2 &&
-        is_full_turn(angles)) {
-      context.console.warn(
-          "this is a full turn about an axis near the detector's edge; FBP is wrong where only one "
-          "half turn sees the sample, and --method sirt is right");
-    }
-    filter_projections(geometry, partition.share.views, method_.filter.value_or(Filter::ram_lak),
-                       projections);
-    Projector projector(geometry, partition.share, partition.grid, projector_settings(context));
-    Progress progress(context.console, "fbp");
-    projector.watch([&](double done) { progress.update(done); });
-    projector.adjoint(projections, volume);
+  void reconstruct_volume(const Context& context, const ScanInput& input, ScanGeometry scan) {
+    settle_geometry(context, settings_, method_.back_projection(), scan);
+    const Geometry& geometry = scan.used;
+    const Reconstruction method(context, method_, settings_, input, geometry);
+    const Partition partition =
+        Partition::plan(context, geometry, method.task(), settings_.compute.split,
+                        method.footprint(), settings_.output.dry_run);
+    const Outputs outputs(
+        context, settings_.output,
+        settings_.tiff.main_array(context.console, settings_.output, "/volume", geometry.volume));
+    if (settings_.output.dry_run) return;
+
+    const Array<float> projections = input.load(geometry, partition.shares);
+    const Array<float> volume(shape_of(volume_box(geometry, partition.share())), context.device());
+    const History history = method.run(geometry, partition, projections, volume);
+    outputs.write([&](io::ResultFile& file) {
+      write_volume(file, geometry, partition, volume, attributes(input, geometry));
+      write_geometry(file, scan, input.scan().degrees, settings_.geometry.center);
+      if (!method_.direct()) write_history(file, history);
+    });
   }
 
-  [[nodiscard]] History solve(const Context& context, const Geometry& geometry,
-                              const Partition& partition, const Priors& priors,
-                              const View<const float>& projections,
-                              const View<float>& volume) const {
-    const Box slab = volume_box(geometry, partition.share);
-    if (priors.start)
-      copy(load_finite(context, *priors.start, slab, partition.grid.column), volume);
-    const auto load_mask = [&](const io::Source& source, const Box& box,
-                               const Communicator& holders) {
-      if (!source) return Array<float>();
-      Array<float> mask = load_finite(context, *source, box, holders);
-      binarize(mask);
-      return mask;
+  void reconstruct_trials(const Context& context, const ScanInput& input, ScanGeometry scan,
+                          const std::vector<double>& centers) {
+    if (!settings_.deform.field.empty())
+      throw InputError(
+          "--trial-centers makes one slice, and --deform spans a volume.\nDrop one of them.");
+    scan.used.volume[0] = 1;
+    settle_geometry(context, settings_, method_.back_projection(), scan);
+    settings_.geometry.center.reset();
+    const Geometry& geometry = scan.used;
+    const auto about = [&](double center) {
+      VolumeSettings moved = settings_;
+      moved.geometry.center = center;
+      return volume_geometry(moved, input).used;
     };
-    const Array<float> volume_mask = load_mask(priors.volume_mask, slab, partition.grid.column);
-    const Array<float> projection_mask = load_mask(
-        priors.projection_mask, projection_box(geometry, partition.share), partition.grid.all);
-    const Constraints constraints{volume_mask, projection_mask, method_.bounds()};
+    const Reconstruction method(context, method_, settings_, input, geometry);
+    Footprint footprint = method.footprint();
+    footprint.volumes += static_cast<int>(centers.size());
+    ++footprint.projections;
+    Partition partition = Partition::plan(context, geometry, method.task(), Split::angles,
+                                          footprint, settings_.output.dry_run);
+    const Range rows = hull_of(rows_touching(about(centers.front()), {0, 1}),
+                               rows_touching(about(centers.back()), {0, 1}));
+    for (Share& share : partition.shares) share.rows = share.new_rows = rows;
+    const Shape shape{std::ssize(centers), geometry.volume[1], geometry.volume[2]};
+    MainArray main = settings_.tiff.main_array(context.console, settings_.output, "/trials", shape);
+    main.side_by_side = true;
+    const Outputs outputs(context, settings_.output, main);
+    if (settings_.output.dry_run) return;
 
-    Projector projector(geometry, partition.share, partition.grid, projector_settings(context));
-    std::unique_ptr<IterativeMethod> solver;
-    if (method_.method == Method::sirt) {
-      solver = std::make_unique<Sirt>(
-          projector, projections, volume, constraints,
-          sirt_settings(geometry, method_.back_projection(), volume_mask.given(),
-                        method_.relaxation.value_or(1)));
-    } else {
-      solver = std::make_unique<Cgls<float>>(projector, projections, volume, constraints);
+    const Array<float> data = input.load(geometry, partition.shares);
+    const Array<float> projections(data.shape(), context.device());
+    const Array<float> slices(shape, context.device());
+    for (const Range trial : pieces_of({0, shape[0]}, 1)) {
+      copy(data, projections);
+      std::ignore =
+          method.run(about(centers[trial.begin]), partition, projections, slices.part(trial));
     }
-    return run_iterations(context, *solver, method_.name(), method_.iterations.value_or(0));
+    outputs.write([&](io::ResultFile& file) {
+      io::Attributes of_slices = attributes(input, geometry);
+      std::get<std::string>(of_slices["axes"]) = "trial,y,x";
+      file.write_whole<float>("/trials", shape, slices, of_slices);
+      file.write_table("/centers", {shape[0]}, centers, {{"axes", "trial"}, {"units", "column"}});
+    });
   }
 
   VolumeSettings settings_;
   MethodSettings method_;
+  std::vector<double> trials_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "jobs/tomo/scan_input.hpp"
 
 #include "src/io/open_array.hpp"
+#include "src/tomo/extents.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -28,7 +29,7 @@ Texts summary(const std::string& name, const tomo::Scan& scan, Quantity quantity
   if (scan.pixel_size) {
     lines.push_back(
         fmt::format("the file's pixel size is {:g} {}; it is recorded, and --pixel applies one",
-                    *scan.pixel_size, scan.pixel_units));
+                    scan.pixel_size->value, scan.pixel_size->units));
   }
   return lines;
 }
@@ -36,7 +37,10 @@ Texts summary(const std::string& name, const tomo::Scan& scan, Quantity quantity
 }  // namespace
 
 void ScanSettings::declare(Options& options) {
-  options.add("data", data, "The scan, as Data Exchange, NXtomo, TIFF, .npy or file.h5:/dataset")
+  options
+      .add("data", data,
+           "The scan, as Data Exchange, NXtomo, a TIFF or a folder of them, .npy or "
+           "file.h5:/dataset")
       .positional()
       .required()
       .path();
@@ -66,19 +70,7 @@ ScanInput::ScanInput(const Context& context, ScanSettings& settings, bool needs_
   if (!settings.darks.empty())
     scan_.darks =
         tomo::as_frames(io::open_array(settings.darks), *scan_.projections, settings.axes);
-  if (settings.angles.endpoint && !settings.angles.given()) {
-    throw InputError("--endpoint applies to --angle-range.\nGive both, or neither.");
-  }
-  if (settings.angles.given()) {
-    scan_.degrees = settings.angles.degrees(shape()[0]);
-    scan_.angle_source = settings.angles.angles.empty() ? "--angle-range" : settings.angles.angles;
-  } else if (needs_angles && scan_.degrees.empty()) {
-    throw InputError(
-        fmt::format("{} holds no angles for its {} views.\nGive --angles FILE, or even "
-                    "steps such as --angle-range 0,180.",
-                    settings.data, shape()[0]));
-  }
-  if (needs_angles) require_per_view(scan_.angle_source, std::ssize(scan_.degrees), "angles");
+  read_angles(settings, needs_angles);
 
   const bool names_counts =
       settings.air_level || !settings.flats.empty() || !settings.darks.empty();
@@ -109,6 +101,26 @@ ScanInput::ScanInput(const Context& context, ScanSettings& settings, bool needs_
     settings.air_level = level;
   }
   correction_ = {quantity, settings.air_level, settings.least_transmission};
+  settings.corrections.apply(scan_, correction_);
+  paganin_strength_ = settings.corrections.paganin.complete(scan_, context.console);
+  if (const std::optional<Index> window = settings.corrections.ring_window)
+    ring_window_ = static_cast<int>(*window);
+}
+
+void ScanInput::read_angles(const ScanSettings& settings, bool needed) {
+  if (settings.angles.endpoint && !settings.angles.given()) {
+    throw InputError("--endpoint applies to --angle-range.\nGive both, or neither.");
+  }
+  if (settings.angles.given()) {
+    scan_.degrees = settings.angles.degrees(shape()[0]);
+    scan_.angle_source = settings.angles.angles.empty() ? "--angle-range" : settings.angles.angles;
+  } else if (needed && scan_.degrees.empty()) {
+    throw InputError(
+        fmt::format("{} holds no angles for its {} views.\nGive --angles FILE, or even "
+                    "steps such as --angle-range 0,180.",
+                    settings.data, shape()[0]));
+  }
+  if (needed) require_per_view(scan_.angle_source, std::ssize(scan_.degrees), "angles");
 }
 
 void ScanInput::require_per_view(const std::string& source, Index count,
@@ -121,16 +133,21 @@ void ScanInput::require_per_view(const std::string& source, Index count,
                   shape()[1], shape()[2]));
 }
 
-tomo::Center ScanInput::find_center(Range rows) const {
+tomo::Center ScanInput::find_center(Range rows, bool level_rays) const {
+  const Index bin = window().bin_rows;
+  rows = Range{rows.begin * bin, rows.end * bin}.shifted(window().rows.begin);
   const Communicator& world = context_.world;
   tomo::Center center{0, CenterMethod::none};
-  if (world.rank() == 0) center = tomo::find_center(scan_, correction_, rows, context_.device());
+  if (world.rank() == 0)
+    center = tomo::find_center(scan_, correction_, rows, level_rays, context_.device());
   center.column = world.broadcast(center.column);
   center.method = static_cast<CenterMethod>(world.broadcast(static_cast<int>(center.method)));
 
   const Console& console = context_.console;
-  if (center.method == CenterMethod::opposite_views) {
-    console.note("centre: column {:.2f}, from opposite views", center.column);
+  if (center.method == CenterMethod::opposite_views || center.method == CenterMethod::mean_view) {
+    console.note(
+        "centre: column {:.2f}, from {}", center.column,
+        center.method == CenterMethod::mean_view ? "the mean view's symmetry" : "opposite views");
     constexpr double poor_match = 0.3;
     if (center.mismatch > poor_match) {
       console.warn(
@@ -144,28 +161,34 @@ tomo::Center ScanInput::find_center(Range rows) const {
   return center;
 }
 
-Array<float> ScanInput::load(const tomo::Share& share) const {
-  Array<float> frames({share.views.size(), share.rows.size(), shape()[2]}, context_.device());
-  tomo::PixelFaults faults;
-  Index pixels = 0;
-  // Rows that two slabs hold are read once more beforehand, to count their faults only once.
-  for (const auto& [rows, times] : {std::pair{share.repeated_rows, -1}, {share.rows, 1}}) {
-    if (rows.empty() || share.views.empty()) continue;
-    Progress progress(context_.console, "reading");
-    const tomo::ProjectionReader reader(scan_, correction_, rows, context_.device());
-    const View<float> target = frames.reshaped({share.views.size(), rows.size(), shape()[2]});
-    const Index batch = ceil_div(io::transfer_values, rows.size() * shape()[2]);
-    for (const Range views : pieces_of({0, share.views.size()}, batch)) {
-      faults.add(reader.read(views.shifted(share.views.begin), target.part(views)), times);
-      progress.update(static_cast<double>(views.end) / static_cast<double>(share.views.size()));
-    }
-    pixels += times * target.size();
+tomo::ShareReader ScanInput::reader(const tomo::Geometry& geometry,
+                                    const std::vector<tomo::Share>& shares) const {
+  tomo::Correction correction = correction_;
+  if (paganin_strength_) {
+    // A cone divides the distance and the pixel by its magnification.
+    const double x =
+        *paganin_strength_ * tomo::magnification(geometry) / std::pow(window().bin_columns, 2);
+    const double aspect = length(geometry.views[0].u) / length(geometry.views[0].v);
+    correction.paganin_strength = {static_cast<float>(x * aspect * aspect), static_cast<float>(x)};
   }
-  report(faults, pixels);
-  return frames;
+  return {scan_, correction, ring_window_, shares};
 }
 
-void ScanInput::report(const tomo::PixelFaults& faults, Index own_pixels) const {
+Array<float> ScanInput::load(const tomo::Geometry& geometry,
+                             const std::vector<tomo::Share>& shares) const {
+  tomo::CorrectedShare share;
+  {
+    Progress progress(context_.console, "reading");
+    share = reader(geometry, shares).read(context_.world, context_.device(), [&](double done) {
+      progress.update(done);
+    });
+  }
+  report(share);
+  return std::move(share.projections);
+}
+
+void ScanInput::report(const tomo::CorrectedShare& share) const {
+  const tomo::PixelFaults& faults = share.faults;
   const auto total = [&](Index count) {
     return static_cast<Index>(context_.world.sum(static_cast<double>(count)));
   };
@@ -173,7 +196,7 @@ void ScanInput::report(const tomo::PixelFaults& faults, Index own_pixels) const 
   const Index dead = total(faults.dead);
   const Index zeroed = total(faults.zeroed);
   const Index clamped = total(faults.clamped);
-  const Index pixels = total(own_pixels);
+  const Index pixels = total(faults.pixels);
   if (pixels > 0 && zeroed == pixels) {
     throw InputError(
         fmt::format("no pixel of {} is usable: {} are not finite, and {} have a flat no "
@@ -181,6 +204,16 @@ void ScanInput::report(const tomo::PixelFaults& faults, Index own_pixels) const 
                     scan_.projections->name(), non_finite, dead));
   }
   const Console& console = context_.console;
+  if (correction_.zinger_threshold) {
+    const Index zingers = total(faults.zingers);
+    console.note("zingers: {} pixel(s) were replaced", zingers);
+    if (zingers > pixels / 20)
+      console.warn(
+          "--zingers replaced over 5 % of the pixels, and so blurs the data; its threshold is in "
+          "the data's units");
+  }
+  if (ring_window_)
+    console.note("rings: {} dead pixel(s) were filled in", total(share.dead_columns));
   if (non_finite > 0)
     console.warn("{} non-finite pixel(s) were filled in along their rows", non_finite);
   if (dead > 0)

@@ -1,9 +1,10 @@
 // The options that say where projections are and what they hold, and the steps that read them.
 #pragma once
 
-#include "jobs/tomo/geometry_settings.hpp"
+#include "jobs/tomo/angle_settings.hpp"
+#include "jobs/tomo/correction_settings.hpp"
 #include "src/tomo/center.hpp"
-#include "src/tomo/decomposition.hpp"
+#include "src/tomo/share_reader.hpp"
 
 namespace ff::jobs {
 
@@ -16,6 +17,7 @@ struct ScanSettings {
   std::optional<double> air_level;
   double least_transmission = tomo::Correction{}.least_transmission;
   AngleSettings angles;
+  CorrectionSettings corrections;  ///< which the job declares
 
   void declare(Options& options);
 };
@@ -27,22 +29,31 @@ class ScanInput {
 
   [[nodiscard]] const tomo::Scan& scan() const { return scan_; }
   [[nodiscard]] const Shape& shape() const { return scan_.projections->shape(); }
+  [[nodiscard]] tomo::Window window() const { return correction_.window_on(scan_); }
 
   /// Throws InputError unless `source` gives one of `things` for each view.
   void require_per_view(const std::string& source, Index count, const std::string& things) const;
 
-  /// Rank 0 searches these rows; every rank gets the result. Collective.
-  [[nodiscard]] tomo::Center find_center(Range rows) const;
+  /// Rank 0 searches these rows of the window; every rank gets the result. Collective.
+  [[nodiscard]] tomo::Center find_center(Range rows, bool level_rays) const;
+
+  /// For every rank's share of a geometry whose pixels are the window's bins.
+  [[nodiscard]] tomo::ShareReader reader(const tomo::Geometry& geometry,
+                                         const std::vector<tomo::Share>& shares) const;
 
   /// Reads this rank's share as line integrals, and reports the faulty pixels of all. Collective.
-  [[nodiscard]] Array<float> load(const tomo::Share& share) const;
+  [[nodiscard]] Array<float> load(const tomo::Geometry& geometry,
+                                  const std::vector<tomo::Share>& shares) const;
 
  private:
-  void report(const tomo::PixelFaults& faults, Index own_pixels) const;
+  void read_angles(const ScanSettings& settings, bool needed);
+  void report(const tomo::CorrectedShare& share) const;
 
   const Context& context_;
   tomo::Scan scan_;
   tomo::Correction correction_;
+  std::optional<double> paganin_strength_;  ///< for the file's pixels in a parallel beam
+  std::optional<int> ring_window_;
 };
 
 /// Says how a file would be read with no options.

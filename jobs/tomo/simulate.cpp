@@ -16,76 +16,140 @@ class Simulate final : public Job {
  public:
   void declare(Options& options) override {
     output_.declare(options).required();
-    options.add("shape", shape_, "The object's size in voxels, which equal pixels")
+    tiff_.declare(options);
+    options.add("shape", shape_, "The object's size in voxels")
         .shown_as("Z,Y,X")
         .length({3})
         .within(1, longest_side);
     options
+        .add("detector", detector_,
+             "The detector's size in pixels (default: it sees the whole object)")
+        .shown_as("ROWS,COLUMNS")
+        .length({2})
+        .within(1, longest_side);
+    options
         .add("views", views_,
-             "How many even steps, by default over 0 to 180 degrees (default: 360)")
+             "How many even steps, by default over 180 degrees, or 360 for a cone or laminography "
+             "(default: 360)")
         .within(1, most_views);
     angles_.declare(options);
-    options.add("center", center_, "The column onto which the axis projects (default: the middle)")
-        .within(-longest_side, 2 * longest_side);
+    geometry_.declare(options, "the middle");
+    options
+        .add("warp", warp_,
+             "Deform the object during the scan, by up to this many voxels; writes /deform")
+        .within(0, longest_side);
     options.add("photons", photons_, "Open-beam counts per pixel").within(1, 1e12);
     options.add("noise", noise_, "Add Poisson noise");
   }
 
   void run(const Context& context) override {
-    if (views_ && !angles_.angles.empty())
-      throw InputError("--views and --angles both give the views.\nDrop one of them.");
-    const std::vector<double> degrees = angles_.degrees(views_.value_or(360));
-    const Shape frames{std::ssize(degrees), shape_[0], std::max(shape_[1], shape_[2])};
-    const double center = center_.value_or(middle_of(frames[2]));
-    center_ = center;
-    context.console.note("{} views of {} x {} pixels, about column {:g}", frames[0], frames[1],
-                         frames[2], center);
-    plan(context, frames);
-    const Outputs outputs(context, output_, MainArray{"/truth", shape_});
+    geometry_.check(angles_, context.console);
+    const bool listed = !geometry_.vectors.empty();
+    if (views_ && (listed || !angles_.angles.empty()))
+      throw InputError(fmt::format("--views and --{} both give the views.\nDrop one of them.",
+                                   listed ? "vectors" : "angles"));
+    const std::vector<double> degrees =
+        listed ? std::vector<double>()
+               : angles_.degrees(views_.value_or(360), geometry_.beam.level() ? 180 : 360);
+    const ScanGeometry scan = make_geometry(degrees);
+    const Geometry& geometry = scan.used;
+    const Shape frames = geometry.projections();
+    if (!listed) geometry_.center = geometry_.center.value_or(middle_of(frames[2]));
+    context.console.note(
+        "{} views of {} x {} pixels{}", frames[0], frames[1], frames[2],
+        geometry_.center ? fmt::format(", about column {:g}", *geometry_.center) : "");
+    plan(context, geometry);
+    const Outputs outputs(context, output_,
+                          tiff_.main_array(context.console, output_, "/truth", shape_));
     if (output_.dry_run) return;
 
-    const std::vector<Ellipsoid> object = absorbing_specimen(shape_);
-    const auto lowest = static_cast<float>(-middle_of(shape_[0]));
-    const auto exposure = [&](double photons, Index first_frame) {
-      return Exposure{static_cast<float>(photons), dark_counts, noise_,
+    const auto exposure = [&](Index first_frame) {
+      return Exposure{static_cast<float>(photons_), dark_counts, noise_,
                       static_cast<std::uint64_t>(output_.seed), first_frame};
     };
     outputs.write([&](io::ResultFile& file) {
       // Each rank makes and writes a range of the first axis of one array after another.
       const auto make = [&](const std::string& name, const Shape& shape,
-                            const io::Attributes& attributes, auto draw) {
+                            const io::Attributes& attributes, auto fill_part) {
         Box part = whole_box(shape);
         part[0] = share_of(part[0], context.world.size(), context.world.rank());
         const Array<float> values = zeros<float>(shape_of(part), context.device());
-        draw(part[0], values);
+        fill_part(part[0], values);
         file.write<float>(name, shape, part, values, attributes);
       };
       const io::Attributes counts{{"axes", "theta:y:x"}, {"units", "counts"}};
       make("/exchange/data", frames, counts, [&](Range views, const View<float>& values) {
-        project_ellipsoids(object,
-                           to_radians({degrees.begin() + views.begin, degrees.begin() + views.end}),
-                           static_cast<float>(center), lowest, values);
-        expose(exposure(photons_, flat_frames + views.begin), values);
+        project(geometry, degrees, views, values);
+        expose(exposure(flat_frames + views.begin), values);
       });
       make("/exchange/data_white", {flat_frames, frames[1], frames[2]}, counts,
-           [&](Range flats, const View<float>& values) {
-             expose(exposure(photons_, flats.begin), values);
-           });
+           [&](Range flats, const View<float>& values) { expose(exposure(flats.begin), values); });
       make("/exchange/data_dark", {1, frames[1], frames[2]}, counts,
            [&](Range, const View<float>& values) { fill(values, dark_counts); });
-      make("/truth", shape_, {{"axes", "z,y,x"}, {"units", "1/pixel"}},
-           [&](Range slices, const View<float>& values) {
-             draw_ellipsoids(object, Profile::solid, lowest + static_cast<float>(slices.begin),
-                             values);
-           });
-      file.write_table("/exchange/theta", {frames[0]}, degrees,
-                       {{"axes", "theta"}, {"units", "degrees"}});
-      write_center(file, center);
+      make("/truth", shape_,
+           volume_attributes({}, geometry, geometry_.has_lengths() ? "1/length" : "1/pixel"),
+           [&](Range slices, const View<float>& values) { draw(geometry, slices.begin, values); });
+      if (!listed)
+        file.write_table("/exchange/theta", {frames[0]}, degrees,
+                         {{"axes", "theta"}, {"units", "degrees"}});
+      write_geometry(file, scan, degrees, geometry_.center);
+      if (geometry.deformation) {
+        const KeyFields& field = geometry.deformation->field;
+        file.write_table("/deform", field.stored_shape(), field.stored_values(),
+                         {{"axes", "key,component,z,y,x"}, {"units", "voxels"}});
+      }
     });
   }
 
  private:
-  void plan(const Context& context, const Shape& frames) const {
+  /// A rigid scan about z, with voxels that equal the pixels. Its line integrals have a formula.
+  [[nodiscard]] bool plain() const {
+    const GeometrySettings& given = geometry_;
+    return given.beam.level() && !given.has_lengths() && !given.center_row && given.tilt.empty() &&
+           given.shifts.empty() && given.volume_center.empty() && !warp_;
+  }
+
+  ScanGeometry make_geometry(const std::vector<double>& degrees) {
+    if (detector_.empty() && plain()) detector_ = {shape_[0], std::max(shape_[1], shape_[2])};
+    ScanGeometry scan = geometry_.around(shape_, degrees, detector_);
+    if (!warp_) return scan;
+    Deformation deformation{
+        test_warp(shape_, *warp_), {}, even_times(std::ssize(scan.recorded), 2)};
+    check_unfolded(deformation.field, shape_, "--warp");
+    scan.used.deformation = std::make_shared<const Deformation>(std::move(deformation));
+    return scan;
+  }
+
+  /// It absorbs as much at any voxel size.
+  void draw(const Geometry& geometry, Index first_slice, const View<float>& slab) const {
+    draw_ellipsoids(absorbing_specimen(shape_), Profile::solid,
+                    static_cast<float>(static_cast<double>(first_slice) - middle_of(shape_[0])),
+                    slab);
+    combine(static_cast<float>(1 / geometry.voxel.x), slab, 0, slab);
+  }
+
+  [[nodiscard]] Share share_for(Range views) const {
+    return {views, {0, detector_[0]}, {0, shape_[0]}};
+  }
+
+  void project(const Geometry& geometry, const std::vector<double>& degrees, Range views,
+               const View<float>& frames) const {
+    if (plain()) {
+      project_ellipsoids(absorbing_specimen(shape_),
+                         to_radians({degrees.begin() + views.begin, degrees.begin() + views.end}),
+                         static_cast<float>(geometry_.center.value_or(0)),
+                         static_cast<float>(-middle_of(geometry.rows)), frames);
+      return;
+    }
+    const Array<float> volume(shape_, frames.device());
+    draw(geometry, 0, volume);
+    Projector(geometry, share_for(views), RankGrid(Communicator::self(), {}),
+              {frames.device(), BackProjection::voxel_driven, Precision::full})
+        .forward(volume, frames);
+  }
+
+  void plan(const Context& context, const Geometry& geometry) const {
+    const Shape frames = geometry.projections();
     std::vector<RankPlan> plans;
     for (int rank = 0; rank < context.world.size(); ++rank) {
       const auto share = [&](Index count) {
@@ -94,20 +158,27 @@ class Simulate final : public Job {
       const Index values =
           std::max(share(std::max(frames[0], flat_frames)).size() * frames[1] * frames[2],
                    share(shape_[0]).size() * shape_[1] * shape_[2]);
+      const Index projecting = plain() ? 0
+                                       : element_count(shape_) * Index{sizeof(float)} +
+                                             Projector::bytes(geometry, share_for(share(frames[0])),
+                                                              {context.device()}, Task::project);
       plans.push_back({describe_range("views", share(frames[0])) + ", " +
                            describe_range("slices", share(shape_[0])),
-                       values * Index{sizeof(float)}});
+                       values * Index{sizeof(float)} + projecting});
     }
     check_memory(context, plans, output_.dry_run);
   }
 
   Shape shape_{32, 256, 256};
+  Shape detector_;
   std::optional<Index> views_;
   AngleSettings angles_;
-  std::optional<double> center_;
+  GeometrySettings geometry_;
+  std::optional<double> warp_;
   double photons_ = 100000;
   bool noise_ = true;
   OutputSettings output_;
+  TiffExport tiff_;
 };
 
 }  // namespace

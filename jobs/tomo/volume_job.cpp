@@ -2,7 +2,11 @@
 
 #include <cmath>
 
+#include "src/io/open_array.hpp"
 #include "src/io/rearranged.hpp"
+#include "src/tomo/extents.hpp"
+#include "src/tomo/geometry_checks.hpp"
+#include "src/tomo/orbit.hpp"
 
 namespace ff::jobs {
 
@@ -10,48 +14,68 @@ using namespace tomo;
 
 void VolumeSettings::declare(Options& options, const std::string& usual_center) {
   scan.declare(options);
+  scan.corrections.declare(options);
   output.declare(options).required();
+  tiff.declare(options);
   options.add("shape", shape, "The volume's size in voxels (default: it covers the detector)")
       .shown_as("Z,Y,X")
       .length({3})
       .within(1, longest_side);
   geometry.declare(options, usual_center);
+  deform.declare(options);
   compute.declare(options);
 }
 
-Geometry volume_geometry(const Context& context, VolumeSettings& settings, const ScanInput& input) {
-  Geometry geometry;
-  geometry.rows = input.shape()[1];
-  geometry.columns = input.shape()[2];
-  settings.geometry.describe_views(input.scan().degrees, geometry);
-  input.require_per_view(settings.geometry.source(), std::ssize(geometry.views), "vectors");
-  geometry.volume = {1, 1, 1};
-  require_about_z(geometry, settings.geometry.source());  // before its lengths are used
+void SumSettings::declare(Options& options) {
+  options.add("scale", scale, "Multiply the result by this");
+  options.add("add-to", earlier, "Then add this array, which has the result's shape").path();
+}
 
+void SumSettings::apply(const Context& context, const io::Source& array, const Box& box,
+                        const Communicator& holders, const View<float>& values) const {
+  if (scale != 1) combine(static_cast<float>(scale), values, 0, values);
+  if (array) combine(1, load_finite(context, *array, box, holders), 1, values);
+}
+
+ScanGeometry volume_geometry(VolumeSettings& settings, const ScanInput& input, bool mirrored) {
+  const std::string source = settings.geometry.source();
+  ScanGeometry described = settings.geometry.describe(
+      input.scan().degrees, {input.shape()[1], input.shape()[2]}, input.window());
+  Geometry& geometry = described.used;
+  input.require_per_view(source, std::ssize(geometry.views), "vectors");
+  auto columns = static_cast<double>(geometry.columns);
+  if (mirrored) {
+    const double offset =
+        axis_column(geometry, fit_orbit(geometry), geometry.views[0]) - middle_of(geometry.columns);
+    columns += 2 * std::round(std::fmin(std::abs(offset), columns / 2));
+  }
+  geometry.volume = settings.shape.empty() ? volume_covering(geometry, columns) : settings.shape;
+  check_volume(geometry, source);
+  if (!rows_touching(geometry, {0, geometry.volume[0]}).empty()) return described;
+  throw InputError(fmt::format(
+      "{}: no detector row sees the volume.\nCheck the detector's height, and --shape.", source));
+}
+
+void settle_geometry(const Context& context, VolumeSettings& settings, BackProjection back,
+                     ScanGeometry& geometry) {
+  const Console& console = context.console;
+  Geometry& used = geometry.used;
+  const Index columns = geometry.recorded_columns;
   const std::optional<double> center = settings.geometry.center;
-  if (center && std::abs(*center - middle_of(geometry.columns)) > middle_of(geometry.columns + 1)) {
-    context.console.warn("--center {:g} is not among the detector's {} columns", *center,
-                         geometry.columns);
-  }
-
-  const Vector3 voxel = geometry.voxel;
-  if (settings.shape.empty()) {
-    const auto voxels = [](double length, double side) {
-      return std::clamp<Index>(std::llround(length / side), 1, longest_side);
-    };
-    const double width = static_cast<double>(geometry.columns) * ray_spacing(geometry.views[0]);
-    const double height = static_cast<double>(geometry.rows) * std::abs(geometry.views[0].v.z);
-    settings.shape = {voxels(height, voxel.z), voxels(width, voxel.y), voxels(width, voxel.x)};
-  }
-  geometry.volume = settings.shape;
-  context.console.note("volume: {} voxels of {:g} x {:g} x {:g}{}", io::describe(geometry.volume),
-                       voxel.z, voxel.y, voxel.x, settings.geometry.has_lengths() ? "" : " pixels");
-  if (RowMap(geometry).rows_touching({0, geometry.volume[0]}).empty()) {
-    throw InputError(fmt::format(
-        "{}: no detector row sees the volume.\nCheck the detector's height, and --shape.",
-        settings.geometry.source()));
-  }
-  return geometry;
+  if (center && std::abs(*center - middle_of(columns)) > middle_of(columns + 1))
+    console.warn("--center {:g} is not among the detector's {} columns", *center, columns);
+  if (used.beam == Beam::cone) console.note("cone beam: magnification {:.4g}", magnification(used));
+  settings.shape = used.volume;
+  const Vector3 middle = used.center;
+  console.note("volume: {} voxels of {:g} x {:g} x {:g}{}{}", io::describe(used.volume),
+               used.voxel.z, used.voxel.y, used.voxel.x,
+               settings.geometry.has_lengths() ? "" : " pixels",
+               length(middle) == 0
+                   ? ""
+                   : fmt::format(", about z {:g}, y {:g}, x {:g}", middle.z, middle.y, middle.x));
+  used.deformation = settings.deform.load(context, used, back != BackProjection::matched);
+  if (used.deformation) check_volume(used, settings.geometry.source());
+  if (back == BackProjection::matched) check_cone_angle(used, settings.geometry.source());
 }
 
 io::Source open_volume(const std::string& name) {
@@ -67,32 +91,40 @@ io::Source open_volume(const std::string& name) {
   return volume;
 }
 
-void write_volume(io::ResultFile& file, const VolumeSettings& settings, const Scan& scan,
-                  const Geometry& geometry, const Partition& partition,
-                  const View<const float>& slab, const std::string& units) {
-  const Vector3 voxel = geometry.voxel;
-  io::Attributes attributes{
-      {"axes", "z,y,x"}, {"voxel_size", std::vector{voxel.z, voxel.y, voxel.x}}, {"units", units}};
+io::Attributes volume_attributes(const Scan& scan, const Geometry& geometry,
+                                 const std::string& units) {
+  const auto slowest_first = [](Vector3 vector) {
+    return std::vector{vector.z, vector.y, vector.x};
+  };
+  io::Attributes attributes{{"axes", "z,y,x"},
+                            {"voxel_size", slowest_first(geometry.voxel)},
+                            {"volume_center", slowest_first(geometry.center)},
+                            {"units", units}};
   if (scan.pixel_size) {
-    attributes["recorded_pixel_size"] = std::vector{*scan.pixel_size};
-    attributes["recorded_pixel_units"] = scan.pixel_units;
+    attributes["recorded_pixel_size"] = std::vector{scan.pixel_size->value};
+    attributes["recorded_pixel_units"] = scan.pixel_size->units;
   }
-  const Range slices = partition.share.slices;
-  Box part = volume_box(geometry, partition.share);
+  return attributes;
+}
+
+void write_volume(io::ResultFile& file, const Geometry& geometry, const Partition& partition,
+                  const View<const float>& slab, const io::Attributes& attributes) {
+  const Range slices = partition.share().slices;
+  Box part = volume_box(geometry, partition.share());
   part[0] = share_of(slices, partition.grid.row.size(), partition.grid.row.rank());
   file.write<float>("/volume", geometry.volume, part, slab.part(part[0].shifted(-slices.begin)),
                     attributes);
-  write_geometry(file, geometry, scan.degrees, settings.geometry.center);
 }
 
-void write_geometry(io::ResultFile& file, const Geometry& geometry,
+void write_geometry(io::ResultFile& file, const ScanGeometry& geometry,
                     const std::vector<double>& degrees, std::optional<double> center) {
-  file.write_table("/vectors", {std::ssize(geometry.views), 12}, vector_table(geometry.views),
-                   {{"axes", "view,component"}});
+  file.write_table("/vectors", {std::ssize(geometry.recorded), 12}, vector_table(geometry.recorded),
+                   {{"axes", "view,component"},
+                    {"beam", geometry.used.beam == Beam::cone ? "cone" : "parallel"}});
   if (degrees.empty()) return;
   file.write_table("/angles", {std::ssize(degrees)}, degrees,
                    {{"axes", "view"}, {"units", "degrees"}});
-  write_center(file, center.value_or(middle_of(geometry.columns)));
+  write_center(file, center.value_or(middle_of(geometry.recorded_columns)));
 }
 
 void write_center(io::ResultFile& file, double column) {

@@ -16,11 +16,12 @@ void check(cufftResult status, const char* action) {
 /// A plan without a work area, so that the owner can count that memory and share it.
 class CufftPlan {
  public:
-  CufftPlan(long long length, long long rows, cufftType type) {
+  CufftPlan(const Shape& signal, cufftType type) {
+    std::vector<long long> sides(signal.begin() + 1, signal.end());
     check(cufftCreate(&handle_), "creating a plan");
     check(cufftSetAutoAllocation(handle_, 0), "creating a plan");
-    check(cufftMakePlanMany64(handle_, 1, &length, nullptr, 1, 0, nullptr, 1, 0, type, rows,
-                              &work_bytes_),
+    check(cufftMakePlanMany64(handle_, static_cast<int>(sides.size()), sides.data(), nullptr, 1, 0,
+                              nullptr, 1, 0, type, signal[0], &work_bytes_),
           "planning");
     check(cufftSetStream(handle_, compute_stream()), "choosing a stream");
   }
@@ -41,8 +42,8 @@ class CufftRealFft final : public RealFft {
   CufftRealFft(const View<float>& signal, const View<Complex>& spectrum)
       : signal_(signal.data()),
         spectrum_(reinterpret_cast<cufftComplex*>(spectrum.data())),
-        forward_(signal.extent(1), signal.extent(0), CUFFT_R2C),
-        inverse_(signal.extent(1), signal.extent(0), CUFFT_C2R),
+        forward_(signal.shape(), CUFFT_R2C),
+        inverse_(signal.shape(), CUFFT_C2R),
         work_(allocate(Device::cuda,
                        std::max({forward_.work_bytes(), inverse_.work_bytes(), Index{1}}))) {
     check(cufftSetWorkArea(forward_.handle(), work_.get()), "setting the work area");

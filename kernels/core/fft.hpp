@@ -21,8 +21,8 @@ constexpr Index smooth_length(Index least, Index unit) {
   return units * unit;
 }
 
-/// Unnormalised 1-D transforms between the rows of `signal` [row, n] and `spectrum`
-/// [row, n/2 + 1], which must outlive the plan. The forward sign is -1.
+/// Unnormalised transforms between `signal` [item, ..., n] and `spectrum` [item, ..., n/2 + 1],
+/// over all axes but the first. Both must outlive the plan. The forward sign is -1.
 class RealFft {
  public:
   virtual ~RealFft() = default;

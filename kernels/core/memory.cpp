@@ -13,6 +13,11 @@ namespace {
 struct Usage {
   Index now = 0;
   Index peak = 0;
+
+  void add(Index bytes) {
+    now += bytes;
+    peak = std::max(peak, now);
+  }
 };
 
 Usage& usage(Device device) {
@@ -45,17 +50,25 @@ void ReleaseMemory::operator()(void* data) const {
 Memory allocate(Device device, Index bytes) {
   if (bytes == 0) return {nullptr, {device, 0}};
   void* data = dispatch(device, [&](auto backend) { return try_allocate(backend, bytes); });
-  Usage& used = usage(device);
-  if (data == nullptr) {
-    throw InputError(std::string("the job does not fit in ") +
-                     (device == Device::cuda ? "GPU" : "host") +
-                     " memory: " + std::to_string(bytes / 1000000) + " MB were needed on top of " +
-                     std::to_string(used.now / 1000000) +
-                     " MB.\nUse more ranks with memory of their own, or a smaller size.");
-  }
-  used.now += bytes;
-  used.peak = std::max(used.peak, used.now);
+  if (data == nullptr) refuse_allocation(device, bytes);
+  usage(device).add(bytes);
   return {data, {device, bytes}};
+}
+
+ForeignMemory::ForeignMemory(Device device, Index bytes) : device_(device), bytes_(bytes) {
+  usage(device).add(bytes);
+}
+
+ForeignMemory::~ForeignMemory() {
+  usage(device_).now -= bytes_;
+}
+
+void refuse_allocation(Device device, Index bytes) {
+  throw InputError(std::string("the job does not fit in ") +
+                   (device == Device::cuda ? "GPU" : "host") +
+                   " memory: " + std::to_string(bytes / 1000000) + " MB were needed on top of " +
+                   std::to_string(usage(device).now / 1000000) +
+                   " MB.\nUse more ranks with memory of their own, or a smaller size.");
 }
 
 Index peak_memory(Device device) {

@@ -19,6 +19,22 @@ using Memory = std::unique_ptr<void, ReleaseMemory>;
 /// Uninitialised, and aligned for vector loads. Throws InputError where the device is full.
 Memory allocate(Device device, Index bytes);
 
+/// Counts memory that a library allocates, such as a texture's, for as long as this lives.
+class ForeignMemory {
+ public:
+  ForeignMemory(Device device, Index bytes);
+  ForeignMemory(const ForeignMemory&) = delete;
+  ForeignMemory& operator=(const ForeignMemory&) = delete;
+  ~ForeignMemory();
+
+ private:
+  Device device_;
+  Index bytes_;
+};
+
+/// Throws the InputError for an allocation that has failed.
+[[noreturn]] void refuse_allocation(Device device, Index bytes);
+
 /// The most bytes that were allocated at once since reset_peak_memory.
 Index peak_memory(Device device);
 void reset_peak_memory(Device device);

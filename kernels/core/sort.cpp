@@ -1,17 +1,23 @@
 #include "kernels/core/sort.hpp"
 
+#include "kernels/core/elementwise.hpp"
+
 namespace ff {
 namespace {
 
 void sort_by_key(Cpu, const View<std::uint64_t>& keys, const View<std::uint32_t>& values, int) {
-  std::vector<std::pair<std::uint64_t, Index>> order(keys.size());
-  for (Index i = 0; i < std::ssize(order); ++i) order[i] = {keys.data()[i], i};
-  std::sort(order.begin(), order.end());
+  const Index length = keys.shape().back();
   const std::vector<std::uint32_t> unsorted = download(values);
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    keys.data()[i] = order[i].first;
-    values.data()[i] = unsorted[order[i].second];
-  }
+  std::vector<std::pair<std::uint64_t, Index>> order(keys.size());
+  for_each(Cpu{}, keys.size() / length, [&](Index number) {
+    const Range run{number * length, (number + 1) * length};
+    for (Index i = run.begin; i < run.end; ++i) order[i] = {keys.data()[i], i};
+    std::sort(order.begin() + run.begin, order.begin() + run.end);
+    for (Index i = run.begin; i < run.end; ++i) {
+      keys.data()[i] = order[i].first;
+      values.data()[i] = unsorted[order[i].second];
+    }
+  });
 }
 
 }  // namespace

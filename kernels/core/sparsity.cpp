@@ -17,9 +17,11 @@ void soft_threshold(const Voxels& voxels, const Lattice& spared, float threshold
 }
 
 void subtract_divergence(const Voxels& voxels, const View<const float>& image,
-                         const View<const float>& field, const View<float>& result) {
+                         const View<const float>& field, const View<const float>& mask,
+                         Bounds bounds, const View<float>& result) {
   for_each(image.device(), voxels.count(),
-           loops::SubtractDivergence{voxels, image.data(), field.data(), result.data()});
+           loops::SubtractDivergence{voxels, image.data(), field.data(), mask.data(), bounds,
+                                     result.data()});
 }
 
 void add_gradient(const Voxels& voxels, const View<const float>& image, float step, float radius,

@@ -1,9 +1,9 @@
-// The steps of sparsity penalties, on periodic images.
+// The steps of sparsity penalties, on images.
 #pragma once
 
 #include <cmath>
 
-#include "kernels/core/array.hpp"
+#include "kernels/core/vector_ops.hpp"
 
 namespace ff {
 
@@ -11,6 +11,7 @@ namespace ff {
 struct Voxels {
   Index sides[3];
   int parts;
+  bool periodic = true;  ///< differences wrap round the faces; wavelets always do
 
   [[nodiscard]] FF_HD Index count() const { return sides[0] * sides[1] * sides[2]; }
   [[nodiscard]] FF_HD Index stride(int axis) const {
@@ -51,9 +52,11 @@ void reflect_pairs(const Voxels& voxels, const Lattice& lattice, const Reflectio
 void soft_threshold(const Voxels& voxels, const Lattice& spared, float threshold,
                     const View<float>& image);
 
-/// With D x = x[n] - x[n - e_axis] and a field [axis, z, y, x, part]: result = image - D^T field.
+/// With D x = x[n] - x[n - e_axis] and a field [axis, z, y, x, part]:
+/// result = clamp(image - mask D^T field). The mask may be absent.
 void subtract_divergence(const Voxels& voxels, const View<const float>& image,
-                         const View<const float>& field, const View<float>& result);
+                         const View<const float>& field, const View<const float>& mask,
+                         Bounds bounds, const View<float>& result);
 
 /// field += step D image, after which each voxel's vector is shortened to `radius`.
 void add_gradient(const Voxels& voxels, const View<const float>& image, float step, float radius,
@@ -123,6 +126,8 @@ struct SubtractDivergence {
   Voxels voxels;
   const float* image;
   const float* field;
+  const float* mask;
+  Bounds bounds;
   float* result;
   FF_HD void operator()(Index voxel) const {
     const int parts = voxels.parts;
@@ -136,7 +141,8 @@ struct SubtractDivergence {
       }
     }
     for (int part = 0; part < 2 && part < parts; ++part) {
-      result[voxel * parts + part] = image[voxel * parts + part] - sums[part];
+      const float change = mask == nullptr ? sums[part] : mask[voxel] * sums[part];
+      result[voxel * parts + part] = bounds.clamp(image[voxel * parts + part] - change);
     }
   }
 };
@@ -154,6 +160,7 @@ struct AddGradient {
     for (int axis = 0; axis < 3; ++axis) {
       if (voxels.sides[axis] == 1) continue;
       const Index previous = voxels.neighbour(voxel, axis, -1);
+      if (previous > voxel && !voxels.periodic) continue;
       for (int part = 0; part < 2 && part < parts; ++part) {
         vector[axis][part] = field[(axis * voxels.count() + voxel) * parts + part] +
                              step * (image[voxel * parts + part] - image[previous * parts + part]);

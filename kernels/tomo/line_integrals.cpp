@@ -21,25 +21,30 @@ Array<float> FrameMean::result() const {
   return means;
 }
 
-Index to_line_integrals(const FlatField& field, const View<float>& frames) {
+void to_transmission(const View<const float>& dark, const View<const float>& flat,
+                     const View<float>& frames) {
   const Shape frame{frames.extent(1), frames.extent(2)};
-  ensure(field.dark.shape() == frame && field.flat.shape() == frame,
+  ensure(dark.shape() == frame && flat.shape() == frame,
          "flats and darks must have the frames' shape");
+  for_each(frames.device(), frames.size(),
+           loops::Transmission{dark.data(), flat.data(), flat.size(), frames.data()});
+}
+
+Index to_line_integrals(float least_transmission, const View<float>& frames, Counted counted) {
   return static_cast<Index>(
       sum_over(frames.device(), frames.size(),
-               loops::LineIntegral{field.dark.data(), field.flat.data(), field.flat.size(),
-                                   field.least_transmission, frames.data()}));
+               loops::LineIntegral{least_transmission, counted, frames.data()}));
 }
 
-Index count_non_finite(const View<const float>& values) {
+Index count_non_finite(const View<const float>& frames, Counted counted) {
   return static_cast<Index>(
-      sum_over(values.device(), values.size(), loops::IsNonFinite{values.data()}));
+      sum_over(frames.device(), frames.size(), loops::IsNonFinite{frames.data(), counted}));
 }
 
-Index bridge_non_finite(const View<float>& frames) {
+Index bridge_non_finite(float air, const View<float>& frames, Counted counted) {
   const Index columns = frames.shape().back();
-  return static_cast<Index>(
-      sum_over(frames.device(), frames.size() / columns, loops::BridgeRow{frames.data(), columns}));
+  return static_cast<Index>(sum_over(frames.device(), frames.size() / columns,
+                                     loops::BridgeRow{air, counted, frames.data(), columns}));
 }
 
 }  // namespace ff::tomo

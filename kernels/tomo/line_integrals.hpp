@@ -20,22 +20,32 @@ class FrameMean {
   Array<float> counts_;
 };
 
-struct FlatField {
-  View<const float> dark;  ///< [row, column], in counts
-  View<const float> flat;
-  float least_transmission;
+/// The pixels of each frame whose faults count: others are counted by another rank.
+struct Counted {
+  Index pixels = 1;  ///< of a frame
+  Index first = 0;
+  Index end = 1;
+
+  [[nodiscard]] FF_HD double at(Index i) const {
+    return end - first == pixels || (i % pixels >= first && i % pixels < end) ? 1 : 0;
+  }
 };
 
-/// Beer-Lambert, in place on frames [view, row, column]: -ln max((I - dark)/(flat - dark), floor).
-/// Non-finite counts and dead pixels (flat <= dark) become NaN. Returns how many met the floor.
-Index to_line_integrals(const FlatField& field, const View<float>& frames);
+// These work in place on frames [view, row, column].
 
-Index count_non_finite(const View<const float>& values);
+/// (I - dark) / (flat - dark). Non-finite counts and dead pixels (flat <= dark) become NaN.
+void to_transmission(const View<const float>& dark, const View<const float>& flat,
+                     const View<float>& frames);
 
-/// Replaces each run of non-finite values in a row (the last axis) by the straight line between
-/// its finite neighbours; at a row's end by the one neighbour, and where there is none by 0.
-/// Returns how many values became 0 for that reason.
-Index bridge_non_finite(const View<float>& frames);
+/// Beer-Lambert: -ln max(T, floor). Returns how many met the floor.
+Index to_line_integrals(float least_transmission, const View<float>& frames, Counted counted = {});
+
+Index count_non_finite(const View<const float>& frames, Counted counted = {});
+
+/// Replaces each run of non-finite values in a row by the straight line between its finite
+/// neighbours; at a row's end by the one neighbour, and where there is none by `air`.
+/// Returns how many values became air.
+Index bridge_non_finite(float air, const View<float>& frames, Counted counted = {});
 
 namespace loops {
 
@@ -64,32 +74,39 @@ struct DivideSums {
   }
 };
 
-struct LineIntegral {
+struct Transmission {
   const float* dark;
   const float* flat;
   Index pixels;
-  float least_transmission;
   float* frames;
-  FF_HD double operator()(Index i) const {
+  FF_HD void operator()(Index i) const {
     const Index pixel = i % pixels;
     const float open_beam = flat[pixel] - dark[pixel];
     const float transmission = (frames[i] - dark[pixel]) / open_beam;
-    if (!(open_beam > 0) || !std::isfinite(transmission)) {
-      frames[i] = NAN;
-      return 0;
-    }
-    const bool clamped = transmission < least_transmission;
-    frames[i] = -std::log(clamped ? least_transmission : transmission);
-    return clamped ? 1 : 0;
+    frames[i] = open_beam > 0 && std::isfinite(transmission) ? transmission : NAN;
+  }
+};
+
+struct LineIntegral {
+  float least_transmission;
+  Counted counted;
+  float* frames;
+  FF_HD double operator()(Index i) const {
+    const bool clamped = frames[i] < least_transmission;
+    frames[i] = -std::log(clamped ? least_transmission : frames[i]);
+    return clamped ? counted.at(i) : 0;
   }
 };
 
 struct IsNonFinite {
   const float* values;
-  FF_HD double operator()(Index i) const { return std::isfinite(values[i]) ? 0 : 1; }
+  Counted counted;
+  FF_HD double operator()(Index i) const { return std::isfinite(values[i]) ? 0 : counted.at(i); }
 };
 
 struct BridgeRow {
+  float air;
+  Counted counted;
   float* frames;
   Index columns;
   FF_HD double operator()(Index number) const {
@@ -98,7 +115,7 @@ struct BridgeRow {
     bool blank = false;
     for (Index right = 0; right <= columns; ++right) {
       if (right < columns && !std::isfinite(row[right])) continue;
-      const float only = left >= 0 ? row[left] : 0;
+      const float only = left >= 0 ? row[left] : air;
       const float to = right < columns ? row[right] : only;
       const float from = left >= 0 ? row[left] : to;
       for (Index column = left + 1; column < right; ++column) {
@@ -108,7 +125,7 @@ struct BridgeRow {
       blank = left < 0;
       left = right;
     }
-    return blank ? static_cast<double>(columns) : 0;
+    return blank ? static_cast<double>(columns) * counted.at(number * columns) : 0;
   }
 };
 

@@ -15,24 +15,23 @@ Index batch_rows(Index rows, Index length) {
 
 }  // namespace
 
-Index padded_row_length(Index columns) {
-  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(2 * columns)));
+Index RowFilter::length() const {
+  const Index reach = repeats + std::max(kept.end, columns - kept.begin);
+  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(2 * reach)));
 }
 
-Index row_filter_bytes(Index rows, Index columns) {
-  const Index length = padded_row_length(columns);
+Index RowFilter::bytes(Index rows) const {
   constexpr Index buffers = 3;  // the rows, their spectra and the transform's work area
-  return buffers * batch_rows(rows, length) * (length + 2) * Index{sizeof(float)};
+  return buffers * batch_rows(rows, length()) * (length() + 2) * Index{sizeof(float)};
 }
 
-void filter_rows(const std::vector<float>& response, const std::vector<float>& view_weights,
-                 const View<float>& projections) {
+void RowFilter::apply(const std::vector<float>& view_weights, const View<const float>& projections,
+                      const View<float>& filtered) const {
   if (projections.size() == 0) return;
   const Device device = projections.device();
   const Index rows_per_view = projections.extent(1);
   const Index rows = projections.extent(0) * rows_per_view;
-  const Index columns = projections.extent(2);
-  const Index length = padded_row_length(columns);
+  const Index length = this->length();
   const int length_bits = std::countr_zero(static_cast<std::uint64_t>(length));
   ensure(
       std::ssize(response) == length / 2 + 1 && std::ssize(view_weights) == projections.extent(0),
@@ -47,19 +46,22 @@ void filter_rows(const std::vector<float>& response, const std::vector<float>& v
   const auto fft = plan_real_fft(padded, spectra);
 
   for (const Range batch : pieces_of({0, rows}, padded.extent(0))) {
-    float* const first = projections.data() + batch.begin * columns;
     for_each(device, padded.size(),
-             loops::PadRows{first, batch.size(), columns, length_bits, padded.data()});
+             loops::PadRows{projections.data() + batch.begin * columns, batch.size(),
+                            static_cast<int>(columns), static_cast<int>(repeats), length_bits,
+                            padded.data()});
     fft->forward();
     for_each(device, 2 * spectra.size(),
              loops::MultiplySpectra{factors.data(), static_cast<unsigned>(factors.size()),
                                     as_floats(spectra).data()});
     fft->inverse();
-    for_each(device, batch.size() * columns,
-             loops::CropRows{padded.data(), length_bits, static_cast<unsigned>(columns),
-                             static_cast<unsigned>(rows_per_view),
-                             static_cast<unsigned>(batch.begin % rows_per_view),
-                             weights.data() + batch.begin / rows_per_view, first});
+    for_each(
+        device, batch.size() * kept.size(),
+        loops::CropRows{padded.data(), length_bits, static_cast<unsigned>(kept.begin + length),
+                        static_cast<unsigned>(kept.size()), static_cast<unsigned>(rows_per_view),
+                        static_cast<unsigned>(batch.begin % rows_per_view),
+                        weights.data() + batch.begin / rows_per_view,
+                        filtered.data() + batch.begin * kept.size()});
   }
 }
 

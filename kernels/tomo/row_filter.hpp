@@ -7,29 +7,42 @@
 
 namespace ff::tomo {
 
-/// The length to which rows are padded with zeros: the first power of two >= 2 columns.
-Index padded_row_length(Index columns);
+struct RowFilter {
+  Index columns = 0;
+  Index repeats = 0;  ///< of a row's first value before it, and of its last after it
+  Range kept{};       ///< the columns of the result, which may lie beyond the row
 
-/// The memory that filter_rows needs beside the projections.
-Index row_filter_bytes(Index rows, Index columns);
+  /// The kernel's real spectrum at the frequencies 0, ..., length() / 2.
+  std::vector<float> response{};
 
-/// In place on projections [view, row, column]. `response` is the kernel's real spectrum at the
-/// frequencies 0, ..., padded_row_length / 2. Each view is also multiplied by its weight.
-void filter_rows(const std::vector<float>& response, const std::vector<float>& view_weights,
-                 const View<float>& projections);
+  /// Rows are padded with zeros to this power of two, so that nothing wraps round.
+  [[nodiscard]] Index length() const;
+
+  /// The memory that it needs beside the projections.
+  [[nodiscard]] Index bytes(Index rows) const;
+
+  /// Both arrays are [view, row, column], and may be one. Each view is multiplied by its weight.
+  void apply(const std::vector<float>& view_weights, const View<const float>& projections,
+             const View<float>& filtered) const;
+};
 
 namespace loops {
 
 struct PadRows {
   const float* rows;
   Index count;  ///< rows past these become zeros
-  Index columns;
+  int columns;
+  int repeats;
   int length_bits;
   float* padded;
   FF_HD void operator()(Index i) const {
     const Index row = i >> length_bits;
-    const Index column = i - (row << length_bits);
-    padded[i] = row < count && column < columns ? rows[row * columns + column] : 0.0F;
+    const auto column = static_cast<int>(i - (row << length_bits));
+    const bool before = column >= (1 << length_bits) - repeats;
+    const int nearest = column < columns ? column : columns - 1;
+    padded[i] = row < count && (before || column < columns + repeats)
+                    ? rows[row * columns + (before ? 0 : nearest)]
+                    : 0.0F;
   }
 };
 
@@ -46,6 +59,7 @@ struct MultiplySpectra {
 struct CropRows {
   const float* padded;
   int length_bits;
+  unsigned first_column;  ///< modulo the padded length
   unsigned columns;
   unsigned rows_per_view;
   unsigned first_row;         ///< within its view
@@ -53,7 +67,8 @@ struct CropRows {
   float* rows;
   FF_HD void operator()(Index i) const {
     const unsigned row = static_cast<unsigned>(i) / columns;
-    const unsigned column = static_cast<unsigned>(i) % columns;
+    const unsigned column =
+        (first_column + static_cast<unsigned>(i) % columns) & ((1U << length_bits) - 1);
     rows[i] = view_weights[(first_row + row) / rows_per_view] *
               padded[(Index{row} << length_bits) + column];
   }

@@ -6,13 +6,9 @@
 #include <vector>
 
 #include "kernels/core/array.hpp"
+#include "kernels/tomo/precision.hpp"
 
 namespace ff::tomo {
-
-enum class Precision : std::uint8_t {
-  fast,  ///< tensor cores may round inputs and weights to half precision; sums are float32
-  full,  ///< float32 throughout
-};
 
 /// One view of a slice: voxel (y, x) lands on the fractional column per_x x + per_y y + offset.
 struct SliceView {

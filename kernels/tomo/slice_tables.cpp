@@ -1,13 +1,6 @@
 #include "kernels/tomo/slice_tables.hpp"
 
 namespace ff::tomo {
-namespace {
-
-Fixed to_fixed(double position) {
-  return std::llround(std::ldexp(position, 32));
-}
-
-}  // namespace
 
 BackTables back_tables(const SliceGeometry& geometry) {
   BackTables tables;

@@ -1,40 +1,10 @@
 // The tables and the arithmetic that the CPU and CUDA slice projectors share.
 #pragma once
 
-#include <cmath>
-#include <cstring>
-
+#include "kernels/tomo/fixed_point.hpp"
 #include "kernels/tomo/slice_projector.hpp"
 
 namespace ff::tomo {
-
-/// A position with 32 bits of fraction. Float32 would be off by 1e-4 at column 2048, and integer
-/// sums do not depend on how the work is cut up.
-using Fixed = std::int64_t;
-
-FF_HD inline float to_float(Fixed position) {
-  return static_cast<float>(position) * 0x1p-32F;
-}
-
-FF_HD inline int whole_part(Fixed position) {
-  return static_cast<int>(position >> 32);
-}
-
-FF_HD inline float fraction(Fixed position) {
-  const std::uint32_t one_plus = 0x3F800000U | (static_cast<std::uint32_t>(position) >> 9U);
-  float value = 0;
-  memcpy(&value, &one_plus, sizeof value);
-  return value - 1;
-}
-
-FF_HD inline float tent(float distance, float inverse_width = 1) {
-  const float weight = 1 - std::fabs(distance) * inverse_width;
-#ifdef __CUDA_ARCH__
-  return __saturatef(weight);
-#else
-  return weight > 0 ? weight : 0;
-#endif
-}
 
 /// Back-projection: voxel (y, x) reads around the column per_x x + per_y y + offset.
 struct alignas(16) BackView {

@@ -5,11 +5,14 @@
 
 #include <cmath>
 
-#include "src/holo/numbered_names.hpp"
 #include "src/io/image.hpp"
+#include "src/io/numbered_names.hpp"
 
 namespace ff::holo {
 namespace {
+
+using io::Family;
+using io::NumberedName;
 
 using Fields = std::vector<std::size_t>;
 
@@ -23,7 +26,7 @@ Family choose_family(const io::Path& folder, const std::string& pattern, Index& 
       pictures.insert(entry.path());
     }
   }
-  const std::vector<Family> families = families_among(pictures);
+  const std::vector<Family> families = io::families_among(pictures);
   if (families.empty()) {
     throw InputError(
         fmt::format("{} has no numbered PNG, BMP, JPEG or TIFF files{}{}.\nName the folder that "

@@ -10,6 +10,7 @@
 #include "src/io/npy.hpp"
 #include "src/io/text_table.hpp"
 #include "src/io/tiff.hpp"
+#include "src/io/tiff_series.hpp"
 
 namespace ff::io {
 namespace {
@@ -30,6 +31,17 @@ Source open_unnamed_dataset(const Hdf5File& file, const std::vector<std::string>
                                file.path().string(), count, fmt::join(names, ", ")));
 }
 
+Source open_all_tiffs(const std::string& name) {
+  const std::set<Path> files = tiff_files(name);
+  const std::vector<Family> families = families_among(files);
+  if (!families.empty() && families[0].size() < files.size()) {
+    input_log().warn(
+        fmt::format("all {} TIFF files of {} are read, though only {} are named like {}",
+                    files.size(), name, families[0].size(), families[0][0].name()));
+  }
+  return open_tiff_series(name, files);
+}
+
 }  // namespace
 
 ArrayName::ArrayName(const std::string& name) : file(name) {
@@ -48,6 +60,7 @@ ArrayName::ArrayName(const std::string& name) : file(name) {
 
 Source open_array(const std::string& name, const std::vector<std::string>& usual) {
   const ArrayName parts(name);
+  if (names_many_files(parts.file)) return open_all_tiffs(name);
   require_file(parts.file);
   if (!parts.dataset.empty()) return Hdf5File(parts.file).array(parts.dataset);
   if (parts.file.extension() == ".cfl") return open_cfl(parts.file);

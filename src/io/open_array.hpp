@@ -16,7 +16,8 @@ struct ArrayName {
 };
 
 /// Apart from .cfl, the content tells the format: HDF5, .npy, TIFF or a text table. An HDF5 file
-/// needs no dataset name if it has one of the `usual` ones, or only one.
+/// needs no dataset name if it has one of the `usual` ones, or only one. A folder or a
+/// pattern stands for its TIFF files.
 Source open_array(const std::string& name, const std::vector<std::string>& usual = {});
 
 /// An attribute of an array that is an HDF5 dataset, if it is one number.

@@ -2,23 +2,32 @@
 
 namespace ff {
 
-Fista::Fista(NormalEquations equations, Penalty& penalty, double lambda, View<float> solution)
-    : equations_(std::move(equations)),
+Fista::Fista(Gradient gradient, double bound, Penalty& penalty, double lambda, View<float> solution)
+    : gradient_(std::move(gradient)),
       penalty_(penalty),
       lambda_(lambda),
       solution_(std::move(solution)),
-      bound_(1.05 * largest_eigenvalue(equations_.op)),
+      bound_(bound),
       ahead_(solution_.shape(), solution_.device()),
       next_(solution_.shape(), solution_.device()) {
   copy(solution_, ahead_);
 }
 
+Fista::Fista(const NormalEquations& equations, Penalty& penalty, double lambda,
+             View<float> solution)
+    : Fista(
+          [equations](const View<const float>& x, const View<float>& gradient) {
+            const Space& space = equations.op.space();
+            equations.op.apply(x, gradient);
+            combine(-1, equations.right_side, 1, gradient);
+            return equations.data_squared + space.inner(x, gradient) -
+                   space.inner(x, equations.right_side);
+          },
+          equations.data_squared == 0 ? 0 : 1.05 * largest_eigenvalue(equations.op), penalty,
+          lambda, std::move(solution)) {}
+
 double Fista::step() {
-  const Space& space = equations_.op.space();
-  equations_.op.apply(ahead_, next_);
-  combine(-1, equations_.right_side, 1, next_);
-  const double squared = equations_.data_squared + space.inner(ahead_, next_) -
-                         space.inner(ahead_, equations_.right_side);
+  const double squared = gradient_(ahead_, next_);
   combine(1, ahead_, static_cast<float>(-1 / bound_), next_);
   penalty_.shrink(static_cast<float>(lambda_ / bound_), next_);
 

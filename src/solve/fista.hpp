@@ -12,21 +12,24 @@ class Fista final : public IterativeMethod {
   /// Arrays that it allocates, of the solution's size.
   static constexpr int arrays = 2;
 
-  /// `solution` holds the start. The operator, the penalty and all views must outlive the method.
-  Fista(NormalEquations equations, Penalty& penalty, double lambda, View<float> solution);
+  /// Overwrites its second argument with A^H (A x - y), and returns |A x - y|^2.
+  using Gradient = std::function<double(const View<const float>&, const View<float>&)>;
+
+  /// No eigenvalue of A^H A is above `bound`. `solution` holds the start. The penalty and all views
+  /// must outlive the method.
+  Fista(Gradient gradient, double bound, Penalty& penalty, double lambda, View<float> solution);
+  Fista(const NormalEquations& equations, Penalty& penalty, double lambda, View<float> solution);
 
   /// The residual is that of the point from which the step starts, ahead of the solution.
   double step() override;
-  [[nodiscard]] bool converged() const override {
-    return bound_ == 0 || equations_.data_squared == 0;
-  }
+  [[nodiscard]] bool converged() const override { return bound_ == 0; }
 
  private:
-  NormalEquations equations_;
+  Gradient gradient_;
   Penalty& penalty_;
   double lambda_;
   View<float> solution_;
-  double bound_;  ///< on the eigenvalues of A^H A
+  double bound_;
   Array<float> ahead_;
   Array<float> next_;
   double momentum_ = 1;

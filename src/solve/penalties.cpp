@@ -6,8 +6,11 @@
 
 namespace ff {
 
-TotalVariation::TotalVariation(const Voxels& voxels, Device device)
+TotalVariation::TotalVariation(const Voxels& voxels, Device device, View<const float> mask,
+                               Bounds bounds)
     : voxels_(voxels),
+      mask_(std::move(mask)),
+      bounds_(bounds),
       field_(zeros<float>({3, voxels.count() * voxels.parts}, device)),
       estimate_({voxels.count() * voxels.parts}, device) {}
 
@@ -16,10 +19,10 @@ void TotalVariation::shrink(float weight, const View<float>& image) {
   const auto axes = std::ranges::count_if(voxels_.sides, [](Index side) { return side > 1; });
   const float step = 0.25F / static_cast<float>(std::max<Index>(axes, 1));  // 1 / |D|^2
   for (int i = 0; i < steps; ++i) {
-    subtract_divergence(voxels_, image, field_, estimate_);
+    subtract_divergence(voxels_, image, field_, mask_, bounds_, estimate_);
     add_gradient(voxels_, estimate_, step, weight, field_);
   }
-  subtract_divergence(voxels_, image, field_, image);
+  subtract_divergence(voxels_, image, field_, mask_, bounds_, image);
 }
 
 WaveletSparsity::WaveletSparsity(const Voxels& voxels, bool shifts, std::uint64_t seed)

@@ -1,4 +1,4 @@
-// Penalties R(x) on a whole periodic image, real or complex.
+// Penalties R(x) on a whole image, real or complex.
 #pragma once
 
 #include "kernels/core/sparsity.hpp"
@@ -19,13 +19,17 @@ class TotalVariation final : public Penalty {
   /// Arrays that it allocates, of the image's size.
   static constexpr int arrays = 4;
 
-  TotalVariation(const Voxels& voxels, Device device);
+  /// A real image stays within the bounds, and keeps its values where the mask, if given, is 0.
+  TotalVariation(const Voxels& voxels, Device device, View<const float> mask = {},
+                 Bounds bounds = {});
 
   /// Takes a few steps on the dual problem, from where the last call ended.
   void shrink(float weight, const View<float>& image) override;
 
  private:
   Voxels voxels_;
+  View<const float> mask_;
+  Bounds bounds_;
   Array<float> field_;
   Array<float> estimate_;
 };

@@ -1,7 +1,5 @@
 #include "src/tomo/about_z.hpp"
 
-#include <fmt/format.h>
-
 #include <cmath>
 
 namespace ff::tomo {
@@ -25,9 +23,9 @@ SliceView columns_of(const Geometry& geometry, const ViewVectors& view) {
   SliceView columns{};
   columns.per_x = -view.ray.y * geometry.voxel.x / per_column;
   columns.per_y = view.ray.x * geometry.voxel.y / per_column;
-  columns.offset = middle_of(geometry.columns) - cross_z(view.ray, view.middle) / per_column -
-                   columns.per_x * middle_of(geometry.volume[2]) -
-                   columns.per_y * middle_of(geometry.volume[1]);
+  columns.offset =
+      middle_of(geometry.columns) - cross_z(view.ray, view.middle - geometry.center) / per_column -
+      columns.per_x * middle_of(geometry.volume[2]) - columns.per_y * middle_of(geometry.volume[1]);
   return columns;
 }
 
@@ -50,51 +48,19 @@ Range within(double a, double b, double reach, Index count) {
 
 }  // namespace
 
-void require_about_z(const Geometry& geometry, const std::string& source) {
-  const ViewVectors& first = geometry.views.at(0);
-  for (std::size_t number = 0; number < geometry.views.size(); ++number) {
-    const ViewVectors& view = geometry.views[number];
-    const auto require = [&](bool holds, std::string_view fault, std::string_view advice) {
-      if (!holds)
-        throw InputError(fmt::format("{}: in view {} {}.\n{}", source, number, fault, advice));
-    };
-    constexpr std::string_view only_about_z =
-        "Only parallel-beam scans about the z axis are supported.";
-    require(std::abs(view.ray.z) <= rounding * in_plane(view.ray), "the rays leave the xy plane",
-            only_about_z);
-    require(std::abs(view.u.z) <= rounding * in_plane(view.u) &&
-                in_plane(view.v) <= rounding * std::abs(view.v.z),
-            "the detector is tilted or rolled", only_about_z);
-    require(
-        std::abs(cross_z(view.ray, view.u)) > rounding * in_plane(view.ray) * in_plane(view.u) &&
-            view.v.z != 0,
-        "a vector is 0, or the detector is edge-on", "Correct the vectors.");
-    require(std::abs(view.v.z - first.v.z) <= rounding * std::abs(first.v.z) &&
-                std::abs(view.middle.z - first.middle.z) <= 1e-4 * std::abs(first.v.z),
-            "the rows lie at other heights than in view 0", only_about_z);
-
-    const SliceView columns = columns_of(geometry, view);
-    const double rows_per_slice = geometry.voxel.z / std::abs(view.v.z);
-    for (const double ratio : {columns_per_voxel(columns), rows_per_slice}) {
-      require(ratio >= least_columns_per_voxel && ratio <= most_columns_per_voxel,
-              fmt::format("a voxel spans {:.3g} pixels, outside the limits of 1/64 and 64", ratio),
-              "Give voxels and pixels in one unit.");
-    }
-    require(std::abs(columns.offset) < 0x1p23, "the detector is far from the volume",
-            "Check the centre, and that all lengths have one unit.");
+bool is_about_z(const Geometry& geometry) {
+  if (geometry.beam != Beam::parallel || geometry.deformation || geometry.pixel_samples > 1 ||
+      geometry.voxel_samples > 1) {
+    return false;
   }
-}
-
-std::vector<double> view_angles(const Geometry& geometry) {
-  std::vector<double> radians;
-  radians.reserve(geometry.views.size());
-  for (const ViewVectors& view : geometry.views)
-    radians.push_back(std::atan2(view.ray.x, -view.ray.y));
-  return radians;
-}
-
-double ray_spacing(const ViewVectors& view) {
-  return std::abs(cross_z(view.ray, view.u)) / in_plane(view.ray);
+  const ViewVectors& first = geometry.views.at(0);
+  return std::all_of(geometry.views.begin(), geometry.views.end(), [&](const ViewVectors& view) {
+    return std::abs(view.ray.z) <= rounding * in_plane(view.ray) &&
+           std::abs(view.u.z) <= rounding * in_plane(view.u) &&
+           in_plane(view.v) <= rounding * std::abs(view.v.z) &&
+           std::abs(view.v.z - first.v.z) <= rounding * std::abs(first.v.z) &&
+           std::abs(view.middle.z - first.middle.z) <= 1e-4 * std::abs(first.v.z);
+  });
 }
 
 SliceGeometry slice_geometry(const Geometry& geometry, Range views, BackProjection back) {
@@ -122,8 +88,9 @@ SliceGeometry slice_geometry(const Geometry& geometry, Range views, BackProjecti
 RowMap::RowMap(const Geometry& geometry) : slices_(geometry.volume[0]), rows_(geometry.rows) {
   const ViewVectors& view = geometry.views.at(0);
   step_ = snapped(view.v.z / geometry.voxel.z, rounding);
-  origin_ = snapped(
-      middle_of(slices_) + view.middle.z / geometry.voxel.z - step_ * middle_of(rows_), 1e-4);
+  origin_ = snapped(middle_of(slices_) + (view.middle.z - geometry.center.z) / geometry.voxel.z -
+                        step_ * middle_of(rows_),
+                    1e-4);
 }
 
 bool RowMap::aligned() const {

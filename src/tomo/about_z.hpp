@@ -2,28 +2,14 @@
 // between detector rows and slices.
 #pragma once
 
-#include <string>
-
 #include "kernels/tomo/slice_projector.hpp"
 #include "src/tomo/geometry.hpp"
 
 namespace ff::tomo {
 
-enum class BackProjection : std::uint8_t {
-  voxel_driven,  ///< ASTRA's: interpolates the detector, with the weight voxel volume / pixel area
-  matched,       ///< the exact transpose of the forward projection
-  unweighted,    ///< interpolates with the weight 1, for filtered back-projection
-};
-
-/// Throws InputError, naming `source`, unless the geometry is such a scan within the kernels'
-/// limits.
-void require_about_z(const Geometry& geometry, const std::string& source);
-
-/// The direction in which each view measures, in radians.
-std::vector<double> view_angles(const Geometry& geometry);
-
-/// The distance between neighbouring columns' rays.
-double ray_spacing(const ViewVectors& view);
+/// Whether the slice projector can take the geometry: rigid, with one sample per pixel and voxel,
+/// rays and rows across z, and every view's rows at the same heights.
+bool is_about_z(const Geometry& geometry);
 
 SliceGeometry slice_geometry(const Geometry& geometry, Range views, BackProjection back);
 

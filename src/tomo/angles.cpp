@@ -94,9 +94,20 @@ double widest_gap(const std::vector<double>& radians) {
   return widest;
 }
 
-bool is_full_turn(std::vector<double> radians) {
-  for (double& angle : radians) angle /= 2;  // a turn becomes a half turn
-  return widest_gap(radians) < pi / 4;
+Arc arc_of(const std::vector<double>& radians) {
+  std::vector<double> halves = radians;
+  for (double& angle : halves) angle /= 2;  // a turn becomes a half turn
+  const std::vector<Direction> directions = directions_of(halves);
+  std::size_t last = 0;
+  for (std::size_t i = 0; i < directions.size(); ++i) {
+    if (gap_after(directions, i) > gap_after(directions, last)) last = i;
+  }
+  return {2 * directions[(last + 1) % directions.size()].angle,
+          2 * (pi - gap_after(directions, last))};
+}
+
+bool is_full_turn(const std::vector<double>& radians) {
+  return arc_of(radians).span > 1.5 * pi + 1e-9;
 }
 
 std::vector<double> angle_weights(const std::vector<double>& radians) {

@@ -21,8 +21,16 @@ std::vector<double> to_radians(std::vector<double> degrees);
 /// The widest gap between neighbouring directions, taken modulo pi. In radians.
 double widest_gap(const std::vector<double>& radians);
 
+/// The least arc of the circle that holds all angles. In radians.
+struct Arc {
+  double start;
+  double span;
+};
+
+Arc arc_of(const std::vector<double>& radians);
+
 /// Whether the views leave less than a quarter of the circle empty.
-bool is_full_turn(std::vector<double> radians);
+bool is_full_turn(const std::vector<double>& radians);
 
 /// Each view's share of the half turn: half of the gap between its neighbours, modulo pi. Views
 /// that look the same way, or the opposite way, divide their share equally. The sum is pi.

@@ -14,9 +14,11 @@ namespace {
 using std::numbers::pi;
 constexpr Index most_profiles = 64;
 
-/// How far a view may be extrapolated, and the widest gap that a centroid fit bridges.
+/// How far a view may be extrapolated, and the widest gaps that a centroid fit and a mean view
+/// bridge.
 constexpr double longest_reach = 3 * radians_per_degree;
 constexpr double widest_centroid_gap = 91 * radians_per_degree;
+constexpr double widest_mean_gap = 10 * radians_per_degree;
 
 /// A weighted sum of views that estimates the view in some direction.
 struct Estimate {
@@ -99,7 +101,11 @@ class Circle {
 class ProfileReader {
  public:
   ProfileReader(const Scan& scan, const Correction& correction, Range rows, Device device)
-      : reader_(scan, {correction.quantity, correction.air_level, 0}, rows, device),
+      : reader_(scan,
+                {correction.quantity, correction.air_level, 0, correction.zinger_threshold,
+                 correction.drift},
+                rows, 1, device),
+        rows_(rows),
         frame_({1, rows.size(), scan.projections->shape()[2]}, device),
         usual_missing_(frame_.size()) {
     constexpr Index samples = 5;
@@ -131,11 +137,12 @@ class ProfileReader {
  private:
   /// Returns how many pixels it had to fill in.
   [[nodiscard]] Index read_frame(Index view) const {
-    const PixelFaults faults = reader_.read({view, view + 1}, frame_);
+    const PixelFaults faults = reader_.read({view, view + 1}, frame_, rows_);
     return faults.non_finite + faults.dead;
   }
 
   ProjectionReader reader_;
+  Range rows_;
   Array<float> frame_;
   Index usual_missing_;
   std::set<Index> blank_;
@@ -182,6 +189,25 @@ Center match_opposite_views(const Circle& circle, const std::vector<double>& dir
                      reader.columns());
 }
 
+/// Over a full turn every point runs round a circle, whose shadow is its own mirror image.
+Center match_mean_view(const std::vector<double>& radians, const std::vector<Index>& views,
+                       ProfileReader& reader) {
+  constexpr Index most_read = 720;
+  const Index count = std::min(std::ssize(views), most_read);
+  Estimate mean;
+  std::vector<double> halves;
+  for (Index sample = 0; sample < count; ++sample) {
+    mean.terms.emplace_back(views[sample * std::ssize(views) / count], 0);
+    halves.push_back(radians[mean.terms.back().first] / 2);
+  }
+  const std::vector<double> weights = angle_weights(halves);
+  for (Index sample = 0; sample < count; ++sample) mean.terms[sample].second = weights[sample] / pi;
+  const Array<float> profiles = blurred(reader.read({mean}, ceil_div(reader.rows(), 4)), 1);
+  Center center = best_mirror(mirror_moments(profiles, profiles), reader.columns());
+  if (center.method != CenterMethod::none) center.method = CenterMethod::mean_view;
+  return center;
+}
+
 Center fit_centroids(const std::vector<double>& radians, const std::vector<Index>& views,
                      ProfileReader& reader) {
   using Triple = std::array<double, 3>;
@@ -218,11 +244,19 @@ Center fit_centroids(const std::vector<double>& radians, const std::vector<Index
 
 }  // namespace
 
-Center find_center(const Scan& scan, const Correction& correction, Range rows, Device device) {
+Center find_center(const Scan& scan, const Correction& correction, Range rows, bool level_rays,
+                   Device device) {
   const std::vector<double> radians = to_radians(scan.degrees);
   const Index columns = scan.projections->shape()[2];
   Center center{middle_of(columns), CenterMethod::none};
   if (rows.empty() || columns < 8) return center;
+  if (!level_rays) {
+    if (2 * pi - arc_of(radians).span >
+        widest_mean_gap + 2 * pi / static_cast<double>(radians.size()))
+      return center;
+    const Index spare = std::max<Index>(rows.size() - most_profiles, 0);
+    rows = {rows.begin + spare / 2, rows.end - (spare - spare / 2)};
+  }
   ProfileReader reader(scan, correction, rows, device);
   std::vector<Index> views(radians.size());
   std::iota(views.begin(), views.end(), 0);
@@ -230,7 +264,9 @@ Center find_center(const Scan& scan, const Correction& correction, Range rows, D
   for (int tries = 0; tries < most_tries && !views.empty(); ++tries) {
     const Circle circle(radians, views);
     const auto [directions, distance] = circle.two_sided();
-    if (distance <= longest_reach) {
+    if (!level_rays) {
+      center = match_mean_view(radians, views, reader);
+    } else if (distance <= longest_reach) {
       center = match_opposite_views(circle, directions, reader);
     } else if (widest_gap(radians) <= widest_centroid_gap) {
       center = fit_centroids(radians, views, reader);

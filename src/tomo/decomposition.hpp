@@ -13,28 +13,40 @@ enum class Task : std::uint8_t {
   project,      ///< slabs of rows; neighbours may both read a slice
   backproject,  ///< slabs of slices; neighbours may both read a row
   iterate,      ///< slabs must share nothing
+  couple,       ///< iterate with a penalty that ties neighbouring slices, so with no slabs
 };
 
 struct Share {
   Range views;
   Range rows;
   Range slices;
-  Range repeated_rows{};  ///< those of its rows that an earlier slab holds too
+  Range new_rows = rows;  ///< those that no earlier slab holds
 };
 
 class Decomposition {
  public:
   /// `automatic` makes as many slabs of at least 16 planes as divide the ranks evenly, since slabs
-  /// need no sum of the volume. Throws InputError where `slabs` is asked for and cannot be had.
+  /// need no sum of the volume; but none where they would share many rows. Throws InputError where
+  /// `slabs` is asked for and cannot be had.
   Decomposition(const Geometry& geometry, Task task, Split split, int ranks);
 
   [[nodiscard]] GridShape grid() const { return grid_; }
   [[nodiscard]] const Share& share(int rank) const { return shares_.at(rank); }
+  [[nodiscard]] const std::vector<Share>& shares() const { return shares_; }
 
  private:
   GridShape grid_;
   std::vector<Share> shares_;
 };
+
+/// The rows in which some view can see these slices.
+Range rows_touching(const Geometry& geometry, Range slices);
+
+/// The least range that holds both.
+inline Range hull_of(Range a, Range b) {
+  if (a.empty() || b.empty()) return a.empty() ? b : a;
+  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
+}
 
 inline Box projection_box(const Geometry& geometry, const Share& share) {
   return {share.views, share.rows, {0, geometry.columns}};

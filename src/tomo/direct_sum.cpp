@@ -3,98 +3,191 @@
 #include <array>
 #include <cmath>
 
+#include "src/tomo/deformation.hpp"
+
 namespace ff::tomo {
 namespace {
 
-Vector3 operator+(Vector3 a, Vector3 b) {
-  return {a.x + b.x, a.y + b.y, a.z + b.z};
-}
-Vector3 operator*(double factor, Vector3 a) {
-  return {factor * a.x, factor * a.y, factor * a.z};
-}
-double dot(Vector3 a, Vector3 b) {
-  return a.x * b.x + a.y * b.y + a.z * b.z;
-}
-
-Vector3 cross(Vector3 a, Vector3 b) {
-  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
-
-double from_middle(Index index, Index count) {
-  return static_cast<double>(index) - middle_of(count);
-}
-
-/// Zeros lie outside the array of `lengths`.
-template <class Value>
-double bilinear(std::array<double, 2> position, std::array<Index, 2> lengths, Value value) {
+/// Linear interpolation in N dimensions. Zeros lie outside the array of `lengths`.
+template <std::size_t N, class Value>
+double interpolated(std::array<double, N> position, std::array<Index, N> lengths, Value value) {
   double sum = 0;
-  for (const double a : {std::floor(position[0]), std::floor(position[0]) + 1}) {
-    for (const double b : {std::floor(position[1]), std::floor(position[1]) + 1}) {
-      const double weight = (1 - std::abs(position[0] - a)) * (1 - std::abs(position[1] - b));
-      const auto i = static_cast<Index>(a);
-      const auto j = static_cast<Index>(b);
-      if (weight > 1e-12 && i >= 0 && i < lengths[0] && j >= 0 && j < lengths[1]) {
-        sum += weight * value(i, j);
+  for (unsigned corner = 0; corner < 1U << N; ++corner) {
+    std::array<Index, N> index{};
+    double weight = 1;
+    for (std::size_t axis = 0; axis < N && weight > 0; ++axis) {
+      const double near = std::floor(position[axis]) + (corner >> axis & 1U);
+      const bool inside = near >= 0 && near < static_cast<double>(lengths[axis]);
+      weight *= inside ? 1 - std::abs(position[axis] - near) : 0;
+      index[axis] = inside ? static_cast<Index>(near) : 0;
+    }
+    if (weight > 1e-12) sum += weight * value(index);
+  }
+  return sum;
+}
+
+/// A field at a fractional voxel index, at a view's time.
+Vector3 shift_at(const Geometry& geometry, KeyFields Deformation::* which, Index view,
+                 Vector3 voxel) {
+  if (!geometry.deformation) return {};
+  const KeyFields& fields = *geometry.deformation.*which;
+  const Shape& shape = fields.shape;
+  const auto on_grid = [&](std::size_t axis, double index) {
+    const auto nodes = static_cast<double>(shape[axis + 1]);
+    return std::clamp((index + 0.5) * nodes / static_cast<double>(geometry.volume[axis]) - 0.5, 0.0,
+                      nodes - 1);
+  };
+  const std::array place{geometry.deformation->times[view], on_grid(0, voxel.z),
+                         on_grid(1, voxel.y), on_grid(2, voxel.x)};
+  const auto component = [&](float Shift::* member) {
+    return interpolated<4>(place, {shape[0], shape[1], shape[2], shape[3]}, [&](auto i) {
+      return fields.nodes[((i[0] * shape[1] + i[1]) * shape[2] + i[2]) * shape[3] + i[3]].*member;
+    });
+  };
+  return {component(&Shift::x), component(&Shift::y), component(&Shift::z)};
+}
+
+std::vector<double> offsets_of(int samples) {
+  std::vector<double> offsets(samples);
+  for (int k = 0; k < samples; ++k) offsets[k] = (k + 0.5) / samples - 0.5;
+  return offsets;
+}
+
+int main_axis(const Geometry& geometry, const ViewVectors& view) {
+  const Vector3 central = geometry.ray_through(view, view.middle) / geometry.voxel;
+  int main = 0;
+  for (const int axis : {1, 2}) {
+    if (std::abs(central[axis]) > std::abs(central[main])) main = axis;
+  }
+  return main;
+}
+
+/// What a pixel collects in some planes across its view's main axis.
+double pixel_sum(const Geometry& geometry, const Lookup& volume, Index view, Index row,
+                 Index column, Range planes) {
+  const ViewVectors& vectors = geometry.views[view];
+  const int main = main_axis(geometry, vectors);
+  const Shape& shape = geometry.volume;
+  const std::vector<double> offsets = offsets_of(geometry.pixel_samples);
+  double sum = 0;
+  for (const double down : offsets) {
+    for (const double right : offsets) {
+      const Vector3 pixel = geometry.pixel_at(vectors, static_cast<double>(row) + down,
+                                              static_cast<double>(column) + right);
+      const Vector3 direction = geometry.ray_through(vectors, pixel);
+      const Vector3 start = geometry.index_of(pixel);
+      const Vector3 ray = direction / geometry.voxel;
+      for (Index plane = planes.begin; plane < planes.end; ++plane) {
+        Vector3 point = start + (static_cast<double>(plane) - start[main]) / ray[main] * ray;
+        point = point - shift_at(geometry, &Deformation::field, view, point);
+        sum += length(direction) / std::abs(ray[main]) *
+               interpolated<3>({point.z, point.y, point.x}, {shape[0], shape[1], shape[2]},
+                               [&](auto i) { return volume(i[0], i[1], i[2]); });
       }
     }
   }
+  return sum / std::pow(geometry.pixel_samples, 2);
+}
+
+struct Shadow {
+  double row;
+  double column;
+  double magnification;
+};
+
+/// Of a point at a fractional voxel index.
+Shadow shadow_of(const Geometry& geometry, const ViewVectors& view, Vector3 index) {
+  const Vector3 offset = index - geometry.index_of(geometry.center);
+  const Vector3 size = geometry.voxel;
+  const Vector3 point =
+      geometry.center + Vector3{offset.x * size.x, offset.y * size.y, offset.z * size.z};
+  const Vector3 normal = cross(view.u, view.v);
+  const Vector3 ray = geometry.ray_through(view, point);
+  const double beyond = dot(view.middle - point, normal) / dot(ray, normal);
+  const Vector3 hit = point + beyond * ray - view.middle;
+  return {dot(cross(view.u, hit), normal) / dot(normal, normal) + middle_of(geometry.rows),
+          dot(cross(hit, view.v), normal) / dot(normal, normal) + middle_of(geometry.columns),
+          geometry.beam == Beam::cone ? 1 + beyond : 1};
+}
+
+/// Projects the one voxel onto every pixel that can see it.
+double transposed_view(const Geometry& geometry, const Lookup& projections, Index view,
+                       const std::array<Index, 3>& voxel, Vector3 index) {
+  const ViewVectors& vectors = geometry.views[view];
+  const Vector3 seen = index + shift_at(geometry, &Deformation::inverse, view, index);
+  const double reach = geometry.deformation ? 2.5 : 1;
+  Range rows{geometry.rows, 0};
+  Range columns{geometry.columns, 0};
+  const auto include = [](Range& range, double place, Index count) {
+    range = {std::min(range.begin, std::max<Index>(std::llround(place - 0.5), 0)),
+             std::max(range.end, std::min<Index>(std::llround(place + 1.5), count))};
+  };
+  for (int corner = 0; corner < 8; ++corner) {
+    const auto side = [&](int bit) { return (corner & bit) != 0 ? reach : -reach; };
+    const Shadow shadow = shadow_of(geometry, vectors, seen + Vector3{side(1), side(2), side(4)});
+    include(rows, shadow.row, geometry.rows);
+    include(columns, shadow.column, geometry.columns);
+  }
+  const double plane = seen[main_axis(geometry, vectors)];
+  const Range planes{std::llround(std::floor(plane - reach)) + 1,
+                     std::llround(std::ceil(plane + reach))};
+  const Lookup alone = [&](Index z, Index y, Index x) {
+    return std::array{z, y, x} == voxel ? 1.0 : 0.0;
+  };
+  double sum = 0;
+  for (Index row = rows.begin; row < rows.end; ++row) {
+    for (Index column = columns.begin; column < columns.end; ++column) {
+      const double weight = pixel_sum(geometry, alone, view, row, column, planes);
+      if (weight > 0) sum += weight * projections(view, row, column);
+    }
+  }
   return sum;
+}
+
+double interpolated_view(const Geometry& geometry, const Lookup& projections, Index view,
+                         Vector3 index) {
+  const std::vector<double> offsets = offsets_of(geometry.voxel_samples);
+  double sum = 0;
+  for (const double z : offsets) {
+    for (const double y : offsets) {
+      for (const double x : offsets) {
+        const Vector3 point = index + Vector3{x, y, z};
+        const Shadow shadow =
+            shadow_of(geometry, geometry.views[view],
+                      point + shift_at(geometry, &Deformation::inverse, view, point));
+        sum += shadow.magnification * shadow.magnification *
+               interpolated<2>({shadow.row, shadow.column}, {geometry.rows, geometry.columns},
+                               [&](auto i) { return projections(view, i[0], i[1]); });
+      }
+    }
+  }
+  return sum / std::pow(geometry.voxel_samples, 3);
 }
 
 }  // namespace
 
 double forward_at(const Geometry& geometry, const Lookup& volume, Index view, Index row,
                   Index column) {
-  const ViewVectors& vectors = geometry.views[view];
-  const Vector3 pixel = vectors.middle + from_middle(column, geometry.columns) * vectors.u +
-                        from_middle(row, geometry.rows) * vectors.v;
-  // From here on in voxels, and in the order x, y, z.
-  const auto in_voxels = [&](Vector3 a) {
-    return std::array{a.x / geometry.voxel.x, a.y / geometry.voxel.y, a.z / geometry.voxel.z};
-  };
-  const std::array lengths{geometry.volume[2], geometry.volume[1], geometry.volume[0]};
-  const std::array start = in_voxels(pixel);
-  const std::array ray = in_voxels(vectors.ray);
-  std::size_t main = 0;
-  for (const std::size_t axis : {1, 2}) {
-    if (std::abs(ray[axis]) > std::abs(ray[main])) main = axis;
-  }
-  const std::size_t a = (main + 1) % 3;
-  const std::size_t b = (main + 2) % 3;
-
-  double sum = 0;
-  for (Index plane = 0; plane < lengths[main]; ++plane) {
-    const double t = (from_middle(plane, lengths[main]) - start[main]) / ray[main];
-    sum += bilinear({start[a] + t * ray[a] + middle_of(lengths[a]),
-                     start[b] + t * ray[b] + middle_of(lengths[b])},
-                    {lengths[a], lengths[b]}, [&](Index i, Index j) {
-                      std::array<Index, 3> voxel{};
-                      voxel[main] = plane;
-                      voxel[a] = i;
-                      voxel[b] = j;
-                      return volume(voxel[2], voxel[1], voxel[0]);
-                    });
-  }
-  return sum * std::sqrt(dot(vectors.ray, vectors.ray)) / std::abs(ray[main]);
+  const int main = main_axis(geometry, geometry.views[view]);
+  const Index beyond =
+      geometry.deformation ? std::llround(geometry.deformation->field.largest[main] + 1) : 0;
+  return pixel_sum(geometry, volume, view, row, column,
+                   {-beyond, geometry.volume[2 - main] + beyond});
 }
 
-double back_at(const Geometry& geometry, const Lookup& projections, Index z, Index y, Index x) {
+double back_at(const Geometry& geometry, const Lookup& projections, Index z, Index y, Index x,
+               BackProjection back) {
+  const Vector3 index{static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)};
   const Vector3 size = geometry.voxel;
-  const Vector3 voxel{from_middle(x, geometry.volume[2]) * size.x,
-                      from_middle(y, geometry.volume[1]) * size.y,
-                      from_middle(z, geometry.volume[0]) * size.z};
   double sum = 0;
   for (Index view = 0; view < std::ssize(geometry.views); ++view) {
-    // Cramer's rule for voxel = middle + column u + row v + t ray.
-    const auto& [ray, middle, u, v] = geometry.views[view];
-    const Vector3 offset = voxel + -1 * middle;
-    const Vector3 normal = cross(u, v);
-    const double column = dot(cross(offset, v), ray) / dot(normal, ray);
-    const double row = dot(cross(u, offset), ray) / dot(normal, ray);
-    sum += size.x * size.y * size.z / std::sqrt(dot(normal, normal)) *
-           bilinear({row + middle_of(geometry.rows), column + middle_of(geometry.columns)},
-                    {geometry.rows, geometry.columns},
-                    [&](Index j, Index i) { return projections(view, j, i); });
+    if (back == BackProjection::matched) {
+      sum += transposed_view(geometry, projections, view, {z, y, x}, index);
+      continue;
+    }
+    const double pixel_area = length(cross(geometry.views[view].u, geometry.views[view].v));
+    sum += (back == BackProjection::unweighted ? 1 : size.x * size.y * size.z / pixel_area) *
+           interpolated_view(geometry, projections, view, index);
   }
   return sum;
 }

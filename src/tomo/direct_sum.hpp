@@ -1,4 +1,4 @@
-// Single values of parallel-beam projections in float64, straight from the definitions in three
+// Single values of projections in float64, straight from the definitions in three
 // dimensions. They share no arithmetic with the kernels, and so can check them.
 #pragma once
 
@@ -17,7 +17,9 @@ using Lookup = std::function<double(Index, Index, Index)>;
 double forward_at(const Geometry& geometry, const Lookup& volume, Index view, Index row,
                   Index column);
 
-/// The voxel-driven back-projection.
-double back_at(const Geometry& geometry, const Lookup& projections, Index z, Index y, Index x);
+/// One voxel of a back-projection. For a deforming sample the transpose needs the inverse field
+/// too, to find the rays that pass near.
+double back_at(const Geometry& geometry, const Lookup& projections, Index z, Index y, Index x,
+               BackProjection back = BackProjection::voxel_driven);
 
 }  // namespace ff::tomo

@@ -67,11 +67,10 @@ FrameKinds sort_frames(const io::Hdf5File& file, const std::string& detector) {
   return kinds;
 }
 
-void find_pixel_size(const io::Hdf5File& file, const std::string& dataset, Scan& scan) {
-  const std::optional<double> size = io::parse_number(file.text(dataset).value_or(""));
-  if (!size || !std::isfinite(*size) || *size <= 0) return;
-  scan.pixel_size = size;
-  scan.pixel_units = file.attribute(dataset, "units").value_or("");
+std::optional<Recorded> recorded_in(const io::Hdf5File& file, const std::string& dataset) {
+  const std::optional<double> value = io::parse_number(file.text(dataset).value_or(""));
+  if (!value || !std::isfinite(*value) || *value <= 0) return std::nullopt;
+  return Recorded{*value, file.attribute(dataset, "units").value_or("")};
 }
 
 }  // namespace
@@ -95,7 +94,9 @@ Scan open_nxtomo(const io::Hdf5File& file, const std::string& entry, const ScanO
     scan.degrees = read_angles(*io::select_frames(angles, kinds.projections), options.radians);
     scan.angle_source = angles->name();
   }
-  find_pixel_size(file, detector + "/x_pixel_size", scan);
+  scan.pixel_size = recorded_in(file, detector + "/x_pixel_size");
+  scan.distance = recorded_in(file, detector + "/distance");
+  scan.energy = recorded_in(file, entry + "/instrument/beam/incident_energy");
 
   io::Source frames;
   try {

@@ -3,17 +3,8 @@
 #include <fmt/format.h>
 
 #include "kernels/core/vector_ops.hpp"
-#include "kernels/tomo/line_integrals.hpp"
 
 namespace ff::tomo {
-namespace {
-
-Index frames_per_batch(Index pixels) {
-  constexpr Index batch_values = Index{1} << 20;
-  return ceil_div(batch_values, std::max<Index>(pixels, 1));
-}
-
-}  // namespace
 
 Quantity usual_quantity(const Scan& scan) {
   return scan.flats || scan.darks || scan.projections->info().integer ? Quantity::counts
@@ -59,9 +50,39 @@ bool has_bright_edges(const Scan& scan) {
   return edges > 0.5 && edges > mean(row.begin(), shape[2]);
 }
 
+Window Correction::window_on(const Scan& scan) const {
+  const Shape& shape = scan.projections->shape();
+  return window.value_or(Window{{0, shape[1]}, {0, shape[2]}});
+}
+
+ProjectionReader::Reach::Reach(const Scan& scan, const Correction& correction, Range rows)
+    : window(correction.window_on(scan)),
+      first_bin(window.rows.begin + rows.begin * window.bin_rows),
+      bins(rows.size()) {
+  const Index height = scan.projections->shape()[1];
+  skipped = correction.paganin_strength ? first_bin / window.bin_rows : 0;
+  first_bin -= skipped * window.bin_rows;
+  if (correction.paganin_strength) bins = (height - first_bin) / window.bin_rows;
+  const Index margin = correction.zinger_threshold ? 1 : 0;
+  read = {std::max<Index>(first_bin - margin, 0),
+          std::min(first_bin + bins * window.bin_rows + margin, height)};
+  direct = read.size() == rows.size() && window.bin_columns == 1 && !correction.paganin_strength;
+}
+
 ProjectionReader::ProjectionReader(const Scan& scan, const Correction& correction, Range rows,
-                                   Device device)
-    : projections_(scan.projections), correction_(correction), rows_(rows), device_(device) {
+                                   Index batch, Device device)
+    : projections_(scan.projections),
+      correction_(correction),
+      rows_(rows),
+      reach_(scan, correction, rows),
+      batch_{batch, reach_.read.size(), projections_->shape()[2]},
+      device_(device) {
+  if (correction.zinger_threshold) with_zingers_ = {batch_, device};
+  if (!reach_.direct) read_ = {batch_, device};
+  if (correction.paganin_strength) {
+    binned_ = {{batch, reach_.bins, reach_.window.width()}, device};
+    paganin_.emplace(*correction.paganin_strength, binned_.shape(), device);
+  }
   if (correction.quantity == Quantity::attenuation) return;
   const bool counts = correction.quantity == Quantity::counts;
   dark_ = mean_frame(counts ? scan.darks : nullptr, 0);
@@ -69,41 +90,90 @@ ProjectionReader::ProjectionReader(const Scan& scan, const Correction& correctio
                      correction.air_level.value_or(1));
 }
 
-Index ProjectionReader::bytes(Index rows, Index columns) {
+Index ProjectionReader::usual_batch(const Scan& scan, const Correction& correction, Range rows) {
+  const Shape& shape = scan.projections->shape();
+  const Index pixels = Reach(scan, correction, rows).read.size() * shape[2];
+  return std::min(shape[0], ceil_div(io::transfer_values, std::max<Index>(pixels, 1)));
+}
+
+Index ProjectionReader::bytes(const Scan& scan, const Correction& correction, Range rows,
+                              Index batch) {
   constexpr Index working_frames = 5;  // two means, and the float64 sums and the counts of one
-  const Index pixels = rows * columns;
-  return (working_frames + frames_per_batch(pixels)) * pixels * Index{sizeof(float)};
+  const Reach reach(scan, correction, rows);
+  const Index batches = 1 + (correction.zinger_threshold ? 1 : 0) + (reach.direct ? 0 : 1) +
+                        (correction.paganin_strength ? 1 : 0);
+  const Index filter = correction.paganin_strength
+                           ? PaganinFilter::bytes(*correction.paganin_strength,
+                                                  {batch, reach.bins, reach.window.width()})
+                           : 0;
+  return (working_frames + batches * batch) * reach.read.size() * scan.projections->shape()[2] *
+             Index{sizeof(float)} +
+         filter;
 }
 
 Array<float> ProjectionReader::mean_frame(const io::Source& frames, double otherwise) const {
-  const Shape frame{rows_.size(), projections_->shape()[2]};
+  const Shape frame{batch_[1], batch_[2]};
   if (!frames) {
     Array<float> constant(frame, device_);
     fill(constant, static_cast<float>(otherwise));
     return constant;
   }
   const Index count = frames->shape()[0];
-  const Array<float> batch(
-      {std::min(count, frames_per_batch(element_count(frame))), frame[0], frame[1]}, device_);
+  const Array<float> batch({std::min(count, batch_[0]), frame[0], frame[1]}, device_);
   FrameMean mean(frame, device_);
   for (const Range piece : pieces_of({0, count}, batch.extent(0))) {
     const View<float> part = batch.part({0, piece.size()});
-    io::read_into(*frames, {piece, rows_, {0, frame[1]}}, part);
+    read_frames(*frames, piece, part, {});
     mean.add(part);
   }
   return mean.result();
 }
 
-PixelFaults ProjectionReader::read(Range views, const View<float>& frames) const {
-  io::read_into(*projections_, {views, rows_, {0, projections_->shape()[2]}}, frames);
-  PixelFaults faults;
-  faults.non_finite = count_non_finite(frames);
-  if (correction_.quantity != Quantity::attenuation) {
-    faults.clamped = to_line_integrals(
-        {dark_, flat_, static_cast<float>(correction_.least_transmission)}, frames);
-    faults.dead = count_non_finite(frames) - faults.non_finite;
+Index ProjectionReader::read_frames(const io::ArraySource& source, Range numbers,
+                                    const View<float>& frames, Counted counted) const {
+  const View<float> raw =
+      correction_.zinger_threshold ? with_zingers_.part({0, numbers.size()}) : frames;
+  io::read_into(source, {numbers, reach_.read, {0, batch_[2]}}, raw);
+  if (!correction_.zinger_threshold) return 0;
+  return remove_zingers(static_cast<float>(*correction_.zinger_threshold), raw, frames, counted);
+}
+
+void ProjectionReader::resample(const View<const float>& read, const View<float>& frames) const {
+  const View<float> binned = paganin_ ? binned_.part({0, read.extent(0)}) : frames;
+  bin_frames(read, reach_.first_bin - reach_.read.begin, reach_.window.bin_rows,
+             reach_.window.bin_columns, binned);
+  if (!paganin_) return;
+  paganin_->apply(binned);
+  bin_frames(binned, reach_.skipped, 1, 1, frames);
+}
+
+PixelFaults ProjectionReader::read(Range views, const View<float>& frames, Range counted) const {
+  const Window& window = reach_.window;
+  const auto file_pixel = [&](Index row) {
+    return (window.rows.begin + row * window.bin_rows - reach_.read.begin) * batch_[2];
+  };
+  const Counted in_file{batch_[1] * batch_[2], file_pixel(counted.begin), file_pixel(counted.end)};
+  const Counted in_frames{rows_.size() * window.width(),
+                          (counted.begin - rows_.begin) * window.width(),
+                          (counted.end - rows_.begin) * window.width()};
+  const bool absorbs = correction_.quantity != Quantity::attenuation;
+  const auto least = static_cast<float>(correction_.least_transmission);
+  const View<float> read = reach_.direct ? frames : read_.part({0, views.size()});
+
+  PixelFaults faults{.pixels = views.size() * (in_file.end - in_file.first)};
+  faults.zingers = read_frames(*projections_, views, read, in_file);
+  faults.non_finite = count_non_finite(read, in_file);
+  if (absorbs) to_transmission(dark_, flat_, read);
+  if (correction_.drift) remove_drift(*correction_.drift, read);
+  // Bins and Paganin's filter mix transmissions. Without them, gaps are bridged in line integrals.
+  const bool mixes = paganin_ || window.bin_rows * window.bin_columns > 1;
+  if (absorbs && !mixes) faults.clamped = to_line_integrals(least, read, in_file);
+  if (count_non_finite(read) > 0) {
+    faults.dead = count_non_finite(read, in_file) - faults.non_finite;
+    faults.zeroed = bridge_non_finite(absorbs && mixes ? 1 : 0, read, in_file);
   }
-  if (faults.non_finite + faults.dead > 0) faults.zeroed = bridge_non_finite(frames);
+  if (!reach_.direct) resample(read, frames);
+  if (absorbs && mixes) faults.clamped = to_line_integrals(least, frames, in_frames);
   return faults;
 }
 

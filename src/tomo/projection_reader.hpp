@@ -1,6 +1,9 @@
 // Reads parts of a scan as line integrals.
 #pragma once
 
+#include "kernels/tomo/frame_corrections.hpp"
+#include "kernels/tomo/paganin.hpp"
+#include "src/tomo/geometry.hpp"
 #include "src/tomo/scan.hpp"
 
 namespace ff::tomo {
@@ -18,44 +21,87 @@ double estimate_air_level(const Scan& scan);
 /// are and line integrals are not.
 bool has_bright_edges(const Scan& scan);
 
+/// What is done to the frames, in this order.
 struct Correction {
   Quantity quantity = Quantity::attenuation;
   std::optional<double> air_level;  ///< stands in for the flats
   double least_transmission = 1e-6;
+  std::optional<double> zinger_threshold{};  ///< in the file's units
+  std::optional<AirColumns> drift{};
+  std::optional<Window> window{};  ///< with all columns; by default the whole detector
+  std::optional<PaganinStrength> paganin_strength{};  ///< for the window's bins
+
+  [[nodiscard]] Window window_on(const Scan& scan) const;
 };
 
 struct PixelFaults {
+  Index pixels = 0;      ///< that were looked at
   Index non_finite = 0;  ///< in the file
-  Index dead = 0;        ///< their flat is no brighter than their dark
-  Index clamped = 0;     ///< raised to the least transmission
-  Index zeroed = 0;      ///< non-finite or dead, like all of their row
+  Index zingers = 0;
+  Index dead = 0;     ///< their flat is no brighter than their dark
+  Index clamped = 0;  ///< raised to the least transmission
+  Index zeroed = 0;   ///< non-finite or dead, like all of their row
 
-  void add(const PixelFaults& more, Index times = 1) {
-    non_finite += times * more.non_finite;
-    dead += times * more.dead;
-    clamped += times * more.clamped;
-    zeroed += times * more.zeroed;
+  void add(const PixelFaults& more) {
+    pixels += more.pixels;
+    non_finite += more.non_finite;
+    zingers += more.zingers;
+    dead += more.dead;
+    clamped += more.clamped;
+    zeroed += more.zeroed;
   }
 };
 
+/// Rows count in the window's bins. The result does not depend on which rows a reader takes.
 class ProjectionReader {
  public:
-  /// Reads and averages the flats and darks of these rows.
-  ProjectionReader(const Scan& scan, const Correction& correction, Range rows, Device device);
+  /// For up to `batch` views at a time. It reads and averages the flats and darks.
+  ProjectionReader(const Scan& scan, const Correction& correction, Range rows, Index batch,
+                   Device device);
+
+  /// As many views as make a good transfer.
+  static Index usual_batch(const Scan& scan, const Correction& correction, Range rows);
 
   /// The most memory that it needs beside the frames.
-  static Index bytes(Index rows, Index columns);
+  static Index bytes(const Scan& scan, const Correction& correction, Range rows, Index batch);
 
   /// Fills frames [view, row, column]. Non-finite and dead pixels are interpolated along their row.
-  PixelFaults read(Range views, const View<float>& frames) const;
+  /// Only the faults of the `counted` rows are returned.
+  [[nodiscard]] PixelFaults read(Range views, const View<float>& frames, Range counted) const;
 
  private:
+  /// Which rows of the file some rows need.
+  struct Reach {
+    Reach(const Scan& scan, const Correction& correction, Range rows);
+
+    Window window;
+    Range read;       ///< of the file
+    Index first_bin;  ///< the file's row at which the bins start
+    Index
+        bins;  ///< rows of them: those asked for, or for Paganin's filter all that the detector has
+    Index skipped;  ///< rows of bins before those asked for
+    bool direct;    ///< the file's rows are those asked for
+  };
+
   [[nodiscard]] Array<float> mean_frame(const io::Source& frames, double otherwise) const;
+
+  /// Returns how many zingers it replaced.
+  Index read_frames(const io::ArraySource& source, Range numbers, const View<float>& frames,
+                    Counted counted) const;  // NOLINT(*-use-nodiscard)
+
+  /// From the file's rows of finite values to those asked for.
+  void resample(const View<const float>& read, const View<float>& frames) const;
 
   io::Source projections_;
   Correction correction_;
   Range rows_;
+  Reach reach_;
+  Shape batch_;  ///< of the file's frames
   Device device_;
+  Array<float> with_zingers_;
+  Array<float> read_;
+  Array<float> binned_;
+  std::optional<PaganinFilter> paganin_;
   Array<float> dark_;
   Array<float> flat_;
 };

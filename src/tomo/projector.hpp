@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "kernels/tomo/ray_projector.hpp"
 #include "src/solve/linear_operator.hpp"
 #include "src/tomo/about_z.hpp"
 #include "src/tomo/decomposition.hpp"
@@ -15,7 +16,8 @@ struct ProjectorSettings {
   Precision precision = Precision::fast;
 };
 
-/// Maps a slab of the volume [z, y, x] to a range of views and rows [view, row, column].
+/// Maps a slab of the volume [z, y, x] to a range of views and rows [view, row, column], by the
+/// slice projector where the geometry allows it and otherwise by the ray projector.
 /// The adjoint sums over the grid's row of ranks: each finished part's sum runs while the next part
 /// is computed.
 class Projector final : public LinearOperator<float> {
@@ -23,8 +25,9 @@ class Projector final : public LinearOperator<float> {
   Projector(const Geometry& geometry, const Share& share, const RankGrid& grid,
             ProjectorSettings settings);
 
-  /// The memory that it holds.
-  static Index bytes(const Geometry& geometry, const Share& share, Device device);
+  /// The memory that it holds for a task.
+  static Index bytes(const Geometry& geometry, const Share& share, ProjectorSettings settings,
+                     Task task);
 
   /// Reports the finished share of every later projection, between 0 and 1.
   void watch(std::function<void(double)> on_progress) { on_progress_ = std::move(on_progress); }
@@ -32,12 +35,15 @@ class Projector final : public LinearOperator<float> {
  private:
   void do_forward(const View<const float>& volume, const View<float>& projections) override;
   void do_adjoint(const View<const float>& projections, const View<float>& volume) override;
-  void report(Index done, Index total) const;
+  void report(double done) const;
 
   Communicator same_slab_;
-  PlaneBlend slices_to_row_;
-  PlaneBlend rows_to_slice_;
-  std::unique_ptr<SliceProjector> kernels_;  ///< null where the share has no views
+  PlaneBlend slices_to_row_{};
+  PlaneBlend rows_to_slice_{};
+  std::unique_ptr<SliceProjector> by_slices_;  ///< null too where the share has no views
+  Array<Shift> field_;
+  Array<Shift> inverse_field_;
+  std::unique_ptr<RayProjector> by_rays_;
   std::function<void(double)> on_progress_;
 };
 

@@ -9,6 +9,7 @@
 
 #include "src/io/open_array.hpp"
 #include "src/io/rearranged.hpp"
+#include "src/io/tiff_series.hpp"
 #include "src/tomo/geometry.hpp"
 #include "src/tomo/scan_formats.hpp"
 
@@ -53,6 +54,7 @@ std::optional<Scan> open_instrument_file(const io::ArrayName& name, const ScanOp
 
 Scan open_scan(const std::string& name, const ScanOptions& options) {
   const io::ArrayName parts(name);
+  if (io::names_many_files(parts.file)) return open_tiff_folder(name, options);
   io::require_file(parts.file);
   if (io::is_hdf5(parts.file)) {
     if (std::optional<Scan> scan = open_instrument_file(parts, options)) return *scan;

@@ -9,6 +9,12 @@
 
 namespace ff::tomo {
 
+/// A positive number in a file, with its unit as written there.
+struct Recorded {
+  double value;
+  std::string units;
+};
+
 struct Scan {
   std::string format;
   io::Source projections;  ///< [view, row, column]
@@ -16,8 +22,9 @@ struct Scan {
   io::Source darks;
   std::vector<double> degrees;  ///< empty where the file has none
   std::string angle_source;     ///< where they come from
-  std::optional<double> pixel_size;
-  std::string pixel_units;
+  std::optional<Recorded> pixel_size;
+  std::optional<Recorded> distance;  ///< from the sample to the detector
+  std::optional<Recorded> energy;
 };
 
 struct ScanOptions {
@@ -26,7 +33,8 @@ struct ScanOptions {
   bool read_angles = true;  ///< off where the user gives them
 };
 
-/// Opens Data Exchange, NXtomo or a plain array. `name` may pick a group, as file.nx:/entry0001.
+/// Opens Data Exchange, NXtomo, a folder of TIFFs or a plain array. `name` may pick a group, as
+/// file.nx:/entry0001.
 Scan open_scan(const std::string& name, const ScanOptions& options);
 
 /// Whether an HDF5 file holds Data Exchange or NXtomo.

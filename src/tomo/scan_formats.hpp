@@ -13,4 +13,7 @@ Scan open_data_exchange(const io::Hdf5File& file, const std::string& group,
 std::vector<std::string> nxtomo_entries(const io::Hdf5File& file);
 Scan open_nxtomo(const io::Hdf5File& file, const std::string& entry, const ScanOptions& options);
 
+/// `name` is a folder or a pattern.
+Scan open_tiff_folder(const std::string& name, const ScanOptions& options);
+
 }  // namespace ff::tomo

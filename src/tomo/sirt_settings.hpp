@@ -4,6 +4,7 @@
 
 #include "src/solve/sirt.hpp"
 #include "src/tomo/about_z.hpp"
+#include "src/tomo/ray_geometry.hpp"
 
 namespace ff::tomo {
 
@@ -13,8 +14,11 @@ namespace ff::tomo {
 inline SirtSettings sirt_settings(const Geometry& geometry, BackProjection back, bool volume_mask,
                                   double relaxation) {
   constexpr double negligible = 1e-6;
-  const double side = std::min(geometry.voxel.x, geometry.voxel.y);
-  const double back_weight = slice_geometry(geometry, {0, 1}, back).views[0].back_weight;
+  const Vector3 voxel = geometry.voxel;
+  const double side = std::min({voxel.x, voxel.y, is_about_z(geometry) ? voxel.x : voxel.z});
+  const double back_weight = back == BackProjection::matched
+                                 ? side
+                                 : detector_map(geometry, geometry.views[0], back).weight;
   return {static_cast<float>(relaxation),
           static_cast<float>(side * (volume_mask ? 1 - 1e-3 : negligible)),
           static_cast<float>(back_weight * negligible)};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/tomo/phantom.hpp"
+#include "src/tomo/deformation.hpp"
 
 namespace ff::tomo {
 
@@ -11,5 +12,9 @@ std::vector<Ellipsoid> absorbing_specimen(const Shape& volume);
 
 /// The three Gaussian blobs of the peers' benchmarks.
 std::vector<Ellipsoid> benchmark_blobs(const Shape& volume);
+
+/// Two key fields: none, and then a smooth twist, bend and squeeze whose largest component is
+/// `largest` voxels.
+KeyFields test_warp(const Shape& volume, double largest);
 
 }  // namespace ff::tomo

@@ -61,8 +61,8 @@ TEST_F(BadInput, ArraysThatDoNotBelongTogether) {
 TEST_F(BadInput, Geometry) {
   const Words project{"tomo", "project", "a.npy", "--vectors", "vectors.txt", "-o", "out.h5"};
   for (const auto& [line, cause] : {std::pair{"0 -1 0 0 0 0 1 0 0 0 0", "12 numbers"},
-                                    {"0 -1 0.2 0 0 0 1 0 0 0 0 1", "rays leave the xy plane"},
-                                    {"0 -1 0 0 0 0 1 0 0.1 0 0 1", "tilted or rolled"},
+                                    {"0 -1 0 0 0 0 1 0 1 2 0 2", "u is parallel to v"},
+                                    {"0 0 0 0 0 0 1 0 0 0 0 1", "the ray is 0"},
                                     {"0 -1 0 0 0 0 0 1 0 0 0 1", "edge-on"},
                                     {"0 -400 0 0 90 0 1 0 0 0 0 1", "like a cone beam"},
                                     {"0 -1 0 0 0 0 1e-6 0 0 0 0 1", "one unit"}}) {

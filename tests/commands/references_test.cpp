@@ -24,23 +24,9 @@ class References : public DeviceCommandTest {
   static Values real(const std::string& dataset) {
     return read_array(data_file("tomo/astra_real.h5:/" + dataset));
   }
-  static std::string conventions(const std::string& dataset) {
-    return data_file("tomo/astra_conventions.h5:/" + dataset);
-  }
 
   [[nodiscard]] Words tooth_slices() const {
     return {"tomo", "recon", tooth, "--center", "296", "--shape", "2,352,352"};
-  }
-
-  static Words from_astras_projections(const std::string& command) {
-    return {"tomo",     command,           conventions("parallel_z/fp_ss1"),
-            "--axes",   "row,view,column", "--beam",
-            "parallel", "--vectors",       conventions("parallel_z/vectors"),
-            "--shape",  "14,20,26"};
-  }
-
-  static double error(const Values& values, const std::string& dataset) {
-    return distance(values, read_array(conventions("parallel_z/" + dataset)));
   }
 
   Path tooth = data_file("tomo/tooth.h5");
@@ -130,37 +116,34 @@ TEST_P(References, NeutronFromItsRawTiff) {
   EXPECT_LT(distance(volume, real("neutron/fbp_hann")), 1e-2);  // the air level is an estimate
 }
 
-TEST_P(References, ParallelZProjections) {
-  const Values projections = result({"tomo", "project", conventions("object"), "--vectors",
-                                     conventions("parallel_z/vectors"), "--detector", "22,36"},
-                                    2, "/projections");
-  Values rows_first;
-  for (Index i = 0; i < std::ssize(projections); ++i)
-    rows_first.push_back(projections[(i / 36 % 21 * 22 + i / 36 / 21) * 36 + i % 36]);
-  EXPECT_LT(error(rows_first, "fp_ss1"), 1e-3);
-  EXPECT_LT(error(result(from_astras_projections("backproject")), "bp_ss1"), 1e-3);
-  EXPECT_THAT(error(result(from_astras_projections("backproject") + Words{"--matched"}), "bp_ss1"),
-              testing::AllOf(testing::Gt(1e-2), testing::Lt(8e-2)));
+TEST_P(References, NeutronRingsAreRemoved) {
+  const Words job{"tomo",       "recon",     neutron,   "--angle-range", "0,360",
+                  "--endpoint", "--filter",  "hann",    "--center",      "244.9",
+                  "--shape",    "1,352,352", "--rings", "sort"};
+  for (const int ranks : {1, 2, 3, 4})
+    EXPECT_LT(distance(result(job, ranks), real("neutron/fbp_hann_repaired")), 0.05) << ranks;
 }
 
-TEST_P(References, ParallelZSolvers) {
-  const Words ten = from_astras_projections("recon") + Words{"--iterations", "10"};
-  const Words sirt = ten + Words{"--method", "sirt"};
-  const Words cgls = ten + Words{"--method", "cgls"};
-  const Words masked{"--volume-mask", conventions("volume_mask")};
-  EXPECT_LT(error(result(sirt), "sirt10"), 1e-3);
-  EXPECT_LT(error(result(sirt + Words{"--matched"}), "sirt10"), 6e-2);
-  EXPECT_LT(error(result(sirt + masked +
-                             Words{"--projection-mask", conventions("parallel_z/projection_mask"),
-                                   "--min", "0", "--max", "1"},
-                         3),
-                  "sirt10_masked"),
-            1e-3);
-  EXPECT_LT(error(result(cgls + Words{"--no-matched"}), "cgls10"), 2e-3);
-  EXPECT_LT(
-      error(result(cgls + masked + Words{"--no-matched", "--split", "slabs"}, 2), "cgls10_masked"),
-      2e-3);
-  EXPECT_THAT(error(result(cgls), "cgls10"), testing::AllOf(testing::Gt(2e-3), testing::Lt(6e-2)));
+TEST_P(References, HtcSirt) {
+  const Words job{"tomo",
+                  "recon",
+                  data_file("tomo/htc2022_ta_sinogram.tif"),
+                  "--beam",
+                  "cone",
+                  "--vectors",
+                  data_file("tomo/htc2022_ta_cone_vec.txt"),
+                  "--shape",
+                  "1,256,256",
+                  "--voxel",
+                  "0.3",
+                  "--method",
+                  "sirt",
+                  "--iterations",
+                  "200",
+                  "--min",
+                  "0"};
+  for (const int ranks : device() == Device::cuda ? std::vector{1, 2, 3, 4} : std::vector{2})
+    EXPECT_LT(distance(result(job, ranks), real("htc/sirt200")), 2e-3) << ranks;
 }
 
 FF_ON_BOTH_DEVICES(References);

@@ -25,7 +25,8 @@ TEST_P(LineIntegrals, FollowBeerLambert) {
   const Array<float> dark = array_of({10, 10, 10, 10, 10}, {1, 5});
   const Array<float> flat = array_of({110, 110, 110, 10, 110}, {1, 5});
   const Array<float> frames = array_of({60, 210, 5, 50, -INFINITY}, {1, 1, 5});
-  EXPECT_EQ(to_line_integrals({dark, flat, 1e-3F}, frames), 1);
+  to_transmission(dark, flat, frames);
+  EXPECT_EQ(to_line_integrals(1e-3F, frames), 1);
   EXPECT_THAT(download(frames), testing::Pointwise(Near(), Values{std::log(2.0F), -std::log(2.0F),
                                                                   std::log(1e3F), NAN, NAN}));
   EXPECT_EQ(count_non_finite(frames), 2);
@@ -34,7 +35,7 @@ TEST_P(LineIntegrals, FollowBeerLambert) {
 TEST_P(LineIntegrals, BridgesStayInTheirRow) {
   const Array<float> frames =
       array_of({1, NAN, INFINITY, 4, NAN, 7, 8, NAN, NAN, NAN, NAN, NAN}, {3, 1, 4});
-  EXPECT_EQ(bridge_non_finite(frames), 4);
+  EXPECT_EQ(bridge_non_finite(0, frames), 4);
   EXPECT_THAT(download(frames),
               testing::Pointwise(Near(), Values{1, 2, 3, 4, 7, 7, 8, 8, 0, 0, 0, 0}));
 }

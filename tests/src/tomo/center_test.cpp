@@ -28,7 +28,7 @@ class CenterSearch : public OnDevice {
     Scan scan = open_scan(folder / "frames.npy", {});
     scan.flats = open_scan(folder / "flat.npy", {}).projections;
     scan.degrees = degrees;
-    return find_center(scan, {Quantity::counts, {}}, {0, 5}, device());
+    return find_center(scan, {Quantity::counts, {}}, {0, 5}, true, device());
   }
 };
 

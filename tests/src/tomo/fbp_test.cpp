@@ -39,7 +39,12 @@ TEST(Filters, HaveTheirWindows) {
   EXPECT_NEAR(at_one_eighth(Filter::hann), 0.853553, 1e-6);
 }
 
-class Fbp : public OnDevice {
+void filter_in_place(const Geometry& geometry, Range views, const View<float>& projections) {
+  Fbp(geometry, fit_orbit(geometry), {})
+      .filter({views, {0, geometry.rows}, {}}, projections, projections);
+}
+
+class FilteredBackProjection : public OnDevice {
  protected:
   /// Reconstructs a Gaussian of height 1 and variance 20 at (5, -3), all in pixels of that size.
   static Values reconstruct(const std::vector<double>& degrees, double pixel) {
@@ -55,7 +60,7 @@ class Fbp : public OnDevice {
     }
     const Share share{{0, std::ssize(degrees)}, {0, 1}, {0, 1}};
     const Array<float> projections = array_of(integrals, geometry.projections());
-    filter_projections(geometry, share.views, Filter::ram_lak, projections);
+    filter_in_place(geometry, share.views, projections);
     const Array<float> volume(geometry.volume, device());
     Projector(geometry, share, RankGrid(Communicator::self(), {}),
               {device(), BackProjection::unweighted})
@@ -64,13 +69,13 @@ class Fbp : public OnDevice {
   }
 };
 
-TEST_P(Fbp, FiltersLikeTheDirectConvolution) {
+TEST_P(FilteredBackProjection, FiltersLikeTheDirectConvolution) {
   // Enough rows for two batches, the second of which starts inside a view.
   const Geometry geometry{
       {1, 1, 1}, {}, 3000, 37, circular_views({0, 10, 20, 50, 90, 130, 170}, {1, 2}, 0)};
   const Values values = noise(Index{6} * 3000 * 37, 1);
   const Array<float> projections = array_of(values, {6, 3000, 37});
-  filter_projections(geometry, {1, 7}, Filter::ram_lak, projections);
+  filter_in_place(geometry, {1, 7}, projections);
   const std::vector<double> degrees{10, 20, 35, 40, 40, 25};
   Values expected(values.size());
   for (Index i = 0; i < std::ssize(values); ++i) {
@@ -83,7 +88,7 @@ TEST_P(Fbp, FiltersLikeTheDirectConvolution) {
   EXPECT_LT(distance(download(projections), expected), 1e-6);
 }
 
-TEST_P(Fbp, GivesTheObjectForAnyAnglesAndPixelSize) {
+TEST_P(FilteredBackProjection, GivesTheObjectForAnyAnglesAndPixelSize) {
   constexpr double variance = 20 + 1.0 / 6;  // linear interpolation adds that of its tent
   Values object;
   for (int y = 0; y < 48; ++y) {
@@ -101,7 +106,7 @@ TEST_P(Fbp, GivesTheObjectForAnyAnglesAndPixelSize) {
   }
 }
 
-FF_ON_BOTH_DEVICES(Fbp);
+FF_ON_BOTH_DEVICES(FilteredBackProjection);
 
 }  // namespace
 }  // namespace ff::test

@@ -3,8 +3,7 @@
 #include <cmath>
 
 #include "src/tomo/angles.hpp"
-#include "src/tomo/direct_sum.hpp"
-#include "tests/support/testing.hpp"
+#include "tests/support/tomo.hpp"
 
 namespace ff::test {
 namespace {
@@ -52,60 +51,8 @@ std::vector<std::pair<std::string, Geometry>> geometries() {
           {"irregular", irregular_scan()}};
 }
 
-Lookup lookup(const Values& values, const Shape& shape) {
-  return [&values, shape](Index a, Index b, Index c) {
-    return values[(a * shape[1] + b) * shape[2] + c];
-  };
-}
-
-Values tabulate(const Box& box, const Lookup& element) {
-  Values values;
-  for (Index a = box[0].begin; a < box[0].end; ++a) {
-    for (Index b = box[1].begin; b < box[1].end; ++b) {
-      for (Index c = box[2].begin; c < box[2].end; ++c)
-        values.push_back(static_cast<float>(element(a, b, c)));
-    }
-  }
-  return values;
-}
-
-Values exact_forward(const Geometry& geometry, const Values& volume, const Box& box) {
-  const Lookup voxel = lookup(volume, geometry.volume);
-  return tabulate(box, [&](Index view, Index row, Index column) {
-    return forward_at(geometry, voxel, view, row, column);
-  });
-}
-
-Values exact_back(const Geometry& geometry, const Values& projections, const Box& box) {
-  const Lookup pixel = lookup(projections, geometry.projections());
-  return tabulate(box,
-                  [&](Index z, Index y, Index x) { return back_at(geometry, pixel, z, y, x); });
-}
-
-class Projectors : public OnDevice {
+class Projectors : public ProjectorTest {
  protected:
-  /// The output starts as NaN, so an element that is not written fails every comparison.
-  static Values apply(Projector& projector, const Values& input, bool adjoint) {
-    const Shape& from = (adjoint ? projector.range() : projector.domain()).shape;
-    const Array<float> to((adjoint ? projector.domain() : projector.range()).shape, device());
-    fill(to, NAN);
-    if (adjoint) {
-      projector.adjoint(array_of(input, from), to);
-    } else {
-      projector.forward(array_of(input, from), to);
-    }
-    return download(to);
-  }
-
-  static Projector whole(const Geometry& geometry, Precision precision,
-                         BackProjection back = BackProjection::voxel_driven) {
-    require_about_z(geometry, "the test");
-    return {geometry,
-            {{0, std::ssize(geometry.views)}, {0, geometry.rows}, {0, geometry.volume[0]}},
-            RankGrid(Communicator::self(), {}),
-            {device(), back, precision}};
-  }
-
   static double limit(Precision precision) {
     return precision == Precision::fast && device() == Device::cuda ? 5e-4 : 1e-5;
   }
@@ -113,6 +60,7 @@ class Projectors : public OnDevice {
 
 TEST_P(Projectors, MatchFloat64OnWhiteNoise) {
   for (const auto& [name, geometry] : geometries()) {
+    ASSERT_TRUE(is_about_z(geometry)) << name;
     const Values volume = noise(element_count(geometry.volume), 1);
     const Values projections = noise(element_count(geometry.projections()), 2);
     const Values forward = exact_forward(geometry, volume, whole_box(geometry.projections()));
@@ -195,7 +143,7 @@ TEST_P(Projectors, HoldLittleForThinScans) {
     const Projector projector = whole(geometry, Precision::fast);
     const Index used = peak_memory(device()) - before;
     const Index planned =
-        Projector::bytes(geometry, {{0, 256}, {0, slices}, {0, slices}}, device());
+        Projector::bytes(geometry, {{0, 256}, {0, slices}, {0, slices}}, {device()}, Task::iterate);
     EXPECT_NEAR(used, planned, 50000 + 0.02 * static_cast<double>(planned));
     return used;
   };
@@ -204,32 +152,7 @@ TEST_P(Projectors, HoldLittleForThinScans) {
 
 FF_ON_BOTH_DEVICES(Projectors);
 
-class RanksProjector : public Projectors {
- protected:
-  static void expect_shares_of_the_whole(const Geometry& geometry, Task task, Split split) {
-    const Communicator world = Communicator::world();
-    const Decomposition decomposition(geometry, task, split, world.size());
-    const Share share = decomposition.share(world.rank());
-    Projector projector(geometry, share, RankGrid(world, decomposition.grid()),
-                        {device(), BackProjection::voxel_driven, Precision::full});
-    const Box slab = volume_box(geometry, share);
-    const Box frames = projection_box(geometry, share);
-    const Values volume = noise(element_count(geometry.volume), 1);
-    const Values projections = noise(element_count(geometry.projections()), 2);
-    const auto near = [](const Values& expected) {
-      return testing::Pointwise(testing::FloatNear(1e-4F), expected);
-    };
-    if (task != Task::backproject) {
-      EXPECT_THAT(apply(projector, tabulate(slab, lookup(volume, geometry.volume)), false),
-                  near(exact_forward(geometry, volume, frames)));
-    }
-    if (task != Task::project) {
-      EXPECT_THAT(
-          apply(projector, tabulate(frames, lookup(projections, geometry.projections())), true),
-          near(exact_back(geometry, projections, slab)));
-    }
-  }
-};
+using RanksProjector = ProjectorTest;
 
 TEST_P(RanksProjector, SharesMakeUpTheWhole) {
   for (const Split split : {Split::angles, Split::slabs, Split::automatic}) {

@@ -37,8 +37,8 @@ TEST_F(Scans, NxtomoFramesAreSortedByTheirKeys) {
   EXPECT_THAT(all_of(scan.flats), ElementsAre(2, 3, 12, 13));
   EXPECT_THAT(all_of(scan.darks), ElementsAre(0, 1));
   EXPECT_THAT(scan.degrees, ElementsAre(0, 60, 120));
-  EXPECT_EQ(scan.pixel_size, 6.5);
-  EXPECT_EQ(scan.pixel_units, "um");
+  EXPECT_EQ(scan.pixel_size.value_or(Recorded{}).value, 6.5);
+  EXPECT_EQ(scan.pixel_size.value_or(Recorded{}).units, "um");
 }
 
 TEST_F(Scans, OneOfSeveralNxtomoEntriesMustBeNamed) {

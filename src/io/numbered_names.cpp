@@ -1,13 +1,13 @@
-#include "src/holo/numbered_names.hpp"
+#include "src/io/numbered_names.hpp"
 
 #include <map>
 
-namespace ff::holo {
+namespace ff::io {
 namespace {
 
-NumberedName split_at_numbers(const io::Path& path) {
+NumberedName split_at_numbers(const Path& path) {
   NumberedName name{path, {}, {}, {}};
-  const std::string stem = io::lower_case(path.stem().string());
+  const std::string stem = lower_case(path.stem().string());
   constexpr const char* digits = "0123456789";
   const auto end_of_digits = [&](std::size_t from) {
     return std::min(stem.find_first_not_of(digits, from), stem.size());
@@ -63,9 +63,9 @@ std::string NumberedName::pattern() const {
   return text + words.back() + path.extension().string();
 }
 
-std::vector<Family> families_among(const std::set<io::Path>& files) {
+std::vector<Family> families_among(const std::set<Path>& files) {
   std::map<std::string, Family> by_key;
-  for (const io::Path& path : files) {
+  for (const Path& path : files) {
     const NumberedName name = split_at_numbers(path);
     if (!name.values.empty()) by_key[family_key(name)].push_back(name);
   }
@@ -78,4 +78,4 @@ std::vector<Family> families_among(const std::set<io::Path>& files) {
   return families;
 }
 
-}  // namespace ff::holo
+}  // namespace ff::io

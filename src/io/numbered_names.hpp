@@ -3,11 +3,11 @@
 
 #include "src/io/array_source.hpp"
 
-namespace ff::holo {
+namespace ff::io {
 
 /// A name's stem as words[0] numbers[0] words[1] numbers[1] ... words[n].
 struct NumberedName {
-  io::Path path;
+  Path path;
   std::vector<std::string> words;   ///< in lower case
   std::vector<std::string> digits;  ///< of each number, with any decimals
   std::vector<long double> values;  ///< with their signs; exact for time stamps too
@@ -21,6 +21,6 @@ struct NumberedName {
 using Family = std::vector<NumberedName>;
 
 /// Largest first. Names without a number are left out.
-std::vector<Family> families_among(const std::set<io::Path>& files);
+std::vector<Family> families_among(const std::set<Path>& files);
 
-}  // namespace ff::holo
+}  // namespace ff::io

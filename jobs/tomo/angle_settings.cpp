@@ -1,0 +1,38 @@
+#include "jobs/tomo/angle_settings.hpp"
+
+#include "src/io/open_array.hpp"
+#include "src/tomo/angles.hpp"
+
+namespace ff::jobs {
+
+void AngleSettings::declare(Options& options) {
+  options.add("angles", angles, "One angle per view, in degrees").path();
+  options.add("angle-range", range, "Evenly spaced angles, in degrees")
+      .shown_as("START,STOP")
+      .length({2})
+      .within(-1e9, 1e9);
+  options.add("endpoint", endpoint, "The last view lies at STOP, not a step before it");
+  options.add("radians", radians, "Angles are in radians");
+}
+
+std::vector<double> AngleSettings::degrees(Index count, double usual_span) const {
+  if (!angles.empty() && !range.empty()) {
+    throw InputError("--angles and --angle-range both give the angles.\nDrop one of them.");
+  }
+  if (!angles.empty()) return tomo::read_angles(*io::open_array(angles), radians);
+  if (range.empty()) return tomo::even_angles(count, 0, usual_span, endpoint);
+  const double unit = radians ? 1 / tomo::radians_per_degree : 1;
+  return tomo::even_angles(count, range[0] * unit, range[1] * unit, endpoint);
+}
+
+void AngleSettings::check_unit(const std::vector<double>& degrees, const Console& console) {
+  const auto [least, most] = std::minmax_element(degrees.begin(), degrees.end());
+  const double span = *most - *least;
+  if (degrees.size() > 2 && span < 6.5) {
+    console.warn("the angles span only {:g} degrees; if they are radians, add --radians", span);
+  } else if (span > 20 * 360) {
+    console.warn("the angles span {:.0f} turns; were degrees taken for radians?", span / 360);
+  }
+}
+
+}  // namespace ff::jobs

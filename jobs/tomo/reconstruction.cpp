@@ -1,0 +1,153 @@
+#include "jobs/tomo/reconstruction.hpp"
+
+#include "jobs/iterations.hpp"
+#include "src/io/open_array.hpp"
+#include "src/solve/cgls.hpp"
+#include "src/tomo/angles.hpp"
+#include "src/tomo/geometry_checks.hpp"
+#include "src/tomo/sirt_settings.hpp"
+#include "src/tomo/total_variation.hpp"
+
+namespace ff::jobs {
+
+using namespace tomo;
+
+Reconstruction::Reconstruction(const Context& context, MethodSettings& method,
+                               VolumeSettings& settings, const ScanInput& input,
+                               const Geometry& geometry)
+    : context_(context),
+      method_(method),
+      footprint_{settings.compute.projector(context, method.back_projection()), 1, 1, {}, &input} {
+  if (method.direct()) {
+    const auto fbp = std::make_shared<const Fbp>(geometry, fit_orbit(geometry), method.fbp());
+    check_coverage(fbp->coverage(), geometry);
+    footprint_.filtering = [fbp](const Share& share) { return fbp->bytes(share); };
+    return;
+  }
+  check_cone_angle(geometry, settings.geometry.source());
+  const auto volume = [&](const std::string& name) {
+    return name.empty() ? nullptr : shaped(open_volume(name), geometry.volume, "the volume is");
+  };
+  start_ = volume(method.start);
+  volume_mask_ = volume(method.volume_mask);
+  if (!method.projection_mask.empty()) {
+    projection_mask_ =
+        shaped(as_projections(io::open_array(method.projection_mask), settings.scan.axes),
+               geometry.projections(), "the projections are");
+  }
+  const auto add_arrays = [&](int volumes, int projections) {
+    footprint_.volumes += volumes;
+    footprint_.projections += projections;
+  };
+  add_arrays(volume_mask_ ? 1 : 0, projection_mask_ ? 1 : 0);
+  if (method.method == Method::sirt) add_arrays(Sirt::domain_arrays, Sirt::range_arrays);
+  if (method.method == Method::cgls)
+    add_arrays(Cgls<float>::domain_arrays, Cgls<float>::range_arrays);
+  if (method.method == Method::tv)
+    add_arrays(TotalVariationMethod::domain_arrays, TotalVariationMethod::range_arrays);
+}
+
+Task Reconstruction::task() const {
+  if (method_.direct()) return Task::backproject;
+  return method_.method == Method::tv ? Task::couple : Task::iterate;
+}
+
+void Reconstruction::check_coverage(const Coverage& coverage, const Geometry& geometry) const {
+  const Console& console = context_.console;
+  const double span = coverage.span / radians_per_degree;
+  const double needed = coverage.needed / radians_per_degree;
+  if (method_.offset_scan && !coverage.full_turn) {
+    throw InputError(
+        fmt::format("--offset-scan needs a full turn, and the views span {:.0f} degrees.\nCheck "
+                    "the angles, or drop it.",
+                    span));
+  }
+  if (needed > 0) console.note("short scan: Parker's weights, over {:.1f} degrees", span);
+  if (span < needed - 1) {
+    console.warn(
+        "this cone needs views over {:.0f} degrees, and they span {:.0f}; --method sirt suits such "
+        "scans",
+        needed, span);
+  } else if (const double gap = coverage.gap / radians_per_degree; gap > 20) {
+    console.warn(
+        "the views leave a gap of {:.0f} degrees, which FBP turns into streaks; --method sirt "
+        "suits such scans",
+        gap);
+  }
+  const double middle = middle_of(geometry.columns);
+  if (!method_.offset_scan && coverage.full_turn &&
+      std::abs(coverage.axis_column - middle) > middle / 2) {
+    console.warn(
+        "this is a full turn about an axis near the detector's edge; where only one half turn sees "
+        "the sample, it needs --offset-scan");
+  }
+}
+
+History Reconstruction::run(const Geometry& geometry, const Partition& partition,
+                            const View<float>& projections, const View<float>& volume) const {
+  History history;
+  if (method_.direct()) {
+    filter_and_backproject(geometry, partition, projections, volume);
+  } else {
+    history = solve(geometry, partition, projections, volume);
+  }
+  if (method_.circular_mask)
+    zero_uncovered(geometry, method_.offset_scan, partition.share().slices.begin, volume);
+  return history;
+}
+
+void Reconstruction::filter_and_backproject(const Geometry& geometry, const Partition& partition,
+                                            const View<float>& projections,
+                                            const View<float>& volume) const {
+  const Fbp fbp(geometry, fit_orbit(geometry), method_.fbp());
+  Projector projector(fbp.filtered_geometry(), partition.share(), partition.grid,
+                      footprint_.projector);
+  const Array<float> widened =
+      fbp.widens() ? Array<float>(projector.range().shape, context_.device()) : Array<float>();
+  const View<float>& filtered = fbp.widens() ? widened : projections;
+  fbp.filter(partition.share(), projections, filtered);
+  Progress progress(context_.console, method_.name());
+  projector.watch([&](double done) { progress.update(done); });
+  projector.adjoint(filtered, volume);
+}
+
+History Reconstruction::solve(const Geometry& geometry, const Partition& partition,
+                              const View<const float>& projections,
+                              const View<float>& volume) const {
+  const Box slab = volume_box(geometry, partition.share());
+  fill(volume, 0);
+  if (start_) copy(load_finite(context_, *start_, slab, partition.grid.column), volume);
+  const auto load_mask = [&](const io::Source& source, const Box& box,
+                             const Communicator& holders) {
+    if (!source) return Array<float>();
+    Array<float> mask = load_finite(context_, *source, box, holders);
+    binarize(mask);
+    return mask;
+  };
+  const Array<float> volume_mask = load_mask(volume_mask_, slab, partition.grid.column);
+  const Array<float> projection_mask =
+      load_mask(projection_mask_, projection_box(geometry, partition.share()), partition.grid.all);
+  const Constraints constraints{volume_mask, projection_mask, method_.bounds()};
+
+  Projector projector(geometry, partition.share(), partition.grid, footprint_.projector);
+  const auto run = [&](IterativeMethod& solver) {
+    return run_iterations(context_, solver, method_.name(), method_.iterations.value_or(0));
+  };
+  if (method_.method == Method::sirt) {
+    Sirt solver(projector, projections, volume, constraints,
+                sirt_settings(geometry, method_.back_projection(), volume_mask.given(),
+                              method_.relaxation.value_or(1)));
+    return run(solver);
+  }
+  if (method_.method == Method::cgls) {
+    Cgls<float> solver(projector, projections, volume, constraints);
+    return run(solver);
+  }
+  TotalVariationMethod solver(projector, projections, volume, constraints,
+                              {method_.lambda, method_.lambda_relative}, geometry);
+  if (!method_.lambda) context_.console.note("lambda: {:.4g}", solver.lambda());
+  if (!method_.lambda_relative) method_.lambda = solver.lambda();
+  return run(solver);
+}
+
+}  // namespace ff::jobs

@@ -1,0 +1,19 @@
+// What --export does with a .tif name.
+#pragma once
+
+#include "jobs/outputs.hpp"
+
+namespace ff::jobs {
+
+struct TiffExport {
+  std::optional<int> bits;
+  std::vector<double> range;
+
+  void declare(Options& options);
+
+  /// The array, with TIFF among its formats. Throws InputError where these options have no effect.
+  [[nodiscard]] MainArray main_array(const Console& console, const OutputSettings& output,
+                                     std::string dataset, Shape shape) const;
+};
+
+}  // namespace ff::jobs

@@ -1,0 +1,67 @@
+#include "src/tomo/share_reader.hpp"
+
+#include "comm/redistribute.hpp"
+#include "kernels/tomo/rings.hpp"
+
+namespace ff::tomo {
+
+ShareReader::ShareReader(const Scan& scan, const Correction& correction,
+                         std::optional<int> ring_window, std::vector<Share> shares)
+    : scan_(scan),
+      correction_(correction),
+      ring_window_(ring_window),
+      as_read_(shares),
+      for_rings_(shares),
+      final_(std::move(shares)) {
+  if (!ring_window && !correction.paganin_strength) return;
+  const Range views{0, scan.projections->shape()[0]};
+  Range rows;
+  for (const Share& share : final_) rows = hull_of(rows, share.rows);
+  const auto ranks = static_cast<int>(final_.size());
+  for (int rank = 0; rank < ranks; ++rank) {
+    as_read_[rank] = {share_of(views, ranks, rank), rows, {}};
+    for_rings_[rank] = ring_window ? Share{views, share_of(rows, ranks, rank), {}} : as_read_[rank];
+  }
+}
+
+std::vector<Box> ShareReader::boxes(const std::vector<Share>& shares) const {
+  const Range columns{0, correction_.window_on(scan_).width()};
+  std::vector<Box> all;
+  all.reserve(shares.size());
+  for (const Share& share : shares) all.push_back({share.views, share.rows, columns});
+  return all;
+}
+
+Index ShareReader::bytes(int rank) const {
+  const Shape read = shape_of(boxes(as_read_)[rank]);
+  const Shape between = shape_of(boxes(for_rings_)[rank]);
+  const Range rows = as_read_[rank].rows;
+  const Index batch = std::min(ProjectionReader::usual_batch(scan_, correction_, rows), read[0]);
+  const Index working = std::max(ProjectionReader::bytes(scan_, correction_, rows, batch),
+                                 ring_window_ ? ring_removal_bytes(between) : 0);
+  if (boxes(as_read_) == boxes(final_)) return working;
+  return working + std::max(element_count(read), element_count(between)) * Index{sizeof(float)};
+}
+
+CorrectedShare ShareReader::read(const Communicator& ranks, Device device,
+                                 const std::function<void(double)>& progress) const {
+  const Share& own = as_read_[ranks.rank()];
+  CorrectedShare result{{shape_of(boxes(as_read_)[ranks.rank()]), device}, {}};
+  Array<float>& frames = result.projections;
+  if (frames.size() > 0) {
+    const Index batch =
+        std::min(ProjectionReader::usual_batch(scan_, correction_, own.rows), own.views.size());
+    const ProjectionReader reader(scan_, correction_, own.rows, batch, device);
+    for (const Range views : pieces_of({0, own.views.size()}, batch)) {
+      result.faults.add(
+          reader.read(views.shifted(own.views.begin), frames.part(views), own.new_rows));
+      progress(static_cast<double>(views.end) / static_cast<double>(own.views.size()));
+    }
+  }
+  frames = redistribute(ranks, std::move(frames), boxes(as_read_), boxes(for_rings_));
+  if (ring_window_) result.dead_columns = remove_rings(*ring_window_, frames);
+  frames = redistribute(ranks, std::move(frames), boxes(for_rings_), boxes(final_));
+  return result;
+}
+
+}  // namespace ff::tomo

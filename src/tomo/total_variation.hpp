@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+
+#include "src/solve/fista.hpp"
+#include "src/tomo/geometry.hpp"
+
+namespace ff::tomo {
+
+/// Minimises |mp (b - A(mv x))|^2 / 2 + lambda TV(x) by FISTA. Every rank holds the whole volume.
+class TotalVariationMethod final : public IterativeMethod {
+ public:
+  /// Arrays that it allocates, of the domain's size and of the range's.
+  static constexpr int domain_arrays = 1 + Fista::arrays + TotalVariation::arrays;
+  static constexpr int range_arrays = 1;
+
+  /// At most one is given. With neither, lambda follows the noise.
+  struct Weight {
+    std::optional<double> absolute;
+    std::optional<double> relative;  ///< to max |A' b|
+  };
+
+  /// `solution` holds the start. The operator and all views must outlive the method.
+  TotalVariationMethod(LinearOperator<float>& op, View<const float> data,
+                       const View<float>& solution, Constraints constraints, Weight weight,
+                       const Geometry& geometry);
+
+  [[nodiscard]] double lambda() const { return lambda_; }
+
+  double step() override { return fista_.step(); }
+  [[nodiscard]] bool converged() const override { return fista_.converged(); }
+
+ private:
+  /// The largest magnitude of mv A' mp `residual_`.
+  double peak_of_back_projection();
+  double choose_lambda(Weight weight, const Geometry& geometry);
+  double largest_row_sum();
+  double gradient(const View<const float>& x, const View<float>& result);
+
+  LinearOperator<float>& op_;
+  View<const float> data_;
+  Constraints constraints_;
+  Array<float> volume_;
+  Array<float> residual_;
+  double lambda_;
+  TotalVariation penalty_;
+  Fista fista_;
+};
+
+}  // namespace ff::tomo
