@@ -55,6 +55,8 @@ add_executable(fourfold_command_tests
   commands/mri_references_test.cpp
   commands/mri_test.cpp
   commands/references_test.cpp
+  commands/tomo_beamline_test.cpp
+  commands/tomo_geometry_test.cpp
   commands/tomo_test.cpp)
 target_link_libraries(fourfold_command_tests
   PRIVATE fourfold_test_support GTest::gtest_main nlohmann_json::nlohmann_json PNG::PNG)

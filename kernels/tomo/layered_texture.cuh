@@ -6,13 +6,15 @@
 
 namespace ff::tomo {
 
-/// With `Rounds`, the texture unit interpolates, with weights of 8 bits. Texel i spans [i, i + 1).
-template <bool Rounds>
-struct TextureStack {
+/// Texel i spans [i, i + 1), and holds one float.
+struct ExactStack {
+  static constexpr cudaChannelFormatDesc format{32, 0, 0, 0, cudaChannelFormatKindFloat};
+  static constexpr int extra_lines = 0;
+
   cudaTextureObject_t texture;
   int size[3];
 
-  /// One fetch gives all four. CUDA C++ has no call for that on layers.
+  /// One fetch gives all four, at half the usual rate. CUDA C++ has no call for that on layers.
   [[nodiscard]] __device__ Quad quad(int layer, float a, float b) const {
     Quad quad;
     asm("tld4.r.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
@@ -22,19 +24,33 @@ struct TextureStack {
   }
 
   [[nodiscard]] __device__ float at(int layer, Spot spot) const {
-    if constexpr (Rounds) {
-      return tex2DLayered<float>(texture, spot.whole[0] + 0.5F + spot.offset[0],
-                                 spot.whole[1] + 0.5F + spot.offset[1], layer);
-    } else {
-      return interpolate(*this, layer, spot);
-    }
+    return interpolate(*this, layer, spot);
+  }
+};
+
+/// A texel of line b holds the values of lines b - 1 and b, in half precision. The texture unit
+/// interpolates along the lines, with weights of 8 bits, which is 2e-3 off on white noise. If it
+/// interpolated across them too, it would also round the weights' products, and be 4e-3 off.
+struct PairedStack {
+  static constexpr cudaChannelFormatDesc format{16, 16, 0, 0, cudaChannelFormatKindFloat};
+  static constexpr int extra_lines = 1;
+
+  cudaTextureObject_t texture;
+  int size[3];
+
+  [[nodiscard]] __device__ float at(int layer, Spot spot) const {
+    const float lines = floorf(spot.offset[1]);
+    const auto pair = tex2DLayered<float2>(texture, spot.whole[0] + 0.5F + spot.offset[0],
+                                           spot.whole[1] + 1.5F + lines, layer);
+    return pair.x + (spot.offset[1] - lines) * (pair.y - pair.x);
   }
 };
 
 class LayeredTexture {
  public:
-  explicit LayeredTexture(const Block& room) : counted_(Device::cuda, bytes(room)) {
-    const cudaChannelFormatDesc format{32, 0, 0, 0, cudaChannelFormatKindFloat};
+  /// The format has 32 bits.
+  LayeredTexture(const Block& room, const cudaChannelFormatDesc& format)
+      : counted_(Device::cuda, bytes(room)) {
     const auto extent = [&](int place) { return static_cast<std::size_t>(room.size[place]); };
     const cudaError_t status =
         cudaMalloc3DArray(&array_, &format, {extent(0), extent(1), extent(2)},

@@ -16,6 +16,7 @@ struct CastPass {
   float offset[2];  ///< of the ray from its pixel's centre, in columns and rows
   float gain;
   Block block;
+  int planes;  ///< of the whole volume. A ray has a sample in each, before the field moves it.
   Field field;
   float reach[3];  ///< the field's largest shifts, in the order of the block's axes
 };
@@ -49,8 +50,11 @@ FF_HD inline Ray ray_through(const CastPass& pass, const RayView& view, int colu
                                view.direction_at(2, i, j)};
   const double per_layer = 1 / direction[2];
   const double to_block = pass.block.first[2] - view.point_at(2, i, j);
-  float begin = -std::ceil(pass.reach[2]);
-  float end = static_cast<float>(pass.block.size[2]) - begin;
+  const auto first = static_cast<float>(pass.block.first[2]);
+  const float beyond = std::ceil(pass.reach[2]);
+  float begin = -limited(beyond, 0, first);
+  float end = limited(static_cast<float>(pass.block.size[2]) + beyond, 0,
+                      static_cast<float>(pass.planes) - first);
   double start[2];
   for (int place = 0; place < 2; ++place) {
     const double step = direction[place] * per_layer;

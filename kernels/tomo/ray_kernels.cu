@@ -1,10 +1,13 @@
 // The GPU's ray kernels, which read blocks through layered textures.
 #include "kernels/tomo/ray_kernels.hpp"
 
+#include <cuda_fp16.h>
+
 #include <array>
 #include <map>
 
 #include "kernels/core/elementwise.cuh"
+#include "kernels/core/vector_ops.hpp"
 #include "kernels/tomo/layered_texture.cuh"
 
 namespace ff {
@@ -15,34 +18,83 @@ namespace tomo {
 namespace {
 
 constexpr int ray_threads = 256;
-inline int tune(const char* name, int usual) {
-  const char* v = getenv(name);
-  return v ? atoi(v) : usual;
-}
 
 /// A thread copies several layers, so that it uses whole sectors where layers lie side by side.
 constexpr int staged_layers = 8;
 
-/// Writes zeros where the texture is larger than the block.
+/// The texels that one thread stages.
+struct StagedRun {
+  int a = static_cast<int>(blockIdx.x * warp_size + threadIdx.x % warp_size);
+  int b = static_cast<int>(blockIdx.y * (ray_threads / warp_size) + threadIdx.x / warp_size);
+  int first = static_cast<int>(blockIdx.z * staged_layers);
+
+  /// With zeros outside the block.
+  __device__ void load(const BlockOf<const float>& source, int line,
+                       float (&values)[staged_layers]) const {
+    const bool inside = a < source.block.size[0] && line >= 0 && line < source.block.size[1];
+#pragma unroll
+    for (int k = 0; k < staged_layers; ++k)
+      values[k] = inside && first + k < source.block.size[2] ? source.at(a, line, first + k) : 0;
+  }
+
+  __device__ void store(const Block& room, cudaSurfaceObject_t surface,
+                        const float (&texels)[staged_layers]) const {
+    if (a >= room.size[0] || b >= room.size[1]) return;
+#pragma unroll
+    for (int k = 0; k < staged_layers; ++k) {
+      if (first + k < room.size[2])
+        surf2DLayeredwrite(texels[k], surface, a * static_cast<int>(sizeof(float)), b, first + k);
+    }
+  }
+};
+
+dim3 staging_blocks(const Block& room) {
+  return dim3(ceil_div(room.size[0], warp_size), ceil_div(room.size[1], ray_threads / warp_size),
+              ceil_div(room.size[2], staged_layers));
+}
+
 template <bool Weighted>
 __global__ void __launch_bounds__(ray_threads)
-    fill_texture(BlockOf<const float> source, Block room, GatherPass pass,
+    stage_floats(BlockOf<const float> source, Block room, GatherPass pass,
                  cudaSurfaceObject_t surface) {
-  const auto a = static_cast<int>(blockIdx.x * warp_size + threadIdx.x % warp_size);
-  const auto b = static_cast<int>(blockIdx.y * (ray_threads / warp_size) + threadIdx.x / warp_size);
-  if (a >= room.size[0] || b >= room.size[1]) return;
-  const bool inside = a < source.block.size[0] && b < source.block.size[1];
-  const auto first = static_cast<int>(blockIdx.z * staged_layers);
+  const StagedRun run;
   float values[staged_layers];
-#pragma unroll
-  for (int k = 0; k < staged_layers; ++k)
-    values[k] = inside && first + k < source.block.size[2] ? source.at(a, b, first + k) : 0;
+  run.load(source, run.b, values);
 #pragma unroll
   for (int k = 0; k < staged_layers; ++k) {
-    if (first + k >= source.block.size[2]) break;
-    if (Weighted && inside) values[k] *= Transposed::pixel_weight(pass, a, b, first + k);
-    surf2DLayeredwrite(values[k], surface, a * static_cast<int>(sizeof(float)), b, first + k);
+    if (Weighted && values[k] != 0)
+      values[k] *= Transposed::pixel_weight(pass, run.a, run.b, run.first + k);
   }
+  run.store(room, surface, values);
+}
+
+/// The bits of magnitudes sort as those do.
+__global__ void __launch_bounds__(ray_threads)
+    raise_peak(BlockOf<const float> source, float* peak) {
+  const StagedRun run;
+  float values[staged_layers];
+  run.load(source, run.b, values);
+  float most = 0;
+  for (const float value : values) most = fmaxf(most, fabsf(value));
+  for (int distance = warp_size / 2; distance > 0; distance /= 2)
+    most = fmaxf(most, __shfl_xor_sync(~0U, most, distance));
+  if (threadIdx.x % warp_size == 0 && most > __ldcg(peak))
+    atomicMax(reinterpret_cast<int*>(peak), __float_as_int(most));
+}
+
+__global__ void __launch_bounds__(ray_threads)
+    stage_pairs(BlockOf<const float> source, Block room, float scale, cudaSurfaceObject_t surface) {
+  const StagedRun run;
+  float above[staged_layers];
+  float texels[staged_layers];
+  run.load(source, run.b - 1, above);
+  run.load(source, run.b, texels);
+#pragma unroll
+  for (int k = 0; k < staged_layers; ++k) {
+    const __half2 pair = __floats2half2_rn(scale * above[k], scale * texels[k]);
+    memcpy(&texels[k], &pair, sizeof pair);
+  }
+  run.store(room, surface, texels);
 }
 
 /// How a block's threads lie on a plane: a bit of the thread's number counts down where that bit of
@@ -64,15 +116,15 @@ struct ThreadLayout {
 };
 
 constexpr ThreadLayout one_line{0};
+constexpr ThreadLayout square{0b11011000};  ///< 16 x 16, in warps of 8 x 4
 
 /// A thread follows one ray. Blocks that run together take one band of rows in many views, and so
 /// find the same voxels in the cache.
 template <class Work>
 __global__ void __launch_bounds__(ray_threads)
-    cast_rays(const __grid_constant__ CastPass pass, ThreadLayout layout, int group, Work work) {
+    cast_rays(const __grid_constant__ CastPass pass, ThreadLayout layout, Work work) {
   const unsigned tiles = (pass.columns + layout.width() - 1) / layout.width();
-  const unsigned listed = blockIdx.x / tiles + blockIdx.z * group;
-  if (listed >= pass.count) return;
+  const unsigned listed = blockIdx.x / tiles;
   const int2 place = layout.place_of(threadIdx.x);
   const int column = static_cast<int>(blockIdx.x % tiles) * layout.width() + place.x;
   const int row = static_cast<int>(blockIdx.y) * layout.height() + place.y;
@@ -93,18 +145,18 @@ __global__ void __launch_bounds__(ray_threads)
 }
 
 template <class Work>
-void launch_rays(const CastPass& pass, ThreadLayout usual, Work work) {
-  const ThreadLayout layout = pass.rows < usual.height() / 2 ? one_line : usual;
-  const int group = std::min(pass.count, tune("GROUP", 1 << 20));
-  const dim3 blocks(ceil_div(pass.columns, layout.width()) * group,
-                    ceil_div(pass.rows, layout.height()), ceil_div(pass.count, group));
-  launch(cast_rays<Work>, {blocks, ray_threads, 0}, pass, layout, group, work);
+void launch_rays(const CastPass& pass, Work work) {
+  const ThreadLayout layout = pass.rows < square.height() / 2 ? one_line : square;
+  const dim3 blocks(ceil_div(pass.columns, layout.width()) * pass.count,
+                    ceil_div(pass.rows, layout.height()));
+  launch(cast_rays<Work>, {blocks, ray_threads, 0}, pass, layout, work);
 }
 
 /// A thread sums `Run` voxels along z over the block's views.
 template <class Kind, class Stack, int Run, bool Deformed>
 __global__ void __launch_bounds__(ray_threads)
-    gather_voxels(const __grid_constant__ GatherPass pass, ThreadLayout layout, Stack stack) {
+    gather_voxels(const __grid_constant__ GatherPass pass, Stack stack) {
+  constexpr ThreadLayout layout = square;
   constexpr int batch = 128;
   __shared__ Kind views[batch];
   const int first[3] = {static_cast<int>(blockIdx.x) * layout.width(),
@@ -160,77 +212,94 @@ __global__ void __launch_bounds__(ray_threads)
 
 template <class Kind, int Run, bool Deformed, class Stack>
 void launch_voxels(const GatherPass& pass, Stack stack) {
-  const ThreadLayout layout{unsigned(tune("VOXELS", 0b11011000))};
   const bool thin = pass.size[2] < Run / 2;
-  const dim3 blocks(ceil_div(pass.size[0], layout.width()), ceil_div(pass.size[1], layout.height()),
+  const dim3 blocks(ceil_div(pass.size[0], square.width()), ceil_div(pass.size[1], square.height()),
                     ceil_div(pass.size[2], thin ? 1 : Run));
   launch(thin ? gather_voxels<Kind, Stack, 1, Deformed> : gather_voxels<Kind, Stack, Run, Deformed>,
-         {blocks, ray_threads, 0}, pass, layout, stack);
+         {blocks, ray_threads, 0}, pass, stack);
 }
 
-template <bool Rounds>
+template <class Stack>
 class CudaRayKernels final : public RayKernels {
  public:
   void stage(const BlockOf<const float>& source, const Block& room) override {
-    fill<false>(source, room, {});
+    const auto [texels, surface] = select_texture(source.block, room);
+    if constexpr (exact) {
+      launch(stage_floats<false>, {staging_blocks(texels), ray_threads, 0}, source, texels,
+             GatherPass{}, surface);
+    } else {
+      fill(peak_, 0);
+      launch(raise_peak, {staging_blocks(source.block), ray_threads, 0}, source, peak_.data());
+      // The peak comes to lie under 2^15, so values down to 2^-28 of it keep all their digits.
+      unit_ = std::ldexp(1.0F, std::clamp(std::ilogb(download(peak_)[0]), -100, 127) - 14);
+      launch(stage_pairs, {staging_blocks(texels), ray_threads, 0}, source, texels, 1 / unit_,
+             surface);
+    }
   }
 
   void stage_weighted(const BlockOf<const float>& source, const Block& room,
                       const GatherPass& pass) override {
-    fill<true>(source, room, pass);
+    const auto [texels, surface] = select_texture(source.block, room);
+    launch(stage_floats<true>, {staging_blocks(texels), ray_threads, 0}, source, texels, pass,
+           surface);
   }
 
   void integrate(const CastPass& pass, float* projections) override {
-    const ThreadLayout layout{unsigned(tune("RAYS", 0b11011000))};
     if (pass.field.nodes == nullptr) {
-      launch_rays(pass, layout, Integrate<Stack>{stack_, projections});
+      launch_rays(unscaled(pass), Integrate<Stack>{stack_, projections});
     } else {
-      launch_rays(pass, layout, IntegrateDeformed<Stack>{stack_, projections});
+      launch_rays(unscaled(pass), IntegrateDeformed<Stack>{stack_, projections});
     }
   }
 
   void gather_voxel_driven(const GatherPass& pass) override {
     if (pass.field.nodes == nullptr) {
-      launch_voxels<VoxelDriven, 16, false>(pass, stack_);
+      launch_voxels<VoxelDriven, 16, false>(unscaled(pass), stack_);
     } else {
-      launch_voxels<VoxelDriven, 4, true>(pass, stack_);
+      launch_voxels<VoxelDriven, 4, true>(unscaled(pass), stack_);
     }
   }
 
-  void gather_transposed(const GatherPass& pass) override {
-    launch_voxels<Transposed, 4, false>(
-        pass,
-        TextureStack<false>{stack_.texture, {stack_.size[0], stack_.size[1], stack_.size[2]}});
+  void gather_transposed([[maybe_unused]] const GatherPass& pass) override {
+    ensure(exact, "the transpose needs full precision");
+    if constexpr (exact) launch_voxels<Transposed, 4, false>(pass, stack_);
   }
 
   void scatter(const CastPass& pass, const float* projections, const PaddedStack& sums) override {
-    launch_rays(pass, {unsigned(tune("SCATTER", 0b11100000))}, ScatterDeformed{sums, projections});
+    launch_rays(pass, ScatterDeformed{sums, projections});
   }
 
  private:
-  using Stack = TextureStack<Rounds>;
+  static constexpr bool exact = std::is_same_v<Stack, ExactStack>;
 
-  template <bool Weighted>
-  void fill(const BlockOf<const float>& source, const Block& room, const GatherPass& pass) {
+  /// Returns the texels to write: the block's layers, whole.
+  std::pair<Block, cudaSurfaceObject_t> select_texture(const Block& block, Block room) {
+    room.size[1] += Stack::extra_lines;
     const LayeredTexture& texture =
-        textures_.try_emplace({room.size[0], room.size[1], room.size[2]}, room).first->second;
-    const int* const size = source.block.size;
-    stack_ = {texture.texture(), {size[0], size[1], size[2]}};
-    const dim3 blocks(ceil_div(room.size[0], warp_size),
-                      ceil_div(room.size[1], ray_threads / warp_size),
-                      ceil_div(size[2], staged_layers));
-    launch(fill_texture<Weighted>, {blocks, ray_threads, 0}, source, room, pass, texture.surface());
+        textures_.try_emplace({room.size[0], room.size[1], room.size[2]}, room, Stack::format)
+            .first->second;
+    stack_ = {texture.texture(), {block.size[0], block.size[1], block.size[2]}};
+    room.size[2] = block.size[2];
+    return {room, texture.surface()};
+  }
+
+  template <class Pass>
+  [[nodiscard]] Pass unscaled(Pass pass) const {
+    pass.gain *= unit_;
+    return pass;
   }
 
   std::map<std::array<int, 3>, LayeredTexture> textures_;
   Stack stack_{};
+  Array<float> peak_{{1}, Device::cuda};
+  float unit_ = 1;  ///< of the staged values
 };
 
 }  // namespace
 
 std::unique_ptr<RayKernels> make_ray_kernels(Cuda, Precision precision) {
-  if (precision == Precision::fast) return std::make_unique<CudaRayKernels<true>>();
-  return std::make_unique<CudaRayKernels<false>>();
+  if (precision == Precision::fast) return std::make_unique<CudaRayKernels<PairedStack>>();
+  return std::make_unique<CudaRayKernels<ExactStack>>();
 }
 
 }  // namespace tomo

@@ -163,6 +163,7 @@ void RayProjector::cast_through(const View<T>& slab, const Progress& progress, P
     if (pass.count == 0 || pass.rows == 0) continue;
     for (int place = 0; place < 3; ++place)
       pass.reach[place] = geometry_.largest_shift[axis_at(main, place)];
+    pass.planes = static_cast<int>(geometry_.volume[2 - main]);
     const Layers planes = planes_across(geometry_, main);
     const std::vector<BlockOf<T>> blocks = planes.blocks(slab);
     for (const BlockOf<T>& block : blocks) {

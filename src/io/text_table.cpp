@@ -71,6 +71,9 @@ class TextTable final : public ArraySource {
   /// Returns how many numbers the line has.
   Index add_line(std::string_view line, Index number) {
     const std::vector<std::string> fields = fields_of(line);
+    const bool worded =
+        std::ranges::any_of(line, [](unsigned char letter) { return std::isalpha(letter) != 0; });
+    if (values_.empty() && worded && (fields.empty() || is_word(fields[0]))) info_.title = line;
     if (fields.empty()) return 0;
     if (values_.empty() && is_word(fields[0])) {
       info_.column_names = fields;

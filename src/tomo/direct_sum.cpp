@@ -128,9 +128,10 @@ double transposed_view(const Geometry& geometry, const Lookup& projections, Inde
     include(rows, shadow.row, geometry.rows);
     include(columns, shadow.column, geometry.columns);
   }
-  const double plane = seen[main_axis(geometry, vectors)];
-  const Range planes{std::llround(std::floor(plane - reach)) + 1,
-                     std::llround(std::ceil(plane + reach))};
+  const int main = main_axis(geometry, vectors);
+  const Range planes{
+      std::max<Index>(std::llround(std::floor(seen[main] - reach)) + 1, 0),
+      std::min<Index>(std::llround(std::ceil(seen[main] + reach)), geometry.volume[2 - main])};
   const Lookup alone = [&](Index z, Index y, Index x) {
     return std::array{z, y, x} == voxel ? 1.0 : 0.0;
   };
@@ -169,10 +170,7 @@ double interpolated_view(const Geometry& geometry, const Lookup& projections, In
 double forward_at(const Geometry& geometry, const Lookup& volume, Index view, Index row,
                   Index column) {
   const int main = main_axis(geometry, geometry.views[view]);
-  const Index beyond =
-      geometry.deformation ? std::llround(geometry.deformation->field.largest[main] + 1) : 0;
-  return pixel_sum(geometry, volume, view, row, column,
-                   {-beyond, geometry.volume[2 - main] + beyond});
+  return pixel_sum(geometry, volume, view, row, column, {0, geometry.volume[2 - main]});
 }
 
 double back_at(const Geometry& geometry, const Lookup& projections, Index z, Index y, Index x,

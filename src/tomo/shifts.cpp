@@ -1,35 +1,38 @@
 #include "src/tomo/shifts.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
+
+#include "src/io/text_file.hpp"
 
 namespace ff::tomo {
 namespace {
 
 /// For each of the table's columns, whether it shifts along v.
 std::vector<bool> vertical_columns(const io::ArraySource& table, Index count) {
-  const std::vector<std::string>& names = table.info().column_names;
+  std::string title = io::lower_case(table.info().title);
+  std::replace_if(
+      title.begin(), title.end(), [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
   std::vector<bool> is_vertical;
-  for (const std::string& name : names) {
-    std::string word = io::lower_case(name.substr(0, name.find_first_of("([/")));
-    for (const std::string_view filler : {"shifts", "shift", "offset", "pixels", "px"}) {
+  for (std::string word : io::split(title, " ")) {
+    for (const std::string_view filler : {"shifts", "shift", "offset", "delta"}) {
       if (const std::size_t at = word.find(filler); at != std::string::npos)
         word.erase(at, filler.size());
     }
-    std::erase_if(word, [](char letter) { return letter < 'a' || letter > 'z'; });
     if (word.starts_with('d')) word.erase(0, 1);
-    if (word == "y" || word == "z" || word == "v" || word.starts_with("row") ||
-        word.starts_with("ver"))
+    if (word == "y" || word == "z" || word == "v" || word == "row" || word == "rows" ||
+        word.starts_with("vert"))
       is_vertical.push_back(true);
-    if (word == "x" || word == "u" || word == "h" || word.starts_with("col") ||
-        word.starts_with("hor"))
+    if (word == "x" || word == "u" || word == "h" || word == "col" || word.starts_with("column") ||
+        word.starts_with("horiz"))
       is_vertical.push_back(false);
   }
   if (is_vertical.empty()) return count == 1 ? std::vector{false} : std::vector{true, false};
   if (std::ssize(is_vertical) == count && (count == 1 || is_vertical[0] != is_vertical[1]))
     return is_vertical;
-  throw InputError(fmt::format("{} calls its columns {}.\nCall them row and column.", table.name(),
-                               fmt::join(names, " and ")));
+  throw InputError(
+      fmt::format("{} has the title \"{:.80}\", which does not say what its {} column(s) "
+                  "hold.\nCall them row and column, or drop the title.",
+                  table.name(), table.info().title, count));
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ double TotalVariationMethod::peak_of_back_projection() {
 }
 
 // Noise of deviation s reaches a voxel of A' b with about s sqrt(side A' 1), and the penalty must
-// outweigh that.
+// match that.
 double TotalVariationMethod::choose_lambda(Weight weight, const Geometry& geometry) {
   if (weight.absolute) return *weight.absolute;
   copy(data_, residual_);
@@ -43,8 +43,7 @@ double TotalVariationMethod::choose_lambda(Weight weight, const Geometry& geomet
   const double pixels = std::max(op_.range().inner(residual_, residual_), 1.0);
   const double deviation = std::pow(roughness / pixels / 0.822, 2) / std::sqrt(6.0);
   const double side = std::sqrt(geometry.voxel.x * geometry.voxel.y);
-  constexpr double share = 0.5;  // gives the least error on the simulated specimen
-  return share * deviation * std::sqrt(side * peak_of_back_projection());
+  return deviation * std::sqrt(side * peak_of_back_projection());
 }
 
 // A' A has no negative element, so no eigenvalue is above this.

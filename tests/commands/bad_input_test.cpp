@@ -72,6 +72,56 @@ TEST_F(BadInput, Geometry) {
   expect_refused(project + Words{"--center", "3"}, "--vectors already gives");
 }
 
+TEST_F(BadInput, ConesAndTheirMethods) {
+  const Words cone{"--source-distance", "50", "--detector-distance", "10", "--pixel", "1"};
+  expect_refused(job + Words{"--beam", "cone"}, "needs its distances");
+  expect_refused(job + cone + Words{"--beam", "fan"}, "one detector row");
+  expect_refused(job + cone + Words{"--voxel", "20", "--shape", "8,8,8"},
+                 "the source lies in the volume");
+  expect_refused(job + Words{"--method", "fdk"}, "this beam is parallel");
+  expect_refused(job + Words{"--offset-scan"}, "needs a full turn");
+  expect_refused(job + Words{"--method", "tv", "--split", "slabs"}, "ties them together", 2);
+  write_text(folder / "helix.txt",
+             "0 -50 0 0 0 0 1 0 0 0 0 1\n50 0 1 0 0 1 0 1 0 0 0 1\n0 50 2 0 0 2 -1 0 0 0 0 1\n-50 "
+             "0 3 0 0 3 0 -1 0 0 0 1");
+  const Words helix{"tomo",      "recon",     "a.npy", "--beam", "cone",
+                    "--vectors", "helix.txt", "-o",    "out.h5"};
+  expect_refused(helix + Words{"--method", "fdk"}, "helix.txt: the source's path is not a circle",
+                 3);
+  expect_refused(job + Words{"--shifts", "helix.txt"},
+                 "helix.txt is 4 x 12, but there are 4 views");
+  EXPECT_THAT(fourfold(helix).out, HasSubstr("method: SIRT"));
+}
+
+TEST_F(BadInput, Fields) {
+  write_npy(folder / "fold.npy", {3, 1, 1, 2}, {-3, 3, 0, 0, 0, 0});
+  write_npy(folder / "shift.npy", {3, 1, 1, 1}, {1, 0, 0});
+  write_npy(folder / "nan.npy", {3, 1, 1, 1}, {1, NAN, 0});
+  const Words shift = job + Words{"--deform", "shift.npy"};
+  expect_refused(job + Words{"--deform", "a.npy"}, "a field is [3, z, y, x]");
+  expect_refused(job + Words{"--deform", "fold.npy"}, "fold.npy: field 0 folds over itself", 2);
+  expect_refused(job + Words{"--deform", "nan.npy"}, "holds the shift nan");
+  expect_refused(job + Words{"--deform-end", "shift.npy"}, "need --deform");
+  expect_refused(shift + Words{"--deform-end", "fold.npy"}, "on one grid");
+  expect_refused(shift + Words{"--deform-end", "shift.npy", "--deform-inverse", "shift.npy"},
+                 "but 1 inverse(s)");
+  expect_refused(shift + Words{"--deform-end", "shift.npy", "--deform-times", "angles.txt"},
+                 "the time of view 1 is 45");
+}
+
+TEST_F(BadInput, Corrections) {
+  const Words transmission = job + Words{"--input", "transmission"};
+  expect_refused(job + Words{"--rows", "1,3"}, "--rows does not suit a.npy");
+  expect_refused(job + Words{"--bin", "9"}, "--bin does not suit a.npy");
+  expect_refused(job + Words{"--drift", "1"}, "taken for line integrals");
+  expect_refused(transmission + Words{"--drift", "4"}, "--drift does not suit a.npy");
+  expect_refused(transmission + Words{"--paganin", "100"}, "--paganin-energy");
+  expect_refused(job + Words{"--rings", "sort", "--ring-window", "8"}, "odd number");
+  expect_refused(job + Words{"--trial-centers", "3,5,0"}, "FIRST,LAST,STEP");
+  expect_refused(job + Words{"--export-bits", "8"}, "applies to a TIFF");
+  expect_refused(job + Words{"--flats", "flat_*.tif"}, "matches no TIFF files");
+}
+
 TEST_F(BadInput, Options) {
   expect_refused({"tomo", "reconstruct"}, "is not a whole command", 2);
   expect_refused(input, "needs --output");

@@ -67,8 +67,10 @@ TEST_F(Engine, TheExampleJobsRun) {
   FF_NEEDS_DATA(examples);
   std::filesystem::copy(examples, folder.path());
   for (const char* const job :
-       {"tomo_simulate.toml", "tomo_fbp.toml", "tomo_cgls.toml", "mri_simulate.toml", "mri_tv.toml",
-        "emc_simulate.toml", "emc_classes.toml", "holo_simulate.toml", "holo_phase_only.toml"}) {
+       {"tomo_simulate.toml", "tomo_fbp.toml", "tomo_cgls.toml", "tomo_corrections.toml",
+        "tomo_cone_simulate.toml", "tomo_fdk.toml", "tomo_warp_simulate.toml", "tomo_deform.toml",
+        "mri_simulate.toml", "mri_tv.toml", "emc_simulate.toml", "emc_classes.toml",
+        "holo_simulate.toml", "holo_phase_only.toml"}) {
     EXPECT_THAT(fourfold({"run", job}), Succeeded());
   }
 }
@@ -232,6 +234,9 @@ TEST_P(Showcase, BenchChecksItsAnswers) {
     EXPECT_NE(row.at("device"), "");
   }
   EXPECT_THAT(operations, ElementsAre("forward", "back", "sirt"));
+  const Outcome others = fourfold({"bench", "T2", "T3", "--shrink", "16", "--noise"});
+  EXPECT_THAT(others, Succeeded());
+  EXPECT_THAT(others.out, ContainsRegex("T2 +fdk .*T2 +back-matched .*T3 +back-deformed "));
 }
 
 TEST_P(Showcase, BenchChecksTheMriOperators) {

@@ -7,17 +7,7 @@
 namespace ff::test {
 namespace {
 
-class Tomo : public DeviceCommandTest {
- protected:
-  /// Writes scan.h5, and returns the truth.
-  [[nodiscard]] Values simulate(const Words& options) const {
-    EXPECT_THAT(fourfold(Words{"tomo", "simulate", "-o", "scan.h5", "--overwrite"} + options),
-                Succeeded());
-    return read_array(folder / "scan.h5:/truth");
-  }
-
-  Words recon{"tomo", "recon", "scan.h5"};
-};
+using Tomo = SimulatedScanTest;
 
 TEST_P(Tomo, EveryMethodRecoversASimulatedScan) {
   const Values truth = simulate({"--shape", "6,96,96", "--views", "150", "--center", "49.3"});

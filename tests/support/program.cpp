@@ -87,4 +87,10 @@ Values DeviceCommandTest::result(const Words& arguments, int ranks,
   return read_array(folder / ("out.h5:" + dataset));
 }
 
+Values SimulatedScanTest::simulate(const Words& options) const {
+  EXPECT_THAT(fourfold(Words{"tomo", "simulate", "-o", "scan.h5", "--overwrite"} + options),
+              Succeeded());
+  return read_array(folder / "scan.h5:/truth");
+}
+
 }  // namespace ff::test

@@ -64,4 +64,12 @@ class DeviceCommandTest : public OnDevice, public InFolder {
                               const std::string& dataset = "/volume") const;
 };
 
+class SimulatedScanTest : public DeviceCommandTest {
+ protected:
+  /// Writes a tomography scan, scan.h5, and returns the truth.
+  [[nodiscard]] Values simulate(const Words& options) const;
+
+  Words recon{"tomo", "recon", "scan.h5"};
+};
+
 }  // namespace ff::test

@@ -126,13 +126,30 @@ TEST_P(RayProjectors, MatchedBackProjectionIsTheTranspose) {
   for (const auto& [name, geometry] : any_geometries()) {
     expect_transposed(geometry, name);
     const Values y = noise(element_count(geometry.projections()), 4);
-    const Box line{{0, 1}, {0, 1}, {0, geometry.volume[2]}};
+    const Box line{Range{0, 1}.shifted(geometry.volume[0] / 2), {0, 1}, {0, geometry.volume[2]}};
     Projector projector = whole(geometry, Precision::fast, BackProjection::matched);
     EXPECT_LT(distance(tabulate(line, lookup(apply(projector, y, true), geometry.volume)),
                        exact_back(geometry, y, line, BackProjection::matched)),
               1e-5)
         << name;
   }
+}
+
+TEST_P(RayProjectors, KeepTheirAccuracyAtAnyMagnitude) {
+  const Geometry geometry = mounted({12, 12, 12}, {12, 12, 12}, {40, 10});
+  Projector projector = whole(geometry, Precision::fast);
+  for (const float scale : {1e-30F, 7e4F, 1e30F}) {
+    Values values = noise(element_count(geometry.volume), 6);
+    for (float& value : values) value *= scale;
+    const Box all = whole_box(geometry.volume);
+    EXPECT_LT(distance(apply(projector, values, false), exact_forward(geometry, values, all)),
+              limit(Precision::fast))
+        << scale;
+    EXPECT_LT(distance(apply(projector, values, true), exact_back(geometry, values, all)),
+              limit(Precision::fast))
+        << scale;
+  }
+  EXPECT_THAT(apply(projector, Values(element_count(geometry.volume)), false), testing::Each(0));
 }
 
 TEST_P(RayProjectors, HaveNoLimitOnViewsColumnsOrPlanes) {
