@@ -179,13 +179,14 @@ TEST_P(TomoGeometry, ScaledResultsAreAddedToAnArray) {
 }
 
 TEST_P(TomoGeometry, ADeformingSampleComesOutThreeTimesBetterWithItsField) {
-  const Words scan{"--shape", "6,48,48", "--center", "33.5"};
-  const Values truth = simulate(scan + Words{"--views", "80", "--warp", "4"});
-  const Words sirt = recon + scan + Words{"--method", "sirt", "--iterations", "80", "--min", "0"};
+  const Words scan{"--shape", "6,64,64", "--center", "45"};
+  const Values truth = simulate(scan + Words{"--views", "80", "--warp", "3"});
+  const Words cgls = recon + scan + Words{"--method", "cgls", "--iterations", "15"};
   const Words field{"--deform", "scan.h5:/deform"};
-  EXPECT_LT(3 * distance(result(sirt + field, 2), truth), distance(result(sirt), truth));
-  const Words cgls = recon + scan + field + Words{"--method", "cgls", "--iterations", "4"};
-  EXPECT_LT(distance(result(cgls, 3), result(cgls)), 1e-4);
+  EXPECT_LT(3 * distance(result(cgls + field, 2), truth), distance(result(cgls), truth));
+  const Words sirt =
+      recon + scan + field + Words{"--method", "sirt", "--iterations", "4", "--precision", "full"};
+  EXPECT_LT(distance(result(sirt, 3), result(sirt)), 1e-5);
 }
 
 TEST_P(TomoGeometry, TotalVariationSuitsFewNoisyViews) {
