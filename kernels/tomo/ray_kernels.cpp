@@ -37,10 +37,8 @@ void for_each_pixel_tile(const CastPass& pass, Task task) {
 }
 
 // Clang cannot clone templates, so each kind of work is inlined into one plain function.
-[[gnu::flatten]] FF_FOR_EACH_VECTOR_WIDTH void integrate_tile(const CastPass& pass, int number,
-                                                              int column, int row,
-                                                              PaddedStack stack,
-                                                              float* projections) {
+FF_WHOLE_FOR_EACH_VECTOR_WIDTH void integrate_tile(const CastPass& pass, int number, int column,
+                                                   int row, PaddedStack stack, float* projections) {
   if (pass.field.nodes == nullptr) {
     cast_tile(pass, number, column, row, Integrate<PaddedStack>{stack, projections});
   } else {
@@ -48,9 +46,8 @@ void for_each_pixel_tile(const CastPass& pass, Task task) {
   }
 }
 
-[[gnu::flatten]] FF_FOR_EACH_VECTOR_WIDTH void scatter_tile(const CastPass& pass, int number,
-                                                            int column, int row,
-                                                            ScatterDeformed work) {
+FF_WHOLE_FOR_EACH_VECTOR_WIDTH void scatter_tile(const CastPass& pass, int number, int column,
+                                                 int row, ScatterDeformed work) {
   cast_tile(pass, number, column, row, work);
 }
 
@@ -120,9 +117,8 @@ void add_deformed_views(const GatherPass& pass, const VoxelTile& tile, const Pad
   }
 }
 
-[[gnu::flatten]] FF_FOR_EACH_VECTOR_WIDTH void gather_tile(const GatherPass& pass,
-                                                           const VoxelTile& tile, PaddedStack stack,
-                                                           bool transposed) {
+FF_WHOLE_FOR_EACH_VECTOR_WIDTH void gather_tile(const GatherPass& pass, const VoxelTile& tile,
+                                                PaddedStack stack, bool transposed) {
   alignas(64) TileSums sums{};
   if (transposed) {
     add_rigid_views<Transposed>(pass, tile, stack, sums);

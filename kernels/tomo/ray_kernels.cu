@@ -42,8 +42,7 @@ struct StagedRun {
     if (a >= room.size[0] || b >= room.size[1]) return;
 #pragma unroll
     for (int k = 0; k < staged_layers; ++k) {
-      if (first + k < room.size[2])
-        surf2DLayeredwrite(texels[k], surface, a * static_cast<int>(sizeof(float)), b, first + k);
+      if (first + k < room.size[2]) write_texel(surface, a, b, first + k, texels[k]);
     }
   }
 };
@@ -78,7 +77,7 @@ __global__ void __launch_bounds__(ray_threads)
   for (const float value : values) most = fmaxf(most, fabsf(value));
   for (int distance = warp_size / 2; distance > 0; distance /= 2)
     most = fmaxf(most, __shfl_xor_sync(~0U, most, distance));
-  if (threadIdx.x % warp_size == 0 && most > __ldcg(peak))
+  if (threadIdx.x % warp_size == 0 && most > *static_cast<volatile float*>(peak))
     atomicMax(reinterpret_cast<int*>(peak), __float_as_int(most));
 }
 
@@ -89,10 +88,12 @@ __global__ void __launch_bounds__(ray_threads)
   float texels[staged_layers];
   run.load(source, run.b - 1, above);
   run.load(source, run.b, texels);
+  const auto bits_of = [&](float value) {
+    return unsigned{__half_as_ushort(__float2half_rn(scale * value))};
+  };
 #pragma unroll
   for (int k = 0; k < staged_layers; ++k) {
-    const __half2 pair = __floats2half2_rn(scale * above[k], scale * texels[k]);
-    memcpy(&texels[k], &pair, sizeof pair);
+    texels[k] = __uint_as_float(bits_of(above[k]) | bits_of(texels[k]) << 16U);
   }
   run.store(room, surface, texels);
 }

@@ -32,7 +32,7 @@ bool write_strip(TIFF* tiff, const std::vector<float>& values, ValueRange range)
 }  // namespace
 
 ValueRange range_of(const ArraySource& array) {
-  ValueRange range{INFINITY, -INFINITY};
+  ValueRange range{HUGE_VAL, -HUGE_VAL};
   for_each_block(array.shape(), transfer_values, [&](const Box& block, Index) {
     for (const double value : read_values<float>(array, block)) {
       if (std::isfinite(value)) range = {std::min(range.low, value), std::max(range.high, value)};

@@ -26,7 +26,7 @@ double window(Filter filter, double f) {
   return 1;
 }
 
-std::vector<double> scaled(std::vector<double> values, double factor) {
+std::vector<double> multiplied(std::vector<double> values, double factor) {
   for (double& value : values) value *= factor;
   return values;
 }
@@ -157,7 +157,7 @@ std::vector<double> Fbp::angle_steps(const Geometry& geometry, const Orbit& orbi
   }
   scan_weights_.parker = geometry.beam == Beam::cone && !settings.offset_scan &&
                          settings.parker.value_or(!coverage_.full_turn) && arc.span > 0;
-  if (!scan_weights_.parker) return angle_weights(scaled(radians, 0.5));
+  if (!scan_weights_.parker) return angle_weights(multiplied(radians, 0.5));
 
   // ASTRA's weights end after half a turn plus the fan. They are stretched or shrunk to the scan
   // where that would waste many views, or cannot be had.
@@ -167,9 +167,9 @@ std::vector<double> Fbp::angle_steps(const Geometry& geometry, const Orbit& orbi
   const double used = waste >= 0 && waste <= most_waste ? coverage_.needed : arc.span;
   scan_weights_.half_fan = static_cast<float>((used - pi) / 2);
   const double stretch = pi / (arc.span + step);  // the arc closes after one more step
-  const std::vector<double> closed = scaled(along_arc(radians, arc), stretch);
+  const std::vector<double> closed = multiplied(along_arc(radians, arc), stretch);
   coverage_.gap = widest_gap(closed) / stretch;
-  return scaled(angle_weights(closed), 1 / stretch);
+  return multiplied(angle_weights(closed), 1 / stretch);
 }
 
 Index Fbp::bytes(const Share& share) const {
