@@ -17,6 +17,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Unity.cmake)
 include(cmake/Warnings.cmake)
 
 # Each layer links only those below it.

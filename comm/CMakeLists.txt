@@ -11,3 +11,5 @@ if(FOURFOLD_WITH_CUDA)
   target_sources(fourfold_comm PRIVATE nccl_channel.cpp)
   target_link_libraries(fourfold_comm PRIVATE NCCL::nccl CUDA::cudart_static)
 endif()
+
+compile_folders_as_units(fourfold_comm)

@@ -69,3 +69,5 @@ target_link_libraries(fourfold_jobs
 add_executable(fourfold main.cpp)
 target_link_libraries(fourfold PRIVATE fourfold_jobs)
 set_target_properties(fourfold PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+compile_folders_as_units(fourfold_jobs)

@@ -105,3 +105,5 @@ if(FOURFOLD_WITH_CUDA)
     COMPILE_DEFINITIONS FOURFOLD_CUDA_ARCHITECTURES="${architectures}")
   target_link_libraries(fourfold_kernels PRIVATE CUDA::cublas CUDA::cufft CUDA::cusolver)
 endif()
+
+compile_folders_as_units(fourfold_kernels)

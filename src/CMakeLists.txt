@@ -98,3 +98,5 @@ add_library(fourfold_src STATIC
 target_link_libraries(fourfold_src
   PUBLIC fourfold_comm HDF5::HDF5 fmt::fmt
   PRIVATE JPEG::JPEG PNG::PNG pugixml::pugixml TIFF::TIFF)
+
+compile_folders_as_units(fourfold_src)

@@ -62,6 +62,10 @@ target_link_libraries(fourfold_command_tests
   PRIVATE fourfold_test_support GTest::gtest_main nlohmann_json::nlohmann_json PNG::PNG)
 add_dependencies(fourfold_command_tests fourfold)
 
+foreach(target fourfold_test_support fourfold_library_tests fourfold_command_tests)
+  compile_folders_as_units(${target})
+endforeach()
+
 # Beside the program, so that the three can be copied to a GPU host together.
 set_target_properties(fourfold_library_tests fourfold_command_tests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
