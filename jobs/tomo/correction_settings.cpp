@@ -141,6 +141,11 @@ void CorrectionSettings::apply(const tomo::Scan& scan, tomo::Correction& correct
   if (rings == Rings::sort) ring_window = ring_window.value_or(11);
   if (ring_window && *ring_window % 2 == 0)
     throw InputError(fmt::format("--ring-window is {}.\nGive an odd number.", *ring_window));
+  if (ring_window > window.width() / 2) {
+    io::input_log().warn(
+        fmt::format("a --ring-window of {} among {} columns removes the sample with the rings",
+                    *ring_window, window.width()));
+  }
 }
 
 }  // namespace ff::jobs

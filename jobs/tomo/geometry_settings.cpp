@@ -13,7 +13,7 @@ namespace {
 using namespace tomo;
 
 constexpr double shortest_length = 1e-15;
-constexpr double longest_length = 1 / shortest_length;
+constexpr double longest_length = 1e15;
 
 /// From Z,Y,X, or one number for all.
 Vector3 vector_of(const std::vector<double>& list) {
@@ -195,7 +195,8 @@ ScanGeometry GeometrySettings::around(const Shape& volume, const std::vector<dou
 
 std::string GeometrySettings::source() const {
   if (!vectors.empty()) return vectors;
-  return beam.level() && tilt.empty() ? "--voxel, --pixel and --center" : "the geometry's options";
+  const bool plain = beam.level() && tilt.empty() && volume_center.empty() && !center_row;
+  return plain ? "--voxel, --pixel and --center" : "the geometry's options";
 }
 
 }  // namespace ff::jobs

@@ -33,6 +33,7 @@ class Recon final : public Job {
       placing.center = search_center(context, input, scan.used);
       scan = volume_geometry(settings_, input, method_.offset_scan);
     }
+    if (method_.offset_scan) check_air_columns(context.console, scan.used);
     if (centers.empty()) {
       reconstruct_volume(context, input, std::move(scan));
     } else {
@@ -71,8 +72,23 @@ class Recon final : public Job {
           "{} do not show the centre, so the detector's middle ({:g}) is used; --center gives "
           "another",
           moves ? "views of a moving sample" : "these views", center.column);
+    } else if (!method_.projection_mask.empty()) {
+      context.console.warn(
+          "the centre search also sees the pixels that --projection-mask drops; if they are "
+          "faulty, give --center");
     }
     return center.column;
+  }
+
+  void check_air_columns(const Console& console, const Geometry& geometry) const {
+    const Shape& air = settings_.scan.corrections.drift;
+    const bool axis_left =
+        axis_column(geometry, fit_orbit(geometry), geometry.views[0]) < middle_of(geometry.columns);
+    if (air.empty() || (axis_left ? air.front() : air.back()) == 0) return;
+    console.warn(
+        "--drift takes the edge beside the axis for air, where an offset scan has the sample; give "
+        "--drift {},{}",
+        axis_left ? 0 : air.front(), axis_left ? air.back() : 0);
   }
 
   [[nodiscard]] io::Attributes attributes(const ScanInput& input, const Geometry& geometry) const {

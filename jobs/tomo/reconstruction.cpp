@@ -122,6 +122,8 @@ History Reconstruction::solve(const Geometry& geometry, const Partition& partiti
     if (!source) return Array<float>();
     Array<float> mask = load_finite(context_, *source, box, holders);
     binarize(mask);
+    if (holders.sum(dot(mask, mask)) == 0)
+      context_.console.warn("{} is 0 everywhere, so the result is the start", source->name());
     return mask;
   };
   const Array<float> volume_mask = load_mask(volume_mask_, slab, partition.grid.column);

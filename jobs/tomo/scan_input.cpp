@@ -65,11 +65,11 @@ ScanInput::ScanInput(const Context& context, ScanSettings& settings, bool needs_
       scan_(tomo::open_scan(settings.data, {settings.axes, settings.angles.radians,
                                             needs_angles && !settings.angles.given()})) {
   if (!settings.flats.empty())
-    scan_.flats =
-        tomo::as_frames(io::open_array(settings.flats), *scan_.projections, settings.axes);
+    scan_.flats = tomo::as_frames(tomo::open_frames(settings.flats, tomo::FrameKind::flat),
+                                  *scan_.projections, settings.axes);
   if (!settings.darks.empty())
-    scan_.darks =
-        tomo::as_frames(io::open_array(settings.darks), *scan_.projections, settings.axes);
+    scan_.darks = tomo::as_frames(tomo::open_frames(settings.darks, tomo::FrameKind::dark),
+                                  *scan_.projections, settings.axes);
   read_angles(settings, needs_angles);
 
   const bool names_counts =

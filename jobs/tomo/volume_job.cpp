@@ -12,6 +12,35 @@ namespace ff::jobs {
 
 using namespace tomo;
 
+namespace {
+
+/// --rows and --bin change the default volume, which other options may have been meant for.
+void warn_of_window(const Console& console, const VolumeSettings& settings,
+                    const Geometry& geometry) {
+  const CorrectionSettings& window = settings.scan.corrections;
+  const bool deforms = !settings.deform.field.empty();
+  if (deforms && !window.rows.empty() && settings.shape.empty()) {
+    console.warn(
+        "the field is taken to span only the {} slice(s) that --rows leaves; one for the whole "
+        "sample needs all rows",
+        geometry.volume[0]);
+  }
+  if (deforms && !window.bin.empty() && settings.geometry.voxel.empty()) {
+    console.warn(
+        "the field is taken to count in the larger voxels of --bin; one for unbinned voxels must "
+        "be divided by the bin");
+  }
+  if (!window.rows.empty() && !settings.geometry.volume_center.empty() &&
+      (rows_touching(geometry, {0, 1}).empty() ||
+       rows_touching(geometry, {geometry.volume[0] - 1, geometry.volume[0]}).empty())) {
+    console.warn(
+        "some slices lie beyond --rows, and stay 0; --volume-center counts z from the whole "
+        "detector's middle");
+  }
+}
+
+}  // namespace
+
 void VolumeSettings::declare(Options& options, const std::string& usual_center) {
   scan.declare(options);
   scan.corrections.declare(options);
@@ -52,8 +81,10 @@ ScanGeometry volume_geometry(VolumeSettings& settings, const ScanInput& input, b
   geometry.volume = settings.shape.empty() ? volume_covering(geometry, columns) : settings.shape;
   check_volume(geometry, source);
   if (!rows_touching(geometry, {0, geometry.volume[0]}).empty()) return described;
-  throw InputError(fmt::format(
-      "{}: no detector row sees the volume.\nCheck the detector's height, and --shape.", source));
+  throw InputError(
+      fmt::format("{}: no detector row sees the volume.\nCheck the detector's height, "
+                  "--volume-center and --shape.",
+                  source));
 }
 
 void settle_geometry(const Context& context, VolumeSettings& settings, BackProjection back,
@@ -65,6 +96,7 @@ void settle_geometry(const Context& context, VolumeSettings& settings, BackProje
   if (center && std::abs(*center - middle_of(columns)) > middle_of(columns + 1))
     console.warn("--center {:g} is not among the detector's {} columns", *center, columns);
   if (used.beam == Beam::cone) console.note("cone beam: magnification {:.4g}", magnification(used));
+  warn_of_window(console, settings, used);
   settings.shape = used.volume;
   const Vector3 middle = used.center;
   console.note("volume: {} voxels of {:g} x {:g} x {:g}{}{}", io::describe(used.volume),

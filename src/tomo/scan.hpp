@@ -55,4 +55,9 @@ void drop_blank_flats(Scan& scan);
 std::string describe_frames(Index darks, Index flats, Index views,
                             const std::vector<double>& degrees);
 
+enum class FrameKind : std::uint8_t { other, flat, dark };
+
+/// An array of flats or darks. Where some TIFFs of a folder are named like that kind, only those.
+io::Source open_frames(const std::string& name, FrameKind kind);
+
 }  // namespace ff::tomo

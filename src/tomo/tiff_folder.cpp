@@ -5,6 +5,7 @@
 #include <map>
 #include <sstream>
 
+#include "src/io/open_array.hpp"
 #include "src/io/tiff_series.hpp"
 #include "src/tomo/scan_formats.hpp"
 
@@ -21,8 +22,6 @@ Words words_in(const io::Path& file) {
   return {std::istream_iterator<std::string>(words), {}};
 }
 
-enum class FrameKind : std::uint8_t { other, flat, dark };
-
 /// The `usual` words are the sample's, and say nothing.
 FrameKind kind_of(const io::Path& file, const Words& usual) {
   const Words dark_words{"dark", "darks", "darkfield", "darkend", "dc", "df", "di"};
@@ -36,6 +35,20 @@ FrameKind kind_of(const io::Path& file, const Words& usual) {
     if (flat_words.contains(word)) kind = FrameKind::flat;
   }
   return kind;
+}
+
+/// Names like s1_000 and s2_000 differ only in their numbers, but may be two scans.
+void check_counter(const std::string& name, const io::Family& views) {
+  std::map<std::vector<long double>, std::set<long double>> counters;
+  for (const io::NumberedName& view : views)
+    counters[{view.values.begin(), view.values.end() - 1}].insert(view.values.back());
+  const std::set<long double>& first = counters.begin()->second;
+  const std::set<long double>& last = counters.rbegin()->second;
+  if (counters.size() == 1 || first.size() == 1 || *first.begin() != *last.begin()) return;
+  io::input_log().warn(
+      fmt::format("the last number in the names of {} starts {} times; all are read as one scan, "
+                  "and a pattern with * picks one",
+                  name, counters.size()));
 }
 
 /// The largest family, unless that is flats or darks and another is not much smaller.
@@ -61,13 +74,23 @@ std::set<io::Path> views_among(const std::string& name, const std::set<io::Path>
          (families[0][0].name().substr(0, families[0][0].words[0].size()) + "[0-9]*"))
             .string()));
   }
+  const io::Family& chosen = families.empty() ? largest : families[0];
+  check_counter(name, chosen);
   std::set<io::Path> views;
-  for (const io::NumberedName& member : families.empty() ? largest : families[0])
-    views.insert(member.path);
+  for (const io::NumberedName& member : chosen) views.insert(member.path);
   return views;
 }
 
 }  // namespace
+
+io::Source open_frames(const std::string& name, FrameKind kind) {
+  if (!io::names_many_files(io::ArrayName(name).file)) return io::open_array(name);
+  std::set<io::Path> files = io::tiff_files(name);
+  if (std::erase_if(files, [&](const io::Path& file) { return kind_of(file, {}) != kind; }) == 0 ||
+      files.empty())
+    return io::open_array(name);
+  return io::open_tiff_series(name, files);
+}
 
 Scan open_tiff_folder(const std::string& name, const ScanOptions& options) {
   const std::set<io::Path> files = io::tiff_files(name);

@@ -137,6 +137,26 @@ TEST_F(Engine, WarnsOfScansThatFbpWouldMisread) {
       HasSubstr("their edges are bright"));
 }
 
+TEST_F(Engine, WarnsOfOptionsThatUndoEachOther) {
+  write_npy(folder / "field.npy", {3, 1, 1, 1}, {1, 0, 0});
+  write_npy(folder / "ones.npy", {64, 9, 40}, Values(Index{64} * 9 * 40, 1));
+  write_npy(folder / "zeros.npy", {9, 40, 40}, Values(Index{9} * 40 * 40));
+  const Words sirt{"--method", "sirt", "--iterations", "1"};
+  for (const auto& [options, warning] :
+       {std::pair{Words{"--deform", "field.npy", "--rows", "2,5"}, "span only the 3 slice(s)"},
+        {{"--deform", "field.npy", "--bin", "2"}, "divided by the bin"},
+        {{"--rows", "5,9", "--volume-center", "0,1,1"}, "beyond --rows"},
+        {{"--angle-range", "0,360", "--offset-scan", "--center", "5", "--drift", "3"},
+         "give --drift 0,3"},
+        {{"--rings", "sort", "--ring-window", "31"}, "removes the sample"},
+        {sirt + Words{"--projection-mask", "ones.npy"}, "the centre search also sees"},
+        {sirt + Words{"--volume-mask", "zeros.npy"}, "zeros.npy is 0 everywhere"}}) {
+    const Outcome outcome = fourfold(recon + options + Words{"--overwrite", "-o", "out.h5"});
+    EXPECT_THAT(outcome, Succeeded());
+    EXPECT_THAT(outcome.errors, HasSubstr(warning));
+  }
+}
+
 TEST_F(Engine, SlabsThatShareRowsCountTheirFaultsOnce) {
   Values frames(Index{4} * 6 * 8, NAN);
   std::fill_n(frames.begin(), 3 * 6 * 8, 1);

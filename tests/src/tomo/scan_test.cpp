@@ -133,5 +133,29 @@ TEST_F(Scans, PlainArraysTakeAnyOrderOfAxes) {
   }
 }
 
+TEST(TiffFolders, FlatsAndDarksInOneFolderAreToldApart) {
+  const Scratch folder;
+  for (const auto& [name, level] :
+       {std::pair{"flat_1.tif", 9.0F}, {"flat_2.tif", 7.0F}, {"dark_1.tif", 1.0F}})
+    write_tiff(folder / name, {1, 2, 2}, Values(4, level));
+  const auto values = [&](FrameKind kind) {
+    const io::Source frames = open_frames(folder.path(), kind);
+    return io::read_values<float>(*frames, whole_box(frames->shape()));
+  };
+  EXPECT_EQ(values(FrameKind::flat), (Values{9, 9, 9, 9, 7, 7, 7, 7}));
+  EXPECT_EQ(values(FrameKind::dark), Values(4, 1));
+}
+
+TEST(TiffFolders, ACounterThatStartsAgainIsWarnedOf) {
+  const Scratch folder;
+  const auto warnings_with = [&](const std::string& scan) {
+    for (const char* const view : {"_0.tif", "_1.tif", "_2.tif"})
+      write_tiff(folder / (scan + view), {1, 2, 2}, counting(4));
+    return warnings_of([&] { open_scan(folder.path(), {}); });
+  };
+  EXPECT_EQ(warnings_with("s1"), "");
+  EXPECT_THAT(warnings_with("s2"), HasSubstr("starts 2 times"));
+}
+
 }  // namespace
 }  // namespace ff::test
