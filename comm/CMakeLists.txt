@@ -1,10 +1,15 @@
 add_library(fourfold_comm STATIC
   binding.cpp
   communicator.cpp
+  launcher.cpp
   libraries.cpp
   mpi_channel.cpp
+  mpi_transport.cpp
   redistribute.cpp
-  session.cpp)
+  session.cpp
+  time_account.cpp
+  turns.cpp
+  watchdog.cpp)
 target_link_libraries(fourfold_comm PUBLIC fourfold_kernels MPI::MPI_CXX PRIVATE fmt::fmt)
 
 if(FOURFOLD_WITH_CUDA)

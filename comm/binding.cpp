@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "comm/watchdog.hpp"
 #include "kernels/core/device.hpp"
 
 namespace ff {
@@ -21,6 +22,7 @@ std::string host_name() {
 
 /// The launchers' variables mislead: under mpirun in a batch job, SLURM_LOCALID is 0 on every rank.
 int local_rank(const Communicator& ranks) {
+  const Waiting waiting;
   MPI_Comm node = MPI_COMM_NULL;
   MPI_Comm_split_type(ranks.mpi(), MPI_COMM_TYPE_SHARED, ranks.rank(), MPI_INFO_NULL, &node);
   int rank = 0;
@@ -73,6 +75,7 @@ void refuse_shared_gpus(const std::vector<Placement>& ranks) {
 }
 
 Binding bind_devices(const Communicator& ranks, std::optional<Device> request, bool share_gpus) {
+  const Spending spending(Activity::starting);
   Placement own;
   own.host = host_name();
   const std::string cores = own.host + '\n' + core_set();

@@ -1,99 +1,98 @@
 #include "comm/communicator.hpp"
 
 #include <climits>
-#include <exception>
 #include <map>
 
-#include "comm/sum_channel.hpp"
+#include "comm/watchdog.hpp"
+#include "kernels/core/device.hpp"
 
 namespace ff {
 
 struct Communicator::Group {
-  Group(MPI_Comm ranks, bool is_owned) : handle(ranks), owned(is_owned) {
-    MPI_Comm_rank(handle, &rank);
-    MPI_Comm_size(handle, &size);
-  }
-  Group(const Group&) = delete;
-  Group& operator=(const Group&) = delete;
-
-  ~Group() {
-    channels.clear();
-    // Freeing is collective, and a rank that fails may be alone in that.
-    if (owned && std::uncaught_exceptions() == 0) MPI_Comm_free(&handle);
-  }
-
-  MPI_Comm handle;
-  bool owned;
-  int rank = 0;
-  int size = 0;
-  std::map<Device, std::unique_ptr<SumChannel>> channels;  ///< opened by the first sum
+  std::unique_ptr<Transport> transport;
+  std::shared_ptr<Traffic> traffic;                       ///< shared with the groups split from it
+  std::map<Device, std::unique_ptr<Channel>> channels{};  ///< opened by their first use
 };
 
-Communicator::Communicator(MPI_Comm handle, bool owned)
-    : group_(std::make_shared<Group>(handle, owned)) {}
+Communicator::Communicator(std::unique_ptr<Transport> transport)
+    : group_(std::make_shared<Group>(Group{std::move(transport), std::make_shared<Traffic>()})) {}
 
 Communicator Communicator::world() {
-  return {MPI_COMM_WORLD, false};
+  return Communicator(mpi_transport(MPI_COMM_WORLD));
 }
 Communicator Communicator::self() {
-  return {MPI_COMM_SELF, false};
+  return Communicator(mpi_transport(MPI_COMM_SELF));
 }
 
 int Communicator::rank() const {
-  return group_->rank;
+  return group_->transport->rank;
 }
 int Communicator::size() const {
-  return group_->size;
+  return group_->transport->size;
 }
 MPI_Comm Communicator::mpi() const {
-  return group_->handle;
+  return group_->transport->mpi;
+}
+double Communicator::clock() const {
+  return group_->transport->clock();
+}
+Traffic Communicator::traffic() const {
+  return *group_->traffic;
 }
 
 Communicator Communicator::split(int colour) const {
-  MPI_Comm part = MPI_COMM_NULL;
-  MPI_Comm_split(mpi(), colour, rank(), &part);
-  return {part, true};
+  const Waiting waiting;
+  Communicator part(group_->transport->split(colour));
+  part.group_->traffic = group_->traffic;
+  return part;
+}
+
+void Communicator::reduce(Reduction reduction, std::span<double> values) const {
+  if (size() == 1) return;
+  const Waiting waiting;
+  ++group_->traffic->calls;
+  group_->transport->reduce(reduction, values);
 }
 
 void Communicator::barrier() const {
-  MPI_Barrier(mpi());
+  std::ignore = sum(0);
 }
 
 double Communicator::sum(double value) const {
-  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, mpi());
+  reduce(Reduction::sum, {&value, 1});
   return value;
 }
 
 double Communicator::least(double value) const {
-  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MIN, mpi());
+  reduce(Reduction::least, {&value, 1});
   return value;
 }
 
 std::vector<double> Communicator::sum_each(std::vector<double> values) const {
-  MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM,
-                mpi());
+  reduce(Reduction::sum, values);
+  return values;
+}
+
+// Sums of 32-bit halves are exact as doubles.
+std::vector<std::uint64_t> Communicator::sum_wrapping(std::vector<std::uint64_t> values) const {
+  std::vector<double> halves;
+  for (const std::uint64_t value : values)
+    halves.insert(halves.end(),
+                  {static_cast<double>(value >> 32U), static_cast<double>(value & 0xFFFFFFFFU)});
+  reduce(Reduction::sum, halves);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = (static_cast<std::uint64_t>(halves[2 * i]) << 32U) +
+                static_cast<std::uint64_t>(halves[2 * i + 1]);
   return values;
 }
 
 double Communicator::broadcast(double value_on_rank_0) const {
-  MPI_Bcast(&value_on_rank_0, 1, MPI_DOUBLE, 0, mpi());
-  return value_on_rank_0;
+  return sum(rank() == 0 ? value_on_rank_0 : 0);
 }
 
 std::vector<std::string> Communicator::gather_all(const std::string& text) const {
-  const auto length = static_cast<int>(text.size());
-  std::vector<int> lengths(size());
-  MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, mpi());
-  std::vector<int> starts(size());
-  std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
-  std::string joined(starts.back() + lengths.back(), '\0');
-  MPI_Allgatherv(text.data(), length, MPI_CHAR, joined.data(), lengths.data(), starts.data(),
-                 MPI_CHAR, mpi());
-  std::vector<std::string> texts(size());
-  for (int other = 0; other < size(); ++other) {
-    texts[other] = joined.substr(starts[other], lengths[other]);
-  }
-  return texts;
+  const Waiting waiting;
+  return group_->transport->gather_all(text);
 }
 
 void Communicator::exchange(const View<const float>& sent, int to, const View<float>& received,
@@ -101,6 +100,7 @@ void Communicator::exchange(const View<const float>& sent, int to, const View<fl
   ensure(sent.extent(1) == received.extent(1) &&
              std::max(sent.extent(0), received.extent(0)) <= INT_MAX,
          "an exchange takes under 2^31 lines of one length");
+  const Waiting waiting;
   MPI_Datatype line = MPI_DATATYPE_NULL;
   MPI_Type_contiguous(static_cast<int>(sent.extent(1)), MPI_FLOAT, &line);
   MPI_Type_commit(&line);
@@ -109,17 +109,35 @@ void Communicator::exchange(const View<const float>& sent, int to, const View<fl
   MPI_Type_free(&line);
 }
 
-void Communicator::start_float_sum(const View<float>& values) const {
+void Communicator::start(Collective collective, const View<float>& values) const {
   if (size() == 1 || values.size() == 0) return;
-  std::unique_ptr<SumChannel>& channel = group_->channels[values.device()];
-  if (!channel) {
-    channel = dispatch(values.device(), [&](auto backend) { return open_channel(backend, mpi()); });
-  }
-  channel->start(values);
+  ensure(collective == Collective::sum || values.size() % size() == 0, "pieces must be equal");
+  const Waiting waiting;
+  std::unique_ptr<Channel>& channel = group_->channels[values.device()];
+  if (!channel) channel = group_->transport->open(values.device());
+  // Around a ring, a rank sends all pieces but one; a whole sum sums them and then gathers them.
+  group_->traffic->bytes +=
+      (collective == Collective::sum ? 2 : 1) * values.bytes() * (size() - 1) / size();
+  ++group_->traffic->calls;
+  channel->start(collective, values);
 }
 
 void Communicator::finish_sums() const {
-  for (const auto& [device, channel] : group_->channels) channel->finish();
+  for (const auto& [device, channel] : group_->channels) {
+    synchronize(device);  // so that its own kernels do not count as waiting
+    const Waiting waiting;
+    channel->finish();
+  }
+}
+
+void Communicator::sum_pieces(const View<float>& values) const {
+  start(Collective::sum_pieces, values);
+  finish_sums();
+}
+
+void Communicator::gather_pieces(const View<float>& values) const {
+  start(Collective::gather_pieces, values);
+  finish_sums();
 }
 
 }  // namespace ff

@@ -1,22 +1,22 @@
 #pragma once
 
-#include <mpi.h>
-
-#include <memory>
-#include <string>
-#include <vector>
-
 #include "comm/partition.hpp"
-#include "kernels/core/array.hpp"
+#include "comm/transport.hpp"
 
 namespace ff {
 
-class SumChannel;
+/// What a rank has put into collectives.
+struct Traffic {
+  Index bytes = 0;  ///< of arrays, as it would send them around a ring
+  Index calls = 0;
+};
 
 /// A group of ranks. Every member makes each collective call, in the same order and with arrays of
 /// the same size. Copies refer to the same group.
 class Communicator {
  public:
+  explicit Communicator(std::unique_ptr<Transport> transport);
+
   static Communicator world();
   static Communicator self();
 
@@ -26,13 +26,22 @@ class Communicator {
   /// For parallel HDF5 alone.
   [[nodiscard]] MPI_Comm mpi() const;
 
+  /// Seconds, which pass while this rank runs.
+  [[nodiscard]] double clock() const;
+
+  /// So far, in this group and in those split from it.
+  [[nodiscard]] Traffic traffic() const;
+
   /// The ranks that give the same colour, in their present order.
   [[nodiscard]] Communicator split(int colour) const;
 
   void barrier() const;
   [[nodiscard]] double sum(double value) const;
   [[nodiscard]] double least(double value) const;
+  [[nodiscard]] double most(double value) const { return -least(-value); }
   [[nodiscard]] std::vector<double> sum_each(std::vector<double> values) const;
+  void sum_in_place(std::span<double> values) const { reduce(Reduction::sum, values); }
+  [[nodiscard]] std::vector<std::uint64_t> sum_wrapping(std::vector<std::uint64_t> values) const;
   [[nodiscard]] double broadcast(double value_on_rank_0) const;
   [[nodiscard]] std::vector<std::string> gather_all(const std::string& text) const;
 
@@ -44,7 +53,7 @@ class Communicator {
   /// the array alone until finish_sums.
   template <class T>
   void start_sum(const View<T>& values) const {
-    start_float_sum(as_floats(values));
+    start(Collective::sum, as_floats(values));
   }
 
   void finish_sums() const;
@@ -55,11 +64,15 @@ class Communicator {
     finish_sums();
   }
 
+  /// The two halves of a sum, as Collective describes them.
+  void sum_pieces(const View<float>& values) const;
+  void gather_pieces(const View<float>& values) const;
+
  private:
   struct Group;
 
-  Communicator(MPI_Comm handle, bool owned);
-  void start_float_sum(const View<float>& values) const;
+  void reduce(Reduction reduction, std::span<double> values) const;
+  void start(Collective collective, const View<float>& values) const;
 
   std::shared_ptr<Group> group_;
 };

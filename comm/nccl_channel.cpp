@@ -3,7 +3,8 @@
 #include <exception>
 #include <thread>
 
-#include "comm/sum_channel.hpp"
+#include "comm/transport.hpp"
+#include "comm/watchdog.hpp"
 #include "kernels/core/cuda.hpp"
 
 namespace ff {
@@ -15,21 +16,20 @@ void check(ncclResult_t status, const char* action) {
   if (status == ncclSuccess) return;
   throw std::runtime_error(std::string("NCCL failed while ") + action + ": " +
                            ncclGetErrorString(status) +
-                           ".\nRun again with NCCL_DEBUG=WARN to see the cause.");
+                           ".\nAnother rank may have died: NCCL_DEBUG=WARN shows the cause. "
+                           "Go on with --resume.");
 }
 
 /// Sums run on a stream of their own, beside the kernels that compute the next part.
-class NcclChannel final : public SumChannel {
+class NcclChannel final : public Channel {
  public:
   explicit NcclChannel(MPI_Comm ranks) {
-    int rank = 0;
-    int size = 0;
-    MPI_Comm_rank(ranks, &rank);
-    MPI_Comm_size(ranks, &size);
+    MPI_Comm_rank(ranks, &rank_);
+    MPI_Comm_size(ranks, &size_);
     ncclUniqueId id{};
-    if (rank == 0) check(ncclGetUniqueId(&id), "starting");
+    if (rank_ == 0) check(ncclGetUniqueId(&id), "starting");
     MPI_Bcast(&id, sizeof id, MPI_BYTE, 0, ranks);
-    check(ncclCommInitRank(&nccl_, size, id, rank), "connecting the GPUs");
+    check(ncclCommInitRank(&nccl_, size_, id, rank_), "connecting the GPUs");
 
     // At the highest priority a sum gets the next free multiprocessors, not the last.
     int lowest = 0;
@@ -44,17 +44,25 @@ class NcclChannel final : public SumChannel {
 
   ~NcclChannel() override {
     if (std::uncaught_exceptions() > 0) return;  // it could wait for ranks that never come
+    const Waiting waiting;
     ncclCommDestroy(nccl_);
     cudaEventDestroy(computed_);
     cudaStreamDestroy(stream_);
   }
 
-  void start(const View<float>& values) override {
+  void start(Collective collective, const View<float>& values) override {
     check(cudaEventRecord(computed_, compute_stream()), "ordering a sum");
     check(cudaStreamWaitEvent(stream_, computed_), "ordering a sum");
-    check(ncclAllReduce(values.data(), values.data(), values.size(), ncclFloat, ncclSum, nccl_,
-                        stream_),
-          "starting a sum");
+    float* const all = values.data();
+    const Index piece = values.size() / size_;
+    float* const own = all + rank_ * piece;
+    if (collective == Collective::sum) {
+      check(ncclAllReduce(all, all, values.size(), ncclFloat, ncclSum, nccl_, stream_), "summing");
+    } else if (collective == Collective::sum_pieces) {
+      check(ncclReduceScatter(all, own, piece, ncclFloat, ncclSum, nccl_, stream_), "summing");
+    } else {
+      check(ncclAllGather(own, all, piece, ncclFloat, nccl_, stream_), "gathering");
+    }
   }
 
   /// Waits on the host, since MPI and NCCL at work together can deadlock. It polls, since after a
@@ -72,6 +80,8 @@ class NcclChannel final : public SumChannel {
   }
 
  private:
+  int rank_ = 0;
+  int size_ = 0;
   ncclComm_t nccl_ = nullptr;
   cudaStream_t stream_ = nullptr;
   cudaEvent_t computed_ = nullptr;
@@ -79,7 +89,7 @@ class NcclChannel final : public SumChannel {
 
 }  // namespace
 
-std::unique_ptr<SumChannel> open_channel(Cuda, MPI_Comm ranks) {
+std::unique_ptr<Channel> open_channel(Cuda, MPI_Comm ranks) {
   return std::make_unique<NcclChannel>(ranks);
 }
 

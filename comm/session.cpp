@@ -1,14 +1,15 @@
 #include "comm/session.hpp"
 
-#include <fmt/format.h>
-
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <set>
 #include <thread>
 
 #include "comm/communicator.hpp"
+#include "comm/launcher.hpp"
+#include "comm/watchdog.hpp"
 
 namespace ff {
 namespace {
@@ -16,6 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 bool may_finalize = true;
+volatile std::sig_atomic_t stop_signalled = 0;
 
 enum Notice : std::uint8_t { failed = 1, reported = 2 };
 
@@ -69,16 +71,26 @@ class Notices {
 }  // namespace
 
 Session::Session() {
+  const Spending spending(Activity::starting);
+  std::signal(SIGUSR1, [](int) { stop_signalled = 1; });
+  // A launcher may have blocked it, so that one which comes early is not lost.
+  sigset_t stop{};
+  sigemptyset(&stop);
+  sigaddset(&stop, SIGUSR1);
+  pthread_sigmask(SIG_UNBLOCK, &stop, nullptr);
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on the size of files then fails a write, with a message
   // Before 4.1.7 and 5.0.6, Open MPI takes no range locks unless asked, and can corrupt writes.
   setenv("OMPI_MCA_fs_ufs_lock_algorithm", "3", 0);
   // A run without mpirun spawns nothing, so it needs no daemon.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  leave_step_without_pmix();
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_dup(MPI_COMM_WORLD, &notices_);
 }
 
 Session::~Session() {
+  const Waiting waiting;
   MPI_Comm_free(&notices_);
   MPI_Finalize();
 }
@@ -102,18 +114,12 @@ void Session::fail(int exit_code, const std::function<void()>& report) const {
   std::_Exit(exit_code);
 }
 
-void skip_mpi_finalize() {
-  may_finalize = false;
+bool asked_to_stop() {
+  return stop_signalled != 0;
 }
 
-void refuse_unjoined_tasks() {
-  const char* const tasks = std::getenv("SLURM_STEP_NUM_TASKS");
-  if (tasks == nullptr || std::strtol(tasks, nullptr, 10) <= 1) return;
-  if (Communicator::world().size() > 1) return;
-  throw InputError(
-      fmt::format("srun started {} tasks, but MPI did not join them, so each would run the whole "
-                  "job.\nUse srun --mpi=pmix, or mpirun.",
-                  tasks));
+void skip_mpi_finalize() {
+  may_finalize = false;
 }
 
 }  // namespace ff

@@ -22,10 +22,10 @@ class Session {
   MPI_Comm notices_ = MPI_COMM_NULL;  ///< failures alone, apart from unfinished collectives
 };
 
+/// Whether this rank has had the signal USR1.
+bool asked_to_stop();
+
 /// For a rank that leaves a parallel file half-written: finalising MPI would try to close it.
 void skip_mpi_finalize();
-
-/// Throws InputError where a launcher has started several tasks that each think they are alone.
-void refuse_unjoined_tasks();
 
 }  // namespace ff

@@ -1,16 +1,21 @@
 add_library(fourfold_jobs STATIC
   bench.cpp
+  checkpoints.cpp
   command_line.cpp
   console.cpp
   demo.cpp
+  growing_result.cpp
   info.cpp
   iterations.cpp
   job_file.cpp
+  job_identity.cpp
   length.cpp
+  launch_advice.cpp
   memory_plan.cpp
   options.cpp
   outputs.cpp
   program.cpp
+  time_report.cpp
   emc/bench_e.cpp
   emc/compare.cpp
   emc/config.cpp
@@ -55,16 +60,19 @@ add_library(fourfold_jobs STATIC
   tomo/method_settings.cpp
   tomo/partition.cpp
   tomo/project.cpp
+  tomo/projection_feed.cpp
   tomo/recon.cpp
   tomo/reconstruction.cpp
   tomo/scan_input.cpp
+  tomo/schedule.cpp
   tomo/simulate.cpp
+  tomo/streaming.cpp
   tomo/tiff_export.cpp
   tomo/volume_job.cpp)
 target_compile_definitions(fourfold_jobs PRIVATE FOURFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fourfold_jobs
   PUBLIC fourfold_src
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+  PRIVATE CLI11::CLI11 OpenMP::OpenMP_CXX nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
 add_executable(fourfold main.cpp)
 target_link_libraries(fourfold PRIVATE fourfold_jobs)

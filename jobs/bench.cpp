@@ -6,6 +6,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "comm/turns.hpp"
 #include "jobs/commands.hpp"
 #include "jobs/outputs.hpp"
 #include "jobs/program.hpp"
@@ -23,6 +24,11 @@ class Bench final : public Job {
     options.add("json", json_, "Also write the figures to this file").path();
     options.add("overwrite", overwrite_, "Replace that file if it exists");
     options.add("repeats", settings_.repeats, "Timed calls per operation").within(5, 1000);
+    options
+        .add("share-of", share_of_,
+             "Time the slowest share of a job of this many ranks, on one device")
+        .shown_as("RANKS")
+        .within(1, 256);
     options.add("precision", settings_.full_precision,
                 Choices<bool>{{"fast", false}, {"full", true}}, "Tomography and EMC: as in jobs");
     options.add("shrink", settings_.shrink, "Divide every size by this, for a CPU").within(1, 128);
@@ -49,65 +55,106 @@ class Bench final : public Job {
       throw InputError(fmt::format(
           "there is no workload \"{}\".\nThere are T1, T2, T3, M1, M2, E1, E2, H1 and H2.", name));
     }
-    if (context.world.size() > 1) {
-      throw InputError("bench times one device.\nRun it without mpirun, or on one rank.");
+    if (share_of_ && context.world.size() > 1) {
+      throw InputError(
+          "--share-of plays all ranks on one device.\nRun it without mpirun, or drop it to time "
+          "real ranks.");
     }
     std::optional<io::PendingFile> file;
-    if (!json_.empty()) file.emplace(json_, job_tag(context.world)).check(overwrite_);
+    const Index tag = job_tag(context.world);
+    if (!json_.empty() && context.world.rank() == 0) file.emplace(json_, tag).check(overwrite_);
 
-    const Placement& placement = context.binding.ranks[0];
-    const std::string device = placement.gpu >= 0 ? placement.gpu_name : describe(placement);
-    nlohmann::ordered_json rows = nlohmann::ordered_json::array();
-    context.console.answer("{:10}{:17}{:>12}{:>10}{:>13}", "workload", "operation", "ms", "error",
-                           "peak memory");
+    const bool several = share_of_.value_or(context.world.size()) > 1;
+    if (share_of_)
+      context.console.note(
+          "the slowest of {} shares, without the time that their exchanges would take", *share_of_);
+    context.console.answer("{:10}{:17}{:>12}{:>10}{:>13}{}", "workload", "operation", "ms", "error",
+                           "peak memory", several ? "  a rank sends" : "");
     for (const std::string& name : names_) {
-      workloads.at(io::lower_case(name))(context, settings_, [&](const Measurement& row) {
-        context.console.answer("{:10}{:17}{:12.3f}{:10.1e}{:>13}", name, row.operation,
-                               row.milliseconds, row.error, describe_bytes(row.peak_bytes));
-        if (!(row.error <= row.error_limit)) {
-          throw std::runtime_error(
-              fmt::format("{} {} is wrong: its error is {:.1e}, over the limit of {:.0e}.", name,
-                          row.operation, row.error, row.error_limit));
-        }
-        rows.push_back({{"workload", name},
-                        {"operation", row.operation},
-                        {"ms", row.milliseconds},
-                        {"error", row.error},
-                        {"peak_bytes", row.peak_bytes},
-                        {"device", device}});
+      on_each_rank(context, [&](const Context& own) {
+        workloads.at(io::lower_case(name))(own, settings_,
+                                           [&](const Measurement& row) { record(own, name, row); });
       });
     }
     if (!file) return;
-    if (!(std::ofstream(file->temporary()) << rows.dump(2) << '\n' << std::flush)) {
+    if (!(std::ofstream(file->temporary()) << rows_.dump(2) << '\n' << std::flush)) {
       io::refuse_write(json_, std::strerror(errno));
     }
     file->commit();
   }
 
  private:
+  void on_each_rank(const Context& context, const std::function<void(const Context&)>& work) const {
+    if (!share_of_) return work(context);
+    take_turns(static_cast<int>(*share_of_), context.device(), [&](const Communicator& ranks) {
+      Context own = context;
+      own.world = ranks;
+      own.binding.ranks.resize(ranks.size(), context.binding.ranks[0]);
+      if (ranks.rank() > 0) own.console = {false, true};
+      work(own);
+    });
+  }
+
+  void record(const Context& context, const std::string& name, const Measurement& row) {
+    const Communicator& ranks = context.world;
+    const auto peak = static_cast<Index>(ranks.most(static_cast<double>(row.peak_bytes)));
+    if (ranks.rank() > 0) return;
+    const auto [milliseconds, traffic] = row.timing;
+    context.console.answer(
+        "{:10}{:17}{:12.3f}{:10.1e}{:>13}{}", name, row.operation, milliseconds, row.error,
+        describe_bytes(peak),
+        ranks.size() > 1
+            ? fmt::format("  {} in {} call(s)", describe_bytes(traffic.bytes), traffic.calls)
+            : "");
+    if (!(row.error <= row.error_limit)) {
+      throw std::runtime_error(
+          fmt::format("{} {} is wrong: its error is {:.1e}, over the limit of {:.0e}.", name,
+                      row.operation, row.error, row.error_limit));
+    }
+    const Placement& placement = context.binding.ranks[0];
+    rows_.push_back({{"workload", name},
+                     {"operation", row.operation},
+                     {"ms", milliseconds},
+                     {"error", row.error},
+                     {"peak_bytes", peak},
+                     {"device", placement.gpu >= 0 ? placement.gpu_name : describe(placement)}});
+    if (ranks.size() == 1) return;
+    rows_.back().update({{share_of_ ? "share_of" : "ranks", ranks.size()},
+                         {"exchanged_bytes", traffic.bytes},
+                         {"collectives", traffic.calls}});
+  }
+
   Texts names_{"T1"};
   std::string json_;
   bool overwrite_ = false;
+  std::optional<Index> share_of_;
   BenchSettings settings_;
+  nlohmann::ordered_json rows_ = nlohmann::ordered_json::array();
 };
 
 }  // namespace
 
-double median_milliseconds(Device device, Index repeats, const std::function<void()>& call,
-                           const std::function<void()>& prepare) {
+Timing time_calls(const Context& context, Index repeats, const std::function<void()>& call,
+                  const std::function<void()>& prepare) {
+  const Communicator& ranks = context.world;
   std::vector<double> times;
+  Traffic traffic;
   for (Index run = 0; run <= repeats; ++run) {
     prepare();
-    synchronize(device);
-    const auto start = std::chrono::steady_clock::now();
+    synchronize(context.device());
+    ranks.barrier();
+    const Traffic before = ranks.traffic();
+    const double start = ranks.clock();
     call();
-    synchronize(device);
-    const std::chrono::duration<double, std::milli> elapsed =
-        std::chrono::steady_clock::now() - start;
-    if (run > 0) times.push_back(elapsed.count());
+    synchronize(context.device());
+    const double seconds = ranks.clock() - start;
+    traffic = {ranks.traffic().bytes - before.bytes, ranks.traffic().calls - before.calls};
+    const double slowest = ranks.most(seconds);
+    if (run > 0) times.push_back(1000 * slowest);
   }
   std::sort(times.begin(), times.end());
-  return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+  traffic.bytes = static_cast<Index>(ranks.most(static_cast<double>(traffic.bytes)));
+  return {(times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2, traffic};
 }
 
 Command bench_command() {

@@ -19,20 +19,27 @@ struct BenchSettings {
   Shape grid;
 };
 
-struct Measurement {
-  std::string operation;
+/// Of one call, on the slowest rank and on the one that sends most.
+struct Timing {
   double milliseconds;
-  double error;  ///< relative L2, against float64
-  double error_limit;
-  Index peak_bytes;
+  Traffic traffic;
 };
 
+struct Measurement {
+  std::string operation;
+  Timing timing;
+  double error;  ///< relative L2, against float64; rank 0's counts
+  double error_limit;
+  Index peak_bytes;  ///< of this rank
+};
+
+/// Collective.
 using Record = std::function<void(const Measurement&)>;
 
-/// The median time of `repeats` calls, after one that is not counted. `prepare` comes before each,
-/// and is not timed.
-double median_milliseconds(
-    Device device, Index repeats, const std::function<void()>& call,
+/// The median of `repeats` calls, after one that is not counted. `prepare` comes before each, and
+/// is not timed. Collective.
+Timing time_calls(
+    const Context& context, Index repeats, const std::function<void()>& call,
     const std::function<void()>& prepare = [] {});
 
 void bench_t1(const Context& context, const BenchSettings& settings, const Record& record);

@@ -8,6 +8,8 @@
 
 namespace ff::jobs {
 
+class Checkpoints;
+
 /// Where a job runs.
 struct Context {
   Communicator world;
@@ -15,7 +17,10 @@ struct Context {
   Console console;
 
   /// The job file that repeats this run, with the settings as they are at the time of the call.
-  std::function<std::string()> job_text;
+  std::function<std::string()> job_text{};
+
+  std::optional<Index> memory_limit{};  ///< in bytes, for each rank
+  Checkpoints* checkpoints = nullptr;   ///< while a job runs
 
   [[nodiscard]] Device device() const { return binding.device; }
 };

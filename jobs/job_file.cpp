@@ -56,6 +56,7 @@ struct TomlText {
 
 JobFile::JobFile(std::filesystem::path path) : path_(std::move(path)) {
   io::require_file(path_);
+  io::input_log().settings.insert(path_);
   toml::table table;
   try {
     table = toml::parse_file(path_.string());
@@ -107,10 +108,14 @@ void JobFile::apply(const Options& options) const {
   }
 }
 
+std::string value_text(const Option& option) {
+  return std::visit(TomlText{option.is_path}, option.get());
+}
+
 std::string job_text(const std::string& command, const Options& options) {
   std::string text = fmt::format("command = \"{}\"\n", command);
   for (const Option& option : options.all()) {
-    const std::string value = std::visit(TomlText{option.is_path}, option.get());
+    const std::string value = value_text(option);
     if (!value.empty() && option.is_recorded) text += fmt::format("{} = {}\n", option.name, value);
   }
   return text;

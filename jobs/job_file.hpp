@@ -25,4 +25,7 @@ class JobFile {
 /// A job file with every setting, and absolute paths.
 std::string job_text(const std::string& command, const Options& options);
 
+/// An option's value as that file would hold it; empty where it is not set.
+std::string value_text(const Option& option);
+
 }  // namespace ff::jobs

@@ -1,13 +1,16 @@
 #include <cstdio>
 #include <new>
 
+#include "comm/launcher.hpp"
 #include "comm/session.hpp"
+#include "jobs/checkpoints.hpp"
 #include "jobs/program.hpp"
 
 namespace {
 
 constexpr int exit_failure = 1;
 constexpr int exit_bad_input = 2;
+constexpr int exit_stopped = 75;
 
 [[noreturn]] void fail(const ff::Session& session, int exit_code, std::string message) {
   for (std::size_t at = message.find('\n'); at != std::string::npos;
@@ -24,6 +27,8 @@ int main(int argc, char** argv) {
   try {
     ff::refuse_unjoined_tasks();
     ff::jobs::run_program({argv + 1, argv + argc});
+  } catch (const ff::jobs::Stopped&) {
+    return exit_stopped;
   } catch (const ff::InputError& error) {
     fail(session, exit_bad_input, error.what());
   } catch (const std::bad_alloc&) {

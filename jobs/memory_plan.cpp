@@ -1,12 +1,51 @@
 #include "jobs/memory_plan.hpp"
 
+#include <cmath>
+#include <regex>
+
 #include "kernels/core/device.hpp"
+#include "src/io/text_table.hpp"
 
 namespace ff::jobs {
+namespace {
 
-void check_memory(const Context& context, const std::vector<RankPlan>& plans, bool dry_run) {
+std::string advice_on_ranks(const Planner& planner, int ranks, Index room) {
+  constexpr int most_ranks = 1024;
+  const auto need = [&](int count) {
+    return std::ranges::max(planner(count), {}, &RankPlan::bytes).bytes;
+  };
+  int too_few = ranks;
+  int enough = 2 * ranks;
+  for (Index bytes = need(enough); bytes > room; bytes = need(enough)) {
+    if (enough >= most_ranks) {
+      return fmt::format(
+          "No number of ranks would do: with {}, one still needs {}. Use more memory, or a smaller "
+          "size.",
+          enough, describe_bytes(bytes));
+    }
+    too_few = std::exchange(enough, 2 * enough);
+  }
+  while (enough - too_few > 1) {
+    const int middle = (too_few + enough) / 2;
+    (need(middle) > room ? too_few : enough) = middle;
+  }
+  return fmt::format("{} ranks with {} each would do.", enough, describe_bytes(room));
+}
+
+}  // namespace
+
+Planner for_each_rank(std::function<RankPlan(int ranks, int rank)> plan) {
+  return [plan = std::move(plan)](int ranks) {
+    std::vector<RankPlan> plans(ranks);
+    for (int rank = 0; rank < ranks; ++rank) plans[rank] = plan(ranks, rank);
+    return plans;
+  };
+}
+
+void check_memory(const Context& context, const Planner& planner, bool dry_run) {
   const std::vector<Placement>& ranks = context.binding.ranks;
   const Placement& own = ranks.at(context.world.rank());
+  const std::vector<RankPlan> plans = planner(context.world.size());
   Index needed = 0;
   int neighbours = 0;
   for (std::size_t rank = 0; rank < plans.size(); ++rank) {
@@ -18,16 +57,40 @@ void check_memory(const Context& context, const std::vector<RankPlan>& plans, bo
     needed += plans[rank].bytes;
     ++neighbours;
   }
+  const auto largest = std::ranges::max_element(plans, {}, &RankPlan::bytes);
   const Index available = free_memory(context.device());
-  if (needed > available) {
-    throw InputError(fmt::format(
-        "the job does not fit in memory: {} on node {} has {} free, and its {} rank(s) need {}.\n"
-        "Use more {}, or a smaller size. --dry-run shows each rank's share.",
-        own.gpu >= 0 ? fmt::format("GPU {}", own.gpu) : "the host", own.host,
-        describe_bytes(available), neighbours, describe_bytes(needed),
-        own.gpu >= 0 ? "GPUs" : "nodes"));
+  const Index room = memory_per_rank(context);
+  std::string finding;
+  if (context.memory_limit && largest->bytes > *context.memory_limit) {
+    finding = fmt::format("rank {} needs {} for {}, and --memory-limit is {}",
+                          largest - plans.begin(), describe_bytes(largest->bytes), largest->share,
+                          describe_bytes(*context.memory_limit));
+  } else if (needed > available) {
+    finding =
+        fmt::format("{} on node {} has {} free, and its {} rank(s) need {}, the largest for {}",
+                    own.gpu >= 0 ? fmt::format("GPU {}", own.gpu) : "the host", own.host,
+                    describe_bytes(available), neighbours, describe_bytes(needed), largest->share);
+  }
+  if (!finding.empty()) {
+    throw InputError(fmt::format("the job does not fit in memory: {}.\n{}", finding,
+                                 advice_on_ranks(planner, context.world.size(), room)));
   }
   context.world.barrier();  // no rank allocates before all have measured
+}
+
+std::optional<Index> parse_bytes(const std::string& text, const std::string& label) {
+  if (text.empty()) return std::nullopt;
+  const std::string lower = io::lower_case(text);
+  std::smatch parts;
+  if (text.size() < 64 &&
+      std::regex_match(lower, parts, std::regex(" *([0-9.e+]+) *(?:([kmgt])(i?))?b? *"))) {
+    const std::size_t power = parts[2].matched ? std::string("kmgt").find(parts[2]) + 1 : 0;
+    const double bytes = io::parse_number(parts[1].str()).value_or(0) *
+                         std::pow(parts[3] == "i" ? 1024 : 1000, power);
+    if (bytes >= 1000 && bytes < 1e18) return std::llround(bytes);
+  }
+  throw InputError(fmt::format(
+      "{} is \"{}\", but takes a size from 1kB up, such as 16GB or 1.5GiB.", label, text));
 }
 
 Index memory_per_rank(const Context& context) {
@@ -37,7 +100,8 @@ Index memory_per_rank(const Context& context) {
                       std::count_if(ranks.begin(), ranks.end(), [&](const Placement& other) {
                         return own.shares_memory_with(other);
                       });
-  return static_cast<Index>(context.world.least(static_cast<double>(share)));
+  const Index allowed = std::min(share, context.memory_limit.value_or(share));
+  return static_cast<Index>(context.world.least(static_cast<double>(allowed)));
 }
 
 std::string describe_range(const std::string& things, Range range) {

@@ -9,13 +9,28 @@ struct RankPlan {
   Index bytes;        ///< on its device, at the peak
 };
 
-/// Throws InputError where the ranks on one GPU, or in one node's memory, need more than is free.
-/// A dry run first lists every rank's plan. Collective.
-void check_memory(const Context& context, const std::vector<RankPlan>& plans, bool dry_run);
+/// Every rank's plan in a job of that many ranks.
+using Planner = std::function<std::vector<RankPlan>(int ranks)>;
 
-/// The bytes that every rank could allocate, if those that share a memory took equal parts.
+/// From the plan of one rank.
+Planner for_each_rank(std::function<RankPlan(int ranks, int rank)> plan);
+
+/// Throws InputError where a rank needs more than --memory-limit, or those on one GPU or in one
+/// node's memory more than is free. It says how many ranks would do. A dry run first lists every
+/// rank's plan. Collective.
+void check_memory(const Context& context, const Planner& planner, bool dry_run);
+
+/// The bytes that every rank may allocate, if those that share a memory take equal parts.
 /// Collective.
 Index memory_per_rank(const Context& context);
+
+/// What a plan should keep to where it has a choice: libraries and the GPU's driver take some too.
+inline Index with_margin(Index bytes) {
+  return bytes / 10 * 9;
+}
+
+/// Such as "16GB" or "1.5 GiB", or none for an empty text. Throws InputError, which names `label`.
+std::optional<Index> parse_bytes(const std::string& text, const std::string& label);
 
 /// Such as "views 0-90", or "no views".
 std::string describe_range(const std::string& things, Range range);

@@ -101,6 +101,11 @@ Option& Option::unrecorded() {
   return *this;
 }
 
+Option& Option::incidental() {
+  is_incidental = true;
+  return *this;
+}
+
 Option& Option::short_name(char short_letter) {
   letter = short_letter;
   return *this;

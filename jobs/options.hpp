@@ -41,8 +41,9 @@ struct Option {
   char letter = 0;
   bool is_positional = false;
   bool is_required = false;
-  bool is_recorded = true;  ///< in the result's job file
-  bool is_path = false;     ///< in a job file, relative to that file
+  bool is_recorded = true;     ///< in the result's job file
+  bool is_incidental = false;  ///< it may change when a job is resumed, as may unrecorded ones
+  bool is_path = false;        ///< in a job file, relative to that file
   double least = -std::numeric_limits<float>::max();
   double most = std::numeric_limits<float>::max();
   std::vector<std::size_t> lengths{};  ///< that a list may have; empty for any
@@ -51,6 +52,7 @@ struct Option {
   Option& required();
   Option& path();
   Option& unrecorded();
+  Option& incidental();
   Option& short_name(char short_letter);
   Option& shown_as(std::string text);
   Option& within(double low, double high);

@@ -5,7 +5,10 @@
 #include <random>
 #include <set>
 
+#include "comm/watchdog.hpp"
+#include "jobs/checkpoints.hpp"
 #include "jobs/program.hpp"
+#include "jobs/time_report.hpp"
 #include "src/io/hdf5_file.hpp"
 #include "src/io/npy.hpp"
 #include "src/io/preview.hpp"
@@ -47,6 +50,10 @@ FileWriter preview_writer(const MainArray& main) {
   return {".png", [write = main.preview](const io::Source&, const io::Path& path) { write(path); }};
 }
 
+Index main_bytes(const std::optional<MainArray>& main) {
+  return main ? element_count(main->shape) * main->value_bytes : 0;
+}
+
 io::Attributes run_record(const Context& context) {
   Texts devices;
   for (const Placement& rank : context.binding.ranks) {
@@ -62,7 +69,8 @@ io::Attributes run_record(const Context& context) {
 }  // namespace
 
 Option& OutputSettings::declare(Options& options) {
-  Option& result = options.add("output", output, "The result, an HDF5 file").path().short_name('o');
+  Option& result =
+      options.add("output", output, "The result, an HDF5 file").path().short_name('o').incidental();
   options
       .add("export", exports,
            "Also write the main array as .npy, for tomography as .tif, for MRI as .cfl or .nii, or "
@@ -72,8 +80,9 @@ Option& OutputSettings::declare(Options& options) {
       .unrecorded();
   // Repeating a run from its record must not replace the first run's files.
   options.add("overwrite", overwrite, "Replace outputs that exist").unrecorded();
-  options.add("preview", preview, "Write a PNG beside the result");
-  options.add("dry-run", dry_run, "Check the job, show each rank's share and memory, and stop");
+  options.add("preview", preview, "Write a PNG beside the result").incidental();
+  options.add("dry-run", dry_run, "Check the job, show each rank's share and memory, and stop")
+      .incidental();
   options.add("seed", seed, "Seed for whatever is random");
   return result;
 }
@@ -120,21 +129,39 @@ Outputs::Outputs(const Context& context, const OutputSettings& settings,
   }
   files_.emplace_back(settings.output, tag);
 
-  if (context.world.rank() == 0) {
-    std::set<io::Path> names;
-    files_.back().check(settings.overwrite);  // a fault of the result is named first
-    for (const io::PendingFile& file : files_) {
-      file.check(settings.overwrite);
-      if (names.insert(weakly_canonical(absolute(file.destination()))).second) continue;
-      throw InputError(
-          fmt::format("{} is named twice as an output.\nChoose another name; the preview takes the "
-                      "result's, with .png.",
-                      file.destination().string()));
-    }
-    const Index bytes = main_ ? element_count(main_->shape) * main_->value_bytes : 0;
-    if (!settings.dry_run) files_.back().require_room(bytes * (1 + std::ssize(settings.exports)));
-  }
+  context.checkpoints->begin();
+  if (context.world.rank() == 0) check(settings);
   context.world.barrier();
+}
+
+void Outputs::check(const OutputSettings& settings) const {
+  Checkpoints& checkpoints = *context_.checkpoints;
+  const auto check_file = [&](const io::PendingFile& file) {
+    file.check(checkpoints.claim(file.destination()) || settings.overwrite);
+  };
+  std::set<io::Path> names;
+  check_file(files_.back());  // a fault of the result is named first
+  for (const io::PendingFile& file : files_) {
+    check_file(file);
+    if (names.insert(weakly_canonical(absolute(file.destination()))).second) continue;
+    throw InputError(
+        fmt::format("{} is named twice as an output.\nChoose another name; the preview takes the "
+                    "result's, with .png.",
+                    file.destination().string()));
+  }
+  if (settings.dry_run) return;
+  if (checkpoints.resumes()) {
+    for (const io::PendingFile& file : files_) file.remove_leftovers();
+  }
+  const auto folder_of = [](const io::Path& file) {
+    return weakly_canonical(absolute(file)).parent_path();
+  };
+  const auto beside_result = [&](const std::string& name) {
+    return folder_of(name) == folder_of(settings.output);
+  };
+  const Index copies = std::ranges::count_if(settings.exports, beside_result) +
+                       (checkpoints.holds(Checkpoints::parts_section) ? 0 : 1);
+  files_.back().require_room(copies * main_bytes(main_));
 }
 
 void Outputs::write(const std::function<void(io::ResultFile&)>& fill) const {
@@ -147,6 +174,12 @@ void Outputs::write_alone(const std::function<void(io::ResultFile&)>& fill) cons
   finish();
 }
 
+void Outputs::complete(const std::function<void(io::ResultFile&)>& fill) const {
+  if (context_.world.rank() == 0)
+    fill_and_close(io::ResultFile(files_.back().temporary(), true), fill);
+  finish();
+}
+
 void Outputs::fill_and_close(io::ResultFile&& file,
                              const std::function<void(io::ResultFile&)>& fill) const {
   file.annotate("/", run_record(context_));
@@ -154,30 +187,45 @@ void Outputs::fill_and_close(io::ResultFile&& file,
   file.close();
 }
 
-void Outputs::finish() const {
+Texts Outputs::commit() const {
   const io::PendingFile& result = files_.back();
-  if (context_.world.rank() == 0) {
-    Texts names;
-    for (const io::PendingFile& file : files_) {
-      if (&file != &result) {
-        const FileWriter& writer = writers_[names.size()];
-        writer.write(io::Hdf5File(result.temporary())
-                         .array(writer.dataset.empty() ? main_->dataset : writer.dataset),
-                     file.temporary());
-      }
-      names.insert(names.begin(), file.destination().string());
+  Texts names;
+  for (const io::PendingFile& file : files_) {
+    if (&file != &result) {
+      const FileWriter& writer = writers_[names.size()];
+      writer.write(io::Hdf5File(result.temporary())
+                       .array(writer.dataset.empty() ? main_->dataset : writer.dataset),
+                   file.temporary());
     }
-    for (const io::PendingFile& file : files_) file.commit();
-    constexpr std::size_t most_listed = 8;
-    if (names.size() > most_listed) {
-      names[most_listed - 1] = fmt::format("and {} more", names.size() - most_listed + 1);
-      names.resize(most_listed);
-    }
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-    context_.console.note("wrote {} after {}", fmt::join(names, ", "),
-                          describe_seconds(elapsed.count()));
+    names.insert(names.begin(), file.destination().string());
   }
-  context_.world.barrier();  // until here, the other ranks must not clear temporary files away
+  // A checkpoint is given up only for a result that is on the disk.
+  if (context_.checkpoints->exists())
+    io::WordFile(result.temporary(), io::WordFile::Mode::update).sync();
+  for (const io::PendingFile& file : files_) file.commit();
+  return names;
+}
+
+void Outputs::finish() const {
+  Texts names;
+  {
+    const Spending spending(Activity::writing);
+    if (context_.world.rank() == 0) names = commit();
+    constexpr double slowest_export = 1e7;  // bytes per second
+    const Waiting waiting(static_cast<double>(main_bytes(main_) * std::ssize(files_)) /
+                          slowest_export);
+    context_.world.barrier();  // until here, the other ranks must not clear temporary files away
+  }
+  context_.checkpoints->finish();
+  report_time(context_);
+  constexpr std::size_t most_listed = 8;
+  if (names.size() > most_listed) {
+    names[most_listed - 1] = fmt::format("and {} more", names.size() - most_listed + 1);
+    names.resize(most_listed);
+  }
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
+  context_.console.note("wrote {} after {}", fmt::join(names, ", "),
+                        describe_seconds(elapsed.count()));
 }
 
 }  // namespace ff::jobs

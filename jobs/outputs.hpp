@@ -53,8 +53,8 @@ struct MainArray {
 
 class Outputs {
  public:
-  /// Throws InputError, before any work is done, where a file could not or may not be written.
-  /// Collective.
+  /// Throws InputError, before any work is done, where a file could not or may not be written, or
+  /// the checkpoint is another job's. Collective.
   Outputs(const Context& context, const OutputSettings& settings, std::optional<MainArray> main);
 
   /// Has `fill` write the datasets, adds the record of the run, makes the other files, and then
@@ -64,9 +64,17 @@ class Outputs {
   /// The same, but only rank 0 calls `fill`, for a file of its own.
   void write_alone(const std::function<void(io::ResultFile&)>& fill) const;
 
+  /// The same for a temporary file that holds the main array already.
+  void complete(const std::function<void(io::ResultFile&)>& fill) const;
+
+  [[nodiscard]] const MainArray& main() const { return main_.value(); }
+  [[nodiscard]] io::PendingFile& result() { return files_.back(); }
+
  private:
+  void check(const OutputSettings& settings) const;
   void fill_and_close(io::ResultFile&& file,
                       const std::function<void(io::ResultFile&)>& fill) const;
+  [[nodiscard]] Texts commit() const;
   void finish() const;
 
   const Context& context_;

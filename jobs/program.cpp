@@ -2,11 +2,13 @@
 
 #include <fmt/ranges.h>
 
-#include <thread>
-
+#include "comm/watchdog.hpp"
+#include "jobs/checkpoints.hpp"
 #include "jobs/command_line.hpp"
 #include "jobs/commands.hpp"
 #include "jobs/job_file.hpp"
+#include "jobs/launch_advice.hpp"
+#include "jobs/memory_plan.hpp"
 #include "src/io/input_log.hpp"
 
 namespace ff::jobs {
@@ -69,9 +71,20 @@ class Invocation {
     const Choices<DeviceChoice> devices{{"auto", DeviceChoice::automatic},
                                         {"cpu", DeviceChoice::cpu},
                                         {"cuda", DeviceChoice::cuda}};
-    options_.add("device", device_, devices, "Where to compute");
-    options_.add("share-gpus", share_gpus_, "Let ranks share a GPU: for trials, not for speed");
-    options_.add("quiet", quiet_, "Print only results, warnings and errors");
+    options_.add("device", device_, devices, "Where to compute").incidental();
+    options_.add("share-gpus", share_gpus_, "Let ranks share a GPU: for trials, not for speed")
+        .incidental();
+    options_
+        .add("memory-limit", memory_limit_,
+             "The most that a rank's arrays may take, such as 16GB (default: what is free)")
+        .shown_as("SIZE")
+        .incidental();
+    checkpoint_.declare(options_);
+    options_.add("timeout", timeout_, "End the job when a rank has waited this long for another")
+        .shown_as("SECONDS")
+        .within(1, 1e9)
+        .incidental();
+    options_.add("quiet", quiet_, "Print only results, warnings and errors").incidental();
   }
   Invocation(const Invocation&) = delete;
   Invocation& operator=(const Invocation&) = delete;
@@ -99,11 +112,17 @@ class Invocation {
     }
     // `info` computes nothing, and is how a user looks into a refused binding.
     const bool share = share_gpus_ || command_.name == "info";
-    return {world, bind_devices(world, request, share), Console(world.rank() == 0, quiet_), {}};
+    if (world.size() > 1) start_watchdog(timeout_, world.rank());
+    return {.world = world,
+            .binding = bind_devices(world, request, share),
+            .console = Console(world.rank() == 0, quiet_),
+            .memory_limit = parse_bytes(memory_limit_, "--memory-limit")};
   }
 
   void run(Context context) {
     context.job_text = [this] { return job_text(command_.name, options_); };
+    Checkpoints checkpoints(context, checkpoint_, command_.name, options_);
+    context.checkpoints = &checkpoints;
     job_->run(context);
   }
 
@@ -113,24 +132,11 @@ class Invocation {
   Options options_;
   DeviceChoice device_ = DeviceChoice::automatic;
   bool share_gpus_ = false;
+  std::string memory_limit_;
+  CheckpointSettings checkpoint_;
+  double timeout_ = 1800;
   bool quiet_ = false;
 };
-
-void print_binding(const Context& context) {
-  const std::vector<Placement>& ranks = context.binding.ranks;
-  for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
-    context.console.note("rank {} on {}: {}", rank, ranks[rank].host, describe(ranks[rank]));
-  }
-  if (context.device() != Device::cpu) return;
-  if (!context.binding.why_no_gpu.empty()) {
-    context.console.note("no GPU is used: {}", context.binding.why_no_gpu);
-  }
-  const bool idle_cores = std::thread::hardware_concurrency() > ranks.size() && ranks.size() <= 2;
-  if (idle_cores && ranks[0].threads == 1 && std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr) {
-    context.console.note(
-        "mpirun binds each of 1 or 2 ranks to one core; --bind-to none frees the rest");
-  }
-}
 
 }  // namespace
 
@@ -155,7 +161,7 @@ void run_program(const Texts& arguments) {
   if (file) file->apply(invocation.options());
   if (const auto help = invocation.parse(rest)) return console.answer("{}", *help);
   const Context context = invocation.bind();
-  print_binding(context);
+  report_launch(context);
   io::input_log().warn = [console,
                           said = std::set<std::string>()](const std::string& text) mutable {
     if (said.insert(text).second) console.warn("{}", text);

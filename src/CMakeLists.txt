@@ -24,6 +24,7 @@ add_library(fourfold_src STATIC
   io/array_source.cpp
   io/bmp.cpp
   io/cfl.cpp
+  io/checkpoint_file.cpp
   io/hdf5_dataset.cpp
   io/hdf5_file.cpp
   io/hdf5_handle.cpp
@@ -43,6 +44,7 @@ add_library(fourfold_src STATIC
   io/preview.cpp
   io/ragged.cpp
   io/raw_array.cpp
+  io/read_ahead.cpp
   io/rearranged.cpp
   io/result_file.cpp
   io/text_file.cpp
@@ -52,6 +54,7 @@ add_library(fourfold_src STATIC
   io/tiff_image.cpp
   io/tiff_series.cpp
   io/tiff_writer.cpp
+  io/word_file.cpp
   mri/calibration.cpp
   mri/coil_mixing.cpp
   mri/density.cpp
@@ -73,6 +76,7 @@ add_library(fourfold_src STATIC
   solve/normal_equations.cpp
   solve/penalties.cpp
   solve/sirt.cpp
+  solve/split_normal.cpp
   tomo/about_z.cpp
   tomo/angles.cpp
   tomo/center.cpp
@@ -97,6 +101,6 @@ add_library(fourfold_src STATIC
   tomo/total_variation.cpp)
 target_link_libraries(fourfold_src
   PUBLIC fourfold_comm HDF5::HDF5 fmt::fmt
-  PRIVATE JPEG::JPEG PNG::PNG pugixml::pugixml TIFF::TIFF)
+  PRIVATE JPEG::JPEG nlohmann_json::nlohmann_json PNG::PNG pugixml::pugixml TIFF::TIFF)
 
 compile_folders_as_units(fourfold_src)

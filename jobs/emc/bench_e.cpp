@@ -105,12 +105,10 @@ class ProbeFrames {
     std::vector<double> right_likelihoods;
     std::vector<double> ratios;
     for (std::size_t probe = 0; probe < facts_.size(); ++probe) {
-      const auto [number, count, squares, log_factorials] = facts_[probe];
+      const auto [number, count, squares, log_factorials, usual_beta] = facts_[probe];
       const auto overlap = [&](std::size_t state) { return sums[state * columns + probe]; };
       const double scale = scales.empty() ? 1 : scales[number];
-      const double beta =
-          method.sigma ? 1
-                       : method.beta.start.value_or(std::exp(-6.5 * std::pow(count / 1e5, 0.15)));
+      const double beta = method.sigma ? 1 : method.beta.start.value_or(usual_beta);
       std::vector<double> scores(states.size());
       for (std::size_t r = 0; r < states.size(); ++r) {
         scores[r] =
@@ -170,7 +168,8 @@ void bench_emc(const Context& context, const BenchSettings& settings, const Reco
   const ProbeFrames probes(group);
 
   const emc::Sampling sampling{emc::refined_600_cell(work.divisions)};
-  const emc::Plan plan(device, grid, sampling, frames, 1, memory_per_rank(context) / 10 * 9);
+  const emc::Plan plan(device, grid, sampling, frames, context.world.size(),
+                       with_margin(memory_per_rank(context)));
   emc::Emc emc(context.world, device, plan, sampling, frames);
   for (const bool late : {false, true}) {
     emc::Method method;
@@ -181,18 +180,20 @@ void bench_emc(const Context& context, const BenchSettings& settings, const Reco
     if (late) method.beta.start = 1;
     const std::vector<float> start = late ? truth.values : blurred(truth);
     reset_peak_memory(device);
-    const double milliseconds = median_milliseconds(
-        device, settings.repeats, [&] { emc.step(); }, [&] { emc.start(method, start, scales); });
+    const Timing timing = time_calls(
+        context, settings.repeats, [&] { emc.step(); }, [&] { emc.start(method, start, scales); });
     const Index peak = peak_memory(device);
     const emc::Summary summary = emc.summary();
-    const double frame_error = probes.error(device, grid, sampling.states_of(0, 1), start, method,
-                                            scales, frames.mean_count(), emc.results());
+    const double frame_error =
+        context.world.rank() > 0 ? 0
+                                 : probes.error(device, grid, sampling.states_of(0, 1), start,
+                                                method, scales, frames.mean_count(), emc.results());
     const std::vector<float> model = download(emc.model());
     method.full_precision = true;
     emc.start(method, start, scales);
     emc.step();
     const double model_error = relative_error(model, download(emc.model()));
-    record({late ? "late" : "early", milliseconds,
+    record({late ? "late" : "early", timing,
             frame_error > model_error || std::isnan(frame_error) ? frame_error : model_error, 1e-3,
             peak});
     constexpr std::array forms{"float16", "split float16", "float32"};

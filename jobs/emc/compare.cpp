@@ -40,8 +40,9 @@ class EmcCompare final : public Job {
     const Range shells = choose_shells(first, second, pairs);
     choose_voxel_size(context.console, first, second);
     const Index bytes = first.mode(0).bytes() + 4 * second.mode(0).bytes();
-    check_memory(context, std::vector(context.world.size(), RankPlan{"both volumes", bytes}),
-                 output_.dry_run);
+    check_memory(
+        context, [&](int ranks) { return std::vector(ranks, RankPlan{"both volumes", bytes}); },
+        output_.dry_run);
     const Shape shape{1, second.grid.side, second.grid.side, second.grid.side};
     std::optional<Outputs> outputs;
     if (!output_.output.empty()) {

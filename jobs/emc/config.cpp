@@ -135,6 +135,7 @@ bool is_config(const std::string& name) {
 
 void apply_config(const io::Path& config, const Options& options) {
   const io::IniFile file(config);
+  io::input_log().settings.insert(config);
   std::map<std::string, const Option*> unset;
   for (const Option& option : options.all()) {
     if (std::holds_alternative<std::monostate>(option.get())) unset[option.name] = &option;

@@ -3,6 +3,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "comm/time_account.hpp"
+#include "jobs/checkpoints.hpp"
 #include "jobs/program.hpp"
 
 namespace ff::jobs {
@@ -65,8 +67,9 @@ void IterationFiles::check(const OutputSettings& output) const {
     }
     if (!exists(absolute(name).parent_path(), ignored)) continue;  // in a dry run
     const io::PendingFile file(name, tag_);
-    file.check(output.overwrite);
-    if (iteration > 0 || output.dry_run || output.overwrite) continue;
+    const bool replaces = context_.checkpoints->claim(name) || output.overwrite;
+    file.check(replaces);
+    if (iteration > 0 || output.dry_run || replaces) continue;
     const Index bytes = 16 * input_.sampling.modes() * input_.grid.voxels();
     file.require_room(std::min(bytes, Index{1} << 42) * (settings_.iterations + 1));
   }
@@ -76,30 +79,38 @@ void IterationFiles::check(const OutputSettings& output) const {
   }
 }
 
-void IterationFiles::start(emc::Emc& emc) {
-  open_next();
-  close_current(emc);
+void IterationFiles::start(emc::Emc& emc, const History& history,
+                           const std::vector<emc::Summary>& summaries) {
+  if (summaries.empty()) {
+    open(0);
+    close_current(emc);
+  }
   if (writes_) log_.open(settings_.log);
   append_to_log(log_header(context_, settings_, input_));
-  open_next();
+  for (const emc::Summary& summary : summaries) log_next(history, summary);
+  open(iteration_ + 1);
   if (settings_.save_prob == true)
     emc.visit_probabilities = std::bind_front(&IterationFiles::save_probabilities, this);
 }
 
-void IterationFiles::record(const emc::Emc& emc, double seconds) {
+void IterationFiles::record(const emc::Emc& emc, const History& history) {
   close_current(emc);
-  const emc::Summary& summary = emc.summary();
-  append_to_log(fmt::format("{}\t{:4.2f}\t{:1.4e}\t{:f}\t{:.6e}\t{:<7}\t{:f}\n", iteration_,
-                            seconds, summary.rms_change, summary.information, summary.likelihood,
-                            input_.sampling.rotations.size(), summary.beta));
-  if (iteration_ < settings_.iterations) open_next();
+  log_next(history, emc.summary());
+  open(iteration_ + 1);
 }
 
-void IterationFiles::open_next() {
-  ++iteration_;
-  if (!writes_) return;
-  file_.emplace(pending_.emplace(name_of(iteration_), tag_).temporary());
-  if (iteration_ == 0 || settings_.save_prob != true) return;
+void IterationFiles::log_next(const History& history, const emc::Summary& summary) {
+  const Index step = iteration_++;
+  append_to_log(fmt::format("{}\t{:4.2f}\t{:1.4e}\t{:f}\t{:.6e}\t{:<7}\t{:f}\n", iteration_,
+                            history.seconds[step] - (step > 0 ? history.seconds[step - 1] : 0),
+                            history.residuals[step], summary.information, summary.likelihood,
+                            input_.sampling.rotations.size(), summary.beta));
+}
+
+void IterationFiles::open(Index iteration) {
+  if (!writes_ || iteration > settings_.iterations) return;
+  file_.emplace(pending_.emplace(name_of(iteration), tag_).temporary());
+  if (iteration == 0 || settings_.save_prob != true) return;
   const std::vector count{static_cast<std::int32_t>(input_.sampling.count())};
   file_->write_whole<std::int32_t>("/probabilities/num_rot", {1}, view_of(count), {});
   file_->create_ragged<std::int32_t>("/probabilities/place", input_.frames.total,
@@ -109,6 +120,7 @@ void IterationFiles::open_next() {
 
 void IterationFiles::close_current(const emc::Emc& emc) {
   if (!writes_) return;
+  const Spending spending(Activity::writing);
   write_viewer_model(*file_, emc, input_);
   write_frame_results(*file_, emc, input_);
   file_->close();

@@ -16,19 +16,20 @@ class IterationFiles {
   IterationFiles(const Context& context, const EmcSettings& settings, const OutputSettings& output,
                  const EmcInput& input);
 
-  /// Writes the start and the log's header, and has the probabilities saved if that is asked for.
-  void start(emc::Emc& emc);
+  /// Writes the start and the log so far, and has the probabilities saved if that is asked for.
+  void start(emc::Emc& emc, const History& history, const std::vector<emc::Summary>& summaries);
 
   /// After each iteration.
-  void record(const emc::Emc& emc, double seconds);
+  void record(const emc::Emc& emc, const History& history);
 
  private:
   [[nodiscard]] io::Path name_of(Index iteration) const;
   void check(const OutputSettings& output) const;
-  void open_next();
+  void open(Index iteration);
   void close_current(const emc::Emc& emc);
   void save_probabilities(const std::vector<Index>& frames, const std::vector<emc::State>& states,
                           const View<const float>& probabilities);
+  void log_next(const History& history, const emc::Summary& summary);
   void append_to_log(const std::string& text);
 
   const Context& context_;
@@ -36,7 +37,7 @@ class IterationFiles {
   const EmcInput& input_;
   Index tag_;
   bool writes_;
-  Index iteration_ = -1;  ///< whose file is open
+  Index iteration_ = 0;  ///< the last in the log
   std::optional<io::PendingFile> pending_;
   std::optional<io::ResultFile> file_;
   std::ofstream log_;

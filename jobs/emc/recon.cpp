@@ -1,7 +1,9 @@
 #include <fmt/ranges.h>
 
+#include "comm/time_account.hpp"
 #include "jobs/commands.hpp"
 #include "jobs/emc/iteration_files.hpp"
+#include "jobs/iterations.hpp"
 #include "jobs/memory_plan.hpp"
 
 namespace ff::jobs {
@@ -90,19 +92,32 @@ class Commentary {
 };
 
 emc::Plan plan_rotations(const Context& context, const EmcInput& input, bool dry_run) {
-  const int ranks = context.world.size();
-  const emc::Plan plan(context.device(), input.grid, input.sampling, input.frames, ranks,
-                       memory_per_rank(context) / 10 * 9);
-  std::vector<RankPlan> plans(ranks);
-  for (int rank = 0; rank < ranks; ++rank) {
-    plans[rank] = {
-        fmt::format("{}, {} frames at once",
-                    describe_range("rotations", input.sampling.rotations_of(rank, ranks)),
-                    plan.sizes.block),
-        plan.bytes(input.sampling.count_of(rank, ranks))};
+  const Index room = with_margin(memory_per_rank(context));
+  const auto plan_for = [&](int ranks) {
+    return emc::Plan(context.device(), input.grid, input.sampling, input.frames, ranks, room);
+  };
+  const auto planner = [&](int ranks) {
+    const emc::Plan plan = plan_for(ranks);
+    return for_each_rank([&](int, int rank) {
+      return RankPlan{
+          fmt::format("{}, {} frames at once",
+                      describe_range("rotations", input.sampling.rotations_of(rank, ranks)),
+                      plan.sizes.block),
+          plan.bytes(input.sampling.count_of(rank, ranks))};
+    })(ranks);
+  };
+  check_memory(context, planner, dry_run);
+  return plan_for(context.world.size());
+}
+
+void visit_summaries(State& state, std::vector<emc::Summary>& summaries) {
+  for (const auto& [name, member] : emc::Summary::recorded) {
+    std::vector<double> values(summaries.size());
+    std::transform(summaries.begin(), summaries.end(), values.begin(), std::mem_fn(member));
+    state.list(name, values);
+    summaries.resize(values.size());
+    for (std::size_t i = 0; i < values.size(); ++i) summaries[i].*member = values[i];
   }
-  check_memory(context, plans, dry_run);
-  return plan;
 }
 
 class EmcRecon final : public Job {
@@ -115,7 +130,12 @@ class EmcRecon final : public Job {
 
   void run(const Context& context) override {
     settings_.complete(*options_, context.console);
-    EmcInput input(context.console, settings_);
+    context.checkpoints->open(output_.output);
+    context.checkpoints->extensible = true;
+    EmcInput input = [&] {
+      const Spending spending(Activity::reading);
+      return EmcInput(context.console, settings_);
+    }();
     const emc::Plan plan = plan_rotations(context, input, output_.dry_run);
     std::optional<IterationFiles> files;
     if (*settings_.iteration_files) files.emplace(context, settings_, output_, input);
@@ -124,22 +144,29 @@ class EmcRecon final : public Job {
                           MainArray{.dataset = "/intens", .shape = shape, .logarithmic = true});
     if (output_.dry_run) return;
 
-    if (settings_.start_model.empty())
+    if (settings_.start_model.empty() && !context.checkpoints->holds("emc"))
       context.console.note("the start is noise; another --seed than {} gives another",
                            output_.seed);
     emc::Emc emc(context.world, context.device(), plan, input.sampling, input.frames);
     emc.start(settings_.method(), input.take_start(settings_, output_.seed), input.scales);
-    if (files) files->start(emc);
-    Commentary commentary(context.console, settings_, input.sampling);
     std::vector<emc::Summary> summaries;
-    const History history =
-        iterate(emc, context.device(), settings_.iterations, [&](const History& so_far) {
-          summaries.push_back(emc.summary());
-          if (files)
-            files->record(emc, so_far.seconds.back() -
-                                   (summaries.size() > 1 ? so_far.seconds.rbegin()[1] : 0));
-          commentary.after_step(emc.summary(), so_far);
-        });
+    const Checkpoints::Kept kept_summaries = context.checkpoints->keep(
+        "summaries", [&](State& state) { visit_summaries(state, summaries); });
+    KeptMethod kept(context, emc, "emc");
+    const History& history = kept.history;
+    if (std::ssize(summaries) > settings_.iterations) {
+      throw InputError(
+          fmt::format("the checkpoint of {} has {} iterations, and --iterations is {}.\nIt counts "
+                      "from the run's start: ask for more, or drop --resume.",
+                      output_.output, summaries.size(), settings_.iterations));
+    }
+    if (files) files->start(emc, history, summaries);
+    Commentary commentary(context.console, settings_, input.sampling);
+    kept.run(settings_.iterations, [&] {
+      summaries.push_back(emc.summary());
+      if (files) files->record(emc, history);
+      commentary.after_step(emc.summary(), history);
+    });
     commentary.at_end(emc.results(), shape[0], history);
     outputs.write([&](io::ResultFile& file) {
       write_model(file, emc, input);

@@ -51,15 +51,12 @@ void write_frame_results(io::ResultFile& file, const emc::Emc& emc, const EmcInp
 
 void write_emc_history(io::ResultFile& file, const History& history,
                        const std::vector<emc::Summary>& summaries) {
-  using emc::Summary;
   write_history(file, history, "rms_change");
-  for (const auto& [name, member] : {std::pair("/history/mutual_info", &Summary::information),
-                                     {"/history/likelihood", &Summary::likelihood},
-                                     {"/history/beta", &Summary::beta},
-                                     {"/history/sum_p_log_p", &Summary::sum_p_log_p}}) {
+  for (const auto& [name, member] : emc::Summary::recorded) {
     std::vector<double> values(summaries.size());
     std::transform(summaries.begin(), summaries.end(), values.begin(), std::mem_fn(member));
-    file.write_table(name, {std::ssize(values)}, values, {{"axes", "iteration"}});
+    file.write_table(std::string("/history/") + name, {std::ssize(values)}, values,
+                     {{"axes", "iteration"}});
   }
 }
 

@@ -86,7 +86,10 @@ void EmcSettings::declare_sampling(Options& options) {
 }
 
 void EmcSettings::declare_method(Options& options) {
-  options.add("iterations", iterations, "How many").within(1, 1e6);
+  options
+      .add("iterations", iterations, "How many in all; with --resume, more extend a finished run")
+      .within(1, 1e6)
+      .incidental();
   options.add("model", gaussian, Choices<bool>{{"poisson", false}, {"gaussian", true}},
               "For photon counts, or for bright frames of real values");
   options.add("sigma", sigma, "Gaussian: the temperature, in units of a frame over its scale")

@@ -92,9 +92,11 @@ class EmcSimulate final : public Job {
                       "detector, or pad the volume.",
                       truth.name, truth.grid.side, detector.reach(emc::Mask::good)));
     }
-    std::vector<RankPlan> plans(context.world.size(), {"no frames", 0});
-    plans[0] = {describe_range("frames", {0, frames_}), exposure_bytes(truth, detector)};
-    check_memory(context, plans, output_.dry_run);
+    const RankPlan all{describe_range("frames", {0, frames_}), exposure_bytes(truth, detector)};
+    check_memory(context, for_each_rank([&](int, int rank) {
+                   return rank == 0 ? all : RankPlan{"no frames", 0};
+                 }),
+                 output_.dry_run);
     const Outputs outputs(
         context, output_,
         MainArray{.dataset = "/truth", .shape = truth.shape(), .logarithmic = true});

@@ -34,16 +34,18 @@ std::vector<Index> probed_pixels(const holo::Hogels& hogels) {
   return pixels;
 }
 
-std::vector<holo::Exact> probed_values(const View<const Complex>& fields,
+/// Of all channels, from each rank's own.
+std::vector<holo::Exact> probed_values(const Communicator& ranks, Range channels,
+                                       const View<const Complex>& fields,
                                        const std::vector<Index>& pixels) {
-  std::vector<holo::Exact> values;
-  for (Index channel = 0; channel < fields.extent(0); ++channel) {
-    for (const Index pixel : pixels) {
-      values.emplace_back(
-          download(holo::plane_of(fields, channel).flat().part({pixel, pixel + 1}))[0]);
-    }
+  std::vector<Complex> values(3 * pixels.size());
+  Complex* next = values.data() + channels.begin * std::ssize(pixels);
+  for (Index channel = 0; channel < channels.size(); ++channel) {
+    for (const Index pixel : pixels)
+      *next++ = download(holo::plane_of(fields, channel).flat().part({pixel, pixel + 1}))[0];
   }
-  return values;
+  ranks.sum(view_of(values));
+  return {values.begin(), values.end()};
 }
 
 holo::ViewSamples samples_on(Device device, const holo::Optics& optics,
@@ -80,19 +82,24 @@ void bench_mode(const Context& context, const BenchSettings& settings, const Rec
   constexpr double limit = 2e-6;
   const Device device = context.device();
   const std::vector<Index> pixels = probed_pixels(optics.hogels);
-  const std::vector<holo::Exact> exact = exact_values(optics, levels, pixels);
+  const Communicator& ranks = context.world;
+  const Range own = share_of({0, 3}, ranks.size(), ranks.rank());
+  const std::vector<holo::Exact> exact = ranks.rank() == 0
+                                             ? exact_values(optics, levels, pixels)
+                                             : std::vector<holo::Exact>(3 * pixels.size());
 
   reset_peak_memory(device);
   const holo::ViewSamples views = samples_on(device, optics, levels);
-  const Array<Complex> fields({3, optics.hogels.rows(), optics.hogels.columns()}, device);
+  const Array<Complex> fields({own.size(), optics.hogels.rows(), optics.hogels.columns()}, device);
   holo::Synthesis synthesis(optics, device);
-  const auto make = [&](Index channel) {
-    synthesis.make(bench_rays(optics, views, channel), channel, holo::plane_of(fields, channel));
+  const auto make = [&](Index plane) {
+    synthesis.make(bench_rays(optics, views, own.begin + plane), own.begin + plane,
+                   holo::plane_of(fields, plane));
   };
-  const double time = median_milliseconds(device, settings.repeats, [&] {
-    for (Index channel = 0; channel < 3; ++channel) make(channel);
+  const Timing time = time_calls(context, settings.repeats, [&] {
+    for (Index plane = 0; plane < own.size(); ++plane) make(plane);
   });
-  const std::vector<holo::Exact> found = probed_values(fields, pixels);
+  const std::vector<holo::Exact> found = probed_values(ranks, own, fields, pixels);
   const bool physical = optics.mode == holo::Mode::physical;
   record({physical ? "physical" : "field", time, relative_error(found, exact), limit,
           peak_memory(device)});
@@ -101,16 +108,16 @@ void bench_mode(const Context& context, const BenchSettings& settings, const Rec
 
   const HostBuffer buffer(fields.bytes(), device);
   const View<Complex> on_host = buffer.as<Complex>(fields.shape());
-  const double round_trip = median_milliseconds(device, settings.repeats, [&] {
+  const Timing round_trip = time_calls(context, settings.repeats, [&] {
     copy(levels, views.levels);
-    for (Index channel = 0; channel < 3; ++channel) {
-      make(channel);
-      start_download(holo::plane_of(fields, channel), holo::plane_of(on_host, channel));
+    for (Index plane = 0; plane < own.size(); ++plane) {
+      make(plane);
+      start_download(holo::plane_of(fields, plane), holo::plane_of(on_host, plane));
     }
     finish_downloads(device);
   });
-  record({"host", round_trip, relative_error(probed_values(on_host, pixels), exact), limit,
-          peak_memory(device)});
+  record({"host", round_trip, relative_error(probed_values(ranks, own, on_host, pixels), exact),
+          limit, peak_memory(device)});
   Texts checks;
   for (std::size_t i = 0; i < found.size(); i += pixels.size()) {
     checks.push_back(fmt::format("{:.3f}{:+.3f}i", found[i].real(), found[i].imag()));

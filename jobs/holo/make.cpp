@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 
+#include "comm/time_account.hpp"
 #include "jobs/commands.hpp"
 #include "jobs/holo/encoding_settings.hpp"
 #include "jobs/holo/exports.hpp"
@@ -34,6 +35,7 @@ class HoloMake final : public Job {
 
   void run(const Context& context) override {
     coding_.complete(context.console, output_.exports);
+    context.checkpoints->open(output_.output);
     const HoloInput input = input_.open(context.console, coding_.phase_only());
     const holo::Optics& optics = input.optics;
     const holo::Modulator modulator =
@@ -51,8 +53,15 @@ class HoloMake final : public Job {
     if (output_.dry_run) return;
 
     const Shape plane = optics.hogels.plane();
-    const Array<Complex> fields({share.size(), plane[0], plane[1]}, context.device());
-    const std::optional<History> history = synthesise(context, input, share, fields);
+    const Array<Complex> fields =
+        zeros<Complex>({share.size(), plane[0], plane[1]}, context.device());
+    History history;
+    if (!context.checkpoints->holds("holograms"))
+      history = synthesise(context, input, share, fields);
+    const Checkpoints::Kept kept = context.checkpoints->keep("holograms", [&](State& state) {
+      holo::visit_planes(state, fields, context.world);
+      history.visit(state);
+    });
     if (output_.preview) picture = show(context, optics, share, fields);
     const std::vector<double> powers = channel_powers(context, optics, share, fields);
     outputs.write([&](io::ResultFile& file) {
@@ -61,7 +70,7 @@ class HoloMake final : public Job {
         file.write_part<Complex>("/field", share.box(own, plane), holo::plane_of(fields, own));
       }
       file.write_table("/power", {optics.channels()}, powers, {{"axes", "channel"}});
-      if (history) write_history(file, *history);
+      if (iterates()) write_history(file, history);
       if (coding_.encoding) coding_.write(context, optics, modulator, share, fields, file);
     });
   }
@@ -71,27 +80,44 @@ class HoloMake final : public Job {
     return coding_.encoding == holo::Encoding::gerchberg_saxton;
   }
 
-  [[nodiscard]] std::optional<History> synthesise(const Context& context, const HoloInput& input,
-                                                  const holo::Share& share,
-                                                  const View<Complex>& fields) const {
-    holo::ViewSamples views = input.views.load(share.channels(), context.device());
+  [[nodiscard]] History synthesise(const Context& context, const HoloInput& input,
+                                   const holo::Share& share, const View<Complex>& fields) const {
+    holo::ViewSamples views = [&] {
+      const Spending spending(Activity::reading);
+      return input.views.load(share.channels(), context.device());
+    }();
     views.shift = static_cast<float>(input_.ray_plane);
     holo::Synthesis synthesis(input.optics, context.device());
-    for_each_plane(context, "holograms", share, [&](Index own) {
+    if (!context.checkpoints->holds("fitting"))
+      make_planes(context, synthesis, views, share, fields);
+    if (!iterates()) return {};
+    holo::GerchbergSaxton method(synthesis, views, share, fields, context.world);
+    return run_iterations(context, method, "Gerchberg-Saxton", *coding_.iterations, "fitting");
+  }
+
+  void make_planes(const Context& context, holo::Synthesis& synthesis,
+                   const holo::ViewSamples& views, const holo::Share& share,
+                   const View<Complex>& fields) const {
+    std::vector<float> made(share.size());
+    const Checkpoints::Kept kept = context.checkpoints->keep("making", [&](State& state) {
+      holo::visit_planes(state, fields, context.world);
+      state.array("made", view_of(made),
+                  Space::stacked({share.size()}, Device::cpu, context.world));
+    });
+    for_each_plane(context, "holograms", std::ranges::count(made, 0), [&](Index) {
+      const Index own = std::ranges::find(made, 0) - made.begin();
+      made[own] = 1;
       const Index channel = share.channel(own);
       synthesis.make(*input_.random_phase ? views.rays(channel, share.frame(own), output_.seed)
                                           : views.rays(channel),
                      channel, holo::plane_of(fields, own));
     });
-    if (!iterates()) return std::nullopt;
-    holo::GerchbergSaxton method(synthesis, views, share, fields, context.world);
-    return run_iterations(context, method, "Gerchberg-Saxton", *coding_.iterations);
   }
 
   [[nodiscard]] Array<float> show(const Context& context, const holo::Optics& optics,
                                   const holo::Share& share, const View<Complex>& fields) const {
     holo::Display display(optics, preview_shots(optics), coding_.phase_only(), context.device());
-    for_each_plane(context, "preview", share, [&](Index own) {
+    for_each_plane(context, "preview", share.size(), [&](Index own) {
       display.add(holo::plane_of(fields, own), share.channel(own));
     });
     return display.mean_over_frames(frames_, context.world);

@@ -10,8 +10,8 @@ namespace ff::jobs {
 holo::Share plan_planes(const Context& context, Index channels, Index frames, bool dry_run,
                         const std::function<Index(const holo::Share&)>& bytes);
 
-/// Shows progress.
-void for_each_plane(const Context& context, const std::string& label, const holo::Share& share,
+/// Shows progress. The ranks take a plane each, and then poll the checkpoints together.
+void for_each_plane(const Context& context, const std::string& label, Index count,
                     const std::function<void(Index)>& work);
 
 }  // namespace ff::jobs

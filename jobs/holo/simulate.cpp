@@ -62,17 +62,14 @@ class HoloSimulate final : public Job {
 
  private:
   [[nodiscard]] Range plan_views(const Context& context, const holo::Hogels& hogels) const {
-    const auto share = [&](int rank) {
-      return share_of({0, hogels.views()}, context.world.size(), rank);
-    };
-    std::vector<RankPlan> plans(context.world.size());
-    for (int rank = 0; rank < context.world.size(); ++rank) {
-      plans[rank] = {
-          describe_range("views", share(rank)),
+    const Range views{0, hogels.views()};
+    const auto plan = [&](int ranks, int rank) {
+      return RankPlan{
+          describe_range("views", share_of(views, ranks, rank)),
           (std::ssize(disparities_) + 1) * 3 * element_count(shape_) * Index{sizeof(float)}};
-    }
-    check_memory(context, plans, output_.dry_run);
-    return share(context.world.rank());
+    };
+    check_memory(context, for_each_rank(plan), output_.dry_run);
+    return share_of(views, context.world.size(), context.world.rank());
   }
 
   /// In 8-bit sRGB, as a camera would give them.

@@ -69,7 +69,7 @@ class HoloView final : public Job {
 
     holo::Display display(optics, shots, *phase_only_, context.device());
     const Array<Complex> field(plane, context.device());
-    for_each_plane(context, "focal stack", share, [&](Index own) {
+    for_each_plane(context, "focal stack", share.size(), [&](Index own) {
       io::read_into(*hologram.field, share.box(own, plane), field);
       display.add(field, share.channel(own));
     });

@@ -7,6 +7,7 @@
 #include "src/mri/toeplitz.hpp"
 #include "src/mri/trajectories.hpp"
 #include "src/solve/cg.hpp"
+#include "src/solve/split_normal.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -15,11 +16,12 @@ using namespace mri;
 
 constexpr Index probe_count = 512;
 
-/// exp(2 pi i U), with U from the SplitMix64 generator, as the peers were given it.
-Array<Complex> white(const Shape& shape, std::uint64_t stream, Device device) {
+/// exp(2 pi i U), with U from the SplitMix64 generator, as the peers were given it, from value
+/// `first` on.
+Array<Complex> white(const Shape& shape, std::uint64_t stream, Device device, Index first = 0) {
   std::vector<Complex> values(element_count(shape));
   for (std::size_t i = 0; i < values.size(); ++i) {
-    std::uint64_t z = ((stream << 32U) + i + 1) * 0x9E3779B97F4A7C15;
+    std::uint64_t z = ((stream << 32U) + first + i + 1) * 0x9E3779B97F4A7C15;
     z = (z ^ z >> 30U) * 0xBF58476D1CE4E5B9;
     z = (z ^ z >> 27U) * 0x94D049BB133111EB;
     const double fraction = static_cast<double>((z ^ z >> 31U) >> 11U) * 0x1p-53;
@@ -36,51 +38,66 @@ std::vector<Index> probes_among(Index count) {
   return probes;
 }
 
-/// The relative L2 error at the probes of each run of `length` values.
-double probed_error(const View<const Complex>& result, Index length,
-                    const nufft::ExactValues& exact) {
+/// The values at the probes of each run of `length`.
+nufft::ExactValues probed(const View<const Complex>& result, Index length) {
   const std::vector<Complex> values = download(result);
-  const std::vector<Index> probes = probes_among(length);
-  nufft::ExactValues probed;
-  for (Index i = 0; i < std::ssize(exact); ++i)
-    probed.emplace_back(values[i / probe_count * length + probes[i % probe_count]]);
-  return relative_error(probed, exact);
+  nufft::ExactValues found;
+  for (Index first = 0; first < result.size(); first += length) {
+    for (const Index probe : probes_among(length)) found.emplace_back(values[first + probe]);
+  }
+  return found;
+}
+
+nufft::ExactValues summed(const Communicator& ranks, nufft::ExactValues values) {
+  auto* const parts = reinterpret_cast<double*>(values.data());
+  std::ranges::copy(ranks.sum_each({parts, parts + 2 * values.size()}), parts);
+  return values;
 }
 
 void bench_sense(const Context& context, const BenchSettings& settings, const Record& record,
-                 const Shape& shape, Trajectory&& positions, Index coils) {
+                 const Shape& shape, Trajectory&& positions, Index all_coils) {
   const Device device = context.device();
+  const Communicator& ranks = context.world;
+  const Range coils = share_of({0, all_coils}, ranks.size(), ranks.rank());
   const Index voxels = element_count(shape);
   const Index count = std::ssize(positions);
   const KernelSettings& kernel = settings.kernel;
-  const int lanes = lanes_for(coils, kernel.most_lanes());
+  const int lanes = lanes_for(ceil_div(all_coils, ranks.size()), kernel.most_lanes());
   const Grid grid = kernel.grid(shape, count);
   const double limit = kernel.error_limit(grid);
   const auto time = [&](const std::function<void()>& call) {
-    return median_milliseconds(device, settings.repeats, call);
+    return time_calls(context, settings.repeats, call);
   };
 
   reset_peak_memory(device);
   round_to_float(positions);
   const Array<Frequency> trajectory = upload(positions, device);
-  const Array<Complex> maps({coils, shape[0], shape[1], shape[2]}, device);
-  nufft::draw_ring_of_coils(coils, {0, coils}, maps);
+  const Array<Complex> maps({coils.size(), shape[0], shape[1], shape[2]}, device);
+  nufft::draw_ring_of_coils(all_coils, coils, maps);
   const Array<Complex> image = white(shape, 1, device);
-  const Array<Complex> samples = white({coils, count}, 2, device);
-  const Array<Complex> seen({coils, count}, device);
+  const Array<Complex> samples = white({coils.size(), count}, 2, device, coils.begin * count);
+  const Array<Complex> seen({coils.size(), count}, device);
   const Array<Complex> result(shape, device);
   const auto adjoint_error = [&](const View<const Complex>& of) {
-    return probed_error(result, voxels, direct_adjoint(trajectory, maps, of, probes_among(voxels)));
+    return relative_error(
+        probed(result, voxels),
+        summed(ranks, direct_adjoint(trajectory, maps, of, probes_among(voxels))));
   };
 
   std::optional<Nufft> transform;
-  const double planning =
+  const Timing planning =
       time([&] { transform.emplace(kernel.grid(shape, count), trajectory, lanes); });
-  const double forward = time([&] { transform->forward(image, maps, seen); });
-  record({"forward", forward,
-          probed_error(seen, count, direct_forward(trajectory, maps, image, probes_among(count))),
-          limit, peak_memory(device)});
-  const double adjoint = time([&] { transform->adjoint(samples, {}, maps, result); });
+  const Timing forward = time([&] { transform->forward(image, maps, seen); });
+  const double own_error =
+      coils.empty() ? 0
+                    : relative_error(probed(seen, count),
+                                     direct_forward(trajectory, maps, image, probes_among(count)));
+  record({"forward", forward, ranks.most(std::isnan(own_error) ? INFINITY : own_error), limit,
+          peak_memory(device)});
+  const Timing adjoint = time([&] {
+    transform->adjoint(samples, {}, maps, result);
+    ranks.sum(result);
+  });
   record({"adjoint", adjoint, adjoint_error(samples), limit, peak_memory(device)});
 
   // The normal operator is checked against the direct adjoint of the most exact forward transform.
@@ -89,17 +106,19 @@ void bench_sense(const Context& context, const BenchSettings& settings, const Re
   transform.reset();
   reset_peak_memory(device);
   std::optional<Toeplitz> toeplitz;
-  const double normal_planning = time([&] {
+  const Timing normal_planning = time([&] {
     toeplitz.emplace(kernel.normal_grid(shape, count), trajectory, View<const float>(), lanes);
   });
-  CoilNormal normal(*toeplitz, maps, shape, device, context.world);
-  normal.apply(as_floats(image), as_floats(result));
+  CoilNormal own_coils(*toeplitz, maps, shape, device, Communicator::self());
+  SplitNormal normal(own_coils, ranks);
+  normal.apply(normal.piece_of(as_floats(image)), normal.piece_of(as_floats(result)));
+  normal.complete(as_floats(result));
   const double error = adjoint_error(seen);
-  Cg method({normal, as_floats(image), 0}, 0, as_floats(result));
-  const double step = time([&] { method.step(); });
+  Cg method({normal, normal.piece_of(as_floats(image)), 0}, 0, normal.piece_of(as_floats(result)));
+  const Timing step = time([&] { method.step(); });
   record({"normal", step, error, limit, peak_memory(device)});
   context.console.note("  {}; {} coils at once; planning {:.1f} ms, and {:.1f} ms for normal",
-                       describe(grid), lanes, planning, normal_planning);
+                       describe(grid), lanes, planning.milliseconds, normal_planning.milliseconds);
 }
 
 }  // namespace

@@ -18,19 +18,20 @@ void CoilSettings::declare(Options& options, bool whitens_by_default) {
 
 int plan_coils(const Context& context, Index coils, int most_lanes, const RankBytes& bytes,
                bool dry_run) {
-  const Index room = memory_per_rank(context) / 10 * 9;  // libraries take some too
-  std::vector<RankPlan> plans;
-  int own_lanes = 1;
-  for (int rank = 0; rank < context.world.size(); ++rank) {
-    const Range share = share_of({0, coils}, context.world.size(), rank);
+  const Index room = with_margin(memory_per_rank(context));
+  const auto lanes_of = [&](Range share) {
     int lanes = mri::lanes_for(share.size(), most_lanes);
     while (lanes > 1 && bytes(share, lanes) > room) lanes = mri::lanes_for(share.size(), lanes / 2);
-    plans.push_back({fmt::format("{}, {} at a time", describe_range("coils", share), lanes),
-                     bytes(share, lanes)});
-    if (rank == context.world.rank()) own_lanes = lanes;
-  }
-  check_memory(context, plans, dry_run);
-  return own_lanes;
+    return lanes;
+  };
+  const auto plan = [&](int ranks, int rank) {
+    const Range share = share_of({0, coils}, ranks, rank);
+    const int lanes = lanes_of(share);
+    return RankPlan{fmt::format("{}, {} at a time", describe_range("coils", share), lanes),
+                    bytes(share, lanes)};
+  };
+  check_memory(context, for_each_rank(plan), dry_run);
+  return lanes_of(own_coils(context, coils));
 }
 
 Range own_coils(const Context& context, Index coils) {

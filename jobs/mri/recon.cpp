@@ -1,4 +1,5 @@
 #include "jobs/commands.hpp"
+#include "jobs/growing_result.hpp"
 #include "jobs/iterations.hpp"
 #include "jobs/mri/map_settings.hpp"
 #include "jobs/mri/results.hpp"
@@ -21,21 +22,35 @@ bool has_bright_rim(const std::vector<Complex>& image, const Shape& shape) {
   return std::max({rows.front(), rows.back(), columns.front(), columns.back()}) > 2 * all;
 }
 
-/// Writes /lambda, and /history with one series after another.
-void write_course(io::ResultFile& file, const std::vector<SeriesResult>& results) {
-  History all;
-  std::vector<double> owners;
-  std::vector<double> lambdas;
-  for (const auto& [history, lambda, unit] : results) {
-    all.residuals.insert(all.residuals.end(), history.residuals.begin(), history.residuals.end());
-    all.seconds.insert(all.seconds.end(), history.seconds.begin(), history.seconds.end());
-    owners.resize(all.residuals.size(), static_cast<double>(lambdas.size()));
-    lambdas.push_back(lambda);
+/// The histories of the finished series, one after another.
+struct Course {
+  History history{};
+  std::vector<double> owners{};  ///< each step's series
+  std::vector<double> lambdas;   ///< by series
+
+  void add(Index series, const SeriesResult& result) {
+    const auto place = std::upper_bound(owners.begin(), owners.end(), series) - owners.begin();
+    const auto insert = [&](std::vector<double>& all, const std::vector<double>& more) {
+      all.insert(all.begin() + place, more.begin(), more.end());
+    };
+    insert(history.residuals, result.history.residuals);
+    insert(history.seconds, result.history.seconds);
+    insert(owners, std::vector(result.history.seconds.size(), static_cast<double>(series)));
+    lambdas[series] = result.lambda;
   }
-  write_history(file, all);
-  file.write_table("/history/series", {std::ssize(owners)}, owners, {{"axes", "iteration"}});
-  file.write_table("/lambda", {std::ssize(lambdas)}, lambdas, {{"axes", "series"}});
-}
+
+  void visit(State& state) {
+    history.visit(state);
+    state.list("owners", owners);
+    state.list("lambdas", lambdas);
+  }
+
+  void write(io::ResultFile& file) const {
+    write_history(file, history);
+    file.write_table("/history/series", {std::ssize(owners)}, owners, {{"axes", "iteration"}});
+    file.write_table("/lambda", {std::ssize(lambdas)}, lambdas, {{"axes", "series"}});
+  }
+};
 
 class MriRecon final : public Job {
  public:
@@ -56,6 +71,7 @@ class MriRecon final : public Job {
     if (!maps_.empty() && espirit_.any()) {
       throw InputError("the --espirit options have no effect with --maps.\nDrop them, or it.");
     }
+    context.checkpoints->open(output_.output);
     MriInput input(context.console, scan_, maps_);
     Sampling sampling(context, input, weights_, !method_.iterates());
     CoilShare share(context, input.scan, coils_);
@@ -69,25 +85,21 @@ class MriRecon final : public Job {
     };
     const int lanes =
         plan_coils(context, share.coils(), kernel_.most_lanes(), bytes, output_.dry_run);
-    const MainArray main = series_array("/image", input, std::nullopt);
-    const Outputs outputs(context, output_, main);
+    Outputs outputs(context, output_, series_array("/image", input, std::nullopt));
     if (output_.dry_run) return;
 
     share.survey();
-    outputs.write([&](io::ResultFile& file) {
-      file.create<Complex>(main.dataset, main.shape,
-                           image_attributes("series,z,y,x", input.encoding));
-      const std::vector<SeriesResult> results =
-          solve_all(context, input, share, solver, lanes, file);
+    GrowingResult result(context, outputs);
+    const Course course = solve_all(context, input, share, solver, lanes, result);
+    result.close(image_attributes("series,z,y,x", input.encoding), [&](io::ResultFile& file) {
       write_series(file, input.scan);
-      if (method_.iterates()) write_course(file, results);
+      if (method_.iterates()) course.write(file);
     });
   }
 
  private:
-  std::vector<SeriesResult> solve_all(const Context& context, const MriInput& input,
-                                      CoilShare& share, SeriesSolver& solver, int lanes,
-                                      io::ResultFile& file) const {
+  Course solve_all(const Context& context, const MriInput& input, CoilShare& share,
+                   SeriesSolver& solver, int lanes, GrowingResult& result) const {
     const Shape& shape = input.encoding.solved;
     const Index count = std::ssize(input.scan.series);
     const Array<Complex> maps({share.own().size(), shape[0], shape[1], shape[2]}, context.device());
@@ -97,39 +109,52 @@ class MriRecon final : public Job {
     if (count > 1) each.console = Console(context.world.rank() == 0, true);
     std::optional<Progress> progress;
 
-    std::vector<SeriesResult> results(count);
-    Index slice_number = 0;
+    Course course{.lambdas = std::vector<double>(count)};
+    const Checkpoints::Kept kept_course =
+        context.checkpoints->keep("course", [&](State& state) { course.visit(state); });
+    const std::vector<Range> slices = input.scan.slices();
     Index done = 0;
-    for (const Range slice : input.scan.slices()) {
+    Index left = 0;
+    for (const Range series : pieces_of({0, count}, 1)) left += result.finished(series) ? 0 : 1;
+    for (Index number = 0; number < std::ssize(slices); ++number) {
+      const Range slice = slices[number];
+      if (result.finished(slice)) continue;
       if (input.maps) {
-        solver.use_maps(maps, share.load_maps(input.maps->of_slice(slice_number++), maps));
+        solver.use_maps(maps, share.load_maps(input.maps->of_slice(number), maps));
       } else {
         solver.forget_plans();
         espirit_.estimate(each, input, share, slice, mri::CoilMatrix::identity(share.coils()),
                           share.own(), maps);
         solver.use_maps(maps, 1);
       }
+      const Checkpoints::Kept kept_slice = context.checkpoints->keep(
+          fmt::format("slice {}", number), [&](State& state) { solver.visit(state); });
       // It starts after the first maps, which may take longer than all series of a slice.
       if (count > 1 && !progress) progress.emplace(context.console, "series");
       const Index strongest = share.strongest(slice);
       for (Index turn = 0; turn < slice.size(); ++turn) {
         const Index series = slice.begin + (strongest - slice.begin + turn) % slice.size();
-        results[series] = solver.solve(each, series, lanes, image);
-        if (progress) progress->update(static_cast<double>(++done) / static_cast<double>(count));
-        if (context.world.rank() != 0) continue;
+        if (result.finished({series, series + 1})) continue;
+        const SeriesResult solved = solver.solve(each, series, lanes, image);
+        course.add(series, solved);
+        if (progress) progress->update(static_cast<double>(++done) / static_cast<double>(left));
+        const std::vector<Complex> kept = context.world.rank() == 0
+                                              ? kept_part(image, input.encoding, solved.unit)
+                                              : std::vector<Complex>();
         Box part = whole_box(input.encoding.kept);
-        part.insert(part.begin(), {series, series + 1});
-        const std::vector<Complex> kept = kept_part(image, input.encoding, results[series].unit);
-        file.write_part<Complex>("/image", part, view_of(kept));
-        if (turn == 0 && method_.iterates() && scan_.pad == 1 &&
+        part.insert(part.begin(), {series, kept.empty() ? series : series + 1});
+        result.add(part, as_floats(view_of(kept)));
+        result.wait();
+        if (turn == 0 && method_.iterates() && scan_.pad == 1 && !kept.empty() &&
             has_bright_rim(kept, input.encoding.kept)) {
           io::input_log().warn(
               "the image is bright at its edge; if the object reaches beyond it, --pad 1.5 removes "
               "the artefacts");
         }
+        context.checkpoints->poll();
       }
     }
-    return results;
+    return course;
   }
 
   MriScanSettings scan_;

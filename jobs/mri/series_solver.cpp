@@ -5,6 +5,7 @@
 #include "kernels/nufft/sample_weights.hpp"
 #include "src/solve/cg.hpp"
 #include "src/solve/fista.hpp"
+#include "src/solve/split_normal.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -72,8 +73,8 @@ Index SeriesSolver::bytes(int lanes) const {
   const Index image = element_count(shape) * Index{sizeof(Complex)};
   const Index gridding = mri::Nufft::bytes(kernel_.grid(shape, samples), samples, lanes) + image;
   if (!method_.iterates()) return gridding;
-  const int arrays =
-      method_.method == MriMethod::tv ? Fista::arrays + TotalVariation::arrays : Cg::arrays;
+  const int arrays = method_.method == MriMethod::tv ? Fista::arrays + TotalVariation::arrays
+                                                     : SplitNormal::arrays + (Cg::arrays + 1) / 2;
   return gridding + mri::Toeplitz::bytes(kernel_.normal_grid(shape, samples), samples, lanes) +
          arrays * image;
 }
@@ -87,6 +88,15 @@ void SeriesSolver::use_maps(const View<const Complex>& maps, double unit) {
   maps_ = maps;
   map_unit_ = unit * input_.encoding.pad_gain;
   suggested_.reset();
+}
+
+void SeriesSolver::visit(State& state) {
+  std::vector<double> lambdas;
+  if (suggested_) lambdas = {suggested_->squares, suggested_->sparsity, lambda_};
+  state.list("lambdas", lambdas);
+  if (lambdas.empty()) return;
+  suggested_ = {lambdas.at(0), lambdas.at(1)};
+  lambda_ = lambdas.at(2);
 }
 
 SeriesResult SeriesSolver::solve(const Context& context, Index series, int lanes,
@@ -121,7 +131,7 @@ SeriesResult SeriesSolver::solve(const Context& context, Index series, int lanes
   }
   if (!method_.lambda) context.console.note("lambda: {:.4g}", lambda_ * lambda_unit());
   const double energy = context.world.sum(nufft::weighted_energy(samples, sampling_.weights()));
-  return {iterate_on(context, {normal, as_floats(right_side), energy}, image),
+  return {iterate_on(context, series, {normal, as_floats(right_side), energy}, image),
           lambda_ * lambda_unit(), share_.unit() / map_unit_};
 }
 
@@ -141,20 +151,26 @@ double SeriesSolver::choose_lambda(const mri::SenseProblem& problem) const {
          (squares ? largest_eigenvalue(problem.normal) : largest_magnitude(problem.right_side));
 }
 
-History SeriesSolver::iterate_on(const Context& context, const NormalEquations& equations,
+History SeriesSolver::iterate_on(const Context& context, Index series,
+                                 const NormalEquations& equations,
                                  const View<Complex>& image) const {
   const auto run = [&](IterativeMethod& method, const std::string& name) {
     return run_iterations(context, method, name, *method_.iterations,
+                          fmt::format("series {}", series),
                           std::sqrt(sampling_.unit()) * share_.mixing().gain() * share_.unit());
   };
-  if (method_.method == MriMethod::cg) {
-    Cg method(equations, lambda_, as_floats(image));
-    return run(method, "CG-SENSE");
-  }
-  {  // FISTA is slow to bring out detail where the centre of k-space is crowded, and CG is not.
+  const bool squares = method_.method == MriMethod::cg;
+  {
+    mri::CoilNormal own_coils(*toeplitz_, maps_, image.shape(), image.device(),
+                              Communicator::self());
+    SplitNormal normal(own_coils, context.world);
+    Cg cg({normal, normal.piece_of(equations.right_side), equations.data_squared},
+          squares ? lambda_ : suggested_->squares, normal.piece_of(as_floats(image)));
+    // FISTA is slow to bring out detail where the centre of k-space is crowded, so CG goes first.
     constexpr Index starting_steps = 30;
-    Cg start(equations, suggested_->squares, as_floats(image));
-    iterate(start, image.device(), starting_steps, [](const History&) {});
+    History history = squares ? run(cg, "CG-SENSE") : iterate(cg, image.device(), starting_steps);
+    normal.complete(as_floats(image));
+    if (squares) return history;
   }
   const Voxels voxels{{image.extent(0), image.extent(1), image.extent(2)}, 2};
   std::unique_ptr<Penalty> penalty;

@@ -46,6 +46,9 @@ class SeriesSolver {
   /// comparable. Collective.
   SeriesResult solve(const Context& context, Index series, int lanes, const View<Complex>& image);
 
+  /// The slice's lambdas, if they are known yet.
+  void visit(State& state);
+
   /// Gives back the memory of its plans.
   void forget_plans();
 
@@ -53,7 +56,7 @@ class SeriesSolver {
   /// lambda as the user sees it, over lambda for the scaled samples and maps.
   [[nodiscard]] double lambda_unit() const;
   [[nodiscard]] double choose_lambda(const mri::SenseProblem& problem) const;
-  History iterate_on(const Context& context, const NormalEquations& equations,
+  History iterate_on(const Context& context, Index series, const NormalEquations& equations,
                      const View<Complex>& image) const;
 
   const MriMethodSettings& method_;

@@ -18,16 +18,15 @@ class MriWeights final : public Job {
     const mri::Scan& scan = input.scan;
     WeightSettings pipe_menon{Density::pipe_menon, ""};
     Sampling sampling(context, input, pipe_menon, true);
-    const auto series_of = [&](int rank) {
-      return share_of({0, std::ssize(scan.series)}, context.world.size(), rank);
+    const auto series_of = [&](int ranks, int rank) {
+      return share_of({0, std::ssize(scan.series)}, ranks, rank);
     };
-    std::vector<RankPlan> plans;
-    plans.reserve(context.world.size());
-    for (int rank = 0; rank < context.world.size(); ++rank) {
-      plans.push_back({describe_range("series", series_of(rank)),
-                       series_of(rank).empty() ? 0 : sampling.bytes() + sampling.passing_bytes()});
-    }
-    check_memory(context, plans, output_.dry_run);
+    const auto plan = [&](int ranks, int rank) {
+      const Range series = series_of(ranks, rank);
+      return RankPlan{describe_range("series", series),
+                      series.empty() ? 0 : sampling.bytes() + sampling.passing_bytes()};
+    };
+    check_memory(context, for_each_rank(plan), output_.dry_run);
     Shape dimensions =
         bart_samples(scan.sample_shape.empty() ? Shape{scan.samples()} : scan.sample_shape);
     dimensions.push_back(1);
@@ -37,7 +36,7 @@ class MriWeights final : public Job {
 
     outputs.write([&](io::ResultFile& file) {
       file.create<float>("/weights", {scan.samples()}, {{"axes", "sample"}});
-      const Range own = series_of(context.world.rank());
+      const Range own = series_of(context.world.size(), context.world.rank());
       for (Index series = own.begin; series < own.end; ++series) {
         sampling.select(series);
         const std::vector<float> weights = download(sampling.weights());

@@ -1,4 +1,5 @@
 #include "jobs/commands.hpp"
+#include "jobs/tomo/streaming.hpp"
 #include "jobs/tomo/volume_job.hpp"
 
 namespace ff::jobs {
@@ -17,6 +18,7 @@ class Backproject final : public Job {
 
   void run(const Context& context) override {
     settings_.geometry.check(settings_.scan.angles, context.console);
+    context.checkpoints->open(settings_.output.output);
     const ScanInput input(context, settings_.scan, settings_.geometry.vectors.empty());
     const ProjectorSettings kernels = settings_.compute.projector(
         context, matched_ ? BackProjection::matched : BackProjection::voxel_driven, matched_);
@@ -26,28 +28,24 @@ class Backproject final : public Job {
     settle_geometry(context, settings_, kernels.back, scan);
     const Geometry& geometry = scan.used;
     if (earlier) shaped(earlier, geometry.volume, "the volume is");
-    const Partition partition =
-        Partition::plan(context, geometry, Task::backproject, settings_.compute.split,
-                        {kernels, earlier ? 2 : 1, 1, {}, &input}, settings_.output.dry_run);
-    const Outputs outputs(
+    const Partition partition = Partition::plan(
+        context, geometry, settings_.compute.split,
+        {Task::backproject, kernels, earlier ? 2 : 1, 1, &input}, settings_.output.dry_run);
+    Outputs outputs(
         context, settings_.output,
         settings_.tiff.main_array(context.console, settings_.output, "/volume", geometry.volume));
     if (settings_.output.dry_run) return;
 
-    const Array<float> projections = input.load(geometry, partition.shares);
-    Projector projector(geometry, partition.share(), partition.grid, kernels);
-    const Array<float> volume(projector.domain().shape, context.device());
-    {
-      Progress progress(context.console, "back-projecting");
-      projector.watch([&](double done) { progress.update(done); });
-      projector.adjoint(projections, volume);
-    }
-    sum_.apply(context, earlier, volume_box(geometry, partition.share()), partition.grid.column,
-               volume);
-    outputs.write([&](io::ResultFile& file) {
-      write_volume(file, geometry, partition, volume,
-                   volume_attributes(input.scan(), geometry,
-                                     settings_.geometry.has_lengths() ? "length" : "pixel"));
+    GrowingResult result(context, outputs);
+    const auto add_earlier = [&](Range slices, const View<float>& values) {
+      sum_.apply(context, earlier, volume_box(geometry, {{}, {}, slices}), partition.grid.column,
+                 values);
+    };
+    VolumeStream{context, input, geometry, partition, result, add_earlier}.back_project(
+        "back-projecting", geometry, kernels,
+        [](const Share&, Array<float> projections) { return projections; });
+    const std::string units = settings_.geometry.has_lengths() ? "length" : "pixel";
+    result.close(volume_attributes(input.scan(), geometry, units), [&](io::ResultFile& file) {
       write_geometry(file, scan, input.scan().degrees, settings_.geometry.center);
     });
   }

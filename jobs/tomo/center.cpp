@@ -17,10 +17,12 @@ class FindCenter final : public Job {
   void run(const Context& context) override {
     const ScanInput input(context, scan_, true);
     const Range rows{0, input.window().height()};
-    std::vector<RankPlan> plans(context.world.size(), {"nothing", 0});
-    plans[0] = {"a few views, " + describe_range("rows", rows),
-                tomo::ProjectionReader::bytes(input.scan(), {}, rows, 1)};
-    check_memory(context, plans, output_.dry_run);
+    const RankPlan all{"a few views, " + describe_range("rows", rows),
+                       tomo::ProjectionReader::bytes(input.scan(), {}, rows, 1)};
+    check_memory(context, for_each_rank([&](int, int rank) {
+                   return rank == 0 ? all : RankPlan{"nothing", 0};
+                 }),
+                 output_.dry_run);
     std::optional<Outputs> outputs;
     if (!output_.output.empty() || !output_.exports.empty())
       outputs.emplace(context, output_, std::nullopt);

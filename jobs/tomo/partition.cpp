@@ -1,16 +1,16 @@
 #include "jobs/tomo/partition.hpp"
 
-#include "jobs/memory_plan.hpp"
-
 namespace ff::jobs {
 
 using namespace tomo;
 
 void ComputeSettings::declare(Options& options) {
-  options.add("split", split,
-              Choices<Split>{
-                  {"auto", Split::automatic}, {"angles", Split::angles}, {"slabs", Split::slabs}},
-              "What the ranks divide");
+  options
+      .add("split", split,
+           Choices<Split>{
+               {"auto", Split::automatic}, {"angles", Split::angles}, {"slabs", Split::slabs}},
+           "What the ranks divide")
+      .incidental();
   options.add("precision", precision,
               Choices<Precision>{{"fast", Precision::fast}, {"full", Precision::full}},
               "On a GPU, rounded inputs or weights, or float32 throughout (default: fast)");
@@ -22,31 +22,28 @@ ProjectorSettings ComputeSettings::projector(const Context& context, BackProject
   return {context.device(), back, *precision};
 }
 
-Partition Partition::plan(const Context& context, const Geometry& geometry, Task task, Split split,
+Partition Partition::plan(const Context& context, const Geometry& geometry, Split split,
                           const Footprint& footprint, bool dry_run) {
-  const Decomposition decomposition(geometry, task, split, context.world.size());
-  const GridShape grid = decomposition.grid();
-  context.console.note("ranks: {} share(s) of the angles x {} slab(s)", grid.columns, grid.rows);
-  std::vector<RankPlan> plans;
-  for (int rank = 0; rank < context.world.size(); ++rank) {
-    const Share& share = decomposition.share(rank);
-    const Index values =
-        footprint.volumes * element_count(shape_of(volume_box(geometry, share))) +
-        footprint.projections * element_count(shape_of(projection_box(geometry, share)));
-    // Reading comes first, and needs none of the rest.
-    const Index working =
-        std::max(footprint.input == nullptr
-                     ? 0
-                     : footprint.input->reader(geometry, decomposition.shares()).bytes(rank),
-                 (footprint.filtering ? footprint.filtering(share) : 0) +
-                     Projector::bytes(geometry, share, footprint.projector, task));
-    plans.push_back(
-        {fmt::format("{}, {}, {}", describe_range("views", share.views),
-                     describe_range("rows", share.rows), describe_range("slices", share.slices)),
-         values * Index{sizeof(float)} + working});
+  const Index room = memory_per_rank(context);
+  const int ranks = context.world.size();
+  const Schedule schedule = Schedule::choose(geometry, footprint, split, ranks, room);
+  context.console.note("ranks: {} share(s) of the angles x {} slab(s)", schedule.grid.columns,
+                       schedule.grid.rows);
+  check_memory(
+      context,
+      [&](int count) {
+        return (count == ranks ? schedule
+                               : Schedule::choose(geometry, footprint, split, count, room))
+            .plans(geometry, footprint);
+      },
+      dry_run);
+  const std::size_t passes = schedule.passes(geometry).size();
+  if (footprint.task != Task::project && (passes > 1 || schedule.view_pieces > 1)) {
+    context.console.note(
+        "streaming: {} pass(es) of up to {} slice(s), with the views in {} piece(s)", passes,
+        schedule.length, schedule.view_pieces);
   }
-  check_memory(context, plans, dry_run);
-  return {RankGrid(context.world, grid), decomposition.shares()};
+  return {RankGrid(context.world, schedule.grid), schedule};
 }
 
 io::Source shaped(io::Source array, const Shape& shape, std::string_view owner) {

@@ -1,8 +1,7 @@
 // How a tomography job is spread over the ranks.
 #pragma once
 
-#include "jobs/tomo/scan_input.hpp"
-#include "src/tomo/projector.hpp"
+#include "jobs/tomo/schedule.hpp"
 
 namespace ff::jobs {
 
@@ -17,24 +16,13 @@ struct ComputeSettings {
                                     bool exact = false);
 };
 
-/// What a rank holds at once.
-struct Footprint {
-  tomo::ProjectorSettings projector;
-  int volumes = 1;
-  int projections = 1;
-  std::function<Index(const tomo::Share&)> filtering{};  ///< bytes
-  const ScanInput* input = nullptr;
-};
-
 struct Partition {
   /// Divides the work, reports that, and checks that it fits in memory. Collective.
-  static Partition plan(const Context& context, const tomo::Geometry& geometry, tomo::Task task,
-                        tomo::Split split, const Footprint& footprint, bool dry_run);
-
-  [[nodiscard]] const tomo::Share& share() const { return shares[grid.all.rank()]; }
+  static Partition plan(const Context& context, const tomo::Geometry& geometry, tomo::Split split,
+                        const Footprint& footprint, bool dry_run);
 
   RankGrid grid;
-  std::vector<tomo::Share> shares;
+  Schedule schedule;
 };
 
 /// Throws InputError unless the array has that shape. `owner` is like "the volume is".

@@ -1,4 +1,7 @@
+#include <cmath>
+
 #include "jobs/commands.hpp"
+#include "jobs/growing_result.hpp"
 #include "jobs/tomo/volume_job.hpp"
 #include "src/io/open_array.hpp"
 
@@ -38,6 +41,7 @@ class Project final : public Job {
   }
 
   void run(const Context& context) override {
+    context.checkpoints->open(output_.output);
     const io::Source source = open_volume(data_);
     const std::vector<double> degrees = read_degrees(context);
     const io::Source earlier = open_earlier();
@@ -50,32 +54,55 @@ class Project final : public Job {
     if (earlier) shaped(earlier, geometry.projections(), "the projections are");
     const ProjectorSettings kernels =
         compute_.projector(context, BackProjection::voxel_driven, matched_);
-    const Partition partition = Partition::plan(context, geometry, Task::project, compute_.split,
-                                                {kernels, 1, earlier ? 2 : 1}, output_.dry_run);
-    const Outputs outputs(
+    const Partition partition =
+        Partition::plan(context, geometry, compute_.split,
+                        {Task::project, kernels, 1, earlier ? 2 : 1}, output_.dry_run);
+    Outputs outputs(
         context, output_,
         tiff_.main_array(context.console, output_, "/projections", geometry.projections()));
     if (output_.dry_run) return;
 
-    const Array<float> volume = load_finite(
-        context, *source, volume_box(geometry, partition.share()), partition.grid.column);
-    Projector projector(geometry, partition.share(), partition.grid, kernels);
-    const Array<float> projections(projector.range().shape, context.device());
-    {
-      Progress progress(context.console, "projecting");
-      projector.watch([&](double done) { progress.update(done); });
-      projector.forward(volume, projections);
-    }
-    const Box own = projection_box(geometry, partition.share());
-    sum_.apply(context, earlier, own, partition.grid.all, projections);
-    outputs.write([&](io::ResultFile& file) {
-      file.write<float>("/projections", geometry.projections(), own, projections,
-                        {{"axes", "view,row,column"}});
+    GrowingResult result(context, outputs);
+    project(context, geometry, partition, kernels, *source, earlier, result);
+    result.close({{"axes", "view,row,column"}}, [&](io::ResultFile& file) {
       write_geometry(file, scan, degrees, geometry_.center);
     });
   }
 
  private:
+  void project(const Context& context, const Geometry& geometry, const Partition& partition,
+               ProjectorSettings kernels, const io::ArraySource& source, const io::Source& earlier,
+               GrowingResult& result) const {
+    const auto share_in = [&](Range pass) {
+      return partition.schedule.load(geometry, pass)[context.world.rank()];
+    };
+    const Communicator& same_views = partition.grid.column;
+    const Array<float> volume =
+        load_finite(context, source, volume_box(geometry, share_in({})), same_views);
+    const std::vector<Range> passes = partition.schedule.passes(geometry);
+    const auto views = static_cast<double>(geometry.views.size());
+    Progress progress(context.console, "projecting");
+    Array<float> written;
+    const auto writing = result.guard();
+    for (const Range pass : passes) {
+      if (result.finished(pass)) continue;
+      const Share share = share_in(pass);
+      Projector projector(geometry, share, partition.grid, kernels);
+      projector.watch(
+          [&](double done) { progress.update(std::lerp(pass.begin, pass.end, done) / views); });
+      Array<float> projections(projector.range().shape, context.device());
+      projector.forward(volume, projections);
+      Box own = projection_box(geometry, share);
+      if (share.partial) own[0] = share_of(share.views, same_views.size(), same_views.rank());
+      const View<float> values = projections.part(own[0].shifted(-share.views.begin));
+      sum_.apply(context, earlier, own, partition.grid.all, values);
+      result.wait();
+      written = std::move(projections);
+      result.add(own, values);
+      if (pass != passes.back()) context.checkpoints->poll();
+    }
+  }
+
   /// Empty with --vectors.
   [[nodiscard]] std::vector<double> read_degrees(const Context& context) const {
     geometry_.check(angles_, context.console);

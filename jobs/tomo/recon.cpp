@@ -24,13 +24,15 @@ class Recon final : public Job {
     GeometrySettings& placing = settings_.geometry;
     placing.check(settings_.scan.angles, context.console);
     const std::vector<double> centers = trial_centers();
+    if (centers.empty()) context.checkpoints->open(settings_.output.output);
     const ScanInput input(context, settings_.scan, placing.vectors.empty());
     if (!centers.empty()) placing.center = centers[centers.size() / 2];
     ScanGeometry scan = volume_geometry(settings_, input, method_.offset_scan);
     method_.complete(context.console, scan.used, placing.source());
     if (placing.vectors.empty() && !placing.center &&
         (!settings_.output.dry_run || method_.offset_scan)) {
-      placing.center = search_center(context, input, scan.used);
+      placing.center = context.checkpoints->inferred(
+          "center", [&] { return search_center(context, input, scan.used); });
       scan = volume_geometry(settings_, input, method_.offset_scan);
     }
     if (method_.offset_scan) check_air_columns(context.console, scan.used);
@@ -100,19 +102,16 @@ class Recon final : public Job {
     settle_geometry(context, settings_, method_.back_projection(), scan);
     const Geometry& geometry = scan.used;
     const Reconstruction method(context, method_, settings_, input, geometry);
-    const Partition partition =
-        Partition::plan(context, geometry, method.task(), settings_.compute.split,
-                        method.footprint(), settings_.output.dry_run);
-    const Outputs outputs(
+    const Partition partition = Partition::plan(context, geometry, settings_.compute.split,
+                                                method.footprint(), settings_.output.dry_run);
+    Outputs outputs(
         context, settings_.output,
         settings_.tiff.main_array(context.console, settings_.output, "/volume", geometry.volume));
     if (settings_.output.dry_run) return;
 
-    const Array<float> projections = input.load(geometry, partition.shares);
-    const Array<float> volume(shape_of(volume_box(geometry, partition.share())), context.device());
-    const History history = method.run(geometry, partition, projections, volume);
-    outputs.write([&](io::ResultFile& file) {
-      write_volume(file, geometry, partition, volume, attributes(input, geometry));
+    GrowingResult result(context, outputs);
+    const History history = method.run(geometry, partition, result);
+    result.close(attributes(input, geometry), [&](io::ResultFile& file) {
       write_geometry(file, scan, input.scan().degrees, settings_.geometry.center);
       if (!method_.direct()) write_history(file, history);
     });
@@ -136,24 +135,26 @@ class Recon final : public Job {
     Footprint footprint = method.footprint();
     footprint.volumes += static_cast<int>(centers.size());
     ++footprint.projections;
-    Partition partition = Partition::plan(context, geometry, method.task(), Split::angles,
-                                          footprint, settings_.output.dry_run);
+    footprint.streams = false;
+    const Partition partition =
+        Partition::plan(context, geometry, Split::angles, footprint, settings_.output.dry_run);
     const Range rows = hull_of(rows_touching(about(centers.front()), {0, 1}),
                                rows_touching(about(centers.back()), {0, 1}));
-    for (Share& share : partition.shares) share.rows = share.new_rows = rows;
+    Load load = partition.schedule.load(geometry, {0, 1});
+    for (Share& share : load) share.rows = share.new_rows = share.all_rows = rows;
     const Shape shape{std::ssize(centers), geometry.volume[1], geometry.volume[2]};
     MainArray main = settings_.tiff.main_array(context.console, settings_.output, "/trials", shape);
     main.side_by_side = true;
     const Outputs outputs(context, settings_.output, main);
     if (settings_.output.dry_run) return;
 
-    const Array<float> data = input.load(geometry, partition.shares);
-    const Array<float> projections(data.shape(), context.device());
+    const Array<float> data = ProjectionFeed(context, input, geometry, {load}).next();
     const Array<float> slices(shape, context.device());
     for (const Range trial : pieces_of({0, shape[0]}, 1)) {
+      Array<float> projections(data.shape(), context.device());
       copy(data, projections);
-      std::ignore =
-          method.run(about(centers[trial.begin]), partition, projections, slices.part(trial));
+      method.run(about(centers[trial.begin]), partition.grid, load[context.world.rank()],
+                 std::move(projections), slices.part(trial));
     }
     outputs.write([&](io::ResultFile& file) {
       io::Attributes of_slices = attributes(input, geometry);

@@ -17,13 +17,18 @@ Reconstruction::Reconstruction(const Context& context, MethodSettings& method,
                                const Geometry& geometry)
     : context_(context),
       method_(method),
-      footprint_{settings.compute.projector(context, method.back_projection()), 1, 1, {}, &input} {
+      input_(input),
+      footprint_{Task::backproject, settings.compute.projector(context, method.back_projection()),
+                 1, 1, &input} {
   if (method.direct()) {
     const auto fbp = std::make_shared<const Fbp>(geometry, fit_orbit(geometry), method.fbp());
     check_coverage(fbp->coverage(), geometry);
     footprint_.filtering = [fbp](const Share& share) { return fbp->bytes(share); };
     return;
   }
+  footprint_.task = method.method == Method::tv ? Task::couple : Task::iterate;
+  // The other methods' step lengths depend on all slices.
+  footprint_.streams = method.method == Method::sirt && is_separable(geometry);
   check_cone_angle(geometry, settings.geometry.source());
   const auto volume = [&](const std::string& name) {
     return name.empty() ? nullptr : shaped(open_volume(name), geometry.volume, "the volume is");
@@ -45,11 +50,6 @@ Reconstruction::Reconstruction(const Context& context, MethodSettings& method,
     add_arrays(Cgls<float>::domain_arrays, Cgls<float>::range_arrays);
   if (method.method == Method::tv)
     add_arrays(TotalVariationMethod::domain_arrays, TotalVariationMethod::range_arrays);
-}
-
-Task Reconstruction::task() const {
-  if (method_.direct()) return Task::backproject;
-  return method_.method == Method::tv ? Task::couple : Task::iterate;
 }
 
 void Reconstruction::check_coverage(const Coverage& coverage, const Geometry& geometry) const {
@@ -84,56 +84,67 @@ void Reconstruction::check_coverage(const Coverage& coverage, const Geometry& ge
 }
 
 History Reconstruction::run(const Geometry& geometry, const Partition& partition,
-                            const View<float>& projections, const View<float>& volume) const {
-  History history;
-  if (method_.direct()) {
-    filter_and_backproject(geometry, partition, projections, volume);
-  } else {
-    history = solve(geometry, partition, projections, volume);
+                            GrowingResult& result) const {
+  const VolumeStream stream{
+      context_, input_,
+      geometry, partition,
+      result,   [&](Range slices, const View<float>& values) { mask(geometry, slices, values); }};
+  if (!method_.direct()) {
+    return stream.solve([&](const Share& share, const View<float>& projections,
+                            const View<float>& slab, const std::string& section) {
+      return solve(geometry, partition.grid, share, projections, slab, section);
+    });
   }
-  if (method_.circular_mask)
-    zero_uncovered(geometry, method_.offset_scan, partition.share().slices.begin, volume);
-  return history;
-}
-
-void Reconstruction::filter_and_backproject(const Geometry& geometry, const Partition& partition,
-                                            const View<float>& projections,
-                                            const View<float>& volume) const {
   const Fbp fbp(geometry, fit_orbit(geometry), method_.fbp());
-  Projector projector(fbp.filtered_geometry(), partition.share(), partition.grid,
-                      footprint_.projector);
-  const Array<float> widened =
-      fbp.widens() ? Array<float>(projector.range().shape, context_.device()) : Array<float>();
-  const View<float>& filtered = fbp.widens() ? widened : projections;
-  fbp.filter(partition.share(), projections, filtered);
-  Progress progress(context_.console, method_.name());
-  projector.watch([&](double done) { progress.update(done); });
-  projector.adjoint(filtered, volume);
+  stream.back_project(method_.name(), fbp.filtered_geometry(), footprint_.projector,
+                      [&](const Share& share, Array<float> projections) {
+                        return fbp.filtered(share, std::move(projections));
+                      });
+  return {};
 }
 
-History Reconstruction::solve(const Geometry& geometry, const Partition& partition,
-                              const View<const float>& projections,
-                              const View<float>& volume) const {
-  const Box slab = volume_box(geometry, partition.share());
+void Reconstruction::run(const Geometry& geometry, const RankGrid& grid, const Share& share,
+                         Array<float> projections, const View<float>& slab) const {
+  if (method_.direct()) {
+    const Fbp fbp(geometry, fit_orbit(geometry), method_.fbp());
+    Projector(fbp.filtered_geometry(), share, grid, footprint_.projector)
+        .adjoint(fbp.filtered(share, std::move(projections)), slab);
+  } else {
+    std::ignore = solve(geometry, grid, share, projections, slab, "trial");
+  }
+  mask(geometry, share.slices, slab);
+}
+
+void Reconstruction::mask(const Geometry& geometry, Range slices, const View<float>& values) const {
+  if (method_.circular_mask) zero_uncovered(geometry, method_.offset_scan, slices.begin, values);
+}
+
+History Reconstruction::solve(const Geometry& geometry, const RankGrid& grid, const Share& share,
+                              const View<const float>& projections, const View<float>& volume,
+                              const std::string& section) const {
+  const Box slab = volume_box(geometry, share);
+  const bool whole = share.all_slices.size() == geometry.volume[0];
+  Projector projector(geometry, share, grid, footprint_.projector);
   fill(volume, 0);
-  if (start_) copy(load_finite(context_, *start_, slab, partition.grid.column), volume);
+  if (start_) copy(load_finite(context_, *start_, slab, grid.column), volume);
   const auto load_mask = [&](const io::Source& source, const Box& box,
                              const Communicator& holders) {
     if (!source) return Array<float>();
     Array<float> mask = load_finite(context_, *source, box, holders);
     binarize(mask);
-    if (holders.sum(dot(mask, mask)) == 0)
+    if (whole && holders.sum(dot(mask, mask)) == 0)
       context_.console.warn("{} is 0 everywhere, so the result is the start", source->name());
     return mask;
   };
-  const Array<float> volume_mask = load_mask(volume_mask_, slab, partition.grid.column);
+  const Array<float> volume_mask = load_mask(volume_mask_, slab, grid.column);
   const Array<float> projection_mask =
-      load_mask(projection_mask_, projection_box(geometry, partition.share()), partition.grid.all);
+      load_mask(projection_mask_, projection_box(geometry, share), projector.range().holders);
   const Constraints constraints{volume_mask, projection_mask, method_.bounds()};
 
-  Projector projector(geometry, partition.share(), partition.grid, footprint_.projector);
   const auto run = [&](IterativeMethod& solver) {
-    return run_iterations(context_, solver, method_.name(), method_.iterations.value_or(0));
+    return run_iterations(context_, solver,
+                          whole ? method_.name() : method_.name() + ", " + section,
+                          method_.iterations.value_or(0), section);
   };
   if (method_.method == Method::sirt) {
     Sirt solver(projector, projections, volume, constraints,

@@ -1,9 +1,9 @@
-// One run of the chosen method, from a rank's projections to its slab.
+// Runs the chosen method.
 #pragma once
 
 #include "jobs/tomo/method_settings.hpp"
+#include "jobs/tomo/streaming.hpp"
 #include "jobs/tomo/volume_job.hpp"
-#include "src/solve/iteration.hpp"
 
 namespace ff::jobs {
 
@@ -14,23 +14,26 @@ class Reconstruction {
   Reconstruction(const Context& context, MethodSettings& method, VolumeSettings& settings,
                  const ScanInput& input, const tomo::Geometry& geometry);
 
-  [[nodiscard]] tomo::Task task() const;
   [[nodiscard]] const Footprint& footprint() const { return footprint_; }
 
-  /// For that geometry, or the same about another centre. It overwrites both arrays. Collective.
+  /// Makes the volume of that geometry. Collective.
   [[nodiscard]] History run(const tomo::Geometry& geometry, const Partition& partition,
-                            const View<float>& projections, const View<float>& volume) const;
+                            GrowingResult& result) const;
+
+  /// Makes one share's slab at once, also about another centre. Collective.
+  void run(const tomo::Geometry& geometry, const RankGrid& grid, const tomo::Share& share,
+           Array<float> projections, const View<float>& slab) const;
 
  private:
   void check_coverage(const tomo::Coverage& coverage, const tomo::Geometry& geometry) const;
-  void filter_and_backproject(const tomo::Geometry& geometry, const Partition& partition,
-                              const View<float>& projections, const View<float>& volume) const;
-  [[nodiscard]] History solve(const tomo::Geometry& geometry, const Partition& partition,
-                              const View<const float>& projections,
-                              const View<float>& volume) const;
+  void mask(const tomo::Geometry& geometry, Range slices, const View<float>& values) const;
+  [[nodiscard]] History solve(const tomo::Geometry& geometry, const RankGrid& grid,
+                              const tomo::Share& share, const View<const float>& projections,
+                              const View<float>& volume, const std::string& section) const;
 
   const Context& context_;
   MethodSettings& method_;
+  const ScanInput& input_;
   Footprint footprint_;
   io::Source start_;  ///< these three are null where not given
   io::Source volume_mask_;

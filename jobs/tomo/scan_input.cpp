@@ -174,21 +174,7 @@ tomo::ShareReader ScanInput::reader(const tomo::Geometry& geometry,
   return {scan_, correction, ring_window_, shares};
 }
 
-Array<float> ScanInput::load(const tomo::Geometry& geometry,
-                             const std::vector<tomo::Share>& shares) const {
-  tomo::CorrectedShare share;
-  {
-    Progress progress(context_.console, "reading");
-    share = reader(geometry, shares).read(context_.world, context_.device(), [&](double done) {
-      progress.update(done);
-    });
-  }
-  report(share);
-  return std::move(share.projections);
-}
-
-void ScanInput::report(const tomo::CorrectedShare& share) const {
-  const tomo::PixelFaults& faults = share.faults;
+void ScanInput::report(const tomo::PixelFaults& faults, Index dead_columns, bool whole) const {
   const auto total = [&](Index count) {
     return static_cast<Index>(context_.world.sum(static_cast<double>(count)));
   };
@@ -197,7 +183,7 @@ void ScanInput::report(const tomo::CorrectedShare& share) const {
   const Index zeroed = total(faults.zeroed);
   const Index clamped = total(faults.clamped);
   const Index pixels = total(faults.pixels);
-  if (pixels > 0 && zeroed == pixels) {
+  if (whole && pixels > 0 && zeroed == pixels) {
     throw InputError(
         fmt::format("no pixel of {} is usable: {} are not finite, and {} have a flat no "
                     "brighter than their dark.\nCheck the data, flats and darks.",
@@ -212,8 +198,7 @@ void ScanInput::report(const tomo::CorrectedShare& share) const {
           "--zingers replaced over 5 % of the pixels, and so blurs the data; its threshold is in "
           "the data's units");
   }
-  if (ring_window_)
-    console.note("rings: {} dead pixel(s) were filled in", total(share.dead_columns));
+  if (ring_window_) console.note("rings: {} dead pixel(s) were filled in", total(dead_columns));
   if (non_finite > 0)
     console.warn("{} non-finite pixel(s) were filled in along their rows", non_finite);
   if (dead > 0)

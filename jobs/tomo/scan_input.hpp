@@ -41,13 +41,15 @@ class ScanInput {
   [[nodiscard]] tomo::ShareReader reader(const tomo::Geometry& geometry,
                                          const std::vector<tomo::Share>& shares) const;
 
-  /// Reads this rank's share as line integrals, and reports the faulty pixels of all. Collective.
-  [[nodiscard]] Array<float> load(const tomo::Geometry& geometry,
-                                  const std::vector<tomo::Share>& shares) const;
+  [[nodiscard]] bool needs_all_views() const { return ring_window_.has_value(); }
+  [[nodiscard]] bool needs_all_rows() const { return paganin_strength_.has_value(); }
+
+  /// Reports all ranks' faulty pixels. Throws InputError if they have read the `whole` scan, and no
+  /// other pixels. Collective.
+  void report(const tomo::PixelFaults& faults, Index dead_columns, bool whole) const;
 
  private:
   void read_angles(const ScanSettings& settings, bool needed);
-  void report(const tomo::CorrectedShare& share) const;
 
   const Context& context_;
   tomo::Scan scan_;

@@ -150,11 +150,8 @@ class Simulate final : public Job {
 
   void plan(const Context& context, const Geometry& geometry) const {
     const Shape frames = geometry.projections();
-    std::vector<RankPlan> plans;
-    for (int rank = 0; rank < context.world.size(); ++rank) {
-      const auto share = [&](Index count) {
-        return share_of({0, count}, context.world.size(), rank);
-      };
+    const auto plan_of = [&](int ranks, int rank) {
+      const auto share = [&](Index count) { return share_of({0, count}, ranks, rank); };
       const Index values =
           std::max(share(std::max(frames[0], flat_frames)).size() * frames[1] * frames[2],
                    share(shape_[0]).size() * shape_[1] * shape_[2]);
@@ -162,11 +159,11 @@ class Simulate final : public Job {
                                        : element_count(shape_) * Index{sizeof(float)} +
                                              Projector::bytes(geometry, share_for(share(frames[0])),
                                                               {context.device()}, Task::project);
-      plans.push_back({describe_range("views", share(frames[0])) + ", " +
-                           describe_range("slices", share(shape_[0])),
-                       values * Index{sizeof(float)} + projecting});
-    }
-    check_memory(context, plans, output_.dry_run);
+      return RankPlan{describe_range("views", share(frames[0])) + ", " +
+                          describe_range("slices", share(shape_[0])),
+                      values * Index{sizeof(float)} + projecting};
+    };
+    check_memory(context, for_each_rank(plan_of), output_.dry_run);
   }
 
   Shape shape_{32, 256, 256};

@@ -139,15 +139,6 @@ io::Attributes volume_attributes(const Scan& scan, const Geometry& geometry,
   return attributes;
 }
 
-void write_volume(io::ResultFile& file, const Geometry& geometry, const Partition& partition,
-                  const View<const float>& slab, const io::Attributes& attributes) {
-  const Range slices = partition.share().slices;
-  Box part = volume_box(geometry, partition.share());
-  part[0] = share_of(slices, partition.grid.row.size(), partition.grid.row.rank());
-  file.write<float>("/volume", geometry.volume, part, slab.part(part[0].shifted(-slices.begin)),
-                    attributes);
-}
-
 void write_geometry(io::ResultFile& file, const ScanGeometry& geometry,
                     const std::vector<double>& degrees, std::optional<double> center) {
   file.write_table("/vectors", {std::ssize(geometry.recorded), 12}, vector_table(geometry.recorded),

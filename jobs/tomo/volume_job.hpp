@@ -47,10 +47,6 @@ io::Source open_volume(const std::string& name);
 io::Attributes volume_attributes(const tomo::Scan& scan, const tomo::Geometry& geometry,
                                  const std::string& units);
 
-/// Writes /volume. Ranks with the same slab each write a part of it.
-void write_volume(io::ResultFile& file, const tomo::Geometry& geometry, const Partition& partition,
-                  const View<const float>& slab, const io::Attributes& attributes);
-
 /// Writes /vectors and, for a scan given by angles, /angles and /center.
 void write_geometry(io::ResultFile& file, const ScanGeometry& geometry,
                     const std::vector<double>& degrees, std::optional<double> center);

@@ -10,6 +10,9 @@ void start_download_bytes(Cpu, const void* from, void* to, Index bytes) {
   copy_bytes(from, Device::cpu, to, Device::cpu, bytes);
 }
 void finish_downloads(Cpu) {}
+void copy_aside(Cpu, const void* from, void* to, Index bytes) {
+  copy_bytes(from, Device::cpu, to, Device::cpu, bytes);
+}
 
 }  // namespace
 
@@ -20,6 +23,12 @@ HostBuffer::HostBuffer(Index bytes, Device partner)
 
 void start_download_bytes(const void* from, Device device, void* to, Index bytes) {
   dispatch(device, [&](auto backend) { start_download_bytes(backend, from, to, bytes); });
+}
+
+void copy_aside(const View<const float>& from, const View<float>& to) {
+  ensure(from.size() == to.size(), "a copy needs arrays of equal size");
+  dispatch(std::max(from.device(), to.device()),
+           [&](auto backend) { copy_aside(backend, from.data(), to.data(), to.bytes()); });
 }
 
 void finish_downloads(Device device) {

@@ -38,6 +38,12 @@ void start_download_bytes(Cuda, const void* from, void* to, Index bytes) {
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, queue.stream), "copying");
 }
 
+void copy_aside(Cuda, const void* from, void* to, Index bytes) {
+  check(cudaSetDevice(selected_gpu()), "selecting a GPU");  // a new thread starts on GPU 0
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cudaStreamPerThread), "copying");
+  check(cudaStreamSynchronize(cudaStreamPerThread), "copying");
+}
+
 void finish_downloads(Cuda) {
   check(cudaStreamSynchronize(download_queue().stream), "copying to the host");
 }

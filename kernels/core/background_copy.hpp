@@ -1,4 +1,4 @@
-// Copies to the host that run beside later kernels and the host's own work.
+// Copies between host and device that run beside later kernels and the host's own work.
 #pragma once
 
 #include <memory>
@@ -36,6 +36,11 @@ void start_download(const std::type_identity_t<View<const T>>& from, const View<
 
 void finish_downloads(Device device);
 
+/// For any thread: copies between a HostBuffer and a device, and returns when that is done. It does
+/// not wait for the queued kernels.
+void copy_aside(const View<const float>& from, const View<float>& to);
+
+void copy_aside(Cuda, const void* from, void* to, Index bytes);
 std::shared_ptr<void> lock_pages(Cuda, void* data, Index bytes);
 void start_download_bytes(Cuda, const void* from, void* to, Index bytes);
 void finish_downloads(Cuda);

@@ -17,6 +17,8 @@ inline void check(cudaError_t status, const char* action) {
 /// The stream on which all kernels and copies are queued.
 cudaStream_t compute_stream();
 
+int selected_gpu();
+
 /// An attribute of the selected GPU.
 int gpu_attribute(cudaDeviceAttr attribute);
 

@@ -5,6 +5,15 @@
 #include "kernels/core/cuda.hpp"
 
 namespace ff {
+namespace {
+
+int gpu_number = 0;
+
+}  // namespace
+
+int selected_gpu() {
+  return gpu_number;
+}
 
 cudaStream_t compute_stream() {
   static auto* const stream = [] {
@@ -16,10 +25,8 @@ cudaStream_t compute_stream() {
 }
 
 int gpu_attribute(cudaDeviceAttr attribute) {
-  int number = 0;
   int value = 0;
-  check(cudaGetDevice(&number), "asking for the selected GPU");
-  check(cudaDeviceGetAttribute(&value, attribute, number), "asking for the GPU's limits");
+  check(cudaDeviceGetAttribute(&value, attribute, gpu_number), "asking for the GPU's limits");
   return value;
 }
 
@@ -35,6 +42,7 @@ GpuCensus count_gpus(Cuda) {
 
 GpuIdentity select_gpu(Cuda, int number) {
   check(cudaSetDevice(number), "selecting a GPU");
+  gpu_number = number;
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, number), "asking for the GPU's name");
   return {properties.name, std::string(properties.uuid.bytes, sizeof properties.uuid.bytes)};

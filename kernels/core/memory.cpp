@@ -21,7 +21,7 @@ struct Usage {
 };
 
 Usage& usage(Device device) {
-  static std::array<Usage, 2> per_device;
+  thread_local std::array<Usage, 2> per_device;
   return per_device.at(static_cast<std::size_t>(device));
 }
 

@@ -35,7 +35,7 @@ class ForeignMemory {
 /// Throws the InputError for an allocation that has failed.
 [[noreturn]] void refuse_allocation(Device device, Index bytes);
 
-/// The most bytes that were allocated at once since reset_peak_memory.
+/// The most bytes that this thread has held at once since reset_peak_memory.
 Index peak_memory(Device device);
 void reset_peak_memory(Device device);
 

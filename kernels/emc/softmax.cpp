@@ -14,6 +14,13 @@ void score(const View<const State>& states, const View<const StateTerms>& state_
                             frame_terms.data(), block.data(), block.extent(1), tallies.data()});
 }
 
+void join_tallies(const View<const Tally>& tallies, const View<const FrameTerms>& frame_terms,
+                  const View<Softmax>& softmaxes) {
+  for_each(tallies.device(), softmaxes.size(),
+           loops::JoinTallies{tallies.data(), softmaxes.size(), tallies.size(), frame_terms.data(),
+                              softmaxes.data()});
+}
+
 void normalize(const View<const StateTerms>& state_terms, const View<const Normalizer>& normalizers,
                float cut, float log_total, const View<float>& block, const View<float>& survivors,
                const View<float>& information) {

@@ -6,6 +6,7 @@
 namespace ff {
 
 template void for_each_row(Cuda, Index, emc::loops::Score);
+template void for_each(Cuda, Index, emc::loops::JoinTallies);
 template void for_each_row(Cuda, Index, emc::loops::Normalize);
 template void for_each_row(Cuda, Index, emc::loops::SumMode);
 template void for_each(Cuda, Index, emc::loops::Weigh);

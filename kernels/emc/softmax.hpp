@@ -30,7 +30,17 @@ struct Tally {
   float excess;  ///< sum of e excess
 };
 
-/// The same over all ranks: P = exp(beta (s - top) - log_sum).
+/// The same over all ranks' states.
+struct Softmax {
+  Index best;  ///< the state
+  double top;
+  double log_sum;  ///< -ln of the best state's P
+  double drop;     ///< this and the next are means over P: of s - top
+  double excess;   ///< of u - mean u
+  double best_probability;
+};
+
+/// P = exp(beta (s - top) - log_sum).
 struct Normalizer {
   float top;
   float log_sum;
@@ -51,6 +61,10 @@ constexpr Index evidence_groups = 32;
 void score(const View<const State>& states, const View<const StateTerms>& state_terms,
            const View<const FrameTerms>& frame_terms, const View<float>& block,
            const View<Tally>& tallies);
+
+/// From all ranks' tallies [rank, frame]. A rank with no states has a sum of 0.
+void join_tallies(const View<const Tally>& tallies, const View<const FrameTerms>& frame_terms,
+                  const View<Softmax>& softmaxes);
 
 /// Replaces s by P. Of the P over `cut`, it gives each frame's count, and its sum of
 /// P (ln P - prior + log_total).
@@ -114,6 +128,39 @@ struct Score {
     const Tally tally{top, static_cast<float>(best), static_cast<float>(team.sum(sum)),
                       static_cast<float>(team.sum(drop)), static_cast<float>(team.sum(excess))};
     if (team.member() == 0) tallies[frame] = tally;
+  }
+};
+
+struct JoinTallies {
+  const Tally* tallies;
+  Index frames;
+  Index count;  ///< of tallies
+  const FrameTerms* frame_terms;
+  Softmax* softmaxes;
+
+  FF_KERNEL void operator()(Index frame) const {
+    double top = -HUGE_VAL;
+    Index best = 0;
+    for (Index i = frame; i < count; i += frames) {
+      const Tally own = tallies[i];
+      const auto own_best = static_cast<Index>(own.best);
+      if (own.sum == 0 || own.top < top || (own.top == top && own_best > best)) continue;
+      top = own.top;
+      best = own_best;
+    }
+    double sum = 0;
+    double drop = 0;
+    double excess = 0;
+    for (Index i = frame; i < count; i += frames) {
+      const Tally own = tallies[i];
+      if (own.sum == 0) continue;
+      const double below = own.top - top;
+      const double share = below == 0 ? 1 : exp(frame_terms[frame].beta * below);
+      sum += share * own.sum;
+      drop += share * (own.drop + below * own.sum);
+      excess += share * own.excess;
+    }
+    softmaxes[frame] = {best, top, log(sum), drop / sum, excess / sum, 1 / sum};
   }
 };
 

@@ -101,6 +101,33 @@ __device__ void for_each_pixel(const Schedule& plan, unsigned first, Visit visit
   }
 }
 
+/// The block asks for values to be brought into L2.
+template <class T>
+__device__ void prefetch(const T* values, int count) {
+  constexpr int sector = 32 / sizeof(T);
+  for (int i = sector * static_cast<int>(threadIdx.x); i < count;
+       i += sector * static_cast<int>(blockDim.x))
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(values + i));
+}
+
+/// With few lanes, a tile has several lines of the filter or the maps, and a thread would wait for
+/// one value after another.
+__device__ void prefetch_factors(const Schedule& plan, const Pass& pass, unsigned first) {
+  const Lines& lines = plan.lines;
+  const Index line = first / lines.lanes;
+  const int count =
+      static_cast<int>(min(static_cast<unsigned>(plan.tile_lines), lines.count - first)) /
+      lines.lanes;
+  if (count < 2) return;
+  if (pass.filter != nullptr) prefetch(pass.filter + line * lines.length, count * lines.length);
+  const ImageSide& side = pass.images;
+  if (side.maps == nullptr) return;
+  const Index voxel = line * lines.pixels;
+  if (pass.direction == Direction::forward) prefetch(side.image + voxel, count * lines.pixels);
+  for (int coil = 0; coil < side.coils; ++coil)
+    prefetch(side.maps + coil * side.pixels.count() + voxel, count * lines.pixels);
+}
+
 template <Direction Way>
 __device__ void transform_tile(const Schedule& plan, const Pass& pass, unsigned first) {
   const Lines& lines = plan.lines;
@@ -112,6 +139,7 @@ __device__ void transform_tile(const Schedule& plan, const Pass& pass, unsigned 
       static_cast<int>(blockDim.x) / plan.tile_lines};
   Cx* const cells = pass.grid + lines.offset_of(line);
   const bool images = pass.images.image != nullptr;
+  prefetch_factors(plan, pass, first);
 
   if constexpr (Way == Direction::inverse) {
 #pragma unroll 4

@@ -58,7 +58,7 @@ bool FrameGroup::add(Index number, std::span<const Entry> frame) {
       entries.push_back({place, value});
     }
   }
-  FrameFacts sums{number, 0, 0, 0};
+  FrameFacts sums{number, 0, 0, 0, 0};
   const std::span<const Entry> added = std::span(entries).subspan(first);
   for (const auto [place, value] : added) {
     largest = std::max(largest, std::abs(value));
@@ -72,6 +72,7 @@ bool FrameGroup::add(Index number, std::span<const Entry> frame) {
     entries.resize(first);
     return false;
   }
+  sums.usual_beta = usual_beta(sums.count);
   facts.push_back(sums);
   starts.push_back(std::ssize(entries));
   return true;

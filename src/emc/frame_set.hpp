@@ -1,6 +1,7 @@
 // The frames that take part, on the host. Every rank holds all of them.
 #pragma once
 
+#include <cmath>
 #include "src/emc/detector.hpp"
 #include "src/emc/photon_file.hpp"
 
@@ -12,7 +13,13 @@ struct FrameFacts {
   double count;           ///< of K
   double squares;         ///< of K^2
   double log_factorials;  ///< of ln K!, for counts
+  double usual_beta;      ///< for its count
 };
+
+/// Dragonfly's rule, which keeps bright frames from choosing one rotation too early.
+inline double usual_beta(double count) {
+  return std::exp(-6.5 * std::pow(count / 1e5, 0.15));
+}
 
 /// The frames of one detector.
 class FrameGroup {

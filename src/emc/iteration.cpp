@@ -38,7 +38,8 @@ Plan::Plan(Device device, ModelGrid model_grid, const Sampling& sampling, const 
                    view_of(group.pixels.pixels).bytes();
   }
   constexpr Index least_block = 64;
-  sizes.block = std::min(sizes.block, frames_per_block(device));
+  // With fewer states, a block needs more frames to be worth its fixed costs.
+  sizes.block = std::min(sizes.block, frames_per_block(device) * std::min(ranks, 8));
   while (sizes.block > least_block && bytes(sizes.states) > room)
     sizes.block = ceil_div(sizes.block, 2);
 }
@@ -70,6 +71,7 @@ void Emc::start(const Method& method, const std::vector<float>& model,
   method_ = method;
   noise_ = noise_model_of(method);
   iteration_ = 0;
+  weights_.clear();
   copy(view_of(model), model_);
   zero_bytes(merged_.data(), merged_.device(), merged_.bytes());
   const std::vector<double> none(total_frames_);
@@ -84,6 +86,7 @@ void Emc::start(const Method& method, const std::vector<float>& model,
 double Emc::step() {
   ++iteration_;
   summary_ = {};
+  weights_.clear();
   // Scales that are off by a factor make all frames choose the dimmest or the brightest slices.
   if (results_.scale_factor != 1) multiply_scales(results_.scale_factor);
   const double norm = std::sqrt(dot(model_, model_));
@@ -105,13 +108,33 @@ double Emc::step() {
   return summary_.rms_change;
 }
 
+// Only the model, the scales and the count steer the next step. The rest is what a result shows.
+void Emc::visit(ff::State& state) {
+  state.array("model", model_);
+  state.value("iteration", iteration_);
+  state.list("scales", results_.scales);
+  state.value("scale factor", results_.scale_factor);
+  state.list("orientations", results_.orientations);
+  state.list("likelihoods", results_.likelihoods);
+  state.list("information", results_.information);
+  state.list("best probabilities", results_.best_probabilities);
+  state.list("occupancies", results_.occupancies);
+  state.value("last sum p log p", summary_.sum_p_log_p);
+  if (weights_.empty()) weights_ = weights();
+  state.array("weights", view_of(weights_));
+}
+
 void Emc::maximize(const DeviceFrames& frames, SliceForm form, double bound) {
   const Slicer slicer{plan_.grid, model_.data(), frames.pixels.data()};
   const std::vector<FrameMoments> moments = products_.measure(frames, slicer, form);
   double count = 0;
   for (const FrameFacts& frame : frames.facts) count += frame.count;
-  Stage stage{iteration_, frames.good, 1, count / static_cast<double>(frames.facts.size()),
-              mean_count_};
+  Stage stage{iteration_,
+              frames.good,
+              1,
+              count / static_cast<double>(frames.facts.size()),
+              usual_beta(mean_count_),
+              method_.beta.gain(iteration_)};
   const Rounding rounding = rounding_for(frames, stage, moments);
   summary_.rounding = std::max(summary_.rounding, rounding);
   stage.mean_total = products_.expand(slicer, form, rounding, bound);
@@ -136,8 +159,10 @@ Rounding Emc::rounding_for(const DeviceFrames& frames, const Stage& stage,
   return Rounding::half;
 }
 
+// The host works on the frames while the device multiplies, as it does so on every rank.
 void Emc::maximize_block(const DeviceFrames& frames, Range block, const Stage& stage,
                          const std::vector<FrameMoments>& moments) {
+  products_.multiply(block);
   const std::span<const FrameFacts> facts =
       std::span(frames.facts).subspan(block.begin, block.size());
   std::vector<Index> numbers(facts.size());
@@ -146,32 +171,28 @@ void Emc::maximize_block(const DeviceFrames& frames, Range block, const Stage& s
     numbers[i] = facts[i].number;
     terms[i] = noise_->terms(stage, facts[i], results_.scales[numbers[i]]);
   }
-  const std::vector<Softmax> softmaxes = products_.compete(block, terms);
+  const std::vector<Softmax> softmaxes = products_.compete(terms);
 
-  std::vector<Normalizer> normalizers;
+  const auto judge = [&](std::size_t i) {
+    const Softmax& found = softmaxes[i];
+    const double scale = results_.scales[numbers[i]];
+    Verdict verdict =
+        noise_->judge(stage, facts[i], scale,
+                      {(found.top + found.drop + terms[i].load * found.excess) / terms[i].gain +
+                           moments[block.begin + i].offset,
+                       stage.mean_total + found.excess});
+    // A frame that has nothing in common with its slices keeps its scale.
+    const bool fits = verdict.scale > 0 && std::isfinite(verdict.scale);
+    if (!method_.scaling || !method_.update_scales || !fits) verdict.scale = scale;
+    return verdict;
+  };
+  std::vector<Normalizer> normalizers(facts.size());
   std::vector<float> factors;
   for (std::size_t i = 0; i < facts.size(); ++i) {
-    const auto [best, top, log_sum, drop, excess] = softmaxes[i];
-    const auto [gain, load, beta] = terms[i];
-    double& scale = results_.scales[numbers[i]];
-    const Verdict verdict =
-        noise_->judge(stage, facts[i], scale,
-                      {(top + drop + load * excess) / gain + moments[block.begin + i].offset,
-                       stage.mean_total + excess});
-    normalizers.push_back({static_cast<float>(top), static_cast<float>(log_sum), beta,
-                           noise_->counts ? static_cast<float>(scale) : 1});
-    // A frame that has nothing in common with its slices keeps its scale.
-    if (method_.scaling && method_.update_scales && verdict.scale > 0 &&
-        std::isfinite(verdict.scale)) {
-      scale = verdict.scale;
-    }
-    if (!noise_->counts) factors.push_back(static_cast<float>(1 / scale));
-    results_.orientations[numbers[i]] = static_cast<std::int32_t>(best);
-    results_.likelihoods[numbers[i]] = verdict.likelihood;
-    results_.best_probabilities[numbers[i]] = std::exp(-log_sum);
-    summary_.likelihood += verdict.likelihood;
-    summary_.beta += beta;
-    summary_.sum_p_log_p += beta * drop - log_sum;
+    normalizers[i] = {static_cast<float>(softmaxes[i].top),
+                      static_cast<float>(softmaxes[i].log_sum), terms[i].beta,
+                      noise_->counts ? static_cast<float>(results_.scales[numbers[i]]) : 1};
+    if (!noise_->counts) factors.push_back(static_cast<float>(1 / judge(i).scale));
   }
 
   // Dragonfly's cut, or less where even a flat P would fall under it. Pooled slices need none, and
@@ -180,19 +201,28 @@ void Emc::maximize_block(const DeviceFrames& frames, Range block, const Stage& s
                          ? std::min(1e-6, 0.1 / static_cast<double>(state_count_))
                          : 1e-13;
   const BlockSums sums = products_.weigh(normalizers, static_cast<float>(cut));
-  const Index modes = plan_.sizes.modes;
-  for (Index i = 0; i < block.size(); ++i) {
-    results_.information[numbers[i]] = sums.information[i];
-    summary_.information += sums.information[i];
-    for (Index mode = 0; mode < modes; ++mode) {
-      results_.occupancies[numbers[i] * modes + mode] =
-          modes == 1 ? 1 : sums.occupancies[i * modes + mode];
-    }
-  }
   if (visit_probabilities)
     visit_probabilities(numbers, products_.states(), products_.probabilities());
   if (products_.add(factors) == Update::sparse)
     summary_.sparse_share += static_cast<double>(block.size());
+
+  const Index modes = plan_.sizes.modes;
+  for (Index i = 0; i < block.size(); ++i) {
+    const Index frame = numbers[i];
+    const Verdict verdict = judge(i);
+    results_.scales[frame] = verdict.scale;
+    results_.orientations[frame] = static_cast<std::int32_t>(softmaxes[i].best);
+    results_.likelihoods[frame] = verdict.likelihood;
+    results_.best_probabilities[frame] = softmaxes[i].best_probability;
+    results_.information[frame] = sums.information[i];
+    for (Index mode = 0; mode < modes; ++mode)
+      results_.occupancies[frame * modes + mode] =
+          modes == 1 ? 1 : sums.occupancies[i * modes + mode];
+    summary_.likelihood += verdict.likelihood;
+    summary_.beta += terms[i].beta;
+    summary_.sum_p_log_p += terms[i].beta * softmaxes[i].drop - softmaxes[i].log_sum;
+    summary_.information += sums.information[i];
+  }
 }
 
 void Emc::update_model() {
@@ -227,6 +257,7 @@ void Emc::multiply_scales(double factor) {
 }
 
 std::vector<float> Emc::weights() const {
+  if (!weights_.empty()) return weights_;
   const std::vector<Merged> merged = download(merged_.part({0, 1}));
   std::vector<float> values(merged.size());
   std::transform(merged.begin(), merged.end(), values.begin(),

@@ -30,6 +30,13 @@ struct Summary {
   double sum_p_log_p = 0;
   Rounding rounding = Rounding::half;  ///< the finest that any detector needed
   double sparse_share = 0;             ///< of the frames, on this rank
+
+  /// Those that results record, by their names there.
+  static constexpr std::array<std::pair<const char*, double Summary::*>, 4> recorded{
+      {{"mutual_info", &Summary::information},
+       {"likelihood", &Summary::likelihood},
+       {"beta", &Summary::beta},
+       {"sum_p_log_p", &Summary::sum_p_log_p}}};
 };
 
 /// Takes the numbers of a block's frames, this rank's states, and their P [frame, padded state].
@@ -61,6 +68,7 @@ class Emc final : public IterativeMethod {
 
   /// Returns the rms change.
   double step() override;
+  void visit(ff::State& state) override;
 
   [[nodiscard]] View<const float> model() const { return model_; }
   [[nodiscard]] const FrameResults& results() const { return results_; }
@@ -97,6 +105,7 @@ class Emc final : public IterativeMethod {
   Index iteration_ = 0;
   FrameResults results_;
   Summary summary_;
+  std::vector<float> weights_;  ///< from a visit until the next step
 };
 
 }  // namespace ff::emc

@@ -13,11 +13,9 @@ class PoissonModel final : public NoiseModel {
 
   [[nodiscard]] FrameTerms terms(const Stage& stage, const FrameFacts& frame,
                                  double scale) const override {
-    const auto& [start, factor, jump, period] = method_.beta;
-    const double count = method_.scaling ? frame.count : stage.common_count;
-    const Index jumps = (stage.iteration - 1) / period;
-    const double beta = start.value_or(std::exp(-6.5 * std::pow(count / 1e5, 0.15))) * factor *
-                        std::pow(jump, jumps);
+    const double beta =
+        stage.beta_gain *
+        method_.beta.start.value_or(method_.scaling ? frame.usual_beta : stage.common_beta);
     return {1, load(stage, scale), beta < 1 ? static_cast<float>(beta) : 1};
   }
 

@@ -15,6 +15,12 @@ struct Annealing {
   double factor = 1;
   double jump = 1;
   Index period = 100;
+
+  /// beta over its start, before the limit.
+  [[nodiscard]] double gain(Index iteration) const {
+    const Index jumps = (iteration - 1) / period;
+    return factor * std::pow(jump, jumps);
+  }
 };
 
 struct Method {
@@ -34,9 +40,10 @@ struct Method {
 struct Stage {
   Index iteration;  ///< from 1
   Index good_pixels;
-  double mean_total;    ///< of u over the states
-  double mean_count;    ///< of this detector's frames
-  double common_count;  ///< the same over all detectors
+  double mean_total;   ///< of u over the states
+  double mean_count;   ///< of this detector's frames
+  double common_beta;  ///< the usual one for the mean count of all detectors
+  double beta_gain;
 };
 
 /// A frame's means over P.

@@ -37,29 +37,6 @@ View<T> staged(const std::vector<T>& values, const View<T>& buffer) {
   return part;
 }
 
-/// Joins a frame's tallies, which lie `stride` apart. A rank with no states has a sum of 0.
-Softmax joined(const Tally* tallies, Index stride, int ranks, double beta) {
-  Softmax all{0, -std::numeric_limits<double>::infinity(), 0, 0, 0};
-  for (int rank = 0; rank < ranks; ++rank) {
-    const Tally& own = tallies[rank * stride];
-    const auto best = static_cast<Index>(own.best);
-    if (own.sum == 0 || own.top < all.top || (own.top == all.top && best > all.best)) continue;
-    all.top = own.top;
-    all.best = best;
-  }
-  double sum = 0;
-  for (int rank = 0; rank < ranks; ++rank) {
-    const Tally& own = tallies[rank * stride];
-    if (own.sum == 0) continue;
-    const double below = own.top - all.top;
-    const double share = below == 0 ? 1 : std::exp(beta * below);
-    sum += share * own.sum;
-    all.drop += share * (own.drop + below * own.sum);
-    all.excess += share * own.excess;
-  }
-  return {all.best, all.top, std::log(sum), all.drop / sum, all.excess / sum};
-}
-
 }  // namespace
 
 DeviceFrames::DeviceFrames(FrameGroup& group, Device device)
@@ -79,7 +56,7 @@ SparseFrames DeviceFrames::part(Range frames) const {
 Index ProductSizes::bytes() const {
   const Index rows = padded(states);
   const Index floats = rows * (padded(good_pixels) + padded(pixels) + 2 * block) +
-                       block * (padded(pixels) + modes + 5 * Index{ranks} + 14);
+                       block * (padded(pixels) + modes + 5 * Index{ranks} + 26);
   constexpr auto per_state = Index{sizeof(State) + sizeof(double) + sizeof(StateTerms) +
                                    evidence_groups * sizeof(Evidence)};
   return floats * Index{sizeof(float)} + rows * per_state + good_pixels * Index{sizeof(Moments)};
@@ -108,6 +85,7 @@ Products::Products(Communicator ranks, Device device, const Sampling& sampling,
       frame_moments_({sizes.block}, device),
       frame_terms_({sizes.block}, device),
       tallies_({sizes.ranks * sizes.block}, device),
+      softmaxes_({sizes.block}, device),
       normalizers_({sizes.block}, device),
       survivors_({sizes.block}, device),
       frame_sums_({sizes.block * (1 + sizes.modes)}, device),
@@ -121,11 +99,12 @@ View<float> Products::sums() const {
   return sum_memory_.reshaped({state_columns(), pixel_columns()});
 }
 
-RoundedMatrix Products::laid_out(const View<const float>& factors, double bound,
-                                 Rounding rounding) const {
-  const RoundedMatrix dense(frame_memory_, block_.size(), pixel_columns(), rounding, bound);
-  lay_out(frames_->part(block_), factors, dense);
-  return dense;
+void Products::lay_out_block(const View<const float>& factors, double bound, Rounding rounding) {
+  const std::tuple wanted(frames_, block_, rounding);
+  if (!factors.given() && plain_frames_ == wanted) return;
+  plain_frames_ = factors.given() ? std::nullopt : std::optional(wanted);
+  lay_out(frames_->part(block_), factors,
+          dense_frames_.emplace(frame_memory_, block_.size(), pixel_columns(), rounding, bound));
 }
 
 std::vector<FrameMoments> Products::measure(const DeviceFrames& frames, Slicer slicer,
@@ -133,12 +112,15 @@ std::vector<FrameMoments> Products::measure(const DeviceFrames& frames, Slicer s
   frames_ = &frames;
   const View<Moments> pixels = pixel_moments_.part({0, frames.good});
   measure_pixels(slicer, form, sample_, pixels);
+  // Each rank measures some frames and leaves the rest 0, so that a sum gathers them.
   std::vector<FrameMoments> moments(frames.facts.size());
-  for (const Range block : pieces_of({0, std::ssize(moments)}, frame_moments_.size())) {
+  const Range own = share_of({0, std::ssize(moments)}, ranks_.size(), ranks_.rank());
+  for (const Range block : pieces_of(own, frame_moments_.size())) {
     const View<FrameMoments> part = frame_moments_.part({0, block.size()});
     measure_frames(frames.part(block), pixels, part);
     copy(part, view_of(moments).part(block));
   }
+  ranks_.sum_in_place({reinterpret_cast<double*>(moments.data()), 2 * moments.size()});
   return moments;
 }
 
@@ -162,25 +144,25 @@ double Products::expand(Slicer slicer, SliceForm form, Rounding rounding, double
   return mean;
 }
 
-std::vector<Softmax> Products::compete(Range block, const std::vector<FrameTerms>& terms) {
+void Products::multiply(Range block) {
   block_ = block;
-  const Index count = block.size();
-  const View<FrameTerms> frame_terms = staged(terms, frame_terms_);
   const bool exact = slices_->rounding == Rounding::split && frames_->exact_in_half;
-  dense_frames_ = laid_out({}, frames_->largest, exact ? Rounding::half : slices_->rounding);
+  lay_out_block({}, frames_->largest, exact ? Rounding::half : slices_->rounding);
   multiply_rows(dense_frames_->leading(slices_->columns), *slices_, scores());
+}
 
+std::vector<Softmax> Products::compete(const std::vector<FrameTerms>& terms) {
+  const Index count = block_.size();
+  const View<FrameTerms> frame_terms = staged(terms, frame_terms_);
   // Each rank fills its own part and leaves the rest 0, so that a sum gathers them.
   const View<Tally> all = tallies_.part({0, ranks_.size() * count});
   zero_bytes(all.data(), device_, all.bytes());
   score(states_, state_terms_, frame_terms, scores(),
         all.part(Range{0, count}.shifted(ranks_.rank() * count)));
   ranks_.sum(as_floats(all));
-  const std::vector<Tally> tallies = download(all);
-  std::vector<Softmax> results(count);
-  for (Index i = 0; i < count; ++i)
-    results[i] = joined(&tallies[i], count, ranks_.size(), terms[i].beta);
-  return results;
+  const View<Softmax> results = softmaxes_.part({0, count});
+  join_tallies(all, frame_terms, results);
+  return download(results);
 }
 
 BlockSums Products::weigh(const std::vector<Normalizer>& normalizers, float cut) {
@@ -218,8 +200,7 @@ Update Products::add(const std::vector<float>& factors) {
     return Update::sparse;
   }
   if (by.given()) {
-    dense_frames_ =
-        laid_out(by, frames_->largest * *std::max_element(factors.begin(), factors.end()), coarse);
+    lay_out_block(by, frames_->largest * *std::max_element(factors.begin(), factors.end()), coarse);
   }
   add_column_products(weights, dense_frames_->coarse(), sums());
   return Update::dense;

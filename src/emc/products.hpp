@@ -39,15 +39,6 @@ struct ProductSizes {
   [[nodiscard]] Index bytes() const;
 };
 
-/// A frame's scores s = gain G + prior - load (u - mean u), over all ranks' states.
-struct Softmax {
-  Index best;  ///< the state
-  double top;
-  double log_sum;  ///< -ln of the best state's P
-  double drop;     ///< this and the next are means over P: of s - top
-  double excess;   ///< of u - mean u
-};
-
 /// What only a rank that has the probabilities can add up.
 struct BlockSums {
   std::vector<float> information;  ///< [frame]
@@ -56,8 +47,8 @@ struct BlockSums {
 
 enum class Update : std::uint8_t { dense, sparse };
 
-/// A detector takes measure and expand, then for each block compete, weigh and add, and at last
-/// compression. Every rank makes the same calls.
+/// A detector takes measure and expand, then for each block multiply, compete, weigh and add, and
+/// at last compression. Every rank makes the same calls.
 class Products {
  public:
   Products(Communicator ranks, Device device, const Sampling& sampling, const ProductSizes& sizes);
@@ -70,7 +61,10 @@ class Products {
   /// Makes X, whose magnitude is under `bound`, and clears N. Returns the mean u.
   double expand(Slicer slicer, SliceForm form, Rounding rounding, double bound);
 
-  std::vector<Softmax> compete(Range block, const std::vector<FrameTerms>& terms);
+  /// Queues G.
+  void multiply(Range block);
+
+  std::vector<Softmax> compete(const std::vector<FrameTerms>& terms);
 
   /// Makes P, of which those over `cut` count.
   BlockSums weigh(const std::vector<Normalizer>& normalizers, float cut);
@@ -88,8 +82,7 @@ class Products {
   [[nodiscard]] Index pixel_columns() const { return padded(frames_->pixels.size()); }
   [[nodiscard]] View<float> scores() const;
   [[nodiscard]] View<float> sums() const;
-  [[nodiscard]] RoundedMatrix laid_out(const View<const float>& factors, double bound,
-                                       Rounding rounding) const;
+  void lay_out_block(const View<const float>& factors, double bound, Rounding rounding);
 
   Communicator ranks_;
   Device device_;
@@ -114,6 +107,7 @@ class Products {
   Array<FrameMoments> frame_moments_;
   Array<FrameTerms> frame_terms_;
   Array<Tally> tallies_;  ///< [rank, frame]
+  Array<Softmax> softmaxes_;
   Array<Normalizer> normalizers_;
   Array<float> survivors_;
   Array<float> frame_sums_;  ///< information, and then occupancies
@@ -125,6 +119,8 @@ class Products {
   float log_priors_ = 0;  ///< ln of the sum of exp(prior)
   std::optional<RoundedMatrix> slices_;
   std::optional<RoundedMatrix> dense_frames_;
+  /// What dense_frames_ holds, if it has no factors. A run of one block lays it out only once.
+  std::optional<std::tuple<const DeviceFrames*, Range, Rounding>> plain_frames_;
 };
 
 }  // namespace ff::emc

@@ -43,4 +43,9 @@ double GerchbergSaxton::step() {
   return totals[1] > 0 ? std::sqrt(std::max(totals[0], 0.0) / totals[1]) : 0;
 }
 
+void GerchbergSaxton::visit(State& state) {
+  visit_planes(state, fields_, ranks_);
+  state.array("moduli", view_of(moduli_), Space::stacked({share_.size()}, Device::cpu, ranks_));
+}
+
 }  // namespace ff::holo

@@ -18,6 +18,7 @@ class GerchbergSaxton final : public IterativeMethod {
 
   /// Returns the relative error of the rays' amplitudes, with a fitted scale for each plane.
   double step() override;
+  void visit(State& state) override;
 
  private:
   Synthesis& synthesis_;

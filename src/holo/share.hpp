@@ -1,6 +1,6 @@
 #pragma once
 
-#include "comm/communicator.hpp"
+#include "src/solve/state.hpp"
 
 namespace ff::holo {
 
@@ -39,6 +39,13 @@ class Share {
 template <class T>
 View<T> plane_of(const View<T>& planes, Index number) {
   return planes.part({number, number + 1}).reshaped({planes.extent(1), planes.extent(2)});
+}
+
+/// Every rank's planes, in the order of their numbers.
+inline void visit_planes(State& state, const View<Complex>& planes, const Communicator& ranks) {
+  state.array("planes", as_floats(planes),
+              Space::stacked({planes.extent(0), planes.extent(1), 2 * planes.extent(2)},
+                             planes.device(), ranks));
 }
 
 }  // namespace ff::holo

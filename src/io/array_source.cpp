@@ -8,6 +8,9 @@
 #include <cerrno>
 #include <cstring>
 
+#include "comm/time_account.hpp"
+#include "kernels/core/device.hpp"
+
 namespace ff::io {
 namespace {
 
@@ -15,17 +18,27 @@ template <class T>
 void read_in_blocks(const ArraySource& source, const Box& box, const View<T>& array) {
   ensure(element_count(shape_of(box)) == array.size(), "an array must have its box's size");
   if (array.size() == 0) return;
-  const Array<T> buffer({std::min(array.size(), transfer_values)}, Device::cpu);
+  synchronize(array.device());
+  const Spending spending(Activity::reading);
+  const bool staged = array.device() != Device::cpu;
+  const Array<T> buffer({staged ? std::min(array.size(), transfer_values) : 0}, Device::cpu);
   for_each_block(shape_of(box), transfer_values, [&](const Box& block, Index offset) {
     const Range values{0, element_count(shape_of(block))};
-    source.read(shifted(block, box), buffer.data());
-    copy(buffer.part(values), array.flat().part(values.shifted(offset)));
+    source.read(shifted(block, box), staged ? buffer.data() : array.data() + offset);
+    if (staged) copy(buffer.part(values), array.flat().part(values.shifted(offset)));
   });
 }
 
 }  // namespace
 
+std::unique_lock<std::recursive_mutex> library_lock() {
+  static std::recursive_mutex libraries;
+  return std::unique_lock(libraries);
+}
+
 void ArraySource::read(const Box& box, Destination to) const {
+  const Spending spending(Activity::reading);
+  const auto lock = library_lock();
   if (info_.complex == std::holds_alternative<Complex*>(to)) return read_stored(box, to);
   if (!info_.complex) {
     const std::vector<float> values = read_values<float>(*this, box);

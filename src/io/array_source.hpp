@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <variant>
 #include <vector>
@@ -47,6 +48,9 @@ class ArraySource {
 
   ArrayInfo info_;
 };
+
+/// HDF5 and the input log serve one thread at a time. ArraySource::read takes this itself.
+std::unique_lock<std::recursive_mutex> library_lock();
 
 using Source = std::shared_ptr<const ArraySource>;
 

@@ -138,10 +138,29 @@ class Hdf5Source final : public ArraySource {
   }
 
   void read_stored(const Box& box, Destination to) const override {
-    const Handle complex = complex_type_for(*Handle(H5Dget_type(*dataset_)));
+    const Handle stored(H5Dget_type(*dataset_));
+    // Detectors' counts, which HDF5 would convert several times more slowly.
+    if (H5Tequal(*stored, H5T_NATIVE_UINT16) > 0) {
+      constexpr Index cached_values = Index{1} << 19;
+      std::vector<char> counts(2 * std::min(element_count(shape_of(box)), cached_values));
+      const bool contiguous =
+          H5Pget_layout(*Handle(H5Dget_create_plist(*dataset_))) == H5D_CONTIGUOUS;
+      if (!contiguous) counts.resize(2 * element_count(shape_of(box)));  // a chunk is unpacked once
+      return for_each_block(
+          shape_of(box), std::ssize(counts) / 2, [&](const Box& block, Index offset) {
+            read_as(*stored, shifted(block, box), counts.data());
+            convert_numbers({NumberType::Kind::unsigned_integer, 2}, counts.data(),
+                            element_count(shape_of(block)), to, offset);
+          });
+    }
+    const Handle complex = complex_type_for(*stored);
     const hid_t real = std::holds_alternative<float*>(to) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
-    const hid_t type = complex ? *complex : real;
-    void* const values = std::visit([](auto* typed) -> void* { return typed; }, to);
+    read_as(complex ? *complex : real, box,
+            std::visit([](auto* typed) -> void* { return typed; }, to));
+  }
+
+ private:
+  void read_as(hid_t type, const Box& box, void* values) const {
     const Handle memory = dataspace_of(shape_of(box));
     const Handle stored = select_box(*dataset_, box);
     if (H5Dread(*dataset_, type, *memory, *stored, H5P_DEFAULT, values) < 0) {
@@ -150,7 +169,6 @@ class Hdf5Source final : public ArraySource {
     }
   }
 
- private:
   Handle dataset_;
 };
 

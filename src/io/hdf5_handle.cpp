@@ -1,5 +1,7 @@
 #include "src/io/hdf5_handle.hpp"
 
+#include <regex>
+
 namespace ff::io {
 
 void quiet_hdf5() {
@@ -13,7 +15,10 @@ std::string hdf5_cause() {
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &cause);
-  return cause;
+  // A failed system call comes with a list of addresses and offsets, of which one part matters.
+  std::smatch reason;
+  return std::regex_search(cause, reason, std::regex("error message = '([^']*)'")) ? reason.str(1)
+                                                                                   : cause;
 }
 
 Handle complex_type(const char* real, const char* imaginary) {

@@ -10,7 +10,8 @@ namespace ff::io {
 
 /// One for the process, so that no file behind a link or a virtual dataset escapes it.
 struct InputLog {
-  std::set<std::filesystem::path> files;  ///< opened for reading: no output may replace one
+  std::set<std::filesystem::path> files;     ///< opened for reading: no output may replace one
+  std::set<std::filesystem::path> settings;  ///< those among them that only set options
   std::function<void(const std::string&)> warn = [](const std::string&) {};
 };
 

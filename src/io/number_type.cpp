@@ -23,10 +23,17 @@ struct Half {
 
 template <class Stored, class T>
 void convert(bool swapped, const char* stored, Index count, T* to) {
+  if (!swapped) {  // apart, so that it vectorises
+    for (Index i = 0; i < count; ++i) {
+      Stored value{};
+      std::memcpy(&value, stored + i * sizeof value, sizeof value);
+      to[i] = static_cast<T>(static_cast<double>(value));
+    }
+    return;
+  }
   for (Index i = 0; i < count; ++i) {
     std::array<char, sizeof(Stored)> bytes{};
-    std::memcpy(bytes.data(), stored + i * bytes.size(), bytes.size());
-    if (swapped) std::reverse(bytes.begin(), bytes.end());
+    std::reverse_copy(stored + i * bytes.size(), stored + (i + 1) * bytes.size(), bytes.begin());
     to[i] = static_cast<T>(static_cast<double>(std::bit_cast<Stored>(bytes)));
   }
 }

@@ -24,12 +24,25 @@ class PendingFile {
   /// Throws InputError where its disk has less room than that.
   void require_room(Index bytes) const;
 
+  /// From now on it is that file, which is never removed.
+  void become(Path kept);
+
+  /// Removes the temporary files that killed jobs have left for this destination.
+  void remove_leftovers() const;
+
   void commit() const;
 
  private:
   Path destination_;
   Path temporary_;
+  bool kept_ = false;
 };
+
+/// Throws InputError where the file is one that the job reads.
+void refuse_input_as_output(const Path& file);
+
+/// Returns once a renaming in that file's folder would outlast a power cut.
+void sync_folder_of(const Path& file);
 
 /// Throws InputError for a write that has failed part-way.
 [[noreturn]] void refuse_write(const Path& path, const std::string& cause);

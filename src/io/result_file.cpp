@@ -1,6 +1,8 @@
 #include "src/io/result_file.hpp"
 
 #include "comm/session.hpp"
+#include "comm/watchdog.hpp"
+#include "kernels/core/device.hpp"
 #include "src/io/hdf5_dataset.hpp"
 #include "src/io/pending_file.hpp"
 
@@ -24,23 +26,31 @@ Handle type_of() {
 
 ResultFile::ResultFile(const Communicator& ranks, Path path)
     : ranks_(ranks), path_(std::move(path)) {
+  const Spending spending(Activity::writing);
+  const Waiting waiting;
   quiet_hdf5();
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
   checked(H5Pset_fapl_mpio(*access, ranks.mpi(), MPI_INFO_NULL));
   file_ = Handle(checked(H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access)));
-  parallel_open_ = true;
+  is_open_ = true;
 }
 
-ResultFile::ResultFile(Path path) : ranks_(Communicator::self()), path_(std::move(path)) {
+ResultFile::ResultFile(Path path, bool exists)
+    : ranks_(Communicator::self()), path_(std::move(path)) {
   quiet_hdf5();
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_file_locking(*access, false, true);
-  file_ = Handle(checked(H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access)));
+  constexpr hsize_t page = 4096;
+  H5Pset_alignment(*access, 256 * page, page);  // whole pages are the fastest to write
+  file_ = Handle(checked(exists ? H5Fopen(path_.c_str(), H5F_ACC_RDWR, *access)
+                                : H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access)));
+  is_open_ = true;
 }
 
 // Without close() a rank has failed, perhaps alone, and closing would wait for all the others.
+// HDF5 also crashes at exit after a file has failed to close.
 ResultFile::~ResultFile() {
-  if (!parallel_open_) return;
+  if (!is_open_) return;
   skip_mpi_finalize();
   for (auto& [name, dataset] : datasets_) dataset.release();
   file_.release();
@@ -79,6 +89,8 @@ void ResultFile::annotate(const std::string& object, const Attributes& attribute
 
 void ResultFile::create_as(hid_t type, hid_t layout, const std::string& dataset, const Shape& shape,
                            const Attributes& attributes) {
+  const Spending spending(Activity::writing);
+  const Waiting waiting;
   const Handle links(H5Pcreate(H5P_LINK_CREATE));
   H5Pset_create_intermediate_group(*links, 1);
   datasets_[dataset] = Handle(checked(H5Dcreate2(
@@ -92,6 +104,14 @@ void ResultFile::create(const std::string& dataset, const Shape& shape,
   const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_fill_time(*layout, H5D_FILL_TIME_NEVER);
   create_as(*type_of<T>(), *layout, dataset, shape, attributes);
+}
+
+Index ResultFile::reserve(const std::string& dataset, const Shape& shape, bool complex) {
+  const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
+  H5Pset_fill_time(*layout, H5D_FILL_TIME_NEVER);
+  H5Pset_alloc_time(*layout, H5D_ALLOC_TIME_EARLY);
+  create_as(*(complex ? type_of<Complex>() : type_of<float>()), *layout, dataset, shape, {});
+  return checked(static_cast<hid_t>(H5Dget_offset(*datasets_.at(dataset))));
 }
 
 template <class T>
@@ -120,6 +140,8 @@ template <class T>
 void ResultFile::write_part(const std::string& dataset, const Box& part,
                             const std::type_identity_t<View<const T>>& values) {
   ensure(element_count(shape_of(part)) == values.size(), "a part must have its box's size");
+  synchronize(values.device());
+  const Spending spending(Activity::writing);
   const hid_t handle = *datasets_.at(dataset);
   const Handle type = type_of<T>();
 
@@ -165,10 +187,12 @@ void ResultFile::write_table(const std::string& dataset, const Shape& shape,
 }
 
 void ResultFile::close() {
+  const Spending spending(Activity::writing);
+  const Waiting waiting;
   checked(H5Fflush(*file_, H5F_SCOPE_GLOBAL));
   datasets_.clear();
   checked(H5Fclose(file_.release()));
-  parallel_open_ = false;
+  is_open_ = false;
   ranks_.barrier();
 }
 

@@ -24,7 +24,7 @@ class ResultFile {
   ResultFile(const Communicator& ranks, Path path);
 
   /// A file of this rank alone. Only such a file can hold ragged datasets.
-  explicit ResultFile(Path path);
+  explicit ResultFile(Path path, bool exists = false);
   ResultFile(const ResultFile&) = delete;
   ResultFile& operator=(const ResultFile&) = delete;
   ~ResultFile();
@@ -33,6 +33,9 @@ class ResultFile {
 
   template <class T>
   void create(const std::string& dataset, const Shape& shape, const Attributes& attributes);
+
+  /// Makes room for a dataset of float or Complex at the file's end, and returns its offset.
+  Index reserve(const std::string& dataset, const Shape& shape, bool complex);
 
   /// Not collective: each rank writes its own parts of a dataset, which may be empty.
   template <class T>
@@ -81,7 +84,7 @@ class ResultFile {
   Handle file_;
   std::map<std::string, Handle> datasets_;
   std::optional<HostBuffer> staging_;  ///< for arrays on a GPU
-  bool parallel_open_ = false;
+  bool is_open_ = false;
 };
 
 }  // namespace ff::io

@@ -107,7 +107,7 @@ Array<Complex> Calibration::k_space(Device device, const Communicator& ranks) co
     const Toeplitz toeplitz(grid, trajectory, weights, lanes);
     CoilNormal normal(toeplitz, {}, unknowns, device, ranks);
     Cg method({normal, as_floats(right_side), 0}, lambda, as_floats(images));
-    iterate(method, device, steps, [](const History&) {});
+    iterate(method, device, steps);
   }
 
   Array<Complex> centre = zeros<Complex>({coils_, region_[0], region_[1], region_[2]}, device);

@@ -45,8 +45,7 @@ double residual_variance(const SenseProblem& problem, double lambda, const Commu
   const Array<float> image(right_side.shape(), right_side.device());
   const double energy = ranks.sum(nufft::weighted_energy(problem.samples, problem.weights));
   Cg method({problem.normal, right_side, energy}, lambda, image);
-  const double residual =
-      iterate(method, image.device(), steps, [](const History&) {}).residuals.back();
+  const double residual = iterate(method, image.device(), steps).residuals.back();
   return residual * residual / ranks.sum(static_cast<double>(problem.samples.size()));
 }
 

@@ -38,4 +38,12 @@ double Cg::step() {
   return before;
 }
 
+void Cg::visit(State& state) {
+  state.array("solution", solution_, op_.space());
+  state.array("gradient", gradient_, op_.space());
+  state.array("direction", direction_, op_.space());
+  state.value("objective", objective_);
+  state.value("gradient squared", gradient_squared_);
+}
+
 }  // namespace ff

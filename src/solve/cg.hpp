@@ -16,6 +16,7 @@ class Cg final : public IterativeMethod {
 
   double step() override;
   [[nodiscard]] bool converged() const override { return gradient_squared_ <= negligible_; }
+  void visit(State& state) override;
 
  private:
   NormalOperator& op_;

@@ -25,8 +25,10 @@ template <class T>
 double Cgls<T>::step() {
   const double before = std::sqrt(op_.range().inner(as_floats(residual_), as_floats(residual_)));
   const double curvature = project(direction_);
-  stalled_ = curvature == 0;
-  if (stalled_) return before;
+  if (curvature == 0) {
+    gradient_squared_ = 0;
+    return before;
+  }
   if (constraints_.bounds.any()) {
     const double slope = op_.range().inner(as_floats(residual_), as_floats(projected_));
     next_direction(bounded_step(slope / curvature));
@@ -35,6 +37,14 @@ double Cgls<T>::step() {
     next_direction(true);
   }
   return before;
+}
+
+template <class T>
+void Cgls<T>::visit(State& state) {
+  state.array("solution", as_floats(solution_), op_.domain());
+  state.array("direction", as_floats(direction_), op_.domain());
+  state.array("residual", as_floats(residual_), op_.range());
+  state.value("gradient squared", gradient_squared_);
 }
 
 /// projected = mp A direction. Returns its squared norm.

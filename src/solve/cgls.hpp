@@ -20,7 +20,8 @@ class Cgls final : public IterativeMethod {
   Cgls(LinearOperator<T>& op, const View<const T>& data, View<T> solution, Constraints constraints);
 
   double step() override;
-  [[nodiscard]] bool converged() const override { return gradient_squared_ == 0 || stalled_; }
+  [[nodiscard]] bool converged() const override { return gradient_squared_ == 0; }
+  void visit(State& state) override;
 
  private:
   double project(const View<const T>& direction);
@@ -36,7 +37,6 @@ class Cgls final : public IterativeMethod {
   Array<T> residual_;
   Array<T> projected_;
   double gradient_squared_ = 0;
-  bool stalled_ = false;
 };
 
 }  // namespace ff

@@ -40,4 +40,13 @@ double Fista::step() {
   return std::sqrt(std::max(squared, 0.0));
 }
 
+void Fista::visit(State& state) {
+  state.array("solution", solution_);
+  state.array("ahead", ahead_);
+  state.value("momentum", momentum_);
+  state.value("bound", bound_);
+  state.value("lambda", lambda_);
+  penalty_.visit(state);
+}
+
 }  // namespace ff

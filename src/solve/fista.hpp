@@ -23,6 +23,7 @@ class Fista final : public IterativeMethod {
   /// The residual is that of the point from which the step starts, ahead of the solution.
   double step() override;
   [[nodiscard]] bool converged() const override { return bound_ == 0; }
+  void visit(State& state) override;
 
  private:
   Gradient gradient_;

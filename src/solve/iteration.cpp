@@ -1,23 +1,25 @@
 #include "src/solve/iteration.hpp"
 
-#include <chrono>
-
+#include "comm/time_account.hpp"
 #include "kernels/core/device.hpp"
 
 namespace ff {
 
-History iterate(IterativeMethod& method, Device device, Index steps,
-                const std::function<void(const History&)>& after_step) {
-  History history;
+void iterate(IterativeMethod& method, Device device, Index steps, History& history,
+             const std::function<void()>& after_step) {
   synchronize(device);
-  const auto start = std::chrono::steady_clock::now();
-  for (Index step = 0; step < steps && !method.converged(); ++step) {
+  const double start = steady_seconds() - (history.seconds.empty() ? 0 : history.seconds.back());
+  while (std::ssize(history.residuals) < steps && !method.converged()) {
     history.residuals.push_back(method.step());
     synchronize(device);
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    history.seconds.push_back(elapsed.count());
-    after_step(history);
+    history.seconds.push_back(steady_seconds() - start);
+    after_step();
   }
+}
+
+History iterate(IterativeMethod& method, Device device, Index steps) {
+  History history;
+  iterate(method, device, steps, history, [] {});
   return history;
 }
 

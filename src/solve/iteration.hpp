@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "kernels/core/vector_ops.hpp"
+#include "src/solve/state.hpp"
 
 namespace ff {
 
@@ -18,6 +18,9 @@ class IterativeMethod {
 
   /// Whether no step can improve the solution.
   [[nodiscard]] virtual bool converged() const { return false; }
+
+  /// All that steps change, the solution included.
+  virtual void visit(State& state) = 0;
 };
 
 /// Restrictions on a real least-squares problem. A mask holds 1 to keep and 0 to drop, and may be
@@ -31,10 +34,18 @@ struct Constraints {
 struct History {
   std::vector<double> residuals;  ///< before each step
   std::vector<double> seconds;    ///< from the start of the loop to the end of each step
+
+  void visit(State& state) {
+    state.list("residuals", residuals);
+    state.list("seconds", seconds);
+  }
 };
 
-/// Takes `steps` steps, or fewer where the method converges, and calls `after_step` after each.
-History iterate(IterativeMethod& method, Device device, Index steps,
-                const std::function<void(const History&)>& after_step);
+/// Steps until the history has `steps` or the method converges, and calls `after_step` after each.
+void iterate(IterativeMethod& method, Device device, Index steps, History& history,
+             const std::function<void()>& after_step);
+
+/// The same from the start, with nothing in between.
+History iterate(IterativeMethod& method, Device device, Index steps);
 
 }  // namespace ff

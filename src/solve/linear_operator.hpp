@@ -2,22 +2,9 @@
 
 #include <utility>
 
-#include "comm/communicator.hpp"
-#include "kernels/core/vector_ops.hpp"
+#include "src/solve/space.hpp"
 
 namespace ff {
-
-/// The vectors on one side of an operator, as this rank holds them.
-struct Space {
-  Shape shape;  ///< of this rank's part
-  Device device;
-  Communicator holders;  ///< ranks whose parts make up one whole vector
-
-  /// Re <x, y> of the whole vectors. Collective over the holders.
-  [[nodiscard]] double inner(const View<const float>& x, const View<const float>& y) const {
-    return holders.sum(dot(x, y));
-  }
-};
 
 /// A linear map over float or Complex. Both directions are collective, overwrite their result and
 /// allocate no arrays.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/core/sparsity.hpp"
+#include "src/solve/state.hpp"
 
 namespace ff {
 
@@ -11,6 +12,9 @@ class Penalty {
 
   /// Replaces v by the x that minimises |x - v|^2 / 2 + weight R(x).
   virtual void shrink(float weight, const View<float>& image) = 0;
+
+  /// What one call leaves to the next.
+  virtual void visit(State& state) = 0;
 };
 
 /// The sum over voxels of the length of the gradient, in backward differences.
@@ -25,6 +29,7 @@ class TotalVariation final : public Penalty {
 
   /// Takes a few steps on the dual problem, from where the last call ended.
   void shrink(float weight, const View<float>& image) override;
+  void visit(State& state) override { state.array("dual field", field_); }
 
  private:
   Voxels voxels_;
@@ -41,6 +46,7 @@ class WaveletSparsity final : public Penalty {
   WaveletSparsity(const Voxels& voxels, bool shifts, std::uint64_t seed);
 
   void shrink(float weight, const View<float>& image) override;
+  void visit(State& state) override { state.value("shifts", calls_); }
 
  private:
   Voxels voxels_;

@@ -23,6 +23,7 @@ class Sirt final : public IterativeMethod {
        Constraints constraints, SirtSettings settings);
 
   double step() override;
+  void visit(State& state) override { state.array("solution", solution_, op_.domain()); }
 
  private:
   LinearOperator<float>& op_;

@@ -9,47 +9,45 @@ namespace {
 /// Thinner slabs leave the kernels' vectors partly empty.
 constexpr Index least_slab = 16;
 
-/// Empty where slabs can be had.
-std::string obstacle_to_slabs(const Geometry& geometry, Task task) {
-  if (task == Task::couple)
-    return "cuts the slices apart, and total variation ties them together.\nUse --split angles.";
-  if (task != Task::iterate) return "";
-  if (!is_about_z(geometry))
-    return "needs every ray to stay in one slice for SIRT and CGLS.\nUse --split angles.";
-  if (RowMap(geometry).aligned()) return "";
-  return "needs every detector row to lie on one slice, and here rows lie between slices.\nUse "
-         "--split angles, or voxels as high as pixels and a slice count that is odd or even as the "
-         "row count is.";
+bool slabs_add_up(const Geometry& geometry, Task task) {
+  return task == Task::project ? !is_about_z(geometry)
+                               : task == Task::iterate && !is_separable(geometry);
 }
 
-int slab_count(const Geometry& geometry, Task task, Split split, Index planes, int ranks) {
-  const std::string obstacle = obstacle_to_slabs(geometry, task);
-  if (split == Split::slabs && !obstacle.empty() && ranks > 1)
-    throw InputError("--split slabs " + obstacle);
-  if (split == Split::slabs) return ranks;
-  if (split == Split::angles || !obstacle.empty() || !is_about_z(geometry)) return 1;
+int fastest_slab_count(const Geometry& geometry, Task task, int ranks) {
+  if (!is_about_z(geometry) || slabs_add_up(geometry, task)) return 1;
+  const Index planes = task == Task::project ? geometry.rows : geometry.volume[0];
   int slabs = ranks;
   while (slabs > 1 && (ranks % slabs != 0 || planes / slabs < least_slab)) --slabs;
   return slabs;
 }
 
-Share slab_share(const Geometry& geometry, Task task, Range slab) {
-  if (task == Task::project) {
-    return {{},
-            slab,
-            is_about_z(geometry) ? RowMap(geometry).slices_touching(slab)
-                                 : Range{0, geometry.volume[0]}};
+/// Earlier slabs hold one end of a slab's rows.
+Range rows_beyond(Range earlier, Range rows) {
+  if (earlier.begin <= rows.begin) return {std::clamp(earlier.end, rows.begin, rows.end), rows.end};
+  return {rows.begin, std::min(rows.end, earlier.begin)};
+}
+
+std::vector<Share> slab_shares(const Geometry& geometry, Task task, int slabs, Range slices) {
+  const bool partial = slabs_add_up(geometry, task);
+  const Range rows =
+      task == Task::project ? Range{0, geometry.rows} : rows_touching(geometry, slices);
+  std::vector<Share> shares(slabs, {{}, rows, slices});
+  for (int slab = 0; slab < slabs; ++slab) {
+    Share& share = shares[slab];
+    share.slices = share_of(slices, slabs, slab);
+    share.partial = partial;
+    if (partial) {
+      if (slab > 0) share.new_rows = {rows.begin, rows.begin};
+    } else if (task == Task::project) {
+      share.rows = share.new_rows = share_of(rows, slabs, slab);
+      share.slices = RowMap(geometry).slices_touching(share.rows);
+    } else {
+      share.rows = rows_touching(geometry, share.slices);
+      share.new_rows = rows_beyond(rows_touching(geometry, {0, share.slices.begin}), share.rows);
+    }
   }
-  Share share{{}, rows_touching(geometry, slab), slab};
-  // Earlier slabs hold one end of its rows.
-  const Range earlier = rows_touching(geometry, {0, slab.begin});
-  Range& fresh = share.new_rows;
-  if (earlier.begin <= fresh.begin) {
-    fresh.begin = std::min(std::max(fresh.begin, earlier.end), fresh.end);
-  } else {
-    fresh.end = std::min(fresh.end, earlier.begin);
-  }
-  return share;
+  return shares;
 }
 
 }  // namespace
@@ -60,17 +58,37 @@ Range rows_touching(const Geometry& geometry, Range slices) {
                               : rows_in_shadow(geometry, slices);
 }
 
-Decomposition::Decomposition(const Geometry& geometry, Task task, Split split, int ranks) {
-  const Index planes = task == Task::project ? geometry.rows : geometry.volume[0];
-  const int slabs = slab_count(geometry, task, split, planes, ranks);
-  grid_ = {slabs, ranks / slabs};
-  for (int slab = 0; slab < slabs; ++slab) {
-    Share share = slab_share(geometry, task, share_of({0, planes}, slabs, slab));
-    for (int part = 0; part < grid_.columns; ++part) {
-      share.views = share_of({0, std::ssize(geometry.views)}, grid_.columns, part);
+bool is_separable(const Geometry& geometry) {
+  return is_about_z(geometry) && RowMap(geometry).aligned();
+}
+
+std::vector<GridShape> grids_for(const Geometry& geometry, Task task, Split split, int ranks) {
+  if (task == Task::couple && split == Split::slabs && ranks > 1) {
+    throw InputError(
+        "--split slabs cuts the slices apart, and total variation ties them together.\nUse --split "
+        "angles.");
+  }
+  if (task == Task::couple || split == Split::angles) return {{1, ranks}};
+  if (split == Split::slabs) return {{ranks, 1}};
+  std::vector<GridShape> grids;
+  for (int slabs = fastest_slab_count(geometry, task, ranks); slabs <= ranks; ++slabs) {
+    if (ranks % slabs == 0) grids.push_back({slabs, ranks / slabs});
+  }
+  return grids;
+}
+
+Decomposition::Decomposition(const Geometry& geometry, Task task, GridShape grid, Portion portion)
+    : grid_(grid) {
+  for (Share share : slab_shares(geometry, task, grid.rows, portion.slices)) {
+    for (int part = 0; part < grid.columns; ++part) {
+      share.views = share_of(portion.views, grid.columns, part);
       shares_.push_back(share);
     }
   }
 }
+
+Decomposition::Decomposition(const Geometry& geometry, Task task, Split split, int ranks)
+    : Decomposition(geometry, task, grids_for(geometry, task, split, ranks)[0],
+                    {{0, std::ssize(geometry.views)}, {0, geometry.volume[0]}}) {}
 
 }  // namespace ff::tomo

@@ -10,9 +10,9 @@ enum class Split : std::uint8_t { automatic, angles, slabs };
 
 /// What a job computes, which decides how slabs may be cut.
 enum class Task : std::uint8_t {
-  project,      ///< slabs of rows; neighbours may both read a slice
+  project,      ///< about z, slabs of rows, and neighbours may both read a slice; else as `iterate`
   backproject,  ///< slabs of slices; neighbours may both read a row
-  iterate,      ///< slabs must share nothing
+  iterate,      ///< slabs of slices, which share no row or else all of them
   couple,       ///< iterate with a penalty that ties neighbouring slices, so with no slabs
 };
 
@@ -21,13 +21,30 @@ struct Share {
   Range rows;
   Range slices;
   Range new_rows = rows;  ///< those that no earlier slab holds
+  Range all_rows = rows;  ///< this and the next of all slabs together
+  Range all_slices = slices;
+  bool partial = false;  ///< all slabs hold the same rows, and their projections add up
+};
+
+/// Whether each slice is a problem of its own, with one row of the detector.
+bool is_separable(const Geometry& geometry);
+
+/// The grids that suit a task, the fastest first. For `automatic` that has as many slabs of at
+/// least 16 planes as divide the ranks evenly, since slabs need no sum of the volume; but none
+/// where they would share many rows. Throws InputError where `slabs` cannot be had.
+std::vector<GridShape> grids_for(const Geometry& geometry, Task task, Split split, int ranks);
+
+/// The part of a job that the ranks take at one time.
+struct Portion {
+  Range views;
+  Range slices;
 };
 
 class Decomposition {
  public:
-  /// `automatic` makes as many slabs of at least 16 planes as divide the ranks evenly, since slabs
-  /// need no sum of the volume; but none where they would share many rows. Throws InputError where
-  /// `slabs` is asked for and cannot be had.
+  Decomposition(const Geometry& geometry, Task task, GridShape grid, Portion portion);
+
+  /// Of the whole job, on the fastest grid.
   Decomposition(const Geometry& geometry, Task task, Split split, int ranks);
 
   [[nodiscard]] GridShape grid() const { return grid_; }

@@ -191,6 +191,16 @@ void Fbp::filter(const Share& share, const View<float>& projections,
   row_filter_.apply(own(view_weights_), projections, filtered);
 }
 
+Array<float> Fbp::filtered(const Share& share, Array<float> projections) const {
+  if (!widens()) {
+    filter(share, projections, projections);
+    return projections;
+  }
+  Array<float> widened(shape_of(projection_box(filtered_, share)), projections.device());
+  filter(share, projections, widened);
+  return widened;
+}
+
 void zero_uncovered(const Geometry& geometry, bool both_halves, Index first_slice,
                     const View<float>& slab) {
   const Orbit orbit = fit_orbit(geometry);

@@ -41,8 +41,6 @@ class Fbp {
   /// Of the filtered views, which for an offset scan are wider than the data.
   [[nodiscard]] const Geometry& filtered_geometry() const { return filtered_; }
 
-  [[nodiscard]] bool widens() const { return filtered_.columns > row_filter_.columns; }
-
   /// Beside the projections.
   [[nodiscard]] Index bytes(const Share& share) const;
 
@@ -50,7 +48,11 @@ class Fbp {
   void filter(const Share& share, const View<float>& projections,
               const View<float>& filtered) const;
 
+  /// The same, in place where that is possible.
+  [[nodiscard]] Array<float> filtered(const Share& share, Array<float> projections) const;
+
  private:
+  [[nodiscard]] bool widens() const { return filtered_.columns > row_filter_.columns; }
   std::vector<double> angle_steps(const Geometry& geometry, const Orbit& orbit,
                                   const FbpSettings& settings);
 

@@ -111,6 +111,13 @@ Index ProjectionReader::bytes(const Scan& scan, const Correction& correction, Ra
          filter;
 }
 
+Box ProjectionReader::box_in_file(const Scan& scan, const Correction& correction, Range views,
+                                  Range rows) {
+  return {views,
+          rows.empty() ? Range() : Reach(scan, correction, rows).read,
+          {0, scan.projections->shape()[2]}};
+}
+
 Array<float> ProjectionReader::mean_frame(const io::Source& frames, double otherwise) const {
   const Shape frame{batch_[1], batch_[2]};
   if (!frames) {
@@ -130,10 +137,12 @@ Array<float> ProjectionReader::mean_frame(const io::Source& frames, double other
 }
 
 Index ProjectionReader::read_frames(const io::ArraySource& source, Range numbers,
-                                    const View<float>& frames, Counted counted) const {
+                                    const View<float>& frames, Counted counted,
+                                    const View<const float>& fetched) const {
   const View<float> raw =
       correction_.zinger_threshold ? with_zingers_.part({0, numbers.size()}) : frames;
-  io::read_into(source, {numbers, reach_.read, {0, batch_[2]}}, raw);
+  fetched.given() ? copy(fetched, raw)
+                  : io::read_into(source, {numbers, reach_.read, {0, batch_[2]}}, raw);
   if (!correction_.zinger_threshold) return 0;
   return remove_zingers(static_cast<float>(*correction_.zinger_threshold), raw, frames, counted);
 }
@@ -147,7 +156,8 @@ void ProjectionReader::resample(const View<const float>& read, const View<float>
   bin_frames(binned, reach_.skipped, 1, 1, frames);
 }
 
-PixelFaults ProjectionReader::read(Range views, const View<float>& frames, Range counted) const {
+PixelFaults ProjectionReader::read(Range views, const View<float>& frames, Range counted,
+                                   const View<const float>& fetched) const {
   const Window& window = reach_.window;
   const auto file_pixel = [&](Index row) {
     return (window.rows.begin + row * window.bin_rows - reach_.read.begin) * batch_[2];
@@ -161,7 +171,7 @@ PixelFaults ProjectionReader::read(Range views, const View<float>& frames, Range
   const View<float> read = reach_.direct ? frames : read_.part({0, views.size()});
 
   PixelFaults faults{.pixels = views.size() * (in_file.end - in_file.first)};
-  faults.zingers = read_frames(*projections_, views, read, in_file);
+  faults.zingers = read_frames(*projections_, views, read, in_file, fetched);
   faults.non_finite = count_non_finite(read, in_file);
   if (absorbs) to_transmission(dark_, flat_, read);
   if (correction_.drift) remove_drift(*correction_.drift, read);

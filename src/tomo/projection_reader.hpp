@@ -65,9 +65,13 @@ class ProjectionReader {
   /// The most memory that it needs beside the frames.
   static Index bytes(const Scan& scan, const Correction& correction, Range rows, Index batch);
 
+  /// What `read` takes from the scan's projections.
+  static Box box_in_file(const Scan& scan, const Correction& correction, Range views, Range rows);
+
   /// Fills frames [view, row, column]. Non-finite and dead pixels are interpolated along their row.
-  /// Only the faults of the `counted` rows are returned.
-  [[nodiscard]] PixelFaults read(Range views, const View<float>& frames, Range counted) const;
+  /// Only the faults of the `counted` rows are returned. `fetched`, if given, holds the file's box.
+  [[nodiscard]] PixelFaults read(Range views, const View<float>& frames, Range counted,
+                                 const View<const float>& fetched = {}) const;
 
  private:
   /// Which rows of the file some rows need.
@@ -87,7 +91,8 @@ class ProjectionReader {
 
   /// Returns how many zingers it replaced.
   Index read_frames(const io::ArraySource& source, Range numbers, const View<float>& frames,
-                    Counted counted) const;  // NOLINT(*-use-nodiscard)
+                    Counted counted,
+                    const View<const float>& fetched = {}) const;  // NOLINT(*-use-nodiscard)
 
   /// From the file's rows of finite values to those asked for.
   void resample(const View<const float>& read, const View<float>& frames) const;

@@ -11,13 +11,30 @@ Index most_planes(const Share& share) {
   return std::max(share.rows.size(), share.slices.size());
 }
 
+/// A box as a part of `all`.
+Space space_of(Box box, const Box& all, Device device, const Communicator& holders) {
+  for (std::size_t axis = 0; axis < box.size(); ++axis)
+    box[axis] = box[axis].shifted(-all[axis].begin);
+  return {shape_of(box), device, holders, shape_of(all), box};
+}
+
+Share all_shares(const Geometry& geometry, const Share& one) {
+  return {{0, std::ssize(geometry.views)}, one.all_rows, one.all_slices};
+}
+
 }  // namespace
 
 Projector::Projector(const Geometry& geometry, const Share& share, const RankGrid& grid,
                      ProjectorSettings settings)
-    : LinearOperator({shape_of(volume_box(geometry, share)), settings.device, grid.column},
-                     {shape_of(projection_box(geometry, share)), settings.device, grid.all}),
-      same_slab_(grid.row) {
+    : LinearOperator(
+          space_of(volume_box(geometry, share), volume_box(geometry, all_shares(geometry, share)),
+                   settings.device, grid.column),
+          space_of(projection_box(geometry, share),
+                   projection_box(geometry, all_shares(geometry, share)), settings.device,
+                   share.partial ? grid.row : grid.all)),
+      same_slab_(grid.row),
+      lit_rows_{0, share.rows.size()} {
+  if (share.partial) same_views_ = grid.column;
   if (!is_about_z(geometry)) {
     RayGeometry rays = ray_geometry(geometry, share, settings.back);
     if (geometry.deformation) {
@@ -30,6 +47,7 @@ Projector::Projector(const Geometry& geometry, const Share& share, const RankGri
         settings.back == BackProjection::matched ? Precision::full : settings.precision);
   } else if (!share.views.empty()) {
     const RowMap map(geometry);
+    if (share.partial) lit_rows_ = map.rows_touching(share.slices).shifted(-share.rows.begin);
     slices_to_row_ = map.slices_to_row(share.slices, share.rows);
     rows_to_slice_ = map.rows_to_slice(share.slices, share.rows, settings.back);
     by_slices_ =
@@ -58,11 +76,14 @@ Index Projector::bytes(const Geometry& geometry, const Share& share, ProjectorSe
 
 void Projector::do_forward(const View<const float>& volume, const View<float>& projections) {
   if (by_rays_) by_rays_->forward(volume, projections, [&](double done) { report(done); });
-  if (!by_slices_) return;
-  for (const Range rows : pieces_of({0, projections.extent(1)}, planes_per_pass(volume.device()))) {
-    by_slices_->forward(volume, slices_to_row_, rows, projections);
-    report(static_cast<double>(rows.end) / static_cast<double>(projections.extent(1)));
+  if (by_slices_) {
+    if (lit_rows_.size() < projections.extent(1)) fill(projections, 0);
+    for (const Range rows : pieces_of(lit_rows_, planes_per_pass(volume.device()))) {
+      by_slices_->forward(volume, slices_to_row_, rows, projections);
+      report(static_cast<double>(rows.end) / static_cast<double>(lit_rows_.end));
+    }
   }
+  if (same_views_) same_views_->sum(projections);
 }
 
 void Projector::do_adjoint(const View<const float>& projections, const View<float>& volume) {

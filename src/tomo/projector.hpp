@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "kernels/tomo/ray_projector.hpp"
 #include "src/solve/linear_operator.hpp"
@@ -19,7 +20,7 @@ struct ProjectorSettings {
 /// Maps a slab of the volume [z, y, x] to a range of views and rows [view, row, column], by the
 /// slice projector where the geometry allows it and otherwise by the ray projector.
 /// The adjoint sums over the grid's row of ranks: each finished part's sum runs while the next part
-/// is computed.
+/// is computed. Partial projections are summed over its column.
 class Projector final : public LinearOperator<float> {
  public:
   Projector(const Geometry& geometry, const Share& share, const RankGrid& grid,
@@ -38,6 +39,8 @@ class Projector final : public LinearOperator<float> {
   void report(double done) const;
 
   Communicator same_slab_;
+  std::optional<Communicator> same_views_;  ///< for partial projections
+  Range lit_rows_;                          ///< of its own, those that the slab casts a shadow on
   PlaneBlend slices_to_row_{};
   PlaneBlend rows_to_slice_{};
   std::unique_ptr<SliceProjector> by_slices_;  ///< null too where the share has no views

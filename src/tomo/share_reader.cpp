@@ -14,47 +14,62 @@ ShareReader::ShareReader(const Scan& scan, const Correction& correction,
       for_rings_(shares),
       final_(std::move(shares)) {
   if (!ring_window && !correction.paganin_strength) return;
-  const Range views{0, scan.projections->shape()[0]};
+  Range views;
   Range rows;
-  for (const Share& share : final_) rows = hull_of(rows, share.rows);
+  Range new_rows;
+  for (const Share& share : final_) {
+    views = hull_of(views, share.views);
+    rows = hull_of(rows, share.rows);
+    new_rows = hull_of(new_rows, share.new_rows);
+  }
   const auto ranks = static_cast<int>(final_.size());
   for (int rank = 0; rank < ranks; ++rank) {
-    as_read_[rank] = {share_of(views, ranks, rank), rows, {}};
+    as_read_[rank] = {share_of(views, ranks, rank), rows, {}, new_rows};
     for_rings_[rank] = ring_window ? Share{views, share_of(rows, ranks, rank), {}} : as_read_[rank];
   }
+  passes_on_ = ranks > 1 && (ring_window || boxes(as_read_) != boxes(final_));
+}
+
+Box ShareReader::box_of(const Share& share) const {
+  return {share.views, share.rows, {0, correction_.window_on(scan_).width()}};
 }
 
 std::vector<Box> ShareReader::boxes(const std::vector<Share>& shares) const {
-  const Range columns{0, correction_.window_on(scan_).width()};
   std::vector<Box> all;
   all.reserve(shares.size());
-  for (const Share& share : shares) all.push_back({share.views, share.rows, columns});
+  for (const Share& share : shares) all.push_back(box_of(share));
   return all;
 }
 
+Box ShareReader::box_in_file(int rank) const {
+  return ProjectionReader::box_in_file(scan_, correction_, as_read_[rank].views,
+                                       as_read_[rank].rows);
+}
+
 Index ShareReader::bytes(int rank) const {
-  const Shape read = shape_of(boxes(as_read_)[rank]);
-  const Shape between = shape_of(boxes(for_rings_)[rank]);
+  const Shape read = shape_of(box_of(as_read_[rank]));
+  const Shape between = shape_of(box_of(for_rings_[rank]));
   const Range rows = as_read_[rank].rows;
   const Index batch = std::min(ProjectionReader::usual_batch(scan_, correction_, rows), read[0]);
   const Index working = std::max(ProjectionReader::bytes(scan_, correction_, rows, batch),
                                  ring_window_ ? ring_removal_bytes(between) : 0);
-  if (boxes(as_read_) == boxes(final_)) return working;
+  if (!passes_on_) return working;
   return working + std::max(element_count(read), element_count(between)) * Index{sizeof(float)};
 }
 
 CorrectedShare ShareReader::read(const Communicator& ranks, Device device,
-                                 const std::function<void(double)>& progress) const {
+                                 const std::function<void(double)>& progress,
+                                 const View<const float>& fetched) const {
   const Share& own = as_read_[ranks.rank()];
-  CorrectedShare result{{shape_of(boxes(as_read_)[ranks.rank()]), device}, {}};
+  CorrectedShare result{{shape_of(box_of(own)), device}, {}};
   Array<float>& frames = result.projections;
   if (frames.size() > 0) {
     const Index batch =
         std::min(ProjectionReader::usual_batch(scan_, correction_, own.rows), own.views.size());
     const ProjectionReader reader(scan_, correction_, own.rows, batch, device);
     for (const Range views : pieces_of({0, own.views.size()}, batch)) {
-      result.faults.add(
-          reader.read(views.shifted(own.views.begin), frames.part(views), own.new_rows));
+      result.faults.add(reader.read(views.shifted(own.views.begin), frames.part(views),
+                                    own.new_rows, fetched.given() ? fetched.part(views) : fetched));
       progress(static_cast<double>(views.end) / static_cast<double>(own.views.size()));
     }
   }

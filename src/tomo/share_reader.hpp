@@ -23,11 +23,17 @@ class ShareReader {
   /// The most memory that a rank needs beside its share.
   [[nodiscard]] Index bytes(int rank) const;
 
-  /// Reports the share of the reading that is done. Collective.
+  /// What a rank reads of the scan's projections.
+  [[nodiscard]] Box box_in_file(int rank) const;
+
+  /// Reports the share of the reading that is done. `fetched`, if given, holds that box.
+  /// Collective.
   [[nodiscard]] CorrectedShare read(const Communicator& ranks, Device device,
-                                    const std::function<void(double)>& progress) const;
+                                    const std::function<void(double)>& progress,
+                                    const View<const float>& fetched = {}) const;
 
  private:
+  [[nodiscard]] Box box_of(const Share& share) const;
   [[nodiscard]] std::vector<Box> boxes(const std::vector<Share>& shares) const;
 
   const Scan& scan_;
@@ -36,6 +42,7 @@ class ShareReader {
   std::vector<Share> as_read_;
   std::vector<Share> for_rings_;
   std::vector<Share> final_;
+  bool passes_on_ = false;
 };
 
 }  // namespace ff::tomo

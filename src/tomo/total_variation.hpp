@@ -29,6 +29,7 @@ class TotalVariationMethod final : public IterativeMethod {
 
   double step() override { return fista_.step(); }
   [[nodiscard]] bool converged() const override { return fista_.converged(); }
+  void visit(State& state) override { fista_.visit(state); }
 
  private:
   /// The largest magnitude of mv A' mp `residual_`.

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "comm/sum_channel.hpp"
+#include "comm/transport.hpp"
 #include "kernels/core/device.hpp"
 #include "kernels/core/vector_ops.hpp"
 #include "tests/support/testing.hpp"

@@ -286,6 +286,27 @@ TEST_P(Showcase, BenchChecksItsHolograms) {
   EXPECT_THAT(operations, ElementsAre("field", "host", "physical", "field", "host", "physical"));
 }
 
+TEST_P(Showcase, BenchTimesRanksAndShares) {
+  const Words bench{"bench",    "T1", "T2",          "M2",     "E1",        "H1",
+                    "--shrink", "16", "--overwrite", "--json", "times.json"};
+  ASSERT_THAT(fourfold(bench, 3), Succeeded());
+  const nlohmann::json real = nlohmann::json::parse(read_text(folder / "times.json"));
+  ASSERT_THAT(fourfold(bench + Words{"--share-of", "3"}), Succeeded());
+  const nlohmann::json played = nlohmann::json::parse(read_text(folder / "times.json"));
+  ASSERT_EQ(real.size(), played.size());
+  for (std::size_t row = 0; row < real.size(); ++row) {
+    SCOPED_TRACE(real[row].dump());
+    EXPECT_EQ(real[row].at("ranks"), 3);
+    EXPECT_EQ(played[row].at("share_of"), 3);
+    EXPECT_EQ(real[row].at("exchanged_bytes"), played[row].at("exchanged_bytes"));
+    // A ring sends 2 (P - 1) / P of the 32^3 floats.
+    if (real[row].at("workload") == "T2" && real[row].at("operation") == "back") {
+      EXPECT_NEAR(real[row].at("exchanged_bytes").get<double>(), 4.0 / 3 * 4 * 32 * 32 * 32, 16);
+    }
+  }
+  EXPECT_THAT(fourfold(bench + Words{"--share-of", "3"}, 2), Refused("without mpirun"));
+}
+
 TEST_P(Showcase, MoreRanksThanGpusAreRefusedOnlyOnGpus) {
   const Words job{program(), "tomo",   "simulate", "--dry-run",
                   "-o",      "out.h5", "--device", testing::PrintToString(device())};

@@ -144,7 +144,7 @@ TEST_P(Tomo, ADamagedShareEndsAllRanksWithOneMessage) {
 TEST_P(Tomo, AJobThatCannotFitIsRefusedAtOnce) {
   write_npy(folder / "a.npy", {2, 2, 2}, counting(8));
   EXPECT_THAT(fourfold({"tomo", "recon", "a.npy", "--angle-range", "0,180", "--shape",
-                        "60000,60000,60000", "-o", "out.h5"},
+                        "60000,60000,60000", "--method", "cgls", "-o", "out.h5"},
                        2),
               Refused("does not fit in memory"));
   EXPECT_EQ(folder.names(), Words{"a.npy"});

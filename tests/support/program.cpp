@@ -73,11 +73,12 @@ Index occurrences(const std::string& text, const std::string& part) {
   return count;
 }
 
-Outcome InFolder::run_on(Device device, const Words& arguments, int ranks) const {
+Outcome InFolder::run_on(Device device, const Words& arguments, int ranks,
+                         const Words& wrapper) const {
   const Words where =
       device == Device::cuda ? Words{"--device", "cuda", "--share-gpus"} : Words{"--device", "cpu"};
-  return run_in(folder.path(),
-                (ranks > 0 ? mpirun(ranks) : Words{}) + Words{program()} + arguments + where);
+  return run_in(folder.path(), (ranks > 0 ? mpirun(ranks) : Words{}) + wrapper + Words{program()} +
+                                   arguments + where);
 }
 
 Values DeviceCommandTest::result(const Words& arguments, int ranks,
@@ -85,6 +86,30 @@ Values DeviceCommandTest::result(const Words& arguments, int ranks,
   const Outcome outcome = fourfold(arguments + Words{"-o", "out.h5", "--overwrite"}, ranks);
   if (outcome.exit_code != 0) throw std::runtime_error(testing::PrintToString(outcome));
   return read_array(folder / ("out.h5:" + dataset));
+}
+
+Words SmallJobTest::on_simulated(const std::string& problem, const Words& simulation,
+                                 const std::string& verb) const {
+  const Words command{problem, "simulate", "-o", "in.h5", "--overwrite", "--no-preview"};
+  EXPECT_THAT(run_on(Device::cpu, command + simulation, 0), Succeeded());
+  return {problem, verb, "in.h5"};
+}
+
+Words SmallJobTest::tomo(const Words& simulation) const {
+  return on_simulated("tomo", simulation, "recon");
+}
+
+Words SmallJobTest::mri(const Words& simulation) const {
+  return on_simulated("mri", Words{"--shape", "40,40", "--coils", "8"} + simulation, "recon");
+}
+
+Words SmallJobTest::emc(const Words& simulation) const {
+  return on_simulated(
+      "emc", Words{"--side", "24", "--speckles", "3", "--frames", "300"} + simulation, "recon");
+}
+
+Words SmallJobTest::holo() const {
+  return on_simulated("holo", {"--grid", "4,4", "--shape", "24,32"}, "make");
 }
 
 Values SimulatedScanTest::simulate(const Words& options) const {

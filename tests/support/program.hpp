@@ -40,8 +40,9 @@ MATCHER_P(Refused, cause, "exits with 2 and one error that contains " + std::str
 /// Each test works in a folder of its own.
 class InFolder {
  protected:
-  /// With no ranks given, it runs without mpirun.
-  [[nodiscard]] Outcome run_on(Device device, const Words& arguments, int ranks) const;
+  /// With no ranks given, it runs without mpirun. Each rank is started through `wrapper`.
+  [[nodiscard]] Outcome run_on(Device device, const Words& arguments, int ranks,
+                               const Words& wrapper = {}) const;
 
   Scratch folder;
 };
@@ -62,6 +63,21 @@ class DeviceCommandTest : public OnDevice, public InFolder {
   /// Runs a command that must succeed, and returns a dataset of its result, out.h5.
   [[nodiscard]] Values result(const Words& arguments, int ranks = 0,
                               const std::string& dataset = "/volume") const;
+};
+
+/// Jobs of each problem, on small inputs.
+class SmallJobTest : public DeviceCommandTest {
+ protected:
+  /// Each simulates its input, and returns the start of a command that reads it.
+  [[nodiscard]] Words tomo(const Words& simulation = {"--shape", "12,32,32", "--views",
+                                                      "40"}) const;
+  [[nodiscard]] Words mri(const Words& simulation = {}) const;
+  [[nodiscard]] Words emc(const Words& simulation = {}) const;
+  [[nodiscard]] Words holo() const;
+
+ private:
+  [[nodiscard]] Words on_simulated(const std::string& problem, const Words& simulation,
+                                   const std::string& verb) const;
 };
 
 class SimulatedScanTest : public DeviceCommandTest {

@@ -32,7 +32,7 @@ class NormalSolvers : public OnDevice {
   }
 
   static History run(IterativeMethod& method, Index steps) {
-    return iterate(method, device(), steps, [](const History&) {});
+    return iterate(method, device(), steps);
   }
 };
 FF_ON_BOTH_DEVICES(NormalSolvers);

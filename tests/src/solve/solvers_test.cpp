@@ -78,7 +78,7 @@ class Solvers : public OnDevice {
     const Array<float> on_solution = upload(solution_mask, device());
     const Array<float> on_data = upload(data_mask, device());
     Method method(matrix, b, x, {on_solution, on_data, bounds}, settings...);
-    history = iterate(method, device(), steps, [](const History&) {});
+    history = iterate(method, device(), steps);
     return download(x);
   }
 
@@ -142,7 +142,7 @@ TEST_P(Solvers, CglsSolvesComplexProblems) {
   complex_matrix.forward(x, b);
   fill(as_floats(x), 0);
   Cgls<Complex> method(complex_matrix, b, x, {});
-  iterate(method, device(), 14, [](const History&) {});
+  iterate(method, device(), 14);
   EXPECT_LT(distance(download(as_floats(x)), truth), 1e-5);
 }
 

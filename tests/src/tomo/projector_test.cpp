@@ -181,7 +181,7 @@ TEST(Decompositions, PreferSlabsWhereThereAreEnoughSlices) {
   EXPECT_EQ(grid(256, 255, Task::iterate, 8), std::pair(1, 8));
   EXPECT_EQ(grid(256, 255, Task::backproject, 8), std::pair(8, 1));
   EXPECT_THAT(
-      refusal([] { Decomposition(scan({4, 8, 8}, 10, 5, 8), Task::iterate, Split::slabs, 2); }),
+      refusal([] { Decomposition(scan({4, 8, 8}, 10, 5, 8), Task::couple, Split::slabs, 2); }),
       HasSubstr("--split angles"));
 }
 

@@ -1,0 +1,36 @@
+#include "comm/launcher.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "comm/communicator.hpp"
+
+namespace ff {
+
+Index launcher_count(const char* variable) {
+  const char* const text = std::getenv(variable);
+  return text == nullptr ? 0 : std::strtol(text, nullptr, 10);
+}
+
+bool started_by_mpirun() {
+  return launcher_count("OMPI_COMM_WORLD_SIZE") > 0;
+}
+
+void leave_step_without_pmix() {
+#ifdef OPEN_MPI
+  if (std::getenv("PMIX_RANK") == nullptr && std::getenv("PMI_RANK") == nullptr)
+    unsetenv("SLURM_STEP_ID");
+#endif
+}
+
+void refuse_unjoined_tasks() {
+  const Index tasks = launcher_count("SLURM_STEP_NUM_TASKS");
+  if (tasks <= 1 || Communicator::world().size() > 1) return;
+  throw InputError(
+      fmt::format("srun started {} tasks, but MPI did not join them, so each would run the whole "
+                  "job.\nUse srun --mpi=pmix, or mpirun.",
+                  tasks));
+}
+
+}  // namespace ff

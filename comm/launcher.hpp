@@ -1,0 +1,20 @@
+// What mpirun and SLURM tell a rank through its environment.
+#pragma once
+
+#include "kernels/core/array.hpp"
+
+namespace ff {
+
+/// The number in a variable, or 0 where there is none.
+Index launcher_count(const char* variable);
+
+bool started_by_mpirun();
+
+/// Before MPI starts. In a step without PMIx, Open MPI 4 would abort; this makes each task a job of
+/// its own, as in Open MPI 5.
+void leave_step_without_pmix();
+
+/// Throws InputError where a launcher has started several tasks that each think they are alone.
+void refuse_unjoined_tasks();
+
+}  // namespace ff

@@ -1,0 +1,65 @@
+#include <exception>
+
+#include "comm/time_account.hpp"
+#include "comm/transport.hpp"
+
+namespace ff {
+namespace {
+
+class MpiTransport final : public Transport {
+ public:
+  explicit MpiTransport(MPI_Comm ranks) {
+    mpi = ranks;
+    if (mpi == MPI_COMM_SELF) return;  // any thread may make this one
+    MPI_Comm_rank(mpi, &rank);
+    MPI_Comm_size(mpi, &size);
+  }
+  MpiTransport(const MpiTransport&) = delete;
+  MpiTransport& operator=(const MpiTransport&) = delete;
+
+  // Freeing is collective, and a rank that fails may be alone in that.
+  ~MpiTransport() override {
+    const bool owned = mpi != MPI_COMM_WORLD && mpi != MPI_COMM_SELF;
+    if (owned && std::uncaught_exceptions() == 0) MPI_Comm_free(&mpi);
+  }
+
+  void reduce(Reduction reduction, std::span<double> values) override {
+    MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
+                  reduction == Reduction::sum ? MPI_SUM : MPI_MIN, mpi);
+  }
+
+  std::vector<std::string> gather_all(const std::string& text) override {
+    const auto length = static_cast<int>(text.size());
+    std::vector<int> lengths(size);
+    MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, mpi);
+    std::vector<int> starts(size);
+    std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
+    std::string joined(starts.back() + lengths.back(), '\0');
+    MPI_Allgatherv(text.data(), length, MPI_CHAR, joined.data(), lengths.data(), starts.data(),
+                   MPI_CHAR, mpi);
+    std::vector<std::string> texts(size);
+    for (int other = 0; other < size; ++other)
+      texts[other] = joined.substr(starts[other], lengths[other]);
+    return texts;
+  }
+
+  std::unique_ptr<Transport> split(int colour) override {
+    MPI_Comm part = MPI_COMM_NULL;
+    MPI_Comm_split(mpi, colour, rank, &part);
+    return mpi_transport(part);
+  }
+
+  std::unique_ptr<Channel> open(Device device) override {
+    return dispatch(device, [&](auto backend) { return open_channel(backend, mpi); });
+  }
+
+  [[nodiscard]] double clock() const override { return steady_seconds(); }
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> mpi_transport(MPI_Comm ranks) {
+  return std::make_unique<MpiTransport>(ranks);
+}
+
+}  // namespace ff

@@ -1,0 +1,45 @@
+#include "comm/time_account.hpp"
+
+#include <chrono>
+#include <utility>
+
+namespace ff {
+namespace {
+
+struct Ledger {
+  TimeAccount spent{};
+  Activity activity = Activity::computing;
+  double since = steady_seconds();
+
+  void turn_to(Activity next) {
+    const double now = steady_seconds();
+    spent.at(static_cast<std::size_t>(activity)) += now - std::exchange(since, now);
+    activity = next;
+  }
+};
+
+Ledger& ledger() {
+  thread_local Ledger own;
+  return own;
+}
+
+}  // namespace
+
+Spending::Spending(Activity activity) : outermost_(ledger().activity == Activity::computing) {
+  if (outermost_) ledger().turn_to(activity);
+}
+
+Spending::~Spending() {
+  if (outermost_) ledger().turn_to(Activity::computing);
+}
+
+TimeAccount take_time_account() {
+  ledger().turn_to(ledger().activity);
+  return std::exchange(ledger().spent, {});
+}
+
+double steady_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace ff

@@ -1,0 +1,56 @@
+// What carries a group's collectives.
+#pragma once
+
+#include <mpi.h>
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/core/array.hpp"
+
+namespace ff {
+
+/// In place. An array's pieces are its equal parts, one for each rank in order.
+enum class Collective : std::uint8_t {
+  sum,           ///< every rank gets the sum
+  sum_pieces,    ///< each gets the sum of its own piece, and the rest is undefined
+  gather_pieces  ///< each gives its own piece, and gets all
+};
+
+/// Carries the arrays of one device.
+class Channel {
+ public:
+  virtual ~Channel() = default;
+  virtual void start(Collective collective, const View<float>& values) = 0;
+  virtual void finish() = 0;
+};
+
+enum class Reduction : std::uint8_t { sum, least };
+
+class Transport {
+ public:
+  virtual ~Transport() = default;
+
+  virtual void reduce(Reduction reduction, std::span<double> values) = 0;
+  virtual std::vector<std::string> gather_all(const std::string& text) = 0;
+  virtual std::unique_ptr<Transport> split(int colour) = 0;
+  virtual std::unique_ptr<Channel> open(Device device) = 0;
+
+  /// Runs while this rank does.
+  [[nodiscard]] virtual double clock() const = 0;
+
+  int rank = 0;
+  int size = 1;
+  MPI_Comm mpi = MPI_COMM_NULL;  ///< where the ranks are MPI's
+};
+
+/// MPI counts with int, and copies a message once more; so longer arrays go in pieces of this many.
+constexpr Index mpi_piece = Index{1} << 24;
+
+std::unique_ptr<Transport> mpi_transport(MPI_Comm ranks);
+std::unique_ptr<Channel> open_channel(Cpu, MPI_Comm ranks);
+std::unique_ptr<Channel> open_channel(Cuda, MPI_Comm ranks);
+
+}  // namespace ff

@@ -1,0 +1,121 @@
+#include "jobs/job_identity.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <nlohmann/json.hpp>
+
+#include "jobs/job_file.hpp"
+#include "src/io/open_array.hpp"
+#include "src/io/word_file.hpp"
+
+namespace ff::jobs {
+namespace {
+
+/// More would hold up a job that has been told to stop.
+constexpr Index most_bytes_read = Index{1} << 28;
+
+/// Files are known by their size and checksum, and so may be renamed or copied. Beyond the bytes
+/// that are read, smallest file first, the time of their last change stands in for the checksum.
+std::map<io::Path, std::string> marks_of(const std::set<io::Path>& inputs) {
+  std::map<io::Path, std::string> marks;
+  std::multimap<Index, std::pair<io::Path, std::time_t>> by_size;
+  for (const io::Path& input : inputs) {
+    struct stat facts{};
+    if (stat(input.c_str(), &facts) == 0 && marks.emplace(canonical(input), "").second)
+      by_size.insert({facts.st_size, {canonical(input), facts.st_mtime}});
+  }
+  Index total = 0;
+  for (auto next = by_size.begin(); next != by_size.end();) {
+    const Index size = next->first;
+    total += size * static_cast<Index>(by_size.count(size));
+    for (const auto end = by_size.upper_bound(size); next != end; ++next) {
+      const auto& [path, changed] = next->second;
+      marks[path] =
+          total > most_bytes_read
+              ? fmt::format("{} bytes, changed at {}", size, changed)
+              : fmt::format("{} bytes, checksum {:x}", size,
+                            io::WordFile(path, io::WordFile::Mode::read).checksum_of(0, size));
+    }
+  }
+  return marks;
+}
+
+std::string advice_on_time(const std::string& mark) {
+  return mark.find("changed at") == std::string::npos
+             ? ""
+             : " (a copy of a large input must keep its time, as with cp -p)";
+}
+
+}  // namespace
+
+JobIdentity::JobIdentity(const std::string& command, const Options& options)
+    : settings_{{"command", command}} {
+  const io::InputLog& log = io::input_log();
+  std::ranges::set_difference(log.files, log.settings, std::inserter(inputs_, inputs_.end()));
+  for (const Option& option : options.all()) {
+    if (option.is_incidental || !option.is_recorded) continue;
+    const Value value = option.get();
+    if (!option.is_path) {
+      settings_[option.name] = value_text(option);
+    } else if (const auto* const one = std::get_if<std::string>(&value)) {
+      paths_[option.name] = {*one};
+    } else {
+      paths_[option.name] = std::holds_alternative<Texts>(value) ? std::get<Texts>(value) : Texts();
+    }
+  }
+}
+
+const std::string& JobIdentity::text() {
+  if (!text_.empty()) return text_;
+  const std::map<io::Path, std::string> marks = marks_of(inputs_);
+  nlohmann::json identity{{"settings", settings_},
+                          {"named", nlohmann::json::object()},
+                          {"files", nlohmann::json::array()}};
+  for (const auto& [option, names] : paths_) {
+    std::string named;
+    for (const std::string& name : names) {
+      const io::ArrayName array(name);
+      std::error_code ignored;
+      const auto mark = marks.find(canonical(array.file, ignored));
+      named += (mark == marks.end() ? array.file.filename().string() : mark->second) +
+               array.dataset + ";";
+    }
+    identity["named"][option] = named;
+  }
+  for (const auto& [path, mark] : marks)
+    identity["files"].push_back({mark, path.filename().string()});
+  text_ = identity.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return text_;
+}
+
+std::optional<std::string> JobIdentity::difference_from(const std::string& earlier) {
+  using Table = std::map<std::string, std::string>;
+  using Files = std::vector<std::pair<std::string, std::string>>;
+  const nlohmann::json then = nlohmann::json::parse(earlier);
+  const nlohmann::json now = nlohmann::json::parse(text());
+  Table settings = now.at("settings");
+  const std::string command = then.at("settings").at("command");
+  if (command != settings["command"]) return "it is of " + command;
+  for (const auto& [name, value] : then.at("settings").get<Table>()) {
+    if (value == settings[name]) continue;
+    const auto shown = [](const std::string& text) { return text.empty() ? "not given" : text; };
+    return fmt::format("--{} was {}, and is now {}", name, shown(value), shown(settings[name]));
+  }
+  Table named = now.at("named");
+  for (const auto& [name, mark] : then.at("named").get<Table>()) {
+    if (mark != named[name])
+      return fmt::format("the input \"{}\" was another{}", name, advice_on_time(mark));
+  }
+  std::multiset<std::string> present;
+  for (const auto& [mark, name] : now.at("files").get<Files>()) present.insert(mark);
+  for (const auto& [mark, name] : then.at("files").get<Files>()) {
+    if (!present.extract(mark))
+      return fmt::format("the input {} has changed, or is not read now{}", name,
+                         advice_on_time(mark));
+  }
+  if (!present.empty()) return fmt::format("it read {} fewer file(s)", present.size());
+  return std::nullopt;
+}
+
+}  // namespace ff::jobs

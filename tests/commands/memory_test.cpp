@@ -1,0 +1,109 @@
+// Jobs under a limit on memory.
+#include <regex>
+
+#include "tests/support/program.hpp"
+
+namespace ff::test {
+namespace {
+
+/// The first size that follows a pattern, in bytes.
+double bytes_after(const std::string& text, const std::string& pattern) {
+  std::smatch found;
+  if (!std::regex_search(text, found, std::regex(pattern + "([0-9.]+) ([kMG])B")))
+    throw std::runtime_error("no size in: " + text);
+  return std::stod(found[1]) * std::pow(1000, 1 + std::string("kMG").find(found[2]));
+}
+
+class QuarterMemory : public SmallJobTest {
+ protected:
+  [[nodiscard]] Words limit_for(const Words& job, double fraction = 0.25) const {
+    const double need =
+        bytes_after(fourfold(job + Words{"-o", "none.h5", "--dry-run"}).out, "rank 0: .*; ");
+    return {"--memory-limit", std::to_string(std::llround(need * fraction))};
+  }
+
+  /// Returns what the limited job printed.
+  [[nodiscard]] std::string same_within(const Words& limit, const Words& job, int ranks,
+                                        const std::string& dataset) const {
+    SCOPED_TRACE(testing::PrintToString(job + limit) + " on " + std::to_string(ranks));
+    const Values free = result(job, 0, dataset);
+    const Outcome outcome = fourfold(job + limit + Words{"-o", "limited.h5", "--overwrite"}, ranks);
+    EXPECT_THAT(outcome, Succeeded());
+    EXPECT_LE(bytes_after(outcome.out, "peak memory "),
+              std::stod(limit[1]) * 1.005);  // it is printed in 3 digits
+    EXPECT_LT(distance(read_array(folder / ("limited.h5:" + dataset)), free), 1e-4);
+    return outcome.out;
+  }
+
+  void expect_streaming(const Words& job, int ranks = 0) const {
+    EXPECT_THAT(same_within(limit_for(job), job, ranks, "/volume"), HasSubstr("streaming: "));
+  }
+
+  /// The job is refused on one rank, and runs on as many as that advises.
+  void expect_good_advice(const Words& job, const std::string& dataset) const {
+    const Words limit = limit_for(job);
+    const Outcome outcome = fourfold(job + limit + Words{"-o", "none.h5"});
+    ASSERT_THAT(outcome, Refused("does not fit in memory: rank 0 needs"));
+    std::smatch found;
+    ASSERT_TRUE(
+        std::regex_search(outcome.errors, found, std::regex("([0-9]+) ranks with .* would do")))
+        << outcome;
+    EXPECT_THAT(same_within(limit, job, std::stoi(found[1]), dataset),
+                testing::Not(HasSubstr("streaming")));
+  }
+
+  Words exact{"--precision", "full"};
+  Words tall{"--shape", "600,48,48", "--views", "60"};
+  Words cone{"--source-distance", "1500", "--detector-distance", "100"};
+};
+
+TEST_P(QuarterMemory, ParallelScansStream) {
+  const Words job = tomo(tall) + exact;
+  expect_streaming(job);
+  expect_streaming(job + Words{"--rings", "sort", "--ring-window", "5", "--zingers", "0.1"}, 2);
+  expect_streaming(job + Words{"--method", "sirt", "--iterations", "3"}, 3);
+  const Words project =
+      Words{"tomo", "project", "in.h5:/truth", "--views", "700", "--angle-range", "0,180"} + exact;
+  EXPECT_THAT(same_within(limit_for(project), project, 0, "/projections"), HasSubstr("700 views"));
+}
+
+TEST_P(QuarterMemory, ConeScansStream) {
+  const Words job = tomo(tall + cone + Words{"--angle-range", "0,360"}) + exact + cone;
+  expect_streaming(job);
+  expect_streaming(job, 2);
+}
+
+TEST_P(QuarterMemory, SlabsLetAnyGeometryFitOnMoreRanks) {
+  const Words job = tomo(tall + cone + Words{"--angle-range", "0,360"}) + exact + cone +
+                    Words{"--iterations", "2"};
+  expect_good_advice(job + Words{"--method", "sirt"}, "/volume");
+}
+
+TEST_P(QuarterMemory, MriSaysWhatDoesNotFit) {
+  const Words job = mri();
+  EXPECT_THAT(fourfold(job + limit_for(job) + Words{"-o", "out.h5"}),
+              testing::AllOf(Refused("for coils 0-7"), Refused("would do")));
+}
+
+TEST_P(QuarterMemory, EmcTakesFewerFramesAtOnceOrMoreRanks) {
+  const Words job = emc() + exact + Words{"--num-div", "6", "--iterations", "2"};
+  EXPECT_THAT(same_within(limit_for(job, 0.9), job, 0, "/intens"), HasSubstr("2 iteration(s)"));
+  expect_good_advice(job, "/intens");
+}
+
+TEST_P(QuarterMemory, HologramsNeedMoreRanks) {
+  expect_good_advice(holo() + Words{"--frames", "60", "--no-preview"}, "/field");
+}
+
+TEST_P(QuarterMemory, ALimitMustBeASize) {
+  const Words job = tomo() + Words{"-o", "out.h5", "--dry-run", "--memory-limit"};
+  for (const char* const size : {"16GB", "1.5 GiB", "800m", "2e9"})
+    EXPECT_THAT(fourfold(job + Words{size}), Succeeded());
+  for (const char* const size : {"16", "1,5GB", "much", "1PB"})
+    EXPECT_THAT(fourfold(job + Words{size}), Refused("such as 16GB"));
+}
+
+FF_ON_BOTH_DEVICES(QuarterMemory);
+
+}  // namespace
+}  // namespace ff::test

@@ -1,0 +1,17 @@
+// Stops the program on its way.
+#pragma once
+
+#include "tests/support/program.hpp"
+
+namespace ff::test {
+
+/// Starts a rank with USR1 already pending, so that it stops after its first piece of work.
+inline Words told_to_stop() {
+  return {"env", "--block-signal=USR1", "bash", "-c", "kill -USR1 $$; exec \"$@\"", "rank"};
+}
+
+MATCHER(Stopped, "") {
+  return arg.exit_code == 75 && occurrences(arg.out, "--resume goes on from") == 1;
+}
+
+}  // namespace ff::test
