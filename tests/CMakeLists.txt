@@ -44,7 +44,9 @@ add_executable(fourfold_library_tests
 target_link_libraries(fourfold_library_tests PRIVATE fourfold_test_support fourfold_jobs)
 
 add_executable(fourfold_command_tests
+  commands/accident_test.cpp
   commands/bad_input_test.cpp
+  commands/checkpoint_test.cpp
   commands/conventions_test.cpp
   commands/emc_bad_input_test.cpp
   commands/emc_references_test.cpp
@@ -52,6 +54,7 @@ add_executable(fourfold_command_tests
   commands/engine_test.cpp
   commands/holo_references_test.cpp
   commands/holo_test.cpp
+  commands/memory_test.cpp
   commands/mri_references_test.cpp
   commands/mri_test.cpp
   commands/references_test.cpp
@@ -85,4 +88,11 @@ foreach(ranks 2 3 4)
       $<TARGET_FILE:fourfold_library_tests> --gtest_filter=Ranks*)
   set_tests_properties(Ranks.${ranks} PROPERTIES
     ENVIRONMENT "${mpi_environment}" PROCESSORS ${ranks} TIMEOUT 600)
+endforeach()
+
+# These need root and namespaces, and say why where they skip.
+foreach(name full_disk slurm two_hosts)
+  add_test(NAME Cluster.${name}
+    COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/cluster/${name}_test.sh $<TARGET_FILE:fourfold>)
+  set_tests_properties(Cluster.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endforeach()

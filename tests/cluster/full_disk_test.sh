@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# Lets a small disk of its own fill up under a job that has a checkpoint and an earlier result.
+# shellcheck source=tests/cluster/common.sh
+source "$(dirname "$0")/common.sh"
+isolate "$@"
+fourfold=$1
+cd "$folder"
+mkdir disk
+mount -t tmpfs -o size=4m tmpfs disk || skip "this machine allows no mounts"
+trap 'umount -l "$folder/disk"; clean_up' EXIT
+
+"$fourfold" tomo simulate --shape 8,96,96 --views 96 -o scan.h5 --quiet
+job=("$fourfold" tomo recon scan.h5 --method cgls --iterations 200 --no-preview --overwrite -o disk/out.h5)
+ranks=(timeout 120 mpirun --oversubscribe -n 2)
+# shellcheck disable=SC2016 # each rank's shell expands these
+told_to_stop=(env --block-signal=USR1 bash -c 'kill -USR1 $$; exec "$@"' rank)
+
+# expect EXIT_CODE TEXT COMMAND...
+expect() {
+  local status=0
+  "${@:3}" &>run.log || status=$?
+  ((status == $1)) || fail "${*:3} gave $status"
+  says run.log "$2"
+}
+
+fill_all_but() {
+  head -c "$1" /dev/zero >disk/spare
+  cat /dev/zero >>disk/filler 2>/dev/null || true
+  rm disk/spare
+}
+
+nothing_is_harmed() {
+  cmp earlier/out.h5 disk/out.h5 || fail "the earlier result has changed"
+  cmp earlier/out.h5.checkpoint disk/out.h5.checkpoint || fail "the checkpoint has changed"
+}
+
+expect 0 wrote "${ranks[@]}" "${job[@]}" --export unbroken.npy
+expect 75 "stopped on a signal" "${ranks[@]}" "${told_to_stop[@]}" "${job[@]}"
+cp -r disk earlier
+job+=(--resume)
+
+# There is room for the result, but not for a checkpoint.
+fill_all_but 400000
+expect 2 "No space left" "${ranks[@]}" "${told_to_stop[@]}" "${job[@]}"
+nothing_is_harmed
+
+# The rest goes while the job runs.
+"${ranks[@]}" "${job[@]}" &>filling.log &
+wait_until "the job computes" grep -q "done already" filling.log
+pkill -STOP -x fourfold
+fill_all_but 0
+pkill -CONT -x fourfold
+! wait $! || fail "the job claims a result on a full disk"
+says filling.log "fourfold: error: cannot write"
+nothing_is_harmed
+
+expect 2 "free" "${ranks[@]}" "${job[@]}"
+nothing_is_harmed
+
+# A job outlives checkpoints that fail.
+rm disk/filler
+fill_all_but 400000
+expect 0 "the job goes on" "${ranks[@]}" "${job[@]}" --checkpoint-every 0 --export out.npy
+says run.log "1 step(s) are done already"
+rm disk/filler
+cmp unbroken.npy out.npy || fail "the result is not that of the unbroken run"
+[[ $(ls disk) == out.h5 ]] || fail "files are left: $(ls disk)"
+echo passed

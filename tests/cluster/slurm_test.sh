@@ -1,0 +1,144 @@
+#!/usr/bin/env bash
+# Runs the batch scripts, and some mistaken launches, on a one-node SLURM that it starts itself.
+here=$(dirname "$(realpath "$0")")
+# shellcheck source=tests/cluster/common.sh
+source "$here/common.sh"
+PATH=$PATH:/usr/sbin
+need slurmctld slurmd sbatch munged mungekey
+isolate "$@"
+export FOURFOLD=$1
+unset "${!SLURM_@}" "${!SBATCH_@}"
+
+start_slurm() {
+  local host
+  host=$(hostname -s)
+  ip address add 127.0.0.2/8 dev lo # with 127.0.0.1 alone, SLURM's name look-ups fail
+  mkdir state spool
+  mungekey -c -k "$PWD/key"
+  munged -F -f --key-file="$PWD/key" --socket="$PWD/socket" --pid-file="$PWD/munged.pid" \
+    --seed-file="$PWD/seed" &>munged.out &
+  # The pretend GPUs are devices that hold nothing.
+  printf 'Name=gpu File=%s\n' /dev/null /dev/zero >gres.conf
+  export SLURM_CONF=$PWD/slurm.conf
+  cat >"$SLURM_CONF" <<END
+ClusterName=test
+SlurmctldHost=$host(127.0.0.1)
+SlurmUser=root
+SlurmdUser=root
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+AuthType=auth/munge
+AuthInfo=socket=$PWD/socket,cred_expire=10
+StateSaveLocation=$PWD/state
+SlurmdSpoolDir=$PWD/spool
+SlurmctldPidFile=$PWD/slurmctld.pid
+SlurmdPidFile=$PWD/slurmd.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SchedulerParameters=sched_interval=1,batch_sched_delay=0
+ReturnToService=2
+KillWait=5
+MailProg=$(type -P true)
+SlurmdParameters=config_overrides
+GresTypes=gpu
+NodeName=$host NodeAddr=127.0.0.1 CPUs=16 RealMemory=4000 Gres=gpu:2
+PartitionName=test Nodes=ALL Default=YES State=UP
+END
+  wait_until "munge listens" test -S socket
+  slurmctld -D &>slurmctld.log &
+  slurmd -D &>slurmd.log &
+  wait_until "the node is idle" node_is_idle
+}
+
+node_is_idle() { [[ $(sinfo -h -o %T) == idle ]]; }
+queue_is_empty() { [[ -z $(squeue -h) ]]; }
+said_times() { [[ $(grep -cF -- "$3" "$1") == "$2" ]]; }
+
+# The ranks are held, so that the test does not depend on their speed. SLURM sends CONT before USR1.
+stop_by() {
+  local stop=$1
+  wait_until "run $stop starts" said_times long.log "$stop" "rank 1 on"
+  pkill -STOP -x fourfold
+  "${@:2}"
+  wait_until "run $stop is requeued" said_times long.log "$stop" "goes back into the queue"
+}
+
+signal_by_hand() {
+  scancel --signal=USR1 "$1"
+  pkill -CONT -x fourfold
+}
+
+a_job_survives_two_stops() {
+  local job
+  mpirun --oversubscribe -n 2 "$FOURFOLD" run "$job_file" -o unbroken.h5 --export unbroken.npy
+  job=$(sbatch --parsable -n 2 -t 60 -o long.log fourfold.sbatch "$job_file" --export "$odd.npy")
+  # SLURM's own signal comes once the limit is near.
+  stop_by 1 scontrol update "JobId=$job" TimeLimit=5
+  scontrol update "JobId=$job" TimeLimit=60
+  [[ ! -e "$odd out.h5" && -e "$odd out.h5.checkpoint" ]] || fail "the stop left the wrong files"
+  stop_by 2 signal_by_hand "$job"
+  wait_until "the job ends" queue_is_empty
+  [[ $(scontrol show job "$job") == *JobState=COMPLETED*Restarts=2* ]] || fail "the job did not complete"
+  said_times long.log 2 "resuming from" || fail "the job did not resume twice"
+  cmp unbroken.npy "$odd.npy" || fail "the result is not that of the unbroken run"
+  [[ ! -e "$odd out.h5.checkpoint" ]] || fail "the checkpoint is still there"
+}
+
+an_array_takes_each_scan_once() {
+  echo 'command = "tomo recon"' >fbp.toml
+  cp "$odd scan.h5" ./-second.nxs
+  local array=(sbatch --wait --array=1-2 -o array.log scans.sbatch fbp.toml "$odd results")
+  "${array[@]}" "$odd scan.h5" -second.nxs || fail "the array failed"
+  [[ -s "$odd results/$odd scan.h5" && -s "$odd results/-second.h5" ]] || fail "a result is missing"
+  "${array[@]}" "$odd scan.h5" -second.nxs || fail "the array failed the second time"
+  said_times array.log 2 "is done already" || fail "finished scans were not skipped"
+  ! "${array[@]}" a/scan.h5 b/scan.h5 || fail "two scans may share a result"
+  says array.log "would both give scan.h5"
+}
+
+# launch EXIT_CODE TEXT SBATCH_ARGUMENT...
+launch() {
+  local status=0
+  rm -f launch.log
+  sbatch --wait -o launch.log "${@:3}" || status=$?
+  ((status == $1)) || fail "sbatch ${*:3} gave $status"
+  says launch.log "$2"
+}
+
+# shellcheck disable=SC2016 # the batch shell expands $FOURFOLD
+mistaken_launches_get_advice() {
+  local dry=(fourfold.sbatch "$job_file" --dry-run --overwrite)
+  launch 0 "rank 1 on" --gpus-per-node=2 "${dry[@]}"
+  says launch.log "add --ntasks-per-node=2"
+  launch 0 "--gpus-per-task can hide" -n 2 --gpus-per-task=1 "${dry[@]}"
+  launch 2 "missing.toml" -n 2 fourfold.sbatch missing.toml
+  FOURFOLD=absent launch 2 "export FOURFOLD" "${dry[@]}"
+  launch 2 "Use srun --mpi=pmix" -n 2 --wrap 'srun --mpi=none "$FOURFOLD" info'
+  launch 0 "ranks: 1" -n 1 --wrap 'srun --mpi=none "$FOURFOLD" info'
+  launch 0 "this is one rank" -n 2 --wrap '"$FOURFOLD" info'
+  launch 0 "--signal does not reach" -n 2 --wrap 'mpirun --bind-to none "$FOURFOLD" info'
+  launch 0 "repeat --cpus-per-task=4" -c 4 --wrap 'taskset -c 0 srun --mpi=pmix taskset -c 0 "$FOURFOLD" info'
+}
+
+cd "$folder"
+start_slurm
+# shellcheck disable=SC2016 # it must stay text
+odd='it'\''s "an" $(odd) name'
+mkdir "$odd"
+cd "$odd"
+cp "$here"/../../slurm/*.sbatch .
+"$FOURFOLD" tomo simulate --shape 8,96,96 --views 96 -o "$odd scan.h5" --quiet
+job_file="$odd.toml"
+cat >"$job_file" <<END
+command = "tomo recon"
+data = '''$odd scan.h5'''
+output = '''$odd out.h5'''
+method = "sirt"
+iterations = 600
+END
+a_job_survives_two_stops
+an_array_takes_each_scan_once
+mistaken_launches_get_advice
+scontrol shutdown
+echo passed
