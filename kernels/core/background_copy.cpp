@@ -3,6 +3,8 @@
 namespace ff {
 namespace {
 
+constexpr Index page = 4096;
+
 std::shared_ptr<void> lock_pages(Cpu, void*, Index) {
   return nullptr;
 }
@@ -16,10 +18,13 @@ void copy_aside(Cpu, const void* from, void* to, Index bytes) {
 
 }  // namespace
 
-HostBuffer::HostBuffer(Index bytes, Device partner)
-    : memory_({bytes}, Device::cpu), lock_(dispatch(partner, [&](auto backend) {
-        return lock_pages(backend, memory_.data(), bytes);
-      })) {}
+HostBuffer::HostBuffer(Index bytes, Device partner) : memory_({bytes + 2 * page}, Device::cpu) {
+  // Locks cover whole pages, so a buffer shares none with its neighbours.
+  const auto skipped = static_cast<Index>(-reinterpret_cast<std::uintptr_t>(memory_.data()) % page);
+  pages_ = memory_.part(Range{0, (bytes / page + 1) * page}.shifted(skipped));
+  lock_ = dispatch(partner,
+                   [&](auto backend) { return lock_pages(backend, pages_.data(), pages_.size()); });
+}
 
 void start_download_bytes(const void* from, Device device, void* to, Index bytes) {
   dispatch(device, [&](auto backend) { start_download_bytes(backend, from, to, bytes); });

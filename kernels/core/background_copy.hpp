@@ -15,12 +15,13 @@ class HostBuffer {
 
   template <class T>
   [[nodiscard]] View<T> as(const Shape& shape) const {
-    const Index count = memory_.size() / static_cast<Index>(sizeof(T));
-    return View<T>(reinterpret_cast<T*>(memory_.data()), {count}, Device::cpu).reshaped(shape);
+    const Index count = pages_.size() / static_cast<Index>(sizeof(T));
+    return View<T>(reinterpret_cast<T*>(pages_.data()), {count}, Device::cpu).reshaped(shape);
   }
 
  private:
   Array<char> memory_;
+  View<char> pages_;
   std::shared_ptr<void> lock_;
 };
 

@@ -22,6 +22,7 @@ void compress(const Compression& c, const View<Merged>& merged) {
                             c.sums.data(),
                             c.sums.extent(1),
                             c.evidence.data(),
+                            c.evidence.extent(0),
                             c.evidence.extent(1),
                             merged.data()};
   if (merged.device() != Device::cpu) return for_each_row(merged.device(), c.states.size(), all);

@@ -57,6 +57,7 @@ struct Compress {
   const float* sums;
   Index sums_stride;
   const Evidence* evidence;
+  Index evidence_groups;
   Index evidence_stride;
   Merged* merged;
 

@@ -21,13 +21,14 @@ void join_tallies(const View<const Tally>& tallies, const View<const FrameTerms>
                               softmaxes.data()});
 }
 
-void normalize(const View<const StateTerms>& state_terms, const View<const Normalizer>& normalizers,
-               float cut, float log_total, const View<float>& block, const View<float>& survivors,
+void normalize(const View<const StateTerms>& state_terms, const View<const FrameTerms>& frame_terms,
+               const View<const Softmax>& softmaxes, float cut, float log_total,
+               const View<float>& block, const View<float>& survivors,
                const View<float>& information) {
   for_each_row(block.device(), block.extent(0),
                loops::Normalize{state_terms.data(), static_cast<int>(state_terms.size()),
-                                normalizers.data(), cut, log_total, block.data(), block.extent(1),
-                                survivors.data(), information.data()});
+                                frame_terms.data(), softmaxes.data(), cut, log_total, block.data(),
+                                block.extent(1), survivors.data(), information.data()});
 }
 
 void sum_modes(const View<const float>& block, const View<const int>& starts,
@@ -37,10 +38,11 @@ void sum_modes(const View<const float>& block, const View<const int>& starts,
                               occupancies.data()});
 }
 
-void weigh(const View<const float>& block, const View<const Normalizer>& normalizers, float cut,
+void weigh(const View<const float>& block, const View<const FrameTerms>& frame_terms, float cut,
            const RoundedMatrix& weights, const View<Evidence>& evidence) {
   for_each(block.device(), evidence.size(),
-           loops::Weigh{block.data(), normalizers.data(), cut, weights, evidence.data()});
+           loops::Weigh{block.data(), frame_terms.data(), cut, weights, evidence.extent(0),
+                        evidence.data()});
 }
 
 }  // namespace ff::emc

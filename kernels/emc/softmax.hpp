@@ -18,6 +18,7 @@ struct FrameTerms {
   float gain;
   float load;
   float beta;
+  float weight;  ///< in a state's evidence
 };
 
 /// Of one frame, over one rank's states, with e = exp(beta (s - top)). All are floats, so that they
@@ -40,22 +41,17 @@ struct Softmax {
   double best_probability;
 };
 
-/// P = exp(beta (s - top) - log_sum).
-struct Normalizer {
-  float top;
-  float log_sum;
-  float beta;
-  float scale;  ///< the frame's weight in a state's evidence
-};
-
-/// A state's sum of P scale over frames.
+/// A state's sum of P weight over frames.
 struct Evidence {
   double kept;
   double dropped;  ///< where P is at most the cut
 };
 
-/// Frames are dealt into this many groups with an Evidence each, so that no two threads share one.
-constexpr Index evidence_groups = 32;
+/// A block's frames are dealt into this many groups with an Evidence each, so that no two threads
+/// share one, and none walks far.
+constexpr Index evidence_groups(Index block) {
+  return std::max<Index>(32, block / 128);
+}
 
 /// Replaces G by s.
 void score(const View<const State>& states, const View<const StateTerms>& state_terms,
@@ -66,10 +62,11 @@ void score(const View<const State>& states, const View<const StateTerms>& state_
 void join_tallies(const View<const Tally>& tallies, const View<const FrameTerms>& frame_terms,
                   const View<Softmax>& softmaxes);
 
-/// Replaces s by P. Of the P over `cut`, it gives each frame's count, and its sum of
-/// P (ln P - prior + log_total).
-void normalize(const View<const StateTerms>& state_terms, const View<const Normalizer>& normalizers,
-               float cut, float log_total, const View<float>& block, const View<float>& survivors,
+/// Replaces s by P = exp(beta (s - top) - log_sum). Of the P over `cut`, it gives each frame's
+/// count, and its sum of P (ln P - prior + log_total).
+void normalize(const View<const StateTerms>& state_terms, const View<const FrameTerms>& frame_terms,
+               const View<const Softmax>& softmaxes, float cut, float log_total,
+               const View<float>& block, const View<float>& survivors,
                const View<float>& information);
 
 /// Sums P over each mode's states, which are starts[mode], ..., starts[mode + 1] - 1.
@@ -78,7 +75,7 @@ void sum_modes(const View<const float>& block, const View<const int>& starts,
 
 /// Adds the block to the evidence [group, state], and writes the P over `cut` to `weights`, which
 /// may be the block itself if it is not rounded.
-void weigh(const View<const float>& block, const View<const Normalizer>& normalizers, float cut,
+void weigh(const View<const float>& block, const View<const FrameTerms>& frame_terms, float cut,
            const RoundedMatrix& weights, const View<Evidence>& evidence);
 
 namespace loops {
@@ -167,7 +164,8 @@ struct JoinTallies {
 struct Normalize {
   const StateTerms* state_terms;
   int count;
-  const Normalizer* normalizers;
+  const FrameTerms* frame_terms;
+  const Softmax* softmaxes;
   float cut;
   float log_total;
   float* block;
@@ -177,12 +175,14 @@ struct Normalize {
 
   template <class Team>
   FF_KERNEL void operator()(Index frame, Team team) const {
-    const Normalizer by = normalizers[frame];
+    const float beta = frame_terms[frame].beta;
+    const auto top = static_cast<float>(softmaxes[frame].top);
+    const auto log_sum = static_cast<float>(softmaxes[frame].log_sum);
     float* const row = block + frame * stride;
     int found = 0;
     typename Team::Sum part = 0;
     for (int i = team.member(); i < count; i += Team::size) {
-      const float log_p = by.beta * (row[i] - by.top) - by.log_sum;
+      const float log_p = beta * (row[i] - top) - log_sum;
       const float p = log_p < least_exponent ? 0.0F : expf(log_p);
       row[i] = p;
       if (p <= cut) continue;
@@ -218,14 +218,15 @@ struct SumMode {
 
 struct Weigh {
   const float* block;
-  const Normalizer* normalizers;
+  const FrameTerms* frame_terms;
   float cut;
   RoundedMatrix weights;
+  Index groups;
   Evidence* evidence;
 
   FF_KERNEL void operator()(Index i) const {
     const Index state = i % weights.stride;
-    const Index length = (weights.rows + evidence_groups - 1) / evidence_groups;
+    const Index length = (weights.rows + groups - 1) / groups;
     const Index begin = i / weights.stride * length;
     const Index end = begin + length < weights.rows ? begin + length : weights.rows;
     float kept = 0;
@@ -234,8 +235,8 @@ struct Weigh {
       const Index element = frame * weights.stride + state;
       const float p = block[element];
       // The rounded P divides out where one frame alone makes a slice.
-      kept += weights.put(element, p > cut ? p : 0.0F) * normalizers[frame].scale;
-      if (p <= cut) dropped += p * normalizers[frame].scale;
+      kept += weights.put(element, p > cut ? p : 0.0F) * frame_terms[frame].weight;
+      if (p <= cut) dropped += p * frame_terms[frame].weight;
     }
     evidence[i].kept += kept;
     evidence[i].dropped += dropped;

@@ -40,9 +40,14 @@ struct Share {
   int step;
 };
 
+/// The filter's values for one line.
+struct Factors {
+  const float* first;
+  int step;
+};
+
 template <int Radix, Direction Way>
-__device__ void run_stage(const Schedule& plan, const Stage& stage, Share own,
-                          const float* filter) {
+__device__ void run_stage(const Schedule& plan, const Stage& stage, Share own, Factors filter) {
   const int count = plan.lines.length / Radix;
   const int distance = stage.spacing * plan.pitch;
   for (int number = own.first; number < count; number += own.step) {
@@ -57,9 +62,9 @@ __device__ void run_stage(const Schedule& plan, const Stage& stage, Share own,
     for (int r = 0; r < Radix; ++r) v[r] = first[r * distance];
     if constexpr (Way != Direction::inverse) butterfly(v);
     if constexpr (Way == Direction::filtered) {
-      const float* const factors = filter + __ldg(plan.frequencies + place);
+      const float* const factors = filter.first + __ldg(plan.frequencies + place) * filter.step;
 #pragma unroll
-      for (int r = 0; r < Radix; ++r) v[r] = __ldg(factors + r * count) * v[r];
+      for (int r = 0; r < Radix; ++r) v[r] = __ldg(factors + r * count * filter.step) * v[r];
     } else if (stage.spacing > 1) {
 #pragma unroll
       for (int r = 1; r < Radix; ++r) {
@@ -75,7 +80,7 @@ __device__ void run_stage(const Schedule& plan, const Stage& stage, Share own,
 
 template <Direction Way, int... Radix>
 __device__ void run_stage(std::integer_sequence<int, Radix...>, const Schedule& plan, int number,
-                          Share own, const float* filter = nullptr) {
+                          Share own, Factors filter = {}) {
   const Stage stage = plan.stages[number];
   static_cast<void>(
       ((stage.radix == Radix && (run_stage<Radix, Way>(plan, stage, own, filter), true)) || ...));
@@ -101,33 +106,6 @@ __device__ void for_each_pixel(const Schedule& plan, unsigned first, Visit visit
   }
 }
 
-/// The block asks for values to be brought into L2.
-template <class T>
-__device__ void prefetch(const T* values, int count) {
-  constexpr int sector = 32 / sizeof(T);
-  for (int i = sector * static_cast<int>(threadIdx.x); i < count;
-       i += sector * static_cast<int>(blockDim.x))
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(values + i));
-}
-
-/// With few lanes, a tile has several lines of the filter or the maps, and a thread would wait for
-/// one value after another.
-__device__ void prefetch_factors(const Schedule& plan, const Pass& pass, unsigned first) {
-  const Lines& lines = plan.lines;
-  const Index line = first / lines.lanes;
-  const int count =
-      static_cast<int>(min(static_cast<unsigned>(plan.tile_lines), lines.count - first)) /
-      lines.lanes;
-  if (count < 2) return;
-  if (pass.filter != nullptr) prefetch(pass.filter + line * lines.length, count * lines.length);
-  const ImageSide& side = pass.images;
-  if (side.maps == nullptr) return;
-  const Index voxel = line * lines.pixels;
-  if (pass.direction == Direction::forward) prefetch(side.image + voxel, count * lines.pixels);
-  for (int coil = 0; coil < side.coils; ++coil)
-    prefetch(side.maps + coil * side.pixels.count() + voxel, count * lines.pixels);
-}
-
 template <Direction Way>
 __device__ void transform_tile(const Schedule& plan, const Pass& pass, unsigned first) {
   const Lines& lines = plan.lines;
@@ -139,7 +117,6 @@ __device__ void transform_tile(const Schedule& plan, const Pass& pass, unsigned 
       static_cast<int>(blockDim.x) / plan.tile_lines};
   Cx* const cells = pass.grid + lines.offset_of(line);
   const bool images = pass.images.image != nullptr;
-  prefetch_factors(plan, pass, first);
 
   if constexpr (Way == Direction::inverse) {
 #pragma unroll 4
@@ -166,8 +143,9 @@ __device__ void transform_tile(const Schedule& plan, const Pass& pass, unsigned 
     for (int i = 0; i < plain_stages; ++i) run_stage<Direction::forward>(Radices(), plan, i, own);
   }
   if constexpr (Way == Direction::filtered) {
-    run_stage<Way>(Radices(), plan, plain_stages, own,
-                   pass.filter + Index{line / lines.lanes} * lines.length);
+    run_stage<Way>(
+        Radices(), plan, plain_stages, own,
+        {pass.filter + pass.layout.start_of(line / lines.lanes), pass.layout.side_by_side});
   }
   if constexpr (Way == Direction::forward) {
 #pragma unroll 4

@@ -127,12 +127,10 @@ void Emc::visit(ff::State& state) {
 void Emc::maximize(const DeviceFrames& frames, SliceForm form, double bound) {
   const Slicer slicer{plan_.grid, model_.data(), frames.pixels.data()};
   const std::vector<FrameMoments> moments = products_.measure(frames, slicer, form);
-  double count = 0;
-  for (const FrameFacts& frame : frames.facts) count += frame.count;
   Stage stage{iteration_,
               frames.good,
               1,
-              count / static_cast<double>(frames.facts.size()),
+              frames.mean_count,
               usual_beta(mean_count_),
               method_.beta.gain(iteration_)};
   const Rounding rounding = rounding_for(frames, stage, moments);
@@ -149,14 +147,15 @@ void Emc::maximize(const DeviceFrames& frames, SliceForm form, double bound) {
 Rounding Emc::rounding_for(const DeviceFrames& frames, const Stage& stage,
                            const std::vector<FrameMoments>& moments) const {
   if (method_.full_precision || !multiplies_halves(model_.device())) return Rounding::none;
-  for (std::size_t i = 0; i < moments.size(); ++i) {
+  const Range own = share_of({0, std::ssize(moments)}, ranks_.size(), ranks_.rank());
+  double worst = 0;
+  for (Index i = own.begin; i < own.end; ++i) {
     const FrameFacts& frame = frames.facts[i];
     const FrameTerms terms = noise_->terms(stage, frame, results_.scales[frame.number]);
-    const double error =
-        half_rounding_error * terms.beta * terms.gain * std::sqrt(moments[i].spread);
-    if (error > noise_->tolerance) return Rounding::split;
+    worst = std::max(worst, terms.beta * terms.gain * std::sqrt(moments[i].spread));
   }
-  return Rounding::half;
+  return half_rounding_error * ranks_.most(worst) > noise_->tolerance ? Rounding::split
+                                                                      : Rounding::half;
 }
 
 // The host works on the frames while the device multiplies, as it does so on every rank.
@@ -171,7 +170,13 @@ void Emc::maximize_block(const DeviceFrames& frames, Range block, const Stage& s
     numbers[i] = facts[i].number;
     terms[i] = noise_->terms(stage, facts[i], results_.scales[numbers[i]]);
   }
-  const std::vector<Softmax> softmaxes = products_.compete(terms);
+  // Dragonfly's cut, or less where even a flat P would fall under it. Pooled slices need none, and
+  // only drop what no sum could show.
+  const double cut = noise_->pooling == Pooling::equal
+                         ? std::min(1e-6, 0.1 / static_cast<double>(state_count_))
+                         : 1e-13;
+  const BlockSums sums = products_.compete(terms, static_cast<float>(cut));
+  const Softmax* const softmaxes = sums.softmaxes.data();
 
   const auto judge = [&](std::size_t i) {
     const Softmax& found = softmaxes[i];
@@ -186,21 +191,9 @@ void Emc::maximize_block(const DeviceFrames& frames, Range block, const Stage& s
     if (!method_.scaling || !method_.update_scales || !fits) verdict.scale = scale;
     return verdict;
   };
-  std::vector<Normalizer> normalizers(facts.size());
-  std::vector<float> factors;
-  for (std::size_t i = 0; i < facts.size(); ++i) {
-    normalizers[i] = {static_cast<float>(softmaxes[i].top),
-                      static_cast<float>(softmaxes[i].log_sum), terms[i].beta,
-                      noise_->counts ? static_cast<float>(results_.scales[numbers[i]]) : 1};
-    if (!noise_->counts) factors.push_back(static_cast<float>(1 / judge(i).scale));
-  }
-
-  // Dragonfly's cut, or less where even a flat P would fall under it. Pooled slices need none, and
-  // only drop what no sum could show.
-  const double cut = noise_->pooling == Pooling::equal
-                         ? std::min(1e-6, 0.1 / static_cast<double>(state_count_))
-                         : 1e-13;
-  const BlockSums sums = products_.weigh(normalizers, static_cast<float>(cut));
+  std::vector<float> factors(noise_->counts ? 0 : facts.size());
+  for (std::size_t i = 0; i < factors.size(); ++i)
+    factors[i] = static_cast<float>(1 / judge(i).scale);
   if (visit_probabilities)
     visit_probabilities(numbers, products_.states(), products_.probabilities());
   if (products_.add(factors) == Update::sparse)
@@ -214,18 +207,20 @@ void Emc::maximize_block(const DeviceFrames& frames, Range block, const Stage& s
     results_.orientations[frame] = static_cast<std::int32_t>(softmaxes[i].best);
     results_.likelihoods[frame] = verdict.likelihood;
     results_.best_probabilities[frame] = softmaxes[i].best_probability;
-    results_.information[frame] = sums.information[i];
+    results_.information[frame] = sums.information.data()[i];
     for (Index mode = 0; mode < modes; ++mode)
       results_.occupancies[frame * modes + mode] =
-          modes == 1 ? 1 : sums.occupancies[i * modes + mode];
+          modes == 1 ? 1 : sums.occupancies.data()[i * modes + mode];
     summary_.likelihood += verdict.likelihood;
     summary_.beta += terms[i].beta;
     summary_.sum_p_log_p += terms[i].beta * softmaxes[i].drop - softmaxes[i].log_sum;
-    summary_.information += sums.information[i];
+    summary_.information += sums.information.data()[i];
   }
 }
 
 void Emc::update_model() {
+  const bool rescales = method_.scaling && noise_->counts;
+  const double mean_scale = rescales ? normalize_scales() : 1;  // while the device compresses
   fold_copies(merged_);
   const View<Merged> merged = merged_.part({0, 1});
   ranks_.sum(as_floats(merged));
@@ -237,17 +232,21 @@ void Emc::update_model() {
   const double squares = advance(next_, normalizes ? static_cast<float>(1 / mean) : 1,
                                  static_cast<float>(method_.alpha), model_);
   summary_.rms_change = std::sqrt(squares / voxels);
-  if (!method_.scaling || !noise_->counts) return;
+  if (!rescales) return;
 
   // The model takes over the scales' mean.
-  double mean_scale = 0;
-  for (const DeviceFrames& frames : groups_) {
-    for (const FrameFacts& frame : frames.facts)
-      mean_scale += results_.scales[frame.number] / static_cast<double>(used_frames_);
-  }
-  multiply_scales(1 / mean_scale);
   combine(static_cast<float>(mean_scale), model_, 0, model_);
   summary_.rms_change *= mean_scale;
+}
+
+double Emc::normalize_scales() {
+  double sum = 0;
+  for (const DeviceFrames& frames : groups_) {
+    for (const FrameFacts& frame : frames.facts) sum += results_.scales[frame.number];
+  }
+  const double mean = sum / static_cast<double>(used_frames_);
+  multiply_scales(1 / mean);
+  return mean;
 }
 
 void Emc::multiply_scales(double factor) {

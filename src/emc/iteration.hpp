@@ -86,6 +86,8 @@ class Emc final : public IterativeMethod {
   void maximize_block(const DeviceFrames& frames, Range block, const Stage& stage,
                       const std::vector<FrameMoments>& moments);
   void update_model();
+  /// Returns the mean that they had.
+  double normalize_scales();
   void multiply_scales(double factor);
 
   Communicator ranks_;

@@ -16,7 +16,8 @@ class PoissonModel final : public NoiseModel {
     const double beta =
         stage.beta_gain *
         method_.beta.start.value_or(method_.scaling ? frame.usual_beta : stage.common_beta);
-    return {1, load(stage, scale), beta < 1 ? static_cast<float>(beta) : 1};
+    return {1, load(stage, scale), beta < 1 ? static_cast<float>(beta) : 1,
+            static_cast<float>(scale)};
   }
 
   [[nodiscard]] Verdict judge(const Stage& stage, const FrameFacts& frame, double scale,
@@ -48,7 +49,7 @@ class GaussianModel final : public NoiseModel {
 
   [[nodiscard]] FrameTerms terms(const Stage& stage, const FrameFacts&,
                                  double scale) const override {
-    return {static_cast<float>(2 * load(stage) / scale), static_cast<float>(load(stage)), 1};
+    return {static_cast<float>(2 * load(stage) / scale), static_cast<float>(load(stage)), 1, 1};
   }
 
   [[nodiscard]] Verdict judge(const Stage& stage, const FrameFacts& frame, double scale,

@@ -37,6 +37,14 @@ View<T> staged(const std::vector<T>& values, const View<T>& buffer) {
   return part;
 }
 
+/// Starts a copy to the host, and returns where it will be.
+template <class T>
+View<T> arriving(const View<T>& values, const HostBuffer& buffer) {
+  View<T> place = buffer.as<T>({values.size()});
+  start_download(values, place);
+  return place;
+}
+
 }  // namespace
 
 DeviceFrames::DeviceFrames(FrameGroup& group, Device device)
@@ -47,7 +55,10 @@ DeviceFrames::DeviceFrames(FrameGroup& group, Device device)
       exact_in_half(group.whole_numbers && group.largest <= 2048),
       pixels(upload(group.pixels.pixels, device)),
       starts(upload(group.starts, device)),
-      entries(upload(std::exchange(group.entries, {}), device)) {}
+      entries(upload(std::exchange(group.entries, {}), device)) {
+  for (const FrameFacts& frame : facts) mean_count += frame.count;
+  mean_count /= static_cast<double>(facts.size());
+}
 
 SparseFrames DeviceFrames::part(Range frames) const {
   return {starts.data() + frames.begin, entries.data(), frames.size()};
@@ -56,9 +67,9 @@ SparseFrames DeviceFrames::part(Range frames) const {
 Index ProductSizes::bytes() const {
   const Index rows = padded(states);
   const Index floats = rows * (padded(good_pixels) + padded(pixels) + 2 * block) +
-                       block * (padded(pixels) + modes + 5 * Index{ranks} + 26);
-  constexpr auto per_state = Index{sizeof(State) + sizeof(double) + sizeof(StateTerms) +
-                                   evidence_groups * sizeof(Evidence)};
+                       block * (padded(pixels) + 2 * modes + 5 * Index{ranks} + 37);
+  const Index per_state = Index{sizeof(State) + sizeof(double) + sizeof(StateTerms)} +
+                          evidence_groups(block) * Index{sizeof(Evidence)};
   return floats * Index{sizeof(float)} + rows * per_state + good_pixels * Index{sizeof(Moments)};
 }
 
@@ -76,7 +87,7 @@ Products::Products(Communicator ranks, Device device, const Sampling& sampling,
       pixel_moments_({sizes.good_pixels}, device),
       totals_({states_.size()}, device),
       state_terms_({states_.size()}, device),
-      evidence_({evidence_groups, state_columns()}, device),
+      evidence_({evidence_groups(sizes.block), state_columns()}, device),
       slice_memory_({state_columns() * padded(sizes.good_pixels)}, device),
       sum_memory_({state_columns() * padded(sizes.pixels)}, device),
       frame_memory_({sizes.block * padded(sizes.pixels)}, device),
@@ -86,10 +97,12 @@ Products::Products(Communicator ranks, Device device, const Sampling& sampling,
       frame_terms_({sizes.block}, device),
       tallies_({sizes.ranks * sizes.block}, device),
       softmaxes_({sizes.block}, device),
-      normalizers_({sizes.block}, device),
       survivors_({sizes.block}, device),
       frame_sums_({sizes.block * (1 + sizes.modes)}, device),
-      factors_({sizes.block}, device) {}
+      factors_({sizes.block}, device),
+      host_softmaxes_(softmaxes_.bytes(), device),
+      host_survivors_(survivors_.bytes(), device),
+      host_frame_sums_(frame_sums_.bytes(), device) {}
 
 View<float> Products::scores() const {
   return score_memory_.reshaped({block_.size(), state_columns()});
@@ -151,7 +164,8 @@ void Products::multiply(Range block) {
   multiply_rows(dense_frames_->leading(slices_->columns), *slices_, scores());
 }
 
-std::vector<Softmax> Products::compete(const std::vector<FrameTerms>& terms) {
+BlockSums Products::compete(const std::vector<FrameTerms>& terms, float cut) {
+  cut_ = cut;
   const Index count = block_.size();
   const View<FrameTerms> frame_terms = staged(terms, frame_terms_);
   // Each rank fills its own part and leaves the rest 0, so that a sum gathers them.
@@ -162,24 +176,21 @@ std::vector<Softmax> Products::compete(const std::vector<FrameTerms>& terms) {
   ranks_.sum(as_floats(all));
   const View<Softmax> results = softmaxes_.part({0, count});
   join_tallies(all, frame_terms, results);
-  return download(results);
-}
+  const View<Softmax> softmaxes = arriving(results, host_softmaxes_);
 
-BlockSums Products::weigh(const std::vector<Normalizer>& normalizers, float cut) {
-  cut_ = cut;
-  const Index count = block_.size();
   const Index modes = mode_starts_.size() > 2 ? mode_starts_.size() - 1 : 0;
   const View<float> both = frame_sums_.part({0, count * (1 + modes)});
-  normalize(state_terms_, staged(normalizers, normalizers_), cut, log_priors_, scores(), survivors_,
-            both);
+  normalize(state_terms_, frame_terms, results, cut, log_priors_, scores(), survivors_, both);
   sum_modes(scores(), mode_starts_, both.part({count, both.size()}));
+  arriving(survivors_, host_survivors_);
   ranks_.sum(both);
-  const std::vector<float> values = download(both);
-  return {{values.begin(), values.begin() + count}, {values.begin() + count, values.end()}};
+  const View<float> sums = arriving(both, host_frame_sums_);
+  finish_downloads(device_);
+  return {softmaxes, sums.part({0, count}), sums.part({count, sums.size()})};
 }
 
 Update Products::add(const std::vector<float>& factors) {
-  const std::vector<float> survivors = download(survivors_.part({0, block_.size()}));
+  const float* const survivors = host_survivors_.as<float>({block_.size()}).data();
   double sparse_terms = 0;
   for (Index i = 0; i < block_.size(); ++i) {
     const Index* const start = &frames_->host_starts[block_.begin + i];
@@ -193,7 +204,7 @@ Update Products::add(const std::vector<float>& factors) {
   const Rounding rounding = sparse ? Rounding::none : coarse;
   const RoundedMatrix weights(rounding == Rounding::none ? score_memory_ : weight_memory_,
                               block_.size(), state_columns(), rounding, 1);
-  emc::weigh(scores(), normalizers_, cut_, weights, evidence_);
+  emc::weigh(scores(), frame_terms_, cut_, weights, evidence_);
   const View<const float> by = factors.empty() ? View<float>() : staged(factors, factors_);
   if (sparse) {
     add_sparse(frames_->part(block_), by, scores(), cut_, sums());

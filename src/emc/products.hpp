@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "comm/communicator.hpp"
+#include "kernels/core/background_copy.hpp"
 #include "kernels/emc/compress.hpp"
 #include "src/emc/frame_set.hpp"
 #include "src/emc/sampling.hpp"
@@ -20,6 +21,7 @@ struct DeviceFrames {
 
   std::vector<FrameFacts> facts;
   std::vector<Index> host_starts;
+  double mean_count = 0;
   Index good;
   float largest;
   bool exact_in_half;
@@ -39,15 +41,16 @@ struct ProductSizes {
   [[nodiscard]] Index bytes() const;
 };
 
-/// What only a rank that has the probabilities can add up.
+/// Over all ranks' states. They are on the host, and last until the next block.
 struct BlockSums {
-  std::vector<float> information;  ///< [frame]
-  std::vector<float> occupancies;  ///< [frame, mode], where there are several
+  View<const Softmax> softmaxes;  ///< [frame]
+  View<const float> information;  ///< [frame]
+  View<const float> occupancies;  ///< [frame, mode], where there are several
 };
 
 enum class Update : std::uint8_t { dense, sparse };
 
-/// A detector takes measure and expand, then for each block multiply, compete, weigh and add, and
+/// A detector takes measure and expand, then for each block multiply, compete and add, and
 /// at last compression. Every rank makes the same calls.
 class Products {
  public:
@@ -64,12 +67,10 @@ class Products {
   /// Queues G.
   void multiply(Range block);
 
-  std::vector<Softmax> compete(const std::vector<FrameTerms>& terms);
-
   /// Makes P, of which those over `cut` count.
-  BlockSums weigh(const std::vector<Normalizer>& normalizers, float cut);
+  BlockSums compete(const std::vector<FrameTerms>& terms, float cut);
 
-  /// This rank's P [frame, padded state], between weigh and add.
+  /// This rank's P [frame, padded state], between compete and add.
   [[nodiscard]] View<const float> probabilities() const { return scores(); }
 
   /// Adds the frames, times their factors if there are any, densely or sparsely as is faster.
@@ -108,10 +109,12 @@ class Products {
   Array<FrameTerms> frame_terms_;
   Array<Tally> tallies_;  ///< [rank, frame]
   Array<Softmax> softmaxes_;
-  Array<Normalizer> normalizers_;
   Array<float> survivors_;
   Array<float> frame_sums_;  ///< information, and then occupancies
   Array<float> factors_;
+  HostBuffer host_softmaxes_;
+  HostBuffer host_survivors_;
+  HostBuffer host_frame_sums_;
 
   const DeviceFrames* frames_ = nullptr;
   Range block_;

@@ -19,11 +19,12 @@ Cg::Cg(const NormalEquations& equations, double lambda, View<float> solution)
 
 double Cg::step() {
   const Space& space = op_.space();
-  const double before =
-      std::sqrt(std::max(objective_ - lambda_ * space.inner(solution_, solution_), 0.0));
   op_.apply(direction_, product_);
   combine(static_cast<float>(lambda_), direction_, 1, product_);
-  const double curvature = space.inner(direction_, product_);
+  const std::vector<double> sums =
+      space.holders.sum_each({dot(solution_, solution_), dot(direction_, product_)});
+  const double before = std::sqrt(std::max(objective_ - lambda_ * sums[0], 0.0));
+  const double curvature = sums[1];
   if (curvature <= 0) {  // the operator's own error outweighs what is left to gain
     gradient_squared_ = 0;
     return before;
