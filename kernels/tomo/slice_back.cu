@@ -120,7 +120,7 @@ __global__ void __launch_bounds__(block_threads, 1)
                         view.exact.inverse_width};
       },
       [&](int, int first_slot) {
-#pragma unroll(L::depth == most_packed_planes ? 2 : 4)
+#pragma unroll L::depth == most_packed_planes ? 2 : 4
         for (int i = 0; i < staging.steps; i += 2) add_two_views(first_slot + i);
       });
 

@@ -168,7 +168,7 @@ __global__ void __launch_bounds__(block_threads, 1)
       },
       [&](int, int first_slot) {
         if (!has_work) return;
-#pragma unroll(L::depth == most_packed_planes ? 1 : 2)
+#pragma unroll L::depth == most_packed_planes ? 1 : 2
         for (int slot = first_slot; slot < first_slot + staging.steps; ++slot) {
           const float4 block_entry = entries[slot][quartet];
           if (block_entry.x < 0) continue;
