@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <cstdlib>
+#include <filesystem>
+#include <random>
 
 #include "comm/communicator.hpp"
 
@@ -22,6 +24,15 @@ void leave_step_without_pmix() {
   if (std::getenv("PMIX_RANK") == nullptr && std::getenv("PMI_RANK") == nullptr)
     unsetenv("SLURM_STEP_ID");
 #endif
+}
+
+void take_own_session_folder() {
+  if (started_by_mpirun() || std::getenv("PMIX_RANK") != nullptr) return;
+  std::error_code unknown;
+  const std::filesystem::path temporary = std::filesystem::temp_directory_path(unknown);
+  if (unknown) return;
+  const std::string name = "fourfold." + std::to_string(std::random_device()());
+  setenv("OMPI_MCA_orte_top_session_dir", (temporary / name).c_str(), 0);
 }
 
 void refuse_unjoined_tasks() {

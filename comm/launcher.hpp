@@ -14,6 +14,10 @@ bool started_by_mpirun();
 /// its own, as in Open MPI 5.
 void leave_step_without_pmix();
 
+/// Before MPI starts. Runs without a launcher would otherwise share one temporary folder, and one
+/// that ends can remove it under one that starts.
+void take_own_session_folder();
+
 /// Throws InputError where a launcher has started several tasks that each think they are alone.
 void refuse_unjoined_tasks();
 

@@ -15,6 +15,11 @@ std::string first_line(const std::string& text) {
   return text.substr(0, text.find(".\n"));
 }
 
+std::string claim_on_content(const io::Path& path) {
+  const io::WordFile file(path, io::WordFile::Mode::read);
+  return fmt::format("the result with checksum {:x}", file.checksum_of(0, file.size()));
+}
+
 }  // namespace
 
 void CheckpointSettings::declare(Options& options) {
@@ -30,9 +35,15 @@ Checkpoints::Checkpoints(const Context& context, CheckpointSettings settings, st
                          const Options& options)
     : context_(context), settings_(settings), command_(std::move(command)), options_(options) {}
 
-void Checkpoints::open(const std::string& output) {
-  output_ = output;
-  path_ = output + ".checkpoint";
+void Checkpoints::open(const OutputSettings& outputs) {
+  output_ = outputs.output;
+  path_ = outputs.output + ".checkpoint";
+  if (context_.world.rank() == 0 && !outputs.dry_run &&
+      lock_.emplace(path_.string() + ".lock").held_by_another()) {
+    throw InputError(
+        fmt::format("another job is writing {}.\nWait for it or stop it, or choose another name.",
+                    outputs.output));
+  }
   const auto is_there = [&](const io::Path& file) {
     std::error_code ignored;
     return context_.world.broadcast(is_regular_file(file, ignored) ? 1 : 0) != 0;
@@ -44,7 +55,7 @@ void Checkpoints::open(const std::string& output) {
     return;
   }
   if (!settings_.resume) {
-    if (!is_there(output_))
+    if (outputs.overwrite || !is_there(output_))
       context_.console.warn(
           "the job starts afresh, and will replace {}; --resume would go on from it",
           path_.string());
@@ -70,7 +81,7 @@ std::string Checkpoints::earlier_text(const std::string& name) {
 
 double Checkpoints::inferred(const std::string& name, const std::function<double()>& find) {
   double& value = inferred_["inferred " + name];
-  if (!holds("inferred " + name)) return value = find();
+  if (!has_inferred(name)) return value = find();
   earlier_->section = "inferred " + name;
   earlier_->value("value", value);
   context_.console.note("{}: {:g}, from the checkpoint", name, value);
@@ -80,11 +91,12 @@ double Checkpoints::inferred(const std::string& name, const std::function<double
 bool Checkpoints::claim(const io::Path& file) {
   if (path_.empty()) return false;
   const auto full = [](const io::Path& path) { return absolute(path).lexically_normal(); };
-  const std::string name = full(file).lexically_relative(full(path_).parent_path());
-  const bool claimed = !claims_.insert(name).second;
   // The result itself is claimed only by a run that has finished it.
-  if (!claimed && full(file) == full(output_)) claims_.erase(name);
-  return claimed && earlier_;
+  if (full(file) == full(output_))
+    return earlier_ && extensible && is_regular_file(file) &&
+           claims_.contains(claim_on_content(file));
+  const std::string name = full(file).lexically_relative(full(path_).parent_path());
+  return !claims_.insert(name).second && earlier_;
 }
 
 void Checkpoints::begin() {
@@ -173,7 +185,8 @@ std::optional<std::string> Checkpoints::save() {
 void Checkpoints::finish() {
   if (path_.empty()) return;
   if (extensible) {
-    claims_.insert(output_.filename());
+    const bool reads = context_.world.rank() == 0;
+    claims_.insert(context_.world.gather_all(reads ? claim_on_content(output_) : "")[0]);
     if (const auto failure = save())
       context_.console.warn("{}, so this run cannot be extended", first_line(*failure));
     return;

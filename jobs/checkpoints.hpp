@@ -5,7 +5,9 @@
 
 #include "jobs/job.hpp"
 #include "jobs/job_identity.hpp"
+#include "jobs/outputs.hpp"
 #include "src/io/checkpoint_file.hpp"
+#include "src/io/lock_file.hpp"
 
 namespace ff::jobs {
 
@@ -31,11 +33,15 @@ class Checkpoints {
   Checkpoints(const Context& context, CheckpointSettings settings, std::string command,
               const Options& options);
 
-  /// With --resume, opens the checkpoint of that result if there is one.
-  void open(const std::string& output);
+  /// With --resume, opens the checkpoint of that result if there is one. Throws InputError while
+  /// another job works on it.
+  void open(const OutputSettings& outputs);
 
   /// What `find` gave in the first run. Another back end might round it otherwise.
   double inferred(const std::string& name, const std::function<double()>& find);
+  [[nodiscard]] bool has_inferred(const std::string& name) const {
+    return holds("inferred " + name);
+  }
 
   /// Notes a file that this job writes. Returns whether the stopped run did so too, and so whether
   /// it may be replaced. Only rank 0 needs to call this.
@@ -80,7 +86,8 @@ class Checkpoints {
   std::string command_;
   const Options& options_;
   io::Path output_;
-  io::Path path_;  ///< empty until `open`
+  io::Path path_;                     ///< empty until `open`
+  std::optional<io::LockFile> lock_;  ///< on rank 0
   std::optional<io::CheckpointReader> earlier_;
   std::optional<JobIdentity> identity_;
   std::map<std::string, double> inferred_;

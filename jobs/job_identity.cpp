@@ -41,6 +41,31 @@ std::map<io::Path, std::string> marks_of(const std::set<io::Path>& inputs) {
   return marks;
 }
 
+/// What stands for a name that is no input file: for a folder, which inputs it holds under which
+/// names; for a pattern, itself.
+std::string mark_of_many(const io::Path& name, const std::map<io::Path, std::string>& marks) {
+  std::string members;
+  for (const auto& [input, mark] : marks) {
+    std::error_code ignored;
+    if (equivalent(absolute(input).parent_path(), name, ignored))
+      members += input.filename().string() + mark;
+  }
+  if (members.empty()) return name.filename();
+  return fmt::format("a folder, checksum {:x}",
+                     io::checksum(0, members.data(), std::ssize(members)));
+}
+
+/// The marks and names of the inputs that no option names. Their names give their order or meaning.
+std::set<std::pair<std::string, std::string>> found_files(const nlohmann::json& identity) {
+  const std::string named = identity.at("named").dump();
+  std::set<std::pair<std::string, std::string>> files = identity.at("files");
+  std::erase_if(files, [&](const auto& file) {
+    return named.find('"' + file.first) != std::string::npos ||
+           named.find(';' + file.first) != std::string::npos;
+  });
+  return files;
+}
+
 std::string advice_on_time(const std::string& mark) {
   return mark.find("changed at") == std::string::npos
              ? ""
@@ -72,18 +97,24 @@ const std::string& JobIdentity::text() {
   nlohmann::json identity{{"settings", settings_},
                           {"named", nlohmann::json::object()},
                           {"files", nlohmann::json::array()}};
+  std::map<io::Path, std::string> as_opened;
+  for (const io::Path& input : inputs_) {
+    std::error_code ignored;
+    const auto mark = marks.find(canonical(input, ignored));
+    if (mark != marks.end()) as_opened[input] = mark->second;
+  }
   for (const auto& [option, names] : paths_) {
     std::string named;
     for (const std::string& name : names) {
       const io::ArrayName array(name);
       std::error_code ignored;
       const auto mark = marks.find(canonical(array.file, ignored));
-      named += (mark == marks.end() ? array.file.filename().string() : mark->second) +
+      named += (mark == marks.end() ? mark_of_many(array.file, as_opened) : mark->second) +
                array.dataset + ";";
     }
     identity["named"][option] = named;
   }
-  for (const auto& [path, mark] : marks)
+  for (const auto& [path, mark] : as_opened)
     identity["files"].push_back({mark, path.filename().string()});
   text_ = identity.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   return text_;
@@ -91,7 +122,6 @@ const std::string& JobIdentity::text() {
 
 std::optional<std::string> JobIdentity::difference_from(const std::string& earlier) {
   using Table = std::map<std::string, std::string>;
-  using Files = std::vector<std::pair<std::string, std::string>>;
   const nlohmann::json then = nlohmann::json::parse(earlier);
   const nlohmann::json now = nlohmann::json::parse(text());
   Table settings = now.at("settings");
@@ -102,17 +132,16 @@ std::optional<std::string> JobIdentity::difference_from(const std::string& earli
     const auto shown = [](const std::string& text) { return text.empty() ? "not given" : text; };
     return fmt::format("--{} was {}, and is now {}", name, shown(value), shown(settings[name]));
   }
+  auto present = found_files(now);
+  for (const auto& file : found_files(then)) {
+    if (present.erase(file) == 0)
+      return fmt::format("the input {} has changed, or is not read now{}", file.second,
+                         advice_on_time(file.first));
+  }
   Table named = now.at("named");
   for (const auto& [name, mark] : then.at("named").get<Table>()) {
     if (mark != named[name])
       return fmt::format("the input \"{}\" was another{}", name, advice_on_time(mark));
-  }
-  std::multiset<std::string> present;
-  for (const auto& [mark, name] : now.at("files").get<Files>()) present.insert(mark);
-  for (const auto& [mark, name] : then.at("files").get<Files>()) {
-    if (!present.extract(mark))
-      return fmt::format("the input {} has changed, or is not read now{}", name,
-                         advice_on_time(mark));
   }
   if (!present.empty()) return fmt::format("it read {} fewer file(s)", present.size());
   return std::nullopt;

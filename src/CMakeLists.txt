@@ -31,6 +31,7 @@ add_library(fourfold_src STATIC
   io/image.cpp
   io/ini_file.cpp
   io/jpeg.cpp
+  io/lock_file.cpp
   io/mrd_file.cpp
   io/mrd_header.cpp
   io/nifti.cpp

@@ -130,7 +130,7 @@ class EmcRecon final : public Job {
 
   void run(const Context& context) override {
     settings_.complete(*options_, context.console);
-    context.checkpoints->open(output_.output);
+    context.checkpoints->open(output_);
     context.checkpoints->extensible = true;
     EmcInput input = [&] {
       const Spending spending(Activity::reading);

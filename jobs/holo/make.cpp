@@ -35,7 +35,7 @@ class HoloMake final : public Job {
 
   void run(const Context& context) override {
     coding_.complete(context.console, output_.exports);
-    context.checkpoints->open(output_.output);
+    context.checkpoints->open(output_);
     const HoloInput input = input_.open(context.console, coding_.phase_only());
     const holo::Optics& optics = input.optics;
     const holo::Modulator modulator =

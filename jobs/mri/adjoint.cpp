@@ -35,7 +35,7 @@ class MriAdjoint final : public Job {
     context.console.note("{}", describe(grid));
     const RankBytes bytes = [&](Range coils, int lanes) {
       return (coils.size() + 1) * element_count(grid.image()) * Index{sizeof(Complex)} +
-             share.bytes(coils) + sampling.bytes() +
+             share.bytes(coils, input.encoding.solved) + sampling.bytes() +
              std::max(sampling.passing_bytes(),
                       mri::Nufft::bytes(grid, most_samples, stop_ ? 2 : lanes));
     };

@@ -114,8 +114,10 @@ double CoilShare::load_maps(const io::Source& channels, const View<Complex>& map
   return unit;
 }
 
-Index CoilShare::bytes(Range coils) const {
-  return coils.size() * scan_.most_samples() * Index{sizeof(Complex)} + mri::CoilMixing::load_bytes;
+Index CoilShare::bytes(Range coils, const Shape& image) const {
+  const Index longest = std::max(scan_.most_samples(), element_count(image));
+  return coils.size() * scan_.most_samples() * Index{sizeof(Complex)} +
+         mri::CoilMixing::load_bytes(scan_.coils * longest);
 }
 
 }  // namespace ff::jobs

@@ -55,7 +55,7 @@ class CoilShare {
   [[nodiscard]] double load_maps(const io::Source& channels, const View<Complex>& maps) const;
 
   /// On the device of a rank with these coils.
-  [[nodiscard]] Index bytes(Range coils) const;
+  [[nodiscard]] Index bytes(Range coils, const Shape& image) const;
 
  private:
   const Context& context_;

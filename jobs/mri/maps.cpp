@@ -23,7 +23,8 @@ class MriMaps final : public Job {
     const Index map_bytes =
         ceil_div(channels, context.world.size()) * element_count(image) * Index{sizeof(Complex)};
     const RankBytes bytes = [&](Range coils, int) {
-      return map_bytes + share.bytes(coils) + espirit_.bytes(input, share, coils);
+      return map_bytes + share.bytes(coils, input.encoding.solved) +
+             espirit_.bytes(input, share, coils);
     };
     plan_coils(context, share.coils(), nufft::most_lanes, bytes, output_.dry_run);
     const std::vector<Range> slices = input.scan.slices();

@@ -71,7 +71,7 @@ class MriRecon final : public Job {
     if (!maps_.empty() && espirit_.any()) {
       throw InputError("the --espirit options have no effect with --maps.\nDrop them, or it.");
     }
-    context.checkpoints->open(output_.output);
+    context.checkpoints->open(output_);
     MriInput input(context.console, scan_, maps_);
     Sampling sampling(context, input, weights_, !method_.iterates());
     CoilShare share(context, input.scan, coils_);
@@ -79,7 +79,7 @@ class MriRecon final : public Job {
     SeriesSolver solver(method_, kernel_, input, sampling, share, output_.seed);
     const RankBytes bytes = [&](Range coils, int lanes) {
       return (coils.size() + 1) * element_count(input.encoding.solved) * Index{sizeof(Complex)} +
-             share.bytes(coils) + sampling.bytes() +
+             share.bytes(coils, input.encoding.solved) + sampling.bytes() +
              std::max({input.maps ? 0 : espirit_.bytes(input, share, coils),
                        sampling.passing_bytes(), solver.bytes(lanes)});
     };

@@ -18,7 +18,7 @@ class Backproject final : public Job {
 
   void run(const Context& context) override {
     settings_.geometry.check(settings_.scan.angles, context.console);
-    context.checkpoints->open(settings_.output.output);
+    context.checkpoints->open(settings_.output);
     const ScanInput input(context, settings_.scan, settings_.geometry.vectors.empty());
     const ProjectorSettings kernels = settings_.compute.projector(
         context, matched_ ? BackProjection::matched : BackProjection::voxel_driven, matched_);

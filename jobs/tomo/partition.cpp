@@ -41,7 +41,7 @@ Partition Partition::plan(const Context& context, const Geometry& geometry, Spli
   if (footprint.task != Task::project && (passes > 1 || schedule.view_pieces > 1)) {
     context.console.note(
         "streaming: {} pass(es) of up to {} slice(s), with the views in {} piece(s)", passes,
-        schedule.length, schedule.view_pieces);
+        schedule.length, schedule.pieces(geometry).size());
   }
   return {RankGrid(context.world, schedule.grid), schedule};
 }

@@ -41,7 +41,7 @@ class Project final : public Job {
   }
 
   void run(const Context& context) override {
-    context.checkpoints->open(output_.output);
+    context.checkpoints->open(output_);
     const io::Source source = open_volume(data_);
     const std::vector<double> degrees = read_degrees(context);
     const io::Source earlier = open_earlier();

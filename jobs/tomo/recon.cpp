@@ -24,13 +24,14 @@ class Recon final : public Job {
     GeometrySettings& placing = settings_.geometry;
     placing.check(settings_.scan.angles, context.console);
     const std::vector<double> centers = trial_centers();
-    if (centers.empty()) context.checkpoints->open(settings_.output.output);
+    if (centers.empty()) context.checkpoints->open(settings_.output);
     const ScanInput input(context, settings_.scan, placing.vectors.empty());
     if (!centers.empty()) placing.center = centers[centers.size() / 2];
     ScanGeometry scan = volume_geometry(settings_, input, method_.offset_scan);
     method_.complete(context.console, scan.used, placing.source());
     if (placing.vectors.empty() && !placing.center &&
-        (!settings_.output.dry_run || method_.offset_scan)) {
+        (!settings_.output.dry_run || method_.offset_scan ||
+         context.checkpoints->has_inferred("center"))) {
       placing.center = context.checkpoints->inferred(
           "center", [&] { return search_center(context, input, scan.used); });
       scan = volume_geometry(settings_, input, method_.offset_scan);

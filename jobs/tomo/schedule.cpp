@@ -170,11 +170,15 @@ std::vector<Range> Schedule::passes(const Geometry& geometry) const {
   return pieces_of({0, result_length(geometry, task)}, length);
 }
 
-Load Schedule::load(const Geometry& geometry, Range pass, int view_piece) const {
-  const Portion portion =
-      task == Task::project
-          ? Portion{pass, {0, geometry.volume[0]}}
-          : Portion{share_of({0, std::ssize(geometry.views)}, view_pieces, view_piece), pass};
+std::vector<Range> Schedule::pieces(const Geometry& geometry, Index first) const {
+  const Index views = std::ssize(geometry.views);
+  return pieces_of({first, views}, ceil_div(views, view_pieces));
+}
+
+Load Schedule::load(const Geometry& geometry, Range pass, std::optional<Range> piece) const {
+  const Portion portion = task == Task::project
+                              ? Portion{pass, {0, geometry.volume[0]}}
+                              : Portion{piece ? *piece : pieces(geometry).front(), pass};
   return Decomposition(geometry, task, grid, portion).shares();
 }
 
@@ -185,7 +189,7 @@ std::vector<RankPlan> Schedule::plans(const Geometry& geometry, const Footprint&
     std::ranges::transform(most, needs_of(geometry, footprint, *this, pass), most.begin(),
                            std::ranges::max);
   }
-  const Index loads = std::ssize(all) * view_pieces;
+  const Index loads = std::ssize(all) * std::ssize(pieces(geometry));
   std::vector<RankPlan> result;
   for (const Share& share : load(geometry, all[0])) {
     result.push_back(

@@ -35,7 +35,13 @@ struct Schedule {
   static Index part_length(Device device) { return 2 * tomo::planes_per_pass(device); }
 
   [[nodiscard]] std::vector<Range> passes(const tomo::Geometry& geometry) const;
-  [[nodiscard]] Load load(const tomo::Geometry& geometry, Range pass, int view_piece = 0) const;
+
+  /// The pieces of the views from that one on.
+  [[nodiscard]] std::vector<Range> pieces(const tomo::Geometry& geometry, Index first = 0) const;
+
+  /// With the first piece, unless another is given.
+  [[nodiscard]] Load load(const tomo::Geometry& geometry, Range pass,
+                          std::optional<Range> piece = {}) const;
   [[nodiscard]] std::vector<RankPlan> plans(const tomo::Geometry& geometry,
                                             const Footprint& footprint) const;
 };

@@ -21,17 +21,67 @@ Array<float> slices_for(const VolumeStream& stream, Index count) {
   return {{count, stream.geometry.volume[1], stream.geometry.volume[2]}, stream.context.device()};
 }
 
-ProjectionFeed feed_for(const VolumeStream& stream, const std::vector<Range>& passes) {
-  const Schedule& schedule = stream.partition.schedule;
-  std::vector<Load> loads;
-  Index slices = 0;
+/// The first pass lacks the views before `first_view`.
+std::vector<Portion> portions_of(const VolumeStream& stream, const std::vector<Range>& passes,
+                                 Index first_view = 0) {
+  std::vector<Portion> portions;
   for (const Range pass : passes) {
-    slices += pass.size();
-    for (int piece = 0; piece < schedule.view_pieces; ++piece)
-      loads.push_back(schedule.load(stream.geometry, pass, piece));
+    for (const Range piece :
+         stream.partition.schedule.pieces(stream.geometry, std::exchange(first_view, 0)))
+      portions.push_back({piece, pass});
+  }
+  return portions;
+}
+
+ProjectionFeed feed_for(const VolumeStream& stream, const std::vector<Portion>& portions) {
+  std::vector<Load> loads;
+  Index pairs = 0;
+  for (const auto& [views, slices] : portions) {
+    pairs += views.size() * slices.size();
+    loads.push_back(stream.partition.schedule.load(stream.geometry, slices, views));
   }
   return {stream.context, stream.input, stream.geometry, loads,
-          slices == stream.geometry.volume[0]};
+          pairs == std::ssize(stream.geometry.views) * stream.geometry.volume[0]};
+}
+
+void warn_of_restart(const VolumeStream& stream, Range pass) {
+  stream.context.console.warn(
+      "the checkpoint's {} do not suit this run's memory plan, so they start again",
+      describe_range("slices", pass));
+}
+
+/// A pass that takes its views in pieces.
+struct PartialSums {
+  /// A pass that this run has no room for is dropped.
+  void visit(const VolumeStream& stream, State& state) {
+    state.value("first slice", pass.begin);
+    state.value("end", pass.end);
+    state.value("views", views);
+    if (views == 0) return;
+    const Schedule& schedule = stream.partition.schedule;
+    if (schedule.view_pieces == 1 || pass.size() > schedule.length) {
+      warn_of_restart(stream, pass);
+      views = 0;
+      return;
+    }
+    const Range slab = schedule.load(stream.geometry, pass)[stream.context.world.rank()].slices;
+    const View<float> part = values.part({0, slab.size()});
+    state.array("sums", part,
+                Space::stacked(part.shape(), part.device(), stream.partition.grid.column));
+  }
+
+  Array<float> values;  ///< of this rank's slab
+  Range pass{};
+  Index views = 0;  ///< that are summed; 0 between passes
+};
+
+std::vector<Portion> portions_left(const VolumeStream& stream, const PartialSums& sums) {
+  std::vector<Range> passes =
+      pieces_of({sums.views > 0 ? sums.pass.end : 0, stream.geometry.volume[0]},
+                stream.partition.schedule.length);
+  std::erase_if(passes, [&](Range pass) { return stream.result.finished(pass); });
+  if (sums.views > 0) passes.insert(passes.begin(), sums.pass);
+  return portions_of(stream, passes, sums.views);
 }
 
 /// Passes share no data, so their residuals add as squares.
@@ -49,52 +99,56 @@ void join(const History& pass, History& all) {
 void VolumeStream::back_project(const std::string& name, const Geometry& seen,
                                 ProjectorSettings kernels, const Filter& filter) const {
   const Schedule& schedule = partition.schedule;
-  std::vector<Range> passes = schedule.passes(geometry);
   const Index thickest = ceil_div(schedule.length, schedule.grid.rows);
   const Index part = std::min(thickest, Schedule::part_length(context.device()));
-  std::array buffers{slices_for(*this, part),
-                     slices_for(*this, passes.size() > 1 || part < thickest ? part : 0)};
-  const Array<float> sums = slices_for(*this, schedule.view_pieces > 1 ? thickest : 0);
+  const bool many_parts = schedule.length < geometry.volume[0] || part < thickest;
+  std::array buffers{slices_for(*this, part), slices_for(*this, many_parts ? part : 0)};
+  PartialSums sums{slices_for(*this, schedule.view_pieces > 1 ? thickest : 0)};
+  fill(sums.values, 0);
+  const auto kept =
+      context.checkpoints->keep("partial sums", [&](State& state) { sums.visit(*this, state); });
   const auto writing = result.guard();
-  std::erase_if(passes, [&](Range pass) { return result.finished(pass); });
-  ProjectionFeed feed = feed_for(*this, passes);
+  const std::vector<Portion> portions = portions_left(*this, sums);
+  ProjectionFeed feed = feed_for(*this, portions);
 
   std::optional<Progress> progress;
-  const auto loads = static_cast<double>(std::ssize(passes) * schedule.view_pieces);
-  double loads_done = 0;
-  for (const Range pass : passes) {
+  for (std::size_t load = 0; load < portions.size(); ++load) {
+    const Range views = portions[load].views;
+    const Range pass = portions[load].slices;
+    const bool completes = views.end == std::ssize(geometry.views);
     const Index parts = ceil_div(ceil_div(pass.size(), schedule.grid.rows), part);
-    for (int piece = 0; piece < schedule.view_pieces; ++piece, ++loads_done) {
-      Share share = schedule.load(geometry, pass, piece)[context.world.rank()];
-      const Range slab = share.slices;
-      const Array<float> projections = filter(share, feed.next());
-      if (!progress) progress.emplace(context.console, name);
-      for (Index number = 0; number < parts; ++number) {
-        Range within{std::min(number * part, slab.size()),
-                     std::min((number + 1) * part, slab.size())};
-        if (result.finished(within.shifted(slab.begin))) within.end = within.begin;
-        share.slices = within.shifted(slab.begin);
-        const View<float> values = buffers[0].part({0, within.size()});
-        if (!within.empty()) {
-          Projector projector(seen, share, partition.grid, kernels);
-          projector.watch([&](double done) {
-            progress->update(
-                (loads_done + (static_cast<double>(number) + done) / static_cast<double>(parts)) /
-                loads);
-          });
-          projector.adjoint(projections, values);
-        }
-        if (piece > 0) combine(1, sums.part(within), 1, values);
-        if (piece + 1 < schedule.view_pieces) {
-          copy(values, sums.part(within));
-        } else {
-          deliver(*this, share.slices, values);
-          std::swap(buffers[0], buffers[1]);
-        }
-        if (pass != passes.back() || piece + 1 < schedule.view_pieces || number + 1 < parts)
-          context.checkpoints->poll();
+    Share share = schedule.load(geometry, pass, views)[context.world.rank()];
+    const Range slab = share.slices;
+    const Array<float> projections = filter(share, feed.next());
+    if (!progress) progress.emplace(context.console, name);
+    for (Index number = 0; number < parts; ++number) {
+      Range within{std::min(number * part, slab.size()),
+                   std::min((number + 1) * part, slab.size())};
+      if (result.finished(within.shifted(slab.begin))) within.end = within.begin;
+      share.slices = within.shifted(slab.begin);
+      const View<float> values = buffers[0].part({0, within.size()});
+      if (!within.empty()) {
+        Projector projector(seen, share, partition.grid, kernels);
+        projector.watch([&](double done) {
+          const double of_load = (static_cast<double>(number) + done) / static_cast<double>(parts);
+          progress->update((static_cast<double>(load) + of_load) /
+                           static_cast<double>(portions.size()));
+        });
+        projector.adjoint(projections, values);
+      }
+      if (views.begin > 0) combine(1, sums.values.part(within), 1, values);
+      if (completes) {
+        deliver(*this, share.slices, values);
+        std::swap(buffers[0], buffers[1]);
+        // The sums stay as they are only during a pass's last piece.
+        if (number + 1 < parts) context.checkpoints->poll();
+      } else {
+        copy(values, sums.values.part(within));
       }
     }
+    sums.pass = pass;
+    sums.views = completes ? 0 : views.end;
+    if (load + 1 < portions.size()) context.checkpoints->poll();
   }
 }
 
@@ -109,9 +163,7 @@ History VolumeStream::solve(const Solver& solver) const {
   });
   std::vector<Range> passes;
   if (pass.size() > schedule.length) {
-    context.console.warn(
-        "the checkpoint's {} do not fit in this run's memory at once, so they start again",
-        describe_range("slices", pass));
+    warn_of_restart(*this, pass);
   } else if (!pass.empty()) {
     passes.push_back(pass);
   }
@@ -121,7 +173,7 @@ History VolumeStream::solve(const Solver& solver) const {
 
   Array<float> written;
   const auto writing = result.guard();
-  ProjectionFeed feed = feed_for(*this, passes);
+  ProjectionFeed feed = feed_for(*this, portions_of(*this, passes));
   for (const Range current : passes) {
     pass = current;
     const Share share = schedule.load(geometry, pass)[context.world.rank()];

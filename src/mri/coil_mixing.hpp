@@ -67,8 +67,10 @@ class CoilMixing {
   void load(const std::vector<io::Source>& arrays, Range own, double factor,
             const View<Complex>& to) const;
 
-  /// On the device, during load.
-  static constexpr Index load_bytes = 2 * io::transfer_values * Index{sizeof(Complex)};
+  /// On the device, while arrays of that many values in all are loaded and mixed.
+  static Index load_bytes(Index values) {
+    return 2 * std::min(values, io::transfer_values) * Index{sizeof(Complex)};
+  }
 
  private:
   CoilMatrix matrix_;

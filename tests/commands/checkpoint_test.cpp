@@ -1,6 +1,7 @@
 // Jobs that are told to stop, and go on from their checkpoints.
 #include <fmt/format.h>
 
+#include "src/io/lock_file.hpp"
 #include "src/mri/trajectories.hpp"
 #include "tests/support/mri_files.hpp"
 #include "tests/support/stopping.hpp"
@@ -64,6 +65,32 @@ TEST_P(Resuming, SlabsOfDirectJobs) {
               1, {"/projections"});
 }
 
+TEST_P(Resuming, APassThatTakesItsViewsInPieces) {
+  const Words cone{"--source-distance", "300", "--detector-distance", "100"};
+  const Words job =
+      tomo(cone + Words{"--shape", "8,32,32", "--views", "700", "--angle-range", "0,360"}) + cone +
+      exact;
+  const Words limit{"--memory-limit", "700kB"};
+  expect_same(job + limit, 3, {"/volume"});
+  const Values unbroken = read_array(folder / "unbroken.h5:/volume");
+
+  // Every run gets further, so a job that is stopped again and again comes to its end.
+  const Words again = job + limit + Words{"--overwrite"};
+  int stops = 0;
+  while (stops < 100 && stop(again).exit_code == 75) ++stops;
+  EXPECT_THAT(stops, testing::AllOf(testing::Gt(3), testing::Lt(100)));
+  EXPECT_LT(distance(read_array(folder / "out.h5:/volume"), unbroken), 2e-5);
+
+  for (const char* const other : {"450kB", "1MB", "1GB"}) {
+    ASSERT_THAT(stop(again), Stopped());
+    EXPECT_THAT(fourfold(job + resumed + Words{"--memory-limit", other, "--split", "slabs"} +
+                             Words{"--overwrite"},
+                         2),
+                Succeeded());
+    EXPECT_LT(distance(read_array(folder / "out.h5:/volume"), unbroken), 2e-5) << other;
+  }
+}
+
 TEST_P(Resuming, SirtInPasses) {
   const Words job = tomo({"--shape", "150,24,24", "--views", "30"}) + exact +
                     Words{"--method", "sirt", "--iterations", "2", "--memory-limit", "1MB"};
@@ -114,6 +141,8 @@ TEST_P(Resuming, AFinishedEmcRunIsExtended) {
       1e-4);
   EXPECT_EQ(read_array(folder / "out.h5:/history/seconds").size(), 4U);
   EXPECT_THAT(fourfold(job + Words{"3"} + resumed), Refused("has 4 iterations"));
+  write_text(folder / "out.h5", "another job's result");
+  EXPECT_THAT(fourfold(job + Words{"5"} + resumed), Refused("out.h5 exists"));
 }
 
 TEST_P(Resuming, Holograms) {
@@ -154,6 +183,7 @@ TEST_P(Resuming, RefusesAnotherJob) {
   const Words job = tomo() + Words{"--method", "sirt", "--iterations", "3"};
   ASSERT_THAT(stop(job), Stopped());
   const std::string saved = read_text(folder / "out.h5.checkpoint");
+  EXPECT_THAT(fourfold(job + resumed + Words{"--dry-run"}), Succeeded());
   EXPECT_THAT(fourfold(job + resumed + Words{"--min", "0"}, 2),
               Refused("--min was not given, and is now 0"));
   EXPECT_THAT(fourfold(job + resumed + Words{"--center", "14"}), Refused("--center was"));
@@ -167,6 +197,36 @@ TEST_P(Resuming, RefusesAnotherJob) {
   Words moved = job + resumed + Words{"--no-preview", "--export", "out.npy", "--split", "slabs"};
   moved[2] = "moved.h5";
   EXPECT_THAT(fourfold(moved, 2).out, HasSubstr("1 step(s) are done already"));
+}
+
+TEST_P(Resuming, KnowsAFolderByItsFilesAndTheirNames) {
+  create_directory(Path(folder / "views"));
+  for (int view = 0; view < 6; ++view)
+    write_tiff(folder / fmt::format("views/v{}.tif", view), {1, 4, 16}, noise(64, view),
+               {"w", true});
+  const auto on = [](const std::string& data) {
+    return Words{"tomo",        "recon",    data,  "--angle-range", "0,180", "--input",
+                 "attenuation", "--center", "7.5", "--method",      "sirt"};
+  };
+  ASSERT_THAT(stop(on("views")), Stopped());
+  rename(Path(folder / "views"), Path(folder / "moved"));
+  rename(Path(folder / "moved/v0.tif"), Path(folder / "moved/v6.tif"));
+  EXPECT_THAT(fourfold(on("moved") + resumed), Refused("the input v0.tif has changed"));
+  rename(Path(folder / "moved/v6.tif"), Path(folder / "moved/v0.tif"));
+  EXPECT_THAT(fourfold(on("moved/") + resumed).out, HasSubstr("1 step(s) are done already"));
+}
+
+TEST_P(Resuming, OneJobAtATimeWorksOnAResult) {
+  const Words job = tomo() + resumed;
+  {
+    const io::LockFile first_job(folder / "out.h5.checkpoint.lock");
+    EXPECT_THAT(fourfold(job, 2), Refused("another job is writing out.h5"));
+    EXPECT_THAT(fourfold(job + Words{"--dry-run"}), Succeeded());
+    EXPECT_THAT(fourfold(job), Refused("another job is writing out.h5"));
+  }
+  write_text(folder / "out.h5.checkpoint.lock", "");  // as a killed job leaves it
+  EXPECT_THAT(fourfold(job), Succeeded());
+  EXPECT_FALSE(exists(Path(folder / "out.h5.checkpoint.lock")));
 }
 
 TEST_P(Resuming, RefusesADamagedCheckpoint) {
@@ -184,7 +244,9 @@ TEST_P(Resuming, RefusesADamagedCheckpoint) {
                 Refused("out.h5.checkpoint is damaged"));
     EXPECT_EQ(read_text(path), content);
   }
-  EXPECT_THAT(fourfold(job + Words{"-o", "out.h5"}).errors, HasSubstr("--resume would go on"));
+  write_text(folder / "out.h5", "an earlier result");
+  EXPECT_THAT(fourfold(job + Words{"-o", "out.h5", "--overwrite"}).errors,
+              HasSubstr("--resume would go on"));
   EXPECT_FALSE(exists(path));
 }
 

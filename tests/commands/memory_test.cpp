@@ -85,6 +85,17 @@ TEST_P(QuarterMemory, MriSaysWhatDoesNotFit) {
               testing::AllOf(Refused("for coils 0-7"), Refused("would do")));
 }
 
+TEST_P(QuarterMemory, MriTransformsFewerCoilsAtOnce) {
+  ASSERT_THAT(fourfold({"mri", "simulate", "--trajectory", "radial-3d", "--shape", "24,24,24",
+                        "--readouts", "100", "--snr", "2", "-o", "in.h5"}),
+              Succeeded());
+  const Words job{"mri", "recon", "in.h5", "--iterations", "4", "--maps", "in.h5:/maps"};
+  const Words limit = limit_for(job, 0.85);
+  EXPECT_THAT(fourfold(job + limit + Words{"-o", "none.h5", "--dry-run"}).out,
+              testing::ContainsRegex("coils 0-7, [124] at a time"));
+  EXPECT_THAT(same_within(limit, job, 0, "/image"), HasSubstr("wrote"));
+}
+
 TEST_P(QuarterMemory, EmcTakesFewerFramesAtOnceOrMoreRanks) {
   const Words job = emc() + exact + Words{"--num-div", "6", "--iterations", "2"};
   EXPECT_THAT(same_within(limit_for(job, 0.9), job, 0, "/intens"), HasSubstr("2 iteration(s)"));
