@@ -4,7 +4,7 @@ namespace ff::nufft {
 
 GridTransform::GridTransform(Device device, Sides pixels, Sides cells, int lanes, double scale,
                              const std::function<double(double)>& taper)
-    : pixels_(pixels), filter_layout_(cells, lanes) {
+    : pixels_(pixels) {
   std::vector<float> factors;
   for (const auto axis : {&Sides::slow, &Sides::middle, &Sides::fast}) {
     for (int i = 0; i < pixels.*axis; ++i) {
@@ -54,7 +54,7 @@ void GridTransform::convolve(const CoilImages<const Complex>& from, const View<c
                              const View<Complex>& work, const CoilImages<Complex>& to) const {
   fast_->run({Direction::forward, cx(work), side_of(from)});
   if (middle_) middle_->run({Direction::forward, cx(work)});
-  slow_->run({Direction::filtered, cx(work), {}, filter.data(), filter_layout_});
+  slow_->run({Direction::filtered, cx(work), {}, filter.data()});
   if (middle_) middle_->run({Direction::inverse, cx(work)});
   fast_->run({Direction::inverse, cx(work), side_of(to)});
 }

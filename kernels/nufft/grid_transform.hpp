@@ -29,7 +29,7 @@ class GridTransform {
   /// The adjoint of forward. It overwrites the grid.
   void inverse(const View<Complex>& grid, const CoilImages<Complex>& to) const;
 
-  /// forward, times a filter in its FilterLayout, and inverse. The slow axis is never padded in
+  /// forward, times a filter [middle, fast, slow], and inverse. The slow axis is never padded in
   /// memory, so `work` needs only as many planes as the image has.
   void convolve(const CoilImages<const Complex>& from, const View<const float>& filter,
                 const View<Complex>& work, const CoilImages<Complex>& to) const;
@@ -39,7 +39,6 @@ class GridTransform {
   [[nodiscard]] ImageSide side_of(const CoilImages<T>& coils) const;
 
   Sides pixels_;
-  FilterLayout filter_layout_;
   Array<float> taper_;
   std::unique_ptr<LineFft> slow_;
   std::unique_ptr<LineFft> middle_;  ///< absent in 2-D

@@ -87,10 +87,9 @@ class FftwLineFft final : public LineFft {
     if (pass.direction != Direction::inverse) execute(forward_);
     if (pass.direction == Direction::filtered) {
       for (unsigned i = 0; i < tile_lines && first + i < lines_.count; ++i) {
-        const float* const filter = pass.filter + pass.layout.start_of((first + i) / lines_.lanes);
+        const float* const filter = pass.filter + Index{(first + i) / lines_.lanes} * lines_.length;
         for (Index f = 0; f < lines_.length; ++f) {
-          tile[f * tile_lines + i] =
-              filter[f * pass.layout.side_by_side] * tile[f * tile_lines + i];
+          tile[f * tile_lines + i] = filter[f] * tile[f * tile_lines + i];
         }
       }
     }

@@ -40,14 +40,9 @@ struct Share {
   int step;
 };
 
-/// The filter's values for one line.
-struct Factors {
-  const float* first;
-  int step;
-};
-
 template <int Radix, Direction Way>
-__device__ void run_stage(const Schedule& plan, const Stage& stage, Share own, Factors filter) {
+__device__ void run_stage(const Schedule& plan, const Stage& stage, Share own,
+                          const float* filter) {
   const int count = plan.lines.length / Radix;
   const int distance = stage.spacing * plan.pitch;
   for (int number = own.first; number < count; number += own.step) {
@@ -62,9 +57,9 @@ __device__ void run_stage(const Schedule& plan, const Stage& stage, Share own, F
     for (int r = 0; r < Radix; ++r) v[r] = first[r * distance];
     if constexpr (Way != Direction::inverse) butterfly(v);
     if constexpr (Way == Direction::filtered) {
-      const float* const factors = filter.first + __ldg(plan.frequencies + place) * filter.step;
+      const float* const factors = filter + __ldg(plan.frequencies + place);
 #pragma unroll
-      for (int r = 0; r < Radix; ++r) v[r] = __ldg(factors + r * count * filter.step) * v[r];
+      for (int r = 0; r < Radix; ++r) v[r] = __ldg(factors + r * count) * v[r];
     } else if (stage.spacing > 1) {
 #pragma unroll
       for (int r = 1; r < Radix; ++r) {
@@ -80,7 +75,7 @@ __device__ void run_stage(const Schedule& plan, const Stage& stage, Share own, F
 
 template <Direction Way, int... Radix>
 __device__ void run_stage(std::integer_sequence<int, Radix...>, const Schedule& plan, int number,
-                          Share own, Factors filter = {}) {
+                          Share own, const float* filter = nullptr) {
   const Stage stage = plan.stages[number];
   static_cast<void>(
       ((stage.radix == Radix && (run_stage<Radix, Way>(plan, stage, own, filter), true)) || ...));
@@ -143,9 +138,8 @@ __device__ void transform_tile(const Schedule& plan, const Pass& pass, unsigned 
     for (int i = 0; i < plain_stages; ++i) run_stage<Direction::forward>(Radices(), plan, i, own);
   }
   if constexpr (Way == Direction::filtered) {
-    run_stage<Way>(
-        Radices(), plan, plain_stages, own,
-        {pass.filter + pass.layout.start_of(line / lines.lanes), pass.layout.side_by_side});
+    run_stage<Way>(Radices(), plan, plain_stages, own,
+                   pass.filter + Index{line / lines.lanes} * lines.length);
   }
   if constexpr (Way == Direction::forward) {
 #pragma unroll 4

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <memory>
-#include <numeric>
 
 #include "kernels/core/complex.hpp"
 #include "kernels/nufft/grid.hpp"
@@ -92,30 +91,11 @@ enum class Direction : std::uint8_t {
   filtered,  ///< forward, times a filter, and inverse
 };
 
-/// A filter's values lie as [line / side_by_side, frequency, line % side_by_side], where a line
-/// stands for all its lanes. So a tile reads neighbouring values, however few its lanes are.
-struct FilterLayout {
-  FilterLayout() = default;
-  FilterLayout(Sides cells, int lanes)
-      : length(cells.slow),
-        side_by_side(std::gcd(std::max(16 / lanes, 1), cells.middle * cells.fast)) {}
-
-  /// Of a line's frequency 0.
-  [[nodiscard]] FF_HD Index start_of(unsigned line) const {
-    const unsigned within = line % side_by_side;
-    return Index{line - within} * length + within;
-  }
-
-  int length = 0;
-  int side_by_side = 1;
-};
-
 struct Pass {
   Direction direction;
   Cx* grid;
   ImageSide images{};
-  const float* filter = nullptr;
-  FilterLayout layout{};
+  const float* filter = nullptr;  ///< [line / lanes, frequency]
 };
 
 class LineFft {

@@ -10,11 +10,10 @@ void place_block(const View<const Complex>& block, Sides block_sides, Sides corn
            loops::PlaceBlock{cx(block), block_sides, corner, cx(whole), whole_sides});
 }
 
-void real_filter(const View<const Complex>& spectrum, FilterLayout layout, float scale,
+void real_filter(const View<const Complex>& spectrum, Sides cells, float scale,
                  const View<float>& filter) {
-  for_each(
-      filter.device(), filter.size(),
-      loops::RealFilter{cx(spectrum), filter.size() / layout.length, layout, scale, filter.data()});
+  for_each(filter.device(), cells.count(),
+           loops::RealFilter{cx(spectrum), cells, scale, filter.data()});
 }
 
 }  // namespace ff::nufft

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/core/complex.hpp"
-#include "kernels/nufft/line_pass.hpp"
+#include "kernels/nufft/grid.hpp"
 
 namespace ff::nufft {
 
@@ -10,8 +10,8 @@ namespace ff::nufft {
 void place_block(const View<const Complex>& block, Sides block_sides, Sides corner,
                  const View<Complex>& whole, Sides whole_sides);
 
-/// filter = scale Re(spectrum [slow, middle, fast]).
-void real_filter(const View<const Complex>& spectrum, FilterLayout layout, float scale,
+/// filter [middle, fast, slow] = scale Re(spectrum [slow, middle, fast]).
+void real_filter(const View<const Complex>& spectrum, Sides cells, float scale,
                  const View<float>& filter);
 
 namespace loops {
@@ -31,14 +31,11 @@ struct PlaceBlock {
 
 struct RealFilter {
   const Cx* spectrum;
-  Index lines;
-  FilterLayout layout;
+  Sides cells;
   float scale;
   float* filter;
   FF_HD void operator()(Index i) const {
-    const Index row = i / layout.side_by_side;
-    const Index line = row / layout.length * layout.side_by_side + i % layout.side_by_side;
-    filter[i] = scale * spectrum[row % layout.length * lines + line].re;
+    filter[i] = scale * spectrum[i % cells.slow * cells.middle * cells.fast + i / cells.slow].re;
   }
 };
 

@@ -40,7 +40,7 @@ Array<Complex> point_spread(const Grid& grid, const View<const Frequency>& traje
 }
 
 Array<float> filter_of(const Grid& grid, const View<const Frequency>& trajectory,
-                       const View<const float>& weights, Sides cells, int lanes) {
+                       const View<const float>& weights, Sides cells) {
   const Device device = trajectory.device();
   const Array<Complex> spread = point_spread(grid, trajectory, weights, cells);
   const Array<Complex> spectrum({cells.count()}, device);
@@ -48,7 +48,7 @@ Array<float> filter_of(const Grid& grid, const View<const Frequency>& trajectory
   Array<float> filter({cells.count()}, device);
   const double scale = 1 / std::sqrt(static_cast<double>(grid.pixels().count())) /
                        static_cast<double>(cells.count());
-  nufft::real_filter(spectrum, {cells, lanes}, static_cast<float>(scale), filter);
+  real_filter(spectrum, cells, static_cast<float>(scale), filter);
   return filter;
 }
 
@@ -62,7 +62,7 @@ Toeplitz::Toeplitz(const Grid& grid, const View<const Frequency>& trajectory,
                    const View<const float>& weights, int lanes)
     : lanes_(lanes),
       cells_(nufft::cells_for(grid.image(), 2)),
-      filter_(filter_of(grid, trajectory, weights, cells_, lanes)),
+      filter_(filter_of(grid, trajectory, weights, cells_)),
       transform_(trajectory.device(), grid.pixels(), cells_, lanes),
       work_({work_cells(grid.pixels(), cells_), lanes}, trajectory.device()) {}
 
