@@ -35,11 +35,17 @@ Checkpoints::Checkpoints(const Context& context, CheckpointSettings settings, st
                          const Options& options)
     : context_(context), settings_(settings), command_(std::move(command)), options_(options) {}
 
+Checkpoints::~Checkpoints() {
+  // A rank that fails alone ends rank 0, which then cannot clear the file away.
+  std::error_code ignored;
+  if (!lock_ && std::uncaught_exceptions() > 0) remove(locked_, ignored);
+}
+
 void Checkpoints::open(const OutputSettings& outputs) {
   output_ = outputs.output;
   path_ = outputs.output + ".checkpoint";
-  if (context_.world.rank() == 0 && !outputs.dry_run &&
-      lock_.emplace(path_.string() + ".lock").held_by_another()) {
+  const io::Path lock = path_.string() + ".lock";
+  if (context_.world.rank() == 0 && !outputs.dry_run && lock_.emplace(lock).held_by_another()) {
     throw InputError(
         fmt::format("another job is writing {}.\nWait for it or stop it, or choose another name.",
                     outputs.output));
@@ -49,6 +55,7 @@ void Checkpoints::open(const OutputSettings& outputs) {
     return context_.world.broadcast(is_regular_file(file, ignored) ? 1 : 0) != 0;
   };
   exists_ = is_there(path_);
+  if (!outputs.dry_run) locked_ = lock;
   if (!exists_) {
     if (settings_.resume)
       context_.console.note("there is no {}, so the job starts afresh", path_.string());

@@ -32,6 +32,9 @@ class Checkpoints {
 
   Checkpoints(const Context& context, CheckpointSettings settings, std::string command,
               const Options& options);
+  Checkpoints(const Checkpoints&) = delete;
+  Checkpoints& operator=(const Checkpoints&) = delete;
+  ~Checkpoints();
 
   /// With --resume, opens the checkpoint of that result if there is one. Throws InputError while
   /// another job works on it.
@@ -88,6 +91,7 @@ class Checkpoints {
   io::Path output_;
   io::Path path_;                     ///< empty until `open`
   std::optional<io::LockFile> lock_;  ///< on rank 0
+  io::Path locked_;                   ///< its file, once the job has it
   std::optional<io::CheckpointReader> earlier_;
   std::optional<JobIdentity> identity_;
   std::map<std::string, double> inferred_;
