@@ -18,21 +18,22 @@ need() {
   for tool in "$@"; do command -v "$tool" >/dev/null || skip "$tool is not installed"; done
 }
 
-clean_up() { rm -rf "$folder"; }
-
 # Starts the script again with a network and process numbers of its own. So only loopback exists,
-# and whatever the test starts ends with it.
+# and whatever the test starts or mounts ends with it. The folder is removed from outside, when no
+# daemon can write to it any more.
 isolate() {
   if [[ -z ${FOURFOLD_ISOLATED:-} ]]; then
     ((EUID == 0)) || skip "it needs root"
     need unshare ip pgrep
     local alone=(unshare --net --pid --mount-proc --kill-child)
     "${alone[@]}" true || skip "this machine allows no namespaces"
-    FOURFOLD_ISOLATED=1 exec "${alone[@]}" bash "$0" "$@"
+    folder=$(mktemp -d)
+    trap 'rm -rf "$folder"' EXIT
+    FOURFOLD_ISOLATED=$folder "${alone[@]}" bash "$0" "$@"
+    exit
   fi
   ip link set lo up
-  folder=$(mktemp -d)
-  trap clean_up EXIT
+  folder=$FOURFOLD_ISOLATED
   trap 'fail "line $LINENO: $BASH_COMMAND"' ERR
   export TMPDIR=$folder OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 \
     OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo CUDA_VISIBLE_DEVICES=

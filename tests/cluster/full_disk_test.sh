@@ -7,7 +7,6 @@ fourfold=$1
 cd "$folder"
 mkdir disk
 mount -t tmpfs -o size=4m tmpfs disk || skip "this machine allows no mounts"
-trap 'umount -l "$folder/disk"; clean_up' EXIT
 
 "$fourfold" tomo simulate --shape 8,96,96 --views 96 -o scan.h5 --quiet
 job=("$fourfold" tomo recon scan.h5 --method cgls --iterations 200 --no-preview --overwrite -o disk/out.h5)
