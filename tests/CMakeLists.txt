@@ -64,6 +64,8 @@ add_executable(fourfold_command_tests
 target_link_libraries(fourfold_command_tests
   PRIVATE fourfold_test_support GTest::gtest_main nlohmann_json::nlohmann_json PNG::PNG)
 add_dependencies(fourfold_command_tests fourfold)
+# These mostly wait for the program, and optimizing them would triple their time to compile.
+target_compile_options(fourfold_command_tests PRIVATE -Og)
 
 foreach(target fourfold_test_support fourfold_library_tests fourfold_command_tests)
   compile_folders_as_units(${target})
@@ -96,3 +98,5 @@ foreach(name full_disk slurm two_hosts)
     COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/cluster/${name}_test.sh $<TARGET_FILE:fourfold>)
   set_tests_properties(Cluster.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endforeach()
+# It is the longest and mostly waits, so a parallel run starts it first.
+set_tests_properties(Cluster.slurm PROPERTIES COST 100)
