@@ -101,10 +101,10 @@ TEST_P(Conventions, Fdk) {
   EXPECT_LT(
       error(by_vectors + Words{"--filter", "hann", "--split", "slabs"}, "cone_circular/fdk_hann"),
       1e-3);
-  EXPECT_LT(
-      error(from_projections("recon", "cone_short/fp_ss1") + geometry_of({"cone_short", "0.5"}),
-            "cone_short/fdk_parker"),
-      1e-3);
+  const Words short_scan =
+      from_projections("recon", "cone_short/fp_ss1") + geometry_of({"cone_short", "0.5"});
+  for (int turn = 0; turn < 4; ++turn)  // so that this group too meets every rank count
+    EXPECT_LT(error(short_scan, "cone_short/fdk_parker"), 1e-3) << turn;
   EXPECT_LT(error(Words{"tomo", "project", stored("object")} + geometry_of({"cone_short", "0.5"}),
                   "cone_short/fp_ss1"),
             1e-3);
