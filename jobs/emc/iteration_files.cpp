@@ -68,13 +68,9 @@ void IterationFiles::check(const OutputSettings& output) const {
     if (!exists(absolute(name).parent_path(), ignored)) continue;  // in a dry run
     const io::PendingFile file(name, tag_);
     const bool replaces = context_.checkpoints->claim(name) || output.overwrite;
-    if (!replaces && is_regular_file(name, ignored)) {
-      throw InputError(
-          fmt::format("{} exists.\nName a new --output-folder and --log, write no such files with "
-                      "--no-iteration-files, or replace them with --overwrite.",
-                      name.string()));
-    }
-    file.check(replaces);
+    file.check(
+        replaces,
+        "Name a new --output-folder and --log, write no such files with --no-iteration-files");
     if (iteration > 0 || output.dry_run || replaces) continue;
     const Index bytes = 16 * input_.sampling.modes() * input_.grid.voxels();
     file.require_room(std::min(bytes, Index{1} << 42) * (settings_.iterations + 1));

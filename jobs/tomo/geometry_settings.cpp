@@ -135,21 +135,20 @@ void GeometrySettings::check(const AngleSettings& angles, const Console& console
   if (pixel.empty()) console.warn("with no --pixel, the distances count in pixels");
 }
 
-io::Source GeometrySettings::open_vectors() const {
-  return io::open_array(vectors, {"/vectors"});
+std::vector<ViewVectors> GeometrySettings::listed_views() {
+  const io::Source table = io::open_array(vectors, {"/vectors"});
+  if (!beam.shape && io::text_attribute(*table, "beam") == "cone") beam.shape = BeamShape::cone;
+  std::vector<ViewVectors> views = read_vectors(*table);
+  if (beam.shape || length(views.at(0).ray) <= 2) return views;
+  throw InputError(
+      fmt::format("{}: the first vector is {:g} long, like a cone beam's source position.\nAdd "
+                  "--beam cone, or if it is a ray's direction --beam parallel.",
+                  vectors, length(views[0].ray)));
 }
 
 std::vector<ViewVectors> GeometrySettings::views_for(const std::vector<double>& degrees,
                                                      const Shape& detector,
                                                      const Window& window) const {
-  if (!vectors.empty()) {
-    std::vector<ViewVectors> views = read_vectors(*open_vectors());
-    if (beam.shape || length(views.at(0).ray) <= 2) return views;
-    throw InputError(
-        fmt::format("{}: the first vector is {:g} long, like a cone beam's source position.\nAdd "
-                    "--beam cone, or if it is a ray's direction --beam parallel.",
-                    vectors, length(views[0].ray)));
-  }
   const double usual_row = beam.shape == BeamShape::fan
                                ? static_cast<double>(window.rows.begin) + middle_of(window.bin_rows)
                                : middle_of(detector[0]);
@@ -170,13 +169,11 @@ ScanGeometry GeometrySettings::describe(const std::vector<double>& degrees, cons
         "a fan has one detector row, and here are {}.\nUse --beam cone, or take one row.",
         window.height()));
   }
-  if (!beam.shape && !vectors.empty() && io::text_attribute(*open_vectors(), "beam") == "cone")
-    beam.shape = BeamShape::cone;
   Geometry whole{{1, 1, 1},
                  {1, 1, 1},
                  detector[0],
                  detector[1],
-                 views_for(degrees, detector, window),
+                 vectors.empty() ? views_for(degrees, detector, window) : listed_views(),
                  beam.diverges() ? Beam::cone : Beam::parallel};
   beam.shape = beam.shape.value_or(beam.diverges() ? BeamShape::cone : BeamShape::parallel);
   check_views(whole, source());

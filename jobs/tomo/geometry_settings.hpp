@@ -68,7 +68,8 @@ struct GeometrySettings {
   [[nodiscard]] std::string source() const;
 
  private:
-  [[nodiscard]] io::Source open_vectors() const;
+  /// Also takes the beam's shape from the file, where no option gives it.
+  [[nodiscard]] std::vector<tomo::ViewVectors> listed_views();
   [[nodiscard]] std::vector<tomo::ViewVectors> views_for(const std::vector<double>& degrees,
                                                          const Shape& detector,
                                                          const tomo::Window& window) const;

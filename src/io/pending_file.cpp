@@ -19,7 +19,7 @@ PendingFile::~PendingFile() {
   if (!kept_) remove(temporary_, ignored);
 }
 
-void PendingFile::check(bool overwrite) const {
+void PendingFile::check(bool overwrite, std::string_view instead) const {
   const std::string name = destination_.string();
   std::error_code ignored;
   refuse_input_as_output(destination_);
@@ -28,8 +28,7 @@ void PendingFile::check(bool overwrite) const {
         fmt::format("{} is a folder or a device.\nGive the output a file's name.", name));
   }
   if (exists(destination_, ignored) && !overwrite) {
-    throw InputError(
-        fmt::format("{} exists.\nChoose another name, or replace it with --overwrite.", name));
+    throw InputError(fmt::format("{} exists.\n{}, or replace it with --overwrite.", name, instead));
   }
   if (!std::ofstream(temporary_)) {
     throw InputError(

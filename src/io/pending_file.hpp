@@ -18,8 +18,8 @@ class PendingFile {
   [[nodiscard]] const Path& temporary() const { return temporary_; }
 
   /// Throws InputError where the destination is one of the inputs, exists and may not be replaced,
-  /// or cannot be written.
-  void check(bool overwrite) const;
+  /// or cannot be written. `instead` says how to avoid a file that exists.
+  void check(bool overwrite, std::string_view instead = "Choose another name") const;
 
   /// Throws InputError where its disk has less room than that.
   void require_room(Index bytes) const;
