@@ -22,6 +22,7 @@ add_library(fourfold_kernels STATIC
   holo/pixels.cpp
   holo/propagator.cpp
   holo/scene.cpp
+  holo/transfer_series.cpp
   nufft/calibration.cpp
   nufft/coil_maps.cpp
   nufft/direct_sum.cpp

@@ -6,12 +6,17 @@
 
 namespace ff {
 
-/// Whether it has no prime factors but 2, 3 and 5, which the program's own FFTs need.
-constexpr bool is_smooth(Index length) {
+/// What is left without the prime factors 2, 3 and 5.
+constexpr Index rough_part(Index length) {
   for (const Index prime : {2, 3, 5}) {
     while (length % prime == 0) length /= prime;
   }
-  return length == 1;
+  return length;
+}
+
+/// The program's own FFTs need such lengths, or are fastest at them.
+constexpr bool is_smooth(Index length) {
+  return rough_part(length) == 1;
 }
 
 /// The first smooth multiple of `unit`, itself smooth, from `least` on.

@@ -33,6 +33,7 @@ struct LineStage {
   int stride;        ///< the same, with the gaps
   unsigned inverse;  ///< 2^32 / spacing, rounded up, to divide by it
   const Cx* powers;  ///< [b, place within the spacing]: the twiddles of outputs 2^b
+  int of_warp;       ///< butterflies, where warps work apart
 };
 
 struct LineLayout {
@@ -43,6 +44,10 @@ struct LineLayout {
   int phases;  ///< Q
   int stage_count;
   LineStage stages[most_stages];
+
+  /// The first stage cuts a line into independent runs. If each warp takes whole ones, it need not
+  /// wait for the others in any later stage.
+  bool by_warps;
 
   /// An even last radix leaves a gap after each of its butterflies, or their threads would meet in
   /// one bank. This is 2^32 / that radix, rounded up, or 0.
@@ -106,12 +111,17 @@ class LinePlan {
   }
 
   /// At least two stages, since the first and the last reach global memory. The last radix sets the
-  /// pattern of shared memory, where multiples of 8 do best and odd ones next.
+  /// pattern of shared memory, where multiples of 8 do best and odd ones next. A large first radix
+  /// has many loads on their way at once, and leaves a run for each warp.
   static std::vector<int> ordered_radices(int length) {
     const int first = first_radix(FirstRadices(), length);
     std::vector<int> radices = factorize(Radices(), length / first);
     const auto rank = [](int radix) { return std::tuple(radix % 8 == 0, radix % 2, radix); };
     std::sort(radices.begin(), radices.end(), [&](int a, int b) { return rank(a) < rank(b); });
+    if (first == 1 && radices.size() > 2) {
+      const auto largest = std::ranges::max_element(radices);
+      std::rotate(radices.begin(), largest, largest + 1);
+    }
     if (radices.empty()) radices = {1};
     if (first > 1 || radices.size() == 1) radices.insert(radices.begin(), first);
     return radices;
@@ -130,8 +140,8 @@ class LinePlan {
           table(static_cast<int>(std::bit_width(radix - 1U)), spacing,
                 [&](int b, int j) { return std::ldexp(j, b) / (spacing * radix); });
       const int stride = spacing + (last % 2 == 0 ? spacing / last : 0);
-      layout_.stages[layout_.stage_count++] = {radix,  length / radix,    spacing,
-                                               stride, ~0U / spacing + 1, powers};
+      layout_.stages[layout_.stage_count++] = {
+          radix, length / radix, spacing, stride, ~0U / spacing + 1, powers, 0};
     }
     const LineStage& first = layout_.stages[0];
     layout_.within_turns =
@@ -149,21 +159,36 @@ class LinePlan {
     return tables_.emplace_back(upload(values, Device::cuda)).data();
   }
 
+  [[nodiscard]] int butterflies_of_warp(int stage, int threads) const {
+    const int runs = layout_.stages[0].radix;
+    return static_cast<int>(ceil_div(runs, threads / warp_size)) *
+           (layout_.stages[stage].count / runs);
+  }
+
   /// For the most lines in flight per unit of a thread's work.
   void choose_threads() {
     const int blocks_by_memory =
         gpu_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) / (shared_bytes_ + 1024);
     double best = 0;
-    for (int threads = warp_size; threads <= most_line_threads; threads += warp_size) {
-      Index work = 0;
-      for (int i = 0; i < layout_.stage_count; ++i) {
-        work += ceil_div(layout_.stages[i].count, threads) * layout_.stages[i].radix;
+    for (const bool by_warps : {true, false}) {
+      for (int threads = warp_size; threads <= most_line_threads; threads += warp_size) {
+        Index work = 0;
+        for (int i = 0; i < layout_.stage_count; ++i) {
+          const Index turns = by_warps && i > 0
+                                  ? ceil_div(butterflies_of_warp(i, threads), warp_size)
+                                  : ceil_div(layout_.stages[i].count, threads);
+          work += turns * layout_.stages[i].radix;
+        }
+        const int blocks = std::clamp(blocks_by_memory, 1, most_line_threads / threads);
+        const double rate = blocks / static_cast<double>(work);
+        if (rate <= best) continue;
+        best = rate;
+        threads_ = threads;
+        layout_.by_warps = by_warps;
       }
-      const int blocks = std::clamp(blocks_by_memory, 1, most_line_threads / threads);
-      const double rate = blocks / static_cast<double>(work);
-      if (rate <= best) continue;
-      best = rate;
-      threads_ = threads;
+    }
+    for (int i = 1; i < layout_.stage_count; ++i) {
+      layout_.stages[i].of_warp = butterflies_of_warp(i, threads_);
     }
   }
 

@@ -3,22 +3,9 @@
 #pragma once
 
 #include "kernels/core/line_plan.cuh"
+#include "kernels/core/loads.cuh"
 
 namespace ff {
-
-__device__ inline Cx read_only(const Cx* value) {
-  const float2 parts = __ldg(reinterpret_cast<const float2*>(value));
-  return {parts.x, parts.y};
-}
-
-/// The same for what is read once, and must not push the tables out of the cache.
-__device__ inline Cx read_once(const Cx* value) {
-  Cx read{};
-  asm("ld.global.nc.L1::evict_first.v2.f32 {%0, %1}, [%2];"
-      : "=f"(read.re), "=f"(read.im)
-      : "l"(value));
-  return read;
-}
 
 /// The twiddles of a butterfly's outputs 1, 2, 4 and so on, whose products are the others: a table
 /// of all would cost more loads than the data. They are asked for first, to arrive with the data.
@@ -98,13 +85,36 @@ struct PowerOfTwo {
   using First = std::integer_sequence<int>;
 };
 
-/// Calls work(an empty Butterfly, its number) for this thread's share of a stage.
+/// A thread takes every `step`-th butterfly of a stage, from `first` on and before `end`.
+struct Turns {
+  int first;
+  int end;
+  int step;
+};
+
+__device__ inline Turns turns_in_block(const LineStage& stage) {
+  return {static_cast<int>(threadIdx.x), stage.count, static_cast<int>(blockDim.x)};
+}
+
+/// After the first stage, a team is a warp or the block.
+__device__ inline Turns turns_in_team(const LineLayout& line, const LineStage& stage) {
+  if (!line.by_warps) return turns_in_block(stage);
+  const int begin = static_cast<int>(threadIdx.x) / warp_size * stage.of_warp;
+  return {begin + static_cast<int>(threadIdx.x) % warp_size,
+          min(begin + stage.of_warp, stage.count), warp_size};
+}
+
+__device__ inline void wait_for_team(const LineLayout& line) {
+  line.by_warps ? __syncwarp() : __syncthreads();
+}
+
+/// Calls work(an empty Butterfly, its number) for this thread's turns.
 template <int Radix, class Work>
-__device__ __forceinline__ bool for_each_butterfly_of(const LineStage& stage, Work work) {
+__device__ __forceinline__ bool for_each_butterfly_of(const LineStage& stage, Turns turns,
+                                                      Work work) {
   if (stage.radix != Radix) return false;
 #pragma unroll 1
-  for (auto number = static_cast<int>(threadIdx.x); number < stage.count;
-       number += static_cast<int>(blockDim.x)) {
+  for (int number = turns.first; number < turns.end; number += turns.step) {
     Butterfly<Radix> values;
     work(values, number);
   }
@@ -115,43 +125,48 @@ __device__ __forceinline__ bool for_each_butterfly_of(const LineStage& stage, Wo
 template <class Work, int... Radix>
 __device__ __forceinline__ bool for_each_butterfly(std::integer_sequence<int, Radix...>,
                                                    const LineStage& stage,
+                                                   [[maybe_unused]] Turns turns,
                                                    [[maybe_unused]] Work work) {
-  return (for_each_butterfly_of<Radix>(stage, work) || ...);
+  return (for_each_butterfly_of<Radix>(stage, turns, work) || ...);
 }
 
 template <class Lengths, class Work>
 __device__ __forceinline__ void for_each_first_butterfly(const LineStage& stage, Work work) {
-  if (for_each_butterfly(typename Lengths::Usual(), stage, work) ||
-      for_each_butterfly(typename Lengths::First(), stage, work))
+  const Turns turns = turns_in_block(stage);
+  if (for_each_butterfly(typename Lengths::Usual(), stage, turns, work) ||
+      for_each_butterfly(typename Lengths::First(), stage, turns, work))
     return;
-  for_each_butterfly_of<1>(stage, work);
+  for_each_butterfly_of<1>(stage, turns, work);
 }
 
 __device__ inline Pair* shared_place(const LineLayout& line, int place) {
   return shared_memory<Pair>() + place + __umulhi(place, line.gaps);
 }
 
-/// The stages between the first and the last.
+/// The stages between the first and the last, with the barriers around them.
 template <class Lengths, bool Inverse>
 __device__ __forceinline__ void run_inner_stages(const LineLayout& line) {
-  __syncthreads();
+  if constexpr (!Inverse) __syncthreads();
 #pragma unroll 1
   for (int i = 1; i < line.stage_count - 1; ++i) {
     const LineStage& stage = line.stages[Inverse ? line.stage_count - 1 - i : i];
-    for_each_butterfly(
-        typename Lengths::Usual(), stage, [&]<int Radix>(Butterfly<Radix>& values, int number) {
-          const auto run = static_cast<int>(__umulhi(number, stage.inverse));
-          const int within = number - run * stage.spacing;
-          const Powers<Radix> powers(stage, within);
-          Pair* const first = shared_place(line, run * stage.spacing * Radix + within);
-          values.load(first, stage.stride);
-          if constexpr (Inverse) values.template twiddle<true>(powers, nullptr);
-          Inverse ? values.inverse() : values.forward();
-          if constexpr (!Inverse) values.template twiddle<false>(powers, nullptr);
-          values.store(first, stage.stride);
-        });
-    __syncthreads();
+    if constexpr (Inverse) wait_for_team(line);
+    for_each_butterfly(typename Lengths::Usual(), stage, turns_in_team(line, stage),
+                       [&]<int Radix>(Butterfly<Radix>& values, int number) {
+                         const auto run = static_cast<int>(__umulhi(number, stage.inverse));
+                         const int within = number - run * stage.spacing;
+                         const Powers<Radix> powers(stage, within);
+                         Pair* const first =
+                             shared_place(line, run * stage.spacing * Radix + within);
+                         values.load(first, stage.stride);
+                         if constexpr (Inverse) values.template twiddle<true>(powers, nullptr);
+                         Inverse ? values.inverse() : values.forward();
+                         if constexpr (!Inverse) values.template twiddle<false>(powers, nullptr);
+                         values.store(first, stage.stride);
+                       });
+    if constexpr (!Inverse) wait_for_team(line);
   }
+  if constexpr (Inverse) __syncthreads();
 }
 
 /// Calls work(an empty Butterfly, its places in shared memory, the first's entry among the bins).
@@ -162,8 +177,9 @@ __device__ __forceinline__ void for_each_last_butterfly(const LineLayout& line, 
   const auto place = [&]<int Radix>(Butterfly<Radix>& values, int number) {
     work(values, shared_memory<Pair>() + number * (Radix | 1), phase * line.length + number);
   };
-  if (!for_each_butterfly(typename Lengths::Usual(), line.last(), place))
-    for_each_butterfly_of<1>(line.last(), place);
+  const Turns turns = turns_in_team(line, line.last());
+  if (!for_each_butterfly(typename Lengths::Usual(), line.last(), turns, place))
+    for_each_butterfly_of<1>(line.last(), turns, place);
 }
 
 __device__ inline Cx fold_turn(const LineLayout& line, int phase, int fold) {

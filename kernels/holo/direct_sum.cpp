@@ -54,10 +54,24 @@ std::vector<Exact> impulse_response(const Transfer& transfer, const Shape& padde
   return response;
 }
 
+/// [output, input].
+std::vector<Exact> entries_of(const HogelMatrix& matrix) {
+  std::vector<Exact> entries;
+  for (int j = 0; j < matrix.size; ++j) {
+    for (int u = 0; u < matrix.size; ++u) {
+      const double turns = matrix.step * (u - matrix.input_origin) * (j - matrix.output_origin);
+      entries.push_back(std::polar(matrix.gain, 2 * M_PI * turns));
+    }
+  }
+  return entries;
+}
+
 /// The rows of the ray plane that one row of hogels makes.
 std::vector<Exact> exact_hogel_row(const DirectHologram& hologram, int y) {
   const Hogels& hogels = hologram.rays.hogels;
   const Index columns = hogels.columns();
+  const std::vector<Exact> across = entries_of(hologram.across);
+  const std::vector<Exact> down = entries_of(hologram.down);
   std::vector<Exact> halfway(hogels.down * columns);
   for (int view = 0; view < hogels.views(); ++view) {
     Cx rays[Rays::together] = {};
@@ -66,7 +80,7 @@ std::vector<Exact> exact_hogel_row(const DirectHologram& hologram, int y) {
       const Exact ray(rays[x % Rays::together].re, rays[x % Rays::together].im);
       Exact* const hogel = &halfway[view / hogels.across * columns + Index{x} * hogels.across];
       for (Index j = 0; j < hogels.across; ++j) {
-        hogel[j] += hologram.across[j * hogels.across + view % hogels.across] * ray;
+        hogel[j] += across[j * hogels.across + view % hogels.across] * ray;
       }
     }
   }
@@ -74,8 +88,7 @@ std::vector<Exact> exact_hogel_row(const DirectHologram& hologram, int y) {
   for (Index i = 0; i < hogels.down; ++i) {
     for (Index v = 0; v < hogels.down; ++v) {
       for (Index column = 0; column < columns; ++column) {
-        rows[i * columns + column] +=
-            hologram.down[i * hogels.down + v] * halfway[v * columns + column];
+        rows[i * columns + column] += down[i * hogels.down + v] * halfway[v * columns + column];
       }
     }
   }

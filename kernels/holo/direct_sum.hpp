@@ -1,7 +1,7 @@
 // A few pixels of a hologram in float64 on the CPU, for benchmarks to check their answers by.
 #pragma once
 
-#include "kernels/holo/rays.hpp"
+#include "kernels/holo/hogels.hpp"
 #include "kernels/holo/transfer.hpp"
 
 namespace ff::holo {
@@ -9,9 +9,9 @@ namespace ff::holo {
 using Exact = std::complex<double>;
 
 struct DirectHologram {
-  Rays rays;                ///< in host memory
-  std::vector<Exact> down;  ///< the hogel matrices, [output, input]
-  std::vector<Exact> across;
+  Rays rays;  ///< in host memory
+  HogelMatrix down;
+  HogelMatrix across;
   Transfer transfer;  ///< without windows
   Shape padded;       ///< with even sides
 };

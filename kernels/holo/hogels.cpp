@@ -16,22 +16,47 @@ struct Strip {
   std::array<float, strip_hogels> im;
 };
 
-/// Multiplies `size` strips that lie `step` apart by a matrix.
-FF_FOR_EACH_VECTOR_WIDTH void multiply_strips(const Cx* matrix, int size, Index step,
-                                              const Strip* in, Strip* out) {
-  const Index pitch = HogelMatrix::pitch(size);
-  for (int output = 0; output < size; ++output) {
-    Strip sum{};
-    for (int input = 0; input < size; ++input) {
-      const Cx factor = matrix[input * pitch + output];
-      const Strip& term = in[input * step];
+[[gnu::always_inline]] inline void scale_strip(Cx factor, Strip& strip) {
+#pragma omp simd
+  for (int x = 0; x < strip_hogels; ++x) {
+    const float re = strip.re[x];
+    strip.re[x] = factor.re * re - factor.im * strip.im[x];
+    strip.im[x] = factor.re * strip.im[x] + factor.im * re;
+  }
+}
+
+FF_FOR_EACH_VECTOR_WIDTH void scale_strips(const Cx* factors, int count, Strip* strips) {
+  for (int i = 0; i < count; ++i) scale_strip(factors[i], strips[i]);
+}
+
+/// Multiplies strips that lie `step` apart by a matrix.
+FF_FOR_EACH_VECTOR_WIDTH void multiply_strips(HogelFactors matrix, Index step, const Strip* in,
+                                              Strip* out) {
+  const Index last = matrix.size - 1;
+  for (int j = 0; j < matrix.half(); ++j) {
+    Strip even{};
+    Strip odd{};
+    for (Index u = 0; u < matrix.half(); ++u) {
+      const Cx wave = matrix.waves[u * matrix.pitch() + j];
+      const Strip& low = in[u * step];
+      const Strip& high = in[(last - u) * step];
 #pragma omp simd
       for (int x = 0; x < strip_hogels; ++x) {
-        sum.re[x] += factor.re * term.re[x] - factor.im * term.im[x];
-        sum.im[x] += factor.re * term.im[x] + factor.im * term.re[x];
+        even.re[x] += wave.re * (low.re[x] + high.re[x]);
+        even.im[x] += wave.re * (low.im[x] + high.im[x]);
+        odd.re[x] += wave.im * (low.re[x] - high.re[x]);
+        odd.im[x] += wave.im * (low.im[x] - high.im[x]);
       }
     }
-    out[output * step] = sum;
+    for (const auto& [output, sign] : {std::pair(Index{j}, 1.0F), {last - j, -1.0F}}) {
+      Strip& result = out[output * step];
+#pragma omp simd
+      for (int x = 0; x < strip_hogels; ++x) {
+        result.re[x] = even.re[x] - sign * odd.im[x];
+        result.im[x] = even.im[x] + sign * odd.re[x];
+      }
+      scale_strip(matrix.after[output], result);
+    }
   }
 }
 
@@ -64,19 +89,20 @@ void transform_hogel_row(const HogelPass& pass, int y) {
         }
       }
     };
-    if (pass.input == nullptr) {
+    if (!pass.in_place) {
       load_strips(pass.rays, y, left, strips.data());
     } else {
       for_each_pixel([&](Index at, float& re, float& im) {
-        re = pass.input[at].re;
-        im = pass.input[at].im;
+        re = pass.plane[at].re;
+        im = pass.plane[at].im;
       });
     }
+    scale_strips(pass.before, hogels.views(), strips.data());
     for (int first = 0; first < hogels.views(); first += hogels.across) {
-      multiply_strips(pass.across, hogels.across, 1, &strips[first], &halfway[first]);
+      multiply_strips(pass.across, 1, &strips[first], &halfway[first]);
     }
     for (int j = 0; j < hogels.across; ++j) {
-      multiply_strips(pass.down, hogels.down, hogels.across, &halfway[j], &strips[j]);
+      multiply_strips(pass.down, hogels.across, &halfway[j], &strips[j]);
     }
     for_each_pixel([&](Index at, float re, float im) { pass.plane[at] = {re, im}; });
   }
@@ -87,32 +113,59 @@ void run_hogel_pass(Cpu, const HogelPass& pass) {
            [&](Index y) { transform_hogel_row(pass, static_cast<int>(y)); });
 }
 
-void run_hogel_pass(const Rays& rays, const Cx* input, const HogelMatrices& matrices,
-                    const View<Complex>& plane) {
-  ensure(plane.size() == element_count(rays.hogels.plane()), "a plane must hold its hogels");
-  const HogelPass pass{rays, input, matrices.down.data(), matrices.across.data(), cx(plane)};
-  dispatch(plane.device(), [&](auto backend) { run_hogel_pass(backend, pass); });
+double from_middle(const HogelMatrix& matrix, double index) {
+  return index - 0.5 * (matrix.size - 1);
+}
+
+double turns_before(const HogelMatrix& matrix, int u) {
+  return -matrix.step * from_middle(matrix, u) * from_middle(matrix, matrix.output_origin);
 }
 
 }  // namespace
 
-HogelMatrix::HogelMatrix(const std::vector<Complex>& entries, int size, Device device) {
-  std::vector<Complex> stored(Index{size} * pitch(size));
-  for (Index output = 0; output < size; ++output) {
-    for (Index input = 0; input < size; ++input) {
-      stored[input * pitch(size) + output] = entries.at(output * size + input);
+HogelTransform::HogelTransform(const HogelMatrix& down, const HogelMatrix& across, Device device) {
+  std::vector<Cx> before;
+  for (int v = 0; v < down.size; ++v) {
+    for (int u = 0; u < across.size; ++u) {
+      before.push_back(turn(turns_before(down, v) + turns_before(across, u)));
     }
   }
-  entries_ = upload(stored, device);
+  before_ = tables_.emplace_back(upload(before, device)).data();
+  down_ = factors_of(down, device);
+  across_ = factors_of(across, device);
 }
 
-void transform_hogels(const Rays& rays, const HogelMatrices& matrices, const View<Complex>& plane) {
-  run_hogel_pass(rays, nullptr, matrices, plane);
+HogelFactors HogelTransform::factors_of(const HogelMatrix& matrix, Device device) {
+  HogelFactors factors{matrix.size, nullptr, nullptr};
+  std::vector<Cx> values;
+  for (int u = 0; u < factors.half(); ++u) {
+    const float share = 2 * u + 1 == matrix.size ? 0.5 : 1;  // the middle is its own mirror image
+    for (int j = 0; j < factors.pitch(); ++j) {
+      values.push_back(share * turn(matrix.step * from_middle(matrix, u) * from_middle(matrix, j)));
+    }
+  }
+  for (int j = 0; j < matrix.size; ++j) {
+    const double turns =
+        matrix.step * from_middle(matrix, matrix.input_origin) * (matrix.output_origin - j);
+    values.push_back(static_cast<float>(matrix.gain) * turn(turns));
+  }
+  factors.waves = tables_.emplace_back(upload(values, device)).data();
+  factors.after = factors.waves + Index{factors.half()} * factors.pitch();
+  return factors;
 }
 
-void transform_hogels(const Hogels& hogels, const View<const Complex>& input,
-                      const HogelMatrices& matrices, const View<Complex>& plane) {
-  run_hogel_pass({hogels}, cx(input), matrices, plane);
+void HogelTransform::apply(const Rays& rays, const View<Complex>& plane) const {
+  run(rays, false, plane);
+}
+
+void HogelTransform::apply(const Hogels& hogels, const View<Complex>& plane) const {
+  run({hogels}, true, plane);
+}
+
+void HogelTransform::run(const Rays& rays, bool in_place, const View<Complex>& plane) const {
+  ensure(plane.size() == element_count(rays.hogels.plane()), "a plane must hold its hogels");
+  const HogelPass pass{rays, in_place, before_, down_, across_, cx(plane)};
+  dispatch(plane.device(), [&](auto backend) { run_hogel_pass(backend, pass); });
 }
 
 }  // namespace ff::holo

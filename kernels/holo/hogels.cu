@@ -5,108 +5,161 @@
 #include <bit>
 
 #include "kernels/core/launch.cuh"
+#include "kernels/core/loads.cuh"
 
 namespace ff::holo {
 namespace {
 
-constexpr int hogel_threads = 256;
+constexpr int hogel_threads = 128;
 
 struct HogelTile {
   int width_bits;  ///< log2 of its hogels
-  int pitch;       ///< between hogels in [v, x, j]: odd, to spread over the banks
+  int pitch;       ///< what u and j take up: odd, to spread over the banks
+  unsigned gaps;   ///< 2^32 / the views across, rounded up, where the pitch is one more; or 0
 
   [[nodiscard]] FF_HD int width() const { return 1 << width_bits; }
+
+  [[nodiscard]] __device__ int ray(int view, int place) const {
+    return ((view + static_cast<int>(__umulhi(view, gaps))) << width_bits) + place;
+  }
 };
 
-__device__ void load_tile(const HogelPass& pass, HogelTile tile, int y, int left, Cx* rays) {
+__device__ void load_plane(const HogelPass& pass, HogelTile tile, int y, int left, Cx* rays) {
   const Hogels& hogels = pass.rays.hogels;
-  const auto first = static_cast<int>(threadIdx.x);
-  if (pass.input != nullptr) {
-    const int length = min(tile.width(), hogels.width - left) * hogels.across;
-    for (int task = first; task < hogels.down * tile.width() * hogels.across;
-         task += hogel_threads) {
-      const int v = (task >> tile.width_bits) / hogels.across;
-      const int column = task - v * tile.width() * hogels.across;
-      const Index row = Index{y} * hogels.down + v;
-      rays[(v * hogels.across + column % hogels.across) * tile.width() + column / hogels.across] =
-          column < length ? pass.input[row * hogels.columns() + left * hogels.across + column]
-                          : Cx{};
-    }
-    return;
+  const int length = min(tile.width(), hogels.width - left) * hogels.across;
+  for (auto task = static_cast<int>(threadIdx.x); task < hogels.views() * tile.width();
+       task += hogel_threads) {
+    const int v = (task >> tile.width_bits) / hogels.across;
+    const int column = task - v * tile.width() * hogels.across;
+    const Index row = Index{y} * hogels.down + v;
+    const int view = v * hogels.across + column % hogels.across;
+    const Cx* const value = pass.plane + row * hogels.columns() + left * hogels.across + column;
+    rays[tile.ray(view, column / hogels.across)] =
+        column < length ? read_only(pass.before + view) * *value : Cx{};
   }
+}
+
+/// Calls put(view, the ray's place, its amplitude). A thread keeps to one pixel, so that a warp's
+/// loads fall into few cache lines.
+template <class Put>
+__device__ void load_amplitudes(const Rays& rays, HogelTile tile, int y, int left, Put put) {
+  constexpr int together = 8;  // loads that are on their way at once
+  const int place = static_cast<int>(threadIdx.x) & (tile.width() - 1);
+  const int x = min(left + place, rays.hogels.width - 1);
+  const int step = hogel_threads >> tile.width_bits;
+  const int views = rays.hogels.views();
+  int view = static_cast<int>(threadIdx.x) >> tile.width_bits;
+  if (rays.shift != 0) {
+    for (; view < views; view += step) put(view, tile.ray(view, place), rays.amplitude(view, y, x));
+  }
+  for (; view < views; view += together * step) {
+    float values[together];
+#pragma unroll
+    for (int i = 0; i < together; ++i)
+      values[i] = rays.stored(min(view + i * step, views - 1), y, x);
+#pragma unroll
+    for (int i = 0; i < together; ++i) {
+      if (view + i * step < views)
+        put(view + i * step, tile.ray(view + i * step, place), values[i]);
+    }
+  }
+}
+
+/// The amplitudes go through `spare`, since one draw gives the phases of four pixels.
+__device__ void load_with_phases(const HogelPass& pass, HogelTile tile, int y, int left,
+                                 float* spare, Cx* rays) {
+  load_amplitudes(pass.rays, tile, y, left,
+                  [&](int, int at, float amplitude) { spare[at] = amplitude; });
+  __syncthreads();
   const int draw_bits = max(tile.width_bits - 2, 0);
-  for (int task = first; task < hogels.views() << draw_bits; task += hogel_threads) {
+  for (auto task = static_cast<int>(threadIdx.x); task < pass.rays.hogels.views() << draw_bits;
+       task += hogel_threads) {
     const int view = task >> draw_bits;
     const int x = (left / Rays::together + task - (view << draw_bits)) * Rays::together;
-    Cx values[Rays::together];
-    pass.rays.load(view, y, x, values);
+    const Cx before = read_only(pass.before + view);
+    Cx phases[Rays::together] = {{1, 0}, {1, 0}, {1, 0}, {1, 0}};
+    pass.rays.draw_phases(view, y, x, phases);
 #pragma unroll
     for (int i = 0; i < Rays::together; ++i) {
       const int place = x + i - left;
-      if (place >= 0 && place < tile.width()) rays[view * tile.width() + place] = values[i];
+      const int at = tile.ray(view, place);
+      if (place >= 0 && place < tile.width()) rays[at] = spare[at] * (before * phases[i]);
     }
   }
 }
 
 /// Multiplies `lines` vectors by a matrix. Vector l starts at input(l), and its elements lie `step`
-/// apart; output(l) returns what stores its results. A thread makes 4 results of each of 2 vectors,
-/// so that 4 loads feed 32 products.
+/// apart; output(l) returns what stores its results. A thread makes 8 results of each of 2 vectors.
 template <class Input, class Output>
-__device__ void multiply_lines(const Cx* matrix, int size, int lines, int step, Input input,
+__device__ void multiply_lines(const HogelFactors& matrix, int lines, int step, Input input,
                                Output output) {
-  constexpr int together = HogelMatrix::together;
-  const int pitch = HogelMatrix::pitch(size);
-  const int half = (lines + 1) / 2;
-  for (auto task = static_cast<int>(threadIdx.x); task < half * (pitch / together);
+  constexpr int together = HogelFactors::together;
+  const int last = matrix.size - 1;
+  const int part = (lines + 1) / 2;
+  for (auto task = static_cast<int>(threadIdx.x); task < part * (matrix.pitch() / together);
        task += hogel_threads) {
-    const int first = task / half * together;
-    const int line[2] = {task % half, min(task % half + half, lines - 1)};
-    const Cx* terms[2] = {input(line[0]), input(line[1])};
-    const auto* factors = reinterpret_cast<const float4*>(matrix + first);
-    Cx sums[2][together] = {};
+    const int first = task / part * together;
+    const int line[2] = {task % part, min(task % part + part, lines - 1)};
+    const Cx* const terms[2] = {input(line[0]), input(line[1])};
+    const auto* waves = reinterpret_cast<const float4*>(matrix.waves + first);
+    Cx even[2][together] = {};
+    Cx odd[2][together] = {};
 #pragma unroll 2
-    for (int k = 0; k < size; ++k, factors += pitch / 2) {
-      const float4 low = __ldg(factors);
-      const float4 high = __ldg(factors + 1);
-      const Cx f[together] = {{low.x, low.y}, {low.z, low.w}, {high.x, high.y}, {high.z, high.w}};
+    for (int u = 0; u < matrix.half(); ++u, waves += matrix.pitch() / 2) {
+      const float4 two[] = {__ldg(waves), __ldg(waves + 1)};
+      const Cx wave[together] = {
+          {two[0].x, two[0].y}, {two[0].z, two[0].w}, {two[1].x, two[1].y}, {two[1].z, two[1].w}};
 #pragma unroll
       for (int l = 0; l < 2; ++l) {
-        const Cx term = terms[l][k * step];
+        const Cx low = terms[l][u * step];
+        const Cx high = terms[l][(last - u) * step];
 #pragma unroll
         for (int i = 0; i < together; ++i) {
-          sums[l][i].re = fmaf(-f[i].im, term.im, fmaf(f[i].re, term.re, sums[l][i].re));
-          sums[l][i].im = fmaf(f[i].im, term.re, fmaf(f[i].re, term.im, sums[l][i].im));
+          even[l][i] += wave[i].re * (low + high);
+          odd[l][i] += wave[i].im * Cx{high.im - low.im, low.re - high.re};
         }
       }
     }
+    const decltype(output(0)) stores[2] = {output(line[0]), output(line[1])};
 #pragma unroll
-    for (int l = 0; l < 2; ++l) {
-      if (l == 1 && line[0] + half == lines) break;
-      const auto store = output(line[l]);
+    for (int i = 0; i < together; ++i) {
+      const int j = first + i;
+      if (j >= matrix.half()) break;
+      const Cx after[] = {read_only(matrix.after + j), read_only(matrix.after + last - j)};
 #pragma unroll
-      for (int i = 0; i < together; ++i) {
-        if (first + i < size) store(first + i, sums[l][i]);
+      for (int l = 0; l < 2; ++l) {
+        if (l == 1 && line[0] + part == lines) break;
+        stores[l](j, after[0] * (even[l][i] + odd[l][i]));
+        stores[l](last - j, after[1] * (even[l][i] - odd[l][i]));
       }
     }
   }
 }
 
-__global__ void __launch_bounds__(hogel_threads, 4)
+__global__ void __launch_bounds__(hogel_threads, 6)
     transform_hogel_tiles(const __grid_constant__ HogelPass pass, HogelTile tile) {
   const Hogels& hogels = pass.rays.hogels;
   const unsigned tiles = (hogels.width + tile.width() - 1) >> tile.width_bits;
   const auto y = static_cast<int>(blockIdx.x / tiles);
   const auto left = static_cast<int>(blockIdx.x % tiles) * tile.width();
   Cx* const rays = shared_memory<Cx>();
-  Cx* const halfway = rays + hogels.views() * tile.width();
+  Cx* const halfway = rays + hogels.down * tile.pitch * tile.width();
 
-  load_tile(pass, tile, y, left, rays);
+  if (pass.in_place) {
+    load_plane(pass, tile, y, left, rays);
+  } else if (pass.rays.random_phase) {
+    load_with_phases(pass, tile, y, left, reinterpret_cast<float*>(halfway), rays);
+  } else {
+    load_amplitudes(pass.rays, tile, y, left, [&](int view, int at, float amplitude) {
+      rays[at] = amplitude * read_only(pass.before + view);
+    });
+  }
   __syncthreads();
   multiply_lines(
-      pass.across, hogels.across, hogels.down * tile.width(), tile.width(),
+      pass.across, hogels.down * tile.width(), tile.width(),
       [&](int line) {
         const int v = line >> tile.width_bits;
-        return rays + line + v * (hogels.across - 1) * tile.width();
+        return rays + line + v * (tile.pitch - 1) * tile.width();
       },
       [&](int line) {
         return [hogel = halfway + line * tile.pitch](int j, Cx value) { hogel[j] = value; };
@@ -115,11 +168,8 @@ __global__ void __launch_bounds__(hogel_threads, 4)
   const Index columns = hogels.columns();
   Cx* const corner = pass.plane + Index{y} * hogels.down * columns + left * hogels.across;
   multiply_lines(
-      pass.down, hogels.down, min(tile.width(), hogels.width - left) * hogels.across,
-      tile.width() * tile.pitch,
-      [&](int column) {
-        return halfway + column + column / hogels.across * (tile.pitch - hogels.across);
-      },
+      pass.down, min(tile.width(), hogels.width - left) * hogels.across, tile.width() * tile.pitch,
+      [&](int column) { return halfway + column + __umulhi(column, tile.gaps); },
       [&](int column) {
         return [top = corner + column, columns](int i, Cx value) { top[i * columns] = value; };
       });
@@ -128,16 +178,18 @@ __global__ void __launch_bounds__(hogel_threads, 4)
 }  // namespace
 
 void run_hogel_pass(Cuda, const HogelPass& pass) {
-  constexpr unsigned tile_rays = 3072;  // four blocks then share a multiprocessor
+  constexpr int tile_rays = 3072;  // four or more blocks then share a multiprocessor
   const Hogels& hogels = pass.rays.hogels;
-  const unsigned width = std::clamp(tile_rays / hogels.views(), 1U, 64U);
-  const HogelTile tile{std::countr_zero(std::bit_floor(width)),
-                       width == 1 ? hogels.across : hogels.across | 1};
-  const int values = (hogels.views() + hogels.down * tile.pitch) * tile.width();
-  launch(transform_hogel_tiles,
-         {static_cast<unsigned>(hogels.height * ceil_div(hogels.width, tile.width())),
-          hogel_threads, values * static_cast<int>(sizeof(Cx))},
-         pass, tile);
+  const auto width =
+      std::bit_floor<unsigned>(std::clamp(tile_rays / (hogels.down * (hogels.across | 1)), 1, 64));
+  const bool gaps = width > 1 && hogels.across % 2 == 0;
+  const HogelTile tile{std::countr_zero(width), hogels.across + (gaps ? 1 : 0),
+                       gaps ? ~0U / hogels.across + 1 : 0};
+  launch(
+      transform_hogel_tiles,
+      {static_cast<unsigned>(hogels.height * ceil_div(hogels.width, tile.width())), hogel_threads,
+       2 * hogels.down * tile.pitch * tile.width() * static_cast<int>(sizeof(Cx))},
+      pass, tile);
 }
 
 }  // namespace ff::holo

@@ -1,5 +1,9 @@
 // The hogel transform: out[y, i, x, j] = sum over v, u of Fy[i, v] Fx[j, u] in[y, v, x, u]. The
 // matrices are small and, unlike an FFT, can register the colours' angles.
+//
+// With u and j counted from the middle, F[j, u] = after[j] exp(i c u j) before[u]. So outputs j and
+// -j are E + i O and E - i O, where E takes cosines of the sums of inputs u and -u, and O takes
+// sines of their differences. That needs a quarter of the products.
 #pragma once
 
 #include "kernels/holo/rays.hpp"
@@ -10,40 +14,58 @@ namespace ff::holo {
 constexpr Index most_views_per_axis = 256;
 constexpr Index most_views = 3600;
 
-/// A square matrix, stored as [input, output] with zeros up to a multiple of 4 outputs.
-class HogelMatrix {
- public:
+/// F[j, u] = gain exp(2 pi i step (u - input_origin) (j - output_origin)), for indices from 0.
+struct HogelMatrix {
+  int size;
+  double step;
+  double input_origin;
+  double output_origin;
+  double gain;
+
+  [[nodiscard]] HogelMatrix adjoint() const {
+    return {size, -step, output_origin, input_origin, gain};
+  }
+};
+
+/// One matrix, as kernels take it.
+struct HogelFactors {
   static constexpr int together = 4;
 
-  /// `entries` is [output, input].
-  HogelMatrix(const std::vector<Complex>& entries, int size, Device device);
+  int size;
+  const Cx* waves;  ///< [u, j] of the first halves, with rows filled up to the pitch
+  const Cx* after;
 
-  [[nodiscard]] const Cx* data() const { return cx(View<const Complex>(entries_)); }
-  [[nodiscard]] FF_HD static int pitch(int size) {
-    return (size + together - 1) / together * together;
-  }
-
- private:
-  Array<Complex> entries_;
+  [[nodiscard]] FF_HD int half() const { return (size + 1) / 2; }
+  [[nodiscard]] FF_HD int pitch() const { return (half() + together - 1) / together * together; }
 };
-
-struct HogelMatrices {
-  HogelMatrix down;
-  HogelMatrix across;
-};
-
-void transform_hogels(const Rays& rays, const HogelMatrices& matrices, const View<Complex>& plane);
-
-/// From a plane of hogels, which may be the output too.
-void transform_hogels(const Hogels& hogels, const View<const Complex>& input,
-                      const HogelMatrices& matrices, const View<Complex>& plane);
 
 struct HogelPass {
   Rays rays;
-  const Cx* input;  ///< read in place of the rays, if it is given
-  const Cx* down;
-  const Cx* across;
+  bool in_place;     ///< the plane is read, and not the rays
+  const Cx* before;  ///< of both matrices, for each view
+  HogelFactors down;
+  HogelFactors across;
   Cx* plane;
+};
+
+class HogelTransform {
+ public:
+  HogelTransform(const HogelMatrix& down, const HogelMatrix& across, Device device);
+
+  void apply(const Rays& rays, const View<Complex>& plane) const;
+
+  /// In place, on a plane of hogels.
+  void apply(const Hogels& hogels, const View<Complex>& plane) const;
+
+ private:
+  void run(const Rays& rays, bool in_place, const View<Complex>& plane) const;
+
+  [[nodiscard]] HogelFactors factors_of(const HogelMatrix& matrix, Device device);
+
+  std::vector<Array<Cx>> tables_;
+  const Cx* before_;
+  HogelFactors down_{};
+  HogelFactors across_{};
 };
 
 void run_hogel_pass(Cuda, const HogelPass& pass);

@@ -5,6 +5,11 @@
 
 namespace ff::holo {
 
+void arrange_rays(const Rays& rays, const View<Complex>& plane) {
+  ensure(plane.size() == element_count(rays.hogels.plane()), "a plane must hold its hogels");
+  for_each(plane.device(), plane.size(), loops::ArrangeRays{rays, cx(plane)});
+}
+
 void add_hogel_intensities(const Hogels& hogels, const View<const Complex>& field, float weight,
                            const View<float>& picture) {
   ensure(field.size() == picture.size() * hogels.views(), "a picture has a pixel per hogel");

@@ -5,6 +5,9 @@
 
 namespace ff::holo {
 
+/// Lays rays out as a plane of hogels, as they are.
+void arrange_rays(const Rays& rays, const View<Complex>& plane);
+
 /// picture[y, x] += weight times the mean of |field|^2 over hogel (y, x).
 void add_hogel_intensities(const Hogels& hogels, const View<const Complex>& field, float weight,
                            const View<float>& picture);
@@ -25,6 +28,21 @@ FF_HD inline Cx with_modulus(Cx value, float modulus) {
   const float length = hypotf(value.re, value.im);
   return length > 0 ? modulus * Cx{value.re / length, value.im / length} : Cx{modulus, 0};
 }
+
+struct ArrangeRays {
+  Rays rays;
+  Cx* plane;
+  FF_HD void operator()(Index i) const {
+    const Hogels& hogels = rays.hogels;
+    const auto row = static_cast<int>(i / hogels.columns());
+    const auto column = static_cast<int>(i % hogels.columns());
+    const int x = column / hogels.across;
+    Cx values[Rays::together];
+    rays.load(row % hogels.down * hogels.across + column % hogels.across, row / hogels.down,
+              x - x % Rays::together, values);
+    plane[i] = values[x % Rays::together];
+  }
+};
 
 struct HogelIntensities {
   Hogels hogels;

@@ -5,6 +5,7 @@
 #include "kernels/core/device.hpp"
 #include "kernels/core/elementwise.hpp"
 #include "kernels/core/vector_widths.hpp"
+#include "kernels/holo/transfer_series.hpp"
 
 namespace ff::holo {
 namespace {
@@ -25,6 +26,21 @@ FF_FOR_EACH_VECTOR_WIDTH void apply_transfer(TransferTables tables, AxisTerm col
     line[i].re = re * factor.re - im * factor.im;
     line[i].im = re * factor.im + im * factor.re;
   }
+}
+
+FF_FOR_EACH_VECTOR_WIDTH void apply_series(TransferTables::Series series, Index column,
+                                           Index length, Cx* line, Cx* sums) {
+  std::fill_n(sums, length, Cx{});
+  for (Index term = 0; term < series.terms; ++term) {
+    const Cx across = series.across[term * series.pitch + column];
+    const Cx* const down = series.down + term * series.pitch;
+#pragma omp simd
+    for (Index i = 0; i < length; ++i) {
+      sums[i].re += across.re * down[i].re - across.im * down[i].im;
+      sums[i].im += across.re * down[i].im + across.im * down[i].re;
+    }
+  }
+  for (Index i = 0; i < length; ++i) line[i] = line[i] * sums[i];
 }
 
 class LineTransform {
@@ -104,7 +120,11 @@ class FftwPropagator final : public Propagator {
       Cx* const line = lines + i * pitch_;
       std::fill(line + field_[0], line + padded_[0], Cx{});
       column_forward_(line, spare);
-      apply_transfer(tables, tables.across[band * band_columns + i], padded_[0], spare);
+      if (const Index column = band * band_columns + i; tables.series.terms > 0) {
+        apply_series(tables.series, column, padded_[0], spare, line);
+      } else {
+        apply_transfer(tables, tables.across[column], padded_[0], spare);
+      }
       column_inverse_(spare, line);
     }
     for (Index row = 0; row < field_[0]; ++row) {
@@ -149,6 +169,26 @@ void Propagator::give(const Transfer& transfer, const View<Complex>& field) {
   filter({terms_.data(), terms_.data() + padded_[0], static_cast<float>(-transfer.waves() / 2),
           static_cast<float>(1.0 / static_cast<double>(element_count(padded_)))},
          cx(field));
+}
+
+Array<Cx> Propagator::series_of(const Transfer& transfer, const Shape& other) const {
+  const std::vector<Cx> natural = series_factors(transfer, field_, other, padded_);
+  const std::vector<int> bins = download(bins_);
+  std::vector<Cx> ordered;
+  for (Index first = 0; first < std::ssize(natural); first += bins_.size()) {
+    for (Index i = 0; i < bins_.size(); ++i) {
+      ordered.push_back(natural[first + (i < padded_[0] ? 0 : padded_[0]) + bins[i]]);
+    }
+  }
+  return upload(ordered, bins_.device());
+}
+
+void Propagator::give_by_series(const View<const Cx>& series, const View<Complex>& field) {
+  ensure(field.size() == element_count(field_), "a field must have its propagator's size");
+  TransferTables tables{};
+  tables.series = {series.data(), series.data() + padded_[0],
+                   static_cast<int>(series.size() / bins_.size()), static_cast<int>(bins_.size())};
+  filter(tables, cx(field));
 }
 
 void Propagator::order_bins(const std::vector<int>& bins, Device device) {

@@ -28,6 +28,16 @@ struct Cells {
     return pairs + Index{2} * ((block * band + row_pair % band) * group + column_pair % group);
   }
 
+  /// The block calls a group of columns to the L2 cache, if the pair is a group's first.
+  __device__ void prefetch_columns(unsigned column_pair, unsigned row_pairs) const {
+    constexpr unsigned in_cache_line = 128 / (2 * group * sizeof(Pair));
+    if (column_pair % group != 0) return;
+    for (unsigned row = threadIdx.x * in_cache_line; row < row_pairs;
+         row += blockDim.x * in_cache_line) {
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(at(row, column_pair)));
+    }
+  }
+
   __device__ static Pair crosswise(const Pair* cell, unsigned line) {
     const Cx* const first = &cell->a + line % 2;
     return {read_once(first), read_once(first + 2)};
@@ -68,9 +78,10 @@ __global__ void __launch_bounds__(most_line_threads, 1)
                           });
 }
 
+/// Each block prepares the way for the one that is `ahead` blocks later.
 __global__ void __launch_bounds__(most_line_threads, 1)
     filter_columns(const __grid_constant__ LineLayout line, TransferTables tables, int columns,
-                   Cells taken, Cells filtered) {
+                   Cells taken, Cells filtered, unsigned ahead) {
   const unsigned pair = blockIdx.x;
   const int step = line.last().count;
   const auto filter = [&]<int Radix>(Butterfly<Radix>& values, Pair* places, int entry) {
@@ -86,10 +97,41 @@ __global__ void __launch_bounds__(most_line_threads, 1)
     values.inverse();
     values.store(places, 1);
   };
+  // The spectrum waits in shared memory while the registers add up T.
+  const auto filter_by_series = [&]<int Radix>(Butterfly<Radix>& values, Pair* places, int entry) {
+    values.load(places, 1);
+    values.forward();
+    values.store(places, 1);
+    asm volatile("" ::: "memory");
+    values = {};
+    const TransferTables::Series& series = tables.series;
+#pragma unroll 1
+    for (int first = 0; first < series.terms * series.pitch; first += series.pitch) {
+      const Cx left = read_only(series.across + first + 2 * pair);
+      const Cx right = read_only(series.across + first + min(2 * pair + 1, columns - 1));
+#pragma unroll
+      for (int k = 0; k < Radix; ++k) {
+        const Cx row = read_only(series.down + first + entry + k * step);
+        values.set(k, {values.a[k] + row * left, values.b[k] + row * right});
+      }
+    }
+#pragma unroll
+    for (int k = 0; k < Radix; ++k) {
+      values.set(k, {values.a[k] * places[k].a, values.b[k] * places[k].b});
+    }
+    values.inverse();
+    values.store(places, 1);
+  };
   for (int phase = 0; phase < line.phases; ++phase) {
     begin_transform(line, phase,
                     [&](unsigned y) { return Cells::crosswise(taken.at(y / 2, pair), y); });
-    for_each_last_butterfly(line, phase, filter);
+    if (phase + 1 == line.phases && pair + ahead < gridDim.x)
+      taken.prefetch_columns(pair + ahead, (line.pixels + 1) / 2);
+    if (tables.series.terms > 0) {
+      for_each_last_butterfly(line, phase, filter_by_series);
+    } else {
+      for_each_last_butterfly(line, phase, filter);
+    }
     end_inverse(line, phase, [&](unsigned y, Pair value, bool add) {
       put_pair(filtered.at(y / 2, pair) + y % 2, value, add);
     });
@@ -151,7 +193,8 @@ class CudaPropagator final : public Propagator {
 
   void filter(const TransferTables& tables, Cx* field) override {
     launch(filter_columns, down_.launch_size(column_pairs_), down_.layout(), tables,
-           static_cast<int>(padded_[1]), cells(0), cells(1));
+           static_cast<int>(padded_[1]), cells(0), cells(1),
+           gpu_attribute(cudaDevAttrMultiProcessorCount));
     launch(restore_rows, across_.launch_size(row_pairs_), across_.layout(), cells(1), rows_, field);
   }
 

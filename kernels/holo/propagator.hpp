@@ -21,6 +21,10 @@ class Propagator {
   /// Works out T, and overwrites a field with the one taken, filtered by it.
   void give(const Transfer& transfer, const View<Complex>& field);
 
+  /// A T that is defined on another padded plane, as a series that applies it on this one.
+  [[nodiscard]] Array<Cx> series_of(const Transfer& transfer, const Shape& other) const;
+  void give_by_series(const View<const Cx>& series, const View<Complex>& field);
+
   [[nodiscard]] static Index bytes(const Shape& field, const Shape& padded);
 
  protected:

@@ -35,14 +35,27 @@ struct Rays {
   std::uint64_t seed = 0;
   std::uint64_t stream = 0;
 
-  /// Pixels `x` and the next three of a row, where x is a multiple of 4. Beyond the row its last
-  /// amplitude repeats.
+  /// Without the shift.
+  [[nodiscard]] FF_HD float stored(int view, int y, int x) const {
+    const Index view_size = Index{hogels.height} * hogels.width * channels;
+    const Index at = view * view_size + (Index{y} * hogels.width + x) * channels;
+    return amplitudes[levels == nullptr ? at : levels[at]];
+  }
+
+  /// Beyond a row its last amplitude repeats.
+  [[nodiscard]] FF_HD float amplitude(int view, int y, int x) const {
+    const int column = x < hogels.width ? x : hogels.width - 1;
+    return shift == 0 ? stored(view, y, column) : shifted(view, y, column);
+  }
+
+  /// Pixels `x` and the next three of a row, where x is a multiple of 4.
   FF_HD void load(int view, int y, int x, Cx (&rays)[together]) const {
-    for (int i = 0; i < together; ++i) {
-      const int column = x + i < hogels.width ? x + i : hogels.width - 1;
-      rays[i] = {shift == 0 ? stored(view, y, column) : shifted(view, y, column), 0};
-    }
-    if (!random_phase) return;
+    for (int i = 0; i < together; ++i) rays[i] = {amplitude(view, y, x + i), 0};
+    if (random_phase) draw_phases(view, y, x, rays);
+  }
+
+  /// Turns four such rays, which are real.
+  FF_HD void draw_phases(int view, int y, int x, Cx (&rays)[together]) const {
     const Index draws = (hogels.width + together - 1) / together;
     const RandomWords words =
         random_words(seed, stream, (Index{view} * hogels.height + y) * draws + x / together);
@@ -53,11 +66,6 @@ struct Rays {
   }
 
  private:
-  [[nodiscard]] FF_HD float stored(int view, int y, int x) const {
-    const Index at = ((Index{view} * hogels.height + y) * hogels.width + x) * channels;
-    return amplitudes[levels == nullptr ? at : levels[at]];
-  }
-
   struct Neighbours {
     int first;
     int second;

@@ -71,6 +71,14 @@ struct TransferTables {
   float bend;  ///< -z / (2 lambda)
   float scale;
 
+  /// Where it has terms, T is the sum of these products instead: see transfer_series.hpp.
+  struct Series {
+    const Cx* down;
+    const Cx* across;
+    int terms;
+    int pitch;  ///< between the terms
+  } series{};
+
   [[nodiscard]] FF_HD Cx at(AxisTerm y, AxisTerm x) const {
     const float s = y.sine_squared + x.sine_squared;
     const float cosine_squared = 1 - s;

@@ -1,7 +1,5 @@
 #include "src/holo/optics.hpp"
 
-#include <numbers>
-
 #include "kernels/core/fft.hpp"
 
 namespace ff::holo {
@@ -25,21 +23,15 @@ double Optics::view_frequency(Axis axis, Index channel, double view) const {
 
 // Openholo's is fftshift, FFT, fftshift: exp(-2 pi i (u + m)(j - m) / n) with m = floor(n / 2). Its
 // rows run upward, so that its j is n - 1 - j here.
-std::vector<std::complex<double>> Optics::hogel_matrix(Axis axis, Index channel) const {
+HogelMatrix Optics::hogel_matrix(Axis axis, Index channel) const {
   const int count = views(axis);
   const int middle = count / 2;
   const bool physical = mode == Mode::physical;
   const double origin =
       physical ? 0.5 * (count - 1) : (axis == Axis::down ? count - 1 - middle : middle);
-  std::vector<std::complex<double>> matrix;
-  for (int pixel = 0; pixel < count; ++pixel) {
-    for (int view = 0; view < count; ++view) {
-      const double turns = view_frequency(axis, channel, view) * (pixel - origin);
-      matrix.push_back(
-          std::polar(physical ? 1 / std::sqrt(count) : 1, 2 * std::numbers::pi * turns));
-    }
-  }
-  return matrix;
+  const double first = view_frequency(axis, channel, 0);
+  const double step = view_frequency(axis, channel, 1) - first;
+  return {count, step, -first / step, origin, physical ? 1 / std::sqrt(count) : 1};
 }
 
 double Optics::white() const {

@@ -4,7 +4,7 @@
 // +z, where the viewer is. Rows run downward, u moves the camera right, and v moves it down.
 #pragma once
 
-#include "kernels/holo/rays.hpp"
+#include "kernels/holo/hogels.hpp"
 #include "kernels/holo/transfer.hpp"
 
 namespace ff::holo {
@@ -38,8 +38,8 @@ struct Optics {
   [[nodiscard]] double frequency_step(Axis axis, Index channel) const;
   [[nodiscard]] double view_frequency(Axis axis, Index channel, double view) const;
 
-  /// [pixel of a hogel, view].
-  [[nodiscard]] std::vector<std::complex<double>> hogel_matrix(Axis axis, Index channel) const;
+  /// From views to the pixels of a hogel.
+  [[nodiscard]] HogelMatrix hogel_matrix(Axis axis, Index channel) const;
 
   /// A hogel's mean intensity where all its rays are white.
   [[nodiscard]] double white() const;

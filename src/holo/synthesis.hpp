@@ -1,6 +1,8 @@
 // From rays to a hologram: the hogel transform, and then propagation from the ray plane.
 #pragma once
 
+#include <map>
+
 #include "kernels/holo/hogels.hpp"
 #include "kernels/holo/propagator.hpp"
 #include "src/holo/optics.hpp"
@@ -21,15 +23,14 @@ class Synthesis {
   [[nodiscard]] static Index bytes(const Optics& optics);
 
  private:
-  void propagate(const Transfer& transfer, const View<Complex>& plane);
+  void propagate(Index channel, bool back, const View<Complex>& plane);
 
   Optics optics_;
-  std::vector<HogelMatrices> forward_;  ///< for each channel
-  std::vector<HogelMatrices> adjoint_;
+  std::vector<HogelTransform> forward_;  ///< for each channel
+  std::vector<HogelTransform> adjoint_;
   std::unique_ptr<Propagator> propagator_;  ///< none at a distance of 0
+  bool by_series_ = false;
+  std::map<std::pair<Index, bool>, Array<Cx>> series_;  ///< by channel and direction, once used
 };
-
-/// Lays rays out as a plane of hogels, as they are.
-void arrange_rays(const Rays& rays, const View<Complex>& plane);
 
 }  // namespace ff::holo

@@ -2,6 +2,8 @@
 #include <numbers>
 
 #include "kernels/holo/direct_sum.hpp"
+#include "kernels/holo/pixels.hpp"
+#include "kernels/holo/transfer_series.hpp"
 #include "src/holo/encoding.hpp"
 #include "src/holo/synthesis.hpp"
 #include "src/holo/view_samples.hpp"
@@ -151,7 +153,12 @@ TEST_P(Waves, SynthesisFollowsItsFormulasInBothModes) {
     for (const auto& [hogels, z] : {std::pair(Hogels{3, 5, 7, 13}, 3e-3),
                                     {{4, 6, 2, 70}, -2e-3},
                                     {{1, 9, 5, 3}, 0.0},
+                                    {{7, 8, 3, 37}, 0.0},
+                                    {{9, 12, 2, 19}, 0.0},
+                                    {{16, 14, 2, 9}, 0.0},
                                     {{17, 17, 1, 11}, 0.0},
+                                    {{20, 18, 1, 5}, 0.0},
+                                    {{192, 2, 1, 9}, 0.0},
                                     {{33, 35, 1, 3}, 0.0},
                                     {{60, 60, 1, 2}, 0.0},
                                     {{1, 1, 3, 2}, 1e-3}}) {
@@ -170,6 +177,32 @@ TEST_P(Waves, SynthesisFollowsItsFormulasInBothModes) {
       EXPECT_LT(distance(download(as_floats(field)), pairs_of(right)), float_error)
           << hogels.across;
     }
+  }
+}
+
+TEST_P(Waves, OpenholosModeHoldsAtSidesWithLargePrimeFactors) {
+  struct Scene {
+    Hogels hogels;
+    double pitch;
+    double z;
+    Range terms;  ///< of the series, where 0 is none
+  };
+  for (const auto& [hogels, pitch, z, terms] : {Scene{{3, 2, 19, 53}, 8e-6, 0.1, {4, 7}},
+                                                {{2, 5, 8, 77}, 3.74e-6, -0.5, {10, 31}},
+                                                {{3, 1, 401, 1}, 2e-6, 0.2, {31, 129}},
+                                                {{1, 2, 1, 23}, 8e-6, 1e-6, {1, 3}},
+                                                {{2, 2, 19, 23}, 0.3e-6, 1e-6, {0, 1}}}) {
+    const Optics optics{Mode::openholo, hogels, 1.25 * pitch, pitch, {520e-9}, z};
+    const int found = series_terms(optics.to_hologram(0)).value_or(0);
+    EXPECT_TRUE(terms.begin <= found && found < terms.end) << found << " terms at " << z;
+    const Shape shape = hogels.plane();
+    const Values amplitudes = noise(element_count(shape), 2);
+    const Array<Complex> field = field_of(Values(2 * amplitudes.size(), NAN), shape);
+    holo::Synthesis(optics, device()).make(samples_of(hogels, amplitudes, 0).rays(0), 0, field);
+    const Wave right =
+        propagated(ray_plane(Mode::openholo, hogels, amplitudes, 1), shape,
+                   {2 * shape[0], 2 * shape[1]}, {520e-9, z, 1.25 * pitch, pitch, false});
+    EXPECT_LT(distance(download(as_floats(field)), pairs_of(right)), float_error) << z;
   }
 }
 
