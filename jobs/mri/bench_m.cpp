@@ -62,7 +62,7 @@ void bench_sense(const Context& context, const BenchSettings& settings, const Re
   const Index voxels = element_count(shape);
   const Index count = std::ssize(positions);
   const KernelSettings& kernel = settings.kernel;
-  const int lanes = lanes_for(ceil_div(all_coils, ranks.size()), kernel.most_lanes());
+  const int lanes = lanes_for(device, ceil_div(all_coils, ranks.size()), kernel.most_lanes());
   const Grid grid = kernel.grid(shape, count);
   const double limit = kernel.error_limit(grid);
   const auto time = [&](const std::function<void()>& call) {

@@ -24,8 +24,9 @@ int plan_coils(const Context& context, Index coils, int most_lanes, const RankBy
                bool dry_run) {
   const Index room = with_margin(memory_per_rank(context));
   const auto lanes_of = [&](Range share) {
-    int lanes = mri::lanes_for(share.size(), most_lanes);
-    while (lanes > 1 && bytes(share, lanes) > room) lanes = mri::lanes_for(share.size(), lanes / 2);
+    int lanes = mri::lanes_for(context.device(), share.size(), most_lanes);
+    while (lanes > 1 && bytes(share, lanes) > room)
+      lanes = mri::lanes_for(context.device(), share.size(), lanes / 2);
     return lanes;
   };
   const auto plan = [&](int ranks, int rank) {

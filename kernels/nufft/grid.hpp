@@ -32,9 +32,10 @@ struct Sides {
 /// For an image [z, y, x].
 Sides sides_of(const Shape& image);
 
-/// A grid holds this many values side by side for a batch of coils.
-inline int lanes_of(Index coils) {
-  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(coils)));
+/// A grid holds this many values side by side for a batch of coils. The CPU fills up its vectors.
+inline int lanes_of(Device device, Index coils) {
+  const auto count = static_cast<unsigned>(coils);
+  return static_cast<int>(device == Device::cpu ? std::bit_ceil(count) : count);
 }
 
 constexpr int longest_image_side = 2048;

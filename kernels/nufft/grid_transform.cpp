@@ -17,7 +17,7 @@ GridTransform::GridTransform(Device device, Sides pixels, Sides cells, double sc
 }
 
 const GridTransform::Axes& GridTransform::axes_for(const ImageSide& images) const {
-  const int lanes = lanes_of(images.coils);
+  const int lanes = lanes_of(device_, images.coils);
   Axes& axes = axes_[lanes];
   if (axes.fast) return axes;
   const auto plan = [&](int Sides::* axis, int stride, int bundles, int used, int stored) {

@@ -1,4 +1,4 @@
-// FFTs between coil images and zero-padded grids [cell, lane], with lanes_of(coils) lanes.
+// FFTs between coil images and zero-padded grids [cell, lane], with the lanes that lanes_of gives.
 #pragma once
 
 #include <functional>

@@ -1,6 +1,5 @@
 #include "kernels/nufft/gridding.hpp"
 
-#include <bit>
 #include <cstring>
 
 #include "kernels/core/vector_widths.hpp"
@@ -161,7 +160,7 @@ class CpuGridding final : public Gridding {
                             const View<const float>& weights) const {
     return {cells_,
             kernel_,
-            lanes_of(samples.extent(0)),
+            lanes_of(Device::cpu, samples.extent(0)),
             sorted_.footprints.data(),
             const_cast<float*>(as_floats(grid).data()),
             const_cast<Complex*>(samples.data()),
@@ -184,8 +183,7 @@ std::unique_ptr<Gridding> plan_gridding(Cpu, const Grid& grid,
 
 std::unique_ptr<Gridding> plan_gridding(const Grid& grid, const View<const Frequency>& trajectory,
                                         int lanes) {
-  ensure(std::has_single_bit(static_cast<unsigned>(lanes)) && lanes <= most_lanes,
-         "lanes come in powers of two");
+  ensure(1 <= lanes && lanes <= most_lanes, "a grid has too many lanes");
   return dispatch(trajectory.device(),
                   [&](auto backend) { return plan_gridding(backend, grid, trajectory, lanes); });
 }

@@ -7,6 +7,7 @@
 #include "kernels/core/atomic_add.cuh"
 #include "kernels/core/complex.hpp"
 #include "kernels/core/launch.cuh"
+#include "kernels/core/loads.cuh"
 #include "kernels/nufft/footprints.hpp"
 
 namespace ff::nufft {
@@ -39,7 +40,7 @@ struct Walk {
   KaiserBessel kernel;
   int lanes = 0;
   int team = 0;   ///< threads: rows x lanes
-  int teams = 0;  ///< per block; small ones share a warp
+  int teams = 0;  ///< per block, so that they fill their warps
   int chunk = 0;  ///< footprints that a team stages at a time: a power of two
 
   [[nodiscard]] FF_HD int slots() const { return teams * chunk; }
@@ -66,7 +67,7 @@ class Walker {
   [[nodiscard]] __device__ const Segment& segment() const { return segment_; }
   [[nodiscard]] __device__ int member() const { return member_; }
   [[nodiscard]] __device__ int row() const { return member_ / walk_.lanes; }
-  [[nodiscard]] __device__ int lane() const { return member_ & (walk_.lanes - 1); }
+  [[nodiscard]] __device__ int lane() const { return member_ % walk_.lanes; }
 
   /// Teams take turns, which puts their simultaneous reads into different banks.
   [[nodiscard]] __device__ int slot(int number) const { return number * walk_.teams + team_; }
@@ -196,11 +197,6 @@ __global__ void __launch_bounds__(most_team_threads, Width <= 6 ? 3 : 2)
   advance(plane + Width);
 }
 
-__device__ Cx read_only(const Cx* value) {
-  const float2 parts = __ldg(reinterpret_cast<const float2*>(value));
-  return {parts.x, parts.y};
-}
-
 /// A thread's cells: a kernel's width of planes, and the next, which is on its way meanwhile.
 template <int Width>
 class CellWindow {
@@ -318,10 +314,12 @@ class CudaGridding final : public Gridding {
     footprints_ = std::move(sorted.footprints);
     const int team = (grid.dimensions() == 3 ? window : 1) * lanes;
 
-    // Radial samples crowd a few columns. Segments are cut short enough to keep the GPU full.
+    // Radial samples crowd a few columns. Segments are cut short enough to fill the GPU twice, but
+    // each must first fill its window, so a small scan fills it once.
     const Index resident_threads = Index{gpu_attribute(cudaDevAttrMultiProcessorCount)} * 384;
+    const Index even_share = trajectory.size() * team / resident_threads;
     const Index longest =
-        std::clamp<Index>(trajectory.size() * team / resident_threads / 2, 16, 512);
+        std::clamp<Index>(even_share / 2, std::clamp<Index>(2 * even_share, 16, 32), 512);
     std::vector<Segment> segments;
     for (int column = 0; column < grouping.groups(); ++column) {
       const Range all{sorted.group_starts[column], sorted.group_starts[column + 1]};
@@ -360,10 +358,12 @@ class CudaGridding final : public Gridding {
  private:
   [[nodiscard]] Walk walk_for(Index coils) const {
     Walk walk = walk_;
-    walk.lanes = lanes_of(coils);
+    walk.lanes = lanes_of(Device::cuda, coils);
     walk.team = (walk.cells.middle > 1 ? window : 1) * walk.lanes;
-    walk.teams = std::max(1, warp_size / walk.team);
-    walk.chunk = walk.teams == 1 ? warp_size : 2 * warp_size / walk.teams;
+    walk.teams = walk.team % warp_size == 0
+                     ? 1
+                     : (walk.team < warp_size ? warp_size : most_team_threads) / walk.team;
+    walk.chunk = std::min(warp_size, static_cast<int>(std::bit_ceil(2U * walk.team)));
     return walk;
   }
 

@@ -18,7 +18,7 @@ class Gridding {
  public:
   virtual ~Gridding() = default;
 
-  /// Samples are [coil, sample], and the grid has lanes_of(coils) lanes.
+  /// Samples are [coil, sample], and the grid has the lanes that lanes_of gives.
   virtual void interpolate(const View<const Complex>& grid, const View<Complex>& samples) const = 0;
 
   /// Overwrites the grid. Each sample counts with its weight, where weights are given.
@@ -26,7 +26,7 @@ class Gridding {
                       const View<Complex>& grid) const = 0;
 };
 
-/// `lanes`, a power of two, is the usual number. The plan lives on the trajectory's device, and
+/// `lanes` is the usual number. The plan lives on the trajectory's device, and
 /// does not refer to it.
 std::unique_ptr<Gridding> plan_gridding(const Grid& grid, const View<const Frequency>& trajectory,
                                         int lanes);

@@ -35,7 +35,11 @@ struct ImageSide {
     const Index voxel = Index{line} * pixels.fast + x;
     const Cx factor = taper_at(of_line, x) * (maps == nullptr ? Cx{1, 0} : image[voxel]);
     const Cx* const source = (maps == nullptr ? image : maps) + voxel;
-    constexpr int together = 4;  // loads that are on their way at once
+#ifdef __CUDA_ARCH__
+    constexpr int together = 16;  // loads that are on their way at once
+#else
+    constexpr int together = 4;
+#endif
     for (int i = 0; i < count; i += together) {
       Cx values[together] = {};
       for (int j = 0; j < together; ++j) {
@@ -86,6 +90,12 @@ struct Lines {
   [[nodiscard]] FF_HD int place_of(int pixel) const {
     const int place = pixel - pixels / 2;
     return place < 0 ? place + length : place;
+  }
+
+  /// The reverse. It is `pixels` or more where a zero lies.
+  [[nodiscard]] FF_HD int pixel_at(int place) const {
+    const int pixel = place + pixels / 2;
+    return pixel < length ? pixel : pixel - length;
   }
 };
 

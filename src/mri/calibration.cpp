@@ -90,7 +90,7 @@ std::vector<Range> Calibration::pools(Range series,
 
 Array<Complex> Calibration::k_space(Device device, const Communicator& ranks) const {
   const Index count = std::ssize(trajectory_);
-  const int lanes = lanes_for(own_.size());
+  const int lanes = lanes_for(device, own_.size());
   const Array<Frequency> trajectory = upload(trajectory_, device);
   const Array<Complex> samples({own_.size(), count}, device);
   for (Index coil = 0; coil < own_.size(); ++coil) {
@@ -125,8 +125,9 @@ Index Calibration::bytes(Index samples) const {
   const Index pixels = element_count(coarse_);
   const Index count = samples + ample_samples_per_pixel * pixels;
   const Grid grid(coarse_, 2, nufft::widest_kernel);
-  return Nufft::bytes(grid, count, lanes_for(own_.size())) +
-         count * Index{sizeof(Frequency) + sizeof(float)} +
+  const int lanes =
+      std::max(lanes_for(Device::cpu, own_.size()), lanes_for(Device::cuda, own_.size()));
+  return Nufft::bytes(grid, count, lanes) + count * Index{sizeof(Frequency) + sizeof(float)} +
          own_.size() * (count + (2 + Cg::arrays) * pixels) * Index{sizeof(Complex)};
 }
 

@@ -10,7 +10,8 @@ Nufft::Nufft(const Grid& grid, const View<const Frequency>& trajectory, int lane
       transform_(trajectory.device(), grid.pixels(), grid.cells(),
                  1 / std::sqrt(static_cast<double>(grid.pixels().count())),
                  [&](double frequency) { return 1 / grid.apodization(frequency); }),
-      cells_({grid.cells().count(), lanes}, trajectory.device()) {}
+      cells_({grid.cells().count(), nufft::lanes_of(trajectory.device(), lanes)},
+             trajectory.device()) {}
 
 void Nufft::forward(const View<const Complex>& images, const View<const Complex>& maps,
                     const View<Complex>& samples) const {
@@ -34,11 +35,12 @@ Index Nufft::bytes(const Grid& grid, Index samples, int lanes) {
          samples * nufft::sorting_bytes_per_sample;
 }
 
-int lanes_for(Index coils, int most) {
+int lanes_for(Device device, Index coils, int most) {
+  if (device != Device::cpu) return static_cast<int>(std::clamp<Index>(coils, 1, most));
   // Finding a batch's weights costs about as much as two more lanes.
   const auto cost = [&](int lanes) {
     return coils / lanes * (lanes + 2) +
-           (coils % lanes == 0 ? 0 : nufft::lanes_of(coils % lanes) + 2);
+           (coils % lanes == 0 ? 0 : nufft::lanes_of(device, coils % lanes) + 2);
   };
   int best = 1;
   for (int lanes = 2; lanes <= most; lanes *= 2) {

@@ -38,7 +38,7 @@ class Nufft {
 };
 
 /// The fastest batch for that many coils that has at most `most` lanes.
-int lanes_for(Index coils, int most = nufft::most_lanes);
+int lanes_for(Device device, Index coils, int most = nufft::most_lanes);
 
 /// The coils `batch` of images that may go with maps.
 template <class T>

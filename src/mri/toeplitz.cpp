@@ -64,7 +64,8 @@ Toeplitz::Toeplitz(const Grid& grid, const View<const Frequency>& trajectory,
       cells_(nufft::cells_for(grid.image(), 2)),
       filter_(filter_of(grid, trajectory, weights, cells_)),
       transform_(trajectory.device(), grid.pixels(), cells_),
-      work_({work_cells(grid.pixels(), cells_), lanes}, trajectory.device()) {}
+      work_({work_cells(grid.pixels(), cells_), nufft::lanes_of(trajectory.device(), lanes)},
+            trajectory.device()) {}
 
 void Toeplitz::apply(const View<const Complex>& from, const View<const Complex>& maps,
                      const View<Complex>& to) const {

@@ -89,7 +89,7 @@ TEST_P(AnyOperator, OfMri) {
         upload(random_trajectory(count, shape, seed), device());
     const mri::Nufft transform(
         mri::Grid::for_tolerance(shape, count, dice.one_of<double>({0.1, 1e-3, 1e-5})), trajectory,
-        mri::lanes_for(coils));
+        mri::lanes_for(device(), coils));
     const Array<Complex> maps = complex_array(complex_noise(coils * element_count(shape), seed),
                                               {coils, shape[0], shape[1], shape[2]}, device());
     const Array<Complex> image(shape, device());

@@ -113,8 +113,18 @@ TEST_P(Nuffts, EveryWidthAndBatchGivesTheSameScale) {
   }
 }
 
+TEST_P(Nuffts, TakeEveryNumberOfCoilsAtOnce) {
+  for (const Shape& shape : {Shape{1, 21, 30}, {6, 9, 7}, {1, 2, 1100}}) {
+    for (int coils = 1; coils <= nufft::most_lanes; ++coils) {
+      const Case scan(shape, random_trajectory(60, shape, coils), coils);
+      scan.expect_within(Grid(shape, 2, 7), coils, 5e-6);
+    }
+  }
+}
+
 TEST_P(Nuffts, TransformEveryLengthOfLine) {
-  for (const Index side : {5, 6, 9, 12, 15, 25, 27, 45, 81, 125, 128, 160, 375, 729, 1215, 2048}) {
+  for (const Index side : {5,   6,   9,   10,  12,  15,  25,  27,  45,   81,  125,
+                           128, 144, 160, 192, 200, 288, 375, 729, 1215, 2048}) {
     for (const Shape& shape : {Shape{1, 3, side}, {1, side, 3}}) {
       const Case scan(shape, random_trajectory(40, shape, 6), 10);
       scan.expect_within(Grid(shape, 2, 7), 16, 5e-6);
@@ -143,7 +153,7 @@ TEST_P(Nuffts, AdjointIsTheExactTranspose) {
 
 TEST_P(Nuffts, ToeplitzEqualsAdjointOfWeightedForward) {
   for (const Shape& shape : {Shape{1, 23, 18}, {1, 4, 400}, {7, 6, 11}}) {
-    for (const int lanes : {1, 4, 16}) {
+    for (const int lanes : {1, 4, 5, 16}) {
       const Case scan = random_case(shape, 9, lanes != 4);
       Values weights = noise(400, 7);
       for (float& weight : weights) weight += 1;
