@@ -66,8 +66,9 @@ class FftwLineFft final : public LineFft {
       if (pixels && pass.images.image != nullptr) {
         for (int i = 0; i < count; i += lines_.lanes) {
           const auto [line, taper] = image_lines[i];
-          to_tile ? pass.images.load(line, taper, place, 0, lines_.lanes, row + i)
-                  : pass.images.store(line, taper, place, 0, lines_.lanes, row + i);
+          const PixelRun run{line, taper, place, 1, 0, lines_.lanes};
+          const auto lanes_at = [&](int) { return row + i; };
+          to_tile ? pass.images.load<1, 4>(run, lanes_at) : pass.images.store<1, 4>(run, lanes_at);
         }
       } else if (together) {
         std::memcpy(to_tile ? row : cells + offsets[0], to_tile ? cells + offsets[0] : row,

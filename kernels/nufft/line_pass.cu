@@ -137,24 +137,39 @@ __device__ void run_stages(const Schedule& plan, Share own, bool in_grid) {
   }
 }
 
-/// Calls visit(line of the image, its taper, x, first lane, lanes, their places in the tile), with
-/// neighbouring threads on neighbouring pixels.
-template <class Visit>
-__device__ void for_each_pixel(const Schedule& plan, const ImageSide& images, unsigned first,
-                               unsigned end, Visit visit) {
+template <bool Store, int Pixels, int Lanes>
+__device__ void move_run(const Schedule& plan, const ImageSide& images, PixelRun run, int column) {
+  const auto lanes_at = [&](int x) {
+    return shared_memory<Cx>() + plan.lines.place_of(x) * plan.pitch + column;
+  };
+  for (; run.x < plan.lines.pixels; run.x += Pixels * run.step) {
+    if constexpr (Store) {
+      images.store<Pixels, Lanes>(run, lanes_at);
+    } else {
+      images.load<Pixels, Lanes>(run, lanes_at);
+    }
+  }
+}
+
+/// Between the images and the tile, with neighbouring threads on neighbouring pixels.
+template <bool Store>
+__device__ void move_pixels(const Schedule& plan, const ImageSide& images, unsigned first,
+                            unsigned end) {
   const Lines& lines = plan.lines;
   const int most = min(lines.lanes, plan.tile_lines);
   const int line_threads = static_cast<int>(blockDim.x) / (plan.tile_lines / most);
   const int column = static_cast<int>(threadIdx.x) / line_threads * most;
   if (first + column >= end) return;
-  const int lanes = min(most, static_cast<int>(end - first));
   const auto line = static_cast<int>((first + column) / lines.lanes);
-  const auto first_lane = static_cast<int>(first % lines.lanes);
-  const float taper = images.taper_of(line);
-  for (int x = static_cast<int>(threadIdx.x) % line_threads; x < lines.pixels; x += line_threads) {
-    visit(line, taper, x, first_lane, lanes,
-          shared_memory<Cx>() + lines.place_of(x) * plan.pitch + column);
-  }
+  const PixelRun run{line,
+                     images.taper_of(line),
+                     static_cast<int>(threadIdx.x) % line_threads,
+                     line_threads,
+                     static_cast<int>(first % lines.lanes),
+                     min(most, static_cast<int>(end - first))};
+  if (most <= 2) return move_run<Store, 6, 2>(plan, images, run, column);
+  if (most <= 5) return move_run<Store, 3, 5>(plan, images, run, column);
+  move_run<Store, 1, 16>(plan, images, run, column);
 }
 
 /// The lines from `first` on, as far as they fit and lie before `end`.
@@ -168,14 +183,14 @@ __device__ void transform_tile(const Schedule& plan, const Pass& pass, unsigned 
                   pass.grid + lines.offset_of(line),
                   line < end ? static_cast<int>(threadIdx.x) / plan.tile_lines : lines.length,
                   static_cast<int>(blockDim.x) / plan.tile_lines};
-  const bool images = pass.images.image != nullptr;
+  const bool images = Way != Direction::filtered && pass.images.image != nullptr;
 
   if constexpr (Way != Direction::inverse) {
     if (images) {
       for (int i = lines.pixels + own.first; i < lines.length; i += own.step) {
         own.line[(i - lines.pixels / 2) * plan.pitch] = {};
       }
-      for_each_pixel(plan, pass.images, first, end, [&](auto... at) { pass.images.load(at...); });
+      move_pixels<false>(plan, pass.images, first, end);
       __syncthreads();
     }
     run_stages<false>(plan, own, !images);
@@ -188,7 +203,7 @@ __device__ void transform_tile(const Schedule& plan, const Pass& pass, unsigned 
     run_stages<true>(plan, own, !images);
     if (!images) return;
     __syncthreads();
-    for_each_pixel(plan, pass.images, first, end, [&](auto... at) { pass.images.store(at...); });
+    move_pixels<true>(plan, pass.images, first, end);
   }
 }
 

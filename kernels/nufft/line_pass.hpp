@@ -11,6 +11,16 @@
 
 namespace ff::nufft {
 
+/// Some lanes of the pixels x, x + step and so on, in one line of an image.
+struct PixelRun {
+  int line;
+  float taper;  ///< the line's
+  int x;
+  int step;
+  int first_lane;
+  int lanes;
+};
+
 /// The images that a pass along the fast axis reads or writes, in place of the lines' pixels.
 /// Lane c is maps[c] times the one image, or image c where there are no maps, times a taper.
 struct ImageSide {
@@ -30,43 +40,74 @@ struct ImageSide {
     return of_line * taper[pixels.slow + pixels.middle + x];
   }
 
-  /// Fills `count` lanes, from `first` on, of pixel x of a line.
-  FF_HD void load(int line, float of_line, int x, int first, int count, Cx* lanes) const {
-    const Index voxel = Index{line} * pixels.fast + x;
-    const Cx factor = taper_at(of_line, x) * (maps == nullptr ? Cx{1, 0} : image[voxel]);
-    const Cx* const source = (maps == nullptr ? image : maps) + voxel;
-#ifdef __CUDA_ARCH__
-    constexpr int together = 16;  // loads that are on their way at once
-#else
-    constexpr int together = 4;
-#endif
-    for (int i = 0; i < count; i += together) {
-      Cx values[together] = {};
-      for (int j = 0; j < together; ++j) {
-        if (i + j < count && first + i + j < coils) {
-          values[j] = source[(first + i + j) * pixels.count()];
+  /// Fills a run's lanes; lanes_at(x) points to those of pixel x. The loads for `Pixels` pixels and
+  /// `Lanes` lanes are on their way at once.
+  template <int Pixels, int Lanes, class LanesAt>
+  FF_HD void load(const PixelRun& run, LanesAt lanes_at) const {
+    const Index start = Index{run.line} * pixels.fast;
+    Cx factors[Pixels] = {};
+    each_pixel<Pixels>(run, [&](int p, int x) {
+      factors[p] = taper_at(run.taper, x) * (maps == nullptr ? Cx{1, 0} : image[start + x]);
+    });
+    for (int done = 0; done < run.lanes; done += Lanes) {
+      Cx values[Pixels][Lanes] = {};
+      fetch(maps == nullptr ? image : maps, run, done, values);
+      each_pixel<Pixels>(run, [&](int p, int x) {
+        for (int i = 0; i < Lanes; ++i) {
+          if (done + i < run.lanes) lanes_at(x)[done + i] = factors[p] * values[p][i];
         }
-      }
-      for (int j = 0; j < together; ++j) {
-        if (i + j < count) lanes[i + j] = factor * values[j];
-      }
+      });
     }
   }
 
   /// The adjoint of load.
-  FF_HD void store(int line, float of_line, int x, int first, int count, const Cx* lanes) const {
-    const Index voxel = Index{line} * pixels.fast + x;
-    const float factor = taper_at(of_line, x);
-    const int used = count < coils - first ? count : coils - first;
-    Cx sum{};
+  template <int Pixels, int Lanes, class LanesAt>
+  FF_HD void store(const PixelRun& run, LanesAt lanes_at) const {
+    Cx* const line = image + Index{run.line} * pixels.fast;
     if (maps == nullptr) {
-      for (int i = 0; i < used; ++i)
-        image[(first + i) * pixels.count() + voxel] = factor * lanes[i];
-      return;
+      return each_pixel<Pixels>(run, [&](int, int x) {
+        for (int i = 0; i < run.lanes && run.first_lane + i < coils; ++i) {
+          line[(run.first_lane + i) * pixels.count() + x] = taper_at(run.taper, x) * lanes_at(x)[i];
+        }
+      });
     }
-    for (int i = 0; i < used; ++i)
-      sum += conj(maps[(first + i) * pixels.count() + voxel]) * lanes[i];
-    image[voxel] = accumulate || first > 0 ? image[voxel] + factor * sum : factor * sum;
+    Cx sums[Pixels] = {};
+    for (int done = 0; done < run.lanes; done += Lanes) {
+      Cx values[Pixels][Lanes] = {};
+      fetch(maps, run, done, values);
+      each_pixel<Pixels>(run, [&](int p, int x) {
+        for (int i = 0; i < Lanes; ++i) {
+          if (done + i < run.lanes) sums[p] += conj(values[p][i]) * lanes_at(x)[done + i];
+        }
+      });
+    }
+    each_pixel<Pixels>(run, [&](int p, int x) {
+      sums[p] =
+          taper_at(run.taper, x) * sums[p] + (accumulate || run.first_lane > 0 ? line[x] : Cx{});
+    });
+    each_pixel<Pixels>(run, [&](int p, int x) { line[x] = sums[p]; });
+  }
+
+ private:
+  template <int Pixels, class Visit>
+  FF_HD void each_pixel(const PixelRun& run, Visit visit) const {
+    for (int p = 0; p < Pixels; ++p) {
+      if (run.x + p * run.step < pixels.fast) visit(p, run.x + p * run.step);
+    }
+  }
+
+  /// From an array [coil, voxel], for the run's lanes from `done` on that have a coil.
+  template <int Pixels, int Lanes>
+  FF_HD void fetch(const Cx* array, const PixelRun& run, int done,
+                   Cx (&values)[Pixels][Lanes]) const {
+    const int coil = run.first_lane + done;
+    const Cx* const line = array + Index{run.line} * pixels.fast;
+    each_pixel<Pixels>(run, [&](int p, int x) {
+      for (int i = 0; i < Lanes; ++i) {
+        if (done + i < run.lanes && coil + i < coils)
+          values[p][i] = line[(coil + i) * pixels.count() + x];
+      }
+    });
   }
 };
 
