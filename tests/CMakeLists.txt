@@ -20,6 +20,7 @@ target_link_libraries(fourfold_test_parsers PUBLIC fourfold_test_support fourfol
 
 add_executable(fourfold_library_tests ${library_tests} support/mpi_main.cpp)
 target_link_libraries(fourfold_library_tests PRIVATE fourfold_test_parsers)
+target_compile_options(fourfold_library_tests PRIVATE -O1)  # more costs longer than it saves
 
 # Every build compiles the fuzzer; only Clang can link it.
 add_library(fourfold_fuzzer_entry OBJECT fuzz/fuzzer.cpp)

@@ -43,9 +43,10 @@ class HoloMake final : public Job {
     if (frames_ > 1 && !*input_.random_phase) {
       context.console.warn("without --random-phase all frames are the same.");
     }
-    const holo::Share share =
-        plan_planes(context, optics.channels(), frames_, output_.dry_run,
-                    [&](const holo::Share& planes) { return peak_bytes(input, planes); });
+    const Index synthesis_bytes = holo::Synthesis::bytes(optics);
+    const holo::Share share = plan_planes(
+        context, optics.channels(), frames_, output_.dry_run,
+        [&](const holo::Share& planes) { return peak_bytes(input, planes, synthesis_bytes); });
     Array<float> picture;
     MainArray main = hologram_array(optics, frames_, picture_style(input, modulator));
     main.preview = light_preview(picture);
@@ -148,11 +149,12 @@ class HoloMake final : public Job {
   }
 
   /// The fields stay, while synthesis, the preview and the encoding come and go.
-  [[nodiscard]] Index peak_bytes(const HoloInput& input, const holo::Share& share) const {
+  [[nodiscard]] Index peak_bytes(const HoloInput& input, const holo::Share& share,
+                                 Index synthesis_bytes) const {
     const holo::Optics& optics = input.optics;
     const Index plane = element_count(optics.hogels.plane()) * Index{sizeof(Complex)};
     return share.size() * plane +
-           std::max({input.views.bytes(share.channels()) + holo::Synthesis::bytes(optics) +
+           std::max({input.views.bytes(share.channels()) + synthesis_bytes +
                          (iterates() ? share.channels().size() * plane : 0),
                      output_.preview ? holo::Display::bytes(optics, preview_shots(optics)) : 0,
                      coding_.encoding

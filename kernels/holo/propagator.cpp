@@ -172,15 +172,14 @@ void Propagator::give(const Transfer& transfer, const View<Complex>& field) {
 }
 
 Array<Cx> Propagator::series_of(const Transfer& transfer, const Shape& other) const {
-  const std::vector<Cx> natural = series_factors(transfer, field_, other, padded_);
+  std::vector<Cx> series = series_factors(transfer, field_, other, padded_);
   const std::vector<int> bins = download(bins_);
-  std::vector<Cx> ordered;
-  for (Index first = 0; first < std::ssize(natural); first += bins_.size()) {
-    for (Index i = 0; i < bins_.size(); ++i) {
-      ordered.push_back(natural[first + (i < padded_[0] ? 0 : padded_[0]) + bins[i]]);
-    }
+  for (auto term = series.begin(); term != series.end(); term += bins_.size()) {
+    const std::vector<Cx> natural(term, term + bins_.size());
+    for (Index i = 0; i < bins_.size(); ++i)
+      term[i] = natural[(i < padded_[0] ? 0 : padded_[0]) + bins[i]];
   }
-  return upload(ordered, bins_.device());
+  return upload(series, bins_.device());
 }
 
 void Propagator::give_by_series(const View<const Cx>& series, const View<Complex>& field) {

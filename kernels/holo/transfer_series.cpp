@@ -7,7 +7,6 @@
 #include <fftw3.h>
 
 #include <memory>
-#include <numeric>
 
 namespace ff::holo {
 namespace {
@@ -27,47 +26,43 @@ class Interpolation {
     }
   }
 
-  /// U, at a part of the Nyquist frequency.
-  [[nodiscard]] std::vector<Factor> down(double part) const {
-    std::vector<Factor> factors;
-    for (const double node : nodes_) {
-      factors.push_back(
-          wave(turns(most_down_ * part * part + node) - turns(most_down_ / 2 + node)));
-    }
-    return factors;
+  /// U[r], at a part of the Nyquist frequency.
+  [[nodiscard]] Factor down(int r, double part) const {
+    return wave(turns(most_down_ * part * part + nodes_[r]) - turns(most_down_ / 2 + nodes_[r]));
   }
 
-  /// V, by the barycentric formula.
-  [[nodiscard]] std::vector<Factor> across(double part) const {
+  /// By the barycentric formula, V[r] is its own weight times what all terms share.
+  [[nodiscard]] double weight_across(int r, double part) const {
     constexpr double on_node = 1e-200;
-    const double sx = most_across_ * part * part;
-    std::vector<Factor> factors;
+    return weights_[r] / (most_across_ * part * part - nodes_[r] + on_node);
+  }
+
+  [[nodiscard]] Factor shared_across(double part) const {
     double sum = 0;
-    for (std::size_t r = 0; r < nodes_.size(); ++r) {
-      sum += factors.emplace_back(weights_[r] / (sx - nodes_[r] + on_node)).real();
-    }
-    const Factor common = at(most_down_ / 2 + sx) / sum;
-    for (Factor& factor : factors) factor *= common;
-    return factors;
+    for (int r = 0; r < terms(); ++r) sum += weight_across(r, part);
+    return at(most_down_ / 2 + most_across_ * part * part) / sum;
   }
 
   /// The error peaks between the nodes, at either end of the vertical frequencies. It is NaN where
   /// there are evanescent waves, which is within no limit.
   [[nodiscard]] bool is_within(double limit) const {
-    const auto terms = static_cast<double>(nodes_.size());
+    std::vector<Factor> u(terms());
     for (const double end : {0, 1}) {
-      const std::vector<Factor> u = down(end);
-      for (std::size_t gap = 0; gap <= nodes_.size(); ++gap) {
-        const double part = std::cos(M_PI / 2 * static_cast<double>(gap) / terms);
-        const Factor sum = std::inner_product(u.begin(), u.end(), across(part).begin(), Factor());
-        if (!(std::abs(sum - at(most_down_ * end + most_across_ * part * part)) <= limit))
-          return false;
+      for (int r = 0; r < terms(); ++r) u[r] = down(r, end);
+      for (int gap = 0; gap <= terms(); ++gap) {
+        const double part = std::cos(M_PI / 2 * gap / terms());
+        Factor sum = 0;
+        for (int r = 0; r < terms(); ++r) sum += u[r] * weight_across(r, part);
+        const Factor exact = at(most_down_ * end + most_across_ * part * part);
+        if (!(std::abs(sum * shared_across(part) - exact) <= limit)) return false;
       }
     }
     return true;
   }
 
  private:
+  [[nodiscard]] int terms() const { return static_cast<int>(nodes_.size()); }
+
   [[nodiscard]] double turns(double s) const {
     return -transfer_.waves() * s / (1 + std::sqrt(1 - s));
   }
@@ -88,17 +83,30 @@ class Interpolation {
   std::vector<double> weights_;
 };
 
-/// Lines [term, place], unnormalised.
-void transform_terms(std::vector<Factor>& lines, Index length, int sign) {
-  const auto size = static_cast<int>(length);
-  auto* const data = reinterpret_cast<fftw_complex*>(lines.data());
-  const std::unique_ptr<fftw_plan_s, decltype(&fftw_destroy_plan)> plan(
-      fftw_plan_many_dft(1, &size, static_cast<int>(std::ssize(lines) / length), data, nullptr, 1,
-                         size, data, nullptr, 1, size, sign, FFTW_ESTIMATE),
-      fftw_destroy_plan);
-  ensure(plan != nullptr, "FFTW must find a plan");
-  fftw_execute(plan.get());
-}
+/// A line and its unnormalised transform in place.
+class ExactLine {
+ public:
+  ExactLine(Index length, int sign)
+      : values(length),
+        plan_(fftw_plan_dft_1d(static_cast<int>(length), data(), data(), sign, FFTW_ESTIMATE),
+              fftw_destroy_plan) {
+    ensure(plan_ != nullptr, "FFTW must find a plan");
+  }
+
+  /// Sets the places i and -i, since all these lines are even.
+  void set(Index i, Factor value) {
+    values[i] = values[(std::ssize(values) - i) % std::ssize(values)] = value;
+  }
+
+  void transform() { fftw_execute(plan_.get()); }
+
+  std::vector<Factor> values;
+
+ private:
+  fftw_complex* data() { return reinterpret_cast<fftw_complex*>(values.data()); }
+
+  std::unique_ptr<fftw_plan_s, decltype(&fftw_destroy_plan)> plan_;
+};
 
 }  // namespace
 
@@ -122,26 +130,29 @@ std::vector<Cx> series_factors(const Transfer& transfer, const Shape& field, con
   for (const std::size_t axis : {0, 1}) {
     const Index from = padded[axis];
     const Index to = moved[axis];
-    std::vector<Factor> before(terms * from);
-    for (Index bin = 0; 2 * bin <= from; ++bin) {
-      const double part = 2 * static_cast<double>(bin) / static_cast<double>(from);
-      const std::vector<Factor> values = axis == 0 ? series.down(part) : series.across(part);
-      for (int r = 0; r < terms; ++r) {
-        before[r * from + bin] = before[r * from + (from - bin) % from] = values[r];
-      }
-    }
-    transform_terms(before, from, FFTW_BACKWARD);
-    std::vector<Factor> after(terms * to);
+    const auto part = [&](Index bin) {
+      return 2 * static_cast<double>(bin) / static_cast<double>(from);
+    };
+    std::vector<Factor> shared(axis == 0 ? 0 : from / 2 + 1);
+    for (Index bin = 0; bin < std::ssize(shared); ++bin)
+      shared[bin] = series.shared_across(part(bin));
+    ExactLine before(from, FFTW_BACKWARD);
+    ExactLine after(to, FFTW_FORWARD);
     for (int r = 0; r < terms; ++r) {
-      for (Index offset = 0; offset < field[axis]; ++offset) {
-        after[r * to + offset] = after[r * to + (to - offset) % to] =
-            before[r * from + offset] / static_cast<double>(from * to);
+      for (Index bin = 0; bin <= from / 2; ++bin) {
+        before.set(bin, axis == 0 ? series.down(r, part(bin))
+                                  : shared[bin] * series.weight_across(r, part(bin)));
       }
-    }
-    transform_terms(after, to, FFTW_FORWARD);
-    for (Index i = 0; i < terms * to; ++i) {
-      factors[i / to * (moved[0] + moved[1]) + (axis == 0 ? 0 : moved[0]) + i % to] = {
-          static_cast<float>(after[i].real()), static_cast<float>(after[i].imag())};
+      before.transform();
+      for (Index offset = 0; offset <= to / 2; ++offset) {
+        after.set(offset, offset < field[axis]
+                              ? before.values[offset] / static_cast<double>(from * to)
+                              : 0);
+      }
+      after.transform();
+      Cx* next = &factors[r * (moved[0] + moved[1]) + (axis == 0 ? 0 : moved[0])];
+      for (const Factor value : after.values)
+        *next++ = {static_cast<float>(value.real()), static_cast<float>(value.imag())};
     }
   }
   return factors;

@@ -1,5 +1,6 @@
 // A block transforms a tile of neighbouring lines in shared memory. The forward transform decimates
 // in frequency and leaves the frequencies in digit-reversed places; the inverse starts from there.
+// The outermost stages read and write the grid from their registers.
 // A library FFT could neither skip the zeros nor take in the maps and the filter, each of which
 // would cost another pass over the grid.
 #include "kernels/nufft/line_pass.hpp"

@@ -6,16 +6,24 @@
 namespace ff::holo {
 namespace {
 
-/// A smooth plane that can stand in for one whose sides would be slow to transform.
-std::optional<Shape> plane_for_series(const Optics& optics) {
+struct Padding {
+  Shape plane;
+  Index terms = 0;  ///< of all channels' series, if T is moved here from the mode's own plane
+};
+
+/// A smooth plane stands in for one whose sides would be slow to transform.
+Padding padding_for(const Optics& optics) {
   constexpr Index quick_prime = 17;  // the GPU has a stage for one such factor
-  Shape plane = optics.plane_to_hologram();
-  if (std::max(rough_part(plane[0]), rough_part(plane[1])) <= quick_prime) return std::nullopt;
+  Padding padding{optics.plane_to_hologram()};
+  if (std::max(rough_part(padding.plane[0]), rough_part(padding.plane[1])) <= quick_prime)
+    return padding;
   for (Index channel = 0; channel < optics.channels(); ++channel) {
-    if (!series_terms(optics.to_hologram(channel))) return std::nullopt;
+    const std::optional<int> terms = series_terms(optics.to_hologram(channel));
+    if (!terms) return {padding.plane};
+    padding.terms += *terms;
   }
-  for (Index& side : plane) side = is_smooth(side) ? side : smooth_length(side, 16);
-  return plane;
+  for (Index& side : padding.plane) side = is_smooth(side) ? side : smooth_length(side, 16);
+  return padding;
 }
 
 }  // namespace
@@ -28,10 +36,9 @@ Synthesis::Synthesis(Optics optics, Device device) : optics_(std::move(optics)) 
     adjoint_.emplace_back(down.adjoint(), across.adjoint(), device);
   }
   if (optics_.distance == 0) return;
-  const std::optional<Shape> moved = plane_for_series(optics_);
-  by_series_ = moved.has_value();
-  propagator_ =
-      plan_propagator(optics_.hogels.plane(), moved.value_or(optics_.plane_to_hologram()), device);
+  const auto [plane, terms] = padding_for(optics_);
+  by_series_ = terms > 0;
+  propagator_ = plan_propagator(optics_.hogels.plane(), plane, device);
 }
 
 void Synthesis::make(const Rays& rays, Index channel, const View<Complex>& field) {
@@ -62,14 +69,9 @@ void Synthesis::propagate(Index channel, bool back, const View<Complex>& plane) 
 
 Index Synthesis::bytes(const Optics& optics) {
   if (optics.distance == 0) return 0;
-  const std::optional<Shape> moved = plane_for_series(optics);
-  if (!moved) return Propagator::bytes(optics.hogels.plane(), optics.plane_to_hologram());
-  Index terms = 0;
-  for (Index channel = 0; channel < optics.channels(); ++channel) {
-    terms += series_terms(optics.to_hologram(channel)).value_or(0);
-  }
-  return Propagator::bytes(optics.hogels.plane(), *moved) +
-         2 * terms * (moved->at(0) + moved->at(1)) * Index{sizeof(Cx)};
+  const auto [plane, terms] = padding_for(optics);
+  return Propagator::bytes(optics.hogels.plane(), plane) +
+         2 * terms * (plane[0] + plane[1]) * Index{sizeof(Cx)};
 }
 
 }  // namespace ff::holo

@@ -27,7 +27,7 @@ class Nufft {
   void adjoint(const View<const Complex>& samples, const View<const float>& weights,
                const View<const Complex>& maps, const View<Complex>& images) const;
 
-  /// At the peak, without the trajectory.
+  /// At the peak, without the trajectory, for lanes that lanes_for has chosen.
   static Index bytes(const Grid& grid, Index samples, int lanes);
 
  private:

@@ -21,7 +21,7 @@ class Toeplitz {
   /// A grid for the point-spread function, whose error counts about ten times in a solution.
   static Grid grid_for(const Shape& image, Index samples, double tolerance);
 
-  /// At the peak, without the trajectory and the weights.
+  /// At the peak, without the trajectory and the weights, for lanes that lanes_for has chosen.
   static Index bytes(const Grid& grid, Index samples, int lanes);
 
  private:
