@@ -48,7 +48,8 @@ FF_FOR_EACH_VECTOR_WIDTH void multiply_strips(HogelFactors matrix, Index step, c
         odd.im[x] += wave.im * (low.im[x] - high.im[x]);
       }
     }
-    for (const auto& [output, sign] : {std::pair(Index{j}, 1.0F), {last - j, -1.0F}}) {
+    for (const float sign : {1.0F, -1.0F}) {
+      const Index output = sign > 0 ? j : last - j;
       Strip& result = out[output * step];
 #pragma omp simd
       for (int x = 0; x < strip_hogels; ++x) {
