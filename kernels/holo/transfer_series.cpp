@@ -83,28 +83,35 @@ class Interpolation {
   std::vector<double> weights_;
 };
 
-/// A line and its unnormalised transform in place.
-class ExactLine {
+/// The unnormalised transform of an even line. Planning takes longer than all its uses, and least
+/// out of place and without vector instructions.
+class EvenTransform {
  public:
-  ExactLine(Index length, int sign)
-      : values(length),
-        plan_(fftw_plan_dft_1d(static_cast<int>(length), data(), data(), sign, FFTW_ESTIMATE),
+  EvenTransform(Index length, int sign)
+      : line_(length),
+        result_(length),
+        plan_(fftw_plan_dft_1d(static_cast<int>(length), as_fftw(line_), as_fftw(result_), sign,
+                               FFTW_ESTIMATE | FFTW_NO_SIMD),
               fftw_destroy_plan) {
     ensure(plan_ != nullptr, "FFTW must find a plan");
   }
 
-  /// Sets the places i and -i, since all these lines are even.
-  void set(Index i, Factor value) {
-    values[i] = values[(std::ssize(values) - i) % std::ssize(values)] = value;
+  /// value(i) gives the places i and -i. The result holds until the next call.
+  template <class Value>
+  const std::vector<Factor>& of(Value value) {
+    const Index length = std::ssize(line_);
+    for (Index i = 0; i <= length / 2; ++i) line_[i] = line_[(length - i) % length] = value(i);
+    fftw_execute(plan_.get());
+    return result_;
   }
 
-  void transform() { fftw_execute(plan_.get()); }
-
-  std::vector<Factor> values;
-
  private:
-  fftw_complex* data() { return reinterpret_cast<fftw_complex*>(values.data()); }
+  static fftw_complex* as_fftw(std::vector<Factor>& values) {
+    return reinterpret_cast<fftw_complex*>(values.data());
+  }
 
+  std::vector<Factor> line_;
+  std::vector<Factor> result_;
   std::unique_ptr<fftw_plan_s, decltype(&fftw_destroy_plan)> plan_;
 };
 
@@ -136,22 +143,18 @@ std::vector<Cx> series_factors(const Transfer& transfer, const Shape& field, con
     std::vector<Factor> shared(axis == 0 ? 0 : from / 2 + 1);
     for (Index bin = 0; bin < std::ssize(shared); ++bin)
       shared[bin] = series.shared_across(part(bin));
-    ExactLine before(from, FFTW_BACKWARD);
-    ExactLine after(to, FFTW_FORWARD);
+    EvenTransform inverse(from, FFTW_BACKWARD);
+    EvenTransform forward(to, FFTW_FORWARD);
     for (int r = 0; r < terms; ++r) {
-      for (Index bin = 0; bin <= from / 2; ++bin) {
-        before.set(bin, axis == 0 ? series.down(r, part(bin))
-                                  : shared[bin] * series.weight_across(r, part(bin)));
-      }
-      before.transform();
-      for (Index offset = 0; offset <= to / 2; ++offset) {
-        after.set(offset, offset < field[axis]
-                              ? before.values[offset] / static_cast<double>(from * to)
-                              : 0);
-      }
-      after.transform();
+      const std::vector<Factor>& response = inverse.of([&](Index bin) {
+        return axis == 0 ? series.down(r, part(bin))
+                         : shared[bin] * series.weight_across(r, part(bin));
+      });
+      const std::vector<Factor>& spectrum = forward.of([&](Index offset) {
+        return offset < field[axis] ? response[offset] / static_cast<double>(from * to) : Factor();
+      });
       Cx* next = &factors[r * (moved[0] + moved[1]) + (axis == 0 ? 0 : moved[0])];
-      for (const Factor value : after.values)
+      for (const Factor value : spectrum)
         *next++ = {static_cast<float>(value.real()), static_cast<float>(value.imag())};
     }
   }
