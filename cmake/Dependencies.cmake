@@ -21,11 +21,25 @@ foreach(precision float double)
     INTERFACE_INCLUDE_DIRECTORIES "${FFTW_INCLUDE_DIR}")
 endforeach()
 
+# Found by their files, since not every distribution gives these a CMake package that works.
+function(find_plain_library name header)
+  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES lib${name} REQUIRED)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  add_library(lib::${name} UNKNOWN IMPORTED)
+  set_target_properties(lib::${name} PROPERTIES
+    IMPORTED_LOCATION "${${name}_LIBRARY}"
+    INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
+endfunction()
+find_plain_library(deflate libdeflate.h)
+find_plain_library(lzf lzf.h)
+find_plain_library(zip zip.h)
+
 find_package(LAPACK REQUIRED)  # with its BLAS
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(TIFF 4.1 REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(fmt 8 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_package(tomlplusplus 3 REQUIRED)

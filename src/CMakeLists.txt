@@ -103,6 +103,7 @@ add_library(fourfold_src STATIC
   tomo/total_variation.cpp)
 target_link_libraries(fourfold_src
   PUBLIC fourfold_comm HDF5::HDF5 fmt::fmt
-  PRIVATE JPEG::JPEG nlohmann_json::nlohmann_json PNG::PNG pugixml::pugixml TIFF::TIFF)
+  PRIVATE JPEG::JPEG nlohmann_json::nlohmann_json PNG::PNG pugixml::pugixml TIFF::TIFF ZLIB::ZLIB
+    lib::deflate lib::lzf lib::zip)
 
 compile_folders_as_units(fourfold_src)
