@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cstdlib>
-#include <filesystem>
 #include <random>
 
 #include "comm/communicator.hpp"
@@ -26,22 +25,24 @@ void leave_step_without_pmix() {
 #endif
 }
 
-void take_own_session_folder() {
-  if (started_by_mpirun() || std::getenv("PMIX_RANK") != nullptr) return;
+std::filesystem::path take_own_session_folder() {
+  if (started_by_mpirun() || std::getenv("PMIX_RANK") != nullptr) return {};
   std::error_code unknown;
   const std::filesystem::path temporary = std::filesystem::temp_directory_path(unknown);
-  if (unknown) return;
-  const std::string name = "fourfold." + std::to_string(std::random_device()());
-  setenv("OMPI_MCA_orte_top_session_dir", (temporary / name).c_str(), 0);
+  if (unknown) return {};
+  std::filesystem::path own = temporary / ("fourfold." + std::to_string(std::random_device()()));
+  setenv("OMPI_MCA_orte_top_session_dir", own.c_str(), 0);
+  return own;
 }
 
 void refuse_unjoined_tasks() {
   const Index tasks = launcher_count("SLURM_STEP_NUM_TASKS");
   if (tasks <= 1 || Communicator::world().size() > 1) return;
-  throw InputError(
-      fmt::format("srun started {} tasks, but MPI did not join them, so each would run the whole "
-                  "job.\nUse srun --mpi=pmix, or mpirun.",
-                  tasks));
+  throw InputError(fmt::format(
+      "srun started {} tasks, but MPI did not join them, so each would run the whole "
+      "job.\nUse srun --mpi=pmix, or mpirun; or where each task has a job of its own, add "
+      "--independent-tasks.",
+      tasks));
 }
 
 }  // namespace ff

@@ -1,6 +1,8 @@
 // What mpirun and SLURM tell a rank through its environment.
 #pragma once
 
+#include <filesystem>
+
 #include "kernels/core/array.hpp"
 
 namespace ff {
@@ -15,8 +17,9 @@ bool started_by_mpirun();
 void leave_step_without_pmix();
 
 /// Before MPI starts. Runs without a launcher would otherwise share one temporary folder, and one
-/// that ends can remove it under one that starts.
-void take_own_session_folder();
+/// that ends can remove it under one that starts. Returns the new folder, if any, which only MPI's
+/// start needs.
+std::filesystem::path take_own_session_folder();
 
 /// Throws InputError where a launcher has started several tasks that each think they are alone.
 void refuse_unjoined_tasks();

@@ -1,15 +1,9 @@
 #include "comm/redistribute.hpp"
 
+#include "kernels/core/boxes.hpp"
+
 namespace ff {
 namespace {
-
-Box overlap_of(Box a, const Box& b) {
-  for (std::size_t axis = 0; axis < a.size(); ++axis) {
-    a[axis].begin = std::max(a[axis].begin, b[axis].begin);
-    a[axis].end = std::max(a[axis].begin, std::min(a[axis].end, b[axis].end));
-  }
-  return a;
-}
 
 Array<float> lines_for(const Box& box) {
   return {{element_count(shape_of(box)) / box.back().size(), box.back().size()}, Device::cpu};
@@ -17,14 +11,14 @@ Array<float> lines_for(const Box& box) {
 
 /// Calls visit(run of `held`, run of `packed`) over a box inside the box that is held.
 template <class Visit>
-void pair_runs(const View<float>& held, const Box& held_box, const View<float>& packed, Box box,
-               Visit visit) {
-  for (std::size_t axis = 0; axis < box.size(); ++axis)
-    box[axis] = box[axis].shifted(-held_box[axis].begin);
-  for_each_run(held.shape(), box, [&](const Box& run, Index in_held, Index in_packed) {
-    const Range values{0, element_count(shape_of(run))};
-    visit(held.flat().part(values.shifted(in_held)), packed.flat().part(values.shifted(in_packed)));
-  });
+void pair_runs(const View<float>& held, const Box& held_box, const View<float>& packed,
+               const Box& box, Visit visit) {
+  for_each_run(held.shape(), within(box, held_box),
+               [&](const Box& run, Index in_held, Index in_packed) {
+                 const Range values{0, element_count(shape_of(run))};
+                 visit(held.flat().part(values.shifted(in_held)),
+                       packed.flat().part(values.shifted(in_packed)));
+               });
 }
 
 }  // namespace

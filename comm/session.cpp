@@ -1,5 +1,8 @@
 #include "comm/session.hpp"
 
+#include <linux/magic.h>
+#include <sys/statfs.h>
+
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -17,7 +20,6 @@ namespace {
 using namespace std::chrono_literals;
 
 bool may_finalize = true;
-volatile std::sig_atomic_t stop_signalled = 0;
 
 enum Notice : std::uint8_t { failed = 1, reported = 2 };
 
@@ -72,22 +74,16 @@ class Notices {
 
 Session::Session() {
   const Spending spending(Activity::starting);
-  std::signal(SIGUSR1, [](int) { stop_signalled = 1; });
-  // A launcher may have blocked it, so that one which comes early is not lost.
-  sigset_t stop{};
-  sigemptyset(&stop);
-  sigaddset(&stop, SIGUSR1);
-  pthread_sigmask(SIG_UNBLOCK, &stop, nullptr);
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on the size of files then fails a write, with a message
-  // Before 4.1.7 and 5.0.6, Open MPI takes no range locks unless asked, and can corrupt writes.
-  setenv("OMPI_MCA_fs_ufs_lock_algorithm", "3", 0);
   // A run without mpirun spawns nothing, so it needs no daemon.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   leave_step_without_pmix();
-  take_own_session_folder();
+  const std::filesystem::path own_folder = take_own_session_folder();
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_dup(MPI_COMM_WORLD, &notices_);
+  std::error_code ignored;
+  if (!own_folder.empty()) remove_all(own_folder, ignored);  // or a kill would leave it
 }
 
 Session::~Session() {
@@ -115,8 +111,12 @@ void Session::fail(int exit_code, const std::function<void()>& report) const {
   std::_Exit(exit_code);
 }
 
-bool asked_to_stop() {
-  return stop_signalled != 0;
+// Before 4.1.7 and 5.0.6, Open MPI takes no range locks unless asked, and can corrupt writes. On
+// NFS it locks the whole file, which is safer still. It reads this when it first opens a file.
+void choose_file_locks(const std::filesystem::path& folder) {
+  struct statfs disk{};
+  if (statfs(folder.c_str(), &disk) == 0 && disk.f_type == NFS_SUPER_MAGIC) return;
+  setenv("OMPI_MCA_fs_ufs_lock_algorithm", "3", 0);
 }
 
 void skip_mpi_finalize() {

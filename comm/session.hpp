@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 
+#include <filesystem>
 #include <functional>
 
 namespace ff {
@@ -22,8 +23,9 @@ class Session {
   MPI_Comm notices_ = MPI_COMM_NULL;  ///< failures alone, apart from unfinished collectives
 };
 
-/// Whether this rank has had the signal USR1.
-bool asked_to_stop();
+/// Call it before a file in that folder is opened through MPI-IO. The first call holds for the
+/// process.
+void choose_file_locks(const std::filesystem::path& folder);
 
 /// For a rank that leaves a parallel file half-written: finalising MPI would try to close it.
 void skip_mpi_finalize();

@@ -7,6 +7,7 @@ add_library(fourfold_jobs STATIC
   demo_sheet.cpp
   growing_result.cpp
   help.cpp
+  host_plan.cpp
   info.cpp
   iterations.cpp
   job_file.cpp
@@ -17,7 +18,10 @@ add_library(fourfold_jobs STATIC
   options.cpp
   outputs.cpp
   program.cpp
+  result_lock.cpp
+  side_files.cpp
   spelling.cpp
+  stop_signals.cpp
   time_report.cpp
   emc/bench_e.cpp
   emc/commentary.cpp

@@ -91,7 +91,7 @@ class Bench final : public Job {
     if (!(std::ofstream(file->temporary()) << rows_.dump(2) << '\n' << std::flush)) {
       io::refuse_write(json_, std::strerror(errno));
     }
-    file->commit();
+    file->commit(overwrite_);
   }
 
  private:

@@ -7,7 +7,6 @@
 #include "jobs/job_identity.hpp"
 #include "jobs/outputs.hpp"
 #include "src/io/checkpoint_file.hpp"
-#include "src/io/lock_file.hpp"
 
 namespace ff::jobs {
 
@@ -21,8 +20,8 @@ struct CheckpointSettings {
   void declare(Options& options);
 };
 
-/// A job's state is made of named sections, each of which is kept while its work goes on. All calls
-/// are collective, and do nothing for a job that has not called `open`.
+/// A job's state is made of named sections, each of which is kept while its work goes on. A job
+/// that has not called `open` saves nothing. Calls are collective, unless they are for rank 0.
 class Checkpoints {
  public:
   using Visit = std::function<void(State&)>;
@@ -32,30 +31,40 @@ class Checkpoints {
 
   Checkpoints(const Context& context, CheckpointSettings settings, std::string command,
               const Options& options);
-  Checkpoints(const Checkpoints&) = delete;
-  Checkpoints& operator=(const Checkpoints&) = delete;
-  ~Checkpoints();
 
   /// With --resume, opens the checkpoint of that result if there is one. Throws InputError while
-  /// another job works on it.
-  void open(const OutputSettings& outputs);
+  /// another job works on it. A job that a later run can extend gives its `extent`, such as a count
+  /// of iterations.
+  void open(const OutputSettings& outputs, Index extent = 0);
 
   /// What `find` gave in the first run. Another back end might round it otherwise.
   double inferred(const std::string& name, const std::function<double()>& find);
-  [[nodiscard]] bool has_inferred(const std::string& name) const {
-    return holds("inferred " + name);
+  [[nodiscard]] bool has_inferred(const std::string& name) const;
+
+  /// For every job with a result, once the settings are complete and all inputs are open. Throws
+  /// InputError where the checkpoint is another job's.
+  void begin(const OutputSettings& outputs);
+
+  /// Whether --resume has found this very job's result.
+  [[nodiscard]] bool finished() const { return finished_; }
+
+  /// For rank 0: lets later runs of this job replace that file.
+  void claim(const io::Path& file);
+
+  /// For rank 0: whether an earlier run has claimed it.
+  [[nodiscard]] bool claimed(const io::Path& file) const;
+
+  /// For rank 0: whether the result is that of an earlier run, which this one extends.
+  [[nodiscard]] bool extends_result() const;
+
+  /// For rank 0: whether temporary files of this job's outputs can only be a killed run's.
+  [[nodiscard]] bool clears_leftovers() const {
+    return lock_.keeps_others_out() || settings_.resume;
   }
 
-  /// Notes a file that this job writes. Returns whether the stopped run did so too, and so whether
-  /// it may be replaced. Only rank 0 needs to call this.
-  bool claim(const io::Path& file);
+  /// For the result to record. It is empty on other ranks than 0.
+  [[nodiscard]] std::string signature() const;
 
-  /// Once the settings are complete and all inputs are open. Throws InputError where the checkpoint
-  /// is another job's.
-  void begin();
-
-  [[nodiscard]] bool resumes() const { return settings_.resume; }
-  [[nodiscard]] bool exists() const { return exists_; }
   [[nodiscard]] bool holds(const std::string& section) const;
 
   /// First restores the section, if the checkpoint holds it.
@@ -64,41 +73,54 @@ class Checkpoints {
   /// Between two pieces of work, when every kept section is consistent. Saves them if that is due,
   /// and throws Stopped after a signal.
   void poll();
+  void save_or_warn();
 
-  /// Once the result has its name. Removes the checkpoint, or for a job that can be extended saves
-  /// a last one.
-  void finish();
+  /// Once the result is whole, in that file. Throws InputError where an input has changed. A job
+  /// that can be extended saves its last checkpoint.
+  void before_naming(const io::Path& result);
+
+  /// Once all outputs have their names. Removes the checkpoint, unless the job can be extended.
+  void finish() const;
 
   /// Where the finished parts of the result lie, once a checkpoint counts on them.
-  [[nodiscard]] io::Path parts_path() const { return path_.string() + ".parts"; }
+  [[nodiscard]] const io::Path& parts_path() const { return parts_; }
   static constexpr const char* parts_section = "parts";
 
   [[noreturn]] void refuse_damage(const std::string& finding) const {
     earlier_->refuse_damage(finding);
   }
 
-  bool extensible = false;
-
  private:
+  /// As rank 0 sees it. On NFS, other nodes would remember for a while that it was absent.
+  [[nodiscard]] bool is_there(const io::Path& file) const;
+  void read_earlier();
+  [[nodiscard]] std::string earlier_text(const std::string& name);
+  [[nodiscard]] std::string claim_on(const io::Path& file) const;
+  [[nodiscard]] bool has_made_result(const OutputSettings& outputs) const;
+  void clear_leftovers() const;
+
   /// Returns what went wrong, if anything.
   std::optional<std::string> save();
-  [[nodiscard]] std::string earlier_text(const std::string& name);
 
   const Context& context_;
   CheckpointSettings settings_;
   std::string command_;
   const Options& options_;
+  ResultLock lock_;
   io::Path output_;
-  io::Path path_;                     ///< empty until `open`
-  std::optional<io::LockFile> lock_;  ///< on rank 0
-  io::Path locked_;                   ///< its file, once the job has it
+  io::Path path_;  ///< empty until `open`, as is the next
+  io::Path parts_;
+  Index extent_ = 0;
   std::optional<io::CheckpointReader> earlier_;
-  std::optional<JobIdentity> identity_;
+  bool lost_parts_ = false;          ///< the checkpoint's parts are gone, or have become the result
+  std::optional<Signature> result_;  ///< of a result that --resume may find to be this job's
+  bool finished_ = false;
+  std::optional<JobIdentity> identity_;  ///< on rank 0
   std::map<std::string, double> inferred_;
-  std::set<std::string> claims_;  ///< relative to the checkpoint's folder
+  std::set<std::string> earlier_claims_;  ///< relative to the checkpoint's folder, as are the next
+  std::set<std::string> claims_;
   std::list<std::pair<std::string, Visit>> sections_;
   double last_saved_ = 0;
-  bool exists_ = false;
 };
 
 }  // namespace ff::jobs

@@ -122,7 +122,7 @@ class Demo final : public Job {
                   {tile("tomo_cgls.h5", "/volume"), tile("mri_tv.h5", "/image"),
                    tile("emc_aligned.h5", "/aligned"), tile("holo_focus.h5", "/intensity")}}),
         file.temporary());
-    file.commit();
+    file.commit(overwrite_);
   }
 
   /// Runs a command that writes `name` in the folder, and returns that file.

@@ -21,6 +21,7 @@ void GrowingResult::lay_out() {
   const io::Path& path = outputs_.result().temporary();
   if (context_.world.rank() == 0) {
     const auto lock = io::library_lock();
+    outputs_.result().create();
     io::ResultFile skeleton(path);
     const MainArray& main = outputs_.main();
     const Index offset = skeleton.reserve(main.dataset, main.shape, shape_.back() == 2);
@@ -156,7 +157,7 @@ void GrowingResult::close(const io::Attributes& attributes,
   {
     const Spending spending(Activity::writing);
     wait();
-    if (context_.checkpoints->exists()) file_->sync();
+    file_->sync();
     file_->close();
     kept_.reset();
     context_.world.barrier();

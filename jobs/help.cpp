@@ -73,9 +73,9 @@ std::string usage_of(const Options& options) {
   std::string usage;
   for (const Option& option : options.all()) {
     if (option.is_required) {
-      usage += " " + as_typed(option);
+      usage += fmt::format(" {}", as_typed(option));
     } else if (option.is_positional) {
-      usage += " [" + as_typed(option) + "]";
+      usage += fmt::format(" [{}]", as_typed(option));
     }
   }
   return usage + " [OPTION...]";

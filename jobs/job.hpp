@@ -9,6 +9,7 @@
 namespace ff::jobs {
 
 class Checkpoints;
+class HostPlan;
 
 /// Where a job runs.
 struct Context {
@@ -21,6 +22,7 @@ struct Context {
 
   std::optional<Index> memory_limit{};  ///< in bytes, for each rank
   Checkpoints* checkpoints = nullptr;   ///< while a job runs
+  HostPlan* host = nullptr;             ///< likewise
 
   [[nodiscard]] Device device() const { return binding.device; }
 };
@@ -31,6 +33,9 @@ class Job {
   virtual ~Job() = default;
   virtual void declare(Options& options) = 0;
   virtual void run(const Context& context) = 0;
+
+  /// With the settings as they are parsed: whether `run` opens the checkpoints.
+  [[nodiscard]] virtual bool keeps_checkpoints() const { return false; }
 };
 
 struct Command {

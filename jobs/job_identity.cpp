@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "jobs/job_file.hpp"
+#include "src/io/hdf5_file.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/word_file.hpp"
 
@@ -74,10 +75,13 @@ std::string advice_on_time(const std::string& mark) {
 
 }  // namespace
 
-JobIdentity::JobIdentity(const std::string& command, const Options& options)
-    : settings_{{"command", command}} {
-  const io::InputLog& log = io::input_log();
-  std::ranges::set_difference(log.files, log.settings, std::inserter(inputs_, inputs_.end()));
+JobIdentity::JobIdentity(const std::string& command, const Options& options, std::launch when)
+    : settings_{{"command", command}},
+      inputs_(io::input_log().files()),
+      numbered_(io::input_log().numbered) {
+  std::erase_if(inputs_, [&](const io::Path& file) {
+    return io::input_log().settings.contains(file) || numbered_.contains(file);
+  });
   for (const Option& option : options.all()) {
     if (option.is_incidental || !option.is_recorded) continue;
     const Value value = option.get();
@@ -89,10 +93,10 @@ JobIdentity::JobIdentity(const std::string& command, const Options& options)
       paths_[option.name] = std::holds_alternative<Texts>(value) ? std::get<Texts>(value) : Texts();
     }
   }
+  text_ = std::async(when, &JobIdentity::compose, this);
 }
 
-const std::string& JobIdentity::text() {
-  if (!text_.empty()) return text_;
+std::string JobIdentity::compose() const {
   const std::map<io::Path, std::string> marks = marks_of(inputs_);
   nlohmann::json identity{{"settings", settings_},
                           {"named", nlohmann::json::object()},
@@ -116,11 +120,12 @@ const std::string& JobIdentity::text() {
   }
   for (const auto& [path, mark] : as_opened)
     identity["files"].push_back({mark, path.filename().string()});
-  text_ = identity.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  return text_;
+  for (const auto& [path, mark] : marks_of(numbered_))
+    identity["numbered"].push_back({mark, path.filename().string()});
+  return identity.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-std::optional<std::string> JobIdentity::difference_from(const std::string& earlier) {
+std::optional<std::string> JobIdentity::difference_from(const std::string& earlier) const {
   using Table = std::map<std::string, std::string>;
   const nlohmann::json then = nlohmann::json::parse(earlier);
   const nlohmann::json now = nlohmann::json::parse(text());
@@ -144,7 +149,46 @@ std::optional<std::string> JobIdentity::difference_from(const std::string& earli
       return fmt::format("the input \"{}\" was another{}", name, advice_on_time(mark));
   }
   if (!present.empty()) return fmt::format("it read {} fewer file(s)", present.size());
+  if (then.contains("numbered") && then["numbered"] != now.value("numbered", nlohmann::json()))
+    return "the numbered sources of its virtual dataset were others";
   return std::nullopt;
+}
+
+std::optional<Signature> Signature::of_result(const io::Path& path) {
+  std::optional<Signature> found;
+  try {
+    io::input_log().aside([&] {
+      const nlohmann::json record =
+          nlohmann::json::parse(io::Hdf5File(path).attribute("/", attribute).value_or(""));
+      found = {record.at("job").dump(), record.at("inferred"), record.at("extent")};
+    });
+  } catch (const InputError&) {
+    return std::nullopt;
+  } catch (const nlohmann::json::exception&) {
+    return std::nullopt;
+  }
+  return found;
+}
+
+std::string Signature::text() const {
+  return nlohmann::json{
+      {"job", nlohmann::json::parse(identity)}, {"inferred", inferred}, {"extent", extent}}
+      .dump();
+}
+
+void require_unchanged_inputs(const Communicator& world) {
+  std::string changed;
+  {
+    const auto lock = io::library_lock();
+    changed = io::input_log().changed().value_or("");
+  }
+  for (const std::string& name : world.gather_all(changed)) {
+    if (name.empty()) continue;
+    throw InputError(
+        fmt::format("the input {} has changed since the job opened it, so the result would not be "
+                    "that file's.\nRun the job again once nothing writes to it.",
+                    name));
+  }
 }
 
 }  // namespace ff::jobs

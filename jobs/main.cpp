@@ -1,10 +1,11 @@
 #include <cstdio>
 #include <new>
 
-#include "comm/launcher.hpp"
 #include "comm/session.hpp"
 #include "jobs/checkpoints.hpp"
 #include "jobs/program.hpp"
+#include "jobs/stop_signals.hpp"
+#include "src/io/hdf5_handle.hpp"
 
 namespace {
 
@@ -23,9 +24,10 @@ constexpr int exit_stopped = 75;
 }  // namespace
 
 int main(int argc, char** argv) {
+  ff::jobs::catch_stop_signals();
+  ff::io::turn_off_hdf5_locks();
   const ff::Session session;
   try {
-    ff::refuse_unjoined_tasks();
     ff::jobs::run_program({argv + 1, argv + argc});
   } catch (const ff::jobs::Stopped&) {
     return exit_stopped;

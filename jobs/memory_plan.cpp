@@ -4,6 +4,7 @@
 #include <regex>
 
 #include "comm/partition.hpp"
+#include "jobs/host_plan.hpp"
 #include "kernels/core/device.hpp"
 #include "src/io/text_table.hpp"
 
@@ -76,6 +77,7 @@ void check_memory(const Context& context, const Planner& planner, bool dry_run) 
     throw InputError(fmt::format("the job does not fit in memory: {}.\n{}", finding,
                                  advice_on_ranks(planner, context.world.size(), room)));
   }
+  context.host->settle(plans[context.world.rank()].bytes, dry_run);
   context.world.barrier();  // no rank allocates before all have measured
 }
 

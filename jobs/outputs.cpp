@@ -2,46 +2,15 @@
 
 #include <fmt/ranges.h>
 
-#include <random>
 #include <set>
 
 #include "comm/watchdog.hpp"
 #include "jobs/checkpoints.hpp"
 #include "jobs/program.hpp"
 #include "jobs/time_report.hpp"
-#include "src/io/hdf5_file.hpp"
-#include "src/io/npy.hpp"
-#include "src/io/preview.hpp"
 
 namespace ff::jobs {
 namespace {
-
-std::string extension_of(const io::Path& path) {
-  return io::lower_case(path.extension().string());
-}
-
-std::vector<FileWriter> writers_for(const std::string& name, const MainArray& main) {
-  const std::string extension = extension_of(name);
-  if (extension == ".npy") {
-    return {{extension,
-             [](const io::Source& array, const io::Path& path) { io::write_npy(*array, path); }}};
-  }
-  if (main.formats.contains(extension)) return main.formats.at(extension)();
-  Texts known{".npy"};
-  for (const auto& format : main.formats) known.push_back(format.first);
-  throw InputError(fmt::format("cannot export {}: its extension names no known format.\nUse {}.",
-                               name, fmt::join(known, " or ")));
-}
-
-io::Path export_path(io::Path name, const FileWriter& writer) {
-  const bool named = writer.extension == extension_of(name);
-  return name.replace_filename(writer.prefix + name.stem().string() + writer.suffix +
-                               (named ? name.extension().string() : writer.extension));
-}
-
-Index main_bytes(const std::optional<MainArray>& main) {
-  return main ? element_count(main->shape) * main->value_bytes : 0;
-}
 
 io::Attributes run_record(const Context& context) {
   Texts devices;
@@ -55,6 +24,28 @@ io::Attributes run_record(const Context& context) {
           {"job", context.job_text()}};
 }
 
+void require_hdf5_name(const std::string& output) {
+  const std::set<std::string> other_formats{".bmp", ".cfl", ".hdr",  ".nii",  ".npy", ".ohc",
+                                            ".png", ".tif", ".tiff", ".toml", ".txt"};
+  if (!other_formats.contains(io::lower_case(io::Path(output).extension())) &&
+      output.find(":/") == std::string::npos)
+    return;
+  throw InputError(
+      fmt::format("the result is a whole HDF5 file, which {} would not suggest.\nName "
+                  "it like out.h5; --export writes other formats.",
+                  output));
+}
+
+std::string list_of_files(const std::vector<io::Path>& files) {
+  constexpr std::size_t most_listed = 8;
+  Texts names(files.begin(), files.end());
+  if (names.size() > most_listed) {
+    names[most_listed - 1] = fmt::format("and {} more", names.size() - most_listed + 1);
+    names.resize(most_listed);
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
 }  // namespace
 
 Option& OutputSettings::declare(Options& options, const std::string& exported) {
@@ -66,6 +57,10 @@ Option& OutputSettings::declare(Options& options, const std::string& exported) {
            exported.empty() ? "This command has no array to export"
                             : "Also write " + exported + "; may be repeated")
       .path()
+      .unrecorded();
+  options
+      .add("export-prefix", export_prefix,
+           "Put this before each export's file name, as where one job file serves many scans")
       .unrecorded();
   // Repeating a run from its record must not replace the first run's files.
   options.add("overwrite", overwrite, "Replace outputs that exist").unrecorded();
@@ -88,132 +83,135 @@ void create_folder(const io::Path& folder) {
                                failure.message()));
 }
 
-Index job_tag(const Communicator& world) {
-  return static_cast<Index>(world.broadcast(std::random_device()()));
-}
-
 Outputs::Outputs(const Context& context, const OutputSettings& settings,
                  std::optional<MainArray> main)
-    : context_(context), main_(std::move(main)) {
-  const Index tag = job_tag(context.world);
-  for (const std::string& name : settings.exports) {
-    if (!main_) throw InputError("this command has no array to --export.");
-    for (const FileWriter& writer : writers_for(name, *main_)) {
-      files_.emplace_back(export_path(name, writer), tag);
-      writers_.push_back(writer);
-    }
-  }
-  const std::set<std::string> other_formats{".bmp", ".cfl", ".hdr",  ".nii",  ".npy", ".ohc",
-                                            ".png", ".tif", ".tiff", ".toml", ".txt"};
-  if (other_formats.contains(extension_of(settings.output)) ||
-      settings.output.find(":/") != std::string::npos) {
-    throw InputError(
-        fmt::format("the result is a whole HDF5 file, which {} would not suggest.\nName "
-                    "it like out.h5; --export writes other formats.",
-                    settings.output));
-  }
-  if (settings.preview && main_ && (main_->preview || main_->shape.size() >= 3)) {
-    files_.emplace_back(io::Path(settings.output).replace_extension(".png"), tag);
-    writers_.push_back({".png", main_->preview ? main_->preview : io::write_preview});
-  }
-  files_.emplace_back(settings.output, tag);
+    : context_(context),
+      main_(std::move(main)),
+      tag_(job_tag(context.world)),
+      result_(settings.output, tag_),
+      side_files_(main_, io::owned_tag(tag_, settings.output)) {
+  for (io::Path name : settings.exports)
+    side_files_.add_export(
+        name.replace_filename(settings.export_prefix + name.filename().string()));
+  require_hdf5_name(settings.output);
+  if (settings.preview)
+    side_files_.add_preview(io::Path(settings.output).replace_extension(".png"));
 
-  context.checkpoints->begin();
+  context.checkpoints->begin(settings);
   if (context.world.rank() == 0) check(settings);
   context.world.barrier();
+  if (context.checkpoints->finished()) end_as_finished(settings.dry_run);
 }
 
-void Outputs::check(const OutputSettings& settings) const {
+void Outputs::check(const OutputSettings& settings) {
   Checkpoints& checkpoints = *context_.checkpoints;
-  const auto check_file = [&](const io::PendingFile& file) {
-    file.check(checkpoints.claim(file.destination()) || settings.overwrite);
-  };
-  std::set<io::Path> names;
-  check_file(files_.back());  // a fault of the result is named first
-  for (const io::PendingFile& file : files_) {
-    check_file(file);
-    if (names.insert(weakly_canonical(absolute(file.destination()))).second) continue;
+  replaces_ = settings.overwrite || checkpoints.extends_result();
+  result_.check(replaces_ || checkpoints.finished());
+  std::set<io::Path> names{weakly_canonical(absolute(result_.target()))};
+  for (SideFiles::File& file : side_files_.files()) {
+    const io::Path& name = file.pending.destination();
+    file.replaces = settings.overwrite || checkpoints.claimed(name);
+    file.pending.check(file.replaces || checkpoints.finished());
+    if (settings.overwrite) checkpoints.claim(name);
+    if (names.insert(weakly_canonical(absolute(file.pending.target()))).second) continue;
     throw InputError(
         fmt::format("{} is named twice as an output.\nChoose another name; the preview takes the "
                     "result's, with .png.",
-                    file.destination().string()));
+                    name.string()));
   }
   if (settings.dry_run) return;
-  if (checkpoints.resumes()) {
-    for (const io::PendingFile& file : files_) file.remove_leftovers();
+  if (checkpoints.clears_leftovers())
+    io::remove_leftovers(side_files_.names(), io::owned_tag(tag_, settings.output));
+  if (!checkpoints.finished()) check_room(settings);
+}
+
+void Outputs::check_room(const OutputSettings& settings) {
+  const bool begun = context_.checkpoints->holds(Checkpoints::parts_section);
+  std::vector<std::pair<io::Path, Index>> needs{
+      {settings.output, main_ && !begun ? main_->bytes() : 0}};
+  for (const SideFiles::File& file : side_files_.files())
+    needs.emplace_back(file.pending.destination(), file.bytes);
+  io::require_room(needs);
+}
+
+void Outputs::end_as_finished(bool dry_run) {
+  context_.console.answer("{} is done already", result_.destination().string());
+  if (dry_run) throw Finished();
+  on_rank_0([&] {
+    const std::vector<io::Path> made = side_files_.restore(result_.target());
+    if (!made.empty()) context_.console.note("wrote {}", list_of_files(made));
+  });
+  context_.checkpoints->finish();
+  throw Finished();
+}
+
+void Outputs::write(const std::function<void(io::ResultFile&)>& fill) {
+  if (context_.world.rank() == 0) result_.create();
+  const std::string identity = context_.world.gather_all(context_.checkpoints->signature())[0];
+  fill_and_close({context_.world, result_.temporary()}, identity, fill);
+  finish();
+}
+
+void Outputs::write_alone(const std::function<void(io::ResultFile&)>& fill) {
+  if (context_.world.rank() == 0) {
+    result_.create();
+    fill_and_close(io::ResultFile(result_.temporary()), context_.checkpoints->signature(), fill);
   }
-  const auto folder_of = [](const io::Path& file) {
-    return weakly_canonical(absolute(file)).parent_path();
-  };
-  const auto beside_result = [&](const std::string& name) {
-    return folder_of(name) == folder_of(settings.output);
-  };
-  const Index copies = std::ranges::count_if(settings.exports, beside_result) +
-                       (checkpoints.holds(Checkpoints::parts_section) ? 0 : 1);
-  files_.back().require_room(copies * main_bytes(main_));
-}
-
-void Outputs::write(const std::function<void(io::ResultFile&)>& fill) const {
-  fill_and_close({context_.world, files_.back().temporary()}, fill);
   finish();
 }
 
-void Outputs::write_alone(const std::function<void(io::ResultFile&)>& fill) const {
-  if (context_.world.rank() == 0) fill_and_close(io::ResultFile(files_.back().temporary()), fill);
+void Outputs::complete(const std::function<void(io::ResultFile&)>& fill) {
+  if (context_.world.rank() == 0) {
+    fill_and_close(io::ResultFile(result_.temporary(), true), context_.checkpoints->signature(),
+                   fill);
+  }
   finish();
 }
 
-void Outputs::complete(const std::function<void(io::ResultFile&)>& fill) const {
-  if (context_.world.rank() == 0)
-    fill_and_close(io::ResultFile(files_.back().temporary(), true), fill);
-  finish();
-}
-
-void Outputs::fill_and_close(io::ResultFile&& file,
+void Outputs::fill_and_close(io::ResultFile&& file, const std::string& identity,
                              const std::function<void(io::ResultFile&)>& fill) const {
-  file.annotate("/", run_record(context_));
+  io::Attributes record = run_record(context_);
+  record[Signature::attribute] = identity;
+  file.annotate("/", record);
   fill(file);
   file.close();
 }
 
-Texts Outputs::commit() const {
-  const io::PendingFile& result = files_.back();
-  Texts names;
-  for (const io::PendingFile& file : files_) {
-    if (&file != &result) {
-      const FileWriter& writer = writers_[names.size()];
-      writer.write(io::Hdf5File(result.temporary())
-                       .array(writer.dataset.empty() ? main_->dataset : writer.dataset),
-                   file.temporary());
-    }
-    names.insert(names.begin(), file.destination().string());
-  }
-  // A checkpoint is given up only for a result that is on the disk.
-  if (context_.checkpoints->exists())
-    io::WordFile(result.temporary(), io::WordFile::Mode::update).sync();
-  for (const io::PendingFile& file : files_) file.commit();
-  return names;
+void Outputs::on_rank_0(const std::function<void()>& write) {
+  const Spending spending(Activity::writing);
+  if (context_.world.rank() == 0) write();
+  constexpr double slowest_export = 1e7;  // bytes per second
+  const Index bytes = main_ ? main_->bytes() * (1 + std::ssize(side_files_.files())) : 0;
+  const Waiting waiting(static_cast<double>(bytes) / slowest_export);
+  context_.world.barrier();  // until here, the other ranks must not clear temporary files away
 }
 
-void Outputs::finish() const {
-  Texts names;
-  {
-    const Spending spending(Activity::writing);
-    if (context_.world.rank() == 0) names = commit();
-    constexpr double slowest_export = 1e7;  // bytes per second
-    const Waiting waiting(static_cast<double>(main_bytes(main_) * std::ssize(files_)) /
-                          slowest_export);
-    context_.world.barrier();  // until here, the other ranks must not clear temporary files away
-  }
-  context_.checkpoints->finish();
+void Outputs::finish() {
+  Checkpoints& checkpoints = *context_.checkpoints;
+  on_rank_0([&] {
+    side_files_.prepare(result_.temporary());
+    for (const SideFiles::File& file : side_files_.files()) {
+      if (!exists(file.pending.target())) checkpoints.claim(file.pending.destination());
+    }
+  });
+  checkpoints.before_naming(result_.temporary());
+  on_rank_0([&] {
+    result_.commit(replaces_);
+    try {
+      side_files_.make(result_.target());
+    } catch (const InputError& error) {
+      throw InputError(fmt::format(
+          "{}\nThe result is whole, in {}. With --resume and no --overwrite, the same command only "
+          "adds the files that are missing.",
+          error.what(), result_.destination().string()));
+    }
+  });
+  checkpoints.finish();
   report_time(context_);
-  constexpr std::size_t most_listed = 8;
-  if (names.size() > most_listed) {
-    names[most_listed - 1] = fmt::format("and {} more", names.size() - most_listed + 1);
-    names.resize(most_listed);
-  }
+  std::vector<io::Path> names = side_files_.names();
+  names.insert(names.begin(), result_.destination());
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-  context_.console.note("wrote {} after {}", fmt::join(names, ", "),
+  context_.console.note("wrote {} after {}", list_of_files(names),
                         describe_seconds(elapsed.count()));
 }
 

@@ -1,18 +1,20 @@
 // A job's result file, preview and exports.
 #pragma once
 
-#include <list>
-#include <map>
-
 #include "jobs/job.hpp"
-#include "src/io/pending_file.hpp"
+#include "jobs/result_lock.hpp"
+#include "jobs/side_files.hpp"
 #include "src/io/result_file.hpp"
 
 namespace ff::jobs {
 
+/// All ranks throw this together, where --resume finds that the job has made its result already.
+struct Finished : std::exception {};
+
 struct OutputSettings {
   std::string output;
   Texts exports;
+  std::string export_prefix;
   bool overwrite = false;
   bool preview = true;
   bool dry_run = false;
@@ -22,68 +24,46 @@ struct OutputSettings {
   Option& declare(Options& options, const std::string& exported);
 };
 
-/// Makes one file from an array of the result.
-struct FileWriter {
-  std::string extension;
-  std::function<void(const io::Source&, const io::Path&)> write;
-  std::string dataset{};  ///< if not the main array
-
-  // Around the name's stem, where one export makes many files.
-  std::string prefix{};
-  std::string suffix{};
-};
-
-/// The array that the exports hold. With three axes or more, it has a preview by default.
-struct MainArray {
-  std::string dataset;
-  Shape shape;
-  Index value_bytes = sizeof(float);
-
-  /// The files for each extension beside .npy. Each throws InputError if the array does not suit
-  /// it.
-  std::map<std::string, std::function<std::vector<FileWriter>()>> formats{};
-
-  /// Writes the preview, on rank 0, in place of one with the array's middle planes.
-  std::function<void(const io::Source&, const io::Path&)> preview{};
-};
-
 class Outputs {
  public:
   /// Throws InputError, before any work is done, where a file could not or may not be written, or
-  /// the checkpoint is another job's. Collective.
+  /// the checkpoint is another job's. Throws Finished. Collective.
   Outputs(const Context& context, const OutputSettings& settings, std::optional<MainArray> main);
 
-  /// Has `fill` write the datasets, adds the record of the run, makes the other files, and then
-  /// gives all of them their names. Collective.
-  void write(const std::function<void(io::ResultFile&)>& fill) const;
+  /// Has `fill` write the datasets, adds the record of the run, gives the result its name, and then
+  /// makes the other files. Collective.
+  void write(const std::function<void(io::ResultFile&)>& fill);
 
   /// The same, but only rank 0 calls `fill`, for a file of its own.
-  void write_alone(const std::function<void(io::ResultFile&)>& fill) const;
+  void write_alone(const std::function<void(io::ResultFile&)>& fill);
 
   /// The same for a temporary file that holds the main array already.
-  void complete(const std::function<void(io::ResultFile&)>& fill) const;
+  void complete(const std::function<void(io::ResultFile&)>& fill);
 
   [[nodiscard]] const MainArray& main() const { return main_.value(); }
-  [[nodiscard]] io::PendingFile& result() { return files_.back(); }
+  [[nodiscard]] io::PendingFile& result() { return result_; }
 
  private:
-  void check(const OutputSettings& settings) const;
-  void fill_and_close(io::ResultFile&& file,
+  void check(const OutputSettings& settings);
+  void check_room(const OutputSettings& settings);
+  [[noreturn]] void end_as_finished(bool dry_run);
+  void fill_and_close(io::ResultFile&& file, const std::string& identity,
                       const std::function<void(io::ResultFile&)>& fill) const;
-  [[nodiscard]] Texts commit() const;
-  void finish() const;
+
+  /// While the other ranks wait, for as long as files of that size may take.
+  void on_rank_0(const std::function<void()>& write);
+  void finish();
 
   const Context& context_;
   std::optional<MainArray> main_;
-  std::list<io::PendingFile> files_;  ///< the exports, the preview and last the result
-  std::vector<FileWriter> writers_;   ///< for all but the last
+  Index tag_;
+  io::PendingFile result_;
+  bool replaces_ = false;
+  SideFiles side_files_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
 /// With its parents. It may exist.
 void create_folder(const io::Path& folder);
-
-/// A number that is the same on every rank, and differs between jobs. Collective.
-Index job_tag(const Communicator& world);
 
 }  // namespace ff::jobs

@@ -2,15 +2,18 @@
 
 #include <fmt/ranges.h>
 
+#include "comm/launcher.hpp"
 #include "comm/watchdog.hpp"
 #include "jobs/checkpoints.hpp"
 #include "jobs/command_line.hpp"
 #include "jobs/commands.hpp"
 #include "jobs/help.hpp"
+#include "jobs/host_plan.hpp"
 #include "jobs/job_file.hpp"
 #include "jobs/launch_advice.hpp"
 #include "jobs/memory_plan.hpp"
 #include "jobs/spelling.hpp"
+#include "jobs/stop_signals.hpp"
 #include "src/io/input_log.hpp"
 
 namespace ff::jobs {
@@ -86,8 +89,18 @@ class Invocation {
     options_.add("share-gpus", share_gpus_, "Let ranks share a GPU: for trials, not for speed")
         .incidental();
     options_
+        .add("independent-tasks", independent_tasks_,
+             "Let srun's tasks each run a job of their own, where MPI has not joined them")
+        .unrecorded();
+    options_
         .add("memory-limit", memory_limit_,
              "The most that a rank's arrays may take, such as 16GB (default: what is free)")
+        .shown_as("SIZE")
+        .incidental();
+    options_
+        .add("chunk-memory", chunk_memory_,
+             "The most host memory in which a rank keeps unpacked HDF5 chunks (default: half of "
+             "what is left)")
         .shown_as("SIZE")
         .incidental();
     checkpoint_.declare(options_);
@@ -115,6 +128,8 @@ class Invocation {
   }
 
   [[nodiscard]] Context bind() const {
+    if (!job_->keeps_checkpoints()) end_on_term_or_interrupt();
+    if (!independent_tasks_) refuse_unjoined_tasks();
     const Communicator world = Communicator::world();
     std::optional<Device> request;
     if (device_ != DeviceChoice::automatic) {
@@ -133,7 +148,14 @@ class Invocation {
     context.job_text = [this] { return job_text(command_.name, options_); };
     Checkpoints checkpoints(context, checkpoint_, command_.name, options_);
     context.checkpoints = &checkpoints;
-    job_->run(context);
+    HostPlan host(context, parse_bytes(chunk_memory_, "--chunk-memory"));
+    context.host = &host;
+    try {
+      job_->run(context);
+    } catch (const Finished&) {
+      return;
+    }
+    host.show_if_asked();
   }
 
  private:
@@ -142,7 +164,9 @@ class Invocation {
   Options options_;
   DeviceChoice device_ = DeviceChoice::automatic;
   bool share_gpus_ = false;
+  bool independent_tasks_ = false;
   std::string memory_limit_;
+  std::string chunk_memory_;
   CheckpointSettings checkpoint_;
   double timeout_ = 1800;
   bool quiet_ = false;
@@ -195,6 +219,7 @@ void run_step(const Context& context, const Texts& arguments) {
   if (!command) throw std::logic_error("a step must be a command");
   Invocation invocation(*command);
   invocation.parse(rest);
+  io::input_log().clear();
   invocation.run(context);
 }
 

@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Runs a job file under SLURM. Five minutes before the time limit the job saves a checkpoint and
-# goes back into the queue, as often as it takes.
+# Runs a job file under SLURM. Five minutes before the time limit, or when it is pre-empted, the job
+# saves a checkpoint and goes back into the queue, as often as it takes.
 #
 #   sbatch -N 2 --ntasks-per-node=4 --gpus-per-node=4 -c 8 -t 4:00:00 fourfold.sbatch job.toml
 #   sbatch -N 2 --ntasks-per-node=1 -c 64 -t 4:00:00 fourfold.sbatch job.toml --iterations 200
 #
-# FOURFOLD names the program where it is not on the PATH.
+# FOURFOLD names the program where it is not on the PATH, and SLURM_MPI_TYPE the plug-in that joins
+# the ranks where that is not pmix.
 #
 #SBATCH --job-name=fourfold
 #SBATCH --signal=USR1@300
@@ -24,10 +25,11 @@ program=${FOURFOLD:-fourfold}
   refuse "submit it with: sbatch [SLURM_OPTION...] fourfold.sbatch JOB.toml [OPTION...]"
 command -v "$program" >/dev/null ||
   refuse "there is no program \"$program\"; put fourfold on the PATH, or export FOURFOLD=ITS_PATH"
-[[ $(srun --mpi=list 2>&1) == *pmix* ]] ||
-  refuse "this SLURM lacks the pmix plug-in, which joins the ranks; docs/cluster.md shows mpirun"
+mpi=${SLURM_MPI_TYPE:-pmix}
+[[ $(srun --mpi=list 2>&1) == *"$mpi"* ]] ||
+  refuse "this SLURM lacks the $mpi plug-in, which joins the ranks; export SLURM_MPI_TYPE=ANOTHER, or see docs/cluster.md for mpirun"
 
-launch=(--mpi=pmix --kill-on-bad-exit=1)
+launch=(--mpi="$mpi" --kill-on-bad-exit=1)
 cpus=${SLURM_CPUS_PER_TASK:-}
 gpus=${SLURM_GPUS_ON_NODE:-0}
 if [[ -z ${SLURM_NTASKS:-}${SLURM_NTASKS_PER_NODE:-} ]] && ((gpus > 1)); then

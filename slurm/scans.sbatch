@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # An example of a job array: task N runs one job file on the Nth scan, and writes RESULTS/NAME.h5.
-# Submitted again, it skips the scans that are done. It needs fourfold.sbatch in the working folder
-# or on the PATH.
+# The job file's exports get NAME_ before their names. Submitted again, it leaves the scans that are
+# done. It needs fourfold.sbatch in the working folder or on the PATH.
 #
 #   scans=(raw/*.h5)
 #   sbatch --array=1-${#scans[@]} --gpus-per-node=1 -t 1:00:00 scans.sbatch job.toml results "${scans[@]}"
@@ -19,24 +19,25 @@ if ((task < 1 || task > ${#scans[@]})); then
   exit 2
 fi
 
-result_of() {
+# A folder such as T_20.5C keeps all of its name.
+name_of() {
   local name=${1%/}
   name=${name##*/}
-  printf '%s.h5' "${name%.*}"
+  case ${name,,} in
+    *.h5 | *.hdf | *.hdf5 | *.he5 | *.nx | *.nxs | *.mrd | *.cxi | *.emc | *.ini | *.npy | *.npz | *.mat | \
+      *.cfl | *.hdr | *.tif | *.tiff | *.png | *.bmp | *.jpg | *.jpeg | *.xml) name=${name%.*} ;;
+  esac
+  printf '%s' "$name"
 }
 
 scan=${scans[task - 1]}
-name=$(result_of "$scan")
+name=$(name_of "$scan")
 for other in "${scans[@]}"; do
-  [[ $other != "$scan" && $(result_of "$other") == "$name" ]] || continue
-  echo "scans.sbatch: $scan and $other would both give $name; rename one" >&2
+  [[ $other != "$scan" && $(name_of "$other") == "$name" ]] || continue
+  echo "scans.sbatch: $scan and $other would both give $name.h5; rename one" >&2
   exit 2
 done
 
 mkdir -p -- "$2"
-if [[ -e $2/$name && ! $2/$name -ef $scan ]]; then
-  echo "scans.sbatch: $2/$name is done already"
-  exit 0
-fi
 # shellcheck source=slurm/fourfold.sbatch
-source fourfold.sbatch "$1" "$(realpath -ms -- "$scan")" --output="$2/$name"
+source fourfold.sbatch "$1" "$(realpath -ms -- "$scan")" --output="$2/$name.h5" --export-prefix="${name}_"

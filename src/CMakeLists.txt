@@ -25,11 +25,20 @@ add_library(fourfold_src STATIC
   io/bmp.cpp
   io/cfl.cpp
   io/checkpoint_file.cpp
+  io/chunk_sharing.cpp
+  io/chunk_store.cpp
+  io/file_runs.cpp
+  io/hdf5_chunks.cpp
   io/hdf5_dataset.cpp
   io/hdf5_file.cpp
+  io/hdf5_filters.cpp
   io/hdf5_handle.cpp
+  io/hdf5_types.cpp
+  io/hdf5_virtual.cpp
+  io/held_dataset.cpp
   io/image.cpp
   io/ini_file.cpp
+  io/input_log.cpp
   io/jpeg.cpp
   io/lock_file.cpp
   io/mrd_file.cpp
@@ -40,22 +49,26 @@ add_library(fourfold_src STATIC
   io/numbered_names.cpp
   io/ohc.cpp
   io/open_array.cpp
+  io/packed_array.cpp
   io/pending_file.cpp
   io/png.cpp
   io/preview.cpp
   io/ragged.cpp
   io/raw_array.cpp
   io/read_ahead.cpp
+  io/read_plan.cpp
   io/rearranged.cpp
   io/result_file.cpp
   io/text_fields.cpp
   io/text_file.cpp
   io/text_table.cpp
+  io/threads.cpp
   io/tiff.cpp
   io/tiff_file.cpp
   io/tiff_image.cpp
   io/tiff_series.cpp
   io/tiff_writer.cpp
+  io/virtual_mappings.cpp
   io/word_file.cpp
   mri/calibration.cpp
   mri/coil_mixing.cpp
@@ -104,6 +117,6 @@ add_library(fourfold_src STATIC
 target_link_libraries(fourfold_src
   PUBLIC fourfold_comm HDF5::HDF5 fmt::fmt
   PRIVATE JPEG::JPEG nlohmann_json::nlohmann_json PNG::PNG pugixml::pugixml TIFF::TIFF ZLIB::ZLIB
-    lib::deflate lib::lzf lib::zip)
+    lib::deflate lib::lzf lib::zip OpenMP::OpenMP_CXX)
 
 compile_folders_as_units(fourfold_src)

@@ -19,7 +19,7 @@ add_library(fourfold_test_parsers STATIC fuzz/parsers.cpp fuzz/specimens.cpp)
 target_link_libraries(fourfold_test_parsers PUBLIC fourfold_test_support fourfold_jobs)
 
 add_executable(fourfold_library_tests ${library_tests} support/mpi_main.cpp)
-target_link_libraries(fourfold_library_tests PRIVATE fourfold_test_parsers)
+target_link_libraries(fourfold_library_tests PRIVATE fourfold_test_parsers lib::lzf)
 target_compile_options(fourfold_library_tests PRIVATE -O1)  # more costs longer than it saves
 
 # Every build compiles the fuzzer; only Clang can link it.

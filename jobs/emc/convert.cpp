@@ -67,7 +67,7 @@ class EmcConvert final : public Job {
     context.console.note("{}: {} frame(s) of {} x {}", raw.frames->name(), shape[0], shape[1],
                          shape[2]);
     const emc::Detector detector = detector_for(context.console, raw);
-    const Outputs outputs(
+    Outputs outputs(
         context, output_,
         MainArray{
             .dataset = "/powder", .shape = {shape[1], shape[2]}, .preview = io::write_log_preview});
@@ -75,7 +75,7 @@ class EmcConvert final : public Job {
 
     outputs.write_alone([&](io::ResultFile& file) {
       write_detector(file, detector);
-      const Conversion found = convert(context.console, *raw.frames, detector, file);
+      const Conversion found = convert(context.console, raw.frames, detector, file);
       report(context.console, found, shape[0]);
       file.write_table("/powder", {shape[1], shape[2]}, found.powder, {{"axes", "y,x"}});
     });
@@ -163,22 +163,19 @@ class EmcConvert final : public Job {
     return detector;
   }
 
-  Conversion convert(const Console& console, const io::ArraySource& frames,
+  Conversion convert(const Console& console, const io::Source& frames,
                      const emc::Detector& detector, io::ResultFile& file) const {
     const Index pixels = std::ssize(detector.pixels);
-    const Index count = frames.shape()[0];
+    const Index count = frames->shape()[0];
     emc::PhotonWriter writer(file, count, pixels, real_);
     Conversion found{std::vector<double>(pixels)};
     Progress progress(console, "frames");
-    Box box = whole_box(frames.shape());
-    for (const Range block : pieces_of(box[0], ceil_div(io::transfer_values, pixels))) {
-      box[0] = block;
-      std::vector<float> values = io::read_values<float>(frames, box);
-      for (Index frame = 0; frame < block.size(); ++frame)
-        convert_frame(detector, &values[frame * pixels], found);
-      writer.append(view_of(values).reshaped({block.size(), pixels}));
-      progress.update(static_cast<double>(block.end) / static_cast<double>(count));
-    }
+    emc::for_each_frame_block(frames, {}, [&](const View<float>& block, Index first) {
+      for (Index frame = 0; frame < block.extent(0); ++frame)
+        convert_frame(detector, block.data() + frame * pixels, found);
+      writer.append(block);
+      progress.update(static_cast<double>(first + block.extent(0)) / static_cast<double>(count));
+    });
     return found;
   }
 

@@ -126,7 +126,8 @@ void report(const Console& console, const EmcInput& input, const std::vector<Det
 
 }  // namespace
 
-EmcInput::EmcInput(const Console& console, EmcSettings& settings)
+EmcInput::EmcInput(const Console& console, EmcSettings& settings,
+                   const std::optional<Communicator>& ranks)
     : sampling(sampling_for(settings)) {
   const bool gaussian = *settings.gaussian;
   std::vector<Detector> detectors = read_detectors(settings);
@@ -149,8 +150,9 @@ EmcInput::EmcInput(const Console& console, EmcSettings& settings)
   Index total = 0;
   for (const std::string& name : settings.photons)
     total += files.emplace_back(emc::open_photons(name)).frames;
-  frames = load_frames(files, detectors,
-                       wanted_frames(total, settings.blacklist, *settings.selection), !gaussian);
+  frames =
+      load_frames(files, detectors, wanted_frames(total, settings.blacklist, *settings.selection),
+                  !gaussian, ranks);
   if (!settings.scale.empty()) scales = read_scales(settings.scale, frames);
   report(console, *this, detectors);
 }

@@ -7,8 +7,10 @@
 namespace ff::jobs {
 
 struct EmcInput {
-  /// The settings are complete; the size that it chooses is stored there.
-  EmcInput(const Console& console, EmcSettings& settings);
+  /// The settings are complete; the size that it chooses is stored there. Collective, where there
+  /// are ranks.
+  EmcInput(const Console& console, EmcSettings& settings,
+           const std::optional<Communicator>& ranks = std::nullopt);
 
   /// The start model, or noise. The two halves of a selection start from different noise.
   [[nodiscard]] std::vector<float> take_start(const EmcSettings& settings, Index seed);

@@ -11,6 +11,8 @@ namespace ff::jobs {
 namespace {
 
 constexpr float least_saved_probability = 1e-6F;
+constexpr std::string_view other_names =
+    "Name a new --output-folder and --log, write no such files with --no-iteration-files";
 
 struct SavedProbability {
   std::int32_t frame;  ///< within its block
@@ -41,14 +43,18 @@ IterationFiles::IterationFiles(const Context& context, const EmcSettings& settin
                                const OutputSettings& output, const EmcInput& input)
     : context_(context),
       settings_(settings),
+      output_(output),
       input_(input),
       tag_(job_tag(context.world)),
       writes_(context.world.rank() == 0) {
   if (writes_ && !output.dry_run) {
     create_folder(settings.output_folder);
     create_folder(io::Path(settings.log).parent_path());
+    if (locks_.emplace_back(io::Path(settings.output_folder) / "output.lock").held_by_another())
+      refuse_second_job(settings.output_folder);
+    if (locks_.emplace_back(io::target_of(settings.log).string() + ".lock").held_by_another())
+      refuse_second_job(settings.log);
   }
-  if (writes_) check(output);
   context.world.barrier();
 }
 
@@ -56,29 +62,44 @@ io::Path IterationFiles::name_of(Index iteration) const {
   return io::Path(settings_.output_folder) / fmt::format("output_{:03}.h5", iteration);
 }
 
-void IterationFiles::check(const OutputSettings& output) const {
+void IterationFiles::check() {
+  if (writes_) check_names();
+  context_.world.barrier();
+}
+
+void IterationFiles::check_names() {
+  Checkpoints& checkpoints = *context_.checkpoints;
+  std::vector<io::Path> files;
+  for (Index iteration = 0; iteration <= settings_.iterations; ++iteration)
+    files.push_back(name_of(iteration));
+  files.emplace_back(settings_.log);
   std::error_code ignored;
-  std::set<io::Path> names{weakly_canonical(absolute(io::Path(output.output)), ignored)};
-  for (Index iteration = 0; iteration <= settings_.iterations + 1; ++iteration) {
-    const io::Path name =
-        iteration > settings_.iterations ? io::Path(settings_.log) : name_of(iteration);
+  std::set<io::Path> names{weakly_canonical(absolute(io::Path(output_.output)), ignored)};
+  for (const io::Path& name : files) {
     if (!names.insert(weakly_canonical(absolute(name), ignored)).second) {
       throw InputError(fmt::format("{} is named twice as an output.", name.string()));
     }
     if (!exists(absolute(name).parent_path(), ignored)) continue;  // in a dry run
-    const io::PendingFile file(name, tag_);
-    const bool replaces = context_.checkpoints->claim(name) || output.overwrite;
-    file.check(
-        replaces,
-        "Name a new --output-folder and --log, write no such files with --no-iteration-files");
-    if (iteration > 0 || output.dry_run || replaces) continue;
-    const Index bytes = 16 * input_.sampling.modes() * input_.grid.voxels();
-    file.require_room(std::min(bytes, Index{1} << 42) * (settings_.iterations + 1));
+    if (output_.overwrite || checkpoints.claimed(name)) replaceable_.insert(name);
+    io::PendingFile(name, tag_).check(replaceable_.contains(name), other_names);
+    checkpoints.claim(name);
   }
   if (exists(name_of(settings_.iterations + 1), ignored)) {
     context_.console.warn("{} and any after it are from an earlier run, and stay",
                           name_of(settings_.iterations + 1).string());
   }
+  if (output_.dry_run) return;
+  if (checkpoints.clears_leftovers()) io::remove_leftovers(files);
+  if (replaceable_.contains(files[0])) return;
+  const Index bytes = 16 * input_.sampling.modes() * input_.grid.voxels();
+  io::require_room({{files[0], std::min(bytes, Index{1} << 42) * (settings_.iterations + 1)}});
+}
+
+void IterationFiles::open_log() {
+  std::error_code ignored;
+  if (!replaceable_.contains(settings_.log) && exists(io::Path(settings_.log), ignored))
+    io::refuse_existing(settings_.log, other_names);
+  log_.open(settings_.log);
 }
 
 void IterationFiles::start(emc::Emc& emc, const History& history,
@@ -87,7 +108,7 @@ void IterationFiles::start(emc::Emc& emc, const History& history,
     open(0);
     close_current(emc);
   }
-  if (writes_) log_.open(settings_.log);
+  if (writes_) open_log();
   append_to_log(log_header(context_, settings_, input_));
   for (const emc::Summary& summary : summaries) log_next(history, summary);
   open(iteration_ + 1);
@@ -111,7 +132,8 @@ void IterationFiles::log_next(const History& history, const emc::Summary& summar
 
 void IterationFiles::open(Index iteration) {
   if (!writes_ || iteration > settings_.iterations) return;
-  file_.emplace(pending_.emplace(name_of(iteration), tag_).temporary());
+  pending_.emplace(name_of(iteration), tag_).create();
+  file_.emplace(pending_->temporary());
   if (iteration == 0 || settings_.save_prob != true) return;
   const std::vector count{static_cast<std::int32_t>(input_.sampling.count())};
   file_->write_whole<std::int32_t>("/probabilities/num_rot", {1}, view_of(count), {});
@@ -126,7 +148,7 @@ void IterationFiles::close_current(const emc::Emc& emc) {
   write_viewer_model(*file_, emc, input_);
   write_frame_results(*file_, emc, input_);
   file_->close();
-  pending_->commit();
+  pending_->commit(replaceable_.contains(pending_->destination()));
 }
 
 void IterationFiles::save_probabilities(const std::vector<Index>& frames,

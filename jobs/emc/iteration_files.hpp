@@ -11,10 +11,13 @@ namespace ff::jobs {
 /// All calls are collective.
 class IterationFiles {
  public:
-  /// Creates their folders, and throws InputError where one of them could not or may not be
-  /// written.
+  /// Creates their folders, and throws InputError while another job writes there.
   IterationFiles(const Context& context, const EmcSettings& settings, const OutputSettings& output,
                  const EmcInput& input);
+
+  /// Once the checkpoints have begun. Claims the files, and throws InputError where one of them
+  /// could not or may not be written.
+  void check();
 
   /// Writes the start and the log so far, and has the probabilities saved if that is asked for.
   void start(emc::Emc& emc, const History& history, const std::vector<emc::Summary>& summaries);
@@ -24,7 +27,8 @@ class IterationFiles {
 
  private:
   [[nodiscard]] io::Path name_of(Index iteration) const;
-  void check(const OutputSettings& output) const;
+  void check_names();
+  void open_log();
   void open(Index iteration);
   void close_current(const emc::Emc& emc);
   void save_probabilities(const std::vector<Index>& frames, const std::vector<emc::State>& states,
@@ -34,9 +38,12 @@ class IterationFiles {
 
   const Context& context_;
   const EmcSettings& settings_;
+  const OutputSettings& output_;
   const EmcInput& input_;
   Index tag_;
   bool writes_;
+  std::list<io::LockFile> locks_;
+  std::set<io::Path> replaceable_;
   Index iteration_ = 0;  ///< the last in the log
   std::optional<io::PendingFile> pending_;
   std::optional<io::ResultFile> file_;

@@ -36,22 +36,28 @@ class EmcRecon final : public Job {
     output_.declare(options, "/intens as .npy").required();
   }
 
+  [[nodiscard]] bool keeps_checkpoints() const override { return !output_.dry_run; }
+
   void run(const Context& context) override {
     settings_.complete(*options_, context.console);
-    context.checkpoints->open(output_);
-    context.checkpoints->extensible = true;
-    EmcInput input =
-        spent_on(Activity::reading, [&] { return EmcInput(context.console, settings_); });
+    context.checkpoints->open(output_, settings_.iterations);
+    EmcInput input = spent_on(Activity::reading,
+                              [&] { return EmcInput(context.console, settings_, context.world); });
     const emc::Plan plan = plan_rotations(context, input, output_.dry_run);
     std::optional<IterationFiles> files;
     if (*settings_.iteration_files) files.emplace(context, settings_, output_, input);
     const Shape shape{input.sampling.modes(), input.grid.side, input.grid.side, input.grid.depth};
-    const Outputs outputs(
+    Outputs outputs(
         context, output_,
         MainArray{.dataset = "/intens", .shape = shape, .preview = io::write_log_preview});
+    if (files) files->check();
     if (output_.dry_run) return;
 
-    if (settings_.start_model.empty() && !context.checkpoints->holds("emc"))
+    // A checkpoint claims the iterations' files before the first is written, so that a job which
+    // is killed may replace them.
+    const bool goes_on = context.checkpoints->holds("emc");
+    if (files && !goes_on) context.checkpoints->save_or_warn();
+    if (settings_.start_model.empty() && !goes_on)
       context.console.note("the start is noise; another --seed than {} gives another",
                            output_.seed);
     emc::Emc emc(context.world, context.device(), plan, input.sampling, input.frames);
@@ -62,6 +68,7 @@ class EmcRecon final : public Job {
     KeptMethod kept(context, emc, "emc");
     const History& history = kept.history;
     refuse_fewer_iterations_than(std::ssize(summaries));
+    if (files && goes_on) context.checkpoints->save_or_warn();
     if (files) files->start(emc, history, summaries);
     Commentary commentary(context.console, settings_, input.sampling);
     kept.run(settings_.iterations, [&] {

@@ -96,7 +96,7 @@ class EmcSimulate final : public Job {
     }
     const RankPlan all{describe_range("frames", {0, frames_}), exposure_bytes(truth, detector)};
     check_memory(context, all, output_.dry_run);
-    const Outputs outputs(
+    Outputs outputs(
         context, output_,
         MainArray{.dataset = "/truth", .shape = truth.shape(), .preview = io::write_log_preview});
     if (output_.dry_run) return;

@@ -120,9 +120,11 @@ std::vector<FileWriter> light_pictures(Index planes, const std::string& extensio
                           });
 }
 
-std::function<void(const io::Source&, const io::Path&)> light_preview(const Array<float>& light) {
-  return
-      [&light](const io::Source&, const io::Path& path) { io::write_light_preview(light, path); };
+void preview_light(MainArray& main, const Array<float>& light) {
+  main.preview = [&light](const io::Source&, const io::Path& path) {
+    io::write_light_preview(light, path);
+  };
+  main.preview_needs_run = true;
 }
 
 std::vector<FileWriter> view_pictures(const holo::Hogels& hogels, const std::string& extension) {

@@ -21,7 +21,7 @@ MainArray hologram_array(const holo::Optics& optics, Index frames, const Picture
 std::vector<FileWriter> light_pictures(Index planes, const std::string& extension);
 
 /// The preview of linear light [plane, colour, y, x], which `light` need hold only by then.
-std::function<void(const io::Source&, const io::Path&)> light_preview(const Array<float>& light);
+void preview_light(MainArray& main, const Array<float>& light);
 
 /// NAME_ROW_COLUMN for each of /views.
 std::vector<FileWriter> view_pictures(const holo::Hogels& hogels, const std::string& extension);

@@ -33,6 +33,8 @@ class HoloMake final : public Job {
     coding_.declare(options);
   }
 
+  [[nodiscard]] bool keeps_checkpoints() const override { return !output_.dry_run; }
+
   void run(const Context& context) override {
     coding_.complete(context.console, output_.exports);
     context.checkpoints->open(output_);
@@ -49,8 +51,8 @@ class HoloMake final : public Job {
         [&](const holo::Share& planes) { return peak_bytes(input, planes, synthesis_bytes); });
     Array<float> picture;
     MainArray main = hologram_array(optics, frames_, picture_style(input, modulator));
-    main.preview = light_preview(picture);
-    const Outputs outputs(context, output_, main);
+    preview_light(main, picture);
+    Outputs outputs(context, output_, main);
     if (output_.dry_run) return;
 
     const Shape plane = optics.hogels.plane();
@@ -83,8 +85,9 @@ class HoloMake final : public Job {
 
   [[nodiscard]] History synthesise(const Context& context, const HoloInput& input,
                                    const holo::Share& share, const View<Complex>& fields) const {
-    holo::ViewSamples views = spent_on(
-        Activity::reading, [&] { return input.views.load(share.channels(), context.device()); });
+    holo::ViewSamples views = spent_on(Activity::reading, [&] {
+      return input.views.load(share.channels(), context.device(), context.world);
+    });
     views.shift = static_cast<float>(input_.ray_plane);
     holo::Synthesis synthesis(input.optics, context.device());
     if (!context.checkpoints->holds("fitting"))

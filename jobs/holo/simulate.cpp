@@ -43,11 +43,11 @@ class HoloSimulate final : public Job {
     const Range own = plan_shares(context, "views", hogels.views(), bytes, output_.dry_run);
     Array<float> truth;
     MainArray main{"/truth", {planes, 3, shape_[0], shape_[1]}};
-    main.preview = light_preview(truth);
+    preview_light(main, truth);
     for (const char* const extension : {".png", ".bmp"}) {
       main.formats[extension] = [=] { return view_pictures(hogels, extension); };
     }
-    const Outputs outputs(context, output_, main);
+    Outputs outputs(context, output_, main);
     if (output_.dry_run) return;
 
     const Array<float> disparities =

@@ -61,19 +61,19 @@ class HoloView final : public Job {
     MainArray main{
         "/intensity",
         {std::ssize(shots), optics.channels(), optics.hogels.height, optics.hogels.width}};
-    main.preview = light_preview(intensity);
+    preview_light(main, intensity);
     for (const char* const extension : {".png", ".bmp"}) {
       main.formats[extension] = [&, extension] {
         return light_pictures(std::ssize(shots), extension);
       };
     }
-    const Outputs outputs(context, output_, main);
+    Outputs outputs(context, output_, main);
     if (output_.dry_run) return;
 
     holo::Display display(optics, shots, *phase_only_, context.device());
     const Array<Complex> field(plane, context.device());
     for_each_plane(context, "focal stack", share.size(), [&](Index own) {
-      io::read_into(*hologram.field, share.box(own, plane), field);
+      io::read_into(hologram.field, share.box(own, plane), field);
       display.add(field, share.channel(own));
     });
     intensity = display.mean_over_frames(frames, context.world);

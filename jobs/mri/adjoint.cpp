@@ -43,8 +43,8 @@ class MriAdjoint final : public Job {
     const int lanes =
         plan_coils(context, share.coils(), kernel_.most_lanes(), bytes, output_.dry_run);
     const MainArray main = main_array(input, grid, share.coils());
-    const Outputs outputs(context, output_, main);
-    if (output_.dry_run) return;
+    Outputs outputs(context, output_, main);
+    if (output_.dry_run) return share.count_host_memory();
 
     share.survey();
     outputs.write([&](io::ResultFile& file) {

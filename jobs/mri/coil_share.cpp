@@ -1,5 +1,6 @@
 #include "jobs/mri/coil_share.hpp"
 
+#include "jobs/host_plan.hpp"
 #include "jobs/memory_plan.hpp"
 #include "kernels/core/vector_ops.hpp"
 
@@ -74,12 +75,35 @@ CoilShare::CoilShare(const Context& context, mri::Scan& scan, CoilSettings& sett
                        1 / mixing_.gain(), element_count(scan.noise.samples->shape()) / scan.coils);
 }
 
-void CoilShare::survey() {
+std::vector<io::Source> CoilShare::all_parts() const {
   std::vector<io::Source> parts;
   for (const mri::Series& series : scan_.series)
     parts.insert(parts.end(), series.parts.begin(), series.parts.end());
+  return parts;
+}
+
+std::vector<io::Reads> CoilShare::stages() const {
+  std::vector<io::Reads> all{mri::survey_reads(all_parts(), context_.world)};
+  const Range channels = mixing_.channels_for(own(), coils_ < scan_.coils);
+  for (const mri::Series& series : scan_.series) {
+    all.push_back(mri::channel_reads(series.parts, channels));
+    // Of several series, each is loaded for the maps and again for its image.
+    if (scan_.series.size() > 1)
+      std::ranges::copy(io::Reads(all.back()), std::back_inserter(all.back()));
+  }
+  return all;
+}
+
+void CoilShare::count_host_memory() const {
+  context_.host->chunks += io::ReadPlan::bytes(stages(), context_.world);
+  context_.host->buffers += mri::CoilMixing::load_bytes(scan_.coils * scan_.most_samples());
+}
+
+void CoilShare::survey() {
+  // Series are not loaded by all ranks together, so only those that fit with the survey are shared.
+  plan_.emplace(stages(), context_.world).begin(0);
   const bool compresses = coils_ < scan_.coils;
-  const mri::Survey found = mri::survey(parts, compresses, context_.world);
+  const mri::Survey found = mri::survey(all_parts(), compresses, context_.world);
   auto energy = found.energies.begin();
   for (const mri::Series& series : scan_.series) {
     const auto first = std::exchange(energy, energy + std::ssize(series.parts));

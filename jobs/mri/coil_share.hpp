@@ -36,6 +36,9 @@ class CoilShare {
   /// It must come before any loading. Collective.
   void survey();
 
+  /// Adds the host memory that reading the samples takes to the job's plan. Collective.
+  void count_host_memory() const;
+
   [[nodiscard]] Index coils() const { return coils_; }
   [[nodiscard]] Range own() const { return own_coils(context_, coils_); }
   [[nodiscard]] const mri::CoilMixing& mixing() const { return mixing_; }
@@ -58,12 +61,18 @@ class CoilShare {
   [[nodiscard]] Index bytes(Range coils, const Shape& image) const;
 
  private:
+  [[nodiscard]] std::vector<io::Source> all_parts() const;
+
+  /// The survey's reads, and then each series'.
+  [[nodiscard]] std::vector<io::Reads> stages() const;
+
   const Context& context_;
   const mri::Scan& scan_;
   mri::CoilMixing mixing_;
   Index coils_;
   double unit_ = 1;
   std::vector<double> powers_;  ///< the mean |y|^2 of each series
+  std::optional<io::ReadPlan> plan_;
   Array<Complex> samples_;
   Index loaded_ = -1;
 };

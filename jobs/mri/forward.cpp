@@ -49,7 +49,7 @@ class MriForward final : public Job {
     const int lanes = plan_coils(context, coils, kernel_.most_lanes(), bytes, output_.dry_run);
     Shape dimensions = bart_samples(scan.bart_series.empty() ? scan.sample_shape : Shape{count});
     dimensions.push_back(coils);
-    const Outputs outputs(context, output_, plain_array("/samples", {coils, count}, dimensions));
+    Outputs outputs(context, output_, plain_array("/samples", {coils, count}, dimensions));
     if (output_.dry_run) return;
 
     const Device device = context.device();

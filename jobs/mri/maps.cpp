@@ -29,11 +29,11 @@ class MriMaps final : public Job {
     plan_coils(context, share.coils(), nufft::most_lanes, bytes, output_.dry_run);
     const std::vector<Range> slices = input.scan.slices();
     const Shape shape{std::ssize(slices), channels, image[0], image[1], image[2]};
-    const Outputs outputs(
+    Outputs outputs(
         context, output_,
         plain_array("/maps", shape,
                     {image[2], image[1], image[0], channels, 1, 1, 1, 1, 1, 1, 1, 1, 1, shape[0]}));
-    if (output_.dry_run) return;
+    if (output_.dry_run) return share.count_host_memory();
 
     share.survey();
     outputs.write([&](io::ResultFile& file) {

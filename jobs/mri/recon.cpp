@@ -37,6 +37,8 @@ class MriRecon final : public Job {
     kernel_.declare(options);
   }
 
+  [[nodiscard]] bool keeps_checkpoints() const override { return !output_.dry_run; }
+
   void run(const Context& context) override {
     method_.complete();
     kernel_.check();
@@ -56,7 +58,7 @@ class MriRecon final : public Job {
     const int lanes =
         plan_coils(context, share.coils(), kernel_.most_lanes(), bytes, output_.dry_run);
     Outputs outputs(context, output_, series_array("/image", input, std::nullopt));
-    if (output_.dry_run) return;
+    if (output_.dry_run) return share.count_host_memory();
 
     share.survey();
     GrowingResult result(context, outputs);

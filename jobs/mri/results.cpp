@@ -142,7 +142,8 @@ MainArray series_array(const std::string& dataset, const MriInput& input,
       shape,
       sizeof(Complex),
       {{".cfl", [&input, count] { return series_as_cfl(input.scan, input.encoding.kept, count); }},
-       {".nii", [&input, count] { return series_as_nifti(input, count); }}}};
+       {".nii", [&input, count] { return series_as_nifti(input, count); }}},
+      {{".nii", 0.5}}};
 }
 
 MainArray plain_array(const std::string& dataset, const Shape& shape, const Shape& dimensions) {

@@ -60,8 +60,8 @@ class MriSimulate final : public Job {
              count * Index{sizeof(mri::Frequency)} + mri::Nufft::bytes(grid, count, lanes);
     };
     const int lanes = plan_coils(context, coils_, nufft::most_lanes, bytes, output_.dry_run);
-    const Outputs outputs(context, output_,
-                          plain_array("/truth", shape_, {shape_.rbegin(), shape_.rend()}));
+    Outputs outputs(context, output_,
+                    plain_array("/truth", shape_, {shape_.rbegin(), shape_.rend()}));
     if (output_.dry_run) return;
 
     const Device device = context.device();

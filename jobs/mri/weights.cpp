@@ -27,7 +27,7 @@ class MriWeights final : public Job {
         bart_samples(scan.sample_shape.empty() ? Shape{scan.samples()} : scan.sample_shape);
     dimensions.push_back(1);
     dimensions.insert(dimensions.end(), scan.bart_series.rbegin(), scan.bart_series.rend());
-    const Outputs outputs(context, output_, plain_array("/weights", {scan.samples()}, dimensions));
+    Outputs outputs(context, output_, plain_array("/weights", {scan.samples()}, dimensions));
     if (output_.dry_run) return;
 
     outputs.write([&](io::ResultFile& file) {

@@ -17,6 +17,8 @@ class Backproject final : public Job {
     sum_.declare(options);
   }
 
+  [[nodiscard]] bool keeps_checkpoints() const override { return !settings_.output.dry_run; }
+
   void run(const Context& context) override {
     settings_.geometry.check(settings_.scan.angles, context.console);
     context.checkpoints->open(settings_.output);

@@ -38,11 +38,27 @@ Partition Partition::plan(const Context& context, const Geometry& geometry, Spli
             .plans(geometry, footprint);
       },
       dry_run);
+  if (dry_run && footprint.input != nullptr) {
+    std::vector<Load> loads;
+    for (const Range pass : schedule.passes(geometry)) {
+      for (const Range piece : schedule.pieces(geometry))
+        loads.push_back(schedule.load(geometry, pass, piece));
+    }
+    ProjectionFeed::count_host_memory(context, *footprint.input, geometry, loads);
+  }
   const std::size_t passes = schedule.passes(geometry).size();
   if (footprint.task != Task::project && (passes > 1 || schedule.view_pieces > 1)) {
     context.console.note(
         "streaming: {} pass(es) of up to {} slice(s), with the views in {} piece(s)", passes,
         schedule.length, schedule.pieces(geometry).size());
+    constexpr std::size_t few_passes = 4;
+    if (passes > few_passes && footprint.input != nullptr && footprint.input->needs_all_rows()) {
+      context.console.warn(
+          "Paganin's filter needs whole views, so each of the {} passes reads and filters the "
+          "whole "
+          "scan; more memory or more ranks make fewer passes",
+          passes);
+    }
   }
   return {RankGrid(context.world, schedule.grid), schedule};
 }
@@ -53,13 +69,14 @@ io::Source shaped(io::Source array, const Shape& shape, std::string_view owner) 
                                io::describe(array->shape()), owner, io::describe(shape)));
 }
 
-Array<float> load_finite(const Context& context, const io::ArraySource& source, const Box& box,
+Array<float> load_finite(const Context& context, const io::Source& source, const Box& box,
                          const Communicator& holders) {
   Array<float> values(shape_of(box), context.device());
+  const io::ReadPlan plan(io::blocks_of(source, box), context.world);
   io::read_into(source, box, values);
   const double faulty = holders.sum(static_cast<double>(zero_non_finite(values)));
   if (faulty > 0)
-    context.console.warn("{:.0f} non-finite value(s) of {} were set to 0", faulty, source.name());
+    context.console.warn("{:.0f} non-finite value(s) of {} were set to 0", faulty, source->name());
   return values;
 }
 

@@ -30,7 +30,7 @@ io::Source shaped(io::Source array, const Shape& shape, std::string_view owner);
 
 /// Reads a box of a volume or a mask. Non-finite values become 0, with a warning. `holders` are the
 /// ranks whose boxes make up the array. Collective.
-Array<float> load_finite(const Context& context, const io::ArraySource& source, const Box& box,
+Array<float> load_finite(const Context& context, const io::Source& source, const Box& box,
                          const Communicator& holders);
 
 }  // namespace ff::jobs

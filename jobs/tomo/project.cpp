@@ -32,6 +32,8 @@ class Project final : public Job {
     compute_.declare(options);
   }
 
+  [[nodiscard]] bool keeps_checkpoints() const override { return !output_.dry_run; }
+
   void run(const Context& context) override {
     context.checkpoints->open(output_);
     const io::Source source = open_volume(data_);
@@ -56,7 +58,7 @@ class Project final : public Job {
     if (output_.dry_run) return;
 
     GrowingResult result(context, outputs);
-    project(context, geometry, partition, kernels, *source, earlier, result);
+    project(context, geometry, partition, kernels, source, earlier, result);
     result.close({{"axes", "view,row,column"}}, [&](io::ResultFile& file) {
       write_geometry(file, scan, degrees, geometry_.center);
     });
@@ -64,7 +66,7 @@ class Project final : public Job {
 
  private:
   void project(const Context& context, const Geometry& geometry, const Partition& partition,
-               ProjectorSettings kernels, const io::ArraySource& source, const io::Source& earlier,
+               ProjectorSettings kernels, const io::Source& source, const io::Source& earlier,
                GrowingResult& result) const {
     const auto share_in = [&](Range pass) {
       return partition.schedule.load(geometry, pass)[context.world.rank()];

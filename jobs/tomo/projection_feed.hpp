@@ -19,6 +19,10 @@ class ProjectionFeed {
   /// Paganin's filter takes every row for each load, which is too much to hold.
   static bool reads_ahead(const ScanInput& input) { return !input.needs_all_rows(); }
 
+  /// Adds the host memory that such a feed takes to the job's plan. Collective.
+  static void count_host_memory(const Context& context, const ScanInput& input,
+                                const tomo::Geometry& geometry, const std::vector<Load>& loads);
+
   /// This rank's share of the next load. With the last, it reports faulty pixels. Collective.
   Array<float> next();
 
@@ -27,6 +31,7 @@ class ProjectionFeed {
   const ScanInput& input_;
   bool whole_;
   std::vector<tomo::ShareReader> readers_;
+  io::ReadPlan plan_;
   std::size_t taken_ = 0;
   std::optional<io::ReadAhead> ahead_;
   tomo::PixelFaults faults_;

@@ -16,6 +16,10 @@ class Recon final : public Job {
     trials_.declare(options);
   }
 
+  [[nodiscard]] bool keeps_checkpoints() const override {
+    return trials_.range.empty() && !settings_.output.dry_run;
+  }
+
   void run(const Context& context) override {
     GeometrySettings& placing = settings_.geometry;
     placing.check(settings_.scan.angles, context.console);

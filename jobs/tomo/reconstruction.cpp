@@ -127,11 +127,11 @@ History Reconstruction::solve(const Geometry& geometry, const RankGrid& grid, co
   const bool whole = share.all_slices.size() == geometry.volume[0];
   Projector projector(geometry, share, grid, footprint_.projector);
   fill(volume, 0);
-  if (start_) copy(load_finite(context_, *start_, slab, grid.column), volume);
+  if (start_) copy(load_finite(context_, start_, slab, grid.column), volume);
   const auto load_mask = [&](const io::Source& source, const Box& box,
                              const Communicator& holders) {
     if (!source) return Array<float>();
-    Array<float> mask = load_finite(context_, *source, box, holders);
+    Array<float> mask = load_finite(context_, source, box, holders);
     binarize(mask);
     if (whole && holders.sum(dot(mask, mask)) == 0)
       context_.console.warn("{} is 0 everywhere, so the result is the start", source->name());

@@ -51,8 +51,7 @@ class Simulate final : public Job {
         "{} views of {} x {} pixels{}", frames[0], frames[1], frames[2],
         geometry_.center ? fmt::format(", about column {:g}", *geometry_.center) : "");
     plan(context, geometry);
-    const Outputs outputs(context, output_,
-                          tiff_.main_array(context.console, output_, "/truth", shape_));
+    Outputs outputs(context, output_, tiff_.main_array(context.console, output_, "/truth", shape_));
     if (output_.dry_run) return;
 
     outputs.write([&](io::ResultFile& file) {

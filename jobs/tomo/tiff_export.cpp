@@ -36,8 +36,10 @@ MainArray TiffExport::main_array(const Console& console, const OutputSettings& o
     io::write_tiff(*array, path, bits.value_or(32), levels);
   };
   MainArray main{std::move(dataset), std::move(shape)};
-  for (const char* const extension : {".tif", ".tiff"})
+  for (const char* const extension : {".tif", ".tiff"}) {
     main.formats[extension] = [=] { return std::vector<FileWriter>{{extension, write}}; };
+    main.size_ratios[extension] = bits.value_or(32) / 32.0;
+  }
   return main;
 }
 

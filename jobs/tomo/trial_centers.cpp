@@ -65,7 +65,7 @@ void reconstruct_trials(const Context& context, VolumeSettings& settings, Method
   main.preview = [](const io::Source& slices, const io::Path& path) {
     io::write_preview(io::with_axes(slices, {0, io::new_axis, 1, 2}), path);
   };
-  const Outputs outputs(context, settings.output, main);
+  Outputs outputs(context, settings.output, main);
   if (settings.output.dry_run) return;
 
   const Array<float> data = ProjectionFeed(context, input, geometry, {load}).next();

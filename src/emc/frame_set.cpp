@@ -93,7 +93,8 @@ double FrameSet::mean_count() const {
 }
 
 FrameSet load_frames(const std::vector<PhotonFile>& files, const std::vector<Detector>& detectors,
-                     const std::vector<bool>& wanted, bool counts) {
+                     const std::vector<bool>& wanted, bool counts,
+                     const std::optional<Communicator>& ranks) {
   FrameSet set;
   std::vector<const Detector*> distinct;  // each group's
   std::vector<Entry> kept;
@@ -117,7 +118,7 @@ FrameSet load_frames(const std::vector<PhotonFile>& files, const std::vector<Det
     }
     FrameGroup& group = set.groups[place];
     Index faults = 0;
-    file.read([&](Index frame, std::span<const Entry> entries) {
+    read_together(file, ranks, [&](Index frame, std::span<const Entry> entries) {
       if (!wanted[set.total + frame]) return;
       faults += screen(file, frame, entries, group, kept);
       if (!group.add(set.total + frame, kept)) ++set.empty;

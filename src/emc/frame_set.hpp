@@ -53,7 +53,8 @@ struct FrameSet {
 /// One detector serves all files, or each has its own. Those of one name are the same. With
 /// `counts`, values must be whole and not negative. Frames are numbered through the files.
 FrameSet load_frames(const std::vector<PhotonFile>& files, const std::vector<Detector>& detectors,
-                     const std::vector<bool>& wanted, bool counts);
+                     const std::vector<bool>& wanted, bool counts,
+                     const std::optional<Communicator>& ranks = std::nullopt);
 
 enum class Selection : std::uint8_t { all, odd, even };
 

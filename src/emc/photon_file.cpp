@@ -7,6 +7,7 @@
 #include "src/emc/detector.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/raw_array.hpp"
+#include "src/io/read_plan.hpp"
 
 namespace ff::emc {
 namespace {
@@ -59,14 +60,8 @@ PhotonFile dense_photons(const io::Source& array) {
                     array->name(), io::describe(shape)));
   }
   PhotonFile file = checked_sizes(array->name(), shape[0], element_count(shape) / shape[0]);
-  file.read = [array, pixels = file.pixels](const FrameVisitor& visit) {
-    Box box = whole_box(array->shape());
-    for (const Range frames : pieces_of(box[0], ceil_div(io::transfer_values, pixels))) {
-      box[0] = frames;
-      const std::vector<float> values = io::read_values<float>(*array, box);
-      visit_dense(view_of(values).reshaped({frames.size(), pixels}), frames.begin, visit);
-    }
-  };
+  file.array = array;
+  file.read = [dense = file](const FrameVisitor& visit) { read_together(dense, {}, visit); };
   return file;
 }
 
@@ -206,6 +201,33 @@ PhotonFile open_photons(const std::string& name) {
       fmt::format("{0} has no photons: it lacks {1}.\n`fourfold emc convert` makes them from CXI, "
                   "and {0}:/dataset names an array of frames.",
                   name, list_names[0]));
+}
+
+void for_each_frame_block(const io::Source& array, const std::optional<Communicator>& ranks,
+                          const std::function<void(const View<float>&, Index)>& visit) {
+  Box box = whole_box(array->shape());
+  const Index pixels = element_count(array->shape()) / box[0].size();
+  const std::vector<Range> blocks = pieces_of(box[0], ceil_div(io::transfer_values, pixels));
+  std::vector<io::Reads> stages;
+  for (const Range frames : blocks) {
+    box[0] = frames;
+    stages.push_back({{array, box}});
+  }
+  io::ReadPlan plan(stages, ranks);
+  std::vector<float> values(blocks[0].size() * pixels);
+  for (std::size_t block = 0; block < blocks.size(); ++block) {
+    plan.begin(block);
+    array->read(stages[block][0].box, values.data());
+    visit(view_of(values).reshaped({blocks[block].size(), pixels}), blocks[block].begin);
+  }
+}
+
+void read_together(const PhotonFile& file, const std::optional<Communicator>& ranks,
+                   const FrameVisitor& visit) {
+  if (!file.array) return file.read(visit);
+  for_each_frame_block(file.array, ranks, [&](const View<float>& frames, Index first) {
+    visit_dense(frames, first, visit);
+  });
 }
 
 bool holds_photons(const io::Path& path) {

@@ -20,7 +20,18 @@ struct PhotonFile {
 
   /// Goes through the frames in order. Throws InputError on a pixel that is out of range.
   std::function<void(const FrameVisitor&)> read;
+
+  io::Source array{};  ///< where the frames are one
 };
+
+/// Calls visit(frames [frame, pixel] on the host, the first one's number) for consecutive blocks of
+/// an array [frame, ...]. Ranks that all do so together divide the unpacking.
+void for_each_frame_block(const io::Source& array, const std::optional<Communicator>& ranks,
+                          const std::function<void(const View<float>&, Index)>& visit);
+
+/// As file.read, by all those ranks together.
+void read_together(const PhotonFile& file, const std::optional<Communicator>& ranks,
+                   const FrameVisitor& visit);
 
 PhotonFile open_photons(const std::string& name);
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <mutex>
 
 #include "src/io/open_array.hpp"
 
@@ -90,14 +89,16 @@ LightField open_one_picture(const io::Path& path, std::optional<Layout> layout,
           }};
 }
 
+Box box_of_view(const Shape& shape, Index number) {
+  Box box = whole_box(shape);
+  box[0] = Range{0, 1}.shifted(number / shape[1]);
+  box[1] = Range{0, 1}.shifted(number % shape[1]);
+  return box;
+}
+
 io::Image read_array_view(const io::ArraySource& array, io::Image view, Index number) {
-  Box box = whole_box(array.shape());
-  box[0] = Range{0, 1}.shifted(number / array.shape()[1]);
-  box[1] = Range{0, 1}.shifted(number % array.shape()[1]);
-  static std::mutex reading;  // HDF5 serves one thread at a time
-  std::unique_lock lock(reading);
-  const std::vector<float> values = io::read_values<float>(array, box);
-  lock.unlock();
+  const std::vector<float> values =
+      io::read_values<float>(array, box_of_view(array.shape(), number));
   view.allocate();
   const bool integer = array.info().integer;
   for (Index i = 0; i < std::ssize(values); ++i) {
@@ -138,11 +139,22 @@ LightField open_view_array(const std::string& name, const NamingHints& hints) {
   const Index channels = shape.size() == 5 ? shape[4] : 1;
   const io::Image format{shape[2], shape[3], channels < 3 ? 1 : 3, channels % 2 == 0,
                          info.type == "uint8" ? 8 : 16};
-  return {name, grid, format, "as an array",
-          [=] { return [=](Index view) { return read_array_view(*array, format, view); }; }};
+  return {name,
+          grid,
+          format,
+          "as an array",
+          [=] { return [=](Index view) { return read_array_view(*array, format, view); }; },
+          array};
 }
 
 }  // namespace
+
+io::Reads LightField::reads_of(const std::vector<Index>& views) const {
+  io::Reads reads;
+  if (!array) return reads;
+  for (const Index view : views) reads.push_back({array, box_of_view(array->shape(), view)});
+  return reads;
+}
 
 LightField open_light_field(const std::string& name, std::optional<Layout> layout,
                             const NamingHints& hints) {

@@ -3,6 +3,7 @@
 
 #include "src/holo/view_names.hpp"
 #include "src/io/image.hpp"
+#include "src/io/read_plan.hpp"
 
 namespace ff::holo {
 
@@ -25,6 +26,11 @@ struct LightField {
 
   /// Does the reading that all views share.
   std::function<ViewReader()> open;
+
+  io::Source array{};  ///< where the views are one
+
+  /// What reading those views takes from such an array.
+  [[nodiscard]] io::Reads reads_of(const std::vector<Index>& views) const;
 };
 
 /// Reads names and headers alone. One picture needs a layout and a grid. An array is [v, u, y, x]

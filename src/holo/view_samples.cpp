@@ -3,13 +3,11 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <atomic>
-#include <future>
 
-#include "kernels/core/device.hpp"
 #include "kernels/holo/hogels.hpp"
 #include "kernels/holo/propagator.hpp"
 #include "src/io/srgb.hpp"
+#include "src/io/threads.hpp"
 
 namespace ff::holo {
 namespace {
@@ -136,23 +134,24 @@ Index ChosenViews::bytes(Range channels) const {
 
 void ChosenViews::decode_each(const std::function<void(Index, const io::Image&)>& store) const {
   const ViewReader read = source_.open();
-  std::atomic<Index> next = 0;
-  const auto work = [&] {
-    for (Index view = next++; view < hogels_.views(); view = next++) {
-      const io::Image image = read(stored_numbers_[view]);
-      const io::Image& format = source_.format;
-      ensure(
-          image.height == format.height && image.width == format.width && image.bits <= format.bits,
-          "a view must not change while it is read");
-      store(view, image);
-    }
-  };
-  std::vector<std::future<void>> workers(std::min(cpu_threads(), hogels_.views()));
-  for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
-  for (std::future<void>& worker : workers) worker.get();
+  io::in_parallel(hogels_.views(), [&](Index view) {
+    const io::Image image = read(stored_numbers_[view]);
+    const io::Image& format = source_.format;
+    ensure(
+        image.height == format.height && image.width == format.width && image.bits <= format.bits,
+        "a view must not change while it is read");
+    store(view, image);
+  });
 }
 
-ViewSamples ChosenViews::load(Range channels, Device device) const {
+io::Reads ChosenViews::reads(Range channels) const {
+  return channels.empty() ? io::Reads() : source_.reads_of(stored_numbers_);
+}
+
+ViewSamples ChosenViews::load(Range channels, Device device,
+                              const std::optional<Communicator>& ranks) const {
+  io::ReadPlan plan(reads(channels), ranks);
+  plan.unpack_ahead();
   ViewSamples samples{hogels_, channels, {}, {}};
   if (channels.empty()) return samples;
   const Shape shape{hogels_.views(), Index{hogels_.height} * hogels_.width, channels.size()};

@@ -49,8 +49,13 @@ class ChosenViews {
   [[nodiscard]] const Hogels& hogels() const { return hogels_; }
   [[nodiscard]] Index bytes(Range channels) const;
 
-  /// Decodes on all of this rank's threads.
-  [[nodiscard]] ViewSamples load(Range channels, Device device) const;
+  /// What loading takes from an array of views.
+  [[nodiscard]] io::Reads reads(Range channels) const;
+
+  /// Decodes on all of this rank's threads. Ranks that all load together divide the unpacking of an
+  /// array.
+  [[nodiscard]] ViewSamples load(Range channels, Device device,
+                                 const std::optional<Communicator>& ranks = std::nullopt) const;
 
  private:
   [[nodiscard]] bool keeps_levels() const;

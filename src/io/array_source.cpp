@@ -10,21 +10,23 @@
 
 #include "comm/time_account.hpp"
 #include "kernels/core/device.hpp"
+#include "src/io/read_plan.hpp"
 
 namespace ff::io {
 namespace {
 
 template <class T>
-void read_in_blocks(const ArraySource& source, const Box& box, const View<T>& array) {
+void read_in_blocks(const Source& source, const Box& box, const View<T>& array) {
   ensure(element_count(shape_of(box)) == array.size(), "an array must have its box's size");
   if (array.size() == 0) return;
   synchronize(array.device());
   const Spending spending(Activity::reading);
+  const ReadPlan plan(blocks_of(source, box));
   const bool staged = array.device() != Device::cpu;
   const Array<T> buffer({staged ? std::min(array.size(), transfer_values) : 0}, Device::cpu);
   for_each_block(shape_of(box), transfer_values, [&](const Box& block, Index offset) {
     const Range values{0, element_count(shape_of(block))};
-    source.read(shifted(block, box), staged ? buffer.data() : array.data() + offset);
+    source->read(shifted(block, box), staged ? buffer.data() : array.data() + offset);
     if (staged) copy(buffer.part(values), array.flat().part(values.shifted(offset)));
   });
 }
@@ -84,11 +86,11 @@ void for_each_block(const Shape& shape, Index most,
   }
 }
 
-void read_into(const ArraySource& source, const Box& box, const View<float>& array) {
+void read_into(const Source& source, const Box& box, const View<float>& array) {
   read_in_blocks(source, box, array);
 }
 
-void read_into(const ArraySource& source, const Box& box, const View<Complex>& array) {
+void read_into(const Source& source, const Box& box, const View<Complex>& array) {
   read_in_blocks(source, box, array);
 }
 
@@ -118,7 +120,7 @@ void require_file(const Path& path) {
   if (file_size(path) == 0) {
     throw InputError(fmt::format("{} is empty.\nCopy or write it again.", path.string()));
   }
-  input_log().files.insert(path);
+  input_log().add(path);
 }
 
 std::string describe(const Shape& shape) {

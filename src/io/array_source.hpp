@@ -29,6 +29,11 @@ struct ArrayInfo {
 /// Host memory for a box's values, in row-major order.
 using Destination = std::variant<float*, double*, Complex*>;
 
+class PackedArray;
+
+/// Takes a box of an array that is stored in compressed chunks.
+using Located = std::function<void(const PackedArray&, const Box&)>;
+
 class ArraySource {
  public:
   virtual ~ArraySource() = default;
@@ -40,6 +45,9 @@ class ArraySource {
   /// Converts from whatever type and byte order the file has. The box is inside and not empty.
   /// Complex values read as real ones must have no imaginary part.
   void read(const Box& box, Destination to) const;
+
+  /// Names, in their order, the reads of compressed arrays that reading the box would lead to.
+  virtual void locate(const Box& /*box*/, const Located& /*visit*/) const {}
 
  protected:
   /// The destination is complex exactly if the array is.
@@ -70,8 +78,8 @@ void for_each_block(const Shape& shape, Index most,
 constexpr Index transfer_values = Index{1} << 23;
 
 /// Reads a box into an array on either device.
-void read_into(const ArraySource& source, const Box& box, const View<float>& array);
-void read_into(const ArraySource& source, const Box& box, const View<Complex>& array);
+void read_into(const Source& source, const Box& box, const View<float>& array);
+void read_into(const Source& source, const Box& box, const View<Complex>& array);
 
 /// Throws InputError where a header's shape has no elements, or more than any real file.
 void check_shape(const std::string& name, const Shape& shape);

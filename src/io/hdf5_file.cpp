@@ -6,6 +6,8 @@
 #include <cstring>
 
 #include "src/io/hdf5_dataset.hpp"
+#include "src/io/hdf5_filters.hpp"
+#include "src/io/hdf5_types.hpp"
 
 namespace ff::io {
 namespace {
@@ -80,8 +82,10 @@ Hdf5File::Hdf5File(Path path) : path_(std::move(path)) {
   quiet_hdf5();
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_file_locking(*access, false, true);  // many cluster file systems have no locks
-  // Keeps the chunks of one large frame, which is often read a few rows at a time.
-  H5Pset_cache(*access, 0, 10007, std::size_t{32} << 20, 1);
+  // For lists of records. With a last argument of 1, the cache would have no bound.
+  H5Pset_cache(*access, 0, 10007, std::size_t{32} << 20, 0.75);
+  register_lzf();
+  input_log().add(path_);
   file_ = Handle(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, *access));
   if (!file_) {
     throw InputError(
@@ -89,7 +93,6 @@ Hdf5File::Hdf5File(Path path) : path_(std::move(path)) {
                     "written; copy it again.",
                     path_.string(), hdf5_cause()));
   }
-  input_log().files.insert(path_);
 }
 
 bool Hdf5File::has(const std::string& object) const {
@@ -107,7 +110,11 @@ std::vector<std::string> Hdf5File::objects(H5I_type_t kind) const {
   };
   H5Lvisit(*file_, H5_INDEX_NAME, H5_ITER_INC, collect, &names);
   std::erase_if(names, [&](const std::string& name) {
-    return H5Iget_type(*Handle(H5Oopen(*file_, name.c_str(), H5P_DEFAULT))) != kind;
+    const Handle object(H5Oopen(*file_, name.c_str(), H5P_DEFAULT));
+    // Whatever is there and will not open may be a later HDF5's dataset, as its reader will say.
+    if (!object && H5Oexists_by_name(*file_, name.c_str(), H5P_DEFAULT) > 0)
+      return kind != H5I_DATASET;
+    return H5Iget_type(*object) != kind;
   });
   return names;
 }
@@ -121,13 +128,14 @@ std::vector<std::string> Hdf5File::datasets() const {
 
 std::string Hdf5File::describe_dataset(const std::string& dataset) const {
   const Handle handle = open_dataset(dataset);
-  return fmt::format("{} {}", describe(dataset_shape(*handle)), dataset_type(*handle));
+  return fmt::format("{} {}", describe(dataset_shape(*handle)),
+                     type_name(*Handle(H5Dget_type(*handle))));
 }
 
 std::optional<std::string> Hdf5File::text(const std::string& dataset) const {
   const Handle handle(H5Dopen2(*file_, dataset.c_str(), H5P_DEFAULT));
   if (!handle) return std::nullopt;
-  input_log().files.insert(file_of(*handle));
+  input_log().add(file_of(*handle));
   return read_text(*Handle(H5Dget_type(*handle)), *Handle(H5Dget_space(*handle)),
                    [&](hid_t type, void* to) {
                      return H5Dread(*handle, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, to);
@@ -153,10 +161,10 @@ std::vector<double> Hdf5File::numbers(const std::string& object, const std::stri
   return values;
 }
 
-Handle Hdf5File::open_dataset(const std::string& dataset) const {
-  Handle handle(H5Dopen2(*file_, dataset.c_str(), H5P_DEFAULT));
+Handle Hdf5File::open_dataset(const std::string& dataset, hid_t access) const {
+  Handle handle(H5Dopen2(*file_, dataset.c_str(), access));
   if (handle) {
-    input_log().files.insert(file_of(*handle));
+    input_log().add(file_of(*handle));
     return handle;
   }
   const std::string cause = hdf5_cause();
@@ -177,13 +185,24 @@ Handle Hdf5File::open_dataset(const std::string& dataset) const {
                                path_.string(), dataset));
 }
 
-Source Hdf5File::array(const std::string& dataset) const {
-  return open_dataset_source(open_dataset(dataset), fmt::format("{}:{}", path_.string(), dataset),
+// With a cache, HDF5 would read all of a chunk for a part of it. Read plans keep compressed ones.
+Handle Hdf5File::open_uncached(const std::string& dataset) const {
+  const Handle access(H5Pcreate(H5P_DATASET_ACCESS));
+  H5Pset_chunk_cache(*access, 1, 0, 0);
+  return open_dataset(dataset, *access);
+}
+
+Source Hdf5File::array(const std::string& dataset, Hold hold) const {
+  HeldDataset::Opener again;
+  if (hold == Hold::in_turn)
+    again = [path = path_, dataset] { return Hdf5File(path).open_uncached(dataset); };
+  return open_dataset_source({open_uncached(dataset), again},
+                             fmt::format("{}:{}", path_.string(), dataset),
                              attribute(dataset, "units").value_or(""));
 }
 
 bool Hdf5File::has_values(const std::string& dataset) const {
-  return has(dataset) && written_share(*open_dataset(dataset)) > 0;
+  return has(dataset) && was_written(*open_dataset(dataset));
 }
 
 }  // namespace ff::io

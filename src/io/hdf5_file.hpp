@@ -12,6 +12,9 @@ bool is_hdf5(const Path& path);
 /// An input file, which each rank opens for itself. Objects are named by their full paths.
 class Hdf5File {
  public:
+  /// How an array keeps its file: open, or in turn with many others.
+  enum class Hold : std::uint8_t { always, in_turn };
+
   explicit Hdf5File(Path path);
 
   [[nodiscard]] const Path& path() const { return path_; }
@@ -39,15 +42,17 @@ class Hdf5File {
 
   /// Throws InputError where it is absent or unwritten, is not numbers, or needs a missing
   /// file or filter.
-  [[nodiscard]] Source array(const std::string& dataset) const;
+  [[nodiscard]] Source array(const std::string& dataset, Hold hold = Hold::always) const;
 
   /// Whether the dataset exists, and any of it was ever written.
   [[nodiscard]] bool has_values(const std::string& dataset) const;
 
-  [[nodiscard]] Handle open_dataset(const std::string& dataset) const;
+  [[nodiscard]] Handle open_dataset(const std::string& dataset, hid_t access = H5P_DEFAULT) const;
 
  private:
   [[nodiscard]] std::vector<std::string> objects(H5I_type_t kind) const;
+
+  [[nodiscard]] Handle open_uncached(const std::string& dataset) const;
 
   Path path_;
   Handle file_;

@@ -1,8 +1,13 @@
 #include "src/io/hdf5_handle.hpp"
 
+#include <cstdlib>
 #include <regex>
 
 namespace ff::io {
+
+void turn_off_hdf5_locks() {
+  setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
+}
 
 void quiet_hdf5() {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
@@ -33,8 +38,19 @@ Handle dataspace_of(const Shape& shape) {
   return Handle(H5Screate_simple(static_cast<int>(lengths.size()), lengths.data(), nullptr));
 }
 
+Shape space_shape(hid_t space) {
+  if (H5Sget_simple_extent_type(space) == H5S_NULL) return {0};
+  std::vector<hsize_t> lengths(std::max(H5Sget_simple_extent_ndims(space), 0));
+  H5Sget_simple_extent_dims(space, lengths.data(), nullptr);
+  return {lengths.begin(), lengths.end()};
+}
+
 Handle select_box(hid_t dataset, const Box& box) {
-  Handle space(H5Dget_space(dataset));
+  return select_box(space_shape(*Handle(H5Dget_space(dataset))), box);
+}
+
+Handle select_box(const Shape& shape, const Box& box) {
+  Handle space = dataspace_of(shape);
   std::vector<hsize_t> starts;
   std::vector<hsize_t> counts;
   for (const Range& range : box) {

@@ -32,6 +32,10 @@ class Handle {
   hid_t id_ = H5I_INVALID_HID;
 };
 
+/// Before HDF5's first call. Many cluster file systems have no locks, and a detector may still hold
+/// one. Only this reaches the files that HDF5 opens itself, behind links.
+void turn_off_hdf5_locks();
+
 /// Stops HDF5 from printing its errors; our messages quote hdf5_cause instead.
 void quiet_hdf5();
 
@@ -42,6 +46,18 @@ std::string hdf5_cause();
 Handle complex_type(const char* real = "r", const char* imaginary = "i");
 
 Handle dataspace_of(const Shape& shape);
+Shape space_shape(hid_t space);
+
+/// Calls an HDF5 function that returns a name's length and fills a buffer with it.
+template <class Getter>
+std::string name_from(Getter get) {
+  std::string name(std::max<ssize_t>(get(nullptr, 0), 0), '\0');
+  get(name.data(), name.size() + 1);
+  return name;
+}
+
+/// A space of that shape, with the box selected.
+Handle select_box(const Shape& shape, const Box& box);
 
 /// The dataset's space, with the box selected.
 Handle select_box(hid_t dataset, const Box& box);

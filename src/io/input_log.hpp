@@ -1,23 +1,48 @@
 // What the readers tell the job, beside the values that it asks for.
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
+#include <optional>
 #include <set>
 #include <string>
 
 namespace ff::io {
 
 /// One for the process, so that no file behind a link or a virtual dataset escapes it.
-struct InputLog {
-  std::set<std::filesystem::path> files;     ///< opened for reading: no output may replace one
-  std::set<std::filesystem::path> settings;  ///< those among them that only set options
+class InputLog {
+ public:
+  /// Call it before the file is opened for reading. No output may replace such a file.
+  void add(const std::filesystem::path& file);
+
+  [[nodiscard]] std::set<std::filesystem::path> files() const;
+
+  /// A file that has been written or replaced since it was added. Settings do not count, as they
+  /// are read once; nor does a file that was moved away, as it cannot be opened again.
+  [[nodiscard]] std::optional<std::filesystem::path> changed() const;
+
+  /// The files that `read` opens are no inputs.
+  void aside(const std::function<void()>& read);
+
+  /// For the next job of this process.
+  void clear();
+
+  std::set<std::filesystem::path> settings;  ///< the files that only set options
+  std::set<std::filesystem::path> numbered;  ///< those that a virtual dataset's pattern found
   std::function<void(const std::string&)> warn = [](const std::string&) {};
+
+ private:
+  /// The inode, the size, and the seconds and nanoseconds of the last change.
+  using Stamp = std::array<std::int64_t, 4>;
+
+  static std::optional<Stamp> stamp_of(const std::filesystem::path& file);
+
+  std::map<std::filesystem::path, std::optional<Stamp>> stamps_;
 };
 
-inline InputLog& input_log() {
-  static InputLog log;
-  return log;
-}
+InputLog& input_log();
 
 }  // namespace ff::io

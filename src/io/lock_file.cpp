@@ -11,7 +11,8 @@ namespace ff::io {
 
 LockFile::LockFile(Path path) : path_(std::move(path)) {
   while ((descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) >= 0) {
-    held_by_another_ = flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    held_ = flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
+    held_by_another_ = !held_ && errno == EWOULDBLOCK;
     // Its last holder may have removed the file between those two calls.
     struct stat facts{};
     if (fstat(descriptor_, &facts) != 0 || facts.st_nlink > 0) return;

@@ -15,11 +15,13 @@ class LockFile {
   LockFile& operator=(const LockFile&) = delete;
   ~LockFile();
 
+  [[nodiscard]] bool held() const { return held_; }
   [[nodiscard]] bool held_by_another() const { return held_by_another_; }
 
  private:
   Path path_;
   int descriptor_ = -1;
+  bool held_ = false;
   bool held_by_another_ = false;
 };
 

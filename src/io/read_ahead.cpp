@@ -2,6 +2,7 @@
 
 #include "comm/time_account.hpp"
 #include "kernels/core/device.hpp"
+#include "src/io/threads.hpp"
 
 namespace ff::io {
 
@@ -13,7 +14,8 @@ ReadAhead::ReadAhead(Source source, Index most_values, Device device)
 
 void ReadAhead::start(const Box& box) {
   synchronize(values_.device());  // kernels may still read the last box
-  reading_ = std::async(std::launch::async, [this, box] {
+  reading_ = std::async(std::launch::async, [this, box, threads = cpu_threads()] {
+    use_threads(threads);
     View<float> values = values_.reshaped(shape_of(box));
     if (values.size() > 0) read(box, values);
     return values;

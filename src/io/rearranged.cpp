@@ -17,11 +17,12 @@ class Reordered final : public ArraySource {
     in_order_ = std::is_sorted(kept.begin(), kept.end());
   }
 
+  void locate(const Box& box, const Located& visit) const override {
+    source_->locate(as_stored(box), visit);
+  }
+
   void read_stored(const Box& box, Destination to) const override {
-    Box stored(source_->shape().size());
-    for (std::size_t i = 0; i < axes_.size(); ++i) {
-      if (axes_[i] != new_axis) stored[axes_[i]] = box[i];
-    }
+    const Box stored = as_stored(box);
     if (in_order_) {
       source_->read(stored, to);
     } else {
@@ -30,6 +31,14 @@ class Reordered final : public ArraySource {
   }
 
  private:
+  [[nodiscard]] Box as_stored(const Box& box) const {
+    Box stored(source_->shape().size());
+    for (std::size_t i = 0; i < axes_.size(); ++i) {
+      if (axes_[i] != new_axis) stored[axes_[i]] = box[i];
+    }
+    return stored;
+  }
+
   template <class T>
   void transpose(const Box& stored, const Shape& shape, T* to) const {
     const std::vector<T> values = read_values<T>(*source_, stored);
@@ -67,13 +76,21 @@ class Section final : public ArraySource {
     info_.shape.assign(whole.begin() + std::ssize(leading_), whole.end());
   }
 
+  void locate(const Box& box, const Located& visit) const override {
+    source_->locate(as_stored(box), visit);
+  }
+
   void read_stored(const Box& box, Destination to) const override {
-    Box stored = leading_;
-    stored.insert(stored.end(), box.begin(), box.end());
-    source_->read(stored, to);
+    source_->read(as_stored(box), to);
   }
 
  private:
+  [[nodiscard]] Box as_stored(const Box& box) const {
+    Box stored = leading_;
+    stored.insert(stored.end(), box.begin(), box.end());
+    return stored;
+  }
+
   Source source_;
   Box leading_;
 };
@@ -86,17 +103,28 @@ class Selection final : public ArraySource {
     info_.shape[0] = std::ssize(frames_);
   }
 
+  void locate(const Box& box, const Located& visit) const override {
+    for (const Box& run : runs_of(box)) source_->locate(run, visit);
+  }
+
   void read_stored(const Box& box, Destination to) const override {
-    Box run = box;
-    for (Index next = box[0].begin; next < box[0].end;) {
-      run[0] = {frames_[next], frames_[next]};
-      for (; next < box[0].end && frames_[next] == run[0].end; ++next) ++run[0].end;
+    for (const Box& run : runs_of(box)) {
       source_->read(run, to);
       std::visit([&](auto*& values) { values += element_count(shape_of(run)); }, to);
     }
   }
 
  private:
+  /// The source's boxes of consecutive frames.
+  [[nodiscard]] std::vector<Box> runs_of(const Box& box) const {
+    std::vector<Box> runs;
+    for (Index next = box[0].begin; next < box[0].end;) {
+      Range& run = runs.emplace_back(box)[0] = {frames_[next], frames_[next]};
+      for (; next < box[0].end && frames_[next] == run.end; ++next) ++run.end;
+    }
+    return runs;
+  }
+
   Source source_;
   std::vector<Index> frames_;
 };

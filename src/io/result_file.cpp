@@ -5,6 +5,7 @@
 #include "kernels/core/device.hpp"
 #include "src/io/hdf5_dataset.hpp"
 #include "src/io/pending_file.hpp"
+#include "src/io/word_file.hpp"
 
 namespace ff::io {
 namespace {
@@ -30,7 +31,12 @@ ResultFile::ResultFile(const Communicator& ranks, Path path)
   const Waiting waiting;
   quiet_hdf5();
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  checked(H5Pset_fapl_mpio(*access, ranks.mpi(), MPI_INFO_NULL));
+  H5Pset_file_locking(*access, false, true);
+  // MPI-IO needs the temporary folder that a run without a launcher has removed.
+  if (ranks.size() > 1) {
+    choose_file_locks(absolute(path_).parent_path());
+    checked(H5Pset_fapl_mpio(*access, ranks.mpi(), MPI_INFO_NULL));
+  }
   file_ = Handle(checked(H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access)));
   is_open_ = true;
 }
@@ -183,9 +189,33 @@ void ResultFile::write_table(const std::string& dataset, const Shape& shape,
   write_whole<double>(dataset, shape, view_of(values), attributes);
 }
 
+// Ranks write HDF5's own records together, and wait for ever where only some of them fail. So rank
+// 0 first takes the room between and after the datasets, where those lie.
+void ResultFile::reserve_records() const {
+  ranks_.barrier();
+  if (ranks_.rank() == 0) {
+    std::map<Index, Index> arrays;  // from where to where
+    for (const auto& [name, dataset] : datasets_) {
+      const auto offset = static_cast<Index>(H5Dget_offset(*dataset));
+      if (offset >= 0) arrays[offset] = offset + static_cast<Index>(H5Dget_storage_size(*dataset));
+    }
+    const WordFile file(path_, WordFile::Mode::update);
+    Index gap = 0;
+    for (const auto& [begin, end] : arrays) {
+      if (begin > gap) file.reserve(gap, begin - gap);
+      gap = end;
+    }
+    constexpr Index last_records = Index{1} << 16;  // closing gives back what they do not take
+    file.reserve(gap, last_records);
+    file.sync();
+  }
+  ranks_.barrier();
+}
+
 void ResultFile::close() {
   const Spending spending(Activity::writing);
   const Waiting waiting;
+  if (ranks_.size() > 1) reserve_records();
   checked(H5Fflush(*file_, H5F_SCOPE_GLOBAL));
   datasets_.clear();
   checked(H5Fclose(file_.release()));

@@ -16,9 +16,9 @@ constexpr Index format_version = 1;
 
 using Attributes = std::map<std::string, std::variant<std::string, Index, std::vector<double>>>;
 
-/// An HDF5 file that all ranks write through MPI-IO. Calls are collective, with equal arguments
-/// apart from each rank's own part of an array. T is std::uint8_t, std::uint16_t, std::int32_t,
-/// float, double or Complex.
+/// An HDF5 file that all ranks write, through MPI-IO where they are several. Calls are collective,
+/// with equal arguments apart from each rank's own part of an array. T is std::uint8_t,
+/// std::uint16_t, std::int32_t, float, double or Complex.
 class ResultFile {
  public:
   ResultFile(const Communicator& ranks, Path path);
@@ -71,11 +71,12 @@ class ResultFile {
   void write_rows(const std::string& dataset, const std::vector<Index>& numbers,
                   const Rows<T>& rows);
 
-  /// When this returns, every rank's part is on the disk.
+  /// When this returns, what other nodes wrote is on the disk. PendingFile syncs rank 0's part.
   void close();
 
  private:
   hid_t checked(hid_t status) const;
+  void reserve_records() const;
   void create_as(hid_t type, hid_t layout, const std::string& dataset, const Shape& shape,
                  const Attributes& attributes);
 

@@ -71,6 +71,12 @@ void WordFile::resize(Index bytes) const {
   if (ftruncate(descriptor_, bytes) != 0) refuse_write(path_, std::strerror(errno));
 }
 
+void WordFile::reserve(Index offset, Index bytes) const {
+  const int failure = posix_fallocate(descriptor_, offset, bytes);
+  if (failure != 0 && failure != EOPNOTSUPP && failure != EINVAL)
+    refuse_write(path_, std::strerror(failure));
+}
+
 void WordFile::write(Index offset, const void* data, Index bytes) const {
   if (bytes == 0) return;
   lock_range(descriptor_, F_WRLCK, offset, bytes);
@@ -111,7 +117,8 @@ std::uint64_t WordFile::checksum_of(Index offset, Index bytes, Index first) cons
 }
 
 void WordFile::sync() const {
-  if (fsync(descriptor_) != 0) refuse_write(path_, std::strerror(errno));
+  // EINVAL is from a file system that has no such call.
+  if (fsync(descriptor_) != 0 && errno != EINVAL) refuse_write(path_, std::strerror(errno));
 }
 
 BlockFetcher::BlockFetcher(Index most_words, Device device) {

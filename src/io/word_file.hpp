@@ -25,6 +25,9 @@ class WordFile {
   [[nodiscard]] Index size() const;
   void resize(Index bytes) const;
 
+  /// Takes room on the disk for those bytes, and leaves what they hold.
+  void reserve(Index offset, Index bytes) const;
+
   void write(Index offset, const void* data, Index bytes) const;
   void read(Index offset, void* data, Index bytes) const;
   [[nodiscard]] std::string read(Index offset, Index bytes) const;

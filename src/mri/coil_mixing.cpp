@@ -110,11 +110,28 @@ Array<Complex> CoilMatrix::on(Device device, Range some, double factor) const {
   return array;
 }
 
+io::Reads channel_reads(const std::vector<io::Source>& arrays, Range channels) {
+  io::Reads reads;
+  for_each_coil_block(arrays, channels, [&](const io::Source& array, const Box& box, Index) {
+    reads.push_back({array, box});
+  });
+  return reads;
+}
+
+io::Reads survey_reads(const std::vector<io::Source>& arrays, const Communicator& ranks) {
+  const io::Reads all = channel_reads(arrays, {0, arrays.at(0)->shape()[0]});
+  io::Reads own;
+  for (std::size_t block = ranks.rank(); block < all.size(); block += ranks.size())
+    own.push_back(all[block]);
+  return own;
+}
+
 Survey survey(const std::vector<io::Source>& arrays, bool with_covariance,
               const Communicator& ranks) {
   const Index coils = arrays.at(0)->shape()[0];
   std::vector<double> sums(with_covariance ? 2 * coils * coils : 0);
   std::vector<double> energies(arrays.size());
+  const io::ReadPlan plan(survey_reads(arrays, ranks));
   Index block = 0;
   std::vector<Complex> values;
   for_each_coil_block(
@@ -204,7 +221,8 @@ void CoilMixing::load(const std::vector<io::Source>& arrays, Range own, double f
   if (own.empty()) return;
   const Device device = to.device();
   const Index length = to.size() / own.size();
-  const Range channels = mixed_ ? Range{0, matrix_.columns} : own;
+  const Range channels = channels_for(own);
+  const io::ReadPlan plan(channel_reads(arrays, channels));
   const Index longest = mixed_ ? std::min(length, io::transfer_values / channels.size()) : 0;
   const Array<Complex> rows = matrix_.on(device, own);
   const Array<Complex> raw({channels.size(), longest}, device);

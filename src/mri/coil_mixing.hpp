@@ -2,6 +2,7 @@
 #pragma once
 
 #include "comm/communicator.hpp"
+#include "src/io/read_plan.hpp"
 #include "src/mri/scan.hpp"
 
 namespace ff::mri {
@@ -39,6 +40,12 @@ struct Survey {
 Survey survey(const std::vector<io::Source>& arrays, bool with_covariance,
               const Communicator& ranks);
 
+/// What this rank reads for that.
+io::Reads survey_reads(const std::vector<io::Source>& arrays, const Communicator& ranks);
+
+/// What loading some channels of those arrays reads.
+io::Reads channel_reads(const std::vector<io::Source>& arrays, Range channels);
+
 /// A power of two near a magnitude, or 1 for 0. Dividing by it is exact, and keeps the squares
 /// of any data within float32.
 double unit_near(double magnitude);
@@ -66,6 +73,11 @@ class CoilMixing {
   /// Unmixed, it reads only its own channels. Throws InputError at a value that is not finite.
   void load(const std::vector<io::Source>& arrays, Range own, double factor,
             const View<Complex>& to) const;
+
+  /// The channels that loading those coils reads. Compression will mix them all.
+  [[nodiscard]] Range channels_for(Range own, bool compressed = false) const {
+    return !own.empty() && (mixed_ || compressed) ? Range{0, matrix_.columns} : own;
+  }
 
   /// On the device, while arrays of that many values in all are loaded and mixed.
   static Index load_bytes(Index values) {

@@ -101,18 +101,31 @@ class Circle {
 class ProfileReader {
  public:
   ProfileReader(const Scan& scan, const Correction& correction, Range rows, Device device)
-      : reader_(scan,
-                {correction.quantity, correction.air_level, 0, correction.zinger_threshold,
-                 correction.drift},
-                rows, 1, device),
+      : scan_(scan),
+        correction_{correction.quantity, correction.air_level, 0, correction.zinger_threshold,
+                    correction.drift},
+        reader_(scan, correction_, rows, 1, device),
         rows_(rows),
         frame_({1, rows.size(), scan.projections->shape()[2]}, device),
         usual_missing_(frame_.size()) {
     constexpr Index samples = 5;
-    for (Index sample = 0; sample < samples; ++sample) {
-      const Index view = sample * scan.projections->shape()[0] / samples;
+    Estimate spread;
+    for (Index sample = 0; sample < samples; ++sample)
+      spread.terms.emplace_back(sample * scan.projections->shape()[0] / samples, 1);
+    const io::ReadPlan plan(reads_of({spread}));
+    for (const auto& [view, weight] : spread.terms)
       usual_missing_ = std::min(usual_missing_, read_frame(view));
+  }
+
+  [[nodiscard]] io::Reads reads_of(const std::vector<Estimate>& estimates) const {
+    io::Reads reads;
+    for (const Estimate& estimate : estimates) {
+      for (const auto& [view, weight] : estimate.terms) {
+        reads.push_back({scan_.projections, ProjectionReader::box_in_file(
+                                                scan_, correction_, {view, view + 1}, rows_)});
+      }
     }
+    return reads;
   }
 
   [[nodiscard]] Index rows() const { return frame_.extent(1); }
@@ -141,6 +154,8 @@ class ProfileReader {
     return faults.non_finite + faults.dead;
   }
 
+  const Scan& scan_;
+  Correction correction_;
   ProjectionReader reader_;
   Range rows_;
   Array<float> frame_;
@@ -184,8 +199,11 @@ Center match_opposite_views(const Circle& circle, const std::vector<double>& dir
   // holds only for features about that wide.
   const auto sigma =
       static_cast<float>(std::max(1.0, 0.15 * reach * static_cast<double>(reader.columns())));
-  return best_mirror(mirror_moments(blurred(reader.read(sides[0], bands), sigma),
-                                    blurred(reader.read(sides[1], bands), sigma)),
+  std::vector<Estimate> both = sides[0];
+  both.insert(both.end(), sides[1].begin(), sides[1].end());
+  const io::ReadPlan plan(reader.reads_of(both));
+  const Array<float> first = blurred(reader.read(sides[0], bands), sigma);
+  return best_mirror(mirror_moments(first, blurred(reader.read(sides[1], bands), sigma)),
                      reader.columns());
 }
 
@@ -202,6 +220,7 @@ Center match_mean_view(const std::vector<double>& radians, const std::vector<Ind
   }
   const std::vector<double> weights = angle_weights(halves);
   for (Index sample = 0; sample < count; ++sample) mean.terms[sample].second = weights[sample] / pi;
+  const io::ReadPlan plan(reader.reads_of({mean}));
   const Array<float> profiles = blurred(reader.read({mean}, ceil_div(reader.rows(), 4)), 1);
   Center center = best_mirror(mirror_moments(profiles, profiles), reader.columns());
   if (center.method != CenterMethod::none) center.method = CenterMethod::mean_view;
@@ -215,8 +234,11 @@ Center fit_centroids(const std::vector<double>& radians, const std::vector<Index
   const Index columns = reader.columns();
   std::array<Triple, 3> normal{};  // the normal equations for (c, a, b)
   Triple right{};
-  for (Index sample = 0; sample < count; ++sample) {
-    const Index view = views[sample * std::ssize(views) / count];
+  Estimate samples;
+  for (Index sample = 0; sample < count; ++sample)
+    samples.terms.emplace_back(views[sample * std::ssize(views) / count], 1);
+  const io::ReadPlan plan(reader.reads_of({samples}));
+  for (const auto& [view, weight] : samples.terms) {
     const std::vector<float> profile = download(reader.read({{{{view, 1.0}}}}, 1));
     double mass = 0;
     double moment = 0;

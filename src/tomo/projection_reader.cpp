@@ -6,6 +6,15 @@
 #include "kernels/core/vector_ops.hpp"
 
 namespace ff::tomo {
+namespace {
+
+/// The darks and the flats that a correction uses. Either may be null.
+std::array<io::Source, 2> references_of(const Scan& scan, const Correction& correction) {
+  if (correction.quantity != Quantity::counts) return {};
+  return {scan.darks, correction.air_level ? nullptr : scan.flats};
+}
+
+}  // namespace
 
 Quantity usual_quantity(const Scan& scan) {
   return scan.flats || scan.darks || scan.projections->info().integer ? Quantity::counts
@@ -16,15 +25,20 @@ double estimate_air_level(const Scan& scan) {
   const Shape& shape = scan.projections->shape();
   const Index samples = std::min<Index>(shape[0], 16);
   const Index width = ceil_div(shape[2], 20);
+  io::Reads reads;  // each view's left edge, and then its right one
+  for (Index sample = 0; sample < samples; ++sample) {
+    const Range view = Range{0, 1}.shifted(sample * shape[0] / samples);
+    for (const Range edge : {Range{0, width}, Range{shape[2] - width, shape[2]}})
+      reads.push_back({scan.projections, {view, {0, shape[1]}, edge}});
+  }
+  const io::ReadPlan plan(reads);
   double level = 0;
-  for (const Range edge : {Range{0, width}, Range{shape[2] - width, shape[2]}}) {
+  for (const std::size_t side : {0, 1}) {
     std::vector<float> counts;
-    for (Index sample = 0; sample < samples; ++sample) {
-      const Range view = Range{0, 1}.shifted(sample * shape[0] / samples);
-      const std::vector<float> part =
-          io::read_values<float>(*scan.projections, {view, {0, shape[1]}, edge});
-      std::copy_if(part.begin(), part.end(), std::back_inserter(counts),
-                   [](float value) { return std::isfinite(value); });
+    for (std::size_t i = side; i < reads.size(); i += 2) {
+      std::ranges::copy_if(io::read_values<float>(*scan.projections, reads[i].box),
+                           std::back_inserter(counts),
+                           [](float value) { return std::isfinite(value); });
     }
     if (counts.empty()) continue;
     const auto median = counts.begin() + std::ssize(counts) / 2;
@@ -85,10 +99,22 @@ ProjectionReader::ProjectionReader(const Scan& scan, const Correction& correctio
     paganin_.emplace(*correction.paganin_strength, binned_.shape(), device);
   }
   if (correction.quantity == Quantity::attenuation) return;
-  const bool counts = correction.quantity == Quantity::counts;
-  dark_ = mean_frame(counts ? scan.darks : nullptr, 0);
-  flat_ = mean_frame(counts && !correction.air_level ? scan.flats : nullptr,
-                     correction.air_level.value_or(1));
+  const io::ReadPlan plan(first_reads(scan, correction, rows, batch));
+  const auto [darks, flats] = references_of(scan, correction);
+  dark_ = mean_frame(darks, 0);
+  flat_ = mean_frame(flats, correction.air_level.value_or(1));
+}
+
+io::Reads ProjectionReader::first_reads(const Scan& scan, const Correction& correction, Range rows,
+                                        Index batch) {
+  io::Reads reads;
+  for (const io::Source& frames : references_of(scan, correction)) {
+    for (const Range piece : pieces_of({0, frames ? frames->shape()[0] : 0}, batch)) {
+      std::ranges::copy(io::blocks_of(frames, box_in_file(scan, correction, piece, rows)),
+                        std::back_inserter(reads));
+    }
+  }
+  return reads;
 }
 
 Index ProjectionReader::usual_batch(const Scan& scan, const Correction& correction, Range rows) {
@@ -131,13 +157,13 @@ Array<float> ProjectionReader::mean_frame(const io::Source& frames, double other
   FrameMean mean(frame, device_);
   for (const Range piece : pieces_of({0, count}, batch.extent(0))) {
     const View<float> part = batch.part({0, piece.size()});
-    read_frames(*frames, piece, part, {});
+    read_frames(frames, piece, part, {});
     mean.add(part);
   }
   return mean.result();
 }
 
-Index ProjectionReader::read_frames(const io::ArraySource& source, Range numbers,
+Index ProjectionReader::read_frames(const io::Source& source, Range numbers,
                                     const View<float>& frames, Counted counted,
                                     const View<const float>& fetched) const {
   const View<float> raw =
@@ -181,7 +207,7 @@ PixelFaults ProjectionReader::read(Range views, const View<float>& frames, Range
   const View<float> read = reach_.direct ? frames : read_.part({0, views.size()});
 
   PixelFaults faults{.pixels = views.size() * (in_file.end - in_file.first)};
-  faults.zingers = read_frames(*projections_, views, read, in_file, fetched);
+  faults.zingers = read_frames(projections_, views, read, in_file, fetched);
   faults.non_finite = count_non_finite(read, in_file);
   if (absorbs) to_transmission(dark_, flat_, read);
   if (correction_.drift) remove_drift(*correction_.drift, read);

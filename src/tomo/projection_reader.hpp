@@ -4,6 +4,7 @@
 #include "kernels/core/background_copy.hpp"
 #include "kernels/tomo/frame_corrections.hpp"
 #include "kernels/tomo/paganin.hpp"
+#include "src/io/read_plan.hpp"
 #include "src/tomo/geometry.hpp"
 #include "src/tomo/scan.hpp"
 
@@ -69,6 +70,10 @@ class ProjectionReader {
   /// What `read` takes from the scan's projections.
   static Box box_in_file(const Scan& scan, const Correction& correction, Range views, Range rows);
 
+  /// The reads that making a reader leads to: those of the darks and flats.
+  static io::Reads first_reads(const Scan& scan, const Correction& correction, Range rows,
+                               Index batch);
+
   /// Fills frames [view, row, column]. Non-finite and dead pixels are interpolated along their row.
   /// Only the faults of the `counted` rows are returned. `fetched`, if given, holds the file's box.
   [[nodiscard]] PixelFaults read(Range views, const View<float>& frames, Range counted,
@@ -91,7 +96,7 @@ class ProjectionReader {
   [[nodiscard]] Array<float> mean_frame(const io::Source& frames, double otherwise) const;
 
   /// Returns how many zingers it replaced.
-  Index read_frames(const io::ArraySource& source, Range numbers, const View<float>& frames,
+  Index read_frames(const io::Source& source, Range numbers, const View<float>& frames,
                     Counted counted,
                     const View<const float>& fetched = {}) const;  // NOLINT(*-use-nodiscard)
 

@@ -1,6 +1,7 @@
 #include "src/tomo/share_reader.hpp"
 
 #include "comm/redistribute.hpp"
+#include "kernels/core/boxes.hpp"
 #include "kernels/tomo/rings.hpp"
 
 namespace ff::tomo {
@@ -46,11 +47,46 @@ Box ShareReader::box_in_file(int rank) const {
                                        as_read_[rank].rows);
 }
 
+Index ShareReader::batch_of(const Share& share) const {
+  return std::min(ProjectionReader::usual_batch(scan_, correction_, share.rows),
+                  share.views.size());
+}
+
+io::Reads ShareReader::reads(int rank, bool fetched) const {
+  const Share& own = as_read_[rank];
+  Box box = box_in_file(rank);
+  if (volume_of(box_of(own)) == 0) return {};
+  io::Reads all = ProjectionReader::first_reads(scan_, correction_, own.rows, batch_of(own));
+  for (const Range views : pieces_of(own.views, fetched ? own.views.size() : batch_of(own))) {
+    box[0] = views;
+    const io::Reads blocks = io::blocks_of(scan_.projections, box);
+    all.insert(fetched ? all.begin() : all.end(), blocks.begin(), blocks.end());
+  }
+  return all;
+}
+
+Index ShareReader::locked_bytes(int rank) const {
+  const Box box = box_in_file(rank);
+  return batch_of(as_read_[rank]) * box[1].size() * box[2].size() * Index{sizeof(float)};
+}
+
+Index ShareReader::passing_bytes(int rank) const {
+  Index most = 0;
+  for (std::size_t other = 0; passes_on_ && other < final_.size(); ++other) {
+    for (const auto& [from, to] : {std::pair(&as_read_, &for_rings_), {&for_rings_, &final_}}) {
+      if (from->at(rank).views == to->at(rank).views && from->at(rank).rows == to->at(rank).rows)
+        continue;
+      most = std::max(most, volume_of(overlap_of(box_of(from->at(rank)), box_of(to->at(other)))));
+    }
+  }
+  return 2 * most * Index{sizeof(float)};  // what it sends, and about as much that it receives
+}
+
 Index ShareReader::bytes(int rank) const {
   const Shape read = shape_of(box_of(as_read_[rank]));
   const Shape between = shape_of(box_of(for_rings_[rank]));
   const Range rows = as_read_[rank].rows;
-  const Index batch = std::min(ProjectionReader::usual_batch(scan_, correction_, rows), read[0]);
+  const Index batch = batch_of(as_read_[rank]);
   const Index working = std::max(ProjectionReader::bytes(scan_, correction_, rows, batch),
                                  ring_window_ ? ring_removal_bytes(between) : 0);
   if (!passes_on_) return working;
@@ -64,8 +100,7 @@ CorrectedShare ShareReader::read(const Communicator& ranks, Device device,
   CorrectedShare result{{shape_of(box_of(own)), device}, {}};
   Array<float>& frames = result.projections;
   if (frames.size() > 0) {
-    const Index batch =
-        std::min(ProjectionReader::usual_batch(scan_, correction_, own.rows), own.views.size());
+    const Index batch = batch_of(own);
     const ProjectionReader reader(scan_, correction_, own.rows, batch, device);
     for (const Range views : pieces_of({0, own.views.size()}, batch)) {
       result.faults.add(reader.read(views.shifted(own.views.begin), frames.part(views),

@@ -26,6 +26,13 @@ class ShareReader {
   /// What a rank reads of the scan's projections.
   [[nodiscard]] Box box_in_file(int rank) const;
 
+  /// All that `read` takes from the scan. Where that box is `fetched`, it comes first.
+  [[nodiscard]] io::Reads reads(int rank, bool fetched) const;
+
+  /// On a GPU, the host memory that `read` takes: page-locked, and to pass data on.
+  [[nodiscard]] Index locked_bytes(int rank) const;
+  [[nodiscard]] Index passing_bytes(int rank) const;
+
   /// Reports the share of the reading that is done. `fetched`, if given, holds that box.
   /// Collective.
   [[nodiscard]] CorrectedShare read(const Communicator& ranks, Device device,
@@ -33,6 +40,7 @@ class ShareReader {
                                     const View<const float>& fetched = {}) const;
 
  private:
+  [[nodiscard]] Index batch_of(const Share& share) const;
   [[nodiscard]] Box box_of(const Share& share) const;
   [[nodiscard]] std::vector<Box> boxes(const std::vector<Share>& shares) const;
 

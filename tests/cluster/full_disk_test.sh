@@ -64,4 +64,30 @@ says run.log "1 step(s) are done already"
 rm disk/filler
 cmp unbroken.npy out.npy || fail "the result is not that of the unbroken run"
 [[ $(ls disk) == out.h5 ]] || fail "files are left: $(ls disk)"
+
+# An export's disk is looked at before any work.
+rm disk/*
+fill_all_but 100000
+expect 2 "disk/out.npy needs" "$fourfold" tomo recon scan.h5 -o beside.h5 --export disk/out.npy
+
+# Wherever in a result's last pages the disk fills, all ranks end at once.
+rm disk/*
+simulate=("$fourfold" tomo simulate --shape "2,32,32" --views 8 --no-preview --timeout 60)
+"${ranks[@]}" "${simulate[@]}" -o whole.h5 --quiet
+pages=$((($(stat -c %s whole.h5) + 4095) / 4096))
+for missing in 1 2 3; do
+  fill_all_but $(((pages - missing) * 4096))
+  expect 2 "cannot write" "${ranks[@]}" "${simulate[@]}" -o disk/out.h5
+  rm disk/filler
+  [[ -z $(ls disk) ]] || fail "files are left: $(ls disk)"
+done
+
+# A result and its parts lie on the disk that a link leads to, or get there.
+"$fourfold" tomo simulate --shape 300,24,24 --views 30 -o tall.h5 --quiet
+ln -s disk/tall.h5 link.h5
+linked=("$fourfold" tomo recon tall.h5 -o link.h5 --resume --no-preview)
+expect 75 "stopped on a signal" "${told_to_stop[@]}" "${linked[@]}"
+mv disk/tall.h5.checkpoint.parts link.h5.checkpoint.parts
+expect 0 "parts of /volume are finished" "${linked[@]}"
+[[ -L link.h5 && $(echo disk/* link*) == "disk/tall.h5 link.h5" ]] || fail "the link was not followed"
 echo passed

@@ -1,4 +1,4 @@
-// Ranks that are killed or stall.
+// Ranks that are killed, signalled or stall.
 #include <csignal>
 #include <future>
 #include <random>
@@ -84,7 +84,75 @@ class Accident : public SmallJobTest {
     EXPECT_THAT(folder.names(),
                 testing::UnorderedElementsAre("in.h5", "out.h5", "out.png", "pid0", "pid1"));
   }
+
+  /// Sends a job that signal at a seeded moment from its start to its end, and runs it once more.
+  void expect_to_reach(const Words& command, const std::string& dataset, const Values& unbroken,
+                       std::chrono::duration<double> moment, int signal, int victim) const {
+    for (const std::string& name : folder.names()) {
+      if (!name.starts_with("in.")) remove_all(Path(folder / name));
+    }
+    const auto is_up = [&] {
+      return !read_text(folder / "pid0").empty() && !read_text(folder / "pid1").empty();
+    };
+    const Outcome first = run_until(command, is_up, [&] {
+      std::this_thread::sleep_for(moment);
+      for (const int rank : {0, 1}) {
+        if (signal != SIGKILL || rank == victim) signal_rank(rank, signal);
+      }
+    });
+    // Only while the program is loaded can TERM and USR1 end it unsaved.
+    if (signal != SIGKILL && !first.out.empty()) {
+      EXPECT_THAT(first.exit_code, testing::AnyOf(0, 75)) << first;
+    }
+    ASSERT_THAT(fourfold(command, 2), Succeeded()) << first;
+    EXPECT_LT(distance(read_array(folder / ("out.h5:" + dataset)), unbroken),
+              device() == Device::cpu ? 1e-6 : 1e-4);
+    EXPECT_EQ(read_array(folder / "out.npy"), read_array(folder / ("out.h5:" + dataset)));
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder.path()))
+      EXPECT_THAT(entry.path().filename().string(), Not(testing::ContainsRegex("part|lock")));
+  }
+
+  /// FOURFOLD_KILLS sets how many there are for each problem.
+  void expect_same_command_to_do(const Words& job, const std::string& dataset) const {
+    const char* const wanted = std::getenv("FOURFOLD_KILLS");
+    const int kills = wanted != nullptr ? std::stoi(wanted) : 3;
+    const Words command =
+        job + Words{"-o", "out.h5", "--export", "out.npy", "--resume", "--checkpoint-every", "0.1"};
+    const auto start = std::chrono::steady_clock::now();
+    ASSERT_THAT(fourfold(command, 2), Succeeded());
+    const std::chrono::duration<double> whole = std::chrono::steady_clock::now() - start;
+    const Values unbroken = read_array(folder / ("out.h5:" + dataset));
+    const Values moments = noise(kills, dataset.size());
+    for (int kill = 0; kill < kills; ++kill) {
+      const int signal = std::array{SIGKILL, SIGTERM, SIGUSR1}[kill % 3];
+      const double share = (kill + 0.5 + moments[kill]) / kills;
+      SCOPED_TRACE(testing::Message() << "signal " << signal << " after " << share);
+      expect_to_reach(command, dataset, unbroken, share * whole, signal, kill % 2);
+    }
+  }
 };
+
+TEST_P(Accident, TheSameCommandFinishesTomography) {
+  expect_same_command_to_do(
+      tomo({"--shape", "150,32,32", "--views", "40"}) +
+          Words{"--method", "sirt", "--iterations", "60", "--memory-limit", "1MB"},
+      "/volume");
+}
+
+TEST_P(Accident, TheSameCommandFinishesMri) {
+  expect_same_command_to_do(mri({"--snr", "2"}) + Words{"--method", "tv", "--iterations", "300"},
+                            "/image");
+}
+
+TEST_P(Accident, TheSameCommandFinishesEmc) {
+  expect_same_command_to_do(emc() + Words{"--num-div", "2", "--iterations", "20", "--precision",
+                                          "full", "--output-folder", "data", "--iteration-files"},
+                            "/intens");
+}
+
+TEST_P(Accident, TheSameCommandFinishesHolograms) {
+  expect_same_command_to_do(holo() + Words{"--frames", "200", "--distance", "5mm"}, "/field");
+}
 
 TEST_P(Accident, IterationsSurviveKills) {
   // On a GPU each start takes seconds, and the files are written in the same way.

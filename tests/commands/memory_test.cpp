@@ -6,14 +6,6 @@
 namespace ff::test {
 namespace {
 
-/// The first size that follows a pattern, in bytes.
-double bytes_after(const std::string& text, const std::string& pattern) {
-  std::smatch found;
-  if (!std::regex_search(text, found, std::regex(pattern + "([0-9.]+) ([kMG])B")))
-    throw std::runtime_error("no size in: " + text);
-  return std::stod(found[1]) * std::pow(1000, 1 + std::string("kMG").find(found[2]));
-}
-
 class QuarterMemory : public SmallJobTest {
  protected:
   [[nodiscard]] Words limit_for(const Words& job, double fraction = 0.25) const {

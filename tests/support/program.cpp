@@ -2,8 +2,12 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include <cmath>
+#include <regex>
 
 namespace ff::test {
 
@@ -62,11 +66,13 @@ Outcome run_in(const Path& folder, const Words& command) {
                                    0600);
   pid_t child = 0;
   int status = -1;
+  rusage used{};
   if (posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ) == 0) {
-    waitpid(child, &status, 0);
+    wait4(child, &status, 0, &used);
   }
   posix_spawn_file_actions_destroy(&actions);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_text(out), read_text(errors)};
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_text(out), read_text(errors),
+          1024 * static_cast<double>(used.ru_maxrss)};
 }
 
 Index occurrences(const std::string& text, const std::string& part) {
@@ -74,6 +80,13 @@ Index occurrences(const std::string& text, const std::string& part) {
   for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1))
     ++count;
   return count;
+}
+
+double bytes_after(const std::string& text, const std::string& pattern) {
+  std::smatch found;
+  if (!std::regex_search(text, found, std::regex(pattern + "([0-9.]+) ([kMG])B")))
+    throw std::runtime_error("no size in: " + text);
+  return std::stod(found[1]) * std::pow(1000, 1 + std::string("kMG").find(found[2]));
 }
 
 Outcome InFolder::run_on(Device device, const Words& arguments, int ranks,

@@ -13,6 +13,7 @@ struct Outcome {
   int exit_code;
   std::string out;
   std::string errors;
+  double resident_bytes = 0;  ///< the peak of its largest process
 };
 
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
@@ -28,6 +29,9 @@ Words mpirun(int ranks);
 Outcome run_in(const Path& folder, const Words& command);
 
 Index occurrences(const std::string& text, const std::string& part);
+
+/// The first size that follows a pattern, in bytes.
+double bytes_after(const std::string& text, const std::string& pattern);
 
 MATCHER(Succeeded, "") {
   return arg.exit_code == 0;

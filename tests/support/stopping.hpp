@@ -5,9 +5,10 @@
 
 namespace ff::test {
 
-/// Starts a rank with USR1 already pending, so that it stops after its first piece of work.
-inline Words told_to_stop() {
-  return {"env", "--block-signal=USR1", "bash", "-c", "kill -USR1 $$; exec \"$@\"", "rank"};
+/// Starts a rank with that signal already pending, so that it stops after its first piece of work.
+inline Words told_to_stop(const std::string& signal = "USR1") {
+  return {"env", "--block-signal=" + signal, "bash", "-c", "kill -" + signal + " $$; exec \"$@\"",
+          "rank"};
 }
 
 MATCHER(Stopped, "") {

@@ -119,9 +119,9 @@ TEST_F(Arrays, Hdf5SourcesThatAreMissingAreNamed) {
   }
   const auto names = {":/linked", ":/soft", ":/virtual"};
   for (const char* const name : names) {
-    io::input_log().files.clear();
+    io::input_log().clear();
     expect_counting(name);
-    EXPECT_THAT(io::input_log().files, testing::Contains(Path(folder / "frames.h5")));
+    EXPECT_THAT(io::input_log().files(), testing::Contains(Path(folder / "frames.h5")));
   }
   remove(Path(folder / "frames.h5"));
   for (const char* const name : names) {

@@ -44,7 +44,7 @@ TEST_P(RanksResultFile, WritesAndReadsAPlaneThatIsLargerThanOneTransfer) {
   const io::Source stored = io::Hdf5File(name).array("/a");
   EXPECT_TRUE(io::read_values<float>(*stored, second) == values);
   zero_bytes(array.data(), device(), array.bytes());
-  read_into(*stored, second, array);
+  read_into(stored, second, array);
   EXPECT_TRUE(download(array) == values);
   world.barrier();
 }

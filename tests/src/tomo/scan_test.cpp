@@ -61,7 +61,7 @@ TEST_F(Scans, AnNxtomoEntryMayLieInAnotherFile) {
   H5Lcreate_external("entry.nx", "/entry", Hdf5Writer(name).file(), "/linked", H5P_DEFAULT,
                      H5P_DEFAULT);
   EXPECT_THAT(open_scan(name, {}).degrees, ElementsAre(0, 60, 120));
-  EXPECT_THAT(io::input_log().files, testing::Contains(Path(folder / "entry.nx")));
+  EXPECT_THAT(io::input_log().files(), testing::Contains(Path(folder / "entry.nx")));
 }
 
 TEST_F(Scans, FlatsFollowTheAxesOfTheDataAndBlankOnesAreLeftOut) {

@@ -1,0 +1,62 @@
+#include "src/io/file_runs.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "kernels/core/boxes.hpp"
+#include "src/io/threads.hpp"
+
+namespace ff::io {
+namespace {
+
+void read_bytes(int descriptor, Index offset, std::vector<char>& bytes, const std::string& name) {
+  for (Index done = 0; done < std::ssize(bytes);) {
+    const ssize_t more = pread(descriptor, &bytes[done], bytes.size() - done, offset + done);
+    if (more <= 0) {
+      throw InputError(fmt::format("cannot read all of {}: {}.\nCopy it again.", name,
+                                   more < 0 ? std::strerror(errno) : "it ends too early"));
+    }
+    done += more;
+  }
+}
+
+}  // namespace
+
+void read_runs(int descriptor, Index start, NumberType type, const ArrayInfo& array, const Box& box,
+               Destination to) {
+  const CommonLines lines(box, whole_box(array.shape), box, task_values);
+  // A task is a piece of one long line, or else many short ones.
+  const Index pieces = ceil_div(lines.length(), task_values);
+  const Index together = std::max<Index>(task_values / lines.length(), 1);
+  in_parallel(ceil_div(lines.count(), together) * pieces, [&](Index task) {
+    thread_local std::vector<char> stored;
+    const Index skipped = task % pieces * task_values;
+    const Index length = std::min(task_values, lines.length() - skipped);
+    const Index end = std::min(lines.count(), (task / pieces + 1) * together);
+    for (Index line = task / pieces * together; line < end;) {
+      // Lines that lie close together come in one call, with the gaps between them.
+      constexpr Index widest_gap = 4096;  // bytes
+      const Index first = lines.offsets(line).first;
+      Index last = first;
+      Index next = line + 1;
+      for (; next < end; ++next) {
+        const Index offset = lines.offsets(next).first;
+        if ((offset - last - length) * type.bytes > widest_gap || offset - first > task_values)
+          break;
+        last = offset;
+      }
+      stored.resize((last + length - first) * type.bytes);
+      read_bytes(descriptor, start + (first + skipped) * type.bytes, stored, array.name);
+      for (; line < next; ++line) {
+        const auto [in_file, in_box] = lines.offsets(line);
+        convert_numbers(type, &stored[(in_file - first) * type.bytes], length, to,
+                        in_box + skipped);
+      }
+    }
+  });
+}
+
+}  // namespace ff::io
