@@ -51,8 +51,8 @@ void HostPlan::settle(Index arrays, bool dry_run) {
 
 void HostPlan::show_if_asked() const {
   if (!asked_) return;
-  const Index total =
-      std::max(inputs_ + arrays_ + buffers + locked + chunks, resident_bytes("VmHWM:") - program_);
+  const Index total = std::max(inputs_ + arrays_ + tables + passing_ + locked + chunks,
+                               resident_bytes("VmHWM:") - program_);
   const Texts lines = context_.world.gather_all(
       fmt::format("{}, of which {} page-locked, and {} for unpacked chunks (--chunk-memory {})",
                   describe_bytes(total), describe_bytes(locked), describe_bytes(chunks),

@@ -17,8 +17,11 @@ class HostPlan {
   /// In a dry run, a line for each rank. Collective.
   void show_if_asked() const;
 
-  // In bytes. A job adds what it is yet to allocate, and `settle` has not been told.
-  Index buffers = 0;
+  /// For memory that is needed for a moment, and so not together with other such.
+  void add_passing(Index bytes) { passing_ = std::max(passing_, bytes); }
+
+  // In bytes. A job adds what it is yet to allocate and will hold, beside its arrays.
+  Index tables = 0;
   Index locked = 0;  ///< page-locked, for copies to and from a GPU
   Index chunks = 0;
 
@@ -31,6 +34,7 @@ class HostPlan {
   Index free_;     ///< this rank's part of the node's memory
   Index inputs_ = 0;
   Index arrays_ = 0;
+  Index passing_ = 0;
   bool asked_ = false;
 };
 

@@ -6,6 +6,7 @@
 
 #include "comm/watchdog.hpp"
 #include "jobs/checkpoints.hpp"
+#include "jobs/host_plan.hpp"
 #include "jobs/program.hpp"
 #include "jobs/time_report.hpp"
 
@@ -101,6 +102,14 @@ Outputs::Outputs(const Context& context, const OutputSettings& settings,
   if (context.world.rank() == 0) check(settings);
   context.world.barrier();
   if (context.checkpoints->finished()) end_as_finished(settings.dry_run);
+  if (main_) count_host_memory();
+}
+
+void Outputs::count_host_memory() const {
+  constexpr Index transfer_bytes = io::transfer_values * Index{sizeof(Complex)};
+  const Index moved = std::min(main_->bytes(), transfer_bytes);
+  if (context_.device() != Device::cpu) context_.host->locked += moved;
+  if (context_.world.rank() == 0) context_.host->add_passing(side_files_.bytes_in_memory(moved));
 }
 
 void Outputs::check(const OutputSettings& settings) {

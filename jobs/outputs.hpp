@@ -46,6 +46,7 @@ class Outputs {
  private:
   void check(const OutputSettings& settings);
   void check_room(const OutputSettings& settings);
+  void count_host_memory() const;
   [[noreturn]] void end_as_finished(bool dry_run);
   void fill_and_close(io::ResultFile&& file, const std::string& identity,
                       const std::function<void(io::ResultFile&)>& fill) const;

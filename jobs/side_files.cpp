@@ -60,6 +60,15 @@ std::vector<io::Path> SideFiles::names() const {
   return all;
 }
 
+Index SideFiles::bytes_in_memory(Index block) const {
+  if (preview_ == nullptr) return files_.empty() ? 0 : block;
+  // A preview holds a plane as it is read, ranked, tiled and shaded.
+  constexpr Index copies = 4;
+  const Shape& shape = main_->shape;
+  const Index plane = shape[shape.size() - 2] * shape.back() * main_->value_bytes;
+  return std::max(files_.size() > 1 ? block : 0, copies * main_->preview_bytes.value_or(plane));
+}
+
 void SideFiles::write(const File& file, const io::Path& result) const {
   file.pending.create();
   io::input_log().aside([&] {
@@ -99,7 +108,7 @@ std::vector<io::Path> SideFiles::restore(const io::Path& result) const {
   for (const File& file : files_) {
     const io::PendingFile& pending = file.pending;
     const bool is_there = exists(pending.target());
-    if (&file == preview_ && (main_->preview_needs_run || (is_there && !file.replaces))) continue;
+    if (&file == preview_ && (main_->preview_bytes || (is_there && !file.replaces))) continue;
     write(file, result);
     if (is_there && have_same_content(pending.temporary(), pending.target())) {
       remove(pending.temporary());

@@ -35,7 +35,9 @@ struct MainArray {
 
   /// Writes the preview, on rank 0, in place of one with the array's middle planes.
   std::function<void(const io::Source&, const io::Path&)> preview{};
-  bool preview_needs_run = false;  ///< it shows what the result does not hold
+
+  /// Where the preview shows an array of the run's that the result need not hold, that one's bytes.
+  std::optional<Index> preview_bytes{};
 
   [[nodiscard]] Index bytes() const { return element_count(shape) * value_bytes; }
 };
@@ -64,6 +66,9 @@ class SideFiles {
 
   [[nodiscard]] std::list<File>& files() { return files_; }
   [[nodiscard]] std::vector<io::Path> names() const;
+
+  /// About what making them takes, where the array is read in blocks of that many bytes.
+  [[nodiscard]] Index bytes_in_memory(Index block) const;
 
   /// Writes the preview under its temporary name, so that it can follow the result at once.
   void prepare(const io::Path& result);

@@ -1,5 +1,6 @@
 #include "jobs/commands.hpp"
 #include "jobs/emc/input.hpp"
+#include "jobs/host_plan.hpp"
 #include "jobs/length.hpp"
 #include "jobs/outputs.hpp"
 #include "src/emc/cxi.hpp"
@@ -71,6 +72,12 @@ class EmcConvert final : public Job {
         context, output_,
         MainArray{
             .dataset = "/powder", .shape = {shape[1], shape[2]}, .preview = io::write_log_preview});
+    context.host->settle(0, output_.dry_run);
+    // A block of frames, and their lists of photons.
+    if (context.world.rank() == 0)
+      context.host->tables +=
+          2 * std::min(element_count(shape), io::transfer_values + shape[1] * shape[2]) *
+          Index{sizeof(float)};
     if (output_.dry_run) return context.console.answer("rank 0: all frames, a few at a time");
 
     outputs.write_alone([&](io::ResultFile& file) {

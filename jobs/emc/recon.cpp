@@ -2,6 +2,7 @@
 #include "jobs/commands.hpp"
 #include "jobs/emc/commentary.hpp"
 #include "jobs/emc/iteration_files.hpp"
+#include "jobs/host_plan.hpp"
 #include "jobs/iterations.hpp"
 #include "jobs/memory_plan.hpp"
 #include "src/io/preview.hpp"
@@ -28,6 +29,17 @@ emc::Plan plan_rotations(const Context& context, const EmcInput& input, bool dry
   return plan_for(context.world.size());
 }
 
+void count_host_memory(const Context& context, const EmcInput& input, bool iteration_files) {
+  // The results of each frame are kept, and summed over the ranks in a copy.
+  constexpr Index frame_results = 5;
+  context.host->tables +=
+      2 * input.frames.total * (frame_results + input.sampling.modes()) * Index{sizeof(double)};
+  // The weights come to the host with their sums. The viewer's files take them in float64.
+  const Index per_voxel =
+      sizeof(emc::Merged) + sizeof(float) + (iteration_files ? sizeof(double) : 0);
+  context.host->add_passing(input.sampling.modes() * input.grid.voxels() * per_voxel);
+}
+
 class EmcRecon final : public Job {
  public:
   void declare(Options& options) override {
@@ -51,7 +63,7 @@ class EmcRecon final : public Job {
         context, output_,
         MainArray{.dataset = "/intens", .shape = shape, .preview = io::write_log_preview});
     if (files) files->check();
-    if (output_.dry_run) return;
+    if (output_.dry_run) return count_host_memory(context, input, files.has_value());
 
     // A checkpoint claims the iterations' files before the first is written, so that a job which
     // is killed may replace them.

@@ -124,7 +124,7 @@ void preview_light(MainArray& main, const Array<float>& light) {
   main.preview = [&light](const io::Source&, const io::Path& path) {
     io::write_light_preview(light, path);
   };
-  main.preview_needs_run = true;
+  main.preview_bytes = main.bytes();
 }
 
 std::vector<FileWriter> view_pictures(const holo::Hogels& hogels, const std::string& extension) {

@@ -7,6 +7,7 @@
 #include "jobs/holo/input_settings.hpp"
 #include "jobs/holo/optics_record.hpp"
 #include "jobs/holo/planes.hpp"
+#include "jobs/host_plan.hpp"
 #include "jobs/iterations.hpp"
 #include "kernels/holo/pixels.hpp"
 #include "src/holo/display.hpp"
@@ -52,8 +53,10 @@ class HoloMake final : public Job {
     Array<float> picture;
     MainArray main = hologram_array(optics, frames_, picture_style(input, modulator));
     preview_light(main, picture);
+    main.preview_bytes = std::ssize(preview_shots(optics)) * optics.channels() *
+                         optics.hogels.height * optics.hogels.width * Index{sizeof(float)};
     Outputs outputs(context, output_, main);
-    if (output_.dry_run) return;
+    if (output_.dry_run) return count_host_memory(context, input.views, share.channels());
 
     const Shape plane = optics.hogels.plane();
     const Array<Complex> fields =
@@ -79,6 +82,13 @@ class HoloMake final : public Job {
   }
 
  private:
+  static void count_host_memory(const Context& context, const holo::ChosenViews& views,
+                                Range channels) {
+    context.host->chunks += io::ReadPlan::bytes({views.reads(channels)}, context.world, true);
+    context.host->add_passing(views.decoding_bytes() +
+                              (context.device() == Device::cpu ? 0 : views.bytes(channels)));
+  }
+
   [[nodiscard]] bool iterates() const {
     return coding_.encoding == holo::Encoding::gerchberg_saxton;
   }

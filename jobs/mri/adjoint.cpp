@@ -44,7 +44,7 @@ class MriAdjoint final : public Job {
         plan_coils(context, share.coils(), kernel_.most_lanes(), bytes, output_.dry_run);
     const MainArray main = main_array(input, grid, share.coils());
     Outputs outputs(context, output_, main);
-    if (output_.dry_run) return share.count_host_memory();
+    if (output_.dry_run) return share.count_host_memory(input.encoding.solved);
 
     share.survey();
     outputs.write([&](io::ResultFile& file) {

@@ -40,6 +40,12 @@ int plan_coils(const Context& context, Index coils, int most_lanes, const RankBy
   return lanes_of(own_coils(context, coils));
 }
 
+void count_series_on_host(const Context& context, Index samples, const Shape& image) {
+  context.host->tables += samples * Index{sizeof(mri::Frequency) + sizeof(double)};
+  context.host->add_passing(std::max(samples * Index{sizeof(mri::Frequency)},
+                                     2 * element_count(image) * Index{sizeof(Complex)}));
+}
+
 Range own_coils(const Context& context, Index coils) {
   return share_of({0, coils}, context.world.size(), context.world.rank());
 }
@@ -94,9 +100,10 @@ std::vector<io::Reads> CoilShare::stages() const {
   return all;
 }
 
-void CoilShare::count_host_memory() const {
+void CoilShare::count_host_memory(const Shape& image) const {
+  count_series_on_host(context_, scan_.most_samples(), image);
   context_.host->chunks += io::ReadPlan::bytes(stages(), context_.world);
-  context_.host->buffers += mri::CoilMixing::load_bytes(scan_.coils * scan_.most_samples());
+  context_.host->add_passing(mri::CoilMixing::load_bytes(scan_.coils * scan_.most_samples()));
 }
 
 void CoilShare::survey() {

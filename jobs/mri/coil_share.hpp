@@ -25,6 +25,10 @@ using RankBytes = std::function<Index(Range coils, int lanes)>;
 int plan_coils(const Context& context, Index coils, int most_lanes, const RankBytes& bytes,
                bool dry_run);
 
+/// Adds to the job's plan what it holds on the host for a series of that many samples: their
+/// positions and weights, and an image on its way to or from the device.
+void count_series_on_host(const Context& context, Index samples, const Shape& image);
+
 Range own_coils(const Context& context, Index coils);
 
 class CoilShare {
@@ -36,8 +40,8 @@ class CoilShare {
   /// It must come before any loading. Collective.
   void survey();
 
-  /// Adds the host memory that reading the samples takes to the job's plan. Collective.
-  void count_host_memory() const;
+  /// Adds the host memory that the samples take to the job's plan. Collective.
+  void count_host_memory(const Shape& image) const;
 
   [[nodiscard]] Index coils() const { return coils_; }
   [[nodiscard]] Range own() const { return own_coils(context_, coils_); }

@@ -50,7 +50,7 @@ class MriForward final : public Job {
     Shape dimensions = bart_samples(scan.bart_series.empty() ? scan.sample_shape : Shape{count});
     dimensions.push_back(coils);
     Outputs outputs(context, output_, plain_array("/samples", {coils, count}, dimensions));
-    if (output_.dry_run) return;
+    if (output_.dry_run) return count_series_on_host(context, count, shape);
 
     const Device device = context.device();
     const Range own = own_coils(context, coils);

@@ -33,7 +33,7 @@ class MriMaps final : public Job {
         context, output_,
         plain_array("/maps", shape,
                     {image[2], image[1], image[0], channels, 1, 1, 1, 1, 1, 1, 1, 1, 1, shape[0]}));
-    if (output_.dry_run) return share.count_host_memory();
+    if (output_.dry_run) return share.count_host_memory(input.encoding.solved);
 
     share.survey();
     outputs.write([&](io::ResultFile& file) {

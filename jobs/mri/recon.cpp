@@ -58,7 +58,7 @@ class MriRecon final : public Job {
     const int lanes =
         plan_coils(context, share.coils(), kernel_.most_lanes(), bytes, output_.dry_run);
     Outputs outputs(context, output_, series_array("/image", input, std::nullopt));
-    if (output_.dry_run) return share.count_host_memory();
+    if (output_.dry_run) return share.count_host_memory(input.encoding.solved);
 
     share.survey();
     GrowingResult result(context, outputs);

@@ -62,7 +62,7 @@ class MriSimulate final : public Job {
     const int lanes = plan_coils(context, coils_, nufft::most_lanes, bytes, output_.dry_run);
     Outputs outputs(context, output_,
                     plain_array("/truth", shape_, {shape_.rbegin(), shape_.rend()}));
-    if (output_.dry_run) return;
+    if (output_.dry_run) return count_series_on_host(context, count, shape_);
 
     const Device device = context.device();
     const Range own = own_coils(context, coils_);

@@ -1,5 +1,6 @@
 #include "jobs/commands.hpp"
 #include "jobs/memory_plan.hpp"
+#include "jobs/mri/coil_share.hpp"
 #include "jobs/mri/results.hpp"
 #include "jobs/mri/sampling.hpp"
 
@@ -28,7 +29,7 @@ class MriWeights final : public Job {
     dimensions.push_back(1);
     dimensions.insert(dimensions.end(), scan.bart_series.rbegin(), scan.bart_series.rend());
     Outputs outputs(context, output_, plain_array("/weights", {scan.samples()}, dimensions));
-    if (output_.dry_run) return;
+    if (output_.dry_run) return count_series_on_host(context, scan.most_samples(), {});
 
     outputs.write([&](io::ResultFile& file) {
       file.create<float>("/weights", {scan.samples()}, {{"axes", "sample"}});

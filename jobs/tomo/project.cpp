@@ -2,6 +2,7 @@
 
 #include "jobs/commands.hpp"
 #include "jobs/growing_result.hpp"
+#include "jobs/host_plan.hpp"
 #include "jobs/tomo/volume_job.hpp"
 #include "src/io/open_array.hpp"
 
@@ -55,7 +56,12 @@ class Project final : public Job {
     Outputs outputs(
         context, output_,
         tiff_.main_array(context.console, output_, "/projections", geometry.projections()));
-    if (output_.dry_run) return;
+    if (output_.dry_run) {
+      const Box own =
+          volume_box(geometry, partition.schedule.load(geometry, {})[context.world.rank()]);
+      context.host->chunks += io::ReadPlan::bytes({io::blocks_of(source, own)}, context.world);
+      return;
+    }
 
     GrowingResult result(context, outputs);
     project(context, geometry, partition, kernels, source, earlier, result);

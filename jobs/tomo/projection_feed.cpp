@@ -58,7 +58,7 @@ void ProjectionFeed::count_host_memory(const Context& context, const ScanInput& 
   const Readers readers = readers_of(input, geometry, loads);
   HostPlan& host = *context.host;
   host.chunks += io::ReadPlan::bytes(stages_of(input, readers, rank), context.world);
-  host.buffers += readers[0].passing_bytes(rank);
+  host.add_passing(readers[0].passing_bytes(rank));
   if (context.device() == Device::cpu) return;
   host.locked += readers[0].locked_bytes(rank) +
                  std::min(values_ahead(input, readers, rank).value_or(0), io::transfer_values) *

@@ -81,12 +81,17 @@ LightField open_one_picture(const io::Path& path, std::optional<Layout> layout,
   }
   format.height /= grid[0];
   format.width /= grid[1];
-  return {path.string(), grid, format,
-          layout == Layout::mosaic ? "as a mosaic" : "as a lenslet image", [=] {
+  return {path.string(),
+          grid,
+          format,
+          layout == Layout::mosaic ? "as a mosaic" : "as a lenslet image",
+          [=] {
             return [=, whole = std::make_shared<io::Image>(io::read_image(path))](Index view) {
               return cut_view(*whole, *layout, grid, view);
             };
-          }};
+          },
+          nullptr,
+          true};
 }
 
 Box box_of_view(const Shape& shape, Index number) {

@@ -28,6 +28,7 @@ struct LightField {
   std::function<ViewReader()> open;
 
   io::Source array{};  ///< where the views are one
+  bool is_one_picture = false;
 
   /// What reading those views takes from such an array.
   [[nodiscard]] io::Reads reads_of(const std::vector<Index>& views) const;

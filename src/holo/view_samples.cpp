@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "kernels/core/device.hpp"
 #include "kernels/holo/hogels.hpp"
 #include "kernels/holo/propagator.hpp"
 #include "src/io/srgb.hpp"
@@ -142,6 +143,14 @@ void ChosenViews::decode_each(const std::function<void(Index, const io::Image&)>
         "a view must not change while it is read");
     store(view, image);
   });
+}
+
+Index ChosenViews::decoding_bytes() const {
+  const io::Image& view = source_.format;
+  const Index pixels = view.height * view.width;
+  const Index as_floats = source_.array ? view.channels() * Index{sizeof(float)} : 0;
+  return pixels * (cpu_threads() * (view.pixel_bytes() + as_floats) +
+                   (source_.is_one_picture ? element_count(source_.grid) * view.pixel_bytes() : 0));
 }
 
 io::Reads ChosenViews::reads(Range channels) const {

@@ -49,6 +49,9 @@ class ChosenViews {
   [[nodiscard]] const Hogels& hogels() const { return hogels_; }
   [[nodiscard]] Index bytes(Range channels) const;
 
+  /// On the host, for the pictures that are being decoded.
+  [[nodiscard]] Index decoding_bytes() const;
+
   /// What loading takes from an array of views.
   [[nodiscard]] io::Reads reads(Range channels) const;
 

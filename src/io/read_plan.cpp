@@ -67,9 +67,10 @@ class ReadPlan::Keeper final : public ChunkKeeper {
     store_->unpack(packed);
   }
 
-  Index rehearse() {
+  Index rehearse(bool ahead) {
     for (std::size_t stage = 0; stage + 1 < starts_.size(); ++stage) {
       begin(stage);
+      if (ahead) unpack_ahead();
       for (const auto& [array, box] : reads_of(stage)) {
         for (const Index chunk : array->chunks_in(box))
           take(*array, chunk, overlap_of(array->box_of(chunk), box));
@@ -185,8 +186,9 @@ void ReadPlan::unpack_ahead() {
   keeper_->unpack_ahead();
 }
 
-Index ReadPlan::bytes(const std::vector<Reads>& stages, std::optional<Communicator> ranks) {
-  return Keeper(stages, std::move(ranks), true).rehearse();
+Index ReadPlan::bytes(const std::vector<Reads>& stages, std::optional<Communicator> ranks,
+                      bool ahead) {
+  return Keeper(stages, std::move(ranks), true).rehearse(ahead);
 }
 
 }  // namespace ff::io

@@ -45,8 +45,10 @@ class ReadPlan {
   /// Unpacks at once what the present stage needs, for reads that will come from many threads.
   void unpack_ahead();
 
-  /// The most host memory that a plan of those stages would take. It reads nothing. Collective.
-  static Index bytes(const std::vector<Reads>& stages, std::optional<Communicator> ranks);
+  /// The most host memory that a plan of those stages would take, with or without unpack_ahead. It
+  /// reads nothing. Collective.
+  static Index bytes(const std::vector<Reads>& stages, std::optional<Communicator> ranks,
+                     bool ahead = false);
 
  private:
   class Keeper;
