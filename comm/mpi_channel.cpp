@@ -1,6 +1,4 @@
 #include <climits>
-#include <cstring>
-#include <deque>
 
 #include "comm/transport.hpp"
 
@@ -15,42 +13,50 @@ class MpiChannel final : public Channel {
   }
 
   void start(Collective collective, const View<float>& values) override {
-    if (collective == Collective::sum) return start_sum(values);
+    if (collective == Collective::sum) return sum(values);
+    if (collective == Collective::sum_pieces) return sum_around_ring(values);
     const Index piece = values.size() / size_;
     ensure(piece <= INT_MAX, "a rank's piece has under 2^31 values");
-    const auto count = static_cast<int>(piece);
-    if (collective == Collective::gather_pieces) {
-      MPI_Allgather(MPI_IN_PLACE, 0, MPI_FLOAT, values.data(), count, MPI_FLOAT, ranks_);
-      return;
-    }
-    // MPI leaves the sum at the array's start.
-    MPI_Reduce_scatter_block(MPI_IN_PLACE, values.data(), count, MPI_FLOAT, MPI_SUM, ranks_);
-    std::memmove(values.data() + rank_ * piece, values.data(), piece * sizeof(float));
+    MPI_Allgather(MPI_IN_PLACE, 0, MPI_FLOAT, values.data(), static_cast<int>(piece), MPI_FLOAT,
+                  ranks_);
   }
 
-  void finish() override { wait_until(0); }
+  /// Every collective is complete when `start` returns.
+  void finish() override {}
 
  private:
-  static constexpr std::size_t most_in_flight = 4;  // each has a buffer of its size inside MPI
-
-  void start_sum(const View<float>& values) {
+  /// Open MPI's MPI_Iallreduce would go up and down a tree, whose root sends the array log2(ranks)
+  /// times. The call that blocks sends it under 2 times, or 3 unless the ranks are a power of two.
+  void sum(const View<float>& values) const {
     for (const Range piece : pieces_of({0, values.size()}, mpi_piece)) {
-      wait_until(most_in_flight - 1);
-      MPI_Iallreduce(MPI_IN_PLACE, values.data() + piece.begin, static_cast<int>(piece.size()),
-                     MPI_FLOAT, MPI_SUM, ranks_, &requests_.emplace_back());
+      MPI_Allreduce(MPI_IN_PLACE, values.data() + piece.begin, static_cast<int>(piece.size()),
+                    MPI_FLOAT, MPI_SUM, ranks_);
     }
   }
 
-  void wait_until(std::size_t in_flight) {
-    for (; requests_.size() > in_flight; requests_.pop_front()) {
-      MPI_Wait(&requests_.front(), MPI_STATUS_IGNORE);
+  /// Each piece goes from rank to rank, takes up their terms, and ends with its owner. Open MPI's
+  /// MPI_Reduce_scatter_block would sum a long array on rank 0, and deal it out from there.
+  void sum_around_ring(const View<float>& values) {
+    constexpr Index longest_message = Index{1} << 20;
+    constexpr int tag = 1;
+    const Index length = values.size() / size_;
+    const auto behind = [&](int steps) { return (rank_ + size_ - steps) % size_; };
+    received_.resize(std::min(length, longest_message));
+    for (const Range part : pieces_of({0, length}, longest_message)) {
+      const auto count = static_cast<int>(part.size());
+      const auto part_of = [&](int owner) { return values.data() + owner * length + part.begin; };
+      for (int step = 1; step < size_; ++step) {
+        MPI_Sendrecv(part_of(behind(step)), count, MPI_FLOAT, (rank_ + 1) % size_, tag,
+                     received_.data(), count, MPI_FLOAT, behind(1), tag, ranks_, MPI_STATUS_IGNORE);
+        MPI_Reduce_local(received_.data(), part_of(behind(step + 1)), count, MPI_FLOAT, MPI_SUM);
+      }
     }
   }
 
   MPI_Comm ranks_;
   int rank_ = 0;
   int size_ = 0;
-  std::deque<MPI_Request> requests_;
+  std::vector<float> received_;
 };
 
 }  // namespace

@@ -63,6 +63,21 @@ TEST_P(RanksSum, RunsOverARowOrAColumn) {
   EXPECT_EQ(download(sums), expected);
 }
 
+TEST_P(RanksSum, GivesEachRankItsPieceAndThenAll) {
+  for (const Index length : {Index{1}, (Index{1} << 20) + 3}) {
+    const auto times = [&](float factor) {
+      Values values(length * world.size());
+      for (std::size_t i = 0; i < values.size(); ++i)
+        values[i] = factor * static_cast<float>(1 + i % 1009);
+      return values;
+    };
+    const Array<float> values = upload(times(static_cast<float>(world.rank() + 1)), device());
+    world.sum_pieces(values);
+    world.gather_pieces(values);
+    EXPECT_EQ(distance(download(values), times(total)), 0);
+  }
+}
+
 TEST_P(RanksSum, JoinsThePiecesOfALongArray) {
   expect_long_sum(mpi_piece + 5);
 }
