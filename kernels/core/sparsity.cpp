@@ -1,8 +1,19 @@
 #include "kernels/core/sparsity.hpp"
 
+#include <algorithm>
+
 #include "kernels/core/elementwise.hpp"
 
 namespace ff {
+namespace {
+
+/// A power of two that takes `length` to about 1. Float32 loses the squares of values beyond 1e19
+/// or below 1e-19. Times this, all values keep theirs that are near enough to `length` to matter.
+float gain_to_one(float length) {
+  return std::ldexp(1.0F, -std::clamp(std::ilogb(length), -126, 126));
+}
+
+}  // namespace
 
 void reflect_pairs(const Voxels& voxels, const Lattice& lattice, const Reflection& reflection,
                    const View<float>& image) {
@@ -13,7 +24,7 @@ void reflect_pairs(const Voxels& voxels, const Lattice& lattice, const Reflectio
 void soft_threshold(const Voxels& voxels, const Lattice& spared, float threshold,
                     const View<float>& image) {
   for_each(image.device(), voxels.count(),
-           loops::SoftThreshold{voxels, spared, threshold, image.data()});
+           loops::SoftThreshold{voxels, spared, threshold, gain_to_one(threshold), image.data()});
 }
 
 void subtract_divergence(const Voxels& voxels, const View<const float>& image,
@@ -26,8 +37,9 @@ void subtract_divergence(const Voxels& voxels, const View<const float>& image,
 
 void add_gradient(const Voxels& voxels, const View<const float>& image, float step, float radius,
                   const View<float>& field) {
-  for_each(image.device(), voxels.count(),
-           loops::AddGradient{voxels, image.data(), step, radius, field.data()});
+  for_each(
+      image.device(), voxels.count(),
+      loops::AddGradient{voxels, image.data(), step, radius, gain_to_one(radius), field.data()});
 }
 
 }  // namespace ff

@@ -103,6 +103,7 @@ struct SoftThreshold {
   Voxels voxels;
   Lattice spared;
   float threshold;
+  float gain;  ///< on values before they are squared
   float* image;
   FF_HD void operator()(Index voxel) const {
     bool on_lattice = true;
@@ -115,9 +116,12 @@ struct SoftThreshold {
     if (on_lattice) return;
     float* const value = image + voxel * voxels.parts;
     float square = 0;
-    for (int part = 0; part < voxels.parts; ++part) square += value[part] * value[part];
+    for (int part = 0; part < voxels.parts; ++part) {
+      const float scaled = gain * value[part];
+      square += scaled * scaled;
+    }
     const float length = std::sqrt(square);
-    const float kept = length > threshold ? 1 - threshold / length : 0;
+    const float kept = length > gain * threshold ? 1 - gain * threshold / length : 0;
     for (int part = 0; part < voxels.parts; ++part) value[part] *= kept;
   }
 };
@@ -152,6 +156,7 @@ struct AddGradient {
   const float* image;
   float step;
   float radius;
+  float gain;  ///< on values before they are squared
   float* field;
   FF_HD void operator()(Index voxel) const {
     const int parts = voxels.parts;
@@ -164,11 +169,12 @@ struct AddGradient {
       for (int part = 0; part < 2 && part < parts; ++part) {
         vector[axis][part] = field[(axis * voxels.count() + voxel) * parts + part] +
                              step * (image[voxel * parts + part] - image[previous * parts + part]);
-        square += vector[axis][part] * vector[axis][part];
+        const float scaled = gain * vector[axis][part];
+        square += scaled * scaled;
       }
     }
     const float length = std::sqrt(square);
-    const float kept = length > radius ? radius / length : 1;
+    const float kept = length > gain * radius ? gain * radius / length : 1;
     for (int axis = 0; axis < 3; ++axis) {
       for (int part = 0; part < 2 && part < parts; ++part) {
         field[(axis * voxels.count() + voxel) * parts + part] = kept * vector[axis][part];

@@ -112,6 +112,25 @@ TEST_P(NormalSolvers, WaveletsAreOrthonormalForAnySize) {
   }
 }
 
+TEST_P(NormalSolvers, PenaltiesShrinkAlikeAtAnyMagnitude) {
+  const Voxels voxels{{3, 9, 20}, 2};
+  const auto shrunk_at = [&](Penalty&& penalty, float magnitude) {
+    Values image = noise(voxels.count() * voxels.parts, 3);
+    for (float& value : image) value *= magnitude;
+    image = shrunk(penalty, 0.1F * magnitude, image);
+    for (float& value : image) value /= magnitude;
+    return image;
+  };
+  for (const float magnitude : {1e-30F, 1e30F}) {
+    EXPECT_LT(distance(shrunk_at(TotalVariation(voxels, device()), magnitude),
+                       shrunk_at(TotalVariation(voxels, device()), 1)),
+              1e-5);
+    EXPECT_LT(distance(shrunk_at(WaveletSparsity(voxels, false, 0), magnitude),
+                       shrunk_at(WaveletSparsity(voxels, false, 0), 1)),
+              1e-5);
+  }
+}
+
 TEST_P(NormalSolvers, AWaveletOfDaubechiesShrinksByTheWeight) {
   const double root = std::sqrt(3.0);
   const std::array taps{1 - root, root - 3, 3 + root, -1 - root};
