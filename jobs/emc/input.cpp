@@ -106,6 +106,20 @@ std::vector<float> fitted_start(emc::Volumes start, const EmcInput& input, doubl
   return values;
 }
 
+/// The Poisson model takes a scale for a fluence relative to the start model's, so scales in
+/// another unit would make all frames choose the dimmest or the brightest slices. Those whose mean
+/// is near 1 stay as they are, as in Dragonfly.
+void remove_unit_of_scales(const Console& console, const std::string& name, EmcInput& input) {
+  const auto used = static_cast<double>(input.frames.used());
+  double mean = 0;
+  for (const emc::FrameGroup& group : input.frames.groups) {
+    for (const emc::FrameFacts& frame : group.facts) mean += input.scales[frame.number] / used;
+  }
+  if (mean >= 0.5 && mean <= 2) return;
+  console.warn("the scales in {} have a mean of {:.4g}, and are divided by it", name, mean);
+  for (double& scale : input.scales) scale /= mean;
+}
+
 void report(const Console& console, const EmcInput& input, const std::vector<Detector>& detectors) {
   std::set<std::string> said;
   for (const Detector& detector : detectors) {
@@ -154,6 +168,7 @@ EmcInput::EmcInput(const Console& console, EmcSettings& settings,
       load_frames(files, detectors, wanted_frames(total, settings.blacklist, *settings.selection),
                   !gaussian, ranks);
   if (!settings.scale.empty()) scales = read_scales(settings.scale, frames);
+  if (!scales.empty() && !gaussian) remove_unit_of_scales(console, settings.scale, *this);
   report(console, *this, detectors);
 }
 
