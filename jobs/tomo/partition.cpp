@@ -33,9 +33,8 @@ Partition Partition::plan(const Context& context, const Geometry& geometry, Spli
   check_memory(
       context,
       [&](int count) {
-        return (count == ranks ? schedule
-                               : Schedule::choose(geometry, footprint, split, count, room))
-            .plans(geometry, footprint);
+        return (count == ranks ? schedule : Schedule::leanest(geometry, footprint, split, count))
+            .plans(geometry, footprint, room);
       },
       dry_run);
   if (dry_run && footprint.input != nullptr) {

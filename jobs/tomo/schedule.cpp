@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <map>
 
 namespace ff::jobs {
 
@@ -26,6 +27,15 @@ std::vector<Index> needs_of(const Geometry& geometry, const Footprint& footprint
   const bool reads_ahead = reader && (in_passes || schedule.view_pieces > 1) &&
                            ProjectionFeed::reads_ahead(*footprint.input);
 
+  // A projector's size takes a walk through all views to find, and most slabs are alike.
+  std::map<std::pair<Index, Index>, Index> projector_sizes;
+  const auto projector_bytes = [&](const Share& share) {
+    const auto [known, is_new] =
+        projector_sizes.try_emplace({share.rows.size(), share.slices.size()});
+    if (is_new) known->second = Projector::bytes(geometry, share, footprint.projector, task);
+    return known->second;
+  };
+
   std::vector<Index> needs;
   for (int rank = 0; rank < std::ssize(load); rank += schedule.grid.columns) {
     const Share& share = load[rank];
@@ -44,11 +54,20 @@ std::vector<Index> needs_of(const Geometry& geometry, const Footprint& footprint
     // Reading comes first, and needs none of the rest.
     const Index working =
         std::max(reader ? reader->bytes(rank) : 0,
-                 (footprint.filtering ? footprint.filtering(share) : 0) +
-                     Projector::bytes(geometry, share, footprint.projector, task));
+                 (footprint.filtering ? footprint.filtering(share) : 0) + projector_bytes(share));
     needs.push_back(values * Index{sizeof(float)} + working);
   }
   return needs;
+}
+
+/// A few passes, evenly spread from the first to the last. There may be thousands, and these show
+/// quickly that a schedule does not fit.
+std::vector<Range> sample_of(std::vector<Range> passes) {
+  constexpr std::size_t gaps = 4;
+  if (passes.size() <= gaps + 1) return passes;
+  std::vector<Range> sample;
+  for (std::size_t i = 0; i <= gaps; ++i) sample.push_back(passes[i * (passes.size() - 1) / gaps]);
+  return sample;
 }
 
 class ScheduleSearch {
@@ -60,7 +79,7 @@ class ScheduleSearch {
     for (const GridShape grid : grids_) {
       if (fits(roomiest(grid), room)) return roomiest(grid);
     }
-    if (!footprint_.streams) return std::nullopt;
+    if (!footprint_.streams || sampled_need(leanest()) > room) return std::nullopt;
     std::optional<Schedule> best;
     double least_cost = INFINITY;
     for (const GridShape grid : grids_) {
@@ -84,10 +103,14 @@ class ScheduleSearch {
     std::vector<Schedule> all;
     for (const GridShape grid : grids_) {
       all.push_back(roomiest(grid));
-      if (footprint_.streams) all.push_back({footprint_.task, grid, 1, most_pieces(grid)});
+      if (!footprint_.streams) continue;
+      all.push_back({footprint_.task, grid, 1, 1});
+      if (most_pieces(grid) > 1) all.push_back({footprint_.task, grid, 1, most_pieces(grid)});
     }
-    return std::ranges::min(all, {},
-                            [&](const Schedule& one) { return need(one, {0, one.length}); });
+    std::vector<Index> needs(all.size());
+    std::ranges::transform(all, needs.begin(),
+                           [&](const Schedule& one) { return sampled_need(one); });
+    return all[std::ranges::min_element(needs) - needs.begin()];
   }
 
  private:
@@ -95,8 +118,16 @@ class ScheduleSearch {
     return std::ranges::max(needs_of(geometry_, footprint_, schedule, pass));
   }
 
+  [[nodiscard]] Index sampled_need(const Schedule& schedule) const {
+    Index most = 0;
+    for (const Range pass : sample_of(schedule.passes(geometry_)))
+      most = std::max(most, need(schedule, pass));
+    return most;
+  }
+
   [[nodiscard]] bool fits(const Schedule& schedule, Index room) const {
-    return std::ranges::all_of(schedule.passes(geometry_),
+    return sampled_need(schedule) <= room &&
+           std::ranges::all_of(schedule.passes(geometry_),
                                [&](Range pass) { return need(schedule, pass) <= room; });
   }
 
@@ -166,6 +197,12 @@ Schedule Schedule::choose(const Geometry& geometry, const Footprint& footprint, 
   return search.leanest();
 }
 
+Schedule Schedule::leanest(const Geometry& geometry, const Footprint& footprint, Split split,
+                           int ranks) {
+  return ScheduleSearch(geometry, footprint, grids_for(geometry, footprint.task, split, ranks))
+      .leanest();
+}
+
 std::vector<Range> Schedule::passes(const Geometry& geometry) const {
   return pieces_of({0, result_length(geometry, task)}, length);
 }
@@ -182,13 +219,19 @@ Load Schedule::load(const Geometry& geometry, Range pass, std::optional<Range> p
   return Decomposition(geometry, task, grid, portion).shares();
 }
 
-std::vector<RankPlan> Schedule::plans(const Geometry& geometry, const Footprint& footprint) const {
+std::vector<RankPlan> Schedule::plans(const Geometry& geometry, const Footprint& footprint,
+                                      Index room) const {
   const std::vector<Range> all = passes(geometry);
   std::vector<Index> most(grid.rows);
-  for (const Range pass : all) {
-    std::ranges::transform(most, needs_of(geometry, footprint, *this, pass), most.begin(),
-                           std::ranges::max);
-  }
+  const auto take_in = [&](const std::vector<Range>& some) {
+    for (const Range pass : some) {
+      std::ranges::transform(most, needs_of(geometry, footprint, *this, pass), most.begin(),
+                             std::ranges::max);
+    }
+  };
+  const std::vector<Range> sample = sample_of(all);
+  take_in(sample);
+  if (sample.size() < all.size() && std::ranges::max(most) <= room) take_in(all);
   const Index loads = std::ssize(all) * std::ssize(pieces(geometry));
   std::vector<RankPlan> result;
   for (const Share& share : load(geometry, all[0])) {

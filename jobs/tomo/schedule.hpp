@@ -31,6 +31,10 @@ struct Schedule {
   static Schedule choose(const tomo::Geometry& geometry, const Footprint& footprint,
                          tomo::Split split, int ranks, Index room);
 
+  /// The one that needs the least memory. It takes no search.
+  static Schedule leanest(const tomo::Geometry& geometry, const Footprint& footprint,
+                          tomo::Split split, int ranks);
+
   /// The most slices in a part.
   static Index part_length(Device device) { return 2 * tomo::planes_per_pass(device); }
 
@@ -42,8 +46,10 @@ struct Schedule {
   /// With the first piece, unless another is given.
   [[nodiscard]] Load load(const tomo::Geometry& geometry, Range pass,
                           std::optional<Range> piece = {}) const;
+
+  /// The most that any pass needs. Once a few passes need more than `room`, the rest are left out.
   [[nodiscard]] std::vector<RankPlan> plans(const tomo::Geometry& geometry,
-                                            const Footprint& footprint) const;
+                                            const Footprint& footprint, Index room) const;
 };
 
 }  // namespace ff::jobs

@@ -1,5 +1,7 @@
 #include "src/tomo/decomposition.hpp"
 
+#include <optional>
+
 #include "src/tomo/about_z.hpp"
 #include "src/tomo/ray_geometry.hpp"
 
@@ -30,8 +32,13 @@ Range rows_beyond(Range earlier, Range rows) {
 
 std::vector<Share> slab_shares(const Geometry& geometry, Task task, int slabs, Range slices) {
   const bool partial = slabs_add_up(geometry, task);
-  const Range rows =
-      task == Task::project ? Range{0, geometry.rows} : rows_touching(geometry, slices);
+  // Finding rows takes a walk through all views, and a plan asks for thousands of slabs.
+  const std::optional<RowMap> map =
+      is_about_z(geometry) ? std::optional(RowMap(geometry)) : std::nullopt;
+  const auto rows_of = [&](Range some) {
+    return map ? map->rows_touching(some) : rows_touching(geometry, some);
+  };
+  const Range rows = task == Task::project ? Range{0, geometry.rows} : rows_of(slices);
   std::vector<Share> shares(slabs, {{}, rows, slices});
   for (int slab = 0; slab < slabs; ++slab) {
     Share& share = shares[slab];
@@ -41,10 +48,12 @@ std::vector<Share> slab_shares(const Geometry& geometry, Task task, int slabs, R
       if (slab > 0) share.new_rows = {rows.begin, rows.begin};
     } else if (task == Task::project) {
       share.rows = share.new_rows = share_of(rows, slabs, slab);
-      share.slices = RowMap(geometry).slices_touching(share.rows);
+      share.slices = map->slices_touching(share.rows);
+    } else if (share.slices.empty()) {
+      share.rows = share.new_rows = {};
     } else {
-      share.rows = rows_touching(geometry, share.slices);
-      share.new_rows = rows_beyond(rows_touching(geometry, {0, share.slices.begin}), share.rows);
+      share.rows = slabs == 1 ? rows : rows_of(share.slices);
+      share.new_rows = rows_beyond(rows_of({0, share.slices.begin}), share.rows);
     }
   }
   return shares;

@@ -56,6 +56,18 @@ TEST_F(Limits, OfTomography) {
                    "big.h5:/a is 2147483648");
 }
 
+TEST_F(Limits, OfAVolumeOfWhichNoSliceFits) {
+  const Words job{"tomo",           "recon", "in.h5", "--shape", "16384,16384,16384",
+                  "--memory-limit", "3GB"};
+  for (const Words& beam :
+       {Words{}, Words{"--source-distance", "1e6", "--detector-distance", "9"}}) {
+    simulate(Words{"tomo", "simulate", "--shape", "2,12,12", "--views", "900", "--overwrite"} +
+             beam);
+    for (const Words& options : {Words{}, Words{"--dry-run"}, Words{"--method", "sirt"}})
+      expect_refused(job + options, "No number of ranks would do");
+  }
+}
+
 TEST_F(Limits, OfMri) {
   simulate({"mri", "simulate", "--shape", "8,8", "--coils", "2"});
   claim({2, many}, *io::complex_type("r", "i"));
