@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <thread>
+#include <tuple>
 
 #include "comm/transport.hpp"
 #include "comm/watchdog.hpp"
@@ -12,12 +13,19 @@ namespace {
 
 using ff::check;
 
+/// NCCL's codes say little, so this adds the last warning that it has noted.
+std::runtime_error nccl_error(ncclResult_t status, const char* action) {
+  const std::string detail = ncclGetLastError(nullptr);
+  return std::runtime_error(
+      std::string("NCCL failed while ") + action + ": " + ncclGetErrorString(status) + ".\n" +
+      (detail.empty() ? "" : "It says: " + detail + "\n") +
+      "Another rank may have died, the network may be unreachable, or the GPU's memory may be "
+      "full.\nNCCL_DEBUG=WARN shows more. Go on with --resume, and with a --memory-limit if memory "
+      "ran out.");
+}
+
 void check(ncclResult_t status, const char* action) {
-  if (status == ncclSuccess) return;
-  throw std::runtime_error(std::string("NCCL failed while ") + action + ": " +
-                           ncclGetErrorString(status) +
-                           ".\nAnother rank may have died: NCCL_DEBUG=WARN shows the cause. "
-                           "Go on with --resume.");
+  if (status != ncclSuccess) throw nccl_error(status, action);
 }
 
 /// Sums run on a stream of their own, beside the kernels that compute the next part.
@@ -29,7 +37,7 @@ class NcclChannel final : public Channel {
     ncclUniqueId id{};
     if (rank_ == 0) check(ncclGetUniqueId(&id), "starting");
     MPI_Bcast(&id, sizeof id, MPI_BYTE, 0, ranks);
-    check(ncclCommInitRank(&nccl_, size_, id, rank_), "connecting the GPUs");
+    complete(ncclCommInitRank(&nccl_, size_, id, rank_), "connecting the GPUs");
 
     // At the highest priority a sum gets the next free multiprocessors, not the last.
     int lowest = 0;
@@ -57,11 +65,12 @@ class NcclChannel final : public Channel {
     const Index piece = values.size() / size_;
     float* const own = all + rank_ * piece;
     if (collective == Collective::sum) {
-      check(ncclAllReduce(all, all, values.size(), ncclFloat, ncclSum, nccl_, stream_), "summing");
+      complete(ncclAllReduce(all, all, values.size(), ncclFloat, ncclSum, nccl_, stream_),
+               "summing");
     } else if (collective == Collective::sum_pieces) {
-      check(ncclReduceScatter(all, own, piece, ncclFloat, ncclSum, nccl_, stream_), "summing");
+      complete(ncclReduceScatter(all, own, piece, ncclFloat, ncclSum, nccl_, stream_), "summing");
     } else {
-      check(ncclAllGather(own, all, piece, ncclFloat, nccl_, stream_), "gathering");
+      complete(ncclAllGather(own, all, piece, ncclFloat, nccl_, stream_), "gathering");
     }
   }
 
@@ -70,16 +79,30 @@ class NcclChannel final : public Channel {
   void finish() override {
     cudaError_t status = cudaStreamQuery(stream_);
     for (; status == cudaErrorNotReady; status = cudaStreamQuery(stream_)) {
-      ncclResult_t failure = ncclSuccess;
-      check(ncclCommGetAsyncError(nccl_, &failure), "summing");
-      if (failure != ncclSuccess) ncclCommAbort(nccl_);  // ends the kernel that waits
-      check(failure, "summing");
+      std::ignore = is_busy("summing");
       std::this_thread::yield();
     }
     check(status, "summing");
   }
 
  private:
+  /// Whether NCCL is still at work on the last call. Throws where it has failed in the background.
+  [[nodiscard]] bool is_busy(const char* action) const {
+    ncclResult_t state = ncclSuccess;
+    check(ncclCommGetAsyncError(nccl_, &state), action);
+    if (state == ncclSuccess || state == ncclInProgress) return state == ncclInProgress;
+    const std::runtime_error error = nccl_error(state, action);
+    ncclCommAbort(nccl_);  // ends the kernel that waits
+    throw std::runtime_error(error);
+  }
+
+  /// With NCCL_COMM_BLOCKING=0 in the environment, a call returns before it has queued its work,
+  /// and no other may be made until it has.
+  void complete(ncclResult_t status, const char* action) const {
+    if (status != ncclInProgress) check(status, action);
+    while (is_busy(action)) std::this_thread::yield();
+  }
+
   int rank_ = 0;
   int size_ = 0;
   ncclComm_t nccl_ = nullptr;
