@@ -71,8 +71,14 @@ __global__ void __launch_bounds__(cell_threads)
 }  // namespace
 
 void compress_to_cells(Cuda, const loops::Compress& all, const int* shell_order, Index states) {
-  const dim3 blocks(states, ceil_div(all.pixel_count, cell_threads * pixels_per_thread));
-  launch(add_to_cells, {blocks, cell_threads, 0}, all, shell_order);
+  constexpr Index block_pixels = Index{cell_threads} * pixels_per_thread;
+  constexpr Index most_blocks_along_y = 65535;
+  for (const Range places : pieces_of({0, all.pixel_count}, most_blocks_along_y * block_pixels)) {
+    loops::Compress some = all;
+    some.pixel_count = static_cast<int>(places.size());  // of the shell order, which numbers them
+    launch(add_to_cells, {dim3(states, ceil_div(places.size(), block_pixels)), cell_threads, 0},
+           some, shell_order + places.begin);
+  }
 }
 
 }  // namespace emc
