@@ -1,8 +1,10 @@
 add_library(fourfold_kernels STATIC
   core/background_copy.cpp
+  core/control_group.cpp
   core/device.cpp
   core/ellipsoids.cpp
   core/fft.cpp
+  core/gpu_limits.cpp
   core/matrix.cpp
   core/memory.cpp
   core/rounded_matrix.cpp
@@ -63,6 +65,7 @@ if(FOURFOLD_WITH_CUDA)
     core/elementwise.cu
     core/ellipsoids.cu
     core/fft.cu
+    core/launch.cu
     core/matrix.cu
     core/memory.cu
     core/sort.cu

@@ -1,9 +1,14 @@
 #include "kernels/core/background_copy.hpp"
 
+#include <unistd.h>
+
 namespace ff {
 namespace {
 
-constexpr Index page = 4096;
+/// 4 kB on x86, and often 64 kB on Arm.
+Index page_bytes() {
+  return sysconf(_SC_PAGESIZE);
+}
 
 std::shared_ptr<void> lock_pages(Cpu, void*, Index) {
   return nullptr;
@@ -18,8 +23,10 @@ void copy_aside(Cpu, const void* from, void* to, Index bytes) {
 
 }  // namespace
 
-HostBuffer::HostBuffer(Index bytes, Device partner) : memory_({bytes + 2 * page}, Device::cpu) {
+HostBuffer::HostBuffer(Index bytes, Device partner)
+    : memory_({bytes + 2 * page_bytes()}, Device::cpu) {
   // Locks cover whole pages, so a buffer shares none with its neighbours.
+  const Index page = page_bytes();
   const auto skipped = static_cast<Index>(-reinterpret_cast<std::uintptr_t>(memory_.data()) % page);
   pages_ = memory_.part(Range{0, (bytes / page + 1) * page}.shifted(skipped));
   lock_ = dispatch(partner,

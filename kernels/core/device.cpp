@@ -5,9 +5,10 @@
 #include <sys/resource.h>
 
 #include <cstdlib>
-#include <filesystem>
 #include <fstream>
 #include <limits>
+
+#include "kernels/core/control_group.hpp"
 
 namespace ff {
 namespace {
@@ -35,28 +36,11 @@ Index node_memory() {
   return unlimited;
 }
 
-/// SLURM and containers set their limit on this process's control group or on one above it.
-Index control_group_memory() {
-  Index limit = unlimited;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    if (!line.starts_with("0::/")) continue;
-    for (std::filesystem::path group = line.substr(4);; group = group.parent_path()) {
-      Index bytes = 0;
-      if (std::ifstream("/sys/fs/cgroup" / group / "memory.max") >> bytes) {
-        limit = std::min(limit, bytes);
-      }
-      if (group.empty()) break;
-    }
-  }
-  return limit;
-}
-
 Index free_memory(Cpu) {
   rlimit address_space{};
   getrlimit(RLIMIT_AS, &address_space);
   const auto own_limit = static_cast<Index>(std::min<rlim_t>(address_space.rlim_cur, unlimited));
-  return std::min({node_memory(), control_group_memory(), own_limit});
+  return std::min({node_memory(), control_group_memory().value_or(unlimited), own_limit});
 }
 
 }  // namespace

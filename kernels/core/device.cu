@@ -1,8 +1,10 @@
 #include "kernels/core/device.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "kernels/core/cuda.hpp"
+#include "kernels/core/gpu_limits.hpp"
 
 namespace ff {
 namespace {
@@ -27,6 +29,12 @@ cudaStream_t compute_stream() {
 int gpu_attribute(cudaDeviceAttr attribute) {
   int value = 0;
   check(cudaDeviceGetAttribute(&value, attribute, gpu_number), "asking for the GPU's limits");
+  const GpuLimits& limits = gpu_limits();
+  if (attribute == cudaDevAttrMaxSharedMemoryPerBlockOptin)
+    return std::min(value, limits.block_shared_bytes);
+  if (attribute == cudaDevAttrMaxSharedMemoryPerMultiprocessor)
+    return std::min(value, limits.multiprocessor_shared_bytes);
+  if (attribute == cudaDevAttrMultiProcessorCount) return std::min(value, limits.multiprocessors);
   return value;
 }
 

@@ -15,13 +15,14 @@ struct Launch {
   int shared_bytes;
 };
 
+/// Lets a kernel have that many bytes beside its own shared variables.
+void reserve_shared_memory(const void* kernel, int bytes);
+
 /// Queues a kernel. It may take all the shared memory that the GPU allows a block.
 template <class... Arguments>
 void launch(void (*kernel)(Arguments...), Launch size,
             std::type_identity_t<Arguments>... arguments) {
-  check(cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel),
-                             cudaFuncAttributeMaxDynamicSharedMemorySize, size.shared_bytes),
-        "reserving shared memory");
+  reserve_shared_memory(reinterpret_cast<const void*>(kernel), size.shared_bytes);
   kernel<<<size.blocks, size.threads, size.shared_bytes, compute_stream()>>>(arguments...);
   check(cudaGetLastError(), "launching a kernel");
 }
