@@ -1,5 +1,6 @@
 add_library(fourfold_comm STATIC
   binding.cpp
+  binding_faults.cpp
   communicator.cpp
   launcher.cpp
   libraries.cpp
@@ -7,6 +8,7 @@ add_library(fourfold_comm STATIC
   mpi_transport.cpp
   redistribute.cpp
   session.cpp
+  sum_reserve.cpp
   time_account.cpp
   turns.cpp
   watchdog.cpp)

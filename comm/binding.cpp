@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "comm/binding_faults.hpp"
 #include "comm/watchdog.hpp"
 #include "kernels/core/device.hpp"
 
@@ -44,14 +45,9 @@ std::vector<Placement> gather_placements(const Communicator& ranks, const Placem
   return all;
 }
 
-/// NCCL refuses two ranks on one GPU unless it takes them for different hosts; then it joins them
+/// NCCL refuses two ranks on one card unless it takes them for different hosts; then it joins them
 /// by sockets.
 void let_nccl_share(const std::vector<Placement>& ranks, int own_rank) {
-  const auto sharing = [&](const Placement& one) {
-    return std::count_if(ranks.begin(), ranks.end(),
-                         [&](const Placement& other) { return one.shares_memory_with(other); }) > 1;
-  };
-  if (std::none_of(ranks.begin(), ranks.end(), sharing)) return;
   setenv("NCCL_HOSTID", fmt::format("fourfold-rank-{}", own_rank).c_str(), 1);
   const auto here = [&](const Placement& other) { return other.host == ranks[0].host; };
   if (std::all_of(ranks.begin(), ranks.end(), here)) setenv("NCCL_SOCKET_IFNAME", "lo", 0);
@@ -103,8 +99,14 @@ Binding bind_devices(const Communicator& ranks, std::optional<Device> request, b
         "rank {} on node {} has no GPU ({}).\nGive every rank a GPU, or use --device cpu.", rank,
         without->host, ranks.gather_all(census.why_none)[rank]));
   }
-  if (any_gpu && !share_gpus) refuse_shared_gpus(binding.ranks);
-  if (any_gpu && share_gpus) let_nccl_share(binding.ranks, ranks.rank());
+  if (!any_gpu) return binding;
+  const std::vector<std::string> buses = ranks.gather_all(gpu_bus());
+  if (!share_gpus) {
+    refuse_sliced_cards(binding.ranks, buses);
+    refuse_shared_gpus(binding.ranks);
+  } else if (share_a_card(binding.ranks, buses)) {
+    let_nccl_share(binding.ranks, ranks.rank());
+  }
   return binding;
 }
 

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "comm/binding_faults.hpp"
 #include "comm/launcher.hpp"
 #include "jobs/program.hpp"
 
@@ -44,7 +45,11 @@ void advise_on_slurm(const Context& context) {
 
 }  // namespace
 
-void report_launch(const Context& context) {
+void report_launch(const Context& context, bool computes) {
+  if (const std::optional<BindingFault> fault = find_fault(context.world, context.binding)) {
+    if (fault->bars_work && computes) throw InputError(fault->text);
+    context.console.warn("{}", fault->text);
+  }
   const std::vector<Placement>& ranks = context.binding.ranks;
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
     context.console.note("rank {} on {}: {}", rank, ranks[rank].host, describe(ranks[rank]));

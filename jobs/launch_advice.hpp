@@ -5,7 +5,9 @@
 
 namespace ff::jobs {
 
-/// Lists where each rank runs, and points out launches that waste cores or GPUs.
-void report_launch(const Context& context);
+/// Lists where each rank runs, and points out launches that waste cores or GPUs. Throws
+/// InputError where the devices will not do; a command that computes nothing only gets a warning.
+/// Collective.
+void report_launch(const Context& context, bool computes);
 
 }  // namespace ff::jobs

@@ -4,6 +4,7 @@
 #include <regex>
 
 #include "comm/partition.hpp"
+#include "comm/sum_reserve.hpp"
 #include "jobs/host_plan.hpp"
 #include "kernels/core/device.hpp"
 #include "src/io/text_table.hpp"
@@ -60,7 +61,7 @@ void check_memory(const Context& context, const Planner& planner, bool dry_run) 
     ++neighbours;
   }
   const auto largest = std::ranges::max_element(plans, {}, &RankPlan::bytes);
-  const Index available = free_memory(context.device());
+  const Index available = free_for_arrays(context.binding, context.world.rank());
   const Index room = memory_per_rank(context);
   std::string finding;
   if (context.memory_limit && largest->bytes > *context.memory_limit) {
@@ -68,14 +69,16 @@ void check_memory(const Context& context, const Planner& planner, bool dry_run) 
                           largest - plans.begin(), describe_bytes(largest->bytes), largest->share,
                           describe_bytes(*context.memory_limit));
   } else if (needed > available) {
-    finding =
-        fmt::format("{} on node {} has {} free, and its {} rank(s) need {}, the largest for {}",
-                    own.gpu >= 0 ? fmt::format("GPU {}", own.gpu) : "the host", own.host,
-                    describe_bytes(available), neighbours, describe_bytes(needed), largest->share);
+    finding = fmt::format(
+        "{} on node {} has {} free for arrays, and its {} rank(s) need {}, the largest for {}",
+        own.gpu >= 0 ? fmt::format("GPU {}", own.gpu) : "the host", own.host,
+        describe_bytes(available), neighbours, describe_bytes(needed), largest->share);
   }
   if (!finding.empty()) {
-    throw InputError(fmt::format("the job does not fit in memory: {}.\n{}", finding,
-                                 advice_on_ranks(planner, context.world.size(), room)));
+    const Index spare = free_with_more_ranks(context.binding, context.world.rank()) / neighbours;
+    throw InputError(
+        fmt::format("the job does not fit in memory: {}.\n{}", finding,
+                    advice_on_ranks(planner, context.world.size(), std::min(room, spare))));
   }
   context.host->settle(plans[context.world.rank()].bytes, dry_run);
   context.world.barrier();  // no rank allocates before all have measured
@@ -114,7 +117,7 @@ std::optional<Index> parse_bytes(const std::string& text, const std::string& lab
 Index memory_per_rank(const Context& context) {
   const std::vector<Placement>& ranks = context.binding.ranks;
   const Placement& own = ranks.at(context.world.rank());
-  const Index share = free_memory(context.device()) /
+  const Index share = free_for_arrays(context.binding, context.world.rank()) /
                       std::count_if(ranks.begin(), ranks.end(), [&](const Placement& other) {
                         return own.shares_memory_with(other);
                       });

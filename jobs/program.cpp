@@ -205,7 +205,7 @@ void run_program(const Texts& arguments) {
   if (file) file->apply(invocation.options());
   if (const auto help = invocation.parse(rest)) return console.answer("{}", *help);
   const Context context = invocation.bind();
-  report_launch(context);
+  report_launch(context, command->name != "info");
   io::input_log().warn = [console,
                           said = std::set<std::string>()](const std::string& text) mutable {
     if (said.insert(text).second) console.warn("{}", text);

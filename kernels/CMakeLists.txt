@@ -4,6 +4,7 @@ add_library(fourfold_kernels STATIC
   core/device.cpp
   core/ellipsoids.cpp
   core/fft.cpp
+  core/gpu_checks.cpp
   core/gpu_limits.cpp
   core/matrix.cpp
   core/memory.cpp
@@ -65,6 +66,7 @@ if(FOURFOLD_WITH_CUDA)
     core/elementwise.cu
     core/ellipsoids.cu
     core/fft.cu
+    core/gpu_checks.cu
     core/launch.cu
     core/matrix.cu
     core/memory.cu

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "kernels/core/cuda.hpp"
+#include "kernels/core/gpu_checks.hpp"
 #include "kernels/core/gpu_limits.hpp"
 
 namespace ff {
@@ -40,6 +41,7 @@ int gpu_attribute(cudaDeviceAttr attribute) {
 
 GpuCensus count_gpus(Cuda) {
   setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", 0);  // number the GPUs as SLURM and nvidia-smi do
+  if (std::string failure = cuda_failure(Cuda{}); !failure.empty()) return {0, std::move(failure)};
   int driver = 0;
   if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return {0, "no NVIDIA driver"};
   int count = 0;

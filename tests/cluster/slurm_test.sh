@@ -165,9 +165,10 @@ launch() {
 # shellcheck disable=SC2016 # the batch shell expands $FOURFOLD
 mistaken_launches_get_advice() {
   local dry=(fourfold.sbatch "$job_file" --dry-run --overwrite)
-  launch 0 "rank 1 on" --gpus-per-node=2 "${dry[@]}"
+  launch 2 "was given GPUs" --gpus-per-node=2 "${dry[@]}"
+  launch 0 "rank 1 on" --gpus-per-node=2 "${dry[@]}" --device cpu
   says launch.log "add --ntasks-per-node=2"
-  launch 0 "--gpus-per-task can hide" -n 2 --gpus-per-task=1 "${dry[@]}"
+  launch 0 "--gpus-per-task can hide" -n 2 --gpus-per-task=1 "${dry[@]}" --device cpu
   launch 2 "missing.toml" -n 2 fourfold.sbatch missing.toml
   FOURFOLD=absent launch 2 "export FOURFOLD" "${dry[@]}"
   launch 2 "Use srun --mpi=pmix" -n 2 --wrap 'srun --mpi=none "$FOURFOLD" info'
