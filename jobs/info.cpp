@@ -32,6 +32,23 @@ void describe_hdf5(const io::Hdf5File& file, const Console& console) {
   }
 }
 
+/// Returns whether the file has several, so that one must be named.
+bool list_named_arrays(const io::Path& file, const Console& console) {
+  const std::vector<io::NamedArray> arrays = io::named_arrays(file);
+  if (arrays.size() < 2) return false;
+  console.answer("{0}: {1} arrays; name one as {0}:/name", file.string(), arrays.size());
+  for (const io::NamedArray& entry : arrays) {
+    try {
+      const io::Source array = entry.open();
+      console.answer("  {}: {} {}", entry.name, io::describe(array->shape()), array->info().type);
+    } catch (const InputError& error) {
+      const std::string_view text = error.what();
+      console.answer("  {}: cannot be read: {}", entry.name, text.substr(0, text.find(".\n")));
+    }
+  }
+  return true;
+}
+
 void describe_mri_scan(const std::string& name, const Console& console) {
   const mri::Scan scan = mri::open_scan(name);
   console.answer("{}", describe(scan));
@@ -74,6 +91,7 @@ void describe_file(const std::string& name, const Console& console) {
   const bool hdf5 = io::is_hdf5(parts.file);
   const bool result = hdf5 && io::Hdf5File(parts.file).attribute("/", "job");
   if (parts.dataset.empty() && describe_emc_file(parts.file, console) && !hdf5) return;
+  if (parts.dataset.empty() && list_named_arrays(parts.file, console)) return;
   if (hdf5 && parts.dataset.empty() && mri::holds_scan(parts.file) && !result) {
     return describe_mri_scan(name, console);
   }

@@ -4,11 +4,13 @@
 #include <fmt/ranges.h>
 #include <toml++/toml.h>
 
+#include <cctype>
 #include <set>
 #include <sstream>
 
 #include "jobs/spelling.hpp"
 #include "src/io/array_source.hpp"
+#include "src/io/home_folder.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -28,16 +30,52 @@ bool append_texts(const toml::node& node, Texts& texts) {
   return texts.size() > before;
 }
 
+std::string toml_string(const std::string& text) {
+  const toml::value<std::string> value(text);
+  std::ostringstream quoted;
+  quoted << toml::toml_formatter(value, toml::format_flags::allow_unicode_strings);
+  return quoted.str();
+}
+
+constexpr std::string_view file_scheme = "file://";
+
+/// TOML holds only UTF-8, so any other path becomes a URL, with its bytes as %XX.
+std::string toml_path(const std::string& path) {
+  std::string quoted = toml_string(path);
+  try {
+    if (toml::parse("path = " + quoted)["path"] == path) return quoted;
+  } catch (const toml::parse_error&) {  // NOLINT(bugprone-empty-catch): it needs the URL too
+  }
+  std::string url(file_scheme);
+  for (const unsigned char byte : path) {
+    url += byte > '~' || byte == '%' ? fmt::format("%{:02X}", byte)
+                                     : std::string(1, static_cast<char>(byte));
+  }
+  return toml_string(url);
+}
+
+/// The path that a job file's text stands for, from that file's folder.
+std::filesystem::path path_meant_by(const std::string& text) {
+  if (!text.starts_with(file_scheme)) return io::with_home_folder(text);
+  std::string path;
+  for (std::size_t at = file_scheme.size(); at < text.size(); ++at) {
+    const std::string digits = text.substr(at + 1, 2);
+    const bool escaped =
+        text[at] == '%' && digits.size() == 2 &&
+        std::ranges::all_of(digits, [](unsigned char digit) { return std::isxdigit(digit) != 0; });
+    path += escaped ? static_cast<char>(std::stoi(digits, nullptr, 16)) : text[at];
+    if (escaped) at += digits.size();
+  }
+  return path;
+}
+
 struct TomlText {
   bool is_path;
 
   std::string operator()(std::monostate) const { return ""; }
 
   std::string operator()(const std::string& text) const {
-    const toml::value<std::string> value(is_path ? std::filesystem::absolute(text).string() : text);
-    std::ostringstream quoted;
-    quoted << toml::toml_formatter(value, toml::format_flags::allow_unicode_strings);
-    return quoted.str();
+    return is_path ? toml_path(std::filesystem::absolute(text)) : toml_string(text);
   }
 
   template <class T>
@@ -105,7 +143,7 @@ void JobFile::apply(const Options& options) const {
     }
     Texts texts = setting.second;
     for (std::string& text : texts) {
-      if (option->is_path && !text.empty()) text = (path_.parent_path() / text).string();
+      if (option->is_path && !text.empty()) text = path_.parent_path() / path_meant_by(text);
     }
     option->assign(texts, fmt::format("{}: {}", path_.string(), setting.first));
   }

@@ -13,7 +13,8 @@ class JobFile {
 
   [[nodiscard]] const std::string& command() const { return command_; }
 
-  /// Throws InputError on a key that is no option. Paths are relative to the file.
+  /// Throws InputError on a key that is no option. Paths are relative to the file,
+  /// unless they begin with ~ or file://.
   void apply(const Options& options) const;
 
  private:

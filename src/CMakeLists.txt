@@ -1,6 +1,8 @@
 add_library(fourfold_src STATIC
   emc/alignment.cpp
   emc/cxi.cpp
+  emc/cxi_facts.cpp
+  emc/cxi_intensities.cpp
   emc/detector.cpp
   emc/frame_set.cpp
   emc/iteration.cpp
@@ -36,20 +38,25 @@ add_library(fourfold_src STATIC
   io/hdf5_types.cpp
   io/hdf5_virtual.cpp
   io/held_dataset.cpp
+  io/home_folder.cpp
   io/image.cpp
+  io/inflated_bytes.cpp
   io/ini_file.cpp
   io/input_log.cpp
   io/jpeg.cpp
   io/lock_file.cpp
+  io/mat_file.cpp
   io/mrd_file.cpp
   io/mrd_header.cpp
   io/nifti.cpp
   io/npy.cpp
+  io/npz.cpp
   io/number_type.cpp
   io/numbered_names.cpp
   io/ohc.cpp
   io/open_array.cpp
   io/packed_array.cpp
+  io/packed_file.cpp
   io/pending_file.cpp
   io/png.cpp
   io/preview.cpp
@@ -59,14 +66,18 @@ add_library(fourfold_src STATIC
   io/read_plan.cpp
   io/rearranged.cpp
   io/result_file.cpp
+  io/stored_bytes.cpp
   io/text_fields.cpp
   io/text_file.cpp
   io/text_table.cpp
   io/threads.cpp
+  io/text_titles.cpp
   io/tiff.cpp
+  io/tiff_display.cpp
   io/tiff_file.cpp
   io/tiff_image.cpp
   io/tiff_series.cpp
+  io/tiff_stack.cpp
   io/tiff_writer.cpp
   io/virtual_mappings.cpp
   io/word_file.cpp

@@ -8,6 +8,7 @@
 
 #include "jobs/spelling.hpp"
 #include "src/io/hdf5_file.hpp"
+#include "src/io/home_folder.hpp"
 #include "src/io/ini_file.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/text_file.hpp"
@@ -96,7 +97,7 @@ void check_key(const io::IniFile& config, const std::string& key) {
 
 /// As the option's value would be typed.
 Texts texts_for(const Option& option, const std::string& value, const io::Path& folder) {
-  if (option.is_path) return {folder / value};
+  if (option.is_path) return {folder / io::with_home_folder(value)};
   if (!option.lengths.empty()) return io::split(value, " \t,");
   if (option.name == "point-group" && value == "1") return {"none"};
   if (!std::holds_alternative<bool>(option.kind)) return {value};
@@ -156,6 +157,7 @@ Texts read_file_list(const io::Path& list, const io::Path& config) {
     // Dragonfly names dense frames as "file.h5 /dataset".
     if (const Texts words = io::split(entry, " \t"); words.size() == 2 && words[1][0] == '/')
       entry = words[0] + ":" + words[1];
+    entry = io::with_home_folder(entry);
     const io::Path by_list = list.parent_path() / entry;
     const io::Path by_config = config.parent_path() / entry;
     std::error_code ignored;

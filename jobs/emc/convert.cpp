@@ -65,8 +65,8 @@ class EmcConvert final : public Job {
     emc::RawFrames raw = emc::open_raw_frames(data_);
     if (!mask_.empty()) raw.mask = io::open_array(mask_, {"/mask"});
     const Shape& shape = raw.frames->shape();
-    context.console.note("{}: {} frame(s) of {} x {}", raw.frames->name(), shape[0], shape[1],
-                         shape[2]);
+    context.console.note("{}: {} frame(s) of {} x {}{}", raw.frames->name(), shape[0], shape[1],
+                         shape[2], raw.corrections);
     const emc::Detector detector = detector_for(context.console, raw);
     Outputs outputs(
         context, output_,
@@ -152,7 +152,7 @@ class EmcConvert final : public Job {
                                                polarization_,
                                                stop_radius_});
     detector.wavelength = wavelength.value_or(0) / angstrom;
-    const std::vector<bool> defects = read_defects(raw.mask, meaning_, *raw.frames);
+    const std::vector<bool> defects = read_defects(raw, meaning_);
     for (std::size_t i = 0; i < defects.size(); ++i) {
       if (defects[i]) detector.pixels[i].mask = emc::Mask::ignored;
     }

@@ -37,12 +37,12 @@ void describe_cxi(const io::Path& path, const Console& console) {
   const auto text = [](std::optional<double> length) {
     return length ? length_text(*length) : "unknown";
   };
-  const std::vector<bool> defects = read_defects(raw.mask, emc::MaskMeaning::cxi_bits, *raw.frames);
+  const std::vector<bool> defects = read_defects(raw, emc::MaskMeaning::cxi_bits);
   console.answer(
-      "{}: frames of {} for emc convert; {} masked pixels; distance {}, pixel {}, wavelength {}",
+      "{}: frames of {} for emc convert; {} masked pixels; distance {}, pixel {}, wavelength {}{}",
       raw.frames->name(), io::describe(raw.frames->shape()),
       std::count(defects.begin(), defects.end(), true), text(raw.distance), text(raw.pixel_width),
-      text(raw.wavelength));
+      text(raw.wavelength), raw.corrections);
 }
 
 /// Returns whether the table has a line of counts.

@@ -4,6 +4,7 @@
 #include "src/emc/rotations.hpp"
 #include "src/emc/volumes.hpp"
 #include "src/io/open_array.hpp"
+#include "src/io/packed_file.hpp"
 #include "src/io/text_table.hpp"
 
 namespace ff::jobs {
@@ -159,6 +160,7 @@ void EmcSettings::complete_files(const Options& options) {
     const io::Path file = io::ArrayName(photons[i]).file;
     io::require_file(file);
     if (!emc::holds_detector(file)) {
+      if (file.extension() != ".emc") io::refuse_if_packed(file);
       throw InputError(
           fmt::format("{} holds no detector, and none is named.\nGive --detector, or "
                       "in_detector_file in a config. Raw frames go through `emc convert` first.",

@@ -1,6 +1,5 @@
 #include "jobs/tomo/angle_settings.hpp"
 
-#include "src/io/open_array.hpp"
 #include "src/tomo/angles.hpp"
 
 namespace ff::jobs {
@@ -16,9 +15,13 @@ void AngleSettings::declare(Options& options) {
   options.add("radians", radians, "Angles are in radians");
 }
 
-std::vector<double> AngleSettings::degrees(Index count, double usual_span) const {
+io::Source AngleSettings::open_list() const {
   refuse_rivals({{"angles", !angles.empty()}, {"angle-range", !range.empty()}}, "the angles");
-  if (!angles.empty()) return tomo::read_angles(*io::open_array(angles, {"/angles"}), radians);
+  return angles.empty() ? nullptr : tomo::open_angles(angles);
+}
+
+std::vector<double> AngleSettings::degrees(Index count, double usual_span) const {
+  if (const io::Source list = open_list()) return tomo::read_angles(*list, radians);
   if (range.empty()) return tomo::even_angles(count, 0, usual_span, endpoint);
   const double unit = radians ? 1 / tomo::radians_per_degree : 1;
   return tomo::even_angles(count, range[0] * unit, range[1] * unit, endpoint);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jobs/job.hpp"
+#include "src/io/array_source.hpp"
 
 namespace ff::jobs {
 
@@ -13,6 +14,9 @@ struct AngleSettings {
 
   void declare(Options& options);
   [[nodiscard]] bool given() const { return !angles.empty() || !range.empty(); }
+
+  /// The file's, or none where no file is named.
+  [[nodiscard]] io::Source open_list() const;
 
   /// In degrees: the file's list, or `count` steps over the range, by default `usual_span` degrees.
   [[nodiscard]] std::vector<double> degrees(Index count, double usual_span = 180) const;

@@ -1,6 +1,7 @@
 #include "jobs/tomo/deform_settings.hpp"
 
 #include "src/io/open_array.hpp"
+#include "src/io/text_table.hpp"
 #include "src/tomo/deformation.hpp"
 
 namespace ff::jobs {
@@ -48,8 +49,10 @@ std::shared_ptr<const tomo::Deformation> DeformSettings::load(const Context& con
   tomo::check_unfolded(deformation.field, geometry.volume, source);
   if (shape[0] == 1)
     refuse_idle({{"deform-times", !times.empty()}}, "on one field", "give --deform-end");
-  deformation.times = times.empty() ? tomo::even_times(views, shape[0])
-                                    : tomo::read_times(*io::open_array(times), views, shape[0]);
+  deformation.times =
+      times.empty()
+          ? tomo::even_times(views, shape[0])
+          : tomo::read_times(*io::without_numbering(io::open_array(times)), views, shape[0]);
   if (!inverse.empty()) {
     deformation.inverse = read_keys(inverse, inverse_end);
     if (deformation.inverse.shape[0] != shape[0]) {

@@ -1,6 +1,8 @@
 #include "jobs/tomo/scan_input.hpp"
 
 #include "src/io/open_array.hpp"
+#include "src/io/text_table.hpp"
+#include "src/tomo/angles.hpp"
 #include "src/tomo/extents.hpp"
 
 namespace ff::jobs {
@@ -111,26 +113,32 @@ ScanInput::ScanInput(const Context& context, ScanSettings& settings, bool needs_
 void ScanInput::read_angles(const ScanSettings& settings, bool needed) {
   if (!settings.angles.given())
     refuse_idle({{"endpoint", settings.angles.endpoint}}, "alone", "give --angle-range");
-  if (settings.angles.given()) {
+  const io::Source list = settings.angles.open_list();
+  if (list) {
+    scan_.degrees = tomo::read_angles(*list, settings.angles.radians);
+    scan_.angle_source = settings.angles.angles;
+  } else if (settings.angles.given()) {
     scan_.degrees = settings.angles.degrees(shape()[0]);
-    scan_.angle_source = settings.angles.angles.empty() ? "--angle-range" : settings.angles.angles;
+    scan_.angle_source = "--angle-range";
   } else if (needed && scan_.degrees.empty()) {
     throw InputError(
         fmt::format("{} holds no angles for its {} views.\nGive --angles FILE, or even "
                     "steps: --angle-range 0,180 for a half turn, or 0,360 for a whole one.",
                     scan_.projections->name(), shape()[0]));
   }
-  if (needed) require_per_view(scan_.angle_source, std::ssize(scan_.degrees), "angles");
+  if (!needed) return;
+  require_per_view(scan_.angle_source, std::ssize(scan_.degrees), "angles",
+                   list ? io::note_on_title(*list) : "");
 }
 
-void ScanInput::require_per_view(const std::string& source, Index count,
-                                 const std::string& things) const {
+void ScanInput::require_per_view(const std::string& source, Index count, const std::string& things,
+                                 const std::string& note) const {
   if (count == shape()[0]) return;
   throw InputError(
       fmt::format("{} gives {} {}, but {} has {} views.\nIt is read as [view {}, row {}, "
-                  "column {}]. Give one per view, or another order with --axes.",
+                  "column {}]. Give one per view, or another order with --axes.{}",
                   source, count, things, scan_.projections->name(), shape()[0], shape()[0],
-                  shape()[1], shape()[2]));
+                  shape()[1], shape()[2], note));
 }
 
 tomo::Center ScanInput::find_center(Range rows, bool level_rays) const {

@@ -32,7 +32,8 @@ class ScanInput {
   [[nodiscard]] tomo::Window window() const { return correction_.window_on(scan_); }
 
   /// Throws InputError unless `source` gives one of `things` for each view.
-  void require_per_view(const std::string& source, Index count, const std::string& things) const;
+  void require_per_view(const std::string& source, Index count, const std::string& things,
+                        const std::string& note = "") const;
 
   /// Rank 0 searches these rows of the window; every rank gets the result. Collective.
   [[nodiscard]] tomo::Center find_center(Range rows, bool level_rays) const;

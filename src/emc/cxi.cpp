@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "src/emc/cxi_intensities.hpp"
 #include "src/emc/detector.hpp"
 #include "src/emc/photon_file.hpp"
 #include "src/io/open_array.hpp"
@@ -26,67 +27,6 @@ io::Source as_frames(const io::Source& array) {
                   array->name(), io::describe(array->shape())));
 }
 
-/// Looks beside the frames, and then where the format puts a detector's facts.
-class CxiFacts {
- public:
-  explicit CxiFacts(const io::ArrayName& frames)
-      : file_(frames.file), group_(io::Path(frames.dataset).parent_path()) {}
-
-  [[nodiscard]] io::Source find(const std::string& name) const {
-    const bool first_detector = group_.string().find("/detector_") == std::string::npos;
-    for (const io::Path& group : {group_, group_ / "detector_1", group_.parent_path() / "source_1",
-                                  first_detector ? "/entry_1/instrument_1/detector_1" : group_,
-                                  io::Path("/entry_1/instrument_1/source_1")}) {
-      if (file_.has(group / name)) return file_.array(group / name);
-    }
-    return nullptr;
-  }
-
-  /// All of a dataset that has `components` values, perhaps for each frame.
-  [[nodiscard]] std::vector<double> values(const std::string& name, Index components) const {
-    const io::Source array = find(name);
-    const Index size = array ? element_count(array->shape()) : 0;
-    if (size == 0 || size % components != 0 || size > components * most_frames) return {};
-    return io::read_values<double>(*array, whole_box(array->shape()));
-  }
-
-  /// The median of each component.
-  [[nodiscard]] std::vector<double> typical(const std::string& name, Index components) const {
-    const std::vector<double> all = values(name, components);
-    std::vector<double> medians;
-    for (Index component = 0; component < components; ++component) {
-      std::vector<double> own;
-      for (Index i = component; i < std::ssize(all); i += components) {
-        if (std::isfinite(all[i])) own.push_back(all[i]);
-      }
-      if (own.empty()) return {};
-      std::sort(own.begin(), own.end());
-      medians.push_back(own[own.size() / 2]);
-    }
-    return medians;
-  }
-
-  /// The median, without the shots that recorded nothing.
-  [[nodiscard]] std::optional<double> positive(const std::string& name) const {
-    std::vector<double> all = values(name, 1);
-    std::erase_if(all, [](double value) { return !std::isfinite(value) || value <= 0; });
-    if (all.empty()) return std::nullopt;
-    std::sort(all.begin(), all.end());
-    const double median = all[all.size() / 2];
-    constexpr double jitter = 0.02;
-    if (all.back() - all.front() > 2 * jitter * median) {
-      io::input_log().warn(fmt::format(
-          "{} runs from {:g} to {:g}, but all frames get one geometry; convert each setting apart",
-          find(name)->name(), all.front(), all.back()));
-    }
-    return median;
-  }
-
- private:
-  io::Hdf5File file_;
-  io::Path group_;
-};
-
 }  // namespace
 
 bool holds_cxi(const io::Path& path) {
@@ -106,10 +46,11 @@ RawFrames open_raw_frames(const std::string& name) {
         fmt::format("{} is {}; the limits are {} frames of {} pixels.\nSplit or bin it.",
                     array->name(), io::describe(shape), most_frames, most_pixels));
   }
-  const io::ArrayName parts(array->name());
-  if (parts.dataset.empty()) return raw;
+  const std::optional<io::ArrayName> dataset = io::hdf5_name_of(*array);
+  if (!dataset) return raw;
 
-  const CxiFacts facts(parts);
+  const CxiFacts facts(*dataset);
+  make_centred_intensities(facts, raw);
   raw.mask = facts.find("mask");
   raw.distance = facts.positive("distance");
   raw.pixel_width = facts.positive("x_pixel_size");
@@ -133,22 +74,23 @@ RawFrames open_raw_frames(const std::string& name) {
   return raw;
 }
 
-std::vector<bool> read_defects(const io::Source& mask, MaskMeaning meaning,
-                               const io::ArraySource& frames) {
+std::vector<bool> read_defects(const RawFrames& raw, MaskMeaning meaning) {
   // Invalid, saturated, hot, dead, shadowed, bad, missing and noisy.
   constexpr std::uint32_t defect_bits = 0x1U | 0x2U | 0x4U | 0x8U | 0x10U | 0x80U | 0x200U | 0x400U;
   constexpr double has_signal = 0x1000;
-  const Shape& shape = frames.shape();
+  const io::Source& mask = raw.mask;
+  const Shape& shape = raw.frames->shape();
   const Index pixels = shape[1] * shape[2];
   std::vector<bool> defects(pixels);
   if (!mask) return defects;
-  const io::Source masks = as_frames(mask);
+  io::Source masks = as_frames(mask);
   if (masks->shape() != shape && masks->shape() != Shape{1, shape[1], shape[2]}) {
     throw InputError(
         fmt::format("the mask {} is {}, but the frames are {}.\nGive a mask of one frame's shape, "
                     "or one for each frame.",
                     mask->name(), io::describe(mask->shape()), io::describe(shape)));
   }
+  if (raw.fft_shifted) masks = with_quadrants_swapped(masks);
   Index passed = 0;
   io::for_each_block(masks->shape(), io::transfer_values, [&](const Box& block, Index offset) {
     for (const double value : io::read_values<double>(*masks, block)) {

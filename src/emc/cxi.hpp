@@ -10,8 +10,10 @@ namespace ff::emc {
 
 /// Lengths are in metres.
 struct RawFrames {
-  io::Source frames;  ///< [frame, y, x]
-  io::Source mask;    ///< [1 or frame, y, x], or none
+  io::Source frames;         ///< [frame, y, x], of intensities with the beam in one piece
+  io::Source mask;           ///< [1 or frame, y, x] as the file lays its frames out, or none
+  bool fft_shifted = false;  ///< the file has the beam in the corners
+  std::string corrections;   ///< what makes the frames from the file's values, each after "; "
   std::optional<double> distance;
   std::optional<double> pixel_width;
   std::optional<double> pixel_height;
@@ -30,7 +32,6 @@ RawFrames open_raw_frames(const std::string& name);
 enum class MaskMeaning : std::uint8_t { cxi_bits, bad, good };
 
 /// For each pixel of the frames, whether the mask marks it as bad in any of them.
-std::vector<bool> read_defects(const io::Source& mask, MaskMeaning meaning,
-                               const io::ArraySource& frames);
+std::vector<bool> read_defects(const RawFrames& raw, MaskMeaning meaning);
 
 }  // namespace ff::emc

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "src/io/open_array.hpp"
+#include "src/io/text_table.hpp"
 
 namespace ff::emc {
 namespace {
@@ -30,13 +31,14 @@ Index screen(const PhotonFile& file, Index frame, std::span<const Entry> entries
   return faults;
 }
 
-std::vector<double> read_per_frame(const io::Source& array, Index total) {
+std::vector<double> read_per_frame(const io::Source& list, Index total) {
+  const io::Source array = io::without_numbering(list);
   const Shape& shape = array->shape();
   if (element_count(shape) != total ||
       (shape.size() > 1 && std::count(shape.begin(), shape.end(), total) == 0)) {
     throw InputError(fmt::format(
-        "{} has {} values, but there are {} frames.\nGive one for each frame, skipped ones too.",
-        array->name(), io::describe(shape), total));
+        "{} has {} values, but there are {} frames.\nGive one for each frame, skipped ones too.{}",
+        array->name(), io::describe(shape), total, io::note_on_title(*array)));
   }
   return io::read_values<double>(*array, whole_box(shape));
 }

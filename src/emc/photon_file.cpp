@@ -190,7 +190,8 @@ PhotonFile open_photons(const std::string& name) {
   const io::ArrayName parts(name);
   io::require_file(parts.file);
   const std::string extension = io::lower_case(parts.file.extension());
-  if (!parts.dataset.empty() || extension == ".npy" || extension.starts_with(".tif")) {
+  if (!parts.dataset.empty() || extension == ".npy" || extension.starts_with(".tif") ||
+      (extension != ".emc" && io::is_array_file(parts.file))) {
     return dense_photons(io::open_array(name));
   }
   if (!io::is_hdf5(parts.file)) return emc_photons(parts.file);

@@ -86,8 +86,8 @@ Group leading_half(std::vector<Quaternion> points) {
 io::Source open_rotations(const std::string& name) {
   const io::ArrayName parts(name);
   io::require_file(parts.file);
-  const bool text = !io::is_hdf5(parts.file) && io::lower_case(parts.file.extension()) != ".npy";
-  if (!text) return io::open_array(name, {"/quaternions"});
+  if (io::is_hdf5(parts.file) || io::is_array_file(parts.file))
+    return io::open_array(name, {"/quaternions"});
   io::Source rows = io::open_counted_table(parts.file).rows;
   io::check_column_names(*rows, "wxyz", "scalar, x, y, z, weight");
   return rows;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "src/io/open_array.hpp"
+#include "src/io/text_table.hpp"
 
 namespace ff::holo {
 namespace {
@@ -19,9 +20,9 @@ std::vector<std::uint16_t> read_table(const std::string& file, Index channel, In
   if (shape.empty() || shape.size() > 2 || shape[0] != rows || columns > channels + 1) {
     throw InputError(fmt::format(
         "{} is a table of {}, but {} bits need {} rows of one value{}.\nA first column may count "
-        "the levels. --bits sets the depth.",
+        "the levels. --bits sets the depth.{}",
         file, io::describe(shape), drive.bits, rows,
-        channels > 1 ? ", or of one per wavelength" : ""));
+        channels > 1 ? ", or of one per wavelength" : "", io::note_on_title(*source)));
   }
   const std::vector<double> values = io::read_values<double>(*source, whole_box(shape));
   const bool counted = columns != 1 && columns != channels;

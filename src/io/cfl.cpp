@@ -12,16 +12,14 @@
 
 #include "src/io/pending_file.hpp"
 #include "src/io/raw_array.hpp"
+#include "src/io/text_file.hpp"
 
 namespace ff::io {
 namespace {
 
 constexpr std::size_t bart_dimensions = 16;
 
-Shape read_dimensions(const Path& header) {
-  require_file(header);
-  std::string text(65536, ' ');  // the dimensions come first, or after a command line
-  std::ifstream(header, std::ios::binary).read(text.data(), std::ssize(text));
+Shape parse_dimensions(const std::string& text, const Path& header) {
   std::smatch title;
   Shape dimensions;
   if (std::regex_search(text, title, std::regex("#[ \t]{0,9}dimensions", std::regex::icase))) {
@@ -40,12 +38,35 @@ Shape read_dimensions(const Path& header) {
   return dimensions;
 }
 
+/// The line after "# Data" names it. BART takes that name from the folder in which it runs, which
+/// is as a rule the header's.
+Path data_file_of(const std::string& text, const Path& header) {
+  const std::vector<std::string> lines = split(text, "\r\n");
+  const auto title = std::ranges::find_if(lines, [](const std::string& line) {
+    return line.starts_with('#') && lower_case(trimmed(line.substr(1))) == "data";
+  });
+  if (title == lines.end()) return Path(header).replace_extension(".cfl");
+  const Path named = title + 1 == lines.end() ? "" : trimmed(title[1]);
+  for (const Path& file : {header.parent_path() / named, named}) {
+    std::error_code ignored;
+    if (is_regular_file(file, ignored)) return file;
+  }
+  throw InputError(
+      fmt::format("{} names \"{:.200}\" as its data, which is missing.\nPut that file beside the "
+                  "header, or correct the line after \"# Data\".",
+                  header.string(), named.string()));
+}
+
 }  // namespace
 
-Source open_cfl(const Path& cfl) {
+Source open_cfl(const Path& file) {
+  const Path header = Path(file).replace_extension(".hdr");
+  require_file(header);
+  // The dimensions and the data's name come first, or after a command line.
+  const std::string text = file_bytes(header)->part({0, 65536});
+  const Shape dimensions = parse_dimensions(text, header);
+  const Path cfl = data_file_of(text, header);
   require_file(cfl);
-  const Path header = Path(cfl).replace_extension(".hdr");
-  const Shape dimensions = read_dimensions(header);
   constexpr NumberType type{NumberType::Kind::complex, sizeof(Complex),
                             std::endian::native != std::endian::little};
   Source source = open_raw(cfl, {dimensions.rbegin(), dimensions.rend()}, type, 0, true);

@@ -5,8 +5,9 @@
 
 namespace ff::io {
 
-/// Slowest axis first, without the slowest dimensions that are 1.
-Source open_cfl(const Path& cfl);
+/// From either file's name. Slowest axis first, without the slowest dimensions that are 1. The
+/// header may name another file for the values.
+Source open_cfl(const Path& file);
 
 void write_cfl(const ArraySource& source, const Path& path);
 

@@ -4,9 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <bit>
-
 #include <charconv>
-#include <fstream>
 
 #include "src/io/raw_array.hpp"
 #include "src/io/rearranged.hpp"
@@ -24,20 +22,20 @@ struct Header {
   Index data_start = 0;
 };
 
-[[noreturn]] void refuse(const Path& path, const std::string& finding) {
-  throw InputError(
-      fmt::format("{} {}.\nSave an array of numbers with numpy.save.", path.string(), finding));
+[[noreturn]] void refuse(const std::string& name, const std::string& finding) {
+  throw InputError(fmt::format("{} {}.\nSave an array of numbers with numpy.save.", name, finding));
 }
 
 /// The header is a Python dictionary. Returns it from the start of a key's value.
-std::string_view value_of(std::string_view dictionary, std::string_view key, const Path& path) {
+std::string_view value_of(std::string_view dictionary, std::string_view key,
+                          const std::string& name) {
   const std::size_t colon = dictionary.find(':', dictionary.find(key));
   const std::size_t start = dictionary.find_first_not_of(": ", colon);
-  if (start == std::string_view::npos) refuse(path, fmt::format("has no {} in its header", key));
+  if (start == std::string_view::npos) refuse(name, fmt::format("has no {} in its header", key));
   return dictionary.substr(start);
 }
 
-NumberType parse_type(std::string_view text, const Path& path) {
+NumberType parse_type(std::string_view text, const std::string& name) {
   text = text.substr(0, text.find(text[0], 1)).substr(1);  // such as <f4
   NumberType type;
   constexpr std::string_view kinds = "uifc";  // in the order of NumberType::Kind
@@ -50,47 +48,47 @@ NumberType parse_type(std::string_view text, const Path& path) {
     type.kind = static_cast<NumberType::Kind>(kind);
     type.swapped = text[0] == (little_endian ? '>' : '<');
   }
-  if (!known || !type.supported()) refuse(path, fmt::format("holds the type {:.20}", text));
+  if (!known || !type.supported()) refuse(name, fmt::format("holds the type {:.20}", text));
   return type;
 }
 
-Shape parse_shape(std::string_view text, const Path& path) {
+Shape parse_shape(std::string_view text, const std::string& name) {
   Shape shape;
   text = text.substr(0, text.find(')'));
   constexpr std::string_view separators = "(, L";
   for (std::size_t at = text.find_first_not_of(separators); at != std::string_view::npos;) {
     const auto [end, error] =
         std::from_chars(text.data() + at, text.data() + text.size(), shape.emplace_back());
-    if (error != std::errc()) refuse(path, "has a damaged shape in its header");
+    if (error != std::errc()) refuse(name, "has a damaged shape in its header");
     at = text.find_first_not_of(separators, end - text.data());
   }
   return shape;
 }
 
-Header read_header(const Path& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string start(magic.size() + 2, '\0');
-  file.read(start.data(), std::ssize(start));
-  if (!start.starts_with(magic)) refuse(path, "is not a .npy file");
+Header read_header(const StoredBytes& bytes) {
+  const std::string& name = bytes.name();
+  constexpr Index version_end = std::ssize(magic) + 2;
+  std::string start = bytes.part({0, version_end + 4});
+  if (!start.starts_with(magic)) refuse(name, "is not a .npy file");
+  start.resize(version_end + (start[magic.size()] == 1 ? 2 : 4));
   Index length = 0;
-  const int length_bytes = start[magic.size()] == 1 ? 2 : 4;
-  for (int byte = 0; byte < length_bytes; ++byte) length += Index{file.get() & 255} << (8 * byte);
+  for (Index at = std::ssize(start); at-- > version_end;) length = 256 * length + (start[at] & 255);
+  const Range place = Range{0, length}.shifted(std::ssize(start));
   constexpr Index longest_header = 65535;
-  std::string dictionary(std::min(length, longest_header), '\0');
-  if (!file.read(dictionary.data(), std::ssize(dictionary)) || length > longest_header) {
-    refuse(path, "has a truncated or damaged header");
-  }
-  return {parse_type(value_of(dictionary, "descr", path), path),
-          parse_shape(value_of(dictionary, "shape", path), path),
-          value_of(dictionary, "fortran_order", path).starts_with("True"), file.tellg()};
+  if (length > longest_header || place.end > bytes.size())
+    refuse(name, "has a truncated or damaged header");
+  const std::string dictionary = bytes.part(place);
+  return {parse_type(value_of(dictionary, "descr", name), name),
+          parse_shape(value_of(dictionary, "shape", name), name),
+          value_of(dictionary, "fortran_order", name).starts_with("True"), place.end};
 }
 
 }  // namespace
 
-Source open_npy(const Path& path) {
-  Header header = read_header(path);
+Source open_npy(const Bytes& bytes) {
+  Header header = read_header(*bytes);
   if (header.fortran_order) std::reverse(header.shape.begin(), header.shape.end());
-  Source stored = open_raw(path, header.shape, header.type, header.data_start);
+  Source stored = open_raw(bytes, header.shape, header.type, header.data_start);
   return header.fortran_order ? reverse_axes(stored) : stored;
 }
 

@@ -1,11 +1,11 @@
 // NumPy's .npy files.
 #pragma once
 
-#include "src/io/array_source.hpp"
+#include "src/io/stored_bytes.hpp"
 
 namespace ff::io {
 
-Source open_npy(const Path& path);
+Source open_npy(const Bytes& bytes);
 
 /// Writes float32 or complex64.
 void write_npy(const ArraySource& source, const Path& path);

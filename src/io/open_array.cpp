@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <fstream>
-
 #include "src/io/cfl.hpp"
 #include "src/io/hdf5_file.hpp"
+#include "src/io/mat_file.hpp"
 #include "src/io/npy.hpp"
+#include "src/io/npz.hpp"
+#include "src/io/packed_file.hpp"
 #include "src/io/text_table.hpp"
 #include "src/io/tiff.hpp"
 #include "src/io/tiff_series.hpp"
@@ -15,12 +16,8 @@
 namespace ff::io {
 namespace {
 
-Source open_unnamed_dataset(const Hdf5File& file, const std::vector<std::string>& usual) {
-  for (const std::string& dataset : usual) {
-    if (file.has(dataset)) return file.array(dataset);
-  }
-  std::vector<std::string> names = file.datasets();
-  if (names.size() == 1) return file.array(names[0]);
+[[noreturn]] void refuse_unnamed(const Path& file, std::vector<std::string> names,
+                                 const std::string& kind) {
   const std::size_t count = names.size();
   constexpr std::size_t most_listed = 8;
   if (count > most_listed) {
@@ -28,9 +25,40 @@ Source open_unnamed_dataset(const Hdf5File& file, const std::vector<std::string>
     names.emplace_back("...");
   }
   throw InputError(fmt::format(
-      "{0} holds {1} datasets ({2}).\nName one after a colon, as in {0}:{3}. `fourfold info FILE` "
+      "{0} holds {1} {4} ({2}).\nName one after a colon, as in {0}:{3}. `fourfold info FILE` "
       "says what a file is.",
-      file.path().string(), count, fmt::join(names, ", "), count == 0 ? "/data" : names[0]));
+      file.string(), count, fmt::join(names, ", "), count == 0 ? "/data" : names[0], kind));
+}
+
+Source open_unnamed_dataset(const Hdf5File& file, const std::vector<std::string>& usual) {
+  for (const std::string& dataset : usual) {
+    if (file.has(dataset)) return file.array(dataset);
+  }
+  const std::vector<std::string> names = file.datasets();
+  if (names.size() == 1) return file.array(names[0]);
+  refuse_unnamed(file.path(), names, "datasets");
+}
+
+Source open_among(const std::vector<NamedArray>& arrays, const ArrayName& name,
+                  const std::vector<std::string>& usual) {
+  for (const std::string& wanted : name.dataset.empty() ? usual : std::vector{name.dataset}) {
+    const auto found = std::ranges::find(arrays, wanted, &NamedArray::name);
+    if (found != arrays.end()) return found->open();
+  }
+  if (name.dataset.empty() && arrays.size() == 1) return arrays[0].open();
+  std::vector<std::string> names(arrays.size());
+  std::ranges::transform(arrays, names.begin(), &NamedArray::name);
+  refuse_unnamed(name.file, names,
+                 name.dataset.empty() ? "arrays" : "array(s), but no " + name.dataset);
+}
+
+/// Enough to tell every format.
+std::string first_bytes(const Path& path) {
+  return file_bytes(path)->part({0, mat_header_bytes});
+}
+
+bool is_npy_signature(std::string_view start) {
+  return start.starts_with("\x93NUM");
 }
 
 Source open_all_tiffs(const std::string& name) {
@@ -48,10 +76,12 @@ Source open_all_tiffs(const std::string& name) {
 
 ArrayName::ArrayName(const std::string& name) : file(name) {
   std::error_code ignored;
-  if (file.extension() == ".hdr") file.replace_extension(".cfl");
-  if (!is_regular_file(file, ignored) &&
-      (exists(Path(name + ".cfl"), ignored) || exists(Path(name + ".hdr"), ignored))) {
-    file = name + ".cfl";
+  const bool bart = file.extension() == ".hdr" || file.extension() == ".cfl";
+  const std::string stem = bart ? Path(file).replace_extension().string() : name;
+  const bool has_data = exists(Path(stem + ".cfl"), ignored);
+  const bool has_header = exists(Path(stem + ".hdr"), ignored);
+  if ((bart || !is_regular_file(file, ignored)) && (has_data || has_header)) {
+    file = stem + (has_data ? ".cfl" : ".hdr");
     return;
   }
   const std::size_t colon = name.rfind(":/");
@@ -64,21 +94,41 @@ Source open_array(const std::string& name, const std::vector<std::string>& usual
   const ArrayName parts(name);
   if (names_many_files(parts.file)) return open_all_tiffs(name);
   require_file(parts.file);
+  if (parts.file.extension() == ".cfl" || parts.file.extension() == ".hdr")
+    return open_cfl(parts.file);
+  refuse_if_packed(parts.file);
+  if (const std::vector<NamedArray> arrays = named_arrays(parts.file); !arrays.empty())
+    return open_among(arrays, parts, usual);
   if (!parts.dataset.empty()) return Hdf5File(parts.file).array(parts.dataset);
-  if (parts.file.extension() == ".cfl") return open_cfl(parts.file);
   if (is_hdf5(parts.file)) return open_unnamed_dataset(Hdf5File(parts.file), usual);
 
-  std::string start(4, '\0');
-  std::ifstream(parts.file, std::ios::binary).read(start.data(), std::ssize(start));
-  if (start == "\x93NUM") return open_npy(parts.file);
-  if (is_tiff_signature(start)) return open_tiff(parts.file);
+  const std::string start = first_bytes(parts.file);
+  if (is_npy_signature(start)) return open_npy(file_bytes(parts.file));
+  if (is_tiff_signature(start.substr(0, 4))) return open_tiff(parts.file);
   return open_text_table(parts.file);
 }
 
-std::string text_attribute(const ArraySource& array, const std::string& attribute) {
+bool is_array_file(const Path& path) {
+  const std::string start = first_bytes(path);
+  return is_npy_signature(start) || is_zip_signature(start) || is_mat_signature(start) ||
+         is_tiff_signature(start.substr(0, 4)) || is_packed(path);
+}
+
+std::vector<NamedArray> named_arrays(const Path& path) {
+  const std::string start = first_bytes(path);
+  if (is_zip_signature(start)) return npz_arrays(path);
+  return is_mat_signature(start) ? mat_arrays(path) : std::vector<NamedArray>();
+}
+
+std::optional<ArrayName> hdf5_name_of(const ArraySource& array) {
   const ArrayName parts(array.name());
-  if (parts.dataset.empty()) return {};
-  return Hdf5File(parts.file).attribute(parts.dataset, attribute).value_or("");
+  if (parts.dataset.empty() || !is_hdf5(parts.file)) return std::nullopt;
+  return parts;
+}
+
+std::string text_attribute(const ArraySource& array, const std::string& attribute) {
+  const std::optional<ArrayName> parts = hdf5_name_of(array);
+  return parts ? Hdf5File(parts->file).attribute(parts->dataset, attribute).value_or("") : "";
 }
 
 std::optional<double> number_attribute(const ArraySource& array, const std::string& attribute) {
@@ -86,9 +136,9 @@ std::optional<double> number_attribute(const ArraySource& array, const std::stri
 }
 
 std::vector<double> list_attribute(const ArraySource& array, const std::string& attribute) {
-  const ArrayName parts(array.name());
-  if (parts.dataset.empty()) return {};
-  return Hdf5File(parts.file).numbers(parts.dataset, attribute);
+  const std::optional<ArrayName> parts = hdf5_name_of(array);
+  if (!parts) return {};
+  return Hdf5File(parts->file).numbers(parts->dataset, attribute);
 }
 
 }  // namespace ff::io

@@ -3,11 +3,12 @@
 
 #include <optional>
 
-#include "src/io/array_source.hpp"
+#include "src/io/named_array.hpp"
 
 namespace ff::io {
 
-/// "file.h5:/group/dataset", or a file alone. BART's "name" and "name.hdr" mean "name.cfl".
+/// "file.h5:/group/dataset", or a file alone. BART's "name", "name.cfl" and "name.hdr" mean the
+/// second, or the third where that is all there is.
 struct ArrayName {
   explicit ArrayName(const std::string& name);
 
@@ -15,10 +16,20 @@ struct ArrayName {
   std::string dataset;  ///< empty, or from its leading slash
 };
 
-/// Apart from .cfl, the content tells the format: HDF5, .npy, TIFF or a text table. An HDF5 file
-/// needs no dataset name if it has one of the `usual` ones, or only one. A folder or a
-/// pattern stands for its TIFF files.
+/// Apart from BART's, the content tells the format: HDF5, .npy, .npz, a MAT-file, TIFF or a text
+/// table. A file of named arrays needs no name if it has one of the `usual` ones, or only one. A
+/// folder or a pattern stands for its TIFF files.
 Source open_array(const std::string& name, const std::vector<std::string>& usual = {});
+
+/// Whether the file begins as .npy, .npz, a MAT-file of level 5 or TIFF does, or is packed whole.
+/// Readers with formats of their own leave those to open_array.
+bool is_array_file(const Path& path);
+
+/// Those of an .npz file or a MAT-file of level 5; none for any other.
+std::vector<NamedArray> named_arrays(const Path& path);
+
+/// The file and the dataset of an array in HDF5.
+std::optional<ArrayName> hdf5_name_of(const ArraySource& array);
 
 /// An attribute of an array that is an HDF5 dataset; empty where it has none of that kind.
 std::string text_attribute(const ArraySource& array, const std::string& attribute);

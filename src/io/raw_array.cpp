@@ -13,26 +13,27 @@ namespace {
 
 class RawSource final : public ArraySource {
  public:
-  RawSource(ArrayInfo info, NumberType type, Index start) : type_(type), start_(start) {
+  RawSource(Bytes bytes, ArrayInfo info, NumberType type, Index start)
+      : bytes_(std::move(bytes)), type_(type), start_(start) {
     info_ = std::move(info);
   }
 
   void read_stored(const Box& box, Destination to) const override {
-    std::ifstream file(name(), std::ios::binary);
+    bytes_->verify();
+    const StoredBytes::Reader read_bytes = bytes_->reader();
     std::vector<char> stored;
     for_each_run(shape(), box, [&](const Box& run, Index from, Index done) {
-      file.seekg(start_ + from * type_.bytes);
       for (const Range piece : pieces_of({0, element_count(shape_of(run))}, transfer_values)) {
         stored.resize(piece.size() * type_.bytes);
-        if (!file.read(stored.data(), std::ssize(stored))) {
-          throw InputError(fmt::format("cannot read all of {}.\nCopy it again.", name()));
-        }
+        const Index first = start_ + (from + piece.begin) * type_.bytes;
+        read_bytes({first, first + std::ssize(stored)}, stored.data());
         convert_numbers(type_, stored.data(), piece.size(), to, done + piece.begin);
       }
     });
   }
 
  private:
+  Bytes bytes_;
   NumberType type_;
   Index start_;
 };
@@ -41,16 +42,19 @@ class RawSource final : public ArraySource {
 
 Source open_raw(const Path& path, const Shape& shape, NumberType type, Index start,
                 bool from_bart) {
-  check_shape(path.string(), shape);
+  return open_raw(file_bytes(path), shape, type, start, from_bart);
+}
+
+Source open_raw(Bytes bytes, const Shape& shape, NumberType type, Index start, bool from_bart) {
+  check_shape(bytes->name(), shape);
   const Index needed = start + element_count(shape) * type.bytes;
-  if (static_cast<Index>(file_size(path)) < needed) {
+  if (bytes->size() < needed) {
     throw InputError(fmt::format(
         "{} is truncated: {} values of {} need {} bytes, but it has {}.\nCopy or save it again.",
-        path.string(), describe(shape), type.name(), needed, file_size(path)));
+        bytes->name(), describe(shape), type.name(), needed, bytes->size()));
   }
-  return std::make_shared<RawSource>(
-      ArrayInfo{path.string(), shape, type.name(), type.integer(), "", type.complex(), from_bart},
-      type, start);
+  ArrayInfo info{bytes->name(), shape, type.name(), type.integer(), "", type.complex(), from_bart};
+  return std::make_shared<RawSource>(std::move(bytes), std::move(info), type, start);
 }
 
 void write_raw(const Path& path, const std::string& header, const ArraySource& source,

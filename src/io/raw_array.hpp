@@ -2,11 +2,14 @@
 #pragma once
 
 #include "src/io/number_type.hpp"
+#include "src/io/stored_bytes.hpp"
 
 namespace ff::io {
 
 /// Row-major, from byte `start` on. Throws InputError where the file is too short for the shape.
 Source open_raw(const Path& path, const Shape& shape, NumberType type, Index start,
+                bool from_bart = false);
+Source open_raw(Bytes bytes, const Shape& shape, NumberType type, Index start,
                 bool from_bart = false);
 
 enum class RawValues : std::uint8_t { real, complex, magnitude };

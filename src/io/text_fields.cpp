@@ -20,7 +20,11 @@ bool is_missing(const std::string& field) {
 /// As against a number, even a mistyped or missing one.
 bool is_word(const std::string& field) {
   const std::size_t digit = field.find_first_of("0123456789");
-  const bool named = digit > 1 && std::isalpha(static_cast<unsigned char>(field[0])) != 0;
+  // R titles columns V1, V2 and so on, but O5 or l0 is a slip.
+  const bool numbered =
+      field.find_last_not_of("0123456789") == 0 && field.find_first_of("OolI") != 0;
+  const bool named =
+      (digit > 1 || numbered) && std::isalpha(static_cast<unsigned char>(field[0])) != 0;
   return !parse_number(field) && !is_missing(field) && (named || digit == std::string::npos);
 }
 
@@ -31,10 +35,26 @@ std::size_t start_of_comment(std::string_view line) {
   return !rest.empty() && is_missing(rest[0]) && !is_title(rest) ? line.size() : start;
 }
 
+/// A comma beside a quoted field shows that those outside quotes separate. They become blanks.
+std::string with_quoted_fields_apart(std::string_view line) {
+  if (line.find('"') == std::string_view::npos) return std::string(line);
+  std::string apart(line);
+  bool quoted = false;
+  bool separates = false;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    if (line[at] == '"') quoted = !quoted;
+    if (quoted || line[at] != ',') continue;
+    apart[at] = ' ';
+    separates =
+        separates || line.substr(0, at).ends_with('"') || line.substr(at).starts_with(",\"");
+  }
+  return separates ? apart : std::string(line);
+}
+
 }  // namespace
 
-std::vector<std::string> fields_of(std::string_view line) {
-  line = line.substr(0, start_of_comment(line));
+std::vector<std::string> fields_of(std::string_view text) {
+  const std::string line = with_quoted_fields_apart(text.substr(0, start_of_comment(text)));
   std::vector<std::string> fields;
   for (const std::string& word : split(line, " \t;\"[]")) {
     const std::size_t first = word.find_first_not_of(',');

@@ -8,7 +8,7 @@
 namespace ff::io {
 
 /// Without its comment, and with points for decimal commas.
-std::vector<std::string> fields_of(std::string_view line);
+std::vector<std::string> fields_of(std::string_view text);
 
 /// Whether a line's fields, of which it has some, are words rather than values.
 bool is_title(const std::vector<std::string>& fields);

@@ -5,11 +5,14 @@
 #include <fstream>
 #include <iterator>
 
+#include "src/io/packed_file.hpp"
+
 namespace ff::io {
 
 std::vector<std::string> read_lines(const Path& path, const std::string& expected) {
   constexpr std::uintmax_t largest_text = std::uintmax_t{1} << 29;
   require_file(path);
+  refuse_if_packed(path);
   std::string text;
   if (file_size(path) <= largest_text) {
     std::ifstream file(path, std::ios::binary);

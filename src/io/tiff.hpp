@@ -4,7 +4,8 @@
 
 namespace ff::io {
 
-/// One grey page is [row, column]; several are [page, row, column]. Thumbnails are passed over.
+/// One grey page is [row, column]; several are [page, row, column]. They are upright, and
+/// black is zero. Thumbnails are passed over.
 Source open_tiff(const Path& path);
 
 bool is_colour_tiff(const Path& path);

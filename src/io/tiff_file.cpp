@@ -65,6 +65,24 @@ void TiffFile::require(bool succeeded) const {
   if (!succeeded || !complaint().empty()) refuse_damaged();
 }
 
+std::uint16_t TiffFile::photometric() const {
+  std::uint16_t kind = PHOTOMETRIC_MINISBLACK;
+  TIFFGetField(handle(), TIFFTAG_PHOTOMETRIC, &kind);
+  return kind;
+}
+
+std::optional<Index> TiffFile::start_of_plain_pixels() const {
+  if (tiled() || field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE ||
+      field<std::uint16_t>(TIFFTAG_FILLORDER) != FILLORDER_MSB2LSB)
+    return std::nullopt;
+  const std::uint64_t start = TIFFGetStrileOffset(handle(), 0);
+  for (std::uint32_t strip = 1; strip < TIFFNumberOfStrips(handle()); ++strip) {
+    if (TIFFGetStrileOffset(handle(), strip) != start + strip * TIFFStripSize64(handle()))
+      return std::nullopt;
+  }
+  return static_cast<Index>(start);
+}
+
 bool TiffFile::page_fits() const {
   const std::uintmax_t size = file_size(path_);
   const double tile = tiled() ? 1.0 * field<std::uint32_t>(TIFFTAG_TILEWIDTH) *

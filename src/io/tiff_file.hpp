@@ -4,6 +4,7 @@
 #include <tiffio.h>
 
 #include <functional>
+#include <optional>
 
 #include "src/io/array_source.hpp"
 
@@ -25,6 +26,12 @@ class TiffFile {
 
   [[nodiscard]] Index rows() const { return field<std::uint32_t>(TIFFTAG_IMAGELENGTH); }
   [[nodiscard]] Index columns() const { return field<std::uint32_t>(TIFFTAG_IMAGEWIDTH); }
+
+  /// PhotometricInterpretation; black is zero where the page does not say.
+  [[nodiscard]] std::uint16_t photometric() const;
+
+  /// Where the page's pixels begin, if the file holds them as they are, in one run.
+  [[nodiscard]] std::optional<Index> start_of_plain_pixels() const;
 
   /// Visits each page but thumbnails, and returns the offsets that `turn_to` takes. Throws
   /// InputError where there is none, or one needs more than the file holds.

@@ -24,7 +24,7 @@ void read_plain_samples(const TiffFile& file, Image& image) {
                 }
               });
   }
-  if (file.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC) != PHOTOMETRIC_MINISWHITE) return;
+  if (file.photometric() != PHOTOMETRIC_MINISWHITE) return;
   for (Index i = 0; i < image.height * image.width * image.channels(); i += image.channels()) {
     image.set_level(i, image.white() - image.level(i));
   }
@@ -63,7 +63,7 @@ Image read_tiff_image(const Path& path, ImagePart part) {
   const std::vector<std::uint64_t> pages = file.for_each_page([] {});
   file.turn_to(pages[0]);
   const int bits = file.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
-  const auto kind = file.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC);
+  const auto kind = file.photometric();
   const int samples = file.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
   const bool grey = kind == PHOTOMETRIC_MINISBLACK || kind == PHOTOMETRIC_MINISWHITE;
   const bool plain = (bits == 8 || bits == 16) && (grey || kind == PHOTOMETRIC_RGB);

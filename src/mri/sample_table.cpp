@@ -78,13 +78,13 @@ SampleTable fit_table(const io::ArraySource& array, const Shape& rows, const Sca
   if (!fits) {
     throw InputError(fmt::format(
         "{} is for {} samples ({}), but {} has {} per coil ({}).\nUse files of one scan, with "
-        "their "
-        "axes in one order.",
+        "their axes in one order.{}",
         array.name(), count, io::describe(rows), scan.name, scan.samples(),
         scan.sample_shape.empty()
             ? fmt::format("{} series, in readouts of {} kept samples", scan.series.size(),
                           scan.series[0].readouts[0].in_scan.size())
-            : fmt::format("{} coils of {}", scan.coils, io::describe(scan.sample_shape))));
+            : fmt::format("{} coils of {}", scan.coils, io::describe(scan.sample_shape)),
+        io::note_on_title(array)));
   }
   table.values = io::read_values<double>(array, whole_box(array.shape()));
   return table;
@@ -144,7 +144,8 @@ Scan scan_of_trajectory(const io::Source& trajectory) {
 }
 
 SampleTable weight_table(const io::Source& array, const Scan& scan) {
-  SampleTable table = fit_table(*array, array->shape(), scan);
+  const io::Source weights = io::without_numbering(array);
+  SampleTable table = fit_table(*weights, weights->shape(), scan);
   const auto bad = std::find_if(table.values.begin(), table.values.end(), [](double weight) {
     return weight < 0 || !std::isfinite(static_cast<float>(weight));
   });

@@ -4,6 +4,9 @@
 
 #include <cmath>
 
+#include "src/io/open_array.hpp"
+#include "src/io/text_table.hpp"
+#include "src/io/text_titles.hpp"
 #include "src/tomo/geometry.hpp"
 
 namespace ff::tomo {
@@ -40,7 +43,35 @@ double gap_after(const std::vector<Direction>& directions, std::size_t i) {
   return (last ? directions[0].angle + pi : directions[i + 1].angle) - directions[i].angle;
 }
 
+/// The unit in a title such as "theta (rad)" or "angle_rad". Degrees win where it has them too.
+std::string unit_in_title(const std::string& title) {
+  if (title.find("°") != std::string::npos) return "degrees";
+  std::string unit;
+  std::string before;
+  for (const std::string& word : io::lower_words(title)) {
+    if (word.starts_with("deg")) return "degrees";
+    const bool named = word == "rad" || word == "rads" || word.starts_with("radian") ||
+                       word == "mrad" || word.starts_with("millirad");
+    if (named && before != "from" && before != "not") unit = word;
+    before = word;
+  }
+  return unit;
+}
+
 }  // namespace
+
+io::Source open_angles(const std::string& name) {
+  io::Source list = io::open_array(name, {"/angles"});
+  // Angles a degree apart count too.
+  const std::set<std::string> angle_words{"angle", "angles", "deg",      "degrees", "omega",
+                                          "phi",   "rot",    "rotation", "theta",   "tilt"};
+  const std::vector<std::string> titles = io::column_titles(list->info().title);
+  const bool first_is_angle =
+      titles.size() > 1 &&
+      std::ranges::any_of(io::lower_words(titles[0]),
+                          [&](const std::string& word) { return angle_words.contains(word); });
+  return first_is_angle ? list : io::without_numbering(list);
+}
 
 std::vector<double> read_angles(const io::ArraySource& list, bool radians) {
   const Shape& shape = list.shape();
@@ -52,14 +83,16 @@ std::vector<double> read_angles(const io::ArraySource& list, bool radians) {
                     "one number per view, and write decimals with a point.",
                     list.name(), io::describe(shape), most_views));
   }
-  const std::string units = io::lower_case(list.info().units);
+  const std::string stated =
+      list.info().units.empty() ? unit_in_title(list.info().title) : list.info().units;
+  const std::string units = io::lower_case(stated);
   radians = radians || units.starts_with("rad");
   if (!radians && !units.empty() && !units.starts_with("deg") && units != "°" &&
       units != "undefined") {
     throw InputError(
         fmt::format("{} has the unit \"{}\", not degrees or radians.\nGive the angles "
                     "with --angles or --angle-range.",
-                    list.name(), list.info().units));
+                    list.name(), stated));
   }
   std::vector<double> angles = io::read_values<double>(list, whole_box(shape));
   for (double& angle : angles) {

@@ -10,7 +10,10 @@ namespace ff::tomo {
 
 constexpr double radians_per_degree = std::numbers::pi / 180;
 
-/// Returns degrees. The list is in radians where `radians` or its own units say so.
+/// A file of angles, without a first column that only counts the views.
+io::Source open_angles(const std::string& name);
+
+/// Returns degrees. The list is in radians where `radians`, its own units or its title say so.
 std::vector<double> read_angles(const io::ArraySource& list, bool radians);
 
 /// `count` even steps from `start` towards `stop`, which is the last angle only with `endpoint`.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "src/io/rearranged.hpp"
+#include "src/io/text_table.hpp"
 #include "src/tomo/geometry.hpp"
 
 namespace ff::tomo {
@@ -158,8 +159,8 @@ std::vector<double> read_times(const io::ArraySource& list, Index views, Index k
   const Shape& shape = list.shape();
   if (element_count(shape) != views ||
       (!shape.empty() && *std::max_element(shape.begin(), shape.end()) != views)) {
-    throw InputError(fmt::format("{} is {}, but there are {} views.\nGive one time per view.",
-                                 list.name(), io::describe(shape), views));
+    throw InputError(fmt::format("{} is {}, but there are {} views.\nGive one time per view.{}",
+                                 list.name(), io::describe(shape), views, io::note_on_title(list)));
   }
   std::vector<double> times = io::read_values<double>(list, whole_box(shape));
   for (const double& time : times) {

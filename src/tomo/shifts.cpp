@@ -2,18 +2,16 @@
 
 #include <fmt/format.h>
 
-#include "src/io/text_file.hpp"
+#include "src/io/text_table.hpp"
+#include "src/io/text_titles.hpp"
 
 namespace ff::tomo {
 namespace {
 
 /// For each of the table's columns, whether it shifts along v.
 std::vector<bool> vertical_columns(const io::ArraySource& table, Index count) {
-  std::string title = io::lower_case(table.info().title);
-  std::replace_if(
-      title.begin(), title.end(), [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
   std::vector<bool> is_vertical;
-  for (std::string word : io::split(title, " ")) {
+  for (std::string word : io::lower_words(table.info().title)) {
     for (const std::string_view filler : {"shifts", "shift", "offset", "delta"}) {
       if (const std::size_t at = word.find(filler); at != std::string::npos)
         word.erase(at, filler.size());
@@ -44,8 +42,8 @@ void apply_shifts(const io::ArraySource& table, std::vector<ViewVectors>& views)
   if (!list && shape != Shape{count, 2}) {
     throw InputError(
         fmt::format("{} is {}, but there are {} views.\nGive a line per view: its shift in "
-                    "columns, or in rows and then columns.",
-                    table.name(), io::describe(shape), count));
+                    "columns, or in rows and then columns.{}",
+                    table.name(), io::describe(shape), count, io::note_on_title(table)));
   }
   const std::vector<bool> vertical = vertical_columns(table, list ? 1 : 2);
   const std::vector<double> shifts = io::read_values<double>(table, whole_box(shape));

@@ -119,7 +119,7 @@ const std::map<std::string, void (*)(const Path&)>& parsers() {
       {"bart.hdr", parse_bart_header},
       {"picture", parse_picture},
       {"exif", [](const Path& path) { io::exif_orientation(read_text(path)); }},
-      {"angles", [](const Path& path) { tomo::read_angles(*io::open_array(path), false); }},
+      {"angles", [](const Path& path) { tomo::read_angles(*tomo::open_angles(path), false); }},
       {"vectors", [](const Path& path) { tomo::read_vectors(*io::open_array(path)); }},
       {"times", [](const Path& path) { tomo::read_times(*io::open_array(path), 3, 2); }},
       {"shifts", parse_shifts},

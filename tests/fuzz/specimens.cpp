@@ -1,5 +1,6 @@
 #include "src/io/checkpoint_file.hpp"
 #include "tests/fuzz/parsers.hpp"
+#include "tests/support/containers.hpp"
 #include "tests/support/emc.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/holo.hpp"
@@ -12,6 +13,10 @@ std::vector<std::string> typed_specimens() {
   using namespace std::string_literals;
   return {"array\nx;y\r\n1,5;2\r\n\r\n3;-4e2 # comment\r\n",
           "bart.hdr\n# Dimensions\n1 2 3 1 1\n# Command\nbart zeros 3 1 2 3 a\n",
+          "bart.hdr\n# Dimensions\n1 2 3\n# Data\nbart.cfl\n",
+          "array\n,0,1\n0,0.5,1.0\n1,2.0,-3.5\n",
+          "array\n\"\",\"x\",\"y\"\n\"1\",0.5,1\n\"2\",2,-3.5\n",
+          "angles\nview theta (rad)\n1 0\n2 0.5\n3 1\n",
           "exif\nII*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0"s,
           "angles\n\uFEFFtheta\n0\n\u221245.5\n+90\n",
           "vectors\n0,-1,0,0,0,0,1,0,0,0,0,1\n1,0,0,0,0,0,0,1,0,0,0,1\n",
@@ -55,12 +60,30 @@ shape = [8, 16, 16]
 Method = "SIRT"
 min = 0.5
 preview = false
-export = ["a.npy", "b.tif"]
+export = ["~nobody/a.npy", "file:///caf%E9/b.tif"]
 )",
           "arguments\nviews\n-o\na.h5\n--grid=2,3\n--no-preview\n--bits\n8, 8, 10\n",
           "arguments\nviews\n--encoding\nDouble_Phase\n--ray-plane\n-1.5\n",
           "lengths\n-13.2mm; 532 nm,7.9A",
           "size\n1.5 GiB"};
+}
+
+std::vector<std::string> container_specimens() {
+  std::vector<std::string> files;
+  for (const bool compressed : {false, true}) {
+    files.push_back(zip_bytes({{"a.npy", npy_bytes({2, 3}, counting(6))}}, compressed));
+    const MatWriter mat{.big_endian = compressed, .compressed = compressed};
+    files.push_back(mat.file({mat.matrix("a", {3, 2}, counting(6), counting(6))}));
+    files.push_back(mat.file({mat.structure("s", {{"a", mat.matrix("", {1, 1}, {2})}})}));
+  }
+  files.push_back(
+      plain_tiff_bytes({2, 3, 4}, counting(24), {.description = "ImageJ=1\nimages=2\n"}));
+  files.push_back(plain_tiff_bytes({2, 3, 4}, counting(24),
+                                   {.description = R"({"shape": [2, 3, 4], "truncated": true})",
+                                    .orientation = 7,
+                                    .photometric = 0}));
+  for (std::string& file : files) file.insert(0, "array\n");
+  return files;
 }
 
 void write_small_checkpoint(const Path& path) {
@@ -75,6 +98,7 @@ void write_small_checkpoint(const Path& path) {
 
 std::vector<std::string> sound_specimens() {
   std::vector<std::string> specimens = typed_specimens();
+  std::ranges::copy(container_specimens(), std::back_inserter(specimens));
   const Scratch folder;
   const Path path = folder / "file";
   const auto keep = [&](const std::string& parser) {

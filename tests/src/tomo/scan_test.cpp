@@ -136,7 +136,7 @@ TEST_F(Scans, TitledVectorsMustBeInOrder) {
 }
 
 TEST_F(Scans, ACountOfTheViewsIsNoShift) {
-  write_text(folder / "a.csv", "view,shift\n1,0.5\n2,0\n3,1\n4,0\n5,2\n");
+  write_text(folder / "a.csv", "1,0.5\n2,0\n3,1\n4,0\n5,2\n");
   std::vector<ViewVectors> views = circular_views({0, 10, 20, 30, 40}, {}, 0);
   EXPECT_THAT(refusal([&] { apply_shifts(*io::open_array(folder / "a.csv"), views); }),
               HasSubstr("counts the views"));
