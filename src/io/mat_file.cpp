@@ -248,7 +248,7 @@ std::vector<NamedArray> mat_arrays(const Path& path) {
     list_mat_matrix(variable, bytes, place, "", arrays);
   }
   if (!arrays.empty()) return arrays;
-  throw InputError(fmt::format("{} holds no variables.\nCopy or save it again.", path.string()));
+  throw InputError(fmt::format("{} holds no arrays.\nCopy or save it again.", path.string()));
 }
 
 }  // namespace ff::io

@@ -174,14 +174,15 @@ class TextTable final : public ArraySource {
   }
 
   /// Whether the first column only labels the rows. Its title is empty from pandas and R's
-  /// write.csv, missing from R's write.table, or a word such as "view".
+  /// write.csv, missing where blanks separate, or a word such as "view".
   [[nodiscard]] bool has_index() const {
     if (shape().size() < 2 || commas_ == Commas::unclear) return false;
     const std::vector<std::string> titles = column_titles(info_.title);
     // Of a few rows, values too may happen to count or to rise.
     const bool many = shape()[0] > 4;
     if (std::ssize(titles) == shape()[1] - 1) {
-      return title_ == info_.title && counts_from(1) && (many || first_row_.starts_with('"'));
+      return title_ == info_.title && counts_from(title_.starts_with(' ') ? 0 : 1) &&
+             (many || first_row_.starts_with('"') || numbers_its_columns(title_));
     }
     if (std::ssize(titles) != shape()[1]) return false;
     std::vector<double> labels = first_column();

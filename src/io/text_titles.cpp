@@ -68,8 +68,10 @@ std::optional<std::size_t> title_of_numbers(const std::vector<std::string>& line
   const std::vector<std::string> names = fields_of(*title);
   if (below == lines.end() || names.empty() || is_title(names)) return std::nullopt;
   const std::vector<std::string> row = fields_of(*below);
-  const bool over_index = begins_with_empty_cell(*title) && !begins_with_empty_cell(*below) &&
-                          row.size() == names.size() + 1;
+  const bool indented = title->starts_with(' ') && numbers_its_columns(*title);
+  const bool over_index =
+      row.size() == names.size() + 1 &&
+      (indented || (begins_with_empty_cell(*title) && !begins_with_empty_cell(*below)));
   // People type 0 or 0,1 as a first row too, but not 0 above 0.0.
   const bool over_reals = numbers_its_columns(*title) && row.size() == names.size() &&
                           (row.size() > 2 || row[0] == "0.0") &&

@@ -90,11 +90,33 @@ SampleTable fit_table(const io::ArraySource& array, const Shape& rows, const Sca
   return table;
 }
 
+/// A trajectory kx + i ky, as MATLAB's users keep it, with a last axis for the two.
+class ComplexTrajectory final : public io::ArraySource {
+ public:
+  explicit ComplexTrajectory(io::Source points) : points_(std::move(points)) {
+    info_ = points_->info();
+    info_.shape.push_back(2);
+    info_.complex = false;
+  }
+
+  void read_stored(const Box& box, io::Destination to) const override {
+    for (const Complex point : io::read_values<Complex>(*points_, {box.begin(), box.end() - 1})) {
+      for (Index part = box.back().begin; part < box.back().end; ++part)
+        std::visit([&](auto*& next) { *next++ = part == 0 ? point.real() : point.imag(); }, to);
+    }
+  }
+
+ private:
+  io::Source points_;
+};
+
 io::Source with_columns_last(const io::Source& array) {
   const Shape& shape = array->shape();
   const auto is_column_count = [](Index length) { return 2 <= length && length <= 4; };
   if (!shape.empty() && is_column_count(shape.back())) return array;
   if (shape.empty() || !is_column_count(shape[0])) {
+    if (array->info().complex && !array->info().from_bart && !shape.empty())
+      return std::make_shared<ComplexTrajectory>(array);
     throw InputError(
         fmt::format("{} has the shape {}, which is no trajectory's.\nIts last axis must hold kx, "
                     "ky and perhaps kz.",

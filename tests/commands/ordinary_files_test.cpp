@@ -63,6 +63,9 @@ TEST_F(OrdinaryFiles, Mri) {
   save("samples", {2, 5, 12}, noise(240, 1));
   save("k", {5, 12, 2}, noise(120, 2));
   expect_alike("mri adjoint samples.{0} --traj k.{0} --shape 8,8", "/coil_images");
+  const Values plain = read_array(folder / "out.h5:/coil_images");
+  save("points", {5, 12}, noise(120, 2));
+  EXPECT_EQ(made("mri adjoint samples.mat --traj points.mat --shape 8,8", "/coil_images"), plain);
 }
 
 TEST_F(OrdinaryFiles, Emc) {
