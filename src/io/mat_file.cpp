@@ -80,7 +80,7 @@ class MatElements {
     return {tag[0], content};
   }
 
-  std::string next_text() { return bytes_->part(next_within(Index{1} << 24)); }
+  std::string next_text() { return bytes_->part(next_within(Index{1} << 20)); }
 
   /// Unsigned 32-bit numbers, and at least one.
   Shape next_words() {

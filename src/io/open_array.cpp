@@ -121,7 +121,7 @@ std::vector<NamedArray> named_arrays(const Path& path) {
 }
 
 std::optional<ArrayName> hdf5_name_of(const ArraySource& array) {
-  const ArrayName parts(array.name());
+  ArrayName parts(array.name());
   if (parts.dataset.empty() || !is_hdf5(parts.file)) return std::nullopt;
   return parts;
 }

@@ -54,8 +54,8 @@ class TextTable final : public ArraySource {
     info_ = {path.string(), {}, "text", false, ""};
     Index columns = 0;
     Index number = 0;
-    std::vector<std::string> lines =
-        read_lines(path, "HDF5, .npy, .npz, a MAT-file, TIFF or a text table");
+    std::vector<std::string> lines = read_lines(
+        path, "HDF5, .npy, TIFF, .npz, a MAT-file of version 6 or later, or a text table");
     if (const std::optional<std::size_t> title = title_of_numbers(lines)) {
       info_.title = title_ = std::exchange(lines[*title], "");
       title_line_ = static_cast<Index>(*title) + 1;

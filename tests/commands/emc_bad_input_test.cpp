@@ -55,7 +55,7 @@ TEST_F(EmcBadInput, Configs) {
                         2);
   expect_config_refused("background_file = b.h5", "background_file asks for a background");
   expect_config_refused("bgscale_file = b.dat", "bgscale_file asks for a background");
-  expect_config_refused("output_folder = ~/out", "a folder called ~");
+  expect_config_refused("output_folder = ./~/out", "a folder called ~");
   expect_config_refused("num_div = 8 4", "num_div asks for coarse-to-fine");
   expect_config_refused("start_model_file = absent.h5", "cannot read absent.h5", 2);
   expect_config_refused("alpha = 0,5", "config.ini: alpha is \"0,5\"");

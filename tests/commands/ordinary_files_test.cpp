@@ -114,7 +114,7 @@ TEST_F(OrdinaryFiles, AnglesAndShiftsInTables) {
   const std::string job = "tomo recon scan.npy --center 3.5 --angles a.txt";
   const auto with = [&](const std::string& text) {
     write_text(folder / "a.txt", text);
-    return job;
+    return std::string(job);
   };
   const Values plain = made(with("0\n45\n90\n135\n"));
   constexpr double step = std::numbers::pi / 4;

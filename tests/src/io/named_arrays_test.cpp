@@ -73,7 +73,7 @@ TEST_F(NamedArrays, OneOfSeveralIsNamedOrUsual) {
 TEST_F(NamedArrays, CompressedOnesLargerThanWhatIsKeptAreReadInAnyOrder) {
   shape = {43, 500, 499};
   values.resize(element_count(shape));
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(i / 37);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(i >> 5);
   write_text(file, zip_bytes({{"a.npy", npy_bytes(shape, values)}}, true));
   expect_array();
 }
