@@ -6,7 +6,7 @@ install(TARGETS fourfold)
 
 # Laid out as in the source tree, so that the manual's links hold.
 set(shared ${CMAKE_INSTALL_DATADIR}/fourfold)
-install(FILES README.md DESTINATION ${shared})
+install(FILES README.md CHANGELOG.md DESTINATION ${shared})
 install(DIRECTORY docs slurm DESTINATION ${shared} USE_SOURCE_PERMISSIONS PATTERN *.awk EXCLUDE)
 install(DIRECTORY jobs/examples DESTINATION ${shared}/jobs)
 

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "comm/binding_faults.hpp"
+#include "comm/launcher.hpp"
 #include "comm/watchdog.hpp"
 #include "kernels/core/device.hpp"
 
@@ -80,7 +81,8 @@ Binding bind_devices(const Communicator& ranks, std::optional<Device> request, b
   own.threads = cpu_threads();
 
   const GpuCensus census = request == Device::cpu ? GpuCensus{} : count_gpus();
-  const int node_rank = local_rank(ranks);
+  const int node_rank =
+      is_unjoined_task() ? static_cast<int>(launcher_count("SLURM_LOCALID")) : local_rank(ranks);
   if (census.count > 0) {
     own.gpu = gpu_for(node_rank, census.count);
     GpuIdentity identity = select_gpu(own.gpu);

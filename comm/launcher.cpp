@@ -35,14 +35,17 @@ std::filesystem::path take_own_session_folder() {
   return own;
 }
 
+bool is_unjoined_task() {
+  return launcher_count("SLURM_STEP_NUM_TASKS") > 1 && Communicator::world().size() == 1;
+}
+
 void refuse_unjoined_tasks() {
-  const Index tasks = launcher_count("SLURM_STEP_NUM_TASKS");
-  if (tasks <= 1 || Communicator::world().size() > 1) return;
+  if (!is_unjoined_task()) return;
   throw InputError(fmt::format(
       "srun started {} tasks, but MPI did not join them, so each would run the whole "
       "job.\nUse srun --mpi=pmix, or mpirun; or where each task has a job of its own, add "
       "--independent-tasks.",
-      tasks));
+      launcher_count("SLURM_STEP_NUM_TASKS")));
 }
 
 }  // namespace ff

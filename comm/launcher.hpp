@@ -24,4 +24,7 @@ std::filesystem::path take_own_session_folder();
 /// Throws InputError where a launcher has started several tasks that each think they are alone.
 void refuse_unjoined_tasks();
 
+/// Whether this is one of several tasks that srun started and MPI did not join.
+bool is_unjoined_task();
+
 }  // namespace ff

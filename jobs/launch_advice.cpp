@@ -54,7 +54,7 @@ void report_launch(const Context& context, bool computes) {
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
     context.console.note("rank {} on {}: {}", rank, ranks[rank].host, describe(ranks[rank]));
   }
-  if (launcher_count("SLURM_JOB_ID") > 0) advise_on_slurm(context);
+  if (launcher_count("SLURM_JOB_ID") > 0 && !is_unjoined_task()) advise_on_slurm(context);
   if (context.device() != Device::cpu) return;
   if (!context.binding.why_no_gpu.empty()) {
     context.console.note("no GPU is used: {}", context.binding.why_no_gpu);

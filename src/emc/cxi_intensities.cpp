@@ -17,6 +17,10 @@ class DerivedFrames final : public io::ArraySource {
     info_.complex = false;
   }
 
+  void locate(const Box& box, const io::Located& visit) const override {
+    stored_->locate({box[0], {0, shape()[1]}, {0, shape()[2]}}, visit);
+  }
+
   void read_stored(const Box& box, io::Destination to) const override {
     const std::vector<double> values = rule_(*stored_, box);
     if (std::holds_alternative<double*>(to)) {

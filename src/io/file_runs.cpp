@@ -1,33 +1,13 @@
 #include "src/io/file_runs.hpp"
 
-#include <fmt/format.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstring>
-
 #include "kernels/core/boxes.hpp"
 #include "src/io/threads.hpp"
 
 namespace ff::io {
-namespace {
 
-void read_bytes(int descriptor, Index offset, std::vector<char>& bytes, const std::string& name) {
-  for (Index done = 0; done < std::ssize(bytes);) {
-    const ssize_t more = pread(descriptor, &bytes[done], bytes.size() - done, offset + done);
-    if (more <= 0) {
-      throw InputError(fmt::format("cannot read all of {}: {}.\nCopy it again.", name,
-                                   more < 0 ? std::strerror(errno) : "it ends too early"));
-    }
-    done += more;
-  }
-}
-
-}  // namespace
-
-void read_runs(int descriptor, Index start, NumberType type, const ArrayInfo& array, const Box& box,
-               Destination to) {
-  const CommonLines lines(box, whole_box(array.shape), box, task_values);
+void read_runs(const StoredBytes::Reader& read, Index start, NumberType type, const Shape& shape,
+               const Box& box, Destination to) {
+  const CommonLines lines(box, whole_box(shape), box, task_values);
   // A task is a piece of one long line, or else many short ones.
   const Index pieces = ceil_div(lines.length(), task_values);
   const Index together = std::max<Index>(task_values / lines.length(), 1);
@@ -49,7 +29,8 @@ void read_runs(int descriptor, Index start, NumberType type, const ArrayInfo& ar
         last = offset;
       }
       stored.resize((last + length - first) * type.bytes);
-      read_bytes(descriptor, start + (first + skipped) * type.bytes, stored, array.name);
+      read(Range{0, std::ssize(stored)}.shifted(start + (first + skipped) * type.bytes),
+           stored.data());
       for (; line < next; ++line) {
         const auto [in_file, in_box] = lines.offsets(line);
         convert_numbers(type, &stored[(in_file - first) * type.bytes], length, to,

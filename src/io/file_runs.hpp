@@ -2,12 +2,12 @@
 #pragma once
 
 #include "src/io/number_type.hpp"
+#include "src/io/stored_bytes.hpp"
 
 namespace ff::io {
 
-/// The array is row-major, from byte `start` of the open file on. Throws InputError where the file
-/// cannot be read, or ends too early.
-void read_runs(int descriptor, Index start, NumberType type, const ArrayInfo& array, const Box& box,
-               Destination to);
+/// The array is row-major, from byte `start` on. The reader must serve many threads.
+void read_runs(const StoredBytes::Reader& read, Index start, NumberType type, const Shape& shape,
+               const Box& box, Destination to);
 
 }  // namespace ff::io

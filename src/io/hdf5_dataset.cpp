@@ -85,8 +85,8 @@ class PlainDataset final : public ArraySource {
     void* descriptor = nullptr;
     if (start_ != HADDR_UNDEF && H5Pget_driver(*Handle(H5Fget_access_plist(*file))) == H5FD_SEC2 &&
         H5Fget_vfd_handle(*file, H5P_DEFAULT, &descriptor) >= 0) {
-      return read_runs(*static_cast<int*>(descriptor), static_cast<Index>(start_), *type_, info_,
-                       box, to);
+      return read_runs(descriptor_reader(*static_cast<int*>(descriptor), name()),
+                       static_cast<Index>(start_), *type_, shape(), box, to);
     }
     // HDF5 would convert the values several times more slowly.
     constexpr Index cached_values = Index{1} << 19;

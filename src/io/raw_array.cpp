@@ -6,6 +6,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "src/io/file_runs.hpp"
 #include "src/io/pending_file.hpp"
 
 namespace ff::io {
@@ -21,6 +22,7 @@ class RawSource final : public ArraySource {
   void read_stored(const Box& box, Destination to) const override {
     bytes_->verify();
     const StoredBytes::Reader read_bytes = bytes_->reader();
+    if (bytes_->serves_threads()) return read_runs(read_bytes, start_, type_, shape(), box, to);
     std::vector<char> stored;
     for_each_run(shape(), box, [&](const Box& run, Index from, Index done) {
       for (const Range piece : pieces_of({0, element_count(shape_of(run))}, transfer_values)) {

@@ -1,8 +1,11 @@
 #include "src/io/stored_bytes.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
-#include <fstream>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
 
 namespace ff::io {
 namespace {
@@ -13,12 +16,18 @@ class FileBytes final : public StoredBytes {
       : StoredBytes(path.string(), static_cast<Index>(file_size(path))) {}
 
   [[nodiscard]] Reader reader() const override {
-    const auto file = std::make_shared<std::ifstream>(name(), std::ios::binary);
-    return [this, file](Range range, char* to) {
-      if (!file->seekg(range.begin).read(to, range.size()))
-        throw InputError(fmt::format("cannot read all of {}.\nCopy it again.", name()));
+    std::FILE* const opened = std::fopen(name().c_str(), "rbe");
+    if (opened == nullptr) {
+      throw InputError(fmt::format("cannot open {}: {}.\nCheck that it is still there.", name(),
+                                   std::strerror(errno)));
+    }
+    return [file = std::shared_ptr<std::FILE>(opened, std::fclose),
+            read = descriptor_reader(fileno(opened), name())](Range range, char* to) {
+      read(range, to);
     };
   }
+
+  [[nodiscard]] bool serves_threads() const override { return true; }
 };
 
 }  // namespace
@@ -33,6 +42,20 @@ std::string StoredBytes::part(Range range) const {
 
 Bytes file_bytes(const Path& path) {
   return std::make_shared<FileBytes>(path);
+}
+
+StoredBytes::Reader descriptor_reader(int descriptor, std::string name) {
+  return [descriptor, name = std::move(name)](Range range, char* to) {
+    while (!range.empty()) {
+      const ssize_t more = pread(descriptor, to, range.size(), range.begin);
+      if (more <= 0) {
+        throw InputError(fmt::format("cannot read all of {}: {}.\nCopy it again.", name,
+                                     more < 0 ? std::strerror(errno) : "it ends too early"));
+      }
+      range.begin += more;
+      to += more;
+    }
+  };
 }
 
 void refuse_damaged_bytes(const std::string& name, const std::string& cause) {

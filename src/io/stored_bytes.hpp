@@ -7,7 +7,6 @@
 
 namespace ff::io {
 
-/// Serves one thread at a time.
 class StoredBytes {
  public:
   /// Copies a range that lies inside the bytes. Throws InputError where it cannot be read.
@@ -21,6 +20,9 @@ class StoredBytes {
 
   /// May keep a file open while it lives, and must not outlive this.
   [[nodiscard]] virtual Reader reader() const = 0;
+
+  /// Whether several threads may use one reader at once, and in any order at no cost.
+  [[nodiscard]] virtual bool serves_threads() const { return false; }
 
   /// Throws InputError where the bytes have a checksum, and do not match it. Only the first call
   /// takes time.
@@ -40,6 +42,9 @@ class StoredBytes {
 using Bytes = std::shared_ptr<const StoredBytes>;
 
 Bytes file_bytes(const Path& path);
+
+/// Of an open file. It serves any number of threads.
+StoredBytes::Reader descriptor_reader(int descriptor, std::string name);
 
 [[noreturn]] void refuse_damaged_bytes(const std::string& name, const std::string& cause);
 

@@ -99,6 +99,10 @@ class ComplexTrajectory final : public io::ArraySource {
     info_.complex = false;
   }
 
+  void locate(const Box& box, const io::Located& visit) const override {
+    points_->locate({box.begin(), box.end() - 1}, visit);
+  }
+
   void read_stored(const Box& box, io::Destination to) const override {
     for (const Complex point : io::read_values<Complex>(*points_, {box.begin(), box.end() - 1})) {
       for (Index part = box.back().begin; part < box.back().end; ++part)
