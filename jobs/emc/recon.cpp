@@ -36,7 +36,7 @@ void count_host_memory(const Context& context, const EmcInput& input, bool itera
       2 * input.frames.total * (frame_results + input.sampling.modes()) * Index{sizeof(double)};
   // The weights come to the host with their sums. The viewer's files take them in float64.
   const Index per_voxel =
-      sizeof(emc::Merged) + sizeof(float) + (iteration_files ? sizeof(double) : 0);
+      Index{sizeof(emc::Merged) + sizeof(float)} + (iteration_files ? Index{sizeof(double)} : 0);
   context.host->add_passing(input.sampling.modes() * input.grid.voxels() * per_voxel);
 }
 

@@ -93,12 +93,14 @@ std::optional<Unpacked> ChunkStore::take(const PackedArray& array, Index chunk, 
     Index room = usual_batch(array) * array.chunk_bytes();
     for (Chunk& next : std::span(chunks_).subspan(found - chunks_.data())) {
       if (next.unpacked) continue;
-      if ((room -= next.array->chunk_bytes()) < 0) break;
+      room -= next.array->chunk_bytes();
+      if (room < 0) break;
       batch.push_back(&next);
     }
     unpack(batch);
   }
-  if ((kept->unread -= volume_of(part)) > 0) return kept->values;
+  kept->unread -= volume_of(part);
+  if (kept->unread > 0) return kept->values;
   held_ -= volume_of(kept->values.box) * array.type().bytes;
   return Unpacked{kept->values.box, std::move(kept->values.bytes)};
 }

@@ -200,13 +200,13 @@ void ResultFile::reserve_records() const {
       if (offset >= 0) arrays[offset] = offset + static_cast<Index>(H5Dget_storage_size(*dataset));
     }
     const WordFile file(path_, WordFile::Mode::update);
-    Index gap = 0;
+    Index unreserved = 0;
     for (const auto& [begin, end] : arrays) {
-      if (begin > gap) file.reserve(gap, begin - gap);
-      gap = end;
+      if (begin > unreserved) file.reserve(unreserved, begin - unreserved);
+      unreserved = end;
     }
     constexpr Index last_records = Index{1} << 16;  // closing gives back what they do not take
-    file.reserve(gap, last_records);
+    file.reserve(unreserved, last_records);
     file.sync();
   }
   ranks_.barrier();
