@@ -20,6 +20,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Sanitizers.cmake)
+include(cmake/Sources.cmake)
 include(cmake/Unity.cmake)
 include(cmake/Warnings.cmake)
 

@@ -3,7 +3,7 @@
 #include <climits>
 #include <map>
 
-#include "comm/watchdog.hpp"
+#include "comm/mpi/watchdog.hpp"
 #include "kernels/core/device.hpp"
 
 namespace ff {

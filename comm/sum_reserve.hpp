@@ -2,7 +2,7 @@
 // plan must leave that much free.
 #pragma once
 
-#include "comm/binding.hpp"
+#include "comm/mpi/binding.hpp"
 
 namespace ff {
 

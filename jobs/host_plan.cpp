@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "kernels/core/device.hpp"
-#include "src/io/read_plan.hpp"
+#include "src/core/arrays/read_plan.hpp"
 
 namespace ff::jobs {
 namespace {

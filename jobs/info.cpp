@@ -1,4 +1,4 @@
-#include "comm/libraries.hpp"
+#include "comm/mpi/libraries.hpp"
 #include "jobs/commands.hpp"
 #include "jobs/emc/describe.hpp"
 #include "jobs/holo/input_settings.hpp"
@@ -6,10 +6,10 @@
 #include "jobs/program.hpp"
 #include "jobs/tomo/scan_input.hpp"
 #include "kernels/core/device.hpp"
-#include "src/io/hdf5_file.hpp"
+#include "src/io/hdf5/hdf5_file.hpp"
 #include "src/io/open_array.hpp"
-#include "src/io/tiff.hpp"
-#include "src/io/tiff_series.hpp"
+#include "src/io/tiff/tiff.hpp"
+#include "src/io/tiff/tiff_series.hpp"
 
 namespace ff::jobs {
 namespace {

@@ -1,8 +1,8 @@
 // Running an iterative method in a job, and recording its course.
 #pragma once
 
-#include "jobs/checkpoints.hpp"
-#include "src/io/result_file.hpp"
+#include "jobs/output/checkpoints.hpp"
+#include "src/io/hdf5/result_file.hpp"
 #include "src/solve/iteration.hpp"
 
 namespace ff::jobs {

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "comm/binding.hpp"
-#include "jobs/console.hpp"
+#include "comm/mpi/binding.hpp"
+#include "jobs/cli/console.hpp"
 #include "jobs/options.hpp"
 
 namespace ff::jobs {

@@ -5,8 +5,8 @@
 #include <array>
 #include <cmath>
 
-#include "src/io/text_file.hpp"
-#include "src/io/text_table.hpp"
+#include "src/io/text/text_file.hpp"
+#include "src/io/text/text_table.hpp"
 
 namespace ff::jobs {
 namespace {

@@ -1,11 +1,11 @@
 #include <cstdio>
 #include <new>
 
-#include "comm/session.hpp"
-#include "jobs/checkpoints.hpp"
+#include "comm/mpi/session.hpp"
+#include "jobs/cli/stop_signals.hpp"
+#include "jobs/output/checkpoints.hpp"
 #include "jobs/program.hpp"
-#include "jobs/stop_signals.hpp"
-#include "src/io/hdf5_handle.hpp"
+#include "src/io/hdf5/hdf5_handle.hpp"
 
 namespace {
 

@@ -7,7 +7,7 @@
 #include "comm/sum_reserve.hpp"
 #include "jobs/host_plan.hpp"
 #include "kernels/core/device.hpp"
-#include "src/io/text_table.hpp"
+#include "src/io/text/text_table.hpp"
 
 namespace ff::jobs {
 namespace {

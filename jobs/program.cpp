@@ -2,19 +2,19 @@
 
 #include <fmt/ranges.h>
 
-#include "comm/launcher.hpp"
-#include "comm/watchdog.hpp"
-#include "jobs/checkpoints.hpp"
-#include "jobs/command_line.hpp"
+#include "comm/mpi/launcher.hpp"
+#include "comm/mpi/watchdog.hpp"
+#include "jobs/cli/command_line.hpp"
+#include "jobs/cli/help.hpp"
+#include "jobs/cli/job_file.hpp"
+#include "jobs/cli/launch_advice.hpp"
+#include "jobs/cli/spelling.hpp"
+#include "jobs/cli/stop_signals.hpp"
 #include "jobs/commands.hpp"
-#include "jobs/help.hpp"
 #include "jobs/host_plan.hpp"
-#include "jobs/job_file.hpp"
-#include "jobs/launch_advice.hpp"
 #include "jobs/memory_plan.hpp"
-#include "jobs/spelling.hpp"
-#include "jobs/stop_signals.hpp"
-#include "src/io/input_log.hpp"
+#include "jobs/output/checkpoints.hpp"
+#include "src/core/input_log.hpp"
 
 namespace ff::jobs {
 namespace {

@@ -9,7 +9,7 @@ file(GLOB_RECURSE script_tests ${search} *_test.sh)
 
 add_library(fourfold_test_support STATIC ${support})
 target_link_libraries(fourfold_test_support
-  PUBLIC fourfold_src GTest::gmock
+  PUBLIC fourfold_jobs GTest::gmock
   PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB)
 target_compile_definitions(fourfold_test_support
   PUBLIC FOURFOLD_SOURCE_DIR="${PROJECT_SOURCE_DIR}" FOURFOLD_SANITIZE=$<BOOL:${FOURFOLD_SANITIZE}>

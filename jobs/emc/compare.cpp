@@ -1,10 +1,10 @@
 #include "jobs/commands.hpp"
 #include "jobs/memory_plan.hpp"
-#include "jobs/outputs.hpp"
+#include "jobs/output/outputs.hpp"
 #include "src/emc/alignment.hpp"
-#include "src/io/preview.hpp"
-#include "src/io/text_file.hpp"
-#include "src/io/text_table.hpp"
+#include "src/io/image/preview.hpp"
+#include "src/io/text/text_file.hpp"
+#include "src/io/text/text_table.hpp"
 
 namespace ff::jobs {
 namespace {

@@ -6,13 +6,13 @@
 #include <map>
 #include <set>
 
-#include "jobs/spelling.hpp"
-#include "src/io/hdf5_file.hpp"
-#include "src/io/home_folder.hpp"
-#include "src/io/ini_file.hpp"
+#include "jobs/cli/spelling.hpp"
+#include "src/emc/formats/ini_file.hpp"
+#include "src/io/files/home_folder.hpp"
+#include "src/io/hdf5/hdf5_file.hpp"
 #include "src/io/open_array.hpp"
-#include "src/io/text_file.hpp"
-#include "src/io/text_table.hpp"
+#include "src/io/text/text_file.hpp"
+#include "src/io/text/text_table.hpp"
 
 namespace ff::jobs {
 namespace {

@@ -2,10 +2,10 @@
 #include "jobs/emc/input.hpp"
 #include "jobs/host_plan.hpp"
 #include "jobs/length.hpp"
-#include "jobs/outputs.hpp"
-#include "src/emc/cxi.hpp"
+#include "jobs/output/outputs.hpp"
+#include "src/emc/formats/cxi.hpp"
+#include "src/io/image/preview.hpp"
 #include "src/io/open_array.hpp"
-#include "src/io/preview.hpp"
 
 namespace ff::jobs {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "jobs/emc/input.hpp"
 #include "jobs/length.hpp"
-#include "src/emc/cxi.hpp"
-#include "src/io/text_table.hpp"
+#include "src/emc/formats/cxi.hpp"
+#include "src/io/text/text_table.hpp"
 
 namespace ff::jobs {
 namespace {

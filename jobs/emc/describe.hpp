@@ -1,7 +1,7 @@
 #pragma once
 
-#include "jobs/console.hpp"
-#include "src/io/array_source.hpp"
+#include "jobs/cli/console.hpp"
+#include "src/core/arrays/array_source.hpp"
 
 namespace ff::jobs {
 

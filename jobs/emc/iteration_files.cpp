@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "comm/time_account.hpp"
-#include "jobs/checkpoints.hpp"
+#include "jobs/output/checkpoints.hpp"
 #include "jobs/program.hpp"
 
 namespace ff::jobs {

@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "jobs/emc/results.hpp"
-#include "jobs/outputs.hpp"
+#include "jobs/output/outputs.hpp"
 
 namespace ff::jobs {
 

@@ -5,7 +5,7 @@
 #include "jobs/host_plan.hpp"
 #include "jobs/iterations.hpp"
 #include "jobs/memory_plan.hpp"
-#include "src/io/preview.hpp"
+#include "src/io/image/preview.hpp"
 
 namespace ff::jobs {
 namespace {

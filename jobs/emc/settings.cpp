@@ -4,8 +4,8 @@
 #include "src/emc/rotations.hpp"
 #include "src/emc/volumes.hpp"
 #include "src/io/open_array.hpp"
-#include "src/io/packed_file.hpp"
-#include "src/io/text_table.hpp"
+#include "src/io/raw/packed_file.hpp"
+#include "src/io/text/text_table.hpp"
 
 namespace ff::jobs {
 namespace {

@@ -1,10 +1,10 @@
 #include "jobs/commands.hpp"
 #include "jobs/emc/input.hpp"
 #include "jobs/memory_plan.hpp"
-#include "jobs/outputs.hpp"
+#include "jobs/output/outputs.hpp"
 #include "src/emc/simulation.hpp"
-#include "src/io/preview.hpp"
-#include "src/io/text_file.hpp"
+#include "src/io/image/preview.hpp"
+#include "src/io/text/text_file.hpp"
 
 namespace ff::jobs {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "src/io/image.hpp"
+#include "src/io/image/image_file.hpp"
 
 namespace ff::jobs {
 namespace {

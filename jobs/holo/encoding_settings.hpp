@@ -3,7 +3,7 @@
 
 #include "jobs/job.hpp"
 #include "src/holo/encoding.hpp"
-#include "src/io/result_file.hpp"
+#include "src/io/hdf5/result_file.hpp"
 
 namespace ff::jobs {
 

@@ -1,10 +1,10 @@
 #include "jobs/holo/exports.hpp"
 
-#include "src/io/image.hpp"
-#include "src/io/ohc.hpp"
-#include "src/io/preview.hpp"
-#include "src/io/rearranged.hpp"
-#include "src/io/srgb.hpp"
+#include "src/core/arrays/rearranged.hpp"
+#include "src/core/arrays/srgb.hpp"
+#include "src/holo/formats/ohc.hpp"
+#include "src/io/image/image_file.hpp"
+#include "src/io/image/preview.hpp"
 
 namespace ff::jobs {
 namespace {

@@ -1,7 +1,7 @@
 // The files that --export makes of a hologram, a focal stack or simulated views.
 #pragma once
 
-#include "jobs/outputs.hpp"
+#include "jobs/output/outputs.hpp"
 #include "src/holo/optics.hpp"
 
 namespace ff::jobs {

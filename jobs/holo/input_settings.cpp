@@ -4,7 +4,7 @@
 
 #include "jobs/holo/optics_record.hpp"
 #include "jobs/length.hpp"
-#include "src/io/text_table.hpp"
+#include "src/io/text/text_table.hpp"
 
 namespace ff::jobs {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/job.hpp"
-#include "src/holo/openholo_config.hpp"
+#include "src/holo/formats/openholo_config.hpp"
 #include "src/holo/view_samples.hpp"
 
 namespace ff::jobs {

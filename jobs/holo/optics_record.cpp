@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "kernels/holo/propagator.hpp"
-#include "src/io/hdf5_file.hpp"
+#include "src/io/hdf5/hdf5_file.hpp"
 #include "src/io/open_array.hpp"
 
 namespace ff::jobs {

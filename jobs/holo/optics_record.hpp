@@ -3,7 +3,7 @@
 
 #include "jobs/options.hpp"
 #include "src/holo/optics.hpp"
-#include "src/io/result_file.hpp"
+#include "src/io/hdf5/result_file.hpp"
 
 namespace ff::jobs {
 

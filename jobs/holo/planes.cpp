@@ -1,7 +1,7 @@
 #include "jobs/holo/planes.hpp"
 
-#include "jobs/checkpoints.hpp"
 #include "jobs/memory_plan.hpp"
+#include "jobs/output/checkpoints.hpp"
 #include "kernels/core/device.hpp"
 
 namespace ff::jobs {

@@ -4,7 +4,7 @@
 #include "jobs/holo/exports.hpp"
 #include "jobs/memory_plan.hpp"
 #include "kernels/holo/scene.hpp"
-#include "src/io/srgb.hpp"
+#include "src/core/arrays/srgb.hpp"
 
 namespace ff::jobs {
 namespace {

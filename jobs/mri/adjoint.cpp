@@ -2,7 +2,7 @@
 #include "jobs/mri/coil_share.hpp"
 #include "jobs/mri/results.hpp"
 #include "jobs/mri/sampling.hpp"
-#include "kernels/core/vector_ops.hpp"
+#include "kernels/solve/vector_ops.hpp"
 
 namespace ff::jobs {
 namespace {

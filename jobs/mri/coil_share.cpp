@@ -2,7 +2,7 @@
 
 #include "jobs/host_plan.hpp"
 #include "jobs/memory_plan.hpp"
-#include "kernels/core/vector_ops.hpp"
+#include "kernels/solve/vector_ops.hpp"
 
 namespace ff::jobs {
 

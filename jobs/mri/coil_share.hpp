@@ -3,7 +3,7 @@
 
 #include "jobs/mri/kernel_settings.hpp"
 #include "jobs/mri/scan_input.hpp"
-#include "src/mri/coil_mixing.hpp"
+#include "src/mri/coils/coil_mixing.hpp"
 
 namespace ff::jobs {
 

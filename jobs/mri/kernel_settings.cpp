@@ -1,6 +1,6 @@
 #include "jobs/mri/kernel_settings.hpp"
 
-#include "src/io/array_source.hpp"
+#include "src/core/arrays/array_source.hpp"
 #include "src/mri/toeplitz.hpp"
 
 namespace ff::jobs {

@@ -1,6 +1,6 @@
 #include "jobs/mri/map_settings.hpp"
 
-#include "src/mri/calibration.hpp"
+#include "src/mri/coils/calibration.hpp"
 
 namespace ff::jobs {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/mri/coil_share.hpp"
-#include "src/mri/espirit.hpp"
+#include "src/mri/coils/espirit.hpp"
 
 namespace ff::jobs {
 

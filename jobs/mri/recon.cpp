@@ -1,10 +1,10 @@
 #include "jobs/commands.hpp"
-#include "jobs/growing_result.hpp"
 #include "jobs/iterations.hpp"
 #include "jobs/mri/course.hpp"
 #include "jobs/mri/map_settings.hpp"
 #include "jobs/mri/results.hpp"
 #include "jobs/mri/series_solver.hpp"
+#include "jobs/output/hdf5_sink.hpp"
 
 namespace ff::jobs {
 namespace {

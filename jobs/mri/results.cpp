@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "src/io/cfl.hpp"
-#include "src/io/nifti.hpp"
-#include "src/io/rearranged.hpp"
+#include "src/core/arrays/rearranged.hpp"
+#include "src/io/raw/cfl.hpp"
+#include "src/mri/formats/nifti.hpp"
 
 namespace ff::jobs {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/mri/scan_input.hpp"
-#include "jobs/outputs.hpp"
+#include "jobs/output/outputs.hpp"
 
 namespace ff::jobs {
 

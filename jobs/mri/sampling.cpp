@@ -1,7 +1,7 @@
 #include "jobs/mri/sampling.hpp"
 
 #include "src/io/open_array.hpp"
-#include "src/mri/coil_mixing.hpp"
+#include "src/mri/coils/coil_mixing.hpp"
 #include "src/mri/density.hpp"
 
 namespace ff::jobs {

@@ -1,7 +1,7 @@
 #include "jobs/mri/scan_input.hpp"
 
+#include "src/core/arrays/rearranged.hpp"
 #include "src/io/open_array.hpp"
-#include "src/io/rearranged.hpp"
 
 namespace ff::jobs {
 namespace {

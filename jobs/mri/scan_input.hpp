@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/job.hpp"
-#include "src/mri/encoding.hpp"
+#include "src/mri/scan/image_geometry.hpp"
 
 namespace ff::jobs {
 

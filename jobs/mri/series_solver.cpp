@@ -1,8 +1,8 @@
 #include "jobs/mri/series_solver.hpp"
 
 #include "jobs/iterations.hpp"
-#include "kernels/nufft/coil_maps.hpp"
-#include "kernels/nufft/sample_weights.hpp"
+#include "kernels/mri/coils/coil_maps.hpp"
+#include "kernels/mri/nufft/sample_weights.hpp"
 #include "src/solve/cg.hpp"
 #include "src/solve/fista.hpp"
 #include "src/solve/split_normal.hpp"

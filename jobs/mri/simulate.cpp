@@ -2,9 +2,9 @@
 #include "jobs/mri/coil_share.hpp"
 #include "jobs/mri/results.hpp"
 #include "kernels/core/ellipsoids.hpp"
-#include "kernels/core/vector_ops.hpp"
-#include "kernels/nufft/coil_maps.hpp"
-#include "src/mri/trajectories.hpp"
+#include "kernels/mri/coils/coil_maps.hpp"
+#include "kernels/solve/vector_ops.hpp"
+#include "src/mri/scan/trajectories.hpp"
 
 namespace ff::jobs {
 namespace {

@@ -1,6 +1,6 @@
 #include "jobs/tomo/angle_settings.hpp"
 
-#include "src/tomo/angles.hpp"
+#include "src/tomo/geometry/angles.hpp"
 
 namespace ff::jobs {
 

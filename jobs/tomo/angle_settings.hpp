@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/job.hpp"
-#include "src/io/array_source.hpp"
+#include "src/core/arrays/array_source.hpp"
 
 namespace ff::jobs {
 

@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "jobs/length.hpp"
-#include "kernels/tomo/rings.hpp"
+#include "kernels/tomo/prepare/rings.hpp"
 
 namespace ff::jobs {
 namespace {

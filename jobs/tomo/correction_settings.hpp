@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/job.hpp"
-#include "src/tomo/projection_reader.hpp"
+#include "src/tomo/prepare/projection_reader.hpp"
 
 namespace ff::jobs {
 

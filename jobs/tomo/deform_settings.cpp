@@ -1,8 +1,8 @@
 #include "jobs/tomo/deform_settings.hpp"
 
 #include "src/io/open_array.hpp"
-#include "src/io/text_table.hpp"
-#include "src/tomo/deformation.hpp"
+#include "src/io/text/text_table.hpp"
+#include "src/tomo/geometry/deformation.hpp"
 
 namespace ff::jobs {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/job.hpp"
-#include "src/tomo/geometry.hpp"
+#include "src/tomo/geometry/geometry.hpp"
 
 namespace ff::jobs {
 

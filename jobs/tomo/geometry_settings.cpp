@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "src/io/open_array.hpp"
-#include "src/tomo/extents.hpp"
-#include "src/tomo/geometry_checks.hpp"
-#include "src/tomo/shifts.hpp"
+#include "src/tomo/geometry/extents.hpp"
+#include "src/tomo/geometry/geometry_checks.hpp"
+#include "src/tomo/geometry/shifts.hpp"
 
 namespace ff::jobs {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/tomo/angle_settings.hpp"
-#include "src/tomo/geometry.hpp"
+#include "src/tomo/geometry/geometry.hpp"
 
 namespace ff::jobs {
 

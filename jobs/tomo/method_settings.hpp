@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/job.hpp"
-#include "kernels/core/vector_ops.hpp"
+#include "kernels/solve/vector_ops.hpp"
 #include "src/tomo/fbp.hpp"
 
 namespace ff::jobs {

@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "jobs/commands.hpp"
-#include "jobs/growing_result.hpp"
 #include "jobs/host_plan.hpp"
+#include "jobs/output/hdf5_sink.hpp"
 #include "jobs/tomo/volume_job.hpp"
 #include "src/io/open_array.hpp"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/tomo/scan_input.hpp"
-#include "src/io/read_ahead.hpp"
+#include "src/core/arrays/read_ahead.hpp"
 
 namespace ff::jobs {
 

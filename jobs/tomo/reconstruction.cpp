@@ -3,8 +3,8 @@
 #include "jobs/iterations.hpp"
 #include "src/io/open_array.hpp"
 #include "src/solve/cgls.hpp"
-#include "src/tomo/angles.hpp"
-#include "src/tomo/geometry_checks.hpp"
+#include "src/tomo/geometry/angles.hpp"
+#include "src/tomo/geometry/geometry_checks.hpp"
 #include "src/tomo/sirt_settings.hpp"
 #include "src/tomo/total_variation.hpp"
 

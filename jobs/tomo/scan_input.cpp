@@ -1,9 +1,9 @@
 #include "jobs/tomo/scan_input.hpp"
 
 #include "src/io/open_array.hpp"
-#include "src/io/text_table.hpp"
-#include "src/tomo/angles.hpp"
-#include "src/tomo/extents.hpp"
+#include "src/io/text/text_table.hpp"
+#include "src/tomo/geometry/angles.hpp"
+#include "src/tomo/geometry/extents.hpp"
 
 namespace ff::jobs {
 namespace {

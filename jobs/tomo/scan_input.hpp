@@ -3,8 +3,8 @@
 
 #include "jobs/tomo/angle_settings.hpp"
 #include "jobs/tomo/correction_settings.hpp"
-#include "src/tomo/center.hpp"
-#include "src/tomo/share_reader.hpp"
+#include "src/tomo/prepare/center.hpp"
+#include "src/tomo/prepare/share_reader.hpp"
 
 namespace ff::jobs {
 

@@ -1,7 +1,7 @@
 #include "jobs/commands.hpp"
 #include "jobs/memory_plan.hpp"
 #include "jobs/tomo/volume_job.hpp"
-#include "src/tomo/angles.hpp"
+#include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/test_objects.hpp"
 
 namespace ff::jobs {

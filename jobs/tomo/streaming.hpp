@@ -1,7 +1,7 @@
 // Making a volume pass by pass, while the next pass is read and the last is written.
 #pragma once
 
-#include "jobs/growing_result.hpp"
+#include "jobs/output/hdf5_sink.hpp"
 #include "jobs/tomo/partition.hpp"
 #include "src/solve/iteration.hpp"
 

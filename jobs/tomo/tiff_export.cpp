@@ -1,6 +1,6 @@
 #include "jobs/tomo/tiff_export.hpp"
 
-#include "src/io/tiff_writer.hpp"
+#include "src/io/tiff/tiff_writer.hpp"
 
 namespace ff::jobs {
 

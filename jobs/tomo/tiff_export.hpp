@@ -1,7 +1,7 @@
 // What --export does with a .tif name.
 #pragma once
 
-#include "jobs/outputs.hpp"
+#include "jobs/output/outputs.hpp"
 
 namespace ff::jobs {
 

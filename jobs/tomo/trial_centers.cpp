@@ -1,7 +1,7 @@
 #include "jobs/tomo/trial_centers.hpp"
 
-#include "src/io/preview.hpp"
-#include "src/io/rearranged.hpp"
+#include "src/core/arrays/rearranged.hpp"
+#include "src/io/image/preview.hpp"
 
 namespace ff::jobs {
 

@@ -4,12 +4,12 @@
 
 #include <cmath>
 
-#include "src/io/hdf5_file.hpp"
+#include "src/core/arrays/rearranged.hpp"
+#include "src/io/hdf5/hdf5_file.hpp"
 #include "src/io/open_array.hpp"
-#include "src/io/rearranged.hpp"
-#include "src/tomo/extents.hpp"
-#include "src/tomo/geometry_checks.hpp"
-#include "src/tomo/orbit.hpp"
+#include "src/tomo/geometry/extents.hpp"
+#include "src/tomo/geometry/geometry_checks.hpp"
+#include "src/tomo/geometry/orbit.hpp"
 
 namespace ff::jobs {
 

@@ -1,6 +1,6 @@
 #include "kernels/core/background_copy.hpp"
 
-#include "kernels/core/cuda.hpp"
+#include "kernels/core/gpu/cuda.hpp"
 
 namespace ff {
 namespace {

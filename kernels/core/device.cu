@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "kernels/core/cuda.hpp"
-#include "kernels/core/gpu_checks.hpp"
-#include "kernels/core/gpu_limits.hpp"
+#include "kernels/core/gpu/cuda.hpp"
+#include "kernels/core/gpu/gpu_checks.hpp"
+#include "kernels/core/gpu/gpu_limits.hpp"
 
 namespace ff {
 namespace {

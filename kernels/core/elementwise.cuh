@@ -4,7 +4,7 @@
 #include "kernels/core/array.hpp"
 #include "kernels/core/device.hpp"
 #include "kernels/core/elementwise.hpp"
-#include "kernels/core/launch.cuh"
+#include "kernels/core/gpu/launch.cuh"
 
 namespace ff {
 namespace elementwise {

@@ -3,7 +3,7 @@
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 
-#include "kernels/core/cuda.hpp"
+#include "kernels/core/gpu/cuda.hpp"
 #include "kernels/core/rounded_matrix.hpp"
 
 namespace ff {

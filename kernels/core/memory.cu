@@ -1,6 +1,6 @@
 #include "kernels/core/memory.hpp"
 
-#include "kernels/core/cuda.hpp"
+#include "kernels/core/gpu/cuda.hpp"
 
 namespace ff {
 

@@ -1,7 +1,7 @@
 // The CUDA side of rows.hpp.
 #pragma once
 
-#include "kernels/core/launch.cuh"
+#include "kernels/core/gpu/launch.cuh"
 #include "kernels/core/rows.hpp"
 
 namespace ff {

@@ -2,7 +2,7 @@
 
 #include <cub/device/device_radix_sort.cuh>
 
-#include "kernels/core/cuda.hpp"
+#include "kernels/core/gpu/cuda.hpp"
 
 namespace ff {
 

@@ -4,7 +4,7 @@
 #include "kernels/emc/softmax.hpp"
 
 #ifdef __CUDACC__
-#include "kernels/core/atomic_add.cuh"
+#include "kernels/core/gpu/atomic_add.cuh"
 #endif
 
 namespace ff::emc {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/core/complex.hpp"
-#include "kernels/core/vector_ops.hpp"
+#include "kernels/solve/vector_ops.hpp"
 
 namespace ff::holo {
 

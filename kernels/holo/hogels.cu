@@ -4,8 +4,8 @@
 
 #include <bit>
 
-#include "kernels/core/launch.cuh"
-#include "kernels/core/loads.cuh"
+#include "kernels/core/gpu/launch.cuh"
+#include "kernels/core/gpu/loads.cuh"
 
 namespace ff::holo {
 namespace {

@@ -1,7 +1,7 @@
 #include "kernels/holo/pixels.hpp"
 
 #include "kernels/core/elementwise.hpp"
-#include "kernels/core/vector_ops.hpp"
+#include "kernels/solve/vector_ops.hpp"
 
 namespace ff::holo {
 

@@ -2,9 +2,9 @@
 // columns, which are whole sectors of memory for both, so no pass is spent on transposing.
 #include "kernels/holo/propagator.hpp"
 
-#include "kernels/core/atomic_add.cuh"
 #include "kernels/core/elementwise.cuh"
-#include "kernels/core/line_stages.cuh"
+#include "kernels/core/gpu/atomic_add.cuh"
+#include "kernels/fft/line_stages.cuh"
 
 namespace ff {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "src/io/hdf5_file.hpp"
-#include "src/io/text_table.hpp"
+#include "src/io/hdf5/hdf5_file.hpp"
+#include "src/io/text/text_table.hpp"
 
 namespace ff::emc {
 namespace {

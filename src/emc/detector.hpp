@@ -4,7 +4,7 @@
 #include <array>
 
 #include "kernels/emc/model_grid.hpp"
-#include "src/io/result_file.hpp"
+#include "src/io/hdf5/result_file.hpp"
 
 namespace ff::emc {
 

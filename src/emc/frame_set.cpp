@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "src/io/open_array.hpp"
-#include "src/io/text_table.hpp"
+#include "src/io/text/text_table.hpp"
 
 namespace ff::emc {
 namespace {

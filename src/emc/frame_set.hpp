@@ -3,7 +3,7 @@
 
 #include <cmath>
 #include "src/emc/detector.hpp"
-#include "src/emc/photon_file.hpp"
+#include "src/emc/formats/photon_file.hpp"
 
 namespace ff::emc {
 

@@ -5,9 +5,9 @@
 #include <map>
 #include <numbers>
 
-#include "src/io/hdf5_file.hpp"
+#include "src/io/hdf5/hdf5_file.hpp"
 #include "src/io/open_array.hpp"
-#include "src/io/text_table.hpp"
+#include "src/io/text/text_table.hpp"
 
 namespace ff::emc {
 namespace {

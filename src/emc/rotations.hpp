@@ -4,7 +4,7 @@
 #include <array>
 
 #include "kernels/emc/model_grid.hpp"
-#include "src/io/array_source.hpp"
+#include "src/core/arrays/array_source.hpp"
 
 namespace ff::emc {
 

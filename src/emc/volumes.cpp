@@ -4,7 +4,7 @@
 
 #include "kernels/core/random.hpp"
 #include "src/io/open_array.hpp"
-#include "src/io/raw_array.hpp"
+#include "src/io/raw/raw_array.hpp"
 
 namespace ff::emc {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/emc/model_grid.hpp"
-#include "src/io/result_file.hpp"
+#include "src/io/hdf5/result_file.hpp"
 
 namespace ff::emc {
 

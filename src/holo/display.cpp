@@ -2,8 +2,8 @@
 
 #include <numbers>
 
-#include "kernels/core/vector_ops.hpp"
 #include "kernels/holo/pixels.hpp"
+#include "kernels/solve/vector_ops.hpp"
 
 namespace ff::holo {
 namespace {

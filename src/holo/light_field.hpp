@@ -1,9 +1,9 @@
 // A light field as it is stored: a folder of views, one picture that holds them all, or an array.
 #pragma once
 
-#include "src/holo/view_names.hpp"
-#include "src/io/image.hpp"
-#include "src/io/read_plan.hpp"
+#include "src/core/arrays/read_plan.hpp"
+#include "src/holo/formats/view_names.hpp"
+#include "src/io/image/image_file.hpp"
 
 namespace ff::holo {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "src/io/open_array.hpp"
-#include "src/io/text_table.hpp"
+#include "src/io/text/text_table.hpp"
 
 namespace ff::holo {
 namespace {

@@ -1,6 +1,6 @@
 #include "src/holo/optics.hpp"
 
-#include "kernels/core/fft.hpp"
+#include "kernels/fft/fft.hpp"
 
 namespace ff::holo {
 

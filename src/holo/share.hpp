@@ -1,6 +1,6 @@
 #pragma once
 
-#include "src/solve/state.hpp"
+#include "src/core/state.hpp"
 
 namespace ff::holo {
 

@@ -1,6 +1,6 @@
 #include "src/holo/synthesis.hpp"
 
-#include "kernels/core/fft.hpp"
+#include "kernels/fft/fft.hpp"
 #include "kernels/holo/transfer_series.hpp"
 
 namespace ff::holo {

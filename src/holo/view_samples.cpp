@@ -7,8 +7,8 @@
 #include "kernels/core/device.hpp"
 #include "kernels/holo/hogels.hpp"
 #include "kernels/holo/propagator.hpp"
-#include "src/io/srgb.hpp"
-#include "src/io/threads.hpp"
+#include "src/core/arrays/srgb.hpp"
+#include "src/core/arrays/threads.hpp"
 
 namespace ff::holo {
 namespace {

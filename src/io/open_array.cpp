@@ -3,15 +3,15 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "src/io/cfl.hpp"
-#include "src/io/hdf5_file.hpp"
-#include "src/io/mat_file.hpp"
-#include "src/io/npy.hpp"
-#include "src/io/npz.hpp"
-#include "src/io/packed_file.hpp"
-#include "src/io/text_table.hpp"
-#include "src/io/tiff.hpp"
-#include "src/io/tiff_series.hpp"
+#include "src/io/hdf5/hdf5_file.hpp"
+#include "src/io/raw/cfl.hpp"
+#include "src/io/raw/mat_file.hpp"
+#include "src/io/raw/npy.hpp"
+#include "src/io/raw/npz.hpp"
+#include "src/io/raw/packed_file.hpp"
+#include "src/io/text/text_table.hpp"
+#include "src/io/tiff/tiff.hpp"
+#include "src/io/tiff/tiff_series.hpp"
 
 namespace ff::io {
 namespace {

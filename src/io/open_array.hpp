@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "src/io/named_array.hpp"
+#include "src/io/raw/named_array.hpp"
 
 namespace ff::io {
 

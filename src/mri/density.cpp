@@ -1,7 +1,7 @@
 #include "src/mri/density.hpp"
 
-#include "kernels/core/vector_ops.hpp"
-#include "kernels/nufft/sample_weights.hpp"
+#include "kernels/mri/nufft/sample_weights.hpp"
+#include "kernels/solve/vector_ops.hpp"
 
 namespace ff::mri {
 namespace {

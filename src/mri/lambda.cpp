@@ -1,7 +1,7 @@
 #include "src/mri/lambda.hpp"
 
-#include "kernels/nufft/coil_maps.hpp"
-#include "kernels/nufft/sample_weights.hpp"
+#include "kernels/mri/coils/coil_maps.hpp"
+#include "kernels/mri/nufft/sample_weights.hpp"
 #include "src/solve/cg.hpp"
 
 namespace ff::mri {

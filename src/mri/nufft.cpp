@@ -1,6 +1,6 @@
 #include "src/mri/nufft.hpp"
 
-#include "kernels/nufft/footprints.hpp"
+#include "kernels/mri/nufft/footprints.hpp"
 
 namespace ff::mri {
 

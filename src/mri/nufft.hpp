@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "kernels/nufft/grid_transform.hpp"
-#include "kernels/nufft/gridding.hpp"
+#include "kernels/mri/nufft/grid_transform.hpp"
+#include "kernels/mri/nufft/gridding.hpp"
 
 namespace ff::mri {
 

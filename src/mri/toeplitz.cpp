@@ -1,7 +1,7 @@
 #include "src/mri/toeplitz.hpp"
 
-#include "kernels/nufft/point_spread.hpp"
-#include "kernels/nufft/sample_weights.hpp"
+#include "kernels/mri/nufft/point_spread.hpp"
+#include "kernels/mri/nufft/sample_weights.hpp"
 
 namespace ff::mri {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "src/solve/state.hpp"
+#include "src/core/state.hpp"
 
 namespace ff {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "src/solve/space.hpp"
+#include "src/core/space.hpp"
 
 namespace ff {
 

@@ -1,8 +1,8 @@
 // Penalties R(x) on a whole image, real or complex.
 #pragma once
 
-#include "kernels/core/sparsity.hpp"
-#include "src/solve/state.hpp"
+#include "kernels/solve/sparsity.hpp"
+#include "src/core/state.hpp"
 
 namespace ff {
 

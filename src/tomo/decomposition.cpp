@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "src/tomo/about_z.hpp"
-#include "src/tomo/ray_geometry.hpp"
+#include "src/tomo/geometry/about_z.hpp"
+#include "src/tomo/geometry/ray_geometry.hpp"
 
 namespace ff::tomo {
 namespace {

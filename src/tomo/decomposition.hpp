@@ -2,7 +2,7 @@
 #pragma once
 
 #include "comm/partition.hpp"
-#include "src/tomo/geometry.hpp"
+#include "src/tomo/geometry/geometry.hpp"
 
 namespace ff::tomo {
 

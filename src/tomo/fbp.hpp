@@ -3,10 +3,10 @@
 // then back-projected with BackProjection::unweighted.
 #pragma once
 
-#include "kernels/tomo/row_filter.hpp"
-#include "kernels/tomo/view_weights.hpp"
+#include "kernels/tomo/prepare/row_filter.hpp"
+#include "kernels/tomo/prepare/view_weights.hpp"
 #include "src/tomo/decomposition.hpp"
-#include "src/tomo/orbit.hpp"
+#include "src/tomo/geometry/orbit.hpp"
 
 namespace ff::tomo {
 

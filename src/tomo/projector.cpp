@@ -1,8 +1,8 @@
 #include "src/tomo/projector.hpp"
 
 #include "kernels/core/device.hpp"
-#include "src/tomo/deformation.hpp"
-#include "src/tomo/ray_geometry.hpp"
+#include "src/tomo/geometry/deformation.hpp"
+#include "src/tomo/geometry/ray_geometry.hpp"
 
 namespace ff::tomo {
 namespace {

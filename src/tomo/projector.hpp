@@ -4,10 +4,10 @@
 #include <memory>
 #include <optional>
 
-#include "kernels/tomo/ray_projector.hpp"
+#include "kernels/tomo/ray/ray_projector.hpp"
 #include "src/solve/linear_operator.hpp"
-#include "src/tomo/about_z.hpp"
 #include "src/tomo/decomposition.hpp"
+#include "src/tomo/geometry/about_z.hpp"
 
 namespace ff::tomo {
 

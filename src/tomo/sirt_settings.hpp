@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "src/solve/sirt.hpp"
-#include "src/tomo/about_z.hpp"
-#include "src/tomo/ray_geometry.hpp"
+#include "src/tomo/geometry/about_z.hpp"
+#include "src/tomo/geometry/ray_geometry.hpp"
 
 namespace ff::tomo {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/tomo/phantom.hpp"
-#include "src/tomo/deformation.hpp"
+#include "src/tomo/geometry/deformation.hpp"
 
 namespace ff::tomo {
 

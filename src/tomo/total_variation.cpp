@@ -1,6 +1,6 @@
 #include "src/tomo/total_variation.hpp"
 
-#include "kernels/tomo/frame_corrections.hpp"
+#include "kernels/tomo/prepare/frame_corrections.hpp"
 
 namespace ff::tomo {
 

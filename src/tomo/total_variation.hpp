@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "src/solve/fista.hpp"
-#include "src/tomo/geometry.hpp"
+#include "src/tomo/geometry/geometry.hpp"
 
 namespace ff::tomo {
 

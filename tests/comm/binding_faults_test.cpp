@@ -1,4 +1,4 @@
-#include "comm/binding_faults.hpp"
+#include "comm/mpi/binding_faults.hpp"
 
 #include "comm/sum_reserve.hpp"
 #include "tests/support/testing.hpp"

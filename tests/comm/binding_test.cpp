@@ -1,4 +1,4 @@
-#include "comm/binding.hpp"
+#include "comm/mpi/binding.hpp"
 
 #include "tests/support/testing.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "comm/transport.hpp"
 #include "kernels/core/device.hpp"
-#include "kernels/core/vector_ops.hpp"
+#include "kernels/solve/vector_ops.hpp"
 #include "tests/support/testing.hpp"
 
 namespace ff::test {

@@ -1,8 +1,8 @@
 // Jobs that are told to stop, and go on from their checkpoints.
 #include <fmt/format.h>
 
-#include "src/io/lock_file.hpp"
-#include "src/mri/trajectories.hpp"
+#include "src/io/files/lock_file.hpp"
+#include "src/mri/scan/trajectories.hpp"
 #include "tests/support/mri_files.hpp"
 #include "tests/support/stopping.hpp"
 

@@ -1,7 +1,7 @@
 // The EMC commands on data that they simulate.
 #include <nlohmann/json.hpp>
 
-#include "src/io/ragged.hpp"
+#include "src/io/hdf5/ragged.hpp"
 #include "tests/support/emc.hpp"
 #include "tests/support/program.hpp"
 

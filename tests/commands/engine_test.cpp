@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "kernels/core/device.hpp"
-#include "src/io/hdf5_file.hpp"
-#include "src/io/image.hpp"
+#include "src/io/hdf5/hdf5_file.hpp"
+#include "src/io/image/image_file.hpp"
 #include "tests/support/program.hpp"
 
 namespace ff::test {

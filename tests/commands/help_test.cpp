@@ -1,7 +1,7 @@
 // What a newcomer is told: --help, and advice on what is misspelt.
 #include <regex>
 
-#include "src/io/text_file.hpp"
+#include "src/io/text/text_file.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/program.hpp"
 

@@ -1,6 +1,6 @@
 // Holograms against Openholo's own, and a photographed light field against its refocused views.
+#include "src/core/arrays/srgb.hpp"
 #include "src/holo/light_field.hpp"
-#include "src/io/srgb.hpp"
 #include "tests/support/holo.hpp"
 #include "tests/support/program.hpp"
 

@@ -1,9 +1,9 @@
 // The holography commands, on light fields that the tests make.
 #include <fmt/format.h>
 
-#include "src/io/hdf5_file.hpp"
-#include "src/io/image.hpp"
-#include "src/io/srgb.hpp"
+#include "src/core/arrays/srgb.hpp"
+#include "src/io/hdf5/hdf5_file.hpp"
+#include "src/io/image/image_file.hpp"
 #include "tests/support/holo.hpp"
 #include "tests/support/program.hpp"
 

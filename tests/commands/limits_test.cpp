@@ -1,5 +1,5 @@
 // A header that claims too much is refused at once, under a cap on memory and on time.
-#include "src/io/little_endian.hpp"
+#include "src/io/raw/little_endian.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/program.hpp"
 

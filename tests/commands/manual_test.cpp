@@ -4,8 +4,8 @@
 
 #include <regex>
 
-#include "src/io/text_file.hpp"
-#include "src/mri/trajectories.hpp"
+#include "src/io/text/text_file.hpp"
+#include "src/mri/scan/trajectories.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/holo.hpp"
 #include "tests/support/mri_files.hpp"

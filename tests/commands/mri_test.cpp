@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "src/io/open_array.hpp"
-#include "src/mri/trajectories.hpp"
+#include "src/mri/scan/trajectories.hpp"
 #include "tests/support/mri_files.hpp"
 #include "tests/support/program.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <numbers>
 
-#include "src/io/hdf5_file.hpp"
-#include "src/io/text_file.hpp"
+#include "src/io/hdf5/hdf5_file.hpp"
+#include "src/io/text/text_file.hpp"
 #include "tests/support/containers.hpp"
 #include "tests/support/program.hpp"
 

@@ -3,7 +3,7 @@
 #include <future>
 #include <thread>
 
-#include "src/io/lock_file.hpp"
+#include "src/io/files/lock_file.hpp"
 #include "tests/support/stopping.hpp"
 
 namespace ff::test {

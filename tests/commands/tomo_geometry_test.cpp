@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "src/io/hdf5_file.hpp"
+#include "src/io/hdf5/hdf5_file.hpp"
 #include "tests/support/program.hpp"
 
 namespace ff::test {

@@ -1,7 +1,7 @@
 // Tomography from the command line, on scans that the tests make.
 #include <cmath>
 
-#include "src/io/hdf5_file.hpp"
+#include "src/io/hdf5/hdf5_file.hpp"
 #include "tests/support/program.hpp"
 
 namespace ff::test {

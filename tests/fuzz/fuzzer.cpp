@@ -1,6 +1,6 @@
 // libFuzzer's entry points. The last argument is the corpus: a folder, which the sound specimens
 // join; or a specimen to try.
-#include "comm/session.hpp"
+#include "comm/mpi/session.hpp"
 #include "tests/fuzz/parsers.hpp"
 #include "tests/support/files.hpp"
 

@@ -1,4 +1,4 @@
-#include "src/io/checkpoint_file.hpp"
+#include "src/io/files/checkpoint_file.hpp"
 #include "tests/fuzz/parsers.hpp"
 #include "tests/support/containers.hpp"
 #include "tests/support/emc.hpp"

@@ -1,4 +1,4 @@
-#include "jobs/console.hpp"
+#include "jobs/cli/console.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,9 +1,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "kernels/core/fft.hpp"
 #include "kernels/core/random.hpp"
-#include "kernels/core/vector_ops.hpp"
+#include "kernels/fft/fft.hpp"
+#include "kernels/solve/vector_ops.hpp"
 #include "tests/support/testing.hpp"
 
 namespace ff::test {

@@ -3,7 +3,7 @@
 
 #include "kernels/core/background_copy.hpp"
 #include "kernels/core/control_group.hpp"
-#include "kernels/core/gpu_limits.hpp"
+#include "kernels/core/gpu/gpu_limits.hpp"
 #include "tests/support/files.hpp"
 
 namespace ff::test {

@@ -1,6 +1,6 @@
 // Every linear operator is linear and has its adjoint, at random sizes and settings.
 #include "src/holo/synthesis.hpp"
-#include "src/tomo/angles.hpp"
+#include "src/tomo/geometry/angles.hpp"
 #include "tests/support/dice.hpp"
 #include "tests/support/mri.hpp"
 #include "tests/support/tomo.hpp"

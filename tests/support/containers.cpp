@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
-#include "src/io/little_endian.hpp"
+#include "src/io/raw/little_endian.hpp"
 
 namespace ff::test {
 namespace {

@@ -1,7 +1,7 @@
 // Writes the files that tests read, without the program's own writers.
 #pragma once
 
-#include "src/io/hdf5_handle.hpp"
+#include "src/io/hdf5/hdf5_handle.hpp"
 #include "tests/support/testing.hpp"
 
 namespace ff::test {

@@ -1,8 +1,8 @@
 // Tests of the libraries. Suites named Ranks... use every rank that mpirun starts.
 #include <gtest/gtest.h>
 
-#include "comm/binding.hpp"
-#include "comm/session.hpp"
+#include "comm/mpi/binding.hpp"
+#include "comm/mpi/session.hpp"
 
 int main(int argc, char** argv) {
   const ff::Session session;

@@ -5,7 +5,7 @@
 
 #include "kernels/core/device.hpp"
 #include "kernels/core/random.hpp"
-#include "src/io/input_log.hpp"
+#include "src/core/input_log.hpp"
 
 namespace ff::test {
 

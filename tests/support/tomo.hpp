@@ -1,7 +1,7 @@
 // Projectors beside their float64 answers.
 #pragma once
 
-#include "src/tomo/direct_sum.hpp"
+#include "jobs/bench/tomo/direct_sum.hpp"
 #include "src/tomo/projector.hpp"
 #include "tests/support/testing.hpp"
 

@@ -1,5 +1,5 @@
 // The fields of a CXI file that change what its frames mean.
-#include "src/emc/cxi.hpp"
+#include "src/emc/formats/cxi.hpp"
 #include "tests/support/files.hpp"
 
 namespace ff::test {

@@ -1,7 +1,7 @@
 // Photons, detectors and configs in the forms that users have.
+#include "src/emc/formats/ini_file.hpp"
 #include "src/emc/rotations.hpp"
 #include "src/emc/volumes.hpp"
-#include "src/io/ini_file.hpp"
 #include "tests/support/emc.hpp"
 
 namespace ff::test {

@@ -1,10 +1,10 @@
 // Finding a light field's views, choosing among them, and Openholo's XML.
 #include <fmt/format.h>
 
+#include "src/core/arrays/srgb.hpp"
+#include "src/holo/formats/openholo_config.hpp"
 #include "src/holo/modulator.hpp"
-#include "src/holo/openholo_config.hpp"
 #include "src/holo/view_samples.hpp"
-#include "src/io/srgb.hpp"
 #include "tests/support/holo.hpp"
 
 namespace ff::test {

@@ -1,7 +1,7 @@
 // Propagation, synthesis and encodings, against their formulas in float64.
 #include <numbers>
 
-#include "kernels/holo/direct_sum.hpp"
+#include "jobs/bench/holo/direct_sum.hpp"
 #include "kernels/holo/pixels.hpp"
 #include "kernels/holo/transfer_series.hpp"
 #include "src/holo/encoding.hpp"

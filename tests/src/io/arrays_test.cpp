@@ -1,7 +1,7 @@
-#include "src/io/little_endian.hpp"
-#include "src/io/npy.hpp"
-#include "src/io/number_type.hpp"
+#include "src/core/arrays/number_type.hpp"
 #include "src/io/open_array.hpp"
+#include "src/io/raw/little_endian.hpp"
+#include "src/io/raw/npy.hpp"
 #include "tests/support/files.hpp"
 
 namespace ff::test {

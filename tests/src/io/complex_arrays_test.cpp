@@ -1,5 +1,5 @@
+#include "src/core/arrays/rearranged.hpp"
 #include "src/io/open_array.hpp"
-#include "src/io/rearranged.hpp"
 #include "tests/support/mri_files.hpp"
 
 namespace ff::test {

@@ -1,5 +1,5 @@
 // Pictures give the same levels in every form that they are saved in.
-#include "src/io/image.hpp"
+#include "src/io/image/image_file.hpp"
 #include "tests/support/holo.hpp"
 
 namespace ff::test {

@@ -1,6 +1,6 @@
 // .npz files and MAT-files, and files that are compressed whole.
-#include "src/io/little_endian.hpp"
 #include "src/io/open_array.hpp"
+#include "src/io/raw/little_endian.hpp"
 #include "tests/support/containers.hpp"
 #include "tests/support/dice.hpp"
 

@@ -1,6 +1,6 @@
-#include "src/io/result_file.hpp"
+#include "src/io/hdf5/result_file.hpp"
 
-#include "src/io/hdf5_file.hpp"
+#include "src/io/hdf5/hdf5_file.hpp"
 #include "tests/support/files.hpp"
 
 namespace ff::test {

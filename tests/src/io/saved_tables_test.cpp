@@ -1,6 +1,6 @@
 // Tables as pandas, R and people save them.
 #include "src/io/open_array.hpp"
-#include "src/io/text_table.hpp"
+#include "src/io/text/text_table.hpp"
 #include "tests/support/files.hpp"
 
 namespace ff::test {

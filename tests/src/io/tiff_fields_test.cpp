@@ -1,9 +1,9 @@
 // The fields of a TIFF file that change what its pixels mean.
 #include <fmt/format.h>
 
-#include "src/io/image.hpp"
-#include "src/io/little_endian.hpp"
+#include "src/io/image/image_file.hpp"
 #include "src/io/open_array.hpp"
+#include "src/io/raw/little_endian.hpp"
 #include "tests/support/containers.hpp"
 
 namespace ff::test {

@@ -1,11 +1,11 @@
 // Whitening, compression and coil maps.
-#include "kernels/core/vector_ops.hpp"
-#include "kernels/nufft/coil_maps.hpp"
+#include "kernels/mri/coils/coil_maps.hpp"
+#include "kernels/solve/vector_ops.hpp"
 #include "src/io/open_array.hpp"
-#include "src/mri/calibration.hpp"
-#include "src/mri/coil_mixing.hpp"
-#include "src/mri/espirit.hpp"
-#include "src/mri/trajectories.hpp"
+#include "src/mri/coils/calibration.hpp"
+#include "src/mri/coils/coil_mixing.hpp"
+#include "src/mri/coils/espirit.hpp"
+#include "src/mri/scan/trajectories.hpp"
 #include "tests/support/mri_files.hpp"
 
 namespace ff::test {

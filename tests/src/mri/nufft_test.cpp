@@ -2,10 +2,10 @@
 
 #include <numbers>
 
-#include "kernels/nufft/direct_sum.hpp"
+#include "jobs/bench/mri/direct_sum.hpp"
 #include "src/mri/density.hpp"
+#include "src/mri/scan/trajectories.hpp"
 #include "src/mri/toeplitz.hpp"
-#include "src/mri/trajectories.hpp"
 #include "tests/support/mri.hpp"
 
 namespace ff::test {

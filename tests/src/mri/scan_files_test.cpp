@@ -2,9 +2,9 @@
 #include <numbers>
 
 #include "src/io/open_array.hpp"
-#include "src/mri/coil_mixing.hpp"
-#include "src/mri/encoding.hpp"
-#include "src/mri/trajectories.hpp"
+#include "src/mri/coils/coil_mixing.hpp"
+#include "src/mri/scan/image_geometry.hpp"
+#include "src/mri/scan/trajectories.hpp"
 #include "tests/support/mri_files.hpp"
 
 namespace ff::test {

@@ -1,6 +1,6 @@
-#include "src/tomo/center.hpp"
+#include "src/tomo/prepare/center.hpp"
 
-#include "src/tomo/angles.hpp"
+#include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/test_objects.hpp"
 #include "tests/support/files.hpp"
 

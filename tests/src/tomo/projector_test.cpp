@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "src/tomo/angles.hpp"
+#include "src/tomo/geometry/angles.hpp"
 #include "tests/support/tomo.hpp"
 
 namespace ff::test {

@@ -1,9 +1,9 @@
 // The projector for any geometry, against float64 sums from the definitions.
 #include <cmath>
 
-#include "src/tomo/angles.hpp"
-#include "src/tomo/deformation.hpp"
-#include "src/tomo/geometry_checks.hpp"
+#include "src/tomo/geometry/angles.hpp"
+#include "src/tomo/geometry/deformation.hpp"
+#include "src/tomo/geometry/geometry_checks.hpp"
 #include "tests/support/tomo.hpp"
 
 namespace ff::test {

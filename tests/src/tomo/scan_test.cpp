@@ -1,8 +1,8 @@
-#include "src/tomo/scan.hpp"
+#include "src/tomo/prepare/scan.hpp"
 
 #include "src/io/open_array.hpp"
-#include "src/tomo/geometry.hpp"
-#include "src/tomo/shifts.hpp"
+#include "src/tomo/geometry/geometry.hpp"
+#include "src/tomo/geometry/shifts.hpp"
 #include "tests/support/files.hpp"
 
 namespace ff::test {

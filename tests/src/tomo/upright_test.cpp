@@ -1,8 +1,8 @@
 // Scans that are large enough for a GPU's tiles, against float64 sums.
-#include "kernels/tomo/upright_plan.hpp"
+#include "kernels/tomo/ray/upright_plan.hpp"
 
-#include "src/tomo/angles.hpp"
-#include "src/tomo/ray_geometry.hpp"
+#include "src/tomo/geometry/angles.hpp"
+#include "src/tomo/geometry/ray_geometry.hpp"
 #include "tests/support/tomo.hpp"
 
 namespace ff::test {

@@ -1,0 +1,16 @@
+# The C++ and CUDA files below some folders of the tree. They are found by name, so the folder in
+# which a file lies decides its library.
+function(find_sources result)
+  cmake_parse_arguments(PARSE_ARGV 1 "" "" EXCEPT "")
+  set(patterns ${_UNPARSED_ARGUMENTS})
+  list(TRANSFORM patterns APPEND /*.cpp OUTPUT_VARIABLE cpp)
+  list(TRANSFORM patterns APPEND /*.cu OUTPUT_VARIABLE cu)
+  file(GLOB_RECURSE found RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${cpp} ${cu})
+  if(_EXCEPT)
+    list(FILTER found EXCLUDE REGEX ${_EXCEPT})
+  endif()
+  if(NOT FOURFOLD_WITH_CUDA)
+    list(FILTER found EXCLUDE REGEX "\\.cu$|/nccl_")
+  endif()
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()

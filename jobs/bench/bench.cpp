@@ -1,0 +1,176 @@
+#include "jobs/bench/bench.hpp"
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "jobs/bench/turns.hpp"
+#include "jobs/commands.hpp"
+#include "jobs/output/outputs.hpp"
+#include "jobs/program.hpp"
+#include "kernels/core/device.hpp"
+
+namespace ff::jobs {
+namespace {
+
+using Workload = void (*)(const Context&, const BenchSettings&, const Record&);
+
+class Bench final : public Job {
+ public:
+  void declare(Options& options) override {
+    options.heading("Benchmark");
+    options
+        .add("workloads", names_,
+             "T1, T2 or T3 for tomography, M1 or M2 for MRI, E1 or E2 for EMC, H1 or H2 for "
+             "holography")
+        .positional();
+    options.add("json", json_, "Also write the figures to this file").path();
+    options.add("overwrite", overwrite_, "Replace that file if it exists");
+    options.add("repeats", settings_.repeats, "Timed calls per operation").within(5, 1000);
+    options
+        .add("share-of", share_of_,
+             "Time the slowest share of a job of this many ranks, on one device")
+        .shown_as("RANKS")
+        .within(1, 256);
+    options.add("precision", settings_.full_precision,
+                Choices<bool>{{"fast", false}, {"full", true}}, "Tomography and EMC: as in jobs");
+    options.add("shrink", settings_.shrink, "Divide every size by this, for a CPU").within(1, 128);
+    options.add("odd", settings_.odd, "Make every side odd, and about 2 % shorter");
+    options
+        .add("slices", settings_.slices,
+             "Tomography: the number of slices (default: the workload's)")
+        .within(1, 65536);
+    options.add("noise", settings_.noise,
+                "Tomography: white noise, the hardest case for the error");
+    options.add("coils", settings_.coils, "MRI: the number of coils (default: the workload's)")
+        .within(1, 128);
+    settings_.kernel.declare(options);
+    options.heading("Benchmark");
+    options.add("frames", settings_.frames, "EMC: the number of frames (default: the workload's)")
+        .within(1, 1e7);
+    options.add("grid", settings_.grid, "Holography: the number of views (default: the workload's)")
+        .shown_as("ROWS,COLUMNS")
+        .length({2})
+        .within(1, 60);
+  }
+
+  void run(const Context& context) override {
+    const std::map<std::string, Workload> workloads{
+        {"t1", bench_t1}, {"t2", bench_t2}, {"t3", bench_t3}, {"m1", bench_m1}, {"m2", bench_m2},
+        {"e1", bench_e1}, {"e2", bench_e2}, {"h1", bench_h1}, {"h2", bench_h2}};
+    settings_.kernel.check();
+    for (const std::string& name : names_) {
+      if (workloads.contains(io::lower_case(name))) continue;
+      throw InputError(fmt::format(
+          "there is no workload \"{}\".\nThere are T1, T2, T3, M1, M2, E1, E2, H1 and H2.", name));
+    }
+    if (share_of_ && context.world.size() > 1) {
+      throw InputError(
+          "--share-of plays all ranks on one device.\nRun it without mpirun, or drop it to time "
+          "real ranks.");
+    }
+    std::optional<io::PendingFile> file;
+    const Index tag = job_tag(context.world);
+    if (!json_.empty() && context.world.rank() == 0) file.emplace(json_, tag).check(overwrite_);
+
+    const bool several = share_of_.value_or(context.world.size()) > 1;
+    if (share_of_)
+      context.console.note(
+          "the slowest of {} shares, without the time that their exchanges would take", *share_of_);
+    context.console.answer("{:10}{:17}{:>12}{:>10}{:>13}{}", "workload", "operation", "ms", "error",
+                           "peak memory", several ? "  a rank sends" : "");
+    for (const std::string& name : names_) {
+      on_each_rank(context, [&](const Context& own) {
+        workloads.at(io::lower_case(name))(own, settings_,
+                                           [&](const Measurement& row) { record(own, name, row); });
+      });
+    }
+    if (!file) return;
+    if (!(std::ofstream(file->temporary()) << rows_.dump(2) << '\n' << std::flush)) {
+      io::refuse_write(json_, std::strerror(errno));
+    }
+    file->commit(overwrite_);
+  }
+
+ private:
+  void on_each_rank(const Context& context, const std::function<void(const Context&)>& work) const {
+    if (!share_of_) return work(context);
+    take_turns(static_cast<int>(*share_of_), context.device(), [&](const Communicator& ranks) {
+      Context own = context;
+      own.world = ranks;
+      own.binding.ranks.resize(ranks.size(), context.binding.ranks[0]);
+      if (ranks.rank() > 0) own.console = {false, true};
+      work(own);
+    });
+  }
+
+  void record(const Context& context, const std::string& name, const Measurement& row) {
+    const Communicator& ranks = context.world;
+    const auto peak = static_cast<Index>(ranks.most(static_cast<double>(row.peak_bytes)));
+    if (ranks.rank() > 0) return;
+    const auto [milliseconds, traffic] = row.timing;
+    context.console.answer(
+        "{:10}{:17}{:12.3f}{:10.1e}{:>13}{}", name, row.operation, milliseconds, row.error,
+        describe_bytes(peak),
+        ranks.size() > 1
+            ? fmt::format("  {} in {} call(s)", describe_bytes(traffic.bytes), traffic.calls)
+            : "");
+    if (!(row.error <= row.error_limit)) {
+      throw std::runtime_error(
+          fmt::format("{} {} is wrong: its error is {:.1e}, over the limit of {:.0e}.", name,
+                      row.operation, row.error, row.error_limit));
+    }
+    const Placement& placement = context.binding.ranks[0];
+    rows_.push_back({{"workload", name},
+                     {"operation", row.operation},
+                     {"ms", milliseconds},
+                     {"error", row.error},
+                     {"peak_bytes", peak},
+                     {"device", placement.gpu >= 0 ? placement.gpu_name : describe(placement)}});
+    if (ranks.size() == 1) return;
+    rows_.back().update({{share_of_ ? "share_of" : "ranks", ranks.size()},
+                         {"exchanged_bytes", traffic.bytes},
+                         {"collectives", traffic.calls}});
+  }
+
+  Texts names_{"T1"};
+  std::string json_;
+  bool overwrite_ = false;
+  std::optional<Index> share_of_;
+  BenchSettings settings_;
+  nlohmann::ordered_json rows_ = nlohmann::ordered_json::array();
+};
+
+}  // namespace
+
+Timing time_calls(const Context& context, Index repeats, const std::function<void()>& call,
+                  const std::function<void()>& prepare) {
+  const Communicator& ranks = context.world;
+  std::vector<double> times;
+  Traffic traffic;
+  for (Index run = 0; run <= repeats; ++run) {
+    prepare();
+    synchronize(context.device());
+    ranks.barrier();
+    const Traffic before = ranks.traffic();
+    const double start = ranks.clock();
+    call();
+    synchronize(context.device());
+    const double seconds = ranks.clock() - start;
+    traffic = {ranks.traffic().bytes - before.bytes, ranks.traffic().calls - before.calls};
+    const double slowest = ranks.most(seconds);
+    if (run > 0) times.push_back(1000 * slowest);
+  }
+  std::sort(times.begin(), times.end());
+  traffic.bytes = static_cast<Index>(ranks.most(static_cast<double>(traffic.bytes)));
+  return {(times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2, traffic};
+}
+
+Command bench_command() {
+  return {"bench", "Time the standard workloads, and check their answers", "T1 --json times.json",
+          make_job<Bench>};
+}
+
+}  // namespace ff::jobs

@@ -1,0 +1,219 @@
+// E1 and E2: whole iterations on simulated frames, early (P is broad) and late (P is sharp).
+#include "jobs/bench/bench.hpp"
+#include "jobs/bench/emc/direct_sum.hpp"
+#include "jobs/memory_plan.hpp"
+#include "src/emc/iteration.hpp"
+#include "src/emc/simulation.hpp"
+
+namespace ff::jobs {
+namespace {
+
+struct EmcWorkload {
+  Index side;
+  double inner;  ///< this and the next bound the good pixels' radius
+  double outer;
+  Index size;
+  Index divisions;
+  Index frames;
+  double count;  ///< a frame's sum
+  bool gaussian;
+};
+
+EmcWorkload shrunk(EmcWorkload work, const BenchSettings& settings) {
+  const Index side = std::max<Index>(settings.side(work.side), 12);
+  const auto cut = static_cast<double>(work.side - side);
+  work.inner *= static_cast<double>(side) / static_cast<double>(work.side);
+  work.outer -= cut / 2;
+  work.size -= (work.side - side) / 2 * 2;
+  work.side = side;
+  work.divisions = ceil_div(work.divisions, settings.shrink);
+  work.frames = settings.frames.value_or(ceil_div(work.frames, settings.shrink));
+  return work;
+}
+
+emc::Detector ring_detector(const EmcWorkload& work) {
+  constexpr double distance = 300 / 0.512;
+  const double middle = static_cast<double>(work.side - 1) / 2;
+  emc::Detector detector =
+      emc::detector_of({{work.side, work.side}, {middle, middle}, false, distance, distance});
+  for (Index pixel = 0; pixel < work.side * work.side; ++pixel) {
+    const auto [x, y] = std::div(pixel, work.side);
+    const double radius =
+        std::hypot(static_cast<double>(x) - middle, static_cast<double>(y) - middle);
+    detector.pixels[pixel].mask =
+        radius >= work.inner && radius <= work.outer ? emc::Mask::good : emc::Mask::ignored;
+  }
+  if (work.gaussian) detector.simplify();
+  return detector;
+}
+
+/// The spherical average, with 10 % of noise.
+std::vector<float> blurred(const emc::Volumes& truth) {
+  const auto radius_of = [&](int voxel) {
+    const emc::Point q = truth.grid.position(voxel);
+    return std::sqrt(q.x * q.x + q.y * q.y + q.z * q.z);
+  };
+  std::vector<double> sums(truth.grid.side + 1);
+  std::vector<double> counts(sums.size());
+  for (int voxel = 0; voxel < truth.grid.voxels(); ++voxel) {
+    sums[std::lround(radius_of(voxel))] += truth.values[voxel];
+    ++counts[std::lround(radius_of(voxel))];
+  }
+  std::vector<float> values(truth.values.size());
+  for (int voxel = 0; voxel < truth.grid.voxels(); ++voxel) {
+    const auto shell = static_cast<std::size_t>(radius_of(voxel));
+    const auto mean = [&](std::size_t at, std::size_t other) {
+      return counts[at] > 0 ? sums[at] / counts[at] : sums[other] / counts[other];
+    };
+    const double smooth = std::lerp(mean(shell, shell + 1), mean(shell + 1, shell),
+                                    radius_of(voxel) - static_cast<double>(shell));
+    values[voxel] = static_cast<float>(smooth * (0.9 + 0.2 * uniform(random_words(1, 0, voxel).a)));
+  }
+  return values;
+}
+
+/// Some frames spread over all blocks, whose results are worked out a second time.
+class ProbeFrames {
+ public:
+  explicit ProbeFrames(const emc::FrameGroup& group) : pixels_(group.pixels) {
+    constexpr std::size_t count = 16;
+    for (std::size_t probe = 0; probe < count; ++probe) {
+      const std::size_t frame = probe * (group.facts.size() - 1) / (count - 1);
+      facts_.push_back(group.facts[frame]);
+      entries_.insert(entries_.end(), group.entries.begin() + group.starts[frame],
+                      group.entries.begin() + group.starts[frame + 1]);
+      starts_.push_back(std::ssize(entries_));
+    }
+  }
+
+  /// The larger relative error of their likelihoods, and of their scales up to a common factor.
+  [[nodiscard]] double error(Device device, emc::ModelGrid grid,
+                             const std::vector<emc::State>& states, const std::vector<float>& model,
+                             const emc::Method& method, const std::vector<double>& scales,
+                             double mean_count, const emc::FrameResults& results) const {
+    const std::vector<double> sums = emc::direct_sums(
+        {grid, upload(model, device).data(), upload(pixels_.pixels, device).data()}, !method.sigma,
+        upload(states, device),
+        {upload(starts_, device).data(), upload(entries_, device).data(), std::ssize(facts_)},
+        pixels_.good);
+    const std::size_t columns = facts_.size() + 1;
+    const auto total = [&](std::size_t state) { return sums[state * columns + facts_.size()]; };
+    double mean_total = 0;
+    for (std::size_t r = 0; r < states.size(); ++r) mean_total += states[r].weight * total(r);
+
+    std::vector<double> likelihoods;
+    std::vector<double> right_likelihoods;
+    std::vector<double> ratios;
+    for (std::size_t probe = 0; probe < facts_.size(); ++probe) {
+      const auto [number, count, squares, log_factorials, usual_beta] = facts_[probe];
+      const auto overlap = [&](std::size_t state) { return sums[state * columns + probe]; };
+      const double scale = scales.empty() ? 1 : scales[number];
+      const double beta = method.sigma ? 1 : method.beta.start.value_or(usual_beta);
+      std::vector<double> scores(states.size());
+      for (std::size_t r = 0; r < states.size(); ++r) {
+        scores[r] =
+            method.sigma
+                ? -(total(r) - 2 * overlap(r) / scale + squares / scale / scale) /
+                      (2 * *method.sigma * *method.sigma * static_cast<double>(pixels_.good))
+                : std::log(states[r].weight) + overlap(r) - mean_count / mean_total * total(r) -
+                      log_factorials;
+      }
+      const double top = *std::max_element(scores.begin(), scores.end());
+      double norm = 0;
+      double likelihood = 0;
+      double divisor = 0;
+      for (std::size_t r = 0; r < states.size(); ++r) {
+        const double weight = std::exp(beta * (scores[r] - top));
+        norm += weight;
+        likelihood += weight * scores[r];
+        divisor += weight * (method.sigma ? overlap(r) : total(r));
+      }
+      likelihoods.push_back(results.likelihoods[number]);
+      right_likelihoods.push_back(likelihood / norm);
+      ratios.push_back(results.scales[number] * divisor / norm / (method.sigma ? squares : count));
+    }
+    const double common =
+        std::accumulate(ratios.begin(), ratios.end(), 0.0) / static_cast<double>(ratios.size());
+    return std::max(relative_error(likelihoods, right_likelihoods),
+                    relative_error(ratios, std::vector(ratios.size(), common)));
+  }
+
+ private:
+  emc::PixelSet pixels_;
+  std::vector<emc::FrameFacts> facts_;
+  std::vector<Index> starts_{0};
+  std::vector<emc::Entry> entries_;
+};
+
+void bench_emc(const Context& context, const BenchSettings& settings, const Record& record,
+               const EmcWorkload& work) {
+  const Device device = context.device();
+  const emc::Detector detector = ring_detector(work);
+  const emc::ModelGrid grid = emc::grid_of(work.size, false, work.gaussian);
+  emc::Volumes truth{
+      "the particle", 1, grid,
+      intensity_of(emc::Particle::cluster, grid, static_cast<double>(work.divisions), work.outer)};
+  truth.grid.nearest = false;
+  scale_to_count(truth, detector, work.count);
+  emc::FrameSet frames{{{detector, !work.gaussian}}, work.frames};
+  emc::FrameGroup& group = frames.groups[0];
+  expose_frames(device, truth, detector, emc::draw_shots(work.frames, 1, 8, 2),
+                {!work.gaussian, 0.2F, 2}, [&](const View<const float>& block, Index first) {
+                  emc::visit_dense(block, first,
+                                   [&](Index frame, auto entries) { group.add(frame, entries); });
+                });
+  std::vector<double> scales(work.gaussian ? work.frames : 0);
+  for (std::size_t i = 0; i < scales.size(); ++i)
+    scales[group.facts[i].number] = group.facts[i].count / work.count;
+  const ProbeFrames probes(group);
+
+  const emc::Sampling sampling{emc::refined_600_cell(work.divisions)};
+  const emc::Plan plan(device, grid, sampling, frames, context.world.size(),
+                       with_margin(memory_per_rank(context)));
+  emc::Emc emc(context.world, device, plan, sampling, frames);
+  for (const bool late : {false, true}) {
+    emc::Method method;
+    method.scaling = true;
+    method.friedel = !work.gaussian;
+    method.full_precision = settings.full_precision;
+    if (work.gaussian) method.sigma = late ? 0.05 : 1;
+    if (late) method.beta.start = 1;
+    const std::vector<float> start = late ? truth.values : blurred(truth);
+    reset_peak_memory(device);
+    const Timing timing = time_calls(
+        context, settings.repeats, [&] { emc.step(); }, [&] { emc.start(method, start, scales); });
+    const Index peak = peak_memory(device);
+    const emc::Summary summary = emc.summary();
+    const double frame_error =
+        context.world.rank() > 0 ? 0
+                                 : probes.error(device, grid, sampling.states_of(0, 1), start,
+                                                method, scales, frames.mean_count(), emc.results());
+    const std::vector<float> model = download(emc.model());
+    method.full_precision = true;
+    emc.start(method, start, scales);
+    emc.step();
+    const double model_error = relative_error(model, download(emc.model()));
+    record({late ? "late" : "early", timing,
+            frame_error > model_error || std::isnan(frame_error) ? frame_error : model_error, 1e-3,
+            peak});
+    constexpr std::array forms{"float16", "split float16", "float32"};
+    context.console.note(
+        "  {} frames; {}; {:.0f} % sparse; mutual information {:.3f}; errors: frames {:.1e}, model "
+        "{:.1e}",
+        frames.used(), forms.at(static_cast<std::size_t>(summary.rounding)),
+        100 * summary.sparse_share, summary.information, frame_error, model_error);
+  }
+}
+
+}  // namespace
+
+void bench_e1(const Context& context, const BenchSettings& settings, const Record& record) {
+  bench_emc(context, settings, record,
+            shrunk({150, 10, 74.5, 153, 6, 20000, 1000, false}, settings));
+}
+
+void bench_e2(const Context& context, const BenchSettings& settings, const Record& record) {
+  bench_emc(context, settings, record, shrunk({128, 6, 62.5, 128, 8, 1000, 25000, true}, settings));
+}
+
+}  // namespace ff::jobs

@@ -1,0 +1,271 @@
+// T1: a parallel scan of 256 x 1024 x 1024 voxels in 1024 views. T2 and T3: 512^3 voxels on 768^2
+// pixels, in a cone with 720 views and by laminography with 512.
+#include "jobs/bench/bench.hpp"
+#include "jobs/bench/tomo/direct_sum.hpp"
+#include "kernels/core/elementwise.hpp"
+#include "kernels/core/random.hpp"
+#include "src/tomo/fbp.hpp"
+#include "src/tomo/geometry/angles.hpp"
+#include "src/tomo/projector.hpp"
+#include "src/tomo/sirt_settings.hpp"
+#include "src/tomo/test_objects.hpp"
+
+namespace ff::jobs {
+namespace {
+
+using namespace tomo;
+
+/// A host copy of a whole array, on rank 0 alone.
+class Snapshot {
+ public:
+  /// From each rank's part. Collective.
+  Snapshot(const View<const float>& part, const Space& space, const Communicator& ranks)
+      : shape_(space.whole) {
+    Array<float> whole;
+    if (space.holders.size() > 1) {
+      whole = zeros<float>({element_count(shape_)}, part.device());
+      for_each_run(shape_, space.box, [&](const Box& run, Index in_whole, Index in_part) {
+        const Range values{0, element_count(shape_of(run))};
+        copy(part.flat().part(values.shifted(in_part)), whole.part(values.shifted(in_whole)));
+      });
+      space.holders.sum(whole);
+    }
+    if (ranks.rank() == 0) values_ = download<const float>(whole.given() ? whole : part);
+  }
+
+  double operator()(Index a, Index b, Index c) const {
+    return values_[(a * shape_[1] + b) * shape_[2] + c];
+  }
+
+  /// The relative L2 error of randomly chosen elements.
+  [[nodiscard]] double sampled_error(const Lookup& exact, Index samples) const {
+    if (values_.empty()) return 0;
+    std::vector<double> found(samples);
+    std::vector<double> right(samples);
+    for_each(Cpu{}, samples, [&](Index sample) {
+      const RandomWords words = random_words(0, 0, sample);
+      const Index a = words.a % shape_[0];
+      const Index b = words.b % shape_[1];
+      const Index c = words.c % shape_[2];
+      found[sample] = (*this)(a, b, c);
+      right[sample] = exact(a, b, c);
+    });
+    return relative_error(found, right);
+  }
+
+ private:
+  Shape shape_;
+  std::vector<float> values_;
+};
+
+void fill_with_noise(const View<float>& part, const Space& space, std::uint64_t stream) {
+  std::vector<float> values(part.size());
+  for_each_run(space.whole, space.box, [&](const Box& run, Index in_whole, Index in_part) {
+    for (Index i = 0, count = element_count(shape_of(run)); i < count; ++i)
+      values[in_part + i] =
+          static_cast<float>(uniform(random_words(0, stream, in_whole + i).a) - 0.5);
+  });
+  copy(view_of(values), part);
+}
+
+/// Holds an object and its projections, on which each operation is timed and checked.
+class Workbench {
+ public:
+  Workbench(const Context& context, const BenchSettings& settings, const Record& record,
+            Geometry geometry)
+      : context_(context),
+        settings_(settings),
+        record_(record),
+        device_(context.device()),
+        geometry_(std::move(geometry)),
+        decomposition_(geometry_, Task::iterate, Split::automatic, context.world.size()),
+        share_(own_share()),
+        grid_(context.world, decomposition_.grid()),
+        volume_(shape_of(volume_box(geometry_, share_)), device_),
+        projections_(shape_of(projection_box(geometry_, share_)), device_) {}
+
+  [[nodiscard]] Precision usual() const {
+    return settings_.full_precision ? Precision::full : Precision::fast;
+  }
+
+  void forward(const std::string& name, Precision precision) const {
+    draw_ellipsoids(benchmark_blobs(geometry_.volume), Profile::gaussian,
+                    static_cast<float>(static_cast<double>(share_.slices.begin) -
+                                       middle_of(geometry_.volume[0])),
+                    volume_);
+    Projector projector = start(geometry_, BackProjection::voxel_driven, precision);
+    if (settings_.noise) fill_with_noise(volume_, projector.domain(), 1);
+    const Cost cost = time([&] { projector.forward(volume_, projections_); });
+    const Lookup object = volume(projector);
+    const Lookup exact = [&](Index view, Index row, Index column) {
+      return forward_at(geometry_, object, view, row, column);
+    };
+    finish(name, cost,
+           projections(projector).sampled_error(exact, geometry_.deformation ? 512 : 4096),
+           precision);
+    if (settings_.noise) fill_with_noise(projections_, projector.range(), 2);
+  }
+
+  void back(const std::string& name, BackProjection back, Precision precision) const {
+    Projector projector = start(geometry_, back, precision);
+    const Cost cost = time([&] { projector.adjoint(projections_, volume_); });
+    const Lookup data = projections(projector);
+    const Lookup exact = [&](Index z, Index y, Index x) {
+      return back_at(geometry_, data, z, y, x, back);
+    };
+    const bool quick = back != BackProjection::matched && !geometry_.deformation;
+    finish(name, cost, volume(projector).sampled_error(exact, quick ? 4096 : 256), precision);
+  }
+
+  void fdk() const {
+    const Fbp fbp(geometry_, fit_orbit(geometry_), {});
+    Projector projector = start(fbp.filtered_geometry(), BackProjection::unweighted, usual());
+    const std::vector<float> unfiltered = download(projections_);
+    const auto restore = [&] { copy(view_of(unfiltered), projections_); };
+    const Cost cost = time(
+        [&] {
+          fbp.filter(share_, projections_, projections_);
+          projector.adjoint(projections_, volume_);
+        },
+        restore);
+    restore();
+    const Lookup data = projections(projector);
+    const Lookup exact = [&](Index z, Index y, Index x) {
+      return fdk_at(geometry_, data, z, y, x);
+    };
+    // A sample's cost grows with the views and the columns.
+    const Index samples = std::clamp<Index>(
+        (Index{1} << 25) / (std::ssize(geometry_.views) * geometry_.columns), 64, 4096);
+    finish("fdk", cost, volume(projector).sampled_error(exact, samples), usual());
+  }
+
+  /// The check follows the second step, whose change is large enough to show a fault.
+  void sirt() const {
+    Projector projector = start(geometry_, BackProjection::voxel_driven, usual());
+    fill(volume_, 0);
+    Sirt sirt(projector, projections_, volume_, {},
+              sirt_settings(geometry_, BackProjection::voxel_driven, false, 1));
+    sirt.step();
+    const Lookup before = volume(projector);
+    sirt.step();
+    const Lookup data = projections(projector);
+    const Lookup exact = [&](Index z, Index y, Index x) {
+      return sirt_at(geometry_, data, before, z, y, x);
+    };
+    const double error = volume(projector).sampled_error(exact, 24);
+    reset_peak_memory(device_);
+    finish("sirt", time([&] { sirt.step(); }), error, usual());
+  }
+
+  /// The operators with float32 weights, and those for a sample that moves by 1/64 of its side.
+  void variants() {
+    if (context_.world.size() > 1) return;
+    forward("forward-full", Precision::full);
+    back("back-full", BackProjection::voxel_driven, Precision::full);
+    back("back-matched", BackProjection::matched, Precision::full);
+    const KeyFields field =
+        test_warp(geometry_.volume, static_cast<double>(geometry_.volume[2]) / 64);
+    geometry_.deformation = std::make_shared<const Deformation>(
+        Deformation{field, inverse_of(field, geometry_.volume, device_, "the benchmark"),
+                    even_times(std::ssize(geometry_.views), 2)});
+    forward("forward-deformed", usual());
+    back("back-deformed", BackProjection::voxel_driven, usual());
+  }
+
+ private:
+  /// As the peers do, it takes the rows that see nothing too.
+  [[nodiscard]] Share own_share() const {
+    Share share = decomposition_.share(context_.world.rank());
+    if (decomposition_.grid().rows == 1) share.rows = share.all_rows = {0, geometry_.rows};
+    return share;
+  }
+
+  [[nodiscard]] Snapshot volume(const Projector& of) const {
+    return {volume_, of.domain(), context_.world};
+  }
+  [[nodiscard]] Snapshot projections(const Projector& of) const {
+    return {projections_, of.range(), context_.world};
+  }
+
+  [[nodiscard]] Projector start(const Geometry& geometry, BackProjection back,
+                                Precision precision) const {
+    reset_peak_memory(device_);
+    return {geometry, share_, grid_, {device_, back, precision}};
+  }
+
+  /// The checks' memory does not count.
+  struct Cost {
+    Timing timing;
+    Index peak_bytes;
+  };
+
+  [[nodiscard]] Cost time(
+      const std::function<void()>& call, const std::function<void()>& prepare = [] {}) const {
+    return {time_calls(context_, settings_.repeats, call, prepare), peak_memory(device_)};
+  }
+
+  void finish(const std::string& name, Cost cost, double error, Precision precision) const {
+    const double rounded = is_about_z(geometry_) ? 5e-4 : 3e-3;
+    record_(
+        {name, cost.timing, error, precision == Precision::full ? 1e-5 : rounded, cost.peak_bytes});
+  }
+
+  const Context& context_;
+  const BenchSettings& settings_;
+  const Record& record_;
+  Device device_;
+  Geometry geometry_;
+  Decomposition decomposition_;
+  Share share_;
+  RankGrid grid_;
+  Array<float> volume_;
+  Array<float> projections_;
+};
+
+Geometry full_turn(const BenchSettings& settings, Index views, Mounting mounting) {
+  const Index side = settings.side(512);
+  mounting.source_distance /= static_cast<double>(settings.shrink);
+  mounting.detector_distance /= static_cast<double>(settings.shrink);
+  return {{settings.slices.value_or(side), side, side},
+          {1, 1, 1},
+          settings.side(768),
+          settings.side(768),
+          circular_views(even_angles(settings.side(views), 0, 360, false), {}, 0, mounting),
+          mounting.source_distance > 0 ? Beam::cone : Beam::parallel};
+}
+
+}  // namespace
+
+void bench_t1(const Context& context, const BenchSettings& settings, const Record& record) {
+  const Index side = settings.side(1024);
+  const Index slices = settings.slices.value_or(settings.side(256));
+  const Workbench bench(context, settings, record,
+                        {{slices, side, side},
+                         {1, 1, 1},
+                         slices,
+                         side,
+                         circular_views(even_angles(side, 0, 180, false), {}, 0)});
+  bench.forward("forward", bench.usual());
+  bench.back("back", BackProjection::voxel_driven, bench.usual());
+  bench.sirt();
+}
+
+void bench_t2(const Context& context, const BenchSettings& settings, const Record& record) {
+  Workbench bench(context, settings, record,
+                  full_turn(settings, 720, {.source_distance = 1450, .detector_distance = 725}));
+  bench.forward("forward", bench.usual());
+  bench.back("back", BackProjection::voxel_driven, bench.usual());
+  bench.fdk();
+  bench.sirt();
+  bench.variants();
+}
+
+void bench_t3(const Context& context, const BenchSettings& settings, const Record& record) {
+  Workbench bench(context, settings, record, full_turn(settings, 512, {.elevation = 30}));
+  bench.forward("forward", bench.usual());
+  bench.back("back", BackProjection::voxel_driven, bench.usual());
+  bench.sirt();
+  bench.variants();
+}
+
+}  // namespace ff::jobs

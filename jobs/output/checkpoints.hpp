@@ -1,0 +1,126 @@
+// Saving a job's state at intervals and on a signal, and going on from it.
+#pragma once
+
+#include <list>
+
+#include "jobs/job.hpp"
+#include "jobs/output/job_identity.hpp"
+#include "jobs/output/outputs.hpp"
+#include "src/io/files/checkpoint_file.hpp"
+
+namespace ff::jobs {
+
+/// All ranks throw this together, once the checkpoint is whole.
+struct Stopped : std::exception {};
+
+struct CheckpointSettings {
+  bool resume = false;
+  double interval = 600;  ///< in seconds
+
+  void declare(Options& options);
+};
+
+/// A job's state is made of named sections, each of which is kept while its work goes on. A job
+/// that has not called `open` saves nothing. Calls are collective, unless they are for rank 0.
+class Checkpoints {
+ public:
+  using Visit = std::function<void(State&)>;
+
+  /// The section is saved with every checkpoint while this lives.
+  using Kept = std::shared_ptr<void>;
+
+  Checkpoints(const Context& context, CheckpointSettings settings, std::string command,
+              const Options& options);
+
+  /// With --resume, opens the checkpoint of that result if there is one. Throws InputError while
+  /// another job works on it. A job that a later run can extend gives its `extent`, such as a count
+  /// of iterations.
+  void open(const OutputSettings& outputs, Index extent = 0);
+
+  /// What `find` gave in the first run. Another back end might round it otherwise.
+  double inferred(const std::string& name, const std::function<double()>& find);
+  [[nodiscard]] bool has_inferred(const std::string& name) const;
+
+  /// For every job with a result, once the settings are complete and all inputs are open. Throws
+  /// InputError where the checkpoint is another job's.
+  void begin(const OutputSettings& outputs);
+
+  /// Whether --resume has found this very job's result.
+  [[nodiscard]] bool finished() const { return finished_; }
+
+  /// For rank 0: lets later runs of this job replace that file.
+  void claim(const io::Path& file);
+
+  /// For rank 0: whether an earlier run has claimed it.
+  [[nodiscard]] bool claimed(const io::Path& file) const;
+
+  /// For rank 0: whether the result is that of an earlier run, which this one extends.
+  [[nodiscard]] bool extends_result() const;
+
+  /// For rank 0: whether temporary files of this job's outputs can only be a killed run's.
+  [[nodiscard]] bool clears_leftovers() const {
+    return lock_.keeps_others_out() || settings_.resume;
+  }
+
+  /// For the result to record. It is empty on other ranks than 0.
+  [[nodiscard]] std::string signature() const;
+
+  [[nodiscard]] bool holds(const std::string& section) const;
+
+  /// First restores the section, if the checkpoint holds it.
+  [[nodiscard]] Kept keep(const std::string& section, Visit visit);
+
+  /// Between two pieces of work, when every kept section is consistent. Saves them if that is due,
+  /// and throws Stopped after a signal.
+  void poll();
+  void save_or_warn();
+
+  /// Once the result is whole, in that file. Throws InputError where an input has changed. A job
+  /// that can be extended saves its last checkpoint.
+  void before_naming(const io::Path& result);
+
+  /// Once all outputs have their names. Removes the checkpoint, unless the job can be extended.
+  void finish() const;
+
+  /// Where the finished parts of the result lie, once a checkpoint counts on them.
+  [[nodiscard]] const io::Path& parts_path() const { return parts_; }
+  static constexpr const char* parts_section = "parts";
+
+  [[noreturn]] void refuse_damage(const std::string& finding) const {
+    earlier_->refuse_damage(finding);
+  }
+
+ private:
+  /// As rank 0 sees it. On NFS, other nodes would remember for a while that it was absent.
+  [[nodiscard]] bool is_there(const io::Path& file) const;
+  void read_earlier();
+  [[nodiscard]] std::string earlier_text(const std::string& name);
+  [[nodiscard]] std::string claim_on(const io::Path& file) const;
+  [[nodiscard]] bool has_made_result(const OutputSettings& outputs) const;
+  void clear_leftovers() const;
+
+  /// Returns what went wrong, if anything.
+  std::optional<std::string> save();
+
+  const Context& context_;
+  CheckpointSettings settings_;
+  std::string command_;
+  const Options& options_;
+  ResultLock lock_;
+  io::Path output_;
+  io::Path path_;  ///< empty until `open`, as is the next
+  io::Path parts_;
+  Index extent_ = 0;
+  std::optional<io::CheckpointReader> earlier_;
+  bool lost_parts_ = false;          ///< the checkpoint's parts are gone, or have become the result
+  std::optional<Signature> result_;  ///< of a result that --resume may find to be this job's
+  bool finished_ = false;
+  std::optional<JobIdentity> identity_;  ///< on rank 0
+  std::map<std::string, double> inferred_;
+  std::set<std::string> earlier_claims_;  ///< relative to the checkpoint's folder, as are the next
+  std::set<std::string> claims_;
+  std::list<std::pair<std::string, Visit>> sections_;
+  double last_saved_ = 0;
+};
+
+}  // namespace ff::jobs

@@ -1,0 +1,171 @@
+#include "jobs/output/hdf5_sink.hpp"
+
+#include <atomic>
+
+#include "comm/time_account.hpp"
+#include "kernels/core/device.hpp"
+
+namespace ff::jobs {
+
+GrowingResult::GrowingResult(const Context& context, Outputs& outputs)
+    : context_(context), outputs_(outputs), shape_(outputs.main().shape) {
+  shape_.push_back(outputs.main().value_bytes / Index{sizeof(float)});
+  item_words_ = element_count(shape_) / shape_[0];
+  earlier_ = added_ = std::vector<std::uint64_t>(2 * shape_[0]);
+  if (!context.checkpoints->holds(Checkpoints::parts_section)) return;
+  kept_ = context.checkpoints->keep(
+      Checkpoints::parts_section, [this](State& state) { file_ ? visit(state) : restore(state); });
+}
+
+void GrowingResult::lay_out() {
+  const io::Path& path = outputs_.result().temporary();
+  if (context_.world.rank() == 0) {
+    const auto lock = io::library_lock();
+    outputs_.result().create();
+    io::ResultFile skeleton(path);
+    const MainArray& main = outputs_.main();
+    const Index offset = skeleton.reserve(main.dataset, main.shape, shape_.back() == 2);
+    skeleton.close();
+    const io::WordFile file(path, io::WordFile::Mode::read);
+    const Index end = offset + 4 * element_count(shape_);
+    head_ = file.read(0, offset);
+    tail_ = file.read(end, file.size() - end);
+  }
+  head_ = context_.world.gather_all(head_)[0];
+  file_.emplace(path, io::WordFile::Mode::update);
+  kept_ = context_.checkpoints->keep(Checkpoints::parts_section,
+                                     [this](State& state) { visit(state); });
+}
+
+void GrowingResult::visit(State& state) {
+  wait();
+  file_->sync();
+  std::vector<std::uint64_t> all = context_.world.sum_wrapping(added_);
+  std::transform(all.begin(), all.end(), earlier_.begin(), all.begin(), std::plus<>());
+  const io::Path kept = context_.checkpoints->parts_path();
+  if (context_.world.rank() == 0) rename(outputs_.result().temporary(), kept);
+  context_.world.barrier();
+  outputs_.result().become(kept);
+  state.bytes("head", head_);
+  state.bytes("tail", tail_);
+  state.list("items", all);
+}
+
+void GrowingResult::restore(State& state) {
+  const Checkpoints& checkpoints = *context_.checkpoints;
+  const io::Path path = checkpoints.parts_path();
+  state.bytes("head", head_);
+  state.bytes("tail", tail_);
+  state.list("items", earlier_);
+  file_.emplace(path, io::WordFile::Mode::update);
+  outputs_.result().become(path);
+  const Index offset = std::ssize(head_);
+  const Index end = offset + 4 * element_count(shape_);
+  if (earlier_.size() != added_.size() || file_->size() < end)
+    checkpoints.refuse_damage(fmt::format("{} has the wrong size", path.string()));
+  const Range own = share_of({0, shape_[0]}, context_.world.size(), context_.world.rank());
+  Index count = 0;
+  for (Index item = 0; item < shape_[0]; ++item) {
+    if (!finished({item, item + 1})) continue;
+    ++count;
+    if (item < own.begin || item >= own.end) continue;
+    const Index first = item * item_words_;
+    if (file_->checksum_of(offset + 4 * first, 4 * item_words_, first) != earlier_[item])
+      checkpoints.refuse_damage(
+          fmt::format("part {} of {} fails its checksum", item, path.string()));
+  }
+  context_.world.barrier();
+  context_.console.note("{} of the {} parts of {} are finished", count, shape_[0],
+                        outputs_.main().dataset);
+  if (context_.world.rank() > 0) return;
+  // The earlier run may have been killed while it added the other datasets.
+  file_->resize(end);
+  file_->write(0, head_.data(), offset);
+  file_->write(end, tail_.data(), std::ssize(tail_));
+}
+
+bool GrowingResult::finished(Range items) const {
+  const auto counts = earlier_.begin() + shape_[0];
+  return std::all_of(counts + items.begin, counts + items.end,
+                     [](auto words) { return words > 0; });
+}
+
+Index GrowingResult::first_unfinished() const {
+  const auto counts = earlier_.begin() + shape_[0];
+  return std::find(counts, earlier_.end(), 0) - counts;
+}
+
+void GrowingResult::add(Box box, const View<const float>& values) {
+  synchronize(values.device());
+  const Spending spending(Activity::writing);
+  wait();
+  if (!file_) lay_out();
+  box.push_back({0, shape_.back()});
+  const Range items = box[0];
+  const Index words = items.empty() ? 0 : values.size() / items.size();
+  std::vector<Block> blocks;
+  for (const Range item : pieces_of(items, 1)) {
+    if (finished(item)) continue;  // another back end would change its checksum
+    box[0] = item;
+    const View<const float> part =
+        values.flat().part(Range{0, words}.shifted((item.begin - items.begin) * words));
+    io::for_each_word_block(shape_, box, part, [&](Index first, const View<const float>& block) {
+      blocks.emplace_back(first, block);
+    });
+  }
+  if (blocks.empty()) return;
+  // While one thread writes, the others fetch their blocks and sum them.
+  constexpr std::size_t most_threads = 4;
+  while (fetchers_.size() < std::min(most_threads, blocks.size()))
+    fetchers_.emplace_back(item_words_, values.device());
+  writing_ = std::async(std::launch::async, [this, all = std::move(blocks)] { write(all); });
+}
+
+void GrowingResult::write(const std::vector<Block>& blocks) {
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&](const io::BlockFetcher& fetcher) {
+    for (std::size_t number = next++; number < blocks.size(); number = next++) {
+      const auto& [first, block] = blocks[number];
+      const float* const values = fetcher.on_host(block);
+      const Index item = first / item_words_;
+      std::atomic_ref(added_[item]) += io::checksum(first, values, block.bytes());
+      std::atomic_ref(added_[shape_[0] + item]) += block.size();
+      file_->write(std::ssize(head_) + 4 * first, values, block.bytes());
+    }
+  };
+  std::vector<std::future<void>> threads;
+  threads.reserve(fetchers_.size());
+  for (const io::BlockFetcher& fetcher : fetchers_)
+    threads.push_back(std::async(std::launch::async, work, std::cref(fetcher)));
+  for (std::future<void>& thread : threads) thread.get();
+}
+
+void GrowingResult::wait() {
+  const Spending spending(Activity::writing);
+  if (writing_.valid()) writing_.get();
+}
+
+std::shared_ptr<void> GrowingResult::guard() {
+  return {nullptr, [this](void*) {
+            const Spending spending(Activity::writing);
+            if (writing_.valid()) writing_.wait();  // a failure stays for the next `wait`
+          }};
+}
+
+void GrowingResult::close(const io::Attributes& attributes,
+                          const std::function<void(io::ResultFile&)>& fill) {
+  {
+    const Spending spending(Activity::writing);
+    wait();
+    file_->sync();
+    file_->close();
+    kept_.reset();
+    context_.world.barrier();
+  }
+  outputs_.complete([&](io::ResultFile& file) {
+    file.annotate(outputs_.main().dataset, attributes);
+    fill(file);
+  });
+}
+
+}  // namespace ff::jobs

@@ -1,0 +1,94 @@
+// The files that are made from a result: its exports and its preview.
+#pragma once
+
+#include <list>
+#include <map>
+
+#include "jobs/options.hpp"
+#include "src/io/files/pending_file.hpp"
+
+namespace ff::jobs {
+
+/// Makes one file from an array of the result.
+struct FileWriter {
+  std::string extension;
+  std::function<void(const io::Source&, const io::Path&)> write;
+  std::string dataset{};  ///< if not the main array
+
+  // Around the name's stem, where one export makes many files.
+  std::string prefix{};
+  std::string suffix{};
+};
+
+/// The array that the exports hold. With three axes or more, it has a preview by default.
+struct MainArray {
+  std::string dataset;
+  Shape shape;
+  Index value_bytes = sizeof(float);
+
+  /// The files for each extension beside .npy. Each throws InputError if the array does not suit
+  /// it.
+  std::map<std::string, std::function<std::vector<FileWriter>()>> formats{};
+
+  /// The least size of an export beside that of the array, by extension, where it is not 1.
+  std::map<std::string, double> size_ratios{{".png", 0}, {".bmp", 0}};
+
+  /// Writes the preview, on rank 0, in place of one with the array's middle planes.
+  std::function<void(const io::Source&, const io::Path&)> preview{};
+
+  /// Where the preview shows an array of the run's that the result need not hold, that one's bytes.
+  std::optional<Index> preview_bytes{};
+
+  [[nodiscard]] Index bytes() const { return element_count(shape) * value_bytes; }
+};
+
+/// Every rank has one, and rank 0 alone uses it.
+class SideFiles {
+ public:
+  struct File {
+    File(const io::Path& name, Index tag, FileWriter maker, Index least_bytes)
+        : pending(name, tag), writer(std::move(maker)), bytes(least_bytes) {}
+
+    io::PendingFile pending;
+    FileWriter writer;
+    Index bytes;
+    bool replaces = false;  ///< whether it may take the place of a file
+  };
+
+  /// `tag` is an owned one.
+  SideFiles(std::optional<MainArray> main, Index tag) : main_(std::move(main)), tag_(tag) {}
+
+  /// Throws InputError where the main array cannot be exported so.
+  void add_export(const io::Path& name);
+
+  /// Does nothing for an array that has none.
+  void add_preview(const io::Path& name);
+
+  [[nodiscard]] std::list<File>& files() { return files_; }
+  [[nodiscard]] std::vector<io::Path> names() const;
+
+  /// About what making them takes, where the array is read in blocks of that many bytes.
+  [[nodiscard]] Index bytes_in_memory(Index block) const;
+
+  /// Writes the preview under its temporary name, so that it can follow the result at once.
+  void prepare(const io::Path& result);
+
+  /// Writes and names them all, one after another. A failure of one spares the rest, and is thrown
+  /// at the end.
+  void make(const io::Path& result) const;
+
+  /// For a result that an earlier run made: adds the files that are missing, and returns their
+  /// names. Throws InputError where an export is not this result's, and may not be replaced.
+  [[nodiscard]] std::vector<io::Path> restore(const io::Path& result) const;
+
+ private:
+  void write(const File& file, const io::Path& result) const;
+
+  std::optional<MainArray> main_;
+  Index tag_;
+  std::list<File> files_;
+  const File* preview_ = nullptr;
+  bool prepared_ = false;
+};
+
+}  // namespace ff::jobs

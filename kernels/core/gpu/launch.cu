@@ -1,0 +1,23 @@
+#include "kernels/core/gpu/gpu_limits.hpp"
+#include "kernels/core/gpu/launch.cuh"
+
+namespace ff {
+
+void reserve_shared_memory(const void* kernel, int bytes) {
+  // The GPU would grant more than a test's limit, where the card that it imitates would refuse.
+  const int limit = gpu_limits().block_shared_bytes;
+  if (limit < GpuLimits{}.block_shared_bytes) {
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, kernel), "asking for a kernel's needs");
+    const auto needed = static_cast<int>(attributes.sharedSizeBytes) + bytes;
+    if (needed > limit) {
+      throw std::logic_error("a kernel needs " + std::to_string(needed) +
+                             " bytes of shared memory, and FOURFOLD_TEST_GPU_LIMITS allows " +
+                             std::to_string(limit));
+    }
+  }
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+        "reserving shared memory");
+}
+
+}  // namespace ff

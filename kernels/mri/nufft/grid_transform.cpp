@@ -1,0 +1,73 @@
+#include "kernels/mri/nufft/grid_transform.hpp"
+
+namespace ff::nufft {
+
+GridTransform::GridTransform(Device device, Sides pixels, Sides cells, double scale,
+                             const std::function<double(double)>& taper)
+    : device_(device), pixels_(pixels), cells_(cells) {
+  std::vector<float> factors;
+  for (const auto axis : {&Sides::slow, &Sides::middle, &Sides::fast}) {
+    for (int i = 0; i < pixels.*axis; ++i) {
+      const int n = i - pixels.*axis / 2;
+      const double factor = taper && cells.*axis > 1 ? taper(1.0 * n / cells.*axis) : 1;
+      factors.push_back(static_cast<float>(axis == &Sides::slow ? scale * factor : factor));
+    }
+  }
+  taper_ = upload(factors, device);
+}
+
+const GridTransform::Axes& GridTransform::axes_for(const ImageSide& images) const {
+  const int lanes = lanes_of(device_, images.coils);
+  Axes& axes = axes_[lanes];
+  if (axes.fast) return axes;
+  const auto plan = [&](int Sides::* axis, int stride, int bundles, int used, int stored) {
+    const auto count = static_cast<unsigned>(Index{stride} * bundles);
+    return plan_line_fft(device_,
+                         {cells_.*axis, pixels_.*axis, lanes, static_cast<unsigned>(stride), count,
+                          static_cast<unsigned>(used), static_cast<unsigned>(stored)});
+  };
+  axes.slow = plan(&Sides::slow, cells_.middle * cells_.fast * lanes, 1, 1, 1);
+  if (cells_.middle > 1)
+    axes.middle = plan(&Sides::middle, cells_.fast * lanes, pixels_.slow, 1, 1);
+  axes.fast =
+      plan(&Sides::fast, lanes, pixels_.slow * pixels_.middle, pixels_.middle, cells_.middle);
+  return axes;
+}
+
+template <class T>
+ImageSide GridTransform::side_of(const CoilImages<T>& coils) const {
+  const Index values = coils.maps.given() ? coils.maps.size() : coils.images.size();
+  return {const_cast<Cx*>(cx(coils.images)),
+          cx(coils.maps),
+          static_cast<int>(values / pixels_.count()),
+          coils.accumulate,
+          pixels_,
+          taper_.data()};
+}
+
+void GridTransform::forward(const CoilImages<const Complex>& from,
+                            const View<Complex>& grid) const {
+  const auto& [slow, middle, fast] = axes_for(side_of(from));
+  fast->run({Direction::forward, cx(grid), side_of(from)});
+  if (middle) middle->run({Direction::forward, cx(grid)});
+  slow->run({Direction::forward, cx(grid)});
+}
+
+void GridTransform::inverse(const View<Complex>& grid, const CoilImages<Complex>& to) const {
+  const auto& [slow, middle, fast] = axes_for(side_of(to));
+  slow->run({Direction::inverse, cx(grid)});
+  if (middle) middle->run({Direction::inverse, cx(grid)});
+  fast->run({Direction::inverse, cx(grid), side_of(to)});
+}
+
+void GridTransform::convolve(const CoilImages<const Complex>& from, const View<const float>& filter,
+                             const View<Complex>& work, const CoilImages<Complex>& to) const {
+  const auto& [slow, middle, fast] = axes_for(side_of(from));
+  fast->run({Direction::forward, cx(work), side_of(from)});
+  if (middle) middle->run({Direction::forward, cx(work)});
+  slow->run({Direction::filtered, cx(work), {}, filter.data()});
+  if (middle) middle->run({Direction::inverse, cx(work)});
+  fast->run({Direction::inverse, cx(work), side_of(to)});
+}
+
+}  // namespace ff::nufft

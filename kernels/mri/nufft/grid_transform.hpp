@@ -1,0 +1,57 @@
+// FFTs between coil images and zero-padded grids [cell, lane], with the lanes that lanes_of gives.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "kernels/mri/nufft/line_pass.hpp"
+
+namespace ff::nufft {
+
+/// Up to one coil per lane. With maps [coil, z, y, x], the images are one image [z, y, x] as each
+/// coil sees it. Without, they are [coil, z, y, x].
+template <class T>
+struct CoilImages {
+  View<T> images;
+  View<const Complex> maps;
+  bool accumulate = false;  ///< a result is added to the one image
+};
+
+class GridTransform {
+ public:
+  /// Along each axis that has more than one cell, the pixels are multiplied by taper(n / cells),
+  /// where n counts from the middle pixel. All are also multiplied by `scale`.
+  GridTransform(Device device, Sides pixels, Sides cells, double scale = 1,
+                const std::function<double(double)>& taper = {});
+
+  /// Unnormalised, with the sign -1. Pixel n and frequency k lie at their indices modulo the cells.
+  void forward(const CoilImages<const Complex>& from, const View<Complex>& grid) const;
+
+  /// The adjoint of forward. It overwrites the grid.
+  void inverse(const View<Complex>& grid, const CoilImages<Complex>& to) const;
+
+  /// forward, times a filter [middle, fast, slow], and inverse. The slow axis is never padded in
+  /// memory, so `work` needs only as many planes as the image has.
+  void convolve(const CoilImages<const Complex>& from, const View<const float>& filter,
+                const View<Complex>& work, const CoilImages<Complex>& to) const;
+
+ private:
+  template <class T>
+  [[nodiscard]] ImageSide side_of(const CoilImages<T>& coils) const;
+
+  struct Axes {
+    std::unique_ptr<LineFft> slow;
+    std::unique_ptr<LineFft> middle;  ///< absent in 2-D
+    std::unique_ptr<LineFft> fast;
+  };
+
+  [[nodiscard]] const Axes& axes_for(const ImageSide& images) const;
+
+  Device device_;
+  Sides pixels_;
+  Sides cells_;
+  Array<float> taper_;
+  mutable std::map<int, Axes> axes_;  ///< by lanes, planned at their first use
+};
+
+}  // namespace ff::nufft

@@ -1,0 +1,44 @@
+// Interpolation from a grid to samples, and its transpose.
+//
+// A grid is [cell, lane]: it holds up to 16 coils side by side, which share each sample's weights.
+// k = 0 lies at cell 0.
+#pragma once
+
+#include <memory>
+
+#include "kernels/core/array.hpp"
+#include "kernels/mri/nufft/grid.hpp"
+
+namespace ff::nufft {
+
+constexpr int most_lanes = 16;
+constexpr Index most_samples = 2'000'000'000;
+
+class Gridding {
+ public:
+  virtual ~Gridding() = default;
+
+  /// Samples are [coil, sample], and the grid has the lanes that lanes_of gives.
+  virtual void interpolate(const View<const Complex>& grid, const View<Complex>& samples) const = 0;
+
+  /// Overwrites the grid. Each sample counts with its weight, where weights are given.
+  virtual void spread(const View<const Complex>& samples, const View<const float>& weights,
+                      const View<Complex>& grid) const = 0;
+};
+
+/// `lanes` is the usual number. The plan lives on the trajectory's device, and
+/// does not refer to it.
+std::unique_ptr<Gridding> plan_gridding(const Grid& grid, const View<const Frequency>& trajectory,
+                                        int lanes);
+
+std::unique_ptr<Gridding> plan_gridding(Cuda, const Grid& grid,
+                                        const View<const Frequency>& trajectory, int lanes);
+
+/// Calls work(std::integral_constant<int, width>).
+template <int Width = narrowest_kernel, class Work>
+void with_width(int width, Work work) {
+  if (width == Width) return work(std::integral_constant<int, Width>());
+  if constexpr (Width < widest_kernel) with_width<Width + 1>(width, work);
+}
+
+}  // namespace ff::nufft

@@ -1,0 +1,122 @@
+#include "kernels/mri/nufft/line_pass.hpp"
+
+#include <fftw3.h>
+
+#include <array>
+#include <cstring>
+
+#include "kernels/core/device.hpp"
+#include "kernels/core/elementwise.hpp"
+#include "kernels/mri/nufft/gridding.hpp"
+
+namespace ff::nufft {
+namespace {
+
+/// A thread transforms this many neighbouring lines at once, in a tile [place, line] of its own.
+constexpr int tile_lines = most_lanes;
+
+class FftwLineFft final : public LineFft {
+ public:
+  explicit FftwLineFft(const Lines& lines)
+      : lines_(lines),
+        tiles_({cpu_threads(), 2, lines.length, tile_lines}, Device::cpu),
+        forward_(plan(FFTW_FORWARD)),
+        inverse_(plan(FFTW_BACKWARD)) {}
+
+  void run(const Pass& pass) const override {
+    const Index workers = tiles_.extent(0);
+    const Index count = ceil_div(lines_.count, tile_lines);
+    for_each(Cpu{}, workers, [&](Index worker) {
+      for (Index tile = count * worker / workers; tile < count * (worker + 1) / workers; ++tile) {
+        transform(pass, static_cast<unsigned>(tile * tile_lines),
+                  cx(tiles_.part({worker, worker + 1})));
+      }
+    });
+  }
+
+ private:
+  using Plan = std::unique_ptr<fftwf_plan_s, decltype(&fftwf_destroy_plan)>;
+
+  [[nodiscard]] Plan plan(int sign) const {
+    auto* const tile = reinterpret_cast<fftwf_complex*>(tiles_.data());
+    Plan made(fftwf_plan_many_dft(1, &lines_.length, tile_lines, tile, nullptr, tile_lines, 1,
+                                  tile + Index{lines_.length} * tile_lines, nullptr, tile_lines, 1,
+                                  sign, FFTW_ESTIMATE | FFTW_DESTROY_INPUT),
+              fftwf_destroy_plan);
+    ensure(made != nullptr, "FFTW must find a plan");
+    return made;
+  }
+
+  /// Copies between the grid and the tile of the lines from `first` on: their pixels, or all
+  /// places.
+  void move(const Pass& pass, unsigned first, Cx* tile, bool pixels, bool to_tile) const {
+    const auto count = static_cast<int>(std::min<unsigned>(tile_lines, lines_.count - first));
+    const int places = pixels ? lines_.pixels : lines_.length;
+    std::array<Index, tile_lines> offsets{};
+    for (int i = 0; i < count; ++i) offsets[i] = lines_.offset_of(first + i);
+    std::array<std::pair<int, float>, tile_lines> image_lines{};  // and their tapers
+    for (int i = 0; pass.images.image != nullptr && i < count; i += lines_.lanes) {
+      const auto line = static_cast<int>((first + i) / lines_.lanes);
+      image_lines[i] = {line, pass.images.taper_of(line)};
+    }
+    const bool together = offsets.back() == offsets[0] + tile_lines - 1;
+    for (int place = 0; place < places; ++place) {
+      Cx* const row = tile + Index{pixels ? lines_.place_of(place) : place} * tile_lines;
+      Cx* const cells = pass.grid + Index{place} * lines_.stride;
+      if (pixels && pass.images.image != nullptr) {
+        for (int i = 0; i < count; i += lines_.lanes) {
+          const auto [line, taper] = image_lines[i];
+          const PixelRun run{line, taper, place, 1, 0, lines_.lanes};
+          const auto lanes_at = [&](int) { return row + i; };
+          to_tile ? pass.images.load<1, 4>(run, lanes_at) : pass.images.store<1, 4>(run, lanes_at);
+        }
+      } else if (together) {
+        std::memcpy(to_tile ? row : cells + offsets[0], to_tile ? cells + offsets[0] : row,
+                    tile_lines * sizeof(Cx));
+      } else {
+        for (int i = 0; i < count; ++i) {
+          to_tile ? row[i] = cells[offsets[i]] : cells[offsets[i]] = row[i];
+        }
+      }
+    }
+  }
+
+  void transform(const Pass& pass, unsigned first, Cx* tile) const {
+    Cx* spare = tile + Index{lines_.length} * tile_lines;  // FFTW is faster out of place
+    const auto execute = [&](const Plan& way) {
+      fftwf_execute_dft(way.get(), reinterpret_cast<fftwf_complex*>(tile),
+                        reinterpret_cast<fftwf_complex*>(spare));
+      std::swap(tile, spare);
+    };
+    std::memset(tile, 0, sizeof(Cx) * lines_.length * tile_lines);
+    move(pass, first, tile, pass.direction != Direction::inverse, true);
+    if (pass.direction != Direction::inverse) execute(forward_);
+    if (pass.direction == Direction::filtered) {
+      for (unsigned i = 0; i < tile_lines && first + i < lines_.count; ++i) {
+        const float* const filter = pass.filter + Index{(first + i) / lines_.lanes} * lines_.length;
+        for (Index f = 0; f < lines_.length; ++f) {
+          tile[f * tile_lines + i] = filter[f] * tile[f * tile_lines + i];
+        }
+      }
+    }
+    if (pass.direction != Direction::forward) execute(inverse_);
+    move(pass, first, tile, pass.direction != Direction::forward, false);
+  }
+
+  Lines lines_;
+  Array<Complex> tiles_;
+  Plan forward_;
+  Plan inverse_;
+};
+
+std::unique_ptr<LineFft> plan_line_fft(Cpu, const Lines& lines) {
+  return std::make_unique<FftwLineFft>(lines);
+}
+
+}  // namespace
+
+std::unique_ptr<LineFft> plan_line_fft(Device device, const Lines& lines) {
+  return dispatch(device, [&](auto backend) { return plan_line_fft(backend, lines); });
+}
+
+}  // namespace ff::nufft

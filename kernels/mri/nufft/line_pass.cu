@@ -1,0 +1,305 @@
+// A block transforms a tile of neighbouring lines in shared memory. The forward transform decimates
+// in frequency and leaves the frequencies in digit-reversed places; the inverse starts from there.
+// The outermost stages read and write the grid from their registers.
+// A library FFT could neither skip the zeros nor take in the maps and the filter, each of which
+// would cost another pass over the grid.
+#include "kernels/mri/nufft/line_pass.hpp"
+
+#include "kernels/core/gpu/launch.cuh"
+#include "kernels/core/gpu/loads.cuh"
+#include "kernels/fft/butterflies.cuh"
+
+namespace ff::nufft {
+namespace {
+
+constexpr int most_stages = 5;
+constexpr int most_tile_threads = 384;
+
+/// The larger ones take the usual lengths in two stages, which meet once in shared memory.
+using TileRadices = std::integer_sequence<int, 2, 3, 4, 5, 6, 8, 9, 10, 12, 15, 16, 18, 20, 24>;
+
+struct Stage {
+  int radix;
+  int spacing;        ///< between a butterfly's places
+  unsigned inverse;   ///< 2^32 / spacing, rounded up, to divide by it
+  int first_twiddle;  ///< of a table [place within the spacing, radix]
+};
+
+struct Schedule {
+  Lines lines;
+  int tile_lines;
+  int block_lines;  ///< all lanes of a line of the image, even if they take several tiles
+  int pitch;        ///< odd, so that both rows and columns of the tile spread over the banks
+  int stage_count;
+  Stage stages[most_stages];
+  const Cx* twiddles;
+  const int* frequencies;  ///< at each place
+};
+
+/// A thread keeps to one line of the tile, and takes every `step`-th of its places or butterflies.
+struct Share {
+  Cx* line;
+  Cx* cells;  ///< the same line in the grid
+  int first;
+  int step;
+};
+
+/// Any stage but the last. With `in_grid`, the first reads or writes the pixels there.
+template <int Radix, bool Inverse>
+__device__ void run_stage(const Schedule& plan, const Stage& stage, Share own, bool in_grid) {
+  const Lines& lines = plan.lines;
+  const int distance = stage.spacing * plan.pitch;
+  for (int number = own.first; number < lines.length / Radix; number += own.step) {
+    const auto run = static_cast<int>(__umulhi(number, stage.inverse));
+    const int within = number - run * stage.spacing;
+    Cx* const first = own.line + (run * stage.spacing * Radix + within) * plan.pitch;
+    const Cx* const twiddles = plan.twiddles + stage.first_twiddle + within * Radix;
+    Cx v[Radix];
+    if (!Inverse && in_grid) {
+#pragma unroll
+      for (int r = 0; r < Radix; ++r) {
+        const int pixel = lines.pixel_at(within + r * stage.spacing);
+        v[r] = pixel < lines.pixels ? own.cells[Index{pixel} * lines.stride] : Cx{};
+      }
+    } else {
+#pragma unroll
+      for (int r = 0; r < Radix; ++r) v[r] = first[r * distance];
+    }
+    if constexpr (!Inverse) butterfly(v);
+#pragma unroll
+    for (int r = 1; r < Radix; ++r) {
+      const Cx twiddle = read_only(twiddles + r);
+      v[r] = v[r] * (Inverse ? conj(twiddle) : twiddle);
+    }
+    if constexpr (Inverse) inverse_butterfly(v);
+    if (Inverse && in_grid) {
+#pragma unroll
+      for (int r = 0; r < Radix; ++r) {
+        const int pixel = lines.pixel_at(within + r * stage.spacing);
+        if (pixel < lines.pixels) own.cells[Index{pixel} * lines.stride] = v[r];
+      }
+    } else {
+#pragma unroll
+      for (int r = 0; r < Radix; ++r) first[r * distance] = v[r];
+    }
+  }
+}
+
+/// It reads or writes the frequencies in the grid, or filters them.
+template <int Radix, Direction Way>
+__device__ void run_last_stage(const Schedule& plan, Share own, const float* filter,
+                               Index filter_offset) {
+  const int count = plan.lines.length / Radix;
+  const Index cell_distance = Index{count} * plan.lines.stride;
+  for (int number = own.first; number < count; number += own.step) {
+    const int frequency = __ldg(plan.frequencies + number * Radix);
+    Cx* const first = own.line + number * Radix * plan.pitch;
+    Cx* const cells = own.cells + Index{frequency} * plan.lines.stride;
+    Cx v[Radix];
+    if (Way == Direction::inverse) {
+#pragma unroll
+      for (int r = 0; r < Radix; ++r) v[r] = cells[r * cell_distance];
+    } else {
+#pragma unroll
+      for (int r = 0; r < Radix; ++r) v[r] = first[r * plan.pitch];
+    }
+    if constexpr (Way != Direction::inverse) butterfly(v);
+    if constexpr (Way == Direction::filtered) {
+#pragma unroll
+      for (int r = 0; r < Radix; ++r)
+        v[r] = __ldg(filter + filter_offset + frequency + r * count) * v[r];
+    }
+    if constexpr (Way != Direction::forward) inverse_butterfly(v);
+#pragma unroll
+    for (int r = 0; r < Radix; ++r) {
+      (Way == Direction::forward ? cells[r * cell_distance] : first[r * plan.pitch]) = v[r];
+    }
+  }
+}
+
+/// Calls work(std::integral_constant<int, the stage's radix>).
+template <class Work, int... Radix>
+__device__ void with_radix(std::integer_sequence<int, Radix...>, const Stage& stage, Work work) {
+  static_cast<void>(
+      ((stage.radix == Radix && (work(std::integral_constant<int, Radix>()), true)) || ...));
+}
+
+/// All stages but the last, with the block's threads in step before and after.
+template <bool Inverse>
+__device__ void run_stages(const Schedule& plan, Share own, bool in_grid) {
+  for (int done = 0; done + 1 < plan.stage_count; ++done) {
+    const int number = Inverse ? plan.stage_count - 2 - done : done;
+    const Stage stage = plan.stages[number];
+    if constexpr (Inverse) __syncthreads();
+    with_radix(TileRadices(), stage, [&](auto radix) {
+      run_stage<decltype(radix)::value, Inverse>(plan, stage, own, in_grid && number == 0);
+    });
+    if constexpr (!Inverse) __syncthreads();
+  }
+}
+
+template <bool Store, int Pixels, int Lanes>
+__device__ void move_run(const Schedule& plan, const ImageSide& images, PixelRun run, int column) {
+  const auto lanes_at = [&](int x) {
+    return shared_memory<Cx>() + plan.lines.place_of(x) * plan.pitch + column;
+  };
+  for (; run.x < plan.lines.pixels; run.x += Pixels * run.step) {
+    if constexpr (Store) {
+      images.store<Pixels, Lanes>(run, lanes_at);
+    } else {
+      images.load<Pixels, Lanes>(run, lanes_at);
+    }
+  }
+}
+
+/// Between the images and the tile, with neighbouring threads on neighbouring pixels.
+template <bool Store>
+__device__ void move_pixels(const Schedule& plan, const ImageSide& images, unsigned first,
+                            unsigned end) {
+  const Lines& lines = plan.lines;
+  const int most = min(lines.lanes, plan.tile_lines);
+  const int line_threads = static_cast<int>(blockDim.x) / (plan.tile_lines / most);
+  const int column = static_cast<int>(threadIdx.x) / line_threads * most;
+  if (first + column >= end) return;
+  const auto line = static_cast<int>((first + column) / lines.lanes);
+  const PixelRun run{line,
+                     images.taper_of(line),
+                     static_cast<int>(threadIdx.x) % line_threads,
+                     line_threads,
+                     static_cast<int>(first % lines.lanes),
+                     min(most, static_cast<int>(end - first))};
+  if (most <= 2) return move_run<Store, 6, 2>(plan, images, run, column);
+  if (most <= 5) return move_run<Store, 3, 5>(plan, images, run, column);
+  move_run<Store, 1, 16>(plan, images, run, column);
+}
+
+/// The lines from `first` on, as far as they fit and lie before `end`.
+template <Direction Way>
+__device__ void transform_tile(const Schedule& plan, const Pass& pass, unsigned first,
+                               unsigned end) {
+  const Lines& lines = plan.lines;
+  const unsigned line = first + threadIdx.x % plan.tile_lines;
+  // The threads of a line beyond the last have no places.
+  const Share own{shared_memory<Cx>() + threadIdx.x % plan.tile_lines,
+                  pass.grid + lines.offset_of(line),
+                  line < end ? static_cast<int>(threadIdx.x) / plan.tile_lines : lines.length,
+                  static_cast<int>(blockDim.x) / plan.tile_lines};
+  const bool images = Way != Direction::filtered && pass.images.image != nullptr;
+
+  if constexpr (Way != Direction::inverse) {
+    if (images) {
+      for (int i = lines.pixels + own.first; i < lines.length; i += own.step) {
+        own.line[(i - lines.pixels / 2) * plan.pitch] = {};
+      }
+      move_pixels<false>(plan, pass.images, first, end);
+      __syncthreads();
+    }
+    run_stages<false>(plan, own, !images);
+  }
+  with_radix(TileRadices(), plan.stages[plan.stage_count - 1], [&](auto radix) {
+    run_last_stage<decltype(radix)::value, Way>(plan, own, pass.filter,
+                                                Index{line / lines.lanes} * lines.length);
+  });
+  if constexpr (Way != Direction::forward) {
+    run_stages<true>(plan, own, !images);
+    if (!images) return;
+    __syncthreads();
+    move_pixels<true>(plan, pass.images, first, end);
+  }
+}
+
+template <Direction Way>
+__global__ void __launch_bounds__(most_tile_threads, 2)
+    transform_lines(const __grid_constant__ Schedule plan, const __grid_constant__ Pass pass) {
+  const unsigned begin = blockIdx.x * plan.block_lines;
+  const unsigned end = min(begin + plan.block_lines, plan.lines.count);
+  for (unsigned first = begin; first < end; first += plan.tile_lines) {
+    if (first > begin) __syncthreads();
+    transform_tile<Way>(plan, pass, first, end);
+  }
+}
+
+class CudaLineFft final : public LineFft {
+ public:
+  explicit CudaLineFft(const Lines& lines) {
+    plan_.lines = lines;
+    choose_tile();
+    // The last stage works hardest, and takes the smallest radix.
+    std::vector<int> radices = factorize(TileRadices(), lines.length);
+    if (radices.size() == 1) radices = {lines.length / 2, 2};
+    std::ranges::sort(radices, std::greater());
+
+    std::vector<Cx> twiddles;
+    std::vector<int> places{0};  // of the frequencies that the stages so far tell apart
+    int spacing = lines.length;
+    for (const int radix : radices) {
+      ensure(plan_.stage_count < most_stages, "a line has too many factors");
+      spacing /= radix;
+      plan_.stages[plan_.stage_count++] = {radix, spacing, ~0U / spacing + 1,
+                                           static_cast<int>(twiddles.size())};
+      for (int i = 0; i < spacing * radix; ++i) {
+        const int exponent = i / radix * (i % radix);
+        twiddles.push_back(turn(-1.0 * exponent / (spacing * radix)));
+      }
+      const std::size_t known = places.size();
+      for (std::size_t f = known; f < known * radix; ++f) {
+        places.push_back(places[f % known] + static_cast<int>(f / known) * spacing);
+      }
+    }
+    std::vector<int> frequencies(lines.length);
+    for (int f = 0; f < lines.length; ++f) frequencies[places[f]] = f;
+    twiddles_ = upload(twiddles, Device::cuda);
+    frequencies_ = upload(frequencies, Device::cuda);
+    plan_.twiddles = twiddles_.data();
+    plan_.frequencies = frequencies_.data();
+  }
+
+  void run(const Pass& pass) const override {
+    // Registers allow 768 threads on a multiprocessor. Many small blocks wait least at barriers.
+    const int threads =
+        tile_bytes() <= 40 * 1024 ? 128 : (tile_bytes() <= 74 * 1024 ? 256 : most_tile_threads);
+    const Launch size{static_cast<unsigned>(ceil_div(plan_.lines.count, plan_.block_lines)),
+                      threads / plan_.tile_lines * plan_.tile_lines, tile_bytes()};
+    if (pass.direction == Direction::forward) {
+      launch(transform_lines<Direction::forward>, size, plan_, pass);
+    } else if (pass.direction == Direction::inverse) {
+      launch(transform_lines<Direction::inverse>, size, plan_, pass);
+    } else {
+      launch(transform_lines<Direction::filtered>, size, plan_, pass);
+    }
+  }
+
+ private:
+  /// Several blocks should fit on a multiprocessor, so that some compute while others wait, and a
+  /// small grid should still make enough blocks. Four lines are a sector of memory.
+  void choose_tile() {
+    const Lines& lines = plan_.lines;
+    const int room = gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+    const Index enough_blocks = Index{2} * gpu_attribute(cudaDevAttrMultiProcessorCount);
+    const int together = static_cast<int>(lines.stride) == lines.lanes ? lines.lanes : 1;
+    for (int most = 16; most > 0; most /= 2) {
+      plan_.tile_lines = most < together ? most : most / together * together;
+      plan_.block_lines = std::max(plan_.tile_lines, together);
+      plan_.pitch = plan_.tile_lines | 1;
+      const bool few =
+          lines.count / plan_.tile_lines < enough_blocks && most / 2 >= std::max(together, 4);
+      if (!few && tile_bytes() + 1024 <= room / (most == 16 ? 4 : 2)) break;
+    }
+  }
+
+  [[nodiscard]] int tile_bytes() const {
+    return plan_.lines.length * plan_.pitch * static_cast<int>(sizeof(Cx));
+  }
+
+  Schedule plan_{};
+  Array<Cx> twiddles_;
+  Array<int> frequencies_;
+};
+
+}  // namespace
+
+std::unique_ptr<LineFft> plan_line_fft(Cuda, const Lines& lines) {
+  return std::make_unique<CudaLineFft>(lines);
+}
+
+}  // namespace ff::nufft

@@ -1,0 +1,10 @@
+#include "kernels/mri/nufft/point_spread.hpp"
+
+#include "kernels/core/elementwise.cuh"
+
+namespace ff {
+
+template void for_each(Cuda, Index, nufft::loops::PlaceBlock);
+template void for_each(Cuda, Index, nufft::loops::RealFilter);
+
+}  // namespace ff

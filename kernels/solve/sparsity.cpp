@@ -1,0 +1,45 @@
+#include "kernels/solve/sparsity.hpp"
+
+#include <algorithm>
+
+#include "kernels/core/elementwise.hpp"
+
+namespace ff {
+namespace {
+
+/// A power of two that takes `length` to about 1. Float32 loses the squares of values beyond 1e19
+/// or below 1e-19. Times this, all values keep theirs that are near enough to `length` to matter.
+float gain_to_one(float length) {
+  return std::ldexp(1.0F, -std::clamp(std::ilogb(length), -126, 126));
+}
+
+}  // namespace
+
+void reflect_pairs(const Voxels& voxels, const Lattice& lattice, const Reflection& reflection,
+                   const View<float>& image) {
+  const loops::ReflectPair body{voxels, lattice, reflection, image.data()};
+  for_each(image.device(), body.tasks(0) * body.tasks(1) * body.tasks(2), body);
+}
+
+void soft_threshold(const Voxels& voxels, const Lattice& spared, float threshold,
+                    const View<float>& image) {
+  for_each(image.device(), voxels.count(),
+           loops::SoftThreshold{voxels, spared, threshold, gain_to_one(threshold), image.data()});
+}
+
+void subtract_divergence(const Voxels& voxels, const View<const float>& image,
+                         const View<const float>& field, const View<const float>& mask,
+                         Bounds bounds, const View<float>& result) {
+  for_each(image.device(), voxels.count(),
+           loops::SubtractDivergence{voxels, image.data(), field.data(), mask.data(), bounds,
+                                     result.data()});
+}
+
+void add_gradient(const Voxels& voxels, const View<const float>& image, float step, float radius,
+                  const View<float>& field) {
+  for_each(
+      image.device(), voxels.count(),
+      loops::AddGradient{voxels, image.data(), step, radius, gain_to_one(radius), field.data()});
+}
+
+}  // namespace ff

@@ -1,0 +1,187 @@
+// The steps of sparsity penalties, on images.
+#pragma once
+
+#include <cmath>
+
+#include "kernels/solve/vector_ops.hpp"
+
+namespace ff {
+
+/// An image [z, y, x] with `parts` floats per voxel: 1 if it is real, and 2 if it is complex.
+struct Voxels {
+  Index sides[3];
+  int parts;
+  bool periodic = true;  ///< differences wrap round the faces; wavelets always do
+
+  [[nodiscard]] FF_HD Index count() const { return sides[0] * sides[1] * sides[2]; }
+  [[nodiscard]] FF_HD Index stride(int axis) const {
+    return axis == 2 ? 1 : (axis == 1 ? sides[2] : sides[1] * sides[2]);
+  }
+
+  /// The voxel one step, of 1 or -1, along an axis.
+  [[nodiscard]] FF_HD Index neighbour(Index voxel, int axis, int step) const {
+    const Index at = voxel / stride(axis) % sides[axis] + step;
+    const bool wraps = at < 0 || at == sides[axis];
+    return voxel + step * stride(axis) * (wraps ? 1 - sides[axis] : 1);
+  }
+};
+
+/// Every spacing-th voxel along each axis, counted from an origin, modulo the sides.
+struct Lattice {
+  Index origin[3];
+  Index spacing[3];
+
+  [[nodiscard]] FF_HD Index points(const Voxels& voxels, int axis) const {
+    return (voxels.sides[axis] + spacing[axis] - 1) / spacing[axis];
+  }
+};
+
+/// (a, b) <- (cos a + sin b, sin a - cos b), for lattice points 2 i and 2 i + reach along an axis.
+/// Of an odd number of points the last is left out. It is orthonormal, and its own inverse.
+struct Reflection {
+  int axis;
+  int reach;
+  float cos;
+  float sin;
+};
+
+void reflect_pairs(const Voxels& voxels, const Lattice& lattice, const Reflection& reflection,
+                   const View<float>& image);
+
+/// v <- v max(0, 1 - threshold / |v|), for all voxels but those of the lattice.
+void soft_threshold(const Voxels& voxels, const Lattice& spared, float threshold,
+                    const View<float>& image);
+
+/// With D x = x[n] - x[n - e_axis] and a field [axis, z, y, x, part]:
+/// result = clamp(image - mask D^T field). The mask may be absent.
+void subtract_divergence(const Voxels& voxels, const View<const float>& image,
+                         const View<const float>& field, const View<const float>& mask,
+                         Bounds bounds, const View<float>& result);
+
+/// field += step D image, after which each voxel's vector is shortened to `radius`.
+void add_gradient(const Voxels& voxels, const View<const float>& image, float step, float radius,
+                  const View<float>& field);
+
+namespace loops {
+
+struct ReflectPair {
+  Voxels voxels;
+  Lattice lattice;
+  Reflection reflection;
+  float* image;
+
+  [[nodiscard]] FF_HD Index tasks(int axis) const {
+    return lattice.points(voxels, axis) / (axis == reflection.axis ? 2 : 1);
+  }
+
+  FF_HD void operator()(Index i) const {
+    Index first = 0;
+    Index second = 0;
+    for (int axis = 2; axis >= 0; --axis) {
+      const bool along = axis == reflection.axis;
+      const Index count = tasks(axis);
+      const Index point = i % count * (along ? 2 : 1);
+      const Index partner = along ? (point + reflection.reach) % (2 * count) : point;
+      const auto offset = [&](Index number) {
+        return (lattice.origin[axis] + number * lattice.spacing[axis]) % voxels.sides[axis] *
+               voxels.stride(axis) * voxels.parts;
+      };
+      first += offset(point);
+      second += offset(partner);
+      i /= count;
+    }
+    for (int part = 0; part < voxels.parts; ++part) {
+      const float a = image[first + part];
+      const float b = image[second + part];
+      image[first + part] = reflection.cos * a + reflection.sin * b;
+      image[second + part] = reflection.sin * a - reflection.cos * b;
+    }
+  }
+};
+
+struct SoftThreshold {
+  Voxels voxels;
+  Lattice spared;
+  float threshold;
+  float gain;  ///< on values before they are squared
+  float* image;
+  FF_HD void operator()(Index voxel) const {
+    bool on_lattice = true;
+    for (int axis = 0; axis < 3 && on_lattice; ++axis) {
+      const Index side = voxels.sides[axis];
+      on_lattice = (voxel / voxels.stride(axis) + side - spared.origin[axis]) % side %
+                       spared.spacing[axis] ==
+                   0;
+    }
+    if (on_lattice) return;
+    float* const value = image + voxel * voxels.parts;
+    float square = 0;
+    for (int part = 0; part < voxels.parts; ++part) {
+      const float scaled = gain * value[part];
+      square += scaled * scaled;
+    }
+    const float length = std::sqrt(square);
+    const float kept = length > gain * threshold ? 1 - gain * threshold / length : 0;
+    for (int part = 0; part < voxels.parts; ++part) value[part] *= kept;
+  }
+};
+
+struct SubtractDivergence {
+  Voxels voxels;
+  const float* image;
+  const float* field;
+  const float* mask;
+  Bounds bounds;
+  float* result;
+  FF_HD void operator()(Index voxel) const {
+    const int parts = voxels.parts;
+    float sums[2] = {};
+    for (int axis = 0; axis < 3; ++axis) {
+      if (voxels.sides[axis] == 1) continue;
+      const float* const component = field + axis * voxels.count() * parts;
+      const Index next = voxels.neighbour(voxel, axis, 1);
+      for (int part = 0; part < 2 && part < parts; ++part) {
+        sums[part] += component[voxel * parts + part] - component[next * parts + part];
+      }
+    }
+    for (int part = 0; part < 2 && part < parts; ++part) {
+      const float change = mask == nullptr ? sums[part] : mask[voxel] * sums[part];
+      result[voxel * parts + part] = bounds.clamp(image[voxel * parts + part] - change);
+    }
+  }
+};
+
+struct AddGradient {
+  Voxels voxels;
+  const float* image;
+  float step;
+  float radius;
+  float gain;  ///< on values before they are squared
+  float* field;
+  FF_HD void operator()(Index voxel) const {
+    const int parts = voxels.parts;
+    float vector[3][2] = {};
+    float square = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (voxels.sides[axis] == 1) continue;
+      const Index previous = voxels.neighbour(voxel, axis, -1);
+      if (previous > voxel && !voxels.periodic) continue;
+      for (int part = 0; part < 2 && part < parts; ++part) {
+        vector[axis][part] = field[(axis * voxels.count() + voxel) * parts + part] +
+                             step * (image[voxel * parts + part] - image[previous * parts + part]);
+        const float scaled = gain * vector[axis][part];
+        square += scaled * scaled;
+      }
+    }
+    const float length = std::sqrt(square);
+    const float kept = length > gain * radius ? gain * radius / length : 1;
+    for (int axis = 0; axis < 3; ++axis) {
+      for (int part = 0; part < 2 && part < parts; ++part) {
+        field[(axis * voxels.count() + voxel) * parts + part] = kept * vector[axis][part];
+      }
+    }
+  }
+};
+
+}  // namespace loops
+}  // namespace ff

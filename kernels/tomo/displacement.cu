@@ -1,9 +1,0 @@
-#include "kernels/tomo/displacement.hpp"
-
-#include "kernels/core/elementwise.cuh"
-
-namespace ff {
-
-template double sum_over(Cuda, Index, tomo::loops::InvertNode);
-
-}  // namespace ff

@@ -1,0 +1,49 @@
+// Copying a block of an array into the form that a ray kernel reads.
+#pragma once
+
+#include <cuda_fp16.h>
+
+#include "kernels/core/gpu/launch.cuh"
+#include "kernels/tomo/ray/ray_views.hpp"
+
+namespace ff::tomo {
+
+constexpr int staging_threads = 256;
+
+/// A thread copies several layers, so that it uses whole sectors where layers lie side by side.
+constexpr int staged_layers = 8;
+
+/// The texels that one thread stages.
+struct StagedRun {
+  int a = static_cast<int>(blockIdx.x * warp_size + threadIdx.x % warp_size);
+  int b = static_cast<int>(blockIdx.y * (staging_threads / warp_size) + threadIdx.x / warp_size);
+  int first = static_cast<int>(blockIdx.z * staged_layers);
+
+  /// With zeros outside the block.
+  __device__ void load(const BlockOf<const float>& source, int line,
+                       float (&values)[staged_layers]) const {
+    const bool inside = a < source.block.size[0] && line >= 0 && line < source.block.size[1];
+#pragma unroll
+    for (int k = 0; k < staged_layers; ++k)
+      values[k] = inside && first + k < source.block.size[2] ? source.at(a, line, first + k) : 0;
+  }
+
+  /// Calls write(k, layer) for its texels within the room.
+  template <class Write>
+  __device__ void store(const Block& room, Write write) const {
+    if (a >= room.size[0] || b >= room.size[1]) return;
+#pragma unroll
+    for (int k = 0; k < staged_layers; ++k) {
+      if (first + k < room.size[2]) write(k, first + k);
+    }
+  }
+};
+
+inline Launch staging_launch(const Block& room) {
+  return {
+      dim3(ceil_div(room.size[0], warp_size), ceil_div(room.size[1], staging_threads / warp_size),
+           ceil_div(room.size[2], staged_layers)),
+      staging_threads, 0};
+}
+
+}  // namespace ff::tomo

@@ -1,0 +1,291 @@
+// The GPU's ray kernels. They read blocks through layered textures, where upright tiles do not
+// suit.
+#include "kernels/tomo/ray/ray_kernels.hpp"
+
+#include <array>
+#include <map>
+
+#include "kernels/core/elementwise.cuh"
+#include "kernels/core/gpu/tensor_core.cuh"
+#include "kernels/solve/vector_ops.hpp"
+#include "kernels/tomo/ray/block_staging.cuh"
+#include "kernels/tomo/ray/layered_texture.cuh"
+#include "kernels/tomo/ray/upright_kernels.cuh"
+
+namespace ff {
+
+template void for_each(Cuda, Index, tomo::loops::AddStack);
+
+namespace tomo {
+namespace {
+
+constexpr int ray_threads = 256;
+
+template <bool Weighted>
+__global__ void __launch_bounds__(staging_threads)
+    stage_floats(BlockOf<const float> source, Block room, GatherPass pass,
+                 cudaSurfaceObject_t surface) {
+  const StagedRun run;
+  float values[staged_layers];
+  run.load(source, run.b, values);
+#pragma unroll
+  for (int k = 0; k < staged_layers; ++k) {
+    if (Weighted && values[k] != 0)
+      values[k] *= Transposed::pixel_weight(pass, run.a, run.b, run.first + k);
+  }
+  run.store(room, [&](int k, int layer) {
+    write_texel(surface, run.a, run.b, layer, __float_as_uint(values[k]));
+  });
+}
+
+/// The bits of magnitudes sort as those do.
+__global__ void __launch_bounds__(staging_threads)
+    raise_peak(BlockOf<const float> source, float* peak) {
+  const StagedRun run;
+  float values[staged_layers];
+  run.load(source, run.b, values);
+  float most = 0;
+  for (const float value : values) most = fmaxf(most, fabsf(value));
+  for (int distance = warp_size / 2; distance > 0; distance /= 2)
+    most = fmaxf(most, __shfl_xor_sync(~0U, most, distance));
+  if (threadIdx.x % warp_size == 0 && most > *static_cast<volatile float*>(peak))
+    atomicMax(reinterpret_cast<int*>(peak), __float_as_int(most));
+}
+
+__global__ void __launch_bounds__(staging_threads)
+    stage_pairs(BlockOf<const float> source, Block room, float scale, cudaSurfaceObject_t surface) {
+  const StagedRun run;
+  float above[staged_layers];
+  float texels[staged_layers];
+  run.load(source, run.b - 1, above);
+  run.load(source, run.b, texels);
+  run.store(room, [&](int k, int layer) {
+    write_texel(surface, run.a, run.b, layer,
+                bits_of(__floats2half2_rn(scale * above[k], scale * texels[k])));
+  });
+}
+
+/// How a block's threads lie on a plane: a bit of the thread's number counts down where that bit of
+/// `down` is set, and across otherwise.
+struct ThreadLayout {
+  unsigned down;
+
+  [[nodiscard]] FF_HD int2 place_of(unsigned thread) const {
+    int2 place{0, 0};
+    for (unsigned bit = ray_threads / 2; bit > 0; bit /= 2) {
+      int& along = (down & bit) != 0 ? place.y : place.x;
+      along = 2 * along + ((thread & bit) != 0 ? 1 : 0);
+    }
+    return place;
+  }
+
+  [[nodiscard]] FF_HD int width() const { return place_of(ray_threads - 1).x + 1; }
+  [[nodiscard]] FF_HD int height() const { return ray_threads / width(); }
+};
+
+constexpr ThreadLayout one_line{0};
+constexpr ThreadLayout square{0b11011000};  ///< 16 x 16, in warps of 8 x 4
+
+/// A thread follows one ray. Blocks that run together take one band of rows in many views, and so
+/// find the same voxels in the cache.
+template <class Work>
+__global__ void __launch_bounds__(ray_threads)
+    cast_rays(const __grid_constant__ CastPass pass, ThreadLayout layout, Work work) {
+  const unsigned tiles = (pass.columns + layout.width() - 1) / layout.width();
+  const unsigned listed = blockIdx.x / tiles;
+  const int2 place = layout.place_of(threadIdx.x);
+  const int column = static_cast<int>(blockIdx.x % tiles) * layout.width() + place.x;
+  const int row = static_cast<int>(blockIdx.y) * layout.height() + place.y;
+  const int number = pass.numbers[listed];
+  const RayView& view = pass.views[number];
+  Ray ray = column < pass.columns && row < pass.rows ? ray_through(pass, view, column, row)
+                                                     : missing_ray();
+  // A warp's rays cross the layers together.
+  if (ray.begin == ray.end) {
+    ray.begin = 1 << 30;
+    ray.end = -ray.begin;
+  }
+  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+    ray.begin = min(ray.begin, __shfl_xor_sync(~0U, ray.begin, distance));
+    ray.end = max(ray.end, __shfl_xor_sync(~0U, ray.end, distance));
+  }
+  work(pass, view, ray, (Index{number} * pass.rows + row) * pass.columns + column);
+}
+
+template <class Work>
+void launch_rays(const CastPass& pass, Work work) {
+  const ThreadLayout layout = pass.rows < square.height() / 2 ? one_line : square;
+  const dim3 blocks(ceil_div(pass.columns, layout.width()) * pass.count,
+                    ceil_div(pass.rows, layout.height()));
+  launch(cast_rays<Work>, {blocks, ray_threads, 0}, pass, layout, work);
+}
+
+/// A thread sums `Run` voxels along z over the block's views.
+template <class Kind, class Stack, int Run, bool Deformed>
+__global__ void __launch_bounds__(ray_threads)
+    gather_voxels(const __grid_constant__ GatherPass pass, Stack stack) {
+  constexpr ThreadLayout layout = square;
+  constexpr int batch = 128;
+  __shared__ Kind views[batch];
+  const int first[3] = {static_cast<int>(blockIdx.x) * layout.width(),
+                        static_cast<int>(blockIdx.y) * layout.height(),
+                        static_cast<int>(blockIdx.z) * Run};
+  const double corner[3] = {first[0] + double{pass.voxel_offset[0]},
+                            first[1] + double{pass.voxel_offset[1]},
+                            first[2] + pass.first_slice + double{pass.voxel_offset[2]}};
+  const int2 place = layout.place_of(threadIdx.x);
+  const auto x = static_cast<float>(place.x);
+  const auto y = static_cast<float>(place.y);
+  float sums[Run] = {};
+  [[maybe_unused]] VoxelPath paths[Deformed ? Run : 1];
+  [[maybe_unused]] int key = -1;
+  for (int done = 0; done < pass.block.size[2]; done += batch) {
+    const int count = min(batch, pass.block.size[2] - done);
+    __syncthreads();
+    if (static_cast<int>(threadIdx.x) < count) {
+      views[threadIdx.x] =
+          Kind(pass, pass.block.first[2] + done + static_cast<int>(threadIdx.x), corner);
+    }
+    __syncthreads();
+    for (int layer = done; layer < done + count; ++layer) {
+      const Kind view = views[layer - done];
+      if constexpr (Deformed) {
+        if (view.key != key) {
+          key = view.key;
+#pragma unroll
+          for (int z = 0; z < Run; ++z) {
+            paths[z].load(pass.field, key, static_cast<float>(corner[0]) + x,
+                          static_cast<float>(corner[1]) + y, static_cast<float>(corner[2] + z));
+          }
+        }
+      }
+#pragma unroll
+      for (int z = 0; z < Run; ++z) {
+        if constexpr (Deformed) {
+          sums[z] += gather_moved(view, paths[z], stack, layer, x, y, static_cast<float>(z));
+        } else {
+          sums[z] += view.gather(stack, layer, x, y, static_cast<float>(z));
+        }
+      }
+    }
+  }
+  if (first[0] + place.x >= pass.size[0] || first[1] + place.y >= pass.size[1]) return;
+#pragma unroll
+  for (int z = 0; z < Run; ++z) {
+    if (first[2] + z >= pass.size[2]) break;
+    pass.slices[(Index{first[2] + z} * pass.size[1] + first[1] + place.y) * pass.size[0] +
+                first[0] + place.x] += pass.gain * sums[z];
+  }
+}
+
+template <class Kind, int Run, bool Deformed, class Stack>
+void launch_voxels(const GatherPass& pass, Stack stack) {
+  const bool thin = pass.size[2] < Run / 2;
+  const dim3 blocks(ceil_div(pass.size[0], square.width()), ceil_div(pass.size[1], square.height()),
+                    ceil_div(pass.size[2], thin ? 1 : Run));
+  launch(thin ? gather_voxels<Kind, Stack, 1, Deformed> : gather_voxels<Kind, Stack, Run, Deformed>,
+         {blocks, ray_threads, 0}, pass, stack);
+}
+
+template <class Stack>
+class CudaRayKernels final : public RayKernels {
+ public:
+  explicit CudaRayKernels(const RayGeometry& geometry) {
+    if (!exact) upright_.emplace(geometry);
+  }
+
+  void stage(Staged array, const BlockOf<const float>& source, const Block& room) override {
+    if constexpr (exact) {
+      const auto [texels, surface] = select_texture(source.block, room);
+      launch(stage_floats<false>, staging_launch(texels), source, texels, GatherPass{}, surface);
+    } else {
+      fill(peak_, 0);
+      launch(raise_peak, staging_launch(source.block), source, peak_.data());
+      // The peak comes to lie under 2^14, so values down to 2^-27 of it keep all their digits.
+      unit_ = std::ldexp(1.0F, std::clamp(std::ilogb(download(peak_)[0]), -100, 127) - 13);
+      if (upright::Kernels* const tiles = tiles_for(array))
+        return tiles->stage(source, room, 1 / unit_);
+      const auto [texels, surface] = select_texture(source.block, room);
+      launch(stage_pairs, staging_launch(texels), source, texels, 1 / unit_, surface);
+    }
+  }
+
+  void stage_weighted(const BlockOf<const float>& source, const Block& room,
+                      const GatherPass& pass) override {
+    const auto [texels, surface] = select_texture(source.block, room);
+    launch(stage_floats<true>, staging_launch(texels), source, texels, pass, surface);
+  }
+
+  void integrate(const CastPass& pass, float* projections) override {
+    if (const upright::Kernels* const tiles = tiles_for(Staged::volume)) {
+      tiles->integrate(unscaled(pass), projections);
+    } else if (pass.field.nodes == nullptr) {
+      launch_rays(unscaled(pass), Integrate<Stack>{stack_, projections});
+    } else {
+      launch_rays(unscaled(pass), IntegrateDeformed<Stack>{stack_, projections});
+    }
+  }
+
+  void gather_voxel_driven(const GatherPass& pass) override {
+    if (const upright::Kernels* const tiles = tiles_for(Staged::projections)) {
+      tiles->gather(unscaled(pass));
+    } else if (pass.field.nodes == nullptr) {
+      launch_voxels<VoxelDriven, 16, false>(unscaled(pass), stack_);
+    } else {
+      launch_voxels<VoxelDriven, 4, true>(unscaled(pass), stack_);
+    }
+  }
+
+  void gather_transposed([[maybe_unused]] const GatherPass& pass) override {
+    ensure(exact, "the transpose needs full precision");
+    if constexpr (exact) launch_voxels<Transposed, 4, false>(pass, stack_);
+  }
+
+  void scatter(const CastPass& pass, const float* projections, const PaddedStack& sums) override {
+    launch_rays(pass, ScatterDeformed{sums, projections});
+  }
+
+ private:
+  static constexpr bool exact = std::is_same_v<Stack, ExactStack>;
+
+  /// Null where textures serve that array.
+  upright::Kernels* tiles_for(Staged array) {
+    if (!upright_) return nullptr;
+    return (array == Staged::volume ? upright_->casts() : upright_->gathers()) ? &*upright_
+                                                                               : nullptr;
+  }
+
+  /// Returns the texels to write: the block's layers, whole.
+  std::pair<Block, cudaSurfaceObject_t> select_texture(const Block& block, Block room) {
+    room.size[1] += Stack::extra_lines;
+    const LayeredTexture& texture =
+        textures_.try_emplace({room.size[0], room.size[1], room.size[2]}, room, Stack::format)
+            .first->second;
+    stack_ = {texture.texture(), {block.size[0], block.size[1], block.size[2]}};
+    room.size[2] = block.size[2];
+    return {room, texture.surface()};
+  }
+
+  template <class Pass>
+  [[nodiscard]] Pass unscaled(Pass pass) const {
+    pass.gain *= unit_;
+    return pass;
+  }
+
+  std::map<std::array<int, 3>, LayeredTexture> textures_;
+  Stack stack_{};
+  std::optional<upright::Kernels> upright_;
+  Array<float> peak_{{1}, Device::cuda};
+  float unit_ = 1;  ///< of the staged values
+};
+
+}  // namespace
+
+std::unique_ptr<RayKernels> make_ray_kernels(Cuda, const RayGeometry& geometry,
+                                             Precision precision) {
+  if (precision == Precision::fast) return std::make_unique<CudaRayKernels<PairedStack>>(geometry);
+  return std::make_unique<CudaRayKernels<ExactStack>>(geometry);
+}
+
+}  // namespace tomo
+}  // namespace ff

@@ -1,0 +1,55 @@
+// The ray projector's loops. Each stages a block, and adds what it contributes to the result.
+#pragma once
+
+#include <memory>
+
+#include "kernels/tomo/precision.hpp"
+#include "kernels/tomo/ray/ray_casting.hpp"
+#include "kernels/tomo/ray/voxel_gathering.hpp"
+
+namespace ff::tomo {
+
+struct RayGeometry;
+
+enum class Staged : std::uint8_t { volume, projections };
+
+class RayKernels {
+ public:
+  virtual ~RayKernels() = default;
+
+  /// `room` is the size of the largest block of that array. Memory for it is kept.
+  virtual void stage(Staged array, const BlockOf<const float>& source, const Block& room) = 0;
+
+  /// Stages a block of the projections, times Transposed::pixel_weight. It needs full precision.
+  virtual void stage_weighted(const BlockOf<const float>& source, const Block& room,
+                              const GatherPass& pass) = 0;
+
+  virtual void integrate(const CastPass& pass, float* projections) = 0;
+  virtual void gather_voxel_driven(const GatherPass& pass) = 0;
+  virtual void gather_transposed(const GatherPass& pass) = 0;
+
+  /// Needs no staged block, but room for a PaddedStack of the volume's.
+  virtual void scatter(const CastPass& pass, const float* projections, const PaddedStack& sums) = 0;
+};
+
+std::unique_ptr<RayKernels> make_ray_kernels(Cpu, const RayGeometry& geometry, Precision precision);
+std::unique_ptr<RayKernels> make_ray_kernels(Cuda, const RayGeometry& geometry,
+                                             Precision precision);
+
+namespace loops {
+
+/// One call per element of the block.
+struct AddStack {
+  PaddedStack sums;
+  BlockOf<float> target;
+  FF_HD void operator()(Index i) const {
+    const auto a = static_cast<int>(i % sums.size[0]);
+    const auto line = static_cast<int>(i / sums.size[0]);
+    const int b = line % sums.size[1];
+    const int layer = line / sums.size[1];
+    target.at(a, b, layer) += sums.data[sums.index_of(a, b, layer)];
+  }
+};
+
+}  // namespace loops
+}  // namespace ff::tomo

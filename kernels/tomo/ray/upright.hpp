@@ -1,0 +1,132 @@
+// In a circular or helical scan with an upright detector, a column of voxels lands on one column of
+// each view, and a column of rays crosses each plane of voxels along one line of z. Both do so at
+// even steps. Such a run of samples shares most of its arithmetic, and a tile of runs reads only a
+// small window of each layer.
+#pragma once
+
+#include "kernels/tomo/ray/ray_casting.hpp"
+#include "kernels/tomo/ray/voxel_gathering.hpp"
+
+namespace ff::tomo::upright {
+
+constexpr int run_length = 64;
+constexpr int run_segment = 16;  ///< a shorter run is filled up to a multiple of this
+
+/// A tile of rays has this many columns in this many views, and a tile of voxels these sides.
+constexpr int cast_columns = 64;
+constexpr int cast_views = 8;
+constexpr int gather_width = 32;
+constexpr int gather_height = 16;
+constexpr int tile_runs = cast_columns * cast_views;
+static_assert(tile_runs == gather_width * gather_height);
+
+/// Sample k lies at (a, b + k per_b) in a layer.
+struct Run {
+  float a;
+  float b;
+  float per_b;
+  float weight;
+};
+
+/// The part of a layer that a tile reads. A line of it is whole vectors of 4 values.
+struct Window {
+  static constexpr int most_lines = 255;
+
+  int a;
+  int b;
+  int width;
+  int height;
+  int pitch;  ///< between its lines in shared memory
+
+  [[nodiscard]] FF_HD bool fits(Index values) const {
+    return height <= most_lines && Index{pitch} * height <= values;
+  }
+};
+
+/// The bounds of some runs.
+class Cover {
+ public:
+  FF_HD void add(const Run& run, int samples) {
+    const float last = run.b + static_cast<float>(samples - 1) * run.per_b;
+    low_[0] = std::fmin(low_[0], run.a);
+    high_[0] = std::fmax(high_[0], run.a);
+    low_[1] = std::fmin(low_[1], std::fmin(run.b, last));
+    high_[1] = std::fmax(high_[1], std::fmax(run.b, last));
+  }
+
+  /// Where the runs count from (a, b). Its pitch is +-`turn` modulo the 32 banks.
+  [[nodiscard]] FF_HD Window window(int a, int b, int turn) const {
+    constexpr float rounding = 1.0F / 64;
+    const auto floor_of = [](float place) {
+      return static_cast<int>(std::floor(limited(place, -0x1p24F, 0x1p24F)));
+    };
+    const int first = (a + floor_of(low_[0] - rounding)) & ~3;
+    const int width = (a + floor_of(high_[0] + rounding) + 2 - first + 3) & ~3;
+    const int top = floor_of(low_[1] - rounding);
+    const int more = (turn - width) & 31;
+    const int or_more = (-turn - width) & 31;
+    return {first, b + top, width, floor_of(high_[1] + rounding) + 1 - top,
+            width + (more < or_more ? more : or_more)};
+  }
+
+ private:
+  float low_[2] = {INFINITY, INFINITY};
+  float high_[2] = {-INFINITY, -INFINITY};
+};
+
+/// The rays of one column of a view, from a row on.
+struct RayColumn {
+  Fixed start[2];  ///< this and the next are as in Ray, for the first row
+  Fixed step[2];
+  float per_row;  ///< in layer 0
+  float per_row_and_layer;
+
+  RayColumn() = default;
+
+  FF_HD RayColumn(const CastPass& pass, const RayView& view, int column, int row) {
+    const Crossing first = crossing_of(pass, view, column, row);
+    const Crossing next = crossing_of(pass, view, column, row + 1);
+    for (int place = 0; place < 2; ++place) {
+      start[place] = to_fixed(first.start[place]);
+      step[place] = to_fixed(first.step[place]);
+    }
+    per_row = static_cast<float>(next.start[1] - first.start[1]);
+    per_row_and_layer = static_cast<float>(next.step[1] - first.step[1]);
+  }
+
+  /// Counted from (a, b).
+  [[nodiscard]] FF_HD Run run(int layer, int a, int b) const {
+    return {to_float(start[0] + layer * step[0] - (Fixed{a} << 32)),
+            to_float(start[1] + layer * step[1] - (Fixed{b} << 32)),
+            per_row + static_cast<float>(layer) * per_row_and_layer, 1};
+  }
+};
+
+/// From the first and the last column of each view. A warp's rays lie along one line of it.
+FF_HD inline Window window_of(const RayColumn* edges, int count, int layer, int samples) {
+  const int a = whole_part(edges->start[0] + layer * edges->step[0]);
+  const int b = whole_part(edges->start[1] + layer * edges->step[1]);
+  Cover cover;
+  for (int i = 0; i < count; ++i) cover.add(edges[i].run(layer, a, b), samples);
+  return cover.window(a, b, 0);
+}
+
+/// The voxels above (x, y) of a tile, counted from the landing's whole pixel.
+FF_HD inline Run run_of(const VoxelDriven& view, float x, float y) {
+  float magnification = 0;
+  const Spot spot = view.landing.spot_of(x, y, 0, magnification);
+  return {spot.offset[0], spot.offset[1], view.landing.row.z * magnification,
+          view.weight * magnification * magnification};
+}
+
+/// Of the voxels up to (x, y). A warp's 8 x 4 land on a few lines of it, which a pitch of 12 or 20
+/// keeps apart best.
+FF_HD inline Window window_of(const VoxelDriven& view, float x, float y, int samples) {
+  Cover cover;
+  for (int corner = 0; corner < 4; ++corner)
+    cover.add(run_of(view, corner % 2 == 0 ? 0 : x, corner < 2 ? 0 : y), samples);
+  return cover.window(static_cast<int>(view.landing.whole[0]),
+                      static_cast<int>(view.landing.whole[1]), 12);
+}
+
+}  // namespace ff::tomo::upright

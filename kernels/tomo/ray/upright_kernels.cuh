@@ -1,0 +1,45 @@
+#pragma once
+
+#include "kernels/tomo/ray/upright.hpp"
+#include "kernels/tomo/ray/upright_plan.hpp"
+
+namespace ff::tomo::upright {
+
+/// A block in plain memory, with zeros around each layer. At (a, b), from b = -1 on, it holds two
+/// halves: the value there, and the change to that at (a, b + 1).
+struct SlopeStack {
+  unsigned* data;
+  int size[3];  ///< the first is filled up to whole vectors
+
+  [[nodiscard]] FF_HD Index index_of(int a, int b, int layer) const {
+    return (Index{layer} * (size[1] + 1) + b + 1) * size[0] + a;
+  }
+
+  [[nodiscard]] FF_HD bool holds(int a, int b) const {
+    return static_cast<unsigned>(a) < static_cast<unsigned>(size[0]) &&
+           static_cast<unsigned>(b + 1) <= static_cast<unsigned>(size[1]);
+  }
+};
+
+/// The GPU's kernels for the directions that plan_tiles accepts.
+class Kernels {
+ public:
+  explicit Kernels(const RayGeometry& geometry);
+
+  [[nodiscard]] bool casts() const { return plan_.cast_groups.has_value(); }
+  [[nodiscard]] bool gathers() const { return plan_.gather_weight.has_value(); }
+
+  /// `scale` must bring all values under 2^14.
+  void stage(const BlockOf<const float>& source, const Block& room, float scale);
+
+  void integrate(CastPass pass, float* projections) const;
+  void gather(GatherPass pass) const;
+
+ private:
+  Plan plan_;
+  std::array<Array<int>, 3> groups_;
+  Array<unsigned> memory_;
+  SlopeStack stack_{};
+};
+
+}  // namespace ff::tomo::upright

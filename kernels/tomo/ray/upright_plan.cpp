@@ -1,0 +1,146 @@
+#include "kernels/tomo/ray/upright_plan.hpp"
+
+#include "kernels/tomo/ray/upright.hpp"
+
+namespace ff::tomo::upright {
+namespace {
+
+/// How far a run's last sample may lie from its true place, in pixels or voxels. Weights are
+/// rounded to twice that.
+constexpr double most_drift = 2.5e-4;
+
+/// Tiles sample about twice as fast as textures, which do not fill a GPU on small scans either. So
+/// they are taken where 40 % of their time is spent on samples that are needed.
+bool worth_tiles(Index runs, Index length, Index tiles, TileRoom room) {
+  const Index waves = ceil_div(tiles * ceil_div(length, run_length), room.tiles_at_once);
+  const double filled = static_cast<double>(ceil_div(length, run_segment) * run_segment) /
+                        static_cast<double>(ceil_div(length, run_length));
+  constexpr double fixed_samples = 12;  // what a tile's other work in a layer is worth
+  return static_cast<double>(runs * length) >
+         0.4 * static_cast<double>(waves * room.tiles_at_once * tile_runs) *
+             (filled + fixed_samples);
+}
+
+/// Through the whole volume.
+CastPass whole_cast(const RayGeometry& geometry, int main) {
+  CastPass pass{};
+  pass.first_row = static_cast<int>(geometry.rows.begin);
+  pass.planes = static_cast<int>(geometry.volume[2 - main]);
+  return pass;
+}
+
+/// Whether the columns of rays make runs, at the corners of the detector and of the volume.
+bool casts_runs(const RayGeometry& geometry, const RayView& view) {
+  const CastPass pass = whole_cast(geometry, view.main);
+  for (const int column : {-1, static_cast<int>(geometry.columns)}) {
+    for (const int row : {-1, static_cast<int>(geometry.rows.size())}) {
+      if (view.direction_at(2, column, pass.first_row + row) < 0.1) return false;
+      const std::array rays{crossing_of(pass, view, column, row),
+                            crossing_of(pass, view, column, row + 1),
+                            crossing_of(pass, view, column, row + run_length)};
+      for (const int layer : {0, pass.planes}) {
+        const auto at = [&](std::size_t ray, int place) {
+          return rays[ray].start[place] + layer * rays[ray].step[place];
+        };
+        const double drift = std::hypot(at(2, 0) - at(0, 0),
+                                        at(2, 1) - at(0, 1) - run_length * (at(1, 1) - at(0, 1)));
+        const bool runs = drift < most_drift && std::hypot(at(0, 0), at(0, 1)) < 0x1p24;
+        if (!runs) return false;
+      }
+    }
+  }
+  return true;
+}
+
+/// Judged by the tile in the detector's middle, in the outermost layers.
+bool share_a_window(const RayGeometry& geometry, const std::vector<int>& numbers, TileRoom room) {
+  const CastPass pass = whole_cast(geometry, geometry.views[numbers.front()].main);
+  const auto column = static_cast<int>(geometry.columns - cast_columns) / 2;
+  const auto row = static_cast<int>(geometry.rows.size() - run_length) / 2;
+  std::vector<RayColumn> edges;
+  for (const int number : numbers) {
+    edges.emplace_back(pass, geometry.views[number], column, row);
+    edges.emplace_back(pass, geometry.views[number], column + cast_columns - 1, row);
+  }
+  return std::ranges::all_of(std::array{0, pass.planes}, [&](int layer) {
+    return window_of(edges.data(), static_cast<int>(edges.size()), layer, run_length)
+        .fits(room.window_values * 7 / 8);
+  });
+}
+
+std::optional<std::array<std::vector<int>, 3>> group_views(const RayGeometry& geometry,
+                                                           TileRoom room) {
+  std::array<std::vector<int>, 3> places;
+  std::vector<int> group;
+  int main = 0;
+  const auto close_group = [&] {
+    if (!group.empty()) group.resize(cast_views, -1);
+    places[main].insert(places[main].end(), group.begin(), group.end());
+    group.clear();
+  };
+  for (int number = 0; number < std::ssize(geometry.views); ++number) {
+    const RayView& view = geometry.views[number];
+    if (!casts_runs(geometry, view) || !share_a_window(geometry, {number}, room)) return {};
+    std::vector<int> larger = group;
+    larger.push_back(number);
+    if (view.main != main || larger.size() > cast_views || !share_a_window(geometry, larger, room))
+      close_group();
+    main = view.main;
+    group.push_back(number);
+  }
+  close_group();
+  const Index groups =
+      static_cast<Index>(places[0].size() + places[1].size() + places[2].size()) / cast_views;
+  if (!worth_tiles(std::ssize(geometry.views) * geometry.columns, geometry.rows.size(),
+                   groups * ceil_div(geometry.columns, cast_columns), room)) {
+    return {};
+  }
+  return places;
+}
+
+std::optional<float> bound_weights(const RayGeometry& geometry, TileRoom room) {
+  const auto nx = static_cast<double>(geometry.volume[2]);
+  const auto ny = static_cast<double>(geometry.volume[1]);
+  const auto reach = static_cast<double>(geometry.columns + geometry.rows.end);
+  const auto z = static_cast<double>(geometry.slices.begin + geometry.slices.end - run_length) / 2;
+  if (!worth_tiles(
+          geometry.volume[1] * geometry.volume[2], geometry.slices.size(),
+          ceil_div(geometry.volume[2], gather_width) * ceil_div(geometry.volume[1], gather_height),
+          room)) {
+    return {};
+  }
+  GatherPass pass{};
+  pass.maps = geometry.maps.data();
+  pass.views = geometry.views.data();
+  double least = HUGE_VAL;
+  double most = 0;
+  for (int number = 0; number < std::ssize(geometry.maps); ++number) {
+    const DetectorMap& map = geometry.maps[number];
+    for (int corner = 0; corner < 4; ++corner) {
+      const double depth = map.depth.at(corner % 2 == 0 ? -1 : nx, corner < 2 ? -1 : ny, z);
+      const double drift = run_length * (std::abs(map.column.z) + reach * std::abs(map.depth.z));
+      if (!(drift < most_drift * depth)) return {};
+      least = std::min(least, map.weight / (depth * depth));
+      most = std::max(most, map.weight / (depth * depth));
+    }
+    const Window middle = window_of(VoxelDriven(pass, number, {nx / 2, ny / 2, z}),
+                                    gather_width - 1, gather_height - 1, run_length);
+    if (!middle.fits(room.window_values * 2 / 3)) return {};
+  }
+  // Weights are halves, which must keep their digits.
+  const bool alike = least > 0x1p-8 * most && most > 0x1p-100 && most < 0x1p100;
+  if (!alike) return {};
+  return std::exp2(std::ceil(std::log2(most)));
+}
+
+}  // namespace
+
+Plan plan_tiles(const RayGeometry& geometry, TileRoom room) {
+  if (geometry.field.given() || geometry.views.empty() || geometry.rows.empty() ||
+      geometry.slices.empty()) {
+    return {};
+  }
+  return {group_views(geometry, room), bound_weights(geometry, room)};
+}
+
+}  // namespace ff::tomo::upright

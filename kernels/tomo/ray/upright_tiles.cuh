@@ -1,0 +1,132 @@
+// The runs that a block takes, forward and back: which they are, where they lie in each layer, and
+// where their sums go.
+#pragma once
+
+#include "kernels/core/gpu/launch.cuh"
+#include "kernels/tomo/ray/upright.hpp"
+
+namespace ff::tomo::upright {
+
+/// A block works out the windows of this many layers at once.
+constexpr int window_batch = 128;
+
+__device__ inline int filled_up(int samples) {
+  return min(run_length, (samples + run_segment - 1) / run_segment * run_segment);
+}
+
+/// A thread takes some rows of one column of one view. Spare threads repeat another's work.
+class RayTile {
+ public:
+  struct Pass : CastPass {
+    float* projections;
+  };
+
+  using Table = RayColumn[2 * cast_views];
+
+  __device__ RayTile(const Pass& pass, Table& edges) : pass_(pass), edges_(edges) {
+    const int tiles = (pass.columns + cast_columns - 1) / cast_columns;
+    const int* const group = pass.numbers + blockIdx.x / tiles * cast_views;
+    const int place = static_cast<int>(threadIdx.x) / cast_columns;
+    const int within = static_cast<int>(threadIdx.x) % cast_columns;
+    number_ = group[place];
+    column_ = static_cast<int>(blockIdx.x) % tiles * cast_columns + within;
+    rays_ = {pass, pass.views[group[number_ < 0 ? 0 : place]], min(column_, pass.columns - 1),
+             first_row()};
+    if (within % (cast_columns - 1) == 0) edges[2 * place + within % 2] = rays_;
+  }
+
+  [[nodiscard]] __device__ int samples() const { return filled_up(pass_.rows - first_row()); }
+  [[nodiscard]] __device__ bool spare() const { return number_ < 0 || column_ >= pass_.columns; }
+
+  [[nodiscard]] __device__ Window prepare(int layer) const {
+    return window_of(edges_, 2 * cast_views, layer, samples());
+  }
+
+  [[nodiscard]] __device__ Run run(int layer, const Window& window) const {
+    return rays_.run(layer, window.a, window.b);
+  }
+
+  __device__ void write(int k, float sum) const {
+    const int row = first_row() + k;
+    if (row >= pass_.rows) return;
+    pass_.projections[(Index{number_} * pass_.rows + row) * pass_.columns + column_] +=
+        crossing_of(pass_, pass_.views[number_], column_, row).length * sum;
+  }
+
+ private:
+  [[nodiscard]] __device__ static int first_row() {
+    return static_cast<int>(blockIdx.y) * run_length;
+  }
+
+  const Pass& pass_;
+  const Table& edges_;
+  RayColumn rays_;
+  int number_;
+  int column_;
+};
+
+/// A thread takes some slices of one column of voxels, and a warp 8 x 4 columns.
+class VoxelTile {
+ public:
+  struct Pass : GatherPass {
+    float per_weight;
+  };
+
+  using Table = VoxelDriven[window_batch];
+
+  __device__ VoxelTile(const Pass& pass, Table& views)
+      : pass_(pass), views_(views), x_(within(0, own(0))), y_(within(1, own(1))) {}
+
+  [[nodiscard]] __device__ int samples() const { return filled_up(pass_.size[2] - first(2)); }
+
+  [[nodiscard]] __device__ bool spare() const {
+    return first(0) + own(0) >= pass_.size[0] || first(1) + own(1) >= pass_.size[1];
+  }
+
+  [[nodiscard]] __device__ Window prepare(int layer) const {
+    VoxelDriven view(
+        pass_, pass_.block.first[2] + layer,
+        {first(0) + double{pass_.voxel_offset[0]}, first(1) + double{pass_.voxel_offset[1]},
+         first(2) + pass_.first_slice + double{pass_.voxel_offset[2]}});
+    view.weight *= pass_.per_weight;
+    views_[layer % window_batch] = view;
+    return window_of(view, within(0, gather_width - 1), within(1, gather_height - 1), samples());
+  }
+
+  [[nodiscard]] __device__ Run run(int layer, const Window& window) const {
+    const VoxelDriven& view = views_[layer % window_batch];
+    Run run = run_of(view, x_, y_);
+    run.a += view.landing.whole[0] - static_cast<float>(window.a);
+    run.b += view.landing.whole[1] - static_cast<float>(window.b);
+    return run;
+  }
+
+  __device__ void write(int k, float sum) const {
+    if (first(2) + k >= pass_.size[2]) return;
+    pass_.slices[(Index{first(2) + k} * pass_.size[1] + first(1) + own(1)) * pass_.size[0] +
+                 first(0) + own(0)] += pass_.gain * sum;
+  }
+
+ private:
+  [[nodiscard]] __device__ static int first(int axis) {
+    if (axis == 2) return static_cast<int>(blockIdx.z) * run_length;
+    return static_cast<int>(axis == 0 ? blockIdx.x * gather_width : blockIdx.y * gather_height);
+  }
+
+  [[nodiscard]] __device__ static int own(int axis) {
+    const auto thread = static_cast<int>(threadIdx.x);
+    return axis == 0 ? thread / warp_size % 4 * 8 + thread % 8 : thread / 128 * 4 + thread / 8 % 4;
+  }
+
+  /// The nearest place in the tile that is part of the volume.
+  [[nodiscard]] __device__ float within(int axis, int place) const {
+    return static_cast<float>(min(place, pass_.size[axis] - 1 - first(axis)));
+  }
+
+  const Pass& pass_;
+  Table& views_;
+  float x_;
+  float y_;
+};
+
+}  // namespace ff::tomo::upright

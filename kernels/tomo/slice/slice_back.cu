@@ -1,0 +1,221 @@
+// A block sums all views into a tile of 32 x 16 voxels of every packed plane, and writes once.
+#include "kernels/tomo/slice/slice_back.cuh"
+
+#include "kernels/tomo/slice/tensor_tile.cuh"
+
+namespace ff::tomo {
+namespace {
+
+constexpr int tile_width = 32;
+constexpr int tile_height = 16;
+constexpr float tile_middle_x = 0.5F * (tile_width - 1);
+constexpr float tile_middle_y = 0.5F * (tile_height - 1);
+
+struct BackPass {
+  PackedPlanes rows;
+  const StagedBackView* views;
+  int half_window;
+  int reach;
+  float gain;
+  float* slices;
+  int ny;
+  int nx;
+
+  /// Writes one voxel, counted from the block's corner.
+  __device__ void write(int plane, int y, int x, float sum) const {
+    y += static_cast<int>(blockIdx.y) * tile_height;
+    x += static_cast<int>(blockIdx.x) * tile_width;
+    if (y < ny && x < nx) slices[(Index{plane} * ny + y) * nx + x] = gain * sum;
+  }
+};
+
+/// A staged view: the voxel (y, x) from the tile's middle lands at(y, x) in the window.
+struct alignas(16) WindowView {
+  float middle;
+  float per_x;
+  float per_y;
+  float inverse_width;
+
+  [[nodiscard]] __device__ float at(float y, float x) const {
+    return fmaf(per_x, x, fmaf(per_y, y, middle));
+  }
+};
+
+__device__ Fixed corner_to_middle(const BackView& view) {
+  return (view.per_x * (tile_width - 1) + view.per_y * (tile_height - 1)) >> 1;
+}
+
+/// Requests a view's window, and returns the view with its offset from the window's start to where
+/// the tile's middle lands.
+template <class L>
+__device__ StagedBackView request_view(const BackPass& pass, int step, char* window, Crew crew) {
+  const int line = min(step, pass.rows.lines - 1);
+  StagedBackView view = pass.views[line];
+  const Fixed middle = view.exact.offset + view.exact.per_x * (Index{blockIdx.x} * tile_width) +
+                       view.exact.per_y * (Index{blockIdx.y} * tile_height) +
+                       corner_to_middle(view.exact);
+  const int length = step == line ? pass.rows.length : 0;  // views past the last one are zeros
+  copy_window<L>(pass.rows.data + Index{line} * pass.rows.length * L::bytes, L::bytes, length,
+                 whole_part(middle) - view.radius + 1, 2 * view.radius,
+                 window + (pass.half_window - view.radius + 1) * L::pitch, crew);
+  view.exact.offset = middle + (Fixed{pass.half_window - whole_part(middle)} << 32);
+  return view;
+}
+
+/// A patch of 4 x 4 voxels touches at most 8 columns of a view, so two views make the 16 taps of
+/// one product. A warp takes two patches side by side, each as two tiles of 2 x 4 voxels.
+template <class L>
+__global__ void __launch_bounds__(block_threads, 1)
+    back_on_tensor_cores(Staging staging, BackPass pass) {
+  __shared__ WindowView staged[most_slots];
+  const int lane = static_cast<int>(threadIdx.x) % warp_size;
+  const int warp = static_cast<int>(threadIdx.x) / warp_size;
+  const int warp_x = warp % 4 * 8;
+  const int warp_y = warp / 4 * 4;
+  // The first patch's middle from the tile's, and this lane's voxel from the patch's middle.
+  const float patch_x = static_cast<float>(warp_x) + 1.5F - tile_middle_x;
+  const float patch_y = static_cast<float>(warp_y) + 1.5F - tile_middle_y;
+  const float voxel_x = static_cast<float>(lane >> 2 & 3) - 1.5F;
+  const float voxel_y = static_cast<float>(lane >> 4) - 1.5F;
+  // The 8 taps start 3 columns before the one under the patch's middle.
+  const auto own_tap = static_cast<float>(2 * (lane % 4) - 3);
+  const bool loads_second_view = lane >= 16;
+  const unsigned lane_address = shared_address(shared_memory<char>()) +
+                                TapData<L>::lane_offset(lane) - 3 * L::pitch +
+                                (loads_second_view ? staging.slot_bytes : 0);
+  TileSums<L> sums[2][2];
+
+  const auto add_two_views = [&](int slot) {
+    unsigned weights[2][2][2];  // [patch][tile][view]
+    int columns[2][2];          // [patch][view]
+#pragma unroll
+    for (int v = 0; v < 2; ++v) {
+      const WindowView view = staged[slot + v];
+      const float from_middle = fmaf(view.per_x, voxel_x, fmaf(view.per_y, voxel_y, -own_tap));
+#pragma unroll
+      for (int patch = 0; patch < 2; ++patch) {
+        const float middle = view.at(patch_y, patch_x + static_cast<float>(4 * patch));
+        const Floor column = floor_of(middle);
+        const float distance = middle - column.value + from_middle;
+        columns[patch][v] = column.index;
+        weights[patch][0][v] = tent_pair(distance, view.inverse_width);
+        weights[patch][1][v] = tent_pair(fmaf(2, view.per_y, distance), view.inverse_width);
+      }
+    }
+#pragma unroll
+    for (int patch = 0; patch < 2; ++patch) {
+      const int column = loads_second_view ? columns[patch][1] : columns[patch][0];
+      const TapData<L> data(lane_address + slot * staging.slot_bytes + column * L::pitch);
+      sums[patch][0].add(data, weights[patch][0][0], weights[patch][0][1]);
+      sums[patch][1].add(data, weights[patch][1][0], weights[patch][1][1]);
+    }
+  };
+  stream_windows(
+      staging, pass.rows.lines,
+      [&](int step, int slot, Crew crew) {
+        const StagedBackView view =
+            request_view<L>(pass, step, shared_memory<char>() + slot * staging.slot_bytes, crew);
+        if (crew.member != 0) return;
+        staged[slot] = {to_float(view.exact.offset), view.per_x, view.per_y,
+                        view.exact.inverse_width};
+      },
+      [&](int, int first_slot) {
+#pragma unroll L::depth == most_packed_planes ? 2 : 4
+        for (int i = 0; i < staging.steps; i += 2) add_two_views(first_slot + i);
+      });
+
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    sums[i / 2][i % 2].store(pass.rows, lane, [&](int plane, int voxel, float sum) {
+      pass.write(plane, warp_y + i % 2 * 2 + voxel / 4, warp_x + i / 2 * 4 + voxel % 4, sum);
+    });
+  }
+}
+
+/// A thread takes one voxel of every plane.
+template <class L>
+__global__ void __launch_bounds__(block_threads, 2) back_in_float(Staging staging, BackPass pass) {
+  __shared__ BackView staged[most_slots];  // from the tile's corner into the window
+  const unsigned x = threadIdx.x % tile_width;
+  const unsigned y = threadIdx.x / tile_width;
+  float sums[L::depth] = {};
+
+  // Adds the two taps that lie `out` columns beyond the nearest two.
+  const auto add_taps = [&](int slot, int out) {
+    const BackView view = staged[slot];
+    const Fixed position = view.offset + view.per_x * x + view.per_y * y;
+    const float past = fraction(position);
+    const char* const before =
+        shared_memory<char>() + slot * staging.slot_bytes + whole_part(position) * L::pitch;
+    add_position<L>(tent(past + static_cast<float>(out), view.inverse_width),
+                    before - out * L::pitch, sums);
+    add_position<L>(tent(past - static_cast<float>(out + 1), view.inverse_width),
+                    before + (out + 1) * L::pitch, sums);
+  };
+  stream_windows(
+      staging, pass.rows.lines,
+      [&](int step, int slot, Crew crew) {
+        const StagedBackView view =
+            request_view<L>(pass, step, shared_memory<char>() + slot * staging.slot_bytes, crew);
+        if (crew.member != 0) return;
+        staged[slot] = view.exact;
+        staged[slot].offset -= corner_to_middle(view.exact);
+      },
+      [&](int, int first_slot) {
+#pragma unroll 4
+        for (int i = 0; i < staging.steps; ++i) add_taps(first_slot + i, 0);
+        for (int out = 1; out < pass.reach; ++out) {
+          for (int i = 0; i < staging.steps; ++i) add_taps(first_slot + i, out);
+        }
+      });
+
+#pragma unroll
+  for (int plane = 0; plane < L::depth; ++plane) {
+    if (plane < pass.rows.count)
+      pass.write(plane, static_cast<int>(y), static_cast<int>(x), sums[plane]);
+  }
+}
+
+}  // namespace
+
+CudaBackProjector::CudaBackProjector(const SliceGeometry& geometry) {
+  const BackTables tables = back_tables(geometry);
+  std::vector<StagedBackView> views;
+  for (const SliceView& view : geometry.views) {
+    const double across_x = std::abs(view.per_x);
+    const double across_y = std::abs(view.per_y);
+    const double extent = tile_middle_x * across_x + tile_middle_y * across_y + view.back_width;
+    const int radius = static_cast<int>(extent + 1e-3) + 1;
+    views.push_back({tables.views[views.size()], static_cast<float>(view.per_x),
+                     static_cast<float>(view.per_y), radius});
+    // Taps of weight 0 reach further: 4 columns on tensor cores, and `reach` in float32.
+    half_window_ = std::max(half_window_, radius + std::max(tables.reach, 4));
+    patches_fit_ = patches_fit_ && 1.5 * (across_x + across_y) + view.back_width < 3.999;
+  }
+  views_ = upload(views, Device::cuda);
+  weights_ = upload(tables.weights, Device::cuda);
+  gain_ = tables.gain;
+  reach_ = tables.reach;
+}
+
+bool CudaBackProjector::supports(Packing packing) const {
+  const int steps = plan_staging(packing, 2 * half_window_ + 1).steps;
+  return packing.half ? patches_fit_ && steps >= 2 : steps >= 1;
+}
+
+void CudaBackProjector::run(const PackedPlanes& rows, const View<float>& slices) const {
+  const auto ny = static_cast<int>(slices.extent(1));
+  const auto nx = static_cast<int>(slices.extent(2));
+  const BackPass pass{rows, views_.data(), half_window_, reach_, gain_, slices.data(), ny, nx};
+  const Staging staging = plan_staging(rows.packing, 2 * half_window_ + 1);
+  const dim3 grid(ceil_div(nx, tile_width), ceil_div(ny, tile_height));
+  with_layout(rows.packing, [&]<class L>(L) {
+    if constexpr (L::half) {
+      launch_staged(back_on_tensor_cores<L>, grid, staging, pass);
+    } else {
+      launch_staged(back_in_float<L>, grid, staging, pass);
+    }
+  });
+}
+
+}  // namespace ff::tomo

@@ -1,0 +1,137 @@
+#include "src/core/arrays/array_source.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <cctype>
+#include <cerrno>
+#include <cstring>
+
+#include "comm/time_account.hpp"
+#include "kernels/core/device.hpp"
+#include "src/core/arrays/read_plan.hpp"
+
+namespace ff::io {
+namespace {
+
+template <class T>
+void read_in_blocks(const Source& source, const Box& box, const View<T>& array) {
+  ensure(element_count(shape_of(box)) == array.size(), "an array must have its box's size");
+  if (array.size() == 0) return;
+  synchronize(array.device());
+  const Spending spending(Activity::reading);
+  const ReadPlan plan(blocks_of(source, box));
+  const bool staged = array.device() != Device::cpu;
+  const Array<T> buffer({staged ? std::min(array.size(), transfer_values) : 0}, Device::cpu);
+  for_each_block(shape_of(box), transfer_values, [&](const Box& block, Index offset) {
+    const Range values{0, element_count(shape_of(block))};
+    source->read(shifted(block, box), staged ? buffer.data() : array.data() + offset);
+    if (staged) copy(buffer.part(values), array.flat().part(values.shifted(offset)));
+  });
+}
+
+}  // namespace
+
+std::unique_lock<std::recursive_mutex> library_lock() {
+  static std::recursive_mutex libraries;
+  return std::unique_lock(libraries);
+}
+
+void ArraySource::read(const Box& box, Destination to) const {
+  const Spending spending(Activity::reading);
+  const auto lock = library_lock();
+  if (info_.complex == std::holds_alternative<Complex*>(to)) return read_stored(box, to);
+  if (!info_.complex) {
+    const std::vector<float> values = read_values<float>(*this, box);
+    std::copy(values.begin(), values.end(), std::get<Complex*>(to));
+    return;
+  }
+  for (const Complex value : read_values<Complex>(*this, box)) {
+    if (value.imag() != 0) {
+      throw InputError(fmt::format(
+          "{} holds complex values, such as {:g}{:+g}i.\nName an array of real numbers.", name(),
+          value.real(), value.imag()));
+    }
+    std::visit([&](auto*& next) { *next++ = value.real(); }, to);
+  }
+}
+
+std::vector<float> read_magnitudes(const ArraySource& source, const Box& box) {
+  const std::vector<Complex> values = read_values<Complex>(source, box);
+  std::vector<float> magnitudes(values.size());
+  std::transform(values.begin(), values.end(), magnitudes.begin(),
+                 [](Complex value) { return std::abs(value); });
+  return magnitudes;
+}
+
+void for_each_block(const Shape& shape, Index most,
+                    const std::function<void(const Box&, Index)>& visit) {
+  if (shape.empty()) return visit({}, 0);
+  // Blocks are cut along one axis: they are 1 long on slower axes, and whole on faster ones.
+  std::size_t axis = shape.size() - 1;
+  Index inner = 1;
+  for (; axis > 0 && inner * shape[axis] <= most; --axis) inner *= shape[axis];
+  const Index length = inner * shape[axis];
+  for (Index offset = 0; offset < element_count(shape); offset += length) {
+    Box block = whole_box(shape);
+    Index rest = offset / length;
+    for (std::size_t slower = axis; slower-- > 0; rest /= shape[slower]) {
+      block[slower] = Range{0, 1}.shifted(rest % shape[slower]);
+    }
+    for (const Range piece : pieces_of({0, shape[axis]}, most / inner)) {
+      block[axis] = piece;
+      visit(block, offset + piece.begin * inner);
+    }
+  }
+}
+
+void read_into(const Source& source, const Box& box, const View<float>& array) {
+  read_in_blocks(source, box, array);
+}
+
+void read_into(const Source& source, const Box& box, const View<Complex>& array) {
+  read_in_blocks(source, box, array);
+}
+
+void check_shape(const std::string& name, const Shape& shape) {
+  constexpr double most_elements = 0x1p48;
+  double elements = 1;
+  for (const Index length : shape) elements *= length < 0 ? INFINITY : static_cast<double>(length);
+  if (elements == 0) {
+    throw InputError(fmt::format("{} is empty: its shape is {}.", name, describe(shape)));
+  }
+  if (!(elements <= most_elements)) {
+    throw InputError(fmt::format(
+        "{} claims the shape {}, over the limit of 2^48 values.\nThe file is probably damaged.",
+        name, describe(shape)));
+  }
+}
+
+void require_file(const Path& path) {
+  if (access(path.c_str(), R_OK) != 0) {
+    throw InputError(fmt::format("cannot read {}: {}.\nCheck the name and the permissions.",
+                                 path.string(), std::strerror(errno)));
+  }
+  if (!is_regular_file(path)) {
+    throw InputError(fmt::format("{} is {}.\nName a file.", path.string(),
+                                 is_directory(path) ? "a folder" : "not a plain file"));
+  }
+  if (file_size(path) == 0) {
+    throw InputError(fmt::format("{} is empty.\nCopy or write it again.", path.string()));
+  }
+  input_log().add(path);
+}
+
+std::string describe(const Shape& shape) {
+  return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(shape, " x "));
+}
+
+std::string lower_case(std::string text) {
+  for (char& letter : text) {
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  return text;
+}
+
+}  // namespace ff::io

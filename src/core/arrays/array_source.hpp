@@ -1,0 +1,96 @@
+// Arrays in files, read a block at a time.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "kernels/core/array.hpp"
+#include "src/core/input_log.hpp"
+
+namespace ff::io {
+
+using Path = std::filesystem::path;
+
+struct ArrayInfo {
+  std::string name;  ///< as messages call it
+  Shape shape;
+  std::string type;  ///< such as "uint16"
+  bool integer = false;
+  std::string units;  ///< where the format records them
+  bool complex = false;
+  bool from_bart = false;  ///< its axes have the meanings of BART's dimensions, in reverse
+  std::string title{};  ///< of a text table: its last line of words or comment before the numbers
+};
+
+/// Host memory for a box's values, in row-major order.
+using Destination = std::variant<float*, double*, Complex*>;
+
+class PackedArray;
+
+/// Takes a box of an array that is stored in compressed chunks.
+using Located = std::function<void(const PackedArray&, const Box&)>;
+
+class ArraySource {
+ public:
+  virtual ~ArraySource() = default;
+
+  [[nodiscard]] const ArrayInfo& info() const { return info_; }
+  [[nodiscard]] const std::string& name() const { return info_.name; }
+  [[nodiscard]] const Shape& shape() const { return info_.shape; }
+
+  /// Converts from whatever type and byte order the file has. The box is inside and not empty.
+  /// Complex values read as real ones must have no imaginary part.
+  void read(const Box& box, Destination to) const;
+
+  /// Names, in their order, the reads of compressed arrays that reading the box would lead to.
+  virtual void locate(const Box& /*box*/, const Located& /*visit*/) const {}
+
+ protected:
+  /// The destination is complex exactly if the array is.
+  virtual void read_stored(const Box& box, Destination to) const = 0;
+
+  ArrayInfo info_;
+};
+
+/// HDF5 and the input log serve one thread at a time. ArraySource::read takes this itself.
+std::unique_lock<std::recursive_mutex> library_lock();
+
+using Source = std::shared_ptr<const ArraySource>;
+
+template <class T>
+std::vector<T> read_values(const ArraySource& source, const Box& box) {
+  std::vector<T> values(element_count(shape_of(box)));
+  if (!values.empty()) source.read(box, values.data());
+  return values;
+}
+
+std::vector<float> read_magnitudes(const ArraySource& source, const Box& box);
+
+/// Calls visit(block, its offset) for consecutive blocks of at most `most` elements of an array.
+void for_each_block(const Shape& shape, Index most,
+                    const std::function<void(const Box&, Index)>& visit);
+
+/// Files are read and written through host buffers of about this many values.
+constexpr Index transfer_values = Index{1} << 23;
+
+/// Reads a box into an array on either device.
+void read_into(const Source& source, const Box& box, const View<float>& array);
+void read_into(const Source& source, const Box& box, const View<Complex>& array);
+
+/// Throws InputError where a header's shape has no elements, or more than any real file.
+void check_shape(const std::string& name, const Shape& shape);
+
+/// Throws InputError unless the path is a file that can be read and has content. Logs it.
+void require_file(const Path& path);
+
+/// Such as "181 x 2 x 640".
+std::string describe(const Shape& shape);
+
+/// For names and keywords whose letter case means nothing.
+std::string lower_case(std::string text);
+
+}  // namespace ff::io

@@ -1,0 +1,26 @@
+// Arrays in files, seen with other axes or fewer frames. Nothing is read until it is asked for.
+#pragma once
+
+#include "src/core/arrays/array_source.hpp"
+
+namespace ff::io {
+
+constexpr int new_axis = -1;
+
+/// Axis i of the result is axis axes[i] of the source, or has length 1 where that is new_axis.
+/// Each of the source's axes occurs once.
+Source with_axes(Source source, std::vector<int> axes);
+
+Source reverse_axes(Source source);
+
+/// The array of that number among those that the last `axes` axes form. A source with fewer axes
+/// gets leading ones of length 1.
+Source section_of(Source source, std::size_t axes, Index number);
+
+/// How many such arrays there are.
+Index section_count(const Shape& shape, std::size_t axes);
+
+/// The listed indices of the slowest axis.
+Source select_frames(Source source, std::vector<Index> frames);
+
+}  // namespace ff::io

@@ -1,0 +1,34 @@
+#include "src/core/arrays/threads.hpp"
+
+#include <omp.h>
+
+#include <atomic>
+#include <exception>
+
+namespace ff::io {
+
+void in_parallel(Index count, const std::function<void(Index)>& work, Index most_threads) {
+  if (std::min(count, most_threads) <= 1 || omp_in_parallel() != 0) {
+    for (Index number = 0; number < count; ++number) work(number);
+    return;
+  }
+  std::atomic<Index> next = 0;
+  std::atomic<bool> failed = false;
+  std::exception_ptr failure;
+  // The team keeps its size, since OpenMP would end and start threads to change it.
+#pragma omp parallel default(none) shared(count, work, most_threads, next, failed, failure)
+  if (omp_get_thread_num() < most_threads) {
+    try {
+      for (Index number = next++; number < count && !failed; number = next++) work(number);
+    } catch (...) {
+      if (!failed.exchange(true)) failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+void use_threads(int count) {
+  omp_set_num_threads(count);
+}
+
+}  // namespace ff::io

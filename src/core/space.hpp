@@ -1,0 +1,36 @@
+#pragma once
+
+#include "comm/communicator.hpp"
+#include "kernels/solve/vector_ops.hpp"
+
+namespace ff {
+
+/// Vectors of one kind, as this rank holds them.
+struct Space {
+  /// Where the parts follow each other along the first axis, in the holders' order. Collective.
+  static Space stacked(const Shape& part, Device device, const Communicator& holders) {
+    std::vector<double> lengths(holders.size());
+    lengths[holders.rank()] = static_cast<double>(part[0]);
+    lengths = holders.sum_each(lengths);
+    const auto total = [&](int ranks) {
+      return static_cast<Index>(std::accumulate(lengths.begin(), lengths.begin() + ranks, 0.0));
+    };
+    Space space{part, device, holders};
+    space.whole[0] = total(holders.size());
+    space.box[0] = space.box[0].shifted(total(holders.rank()));
+    return space;
+  }
+
+  /// Re <x, y> of the whole vectors. Collective over the holders.
+  [[nodiscard]] double inner(const View<const float>& x, const View<const float>& y) const {
+    return holders.sum(dot(x, y));
+  }
+
+  Shape shape;  ///< of this rank's part
+  Device device;
+  Communicator holders;  ///< ranks whose parts make up one whole vector
+  Shape whole = shape;
+  Box box = whole_box(shape);  ///< the part's place in the whole
+};
+
+}  // namespace ff

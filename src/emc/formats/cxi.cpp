@@ -1,0 +1,115 @@
+#include "src/emc/formats/cxi.hpp"
+
+#include <fmt/format.h>
+
+#include "src/core/arrays/rearranged.hpp"
+#include "src/emc/detector.hpp"
+#include "src/emc/formats/cxi_intensities.hpp"
+#include "src/emc/formats/photon_file.hpp"
+#include "src/io/open_array.hpp"
+
+namespace ff::emc {
+namespace {
+
+const std::vector<std::string>& cxi_datasets() {
+  static const std::vector<std::string> names{
+      "/entry_1/data_1/data", "/entry_1/instrument_1/detector_1/data", "/entry_1/image_1/data"};
+  return names;
+}
+
+io::Source as_frames(const io::Source& array) {
+  const std::size_t axes = array->shape().size();
+  if (axes == 2) return io::with_axes(array, {io::new_axis, 0, 1});
+  if (axes == 3) return array;
+  throw InputError(
+      fmt::format("{} is an array of {}.\nIt must be [y, x] or [frame, y, x]; assemble a "
+                  "detector's modules first.",
+                  array->name(), io::describe(array->shape())));
+}
+
+}  // namespace
+
+bool holds_cxi(const io::Path& path) {
+  if (!io::is_hdf5(path)) return false;
+  const io::Hdf5File file(path);
+  return std::any_of(cxi_datasets().begin(), cxi_datasets().end(),
+                     [&](const std::string& name) { return file.has(name); });
+}
+
+RawFrames open_raw_frames(const std::string& name) {
+  const io::Source array = io::open_array(name, cxi_datasets());
+  RawFrames raw;
+  raw.frames = as_frames(array);
+  const Shape& shape = raw.frames->shape();
+  if (shape[0] > most_frames || shape[1] * shape[2] > most_pixels) {
+    throw InputError(
+        fmt::format("{} is {}; the limits are {} frames of {} pixels.\nSplit or bin it.",
+                    array->name(), io::describe(shape), most_frames, most_pixels));
+  }
+  const std::optional<io::ArrayName> dataset = io::hdf5_name_of(*array);
+  if (!dataset) return raw;
+
+  const CxiFacts facts(*dataset);
+  make_centred_intensities(facts, raw);
+  raw.mask = facts.find("mask");
+  raw.distance = facts.positive("distance");
+  raw.pixel_width = facts.positive("x_pixel_size");
+  raw.pixel_height = facts.positive("y_pixel_size");
+  constexpr double planck_times_light = 1.98644586e-25;  // joule metres
+  if (const std::optional<double> energy = facts.positive("energy"))
+    raw.wavelength = planck_times_light / *energy;
+  // The steps from one row to the next, and from one column to the next.
+  const std::vector<double> basis = facts.typical("basis_vectors", 6);
+  raw.x_along_rows = basis.empty() || std::abs(basis[0]) <= std::abs(basis[1]);
+  if (!raw.x_along_rows && raw.pixel_height) std::swap(raw.pixel_width, raw.pixel_height);
+  if (!raw.pixel_width && !basis.empty() && std::hypot(basis[0], basis[1]) > 0 &&
+      std::hypot(basis[3], basis[4]) > 0) {
+    raw.pixel_height = std::hypot(basis[0], basis[1]);
+    raw.pixel_width = std::hypot(basis[3], basis[4]);
+  }
+  const std::vector<double> corner = facts.typical("corner_position", 3);
+  if (corner.empty()) return raw;
+  raw.corner = {corner[raw.x_along_rows ? 1 : 0], corner[raw.x_along_rows ? 0 : 1]};
+  if (!raw.distance && corner[2] != 0) raw.distance = std::abs(corner[2]);
+  return raw;
+}
+
+std::vector<bool> read_defects(const RawFrames& raw, MaskMeaning meaning) {
+  // Invalid, saturated, hot, dead, shadowed, bad, missing and noisy.
+  constexpr std::uint32_t defect_bits = 0x1U | 0x2U | 0x4U | 0x8U | 0x10U | 0x80U | 0x200U | 0x400U;
+  constexpr double has_signal = 0x1000;
+  const io::Source& mask = raw.mask;
+  const Shape& shape = raw.frames->shape();
+  const Index pixels = shape[1] * shape[2];
+  std::vector<bool> defects(pixels);
+  if (!mask) return defects;
+  io::Source masks = as_frames(mask);
+  if (masks->shape() != shape && masks->shape() != Shape{1, shape[1], shape[2]}) {
+    throw InputError(
+        fmt::format("the mask {} is {}, but the frames are {}.\nGive a mask of one frame's shape, "
+                    "or one for each frame.",
+                    mask->name(), io::describe(mask->shape()), io::describe(shape)));
+  }
+  if (raw.fft_shifted) masks = with_quadrants_swapped(masks);
+  Index passed = 0;
+  io::for_each_block(masks->shape(), io::transfer_values, [&](const Box& block, Index offset) {
+    for (const double value : io::read_values<double>(*masks, block)) {
+      bool bad = std::isnan(value) || (value != 0) == (meaning != MaskMeaning::good);
+      if (meaning == MaskMeaning::cxi_bits && value >= 1 && value < 0x1p32) {
+        bad = (static_cast<std::uint32_t>(value) & defect_bits) != 0;
+        if (!bad && value != has_signal) ++passed;
+      }
+      if (bad) defects[offset % pixels] = true;
+      ++offset;
+    }
+  });
+  if (passed > 0) {
+    io::input_log().warn(
+        fmt::format("{} has {} mark(s) that are no CXI defect, and those pixels are used; if all "
+                    "marks are bad, add --mask-marks bad",
+                    mask->name(), passed));
+  }
+  return defects;
+}
+
+}  // namespace ff::emc

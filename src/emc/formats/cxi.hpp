@@ -1,0 +1,37 @@
+// Frames in detector units, with what a CXI file says of them.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "src/core/arrays/array_source.hpp"
+
+namespace ff::emc {
+
+/// Lengths are in metres.
+struct RawFrames {
+  io::Source frames;         ///< [frame, y, x], of intensities with the beam in one piece
+  io::Source mask;           ///< [1 or frame, y, x] as the file lays its frames out, or none
+  bool fft_shifted = false;  ///< the file has the beam in the corners
+  std::string corrections;   ///< what makes the frames from the file's values, each after "; "
+  std::optional<double> distance;
+  std::optional<double> pixel_width;
+  std::optional<double> pixel_height;
+  std::optional<double> wavelength;
+  /// The first pixel's outer one, from the beam: down a column, and along a row.
+  std::optional<std::array<double, 2>> corner;
+  bool x_along_rows = true;
+};
+
+bool holds_cxi(const io::Path& path);
+
+/// A CXI file, one of its datasets, or any array [y, x] or [frame, y, x].
+RawFrames open_raw_frames(const std::string& name);
+
+/// What a mask's values mark.
+enum class MaskMeaning : std::uint8_t { cxi_bits, bad, good };
+
+/// For each pixel of the frames, whether the mask marks it as bad in any of them.
+std::vector<bool> read_defects(const RawFrames& raw, MaskMeaning meaning);
+
+}  // namespace ff::emc

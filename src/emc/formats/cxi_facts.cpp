@@ -1,0 +1,95 @@
+#include "src/emc/formats/cxi_facts.hpp"
+
+#include <fmt/format.h>
+
+#include "src/emc/formats/photon_file.hpp"
+
+namespace ff::emc {
+
+CxiFacts::CxiFacts(const io::ArrayName& frames)
+    : file_(frames.file), frames_(file_.open_dataset(frames.dataset)) {
+  const io::Path dataset(frames.dataset);
+  const io::Path entry = "/" / *dataset.relative_path().begin();
+  std::vector<io::Path> homes{dataset.parent_path()};
+  for (const char* const kind : {"image_", "instrument_1/detector_"}) {
+    for (int number = 1; file_.has(entry / (kind + std::to_string(number))); ++number) {
+      const io::Path group = entry / (kind + std::to_string(number));
+      if (is_frames(group / "data")) homes.push_back(group);
+    }
+  }
+  groups_ = homes;
+  for (const io::Path& home : homes) {
+    groups_.insert(groups_.end(),
+                   {home / "detector_1", home / "source_1", home.parent_path() / "source_1"});
+  }
+  const auto is_detector = [](const io::Path& group) {
+    return group.string().find("/detector_") != std::string::npos;
+  };
+  if (std::ranges::none_of(homes, is_detector))
+    groups_.emplace_back("/entry_1/instrument_1/detector_1");
+  groups_.emplace_back("/entry_1/instrument_1/source_1");
+}
+
+std::optional<io::Path> CxiFacts::locate(const std::string& name) const {
+  for (const io::Path& group : groups_) {
+    if (file_.has(group / name)) return group / name;
+  }
+  return std::nullopt;
+}
+
+bool CxiFacts::is_frames(const io::Path& dataset) const {
+  const auto identity = [](const io::Handle& object) {
+    H5G_stat_t facts{};
+    H5Gget_objinfo(*object, ".", true, &facts);
+    return std::array{facts.fileno[0], facts.fileno[1], facts.objno[0], facts.objno[1]};
+  };
+  try {
+    return identity(file_.open_dataset(dataset)) == identity(frames_);
+  } catch (const InputError&) {
+    return false;  // the frames are open, and this does not open
+  }
+}
+
+io::Source CxiFacts::find(const std::string& name) const {
+  const std::optional<io::Path> place = locate(name);
+  return place ? file_.array(*place) : nullptr;
+}
+
+std::vector<double> CxiFacts::values(const std::string& name, Index components) const {
+  const io::Source array = find(name);
+  const Index size = array ? element_count(array->shape()) : 0;
+  if (size == 0 || size % components != 0 || size > components * most_frames) return {};
+  return io::read_values<double>(*array, whole_box(array->shape()));
+}
+
+std::vector<double> CxiFacts::typical(const std::string& name, Index components) const {
+  const std::vector<double> all = values(name, components);
+  std::vector<double> medians;
+  for (Index component = 0; component < components; ++component) {
+    std::vector<double> own;
+    for (Index i = component; i < std::ssize(all); i += components) {
+      if (std::isfinite(all[i])) own.push_back(all[i]);
+    }
+    if (own.empty()) return {};
+    std::sort(own.begin(), own.end());
+    medians.push_back(own[own.size() / 2]);
+  }
+  return medians;
+}
+
+std::optional<double> CxiFacts::positive(const std::string& name) const {
+  std::vector<double> all = values(name, 1);
+  std::erase_if(all, [](double value) { return !std::isfinite(value) || value <= 0; });
+  if (all.empty()) return std::nullopt;
+  std::sort(all.begin(), all.end());
+  const double median = all[all.size() / 2];
+  constexpr double jitter = 0.02;
+  if (all.back() - all.front() > 2 * jitter * median) {
+    io::input_log().warn(fmt::format(
+        "{} runs from {:g} to {:g}, but all frames get one geometry; convert each setting apart",
+        find(name)->name(), all.front(), all.back()));
+  }
+  return median;
+}
+
+}  // namespace ff::emc

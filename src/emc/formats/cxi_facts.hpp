@@ -1,0 +1,42 @@
+// What a CXI file says of one of its datasets of frames.
+#pragma once
+
+#include <optional>
+
+#include "src/io/hdf5/hdf5_file.hpp"
+#include "src/io/open_array.hpp"
+
+namespace ff::emc {
+
+/// Looks beside the frames, under each name that links give them, and then where the format puts a
+/// detector's facts.
+class CxiFacts {
+ public:
+  explicit CxiFacts(const io::ArrayName& frames);
+
+  /// The full name of the nearest dataset that is so called.
+  [[nodiscard]] std::optional<io::Path> locate(const std::string& name) const;
+
+  /// Whether the dataset is the frames.
+  [[nodiscard]] bool is_frames(const io::Path& dataset) const;
+
+  [[nodiscard]] const io::Hdf5File& file() const { return file_; }
+
+  [[nodiscard]] io::Source find(const std::string& name) const;
+
+  /// All of a dataset that has `components` values, perhaps for each frame.
+  [[nodiscard]] std::vector<double> values(const std::string& name, Index components) const;
+
+  /// The median of each component.
+  [[nodiscard]] std::vector<double> typical(const std::string& name, Index components) const;
+
+  /// The median, without the shots that recorded nothing.
+  [[nodiscard]] std::optional<double> positive(const std::string& name) const;
+
+ private:
+  io::Hdf5File file_;
+  io::Handle frames_;
+  std::vector<io::Path> groups_;  ///< the nearest first
+};
+
+}  // namespace ff::emc

@@ -1,0 +1,290 @@
+#include "src/emc/formats/photon_file.hpp"
+
+#include <fmt/format.h>
+
+#include <fstream>
+
+#include "src/core/arrays/read_plan.hpp"
+#include "src/emc/detector.hpp"
+#include "src/io/open_array.hpp"
+#include "src/io/raw/raw_array.hpp"
+
+namespace ff::emc {
+namespace {
+
+using Integers = std::vector<std::int32_t>;
+
+constexpr std::array list_names{"/place_ones", "/place_multi", "/count_multi"};
+constexpr const char* dense_name = "/frames";
+
+PhotonFile checked_sizes(const std::string& name, Index frames, Index pixels) {
+  if (frames == 0)
+    throw InputError(fmt::format("{} holds no frames, and so no photons.\nMake it again.", name));
+  if (frames < 0 || frames > most_frames || pixels < 1 || pixels > most_pixels) {
+    throw InputError(
+        fmt::format("{} claims {} frames of {} pixels; the limits are {} and {}.\nIt is damaged, "
+                    "or no photon file.",
+                    name, frames, pixels, most_frames, most_pixels));
+  }
+  return {name, frames, pixels, {}};
+}
+
+/// The entries of a frame that is stored as its pixels with one photon, and those with more.
+std::vector<Entry> join_lists(const PhotonFile& file, Index frame, const Integers& ones,
+                              const Integers& multi, const Integers& counts) {
+  if (multi.size() != counts.size()) {
+    throw InputError(
+        fmt::format("{}: frame {} has {} place_multi but {} count_multi.\nMake the file again.",
+                    file.name, frame, multi.size(), counts.size()));
+  }
+  std::vector<Entry> entries;
+  entries.reserve(ones.size() + multi.size());
+  for (const int pixel : ones) entries.push_back({pixel, 1});
+  for (std::size_t i = 0; i < multi.size(); ++i)
+    entries.push_back({multi[i], static_cast<float>(counts[i])});
+  for (const Entry& entry : entries) {
+    if (entry.pixel >= 0 && entry.pixel < file.pixels) continue;
+    throw InputError(
+        fmt::format("{}: frame {} has photons at the pixel index {}, which is out of range for its "
+                    "{} pixels.\nPixels count from 0; make the file again.",
+                    file.name, frame, entry.pixel, file.pixels));
+  }
+  return entries;
+}
+
+PhotonFile dense_photons(const io::Source& array) {
+  const Shape& shape = array->shape();
+  if (shape.size() < 2) {
+    throw InputError(
+        fmt::format("{} is an array of {}.\nFrames are [frame, pixel] or [frame, y, x].",
+                    array->name(), io::describe(shape)));
+  }
+  PhotonFile file = checked_sizes(array->name(), shape[0], element_count(shape) / shape[0]);
+  file.array = array;
+  file.read = [dense = file](const FrameVisitor& visit) { read_together(dense, {}, visit); };
+  return file;
+}
+
+PhotonFile hdf5_photons(const io::Path& path) {
+  const io::Hdf5File hdf5(path);
+  const io::Source size = hdf5.array("/num_pix");
+  const double pixels = io::read_values<double>(*size, Box(size->shape().size(), {0, 1}))[0];
+  const auto lists = std::make_shared<std::vector<io::RaggedIntegers>>();
+  for (const char* const name : list_names) {
+    const Index rows = lists->emplace_back(hdf5, name).rows();
+    if (rows == lists->front().rows()) continue;
+    throw InputError(fmt::format("{}: {} has {} frames, but {} has {}.\nMake the file again.",
+                                 path.string(), name, rows, list_names[0], lists->front().rows()));
+  }
+  PhotonFile file = checked_sizes(path.string(), lists->front().rows(),
+                                  std::abs(pixels) < 0x1p53 ? std::lround(pixels) : -1);
+  file.read = [file, lists](const FrameVisitor& visit) {
+    constexpr Index frames_at_once = 1024;
+    for (const Range frames : pieces_of({0, file.frames}, frames_at_once)) {
+      const io::Rows<std::int32_t> ones = (*lists)[0].read(frames);
+      const io::Rows<std::int32_t> multi = (*lists)[1].read(frames);
+      const io::Rows<std::int32_t> counts = (*lists)[2].read(frames);
+      for (Index i = 0; i < frames.size(); ++i) {
+        visit(frames.begin + i, join_lists(file, frames.begin + i, ones[i], multi[i], counts[i]));
+      }
+    }
+  };
+  return file;
+}
+
+/// Reads on through a .emc file, from one of its int32 values.
+class WordReader {
+ public:
+  WordReader(io::Path path, Index first, bool swapped)
+      : path_(std::move(path)), file_(path_, std::ios::binary), swapped_(swapped) {
+    file_.seekg(4 * first);
+  }
+
+  Integers next(Index count) {
+    Integers words(count);
+    if (!file_.read(reinterpret_cast<char*>(words.data()), 4 * count)) {
+      throw InputError(fmt::format("cannot read all of {}.\nCopy it again.", path_.string()));
+    }
+    if (!swapped_) return words;
+    for (std::int32_t& word : words) word = static_cast<std::int32_t>(__builtin_bswap32(word));
+    return words;
+  }
+
+ private:
+  io::Path path_;
+  std::ifstream file_;
+  bool swapped_;
+};
+
+constexpr Index header_words = 256;
+
+void require_words(const io::Path& path, Index words, bool exactly) {
+  const auto bytes = static_cast<Index>(file_size(path));
+  if (bytes < 4 * words) {
+    throw InputError(fmt::format(
+        "{} is truncated: it needs at least {} bytes, but has {}.\nCopy or write it again.",
+        path.string(), 4 * words, bytes));
+  }
+  if (!exactly || bytes == 4 * words) return;
+  throw InputError(
+      fmt::format("{} has {} bytes, but its header accounts for {}.\nWrite it again; several "
+                  "photon files go in a list, not end to end.",
+                  path.string(), bytes, 4 * words));
+}
+
+PhotonFile sparse_photons(const io::Path& path, PhotonFile file, bool swapped) {
+  const Index first = header_words + 2 * file.frames;
+  require_words(path, first, false);
+  const Integers lengths = WordReader(path, header_words, swapped).next(2 * file.frames);
+  const auto [least, most] = std::minmax_element(lengths.begin(), lengths.end());
+  if (*least < 0 || *most > most_pixels) {
+    throw InputError(
+        fmt::format("{} claims a frame with photons in {} pixels.\nIt is damaged; copy it again.",
+                    file.name, *least < 0 ? *least : *most));
+  }
+  const Index ones = std::accumulate(lengths.begin(), lengths.begin() + file.frames, Index{0});
+  const Index multi = std::accumulate(lengths.begin() + file.frames, lengths.end(), Index{0});
+  require_words(path, first + ones + 2 * multi, true);
+  file.read = [=](const FrameVisitor& visit) {
+    WordReader single_places(path, first, swapped);
+    WordReader multi_places(path, first + ones, swapped);
+    WordReader counts(path, first + ones + multi, swapped);
+    for (Index frame = 0; frame < file.frames; ++frame) {
+      const Index several = lengths[file.frames + frame];
+      visit(frame, join_lists(file, frame, single_places.next(lengths[frame]),
+                              multi_places.next(several), counts.next(several)));
+    }
+  };
+  return file;
+}
+
+/// The header holds the frames, the pixels and the type.
+PhotonFile emc_photons(const io::Path& path) {
+  require_words(path, header_words, false);
+  const auto fits = [&](const Integers& header) {
+    return header[0] >= 0 && 4 * Index{header[0]} < static_cast<Index>(file_size(path)) &&
+           header[1] > 0 && header[1] <= most_pixels && header[2] >= 0 && header[2] <= 2;
+  };
+  const bool swapped =
+      !fits(WordReader(path, 0, false).next(3)) && fits(WordReader(path, 0, true).next(3));
+  const Integers header = WordReader(path, 0, swapped).next(3);
+  const int type = header[2];
+  if (type < 0 || type > 2) {
+    throw InputError(
+        fmt::format("{} is no photon file: as .emc it would have the type {}, not 0, 1 or 2.\nName "
+                    "a .emc, HDF5, .npy or TIFF file.",
+                    path.string(), type));
+  }
+  const PhotonFile file = checked_sizes(path.string(), header[0], header[1]);
+  if (type == 0) return sparse_photons(path, file, swapped);
+  require_words(path, header_words + type * file.frames * file.pixels, true);
+  using Kind = io::NumberType::Kind;
+  return dense_photons(io::open_raw(
+      path, {file.frames, file.pixels},
+      {type == 1 ? Kind::signed_integer : Kind::real, 4 * type, swapped}, 4 * header_words));
+}
+
+}  // namespace
+
+PhotonFile open_photons(const std::string& name) {
+  const io::ArrayName parts(name);
+  io::require_file(parts.file);
+  const std::string extension = io::lower_case(parts.file.extension());
+  if (!parts.dataset.empty() || extension == ".npy" || extension.starts_with(".tif") ||
+      (extension != ".emc" && io::is_array_file(parts.file))) {
+    return dense_photons(io::open_array(name));
+  }
+  if (!io::is_hdf5(parts.file)) return emc_photons(parts.file);
+  const io::Hdf5File file(parts.file);
+  if (file.has(list_names[0])) return hdf5_photons(parts.file);
+  if (file.has(dense_name)) return dense_photons(file.array(dense_name));
+  throw InputError(
+      fmt::format("{0} has no photons: it lacks {1}.\n`fourfold emc convert` makes them from CXI, "
+                  "and {0}:/dataset names an array of frames.",
+                  name, list_names[0]));
+}
+
+void for_each_frame_block(const io::Source& array, const std::optional<Communicator>& ranks,
+                          const std::function<void(const View<float>&, Index)>& visit) {
+  Box box = whole_box(array->shape());
+  const Index pixels = element_count(array->shape()) / box[0].size();
+  const std::vector<Range> blocks = pieces_of(box[0], ceil_div(io::transfer_values, pixels));
+  std::vector<io::Reads> stages;
+  for (const Range frames : blocks) {
+    box[0] = frames;
+    stages.push_back({{array, box}});
+  }
+  io::ReadPlan plan(stages, ranks);
+  std::vector<float> values(blocks[0].size() * pixels);
+  for (std::size_t block = 0; block < blocks.size(); ++block) {
+    plan.begin(block);
+    array->read(stages[block][0].box, values.data());
+    visit(view_of(values).reshaped({blocks[block].size(), pixels}), blocks[block].begin);
+  }
+}
+
+void read_together(const PhotonFile& file, const std::optional<Communicator>& ranks,
+                   const FrameVisitor& visit) {
+  if (!file.array) return file.read(visit);
+  for_each_frame_block(file.array, ranks, [&](const View<float>& frames, Index first) {
+    visit_dense(frames, first, visit);
+  });
+}
+
+bool holds_photons(const io::Path& path) {
+  if (!io::is_hdf5(path)) return false;
+  const io::Hdf5File file(path);
+  return file.has(list_names[0]) || (file.has(dense_name) && file.has("/num_pix"));
+}
+
+void visit_dense(const View<const float>& frames, Index first, const FrameVisitor& visit) {
+  const auto pixels = static_cast<int>(frames.extent(1));
+  std::vector<Entry> entries(pixels);
+  for (Index frame = 0; frame < frames.extent(0); ++frame) {
+    const float* const values = frames.data() + frame * pixels;
+    std::size_t count = 0;
+    for (int pixel = 0; pixel < pixels; ++pixel) {
+      entries[count] = {pixel, values[pixel]};
+      count += values[pixel] != 0 ? 1 : 0;
+    }
+    visit(first + frame, {entries.data(), count});
+  }
+}
+
+PhotonWriter::PhotonWriter(io::ResultFile& file, Index frames, Index pixels, bool real)
+    : file_(file), real_(real) {
+  const Integers size{static_cast<std::int32_t>(pixels)};
+  file.write_whole<std::int32_t>("/num_pix", {1}, view_of(size), {});
+  if (real) {
+    file.create<float>(dense_name, {frames, pixels}, {{"axes", "frame,pixel"}});
+    return;
+  }
+  for (const char* const name : list_names)
+    file.create_ragged<std::int32_t>(name, frames, {{"axes", "frame"}});
+}
+
+void PhotonWriter::append(const View<const float>& frames) {
+  const Index first = std::exchange(written_, written_ + frames.extent(0));
+  if (real_)
+    return file_.write_part<float>(dense_name, {{first, written_}, {0, frames.extent(1)}}, frames);
+  std::array<io::Rows<std::int32_t>, list_names.size()> lists;
+  std::vector<Index> numbers;
+  visit_dense(frames, first, [&](Index frame, std::span<const Entry> entries) {
+    numbers.push_back(frame);
+    for (io::Rows<std::int32_t>& list : lists) list.emplace_back();
+    for (const auto [pixel, count] : entries) {
+      if (count >= 0x1p31F) {
+        throw InputError(
+            fmt::format("frame {} would have {:g} photons in pixel {}, over the limit of "
+                        "2^31.\nCheck the units, or mask the pixel.",
+                        frame, count, pixel));
+      }
+      lists[count == 1 ? 0 : 1].back().push_back(pixel);
+      if (count != 1) lists[2].back().push_back(static_cast<std::int32_t>(count));
+    }
+  });
+  for (std::size_t list = 0; list < lists.size(); ++list)
+    file_.write_rows(list_names[list], numbers, lists[list]);
+}
+
+}  // namespace ff::emc

@@ -1,0 +1,18 @@
+// Openholo's file of a complex field.
+#pragma once
+
+#include "src/core/arrays/array_source.hpp"
+
+namespace ff::io {
+
+struct OhcHeader {
+  double pitch_y;  ///< in metres, as are the others
+  double pitch_x;
+  std::vector<double> wavelengths;
+};
+
+/// From a field [channel, y, x] with its top row first. The file has float64 values, all real parts
+/// before all imaginary ones, and the bottom row first.
+void write_ohc(const ArraySource& field, const OhcHeader& header, const Path& path);
+
+}  // namespace ff::io

@@ -1,0 +1,26 @@
+// File names that differ only in their numbers.
+#pragma once
+
+#include "src/core/arrays/array_source.hpp"
+
+namespace ff::io {
+
+/// A name's stem as words[0] numbers[0] words[1] numbers[1] ... words[n].
+struct NumberedName {
+  Path path;
+  std::vector<std::string> words;   ///< in lower case
+  std::vector<std::string> digits;  ///< of each number, with any decimals
+  std::vector<long double> values;  ///< with their signs; exact for time stamps too
+
+  [[nodiscard]] std::string name() const { return path.filename().string(); }
+
+  /// A shell pattern for names like this one.
+  [[nodiscard]] std::string pattern() const;
+};
+
+using Family = std::vector<NumberedName>;
+
+/// Largest first. Names without a number are left out.
+std::vector<Family> families_among(const std::set<Path>& files);
+
+}  // namespace ff::io

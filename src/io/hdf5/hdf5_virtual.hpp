@@ -1,0 +1,13 @@
+// Virtual datasets, read from their sources. HDF5 would give the fill value for one that it cannot
+// open, and no error.
+#pragma once
+
+#include "src/core/arrays/array_source.hpp"
+#include "src/io/hdf5/hdf5_handle.hpp"
+
+namespace ff::io {
+
+/// It sets the shape itself. `mapped` gets the share of the values that have a source.
+Source open_virtual(hid_t dataset, ArrayInfo info, double& mapped);
+
+}  // namespace ff::io

@@ -1,0 +1,13 @@
+// NumPy's .npy files.
+#pragma once
+
+#include "src/io/raw/stored_bytes.hpp"
+
+namespace ff::io {
+
+Source open_npy(const Bytes& bytes);
+
+/// Writes float32 or complex64.
+void write_npy(const ArraySource& source, const Path& path);
+
+}  // namespace ff::io

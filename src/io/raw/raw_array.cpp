@@ -1,0 +1,78 @@
+#include "src/io/raw/raw_array.hpp"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include "src/io/files/pending_file.hpp"
+#include "src/io/raw/file_runs.hpp"
+
+namespace ff::io {
+namespace {
+
+class RawSource final : public ArraySource {
+ public:
+  RawSource(Bytes bytes, ArrayInfo info, NumberType type, Index start)
+      : bytes_(std::move(bytes)), type_(type), start_(start) {
+    info_ = std::move(info);
+  }
+
+  void read_stored(const Box& box, Destination to) const override {
+    bytes_->verify();
+    const StoredBytes::Reader read_bytes = bytes_->reader();
+    if (bytes_->serves_threads()) return read_runs(read_bytes, start_, type_, shape(), box, to);
+    std::vector<char> stored;
+    for_each_run(shape(), box, [&](const Box& run, Index from, Index done) {
+      for (const Range piece : pieces_of({0, element_count(shape_of(run))}, transfer_values)) {
+        stored.resize(piece.size() * type_.bytes);
+        const Index first = start_ + (from + piece.begin) * type_.bytes;
+        read_bytes({first, first + std::ssize(stored)}, stored.data());
+        convert_numbers(type_, stored.data(), piece.size(), to, done + piece.begin);
+      }
+    });
+  }
+
+ private:
+  Bytes bytes_;
+  NumberType type_;
+  Index start_;
+};
+
+}  // namespace
+
+Source open_raw(const Path& path, const Shape& shape, NumberType type, Index start,
+                bool from_bart) {
+  return open_raw(file_bytes(path), shape, type, start, from_bart);
+}
+
+Source open_raw(Bytes bytes, const Shape& shape, NumberType type, Index start, bool from_bart) {
+  check_shape(bytes->name(), shape);
+  const Index needed = start + element_count(shape) * type.bytes;
+  if (bytes->size() < needed) {
+    throw InputError(fmt::format(
+        "{} is truncated: {} values of {} need {} bytes, but it has {}.\nCopy or save it again.",
+        bytes->name(), describe(shape), type.name(), needed, bytes->size()));
+  }
+  ArrayInfo info{bytes->name(), shape, type.name(), type.integer(), "", type.complex(), from_bart};
+  return std::make_shared<RawSource>(std::move(bytes), std::move(info), type, start);
+}
+
+void write_raw(const Path& path, const std::string& header, const ArraySource& source,
+               RawValues kind) {
+  std::ofstream file(path, std::ios::binary);
+  file << header;
+  const auto write = [&](const auto& values) {
+    file.write(reinterpret_cast<const char*>(values.data()), view_of(values).bytes());
+  };
+  for_each_block(source.shape(), transfer_values, [&](const Box& block, Index) {
+    if (kind == RawValues::complex) return write(read_values<Complex>(source, block));
+    write(kind == RawValues::real ? read_values<float>(source, block)
+                                  : read_magnitudes(source, block));
+  });
+  file.close();
+  if (!file) refuse_write(path, std::strerror(errno));
+}
+
+}  // namespace ff::io

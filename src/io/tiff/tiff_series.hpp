@@ -1,0 +1,18 @@
+// Many TIFF files as one array.
+#pragma once
+
+#include "src/io/files/numbered_names.hpp"
+
+namespace ff::io {
+
+/// Whether the name is a folder, or a pattern such as scan/flat_*.tif.
+bool names_many_files(const Path& name);
+
+/// Its TIFF files, without hidden ones. Throws InputError where there are none.
+std::set<Path> tiff_files(const Path& name);
+
+/// The files' pages as [page, row, column], in the order of the names' numbers. `name` is for
+/// messages. A file that does not fit the first may be refused only when it is read.
+Source open_tiff_series(const std::string& name, const std::set<Path>& files);
+
+}  // namespace ff::io

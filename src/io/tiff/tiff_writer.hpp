@@ -1,0 +1,19 @@
+#pragma once
+
+#include "src/core/arrays/array_source.hpp"
+
+namespace ff::io {
+
+struct ValueRange {
+  double low;
+  double high;
+};
+
+/// Of the finite values; 0 to 0 where there are none.
+ValueRange range_of(const ArraySource& array);
+
+/// Writes a page for each plane of an array [page, row, column], as BigTIFF where it is large. 32
+/// bits are floats. With 8 or 16, the range's ends become the least and the greatest level.
+void write_tiff(const ArraySource& array, const Path& path, int bits, ValueRange range);
+
+}  // namespace ff::io

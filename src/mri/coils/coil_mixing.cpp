@@ -1,0 +1,249 @@
+#include "src/mri/coils/coil_mixing.hpp"
+
+#include <fmt/format.h>
+
+#include "kernels/core/matrix.hpp"
+#include "kernels/solve/vector_ops.hpp"
+
+namespace ff::mri {
+namespace {
+
+/// Calls visit(array, box, offset among a coil's values) for blocks of some coils of all arrays.
+template <class Visit>
+void for_each_coil_block(const std::vector<io::Source>& arrays, Range coils, Visit visit) {
+  Index start = 0;
+  for (const io::Source& array : arrays) {
+    const Shape shape(array->shape().begin() + 1, array->shape().end());
+    io::for_each_block(shape, io::transfer_values / array->shape()[0], [&](Box box, Index offset) {
+      box.insert(box.begin(), coils);
+      visit(array, box, start + offset);
+    });
+    start += element_count(shape);
+  }
+}
+
+/// Blocks share one vector, since fresh pages would cost more than the reading.
+void read_finite(const io::ArraySource& array, const Box& box, Index offset,
+                 std::vector<Complex>& values) {
+  values.resize(element_count(shape_of(box)));
+  array.read(box, values.data());
+  // No squares of float32 overflow a sum in float64.
+  const View<const float> parts = as_floats(view_of(values));
+  if (std::isfinite(dot(parts, parts))) return;
+  const auto bad = std::find_if(values.begin(), values.end(), [](Complex value) {
+    return !std::isfinite(value.real()) || !std::isfinite(value.imag());
+  });
+  const Index count = std::ssize(values) / box[0].size();
+  throw InputError(fmt::format(
+      "{} holds {} in coil {} at sample {}, which would spread to every voxel.\nMend that value, "
+      "or set it to 0.",
+      array.name(), std::isnan(bad->real()) || std::isnan(bad->imag()) ? "NaN" : "infinity",
+      box[0].begin + (bad - values.begin()) / count, offset + (bad - values.begin()) % count));
+}
+
+void scale_all(std::vector<Complex>& values, double factor) {
+  for (Complex& value : values) value = Complex(std::complex<double>(value) * factor);
+}
+
+/// L with L L^H = covariance.
+CoilMatrix cholesky(const CoilMatrix& covariance, double mean_variance, const std::string& name) {
+  CoilMatrix lower(covariance.rows, covariance.rows);
+  for (Index row = 0; row < lower.rows; ++row) {
+    std::complex<double> rest;
+    for (Index column = 0; column <= row; ++column) {
+      rest = covariance(row, column);
+      for (Index i = 0; i < column; ++i) rest -= lower(row, i) * conj(lower(column, i));
+      if (column < row) lower(row, column) = rest / lower(column, column);
+    }
+    const double variance = covariance(row, row).real();
+    const bool dead = variance <= 1e-8 * mean_variance;
+    if (dead || rest.real() <= 1e-5 * variance) {
+      throw InputError(fmt::format(
+          "channel {} (counted from 0) {} in {}, so the scan cannot be whitened.\nRemove that "
+          "channel, or give --no-whiten.",
+          row, dead ? "is dead: it has no noise" : "only repeats the noise of those before it",
+          name));
+    }
+    lower(row, row) = std::sqrt(rest.real());
+  }
+  return lower;
+}
+
+double trace(const CoilMatrix& matrix) {
+  double sum = 0;
+  for (Index i = 0; i < matrix.rows; ++i) sum += matrix(i, i).real();
+  return sum;
+}
+
+}  // namespace
+
+CoilMatrix CoilMatrix::identity(Index size) {
+  CoilMatrix matrix(size, size);
+  for (Index i = 0; i < size; ++i) matrix(i, i) = 1;
+  return matrix;
+}
+
+CoilMatrix CoilMatrix::operator*(const CoilMatrix& right) const {
+  CoilMatrix product(rows, right.columns);
+  for (Index row = 0; row < rows; ++row) {
+    for (Index i = 0; i < columns; ++i) {
+      for (Index column = 0; column < right.columns; ++column) {
+        product(row, column) += (*this)(row, i) * right(i, column);
+      }
+    }
+  }
+  return product;
+}
+
+CoilMatrix CoilMatrix::adjoint() const {
+  CoilMatrix flipped(columns, rows);
+  for (Index i = 0; i < rows * columns; ++i) flipped(i % columns, i / columns) = conj(values[i]);
+  return flipped;
+}
+
+Array<Complex> CoilMatrix::on(Device device, Range some, double factor) const {
+  std::vector<Complex> rounded;
+  for (Index i = some.begin * columns; i < some.end * columns; ++i)
+    rounded.emplace_back(factor * values[i]);
+  Array<Complex> array({some.size(), columns}, device);
+  copy(view_of(rounded), array);
+  return array;
+}
+
+io::Reads channel_reads(const std::vector<io::Source>& arrays, Range channels) {
+  io::Reads reads;
+  for_each_coil_block(arrays, channels, [&](const io::Source& array, const Box& box, Index) {
+    reads.push_back({array, box});
+  });
+  return reads;
+}
+
+io::Reads survey_reads(const std::vector<io::Source>& arrays, const Communicator& ranks) {
+  const io::Reads all = channel_reads(arrays, {0, arrays.at(0)->shape()[0]});
+  io::Reads own;
+  for (std::size_t block = ranks.rank(); block < all.size(); block += ranks.size())
+    own.push_back(all[block]);
+  return own;
+}
+
+Survey survey(const std::vector<io::Source>& arrays, bool with_covariance,
+              const Communicator& ranks) {
+  const Index coils = arrays.at(0)->shape()[0];
+  std::vector<double> sums(with_covariance ? 2 * coils * coils : 0);
+  std::vector<double> energies(arrays.size());
+  const io::ReadPlan plan(survey_reads(arrays, ranks));
+  Index block = 0;
+  std::vector<Complex> values;
+  for_each_coil_block(
+      arrays, {0, coils}, [&](const io::Source& array, const Box& box, Index offset) {
+        if (block++ % ranks.size() != ranks.rank()) return;
+        read_finite(*array, box, offset, values);
+        const View<const float> floats = as_floats(view_of(values));
+        const double energy = dot(floats, floats);
+        energies[&array - arrays.data()] += energy;
+        if (!with_covariance || energy == 0) return;
+        scale_all(values, 1 / std::sqrt(energy));  // or float32 could not hold the squares
+        const View<const Complex> matrix =
+            view_of(values).reshaped({coils, std::ssize(values) / coils});
+        const Array<Complex> product({coils, coils}, Device::cpu);
+        multiply({matrix}, adjoint_of(matrix), product);
+        const float* const parts = as_floats(product).data();
+        for (Index i = 0; i < 2 * coils * coils; ++i) sums[i] += energy * parts[i];
+      });
+  sums = ranks.sum_each(sums);
+  Survey found{ranks.sum_each(energies), with_covariance ? CoilMatrix(coils, coils) : CoilMatrix()};
+  for (std::size_t i = 0; i < found.covariance.values.size(); ++i) {
+    found.covariance.values[i] = {sums[2 * i], sums[2 * i + 1]};
+  }
+  return found;
+}
+
+double unit_near(double magnitude) {
+  return magnitude > 0 ? std::exp2(std::clamp(std::round(std::log2(magnitude)), -126.0, 126.0)) : 1;
+}
+
+CoilMatrix noise_covariance(const Scan& scan, const Communicator& ranks) {
+  const io::ArraySource& noise = *scan.noise.samples;
+  const Index count = element_count(noise.shape()) / noise.shape()[0];
+  if (noise.shape()[0] != scan.coils || count <= scan.coils) {
+    throw InputError(
+        fmt::format("the noise in {} has {} channels of {} samples, but {} has {} "
+                    "coils.\nWhitening needs those "
+                    "channels, and more samples than that. Give other --noise, or --no-whiten.",
+                    noise.name(), noise.shape()[0], count, scan.name, scan.coils));
+  }
+  double factor = 1 / static_cast<double>(count);
+  if (scan.header && scan.noise.dwell > 0 && scan.dwell > 0) {
+    factor *= scan.noise.dwell / scan.dwell / scan.header->noise_bandwidth;
+  }
+  CoilMatrix covariance = survey({scan.noise.samples}, true, ranks).covariance;
+  for (std::complex<double>& value : covariance.values) value *= factor;
+  return covariance;
+}
+
+CoilMixing::CoilMixing(Index channels)
+    : matrix_(CoilMatrix::identity(channels)), inverse_(matrix_) {}
+
+void CoilMixing::whiten(const CoilMatrix& covariance, const std::string& name) {
+  ensure(!mixed_, "whitening comes first");
+  const double mean_variance = trace(covariance) / static_cast<double>(coils());
+  inverse_ = cholesky(covariance, mean_variance, name);
+  gain_ = 1 / std::sqrt(mean_variance);
+  for (std::complex<double>& value : inverse_.values) value *= gain_;
+  for (Index row = 0; row < coils(); ++row) {  // forward substitution, on the identity
+    for (Index column = 0; column <= row; ++column) {
+      for (Index i = column; i < row; ++i)
+        matrix_(row, column) -= inverse_(row, i) * matrix_(i, column);
+      matrix_(row, column) /= inverse_(row, row);
+    }
+  }
+  mixed_ = true;
+}
+
+double CoilMixing::compress(const CoilMatrix& covariance, Index coils) {
+  const Index all = matrix_.rows;
+  const CoilMatrix mixed = matrix_ * covariance * matrix_.adjoint();
+  const double energy = trace(mixed);
+  const Array<Complex> vectors = mixed.on(Device::cpu, {0, all}, energy > 0 ? 1 / energy : 0);
+  const std::vector<float> shares = diagonalize(vectors);
+  CoilMatrix strongest(coils, all);
+  for (Index row = 0; row < coils; ++row) {
+    std::copy_n(vectors.data() + (all - 1 - row) * all, all, &strongest(row, 0));
+  }
+  matrix_ = strongest * matrix_;
+  inverse_ = inverse_ * strongest.adjoint();
+  mixed_ = true;
+  return energy > 0 ? std::accumulate(shares.end() - coils, shares.end(), 0.0) : 1;
+}
+
+void CoilMixing::load(const std::vector<io::Source>& arrays, Range own, double factor,
+                      const View<Complex>& to) const {
+  if (own.empty()) return;
+  const Device device = to.device();
+  const Index length = to.size() / own.size();
+  const Range channels = channels_for(own);
+  const io::ReadPlan plan(channel_reads(arrays, channels));
+  const Index longest = mixed_ ? std::min(length, io::transfer_values / channels.size()) : 0;
+  const Array<Complex> rows = matrix_.on(device, own);
+  const Array<Complex> raw({channels.size(), longest}, device);
+  const Array<Complex> mixed({own.size(), longest}, device);
+  std::vector<Complex> values;
+  for_each_coil_block(arrays, channels, [&](const io::Source& array, const Box& box, Index offset) {
+    read_finite(*array, box, offset, values);
+    const View<float> parts = as_floats(view_of(values));
+    if (factor != 1) combine(static_cast<float>(factor), parts, 0, parts);
+    const Index count = std::ssize(values) / channels.size();
+    View<const Complex> block = view_of(values).reshaped({channels.size(), count});
+    if (mixed_) {
+      copy(block, raw.reshaped(block.shape()));
+      multiply({rows}, {raw.reshaped(block.shape())}, mixed.reshaped({own.size(), count}));
+      block = mixed.reshaped({own.size(), count});
+    }
+    for (Index coil = 0; coil < own.size(); ++coil) {
+      copy(block.part({coil, coil + 1}),
+           to.flat().part(Range{0, count}.shifted(coil * length + offset)));
+    }
+  });
+}
+
+}  // namespace ff::mri

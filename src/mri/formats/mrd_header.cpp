@@ -1,0 +1,85 @@
+#include "src/mri/formats/mrd_header.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <pugixml.hpp>
+
+#include "src/io/text/text_table.hpp"
+
+namespace ff::io {
+namespace {
+
+/// An element, whatever prefix its namespace has.
+class Element {
+ public:
+  Element(pugi::xml_node node, std::string path) : node_(node), path_(std::move(path)) {}
+
+  [[nodiscard]] Element child(std::string_view name, Index number = 0) const {
+    const std::string path = fmt::format("{}/{}", path_, name);
+    for (const pugi::xml_node& node : node_.children()) {
+      const std::string_view full = node.name();
+      if (full.substr(full.find(':') + 1) == name && number-- == 0) return {node, path};
+    }
+    return {{}, path};
+  }
+
+  [[nodiscard]] std::string text() const { return node_.text().get(); }
+
+  /// Without a fallback it must be there.
+  [[nodiscard]] double number(std::optional<double> fallback, double least, double most) const {
+    const std::optional<double> value = text().empty() ? fallback : parse_number(text());
+    if (value && least <= *value && *value <= most) return *value;
+    throw InputError(fmt::format("{} is {}.\nIt must be a number from {:g} to {:g}.", path_,
+                                 text().empty() ? "missing" : fmt::format("\"{:.30}\"", text()),
+                                 least, most));
+  }
+
+ private:
+  pugi::xml_node node_;
+  std::string path_;
+};
+
+MrdSpace space_of(const Element& element) {
+  MrdSpace space{};
+  for (const char* const axis : {"z", "y", "x"}) {
+    const bool depth = space.matrix.empty();  // which some 2-D files leave at 0, or out
+    space.millimetres.at(space.matrix.size()) =
+        element.child("fieldOfView_mm").child(axis).number(0, 0, 1e6);
+    const double side = element.child("matrixSize")
+                            .child(axis)
+                            .number(depth ? std::optional(1.0) : std::nullopt, depth ? 0 : 1, 1e6);
+    space.matrix.push_back(std::max<Index>(std::lround(side), 1));
+  }
+  return space;
+}
+
+}  // namespace
+
+MrdHeader parse_mrd_header(const std::string& xml, Index encoding, const std::string& name) {
+  pugi::xml_document document;
+  const pugi::xml_parse_result result =
+      document.load_buffer(xml.data(), xml.size(), pugi::parse_default | pugi::parse_trim_pcdata);
+  if (!result) {
+    throw InputError(
+        fmt::format("the XML header of {} is damaged at byte {}: {}.\nConvert the scan again.",
+                    name, result.offset, result.description()));
+  }
+  const Element root(document.document_element(),
+                     "in " + name + ", the XML header's ismrmrdHeader");
+  const Element element = root.child("encoding", encoding);
+  const MrdSpace encoded = space_of(element.child("encodedSpace"));
+  const Index middle = encoded.matrix[0] / 2;
+  const double bandwidth = root.child("acquisitionSystemInformation")
+                               .child("relativeReceiverNoiseBandwidth")
+                               .number(1, 0, 1e3);
+  return {encoded, space_of(element.child("reconSpace")),
+          lower_case(element.child("trajectory").text()),
+          std::lround(element.child("encodingLimits")
+                          .child("kspace_encoding_step_2")
+                          .child("center")
+                          .number(static_cast<double>(middle), 0, 65535)),
+          bandwidth > 0 ? bandwidth : 1};
+}
+
+}  // namespace ff::io

@@ -1,0 +1,186 @@
+// Matches the rows of a trajectory or of weights to a scan's samples.
+#include <fmt/format.h>
+
+#include <cmath>
+#include <set>
+
+#include "kernels/mri/nufft/gridding.hpp"
+#include "src/core/arrays/rearranged.hpp"
+#include "src/io/text/text_table.hpp"
+#include "src/mri/formats/scan_formats.hpp"
+
+namespace ff::mri {
+namespace {
+
+/// Whether one shape only merges or splits the other's axes. Equal counts alone would hide readouts
+/// and spokes that have changed places.
+bool nest(const Shape& a, const Shape& b) {
+  const Index limit = std::min(element_count(a), element_count(b));
+  const auto strides = [&](const Shape& shape) {
+    std::set<Index> found;
+    for (auto side = shape.begin(); side != shape.end(); ++side) {
+      const Index stride = element_count({side, shape.end()});
+      if (1 < stride && stride < limit) found.insert(stride);
+    }
+    return found;
+  };
+  const std::set<Index> first = strides(a);
+  const std::set<Index> second = strides(b);
+  return std::includes(first.begin(), first.end(), second.begin(), second.end()) ||
+         std::includes(second.begin(), second.end(), first.begin(), first.end());
+}
+
+/// BART repeats an array along each dimension in which it has length 1. Returns the part of the
+/// table for each part of the scan, or nothing where the dimensions do not fit.
+std::vector<Index> broadcast(Shape table, Shape scan) {
+  const std::size_t axes = std::max(table.size(), scan.size());
+  table.insert(table.begin(), axes - table.size(), 1);
+  scan.insert(scan.begin(), axes - scan.size(), 1);
+  std::vector<Index> parts{0};
+  for (std::size_t axis = 0; axis < axes; ++axis) {
+    if (table[axis] != 1 && table[axis] != scan[axis]) return {};
+    std::vector<Index> finer;
+    for (const Index part : parts) {
+      for (Index i = 0; i < scan[axis]; ++i) finer.push_back(part * table[axis] + i % table[axis]);
+    }
+    parts = finer;
+  }
+  return parts;
+}
+
+/// `rows` is the array's shape without its columns.
+SampleTable fit_table(const io::ArraySource& array, const Shape& rows, const Scan& scan) {
+  const Index count = element_count(rows);
+  SampleTable table{array.name(), element_count(array.shape()) / count, {}};
+  Shape part = rows;
+  std::vector<Index> parts;
+  if (array.info().from_bart && !scan.bart_series.empty()) {
+    const Index outer = std::max<Index>(std::ssize(array.shape()) - 4, 0);
+    part.erase(part.begin(), part.begin() + outer);
+    parts = broadcast({rows.begin(), rows.begin() + outer}, scan.bart_series);
+  }
+  const Index per_part = element_count(scan.sample_shape);
+  const bool shared = std::all_of(scan.series.begin(), scan.series.end(),
+                                  [&](const Series& series) { return series.samples() == count; });
+  bool fits = scan.readout_length > 0
+                  ? nest(part, {count / scan.readout_length, scan.readout_length})
+                  : nest(part, scan.sample_shape);
+  if (part != rows || !parts.empty()) {
+    fits = fits && !parts.empty() && element_count(part) == per_part;
+    table.first_row = [parts, per_part](const Readout& readout) {
+      return parts[readout.in_scan.begin / per_part] * per_part;
+    };
+  } else if (shared) {
+    table.first_row = [](const Readout& readout) { return readout.in_series; };
+  } else {
+    fits = fits && count == scan.samples();
+  }
+  if (!fits) {
+    throw InputError(fmt::format(
+        "{} is for {} samples ({}), but {} has {} per coil ({}).\nUse files of one scan, with "
+        "their axes in one order.{}",
+        array.name(), count, io::describe(rows), scan.name, scan.samples(),
+        scan.sample_shape.empty()
+            ? fmt::format("{} series, in readouts of {} kept samples", scan.series.size(),
+                          scan.series[0].readouts[0].in_scan.size())
+            : fmt::format("{} coils of {}", scan.coils, io::describe(scan.sample_shape)),
+        io::note_on_title(array)));
+  }
+  table.values = io::read_values<double>(array, whole_box(array.shape()));
+  return table;
+}
+
+/// A trajectory kx + i ky, as MATLAB's users keep it, with a last axis for the two.
+class ComplexTrajectory final : public io::ArraySource {
+ public:
+  explicit ComplexTrajectory(io::Source points) : points_(std::move(points)) {
+    info_ = points_->info();
+    info_.shape.push_back(2);
+    info_.complex = false;
+  }
+
+  void locate(const Box& box, const io::Located& visit) const override {
+    points_->locate({box.begin(), box.end() - 1}, visit);
+  }
+
+  void read_stored(const Box& box, io::Destination to) const override {
+    for (const Complex point : io::read_values<Complex>(*points_, {box.begin(), box.end() - 1})) {
+      for (Index part = box.back().begin; part < box.back().end; ++part)
+        std::visit([&](auto*& next) { *next++ = part == 0 ? point.real() : point.imag(); }, to);
+    }
+  }
+
+ private:
+  io::Source points_;
+};
+
+io::Source with_columns_last(const io::Source& array) {
+  const Shape& shape = array->shape();
+  const auto is_column_count = [](Index length) { return 2 <= length && length <= 4; };
+  if (!shape.empty() && is_column_count(shape.back())) return array;
+  if (shape.empty() || !is_column_count(shape[0])) {
+    if (array->info().complex && !array->info().from_bart && !shape.empty())
+      return std::make_shared<ComplexTrajectory>(array);
+    throw InputError(
+        fmt::format("{} has the shape {}, which is no trajectory's.\nIts last axis must hold kx, "
+                    "ky and perhaps kz.",
+                    array->name(), io::describe(shape)));
+  }
+  std::vector<int> axes(shape.size());
+  std::iota(axes.begin(), axes.end() - 1, 1);
+  return io::with_axes(array, axes);
+}
+
+}  // namespace
+
+std::vector<double> SampleTable::column(const Series& series, Index number) const {
+  std::vector<double> picked;
+  picked.reserve(series.samples());
+  for (const Readout& readout : series.readouts) {
+    const Index first = first_row(readout);
+    for (Index row = first; row < first + readout.in_scan.size(); ++row) {
+      picked.push_back(values[row * columns + number]);
+    }
+  }
+  return picked;
+}
+
+SampleTable trajectory_table(const io::Source& array, const Scan& scan) {
+  io::check_column_names(*array, "xyz", "kx, ky, kz");
+  const io::Source rows = with_columns_last(array);
+  return fit_table(*rows, {rows->shape().begin(), rows->shape().end() - 1}, scan);
+}
+
+Scan scan_of_trajectory(const io::Source& trajectory) {
+  const Shape shape = with_columns_last(trajectory)->shape();
+  Scan scan;
+  scan.name = trajectory->name();
+  const Index outer = trajectory->info().from_bart ? std::max<Index>(std::ssize(shape) - 4, 0) : 0;
+  scan.bart_series.assign(shape.begin(), shape.begin() + outer);
+  scan.sample_shape.assign(shape.begin() + outer, shape.end() - 1);
+  scan.series = bart_series_of(scan);
+  if (scan.most_samples() > nufft::most_samples) {
+    throw InputError(
+        fmt::format("{} claims {} samples, over the limit of {}.\nName a trajectory [..., 2 or 3].",
+                    scan.name, scan.most_samples(), nufft::most_samples));
+  }
+  scan.trajectory = trajectory_table(trajectory, scan);
+  scan.trajectory_units = trajectory->info().units;
+  return scan;
+}
+
+SampleTable weight_table(const io::Source& array, const Scan& scan) {
+  const io::Source weights = io::without_numbering(array);
+  SampleTable table = fit_table(*weights, weights->shape(), scan);
+  const auto bad = std::find_if(table.values.begin(), table.values.end(), [](double weight) {
+    return weight < 0 || !std::isfinite(static_cast<float>(weight));
+  });
+  if (bad != table.values.end()) {
+    throw InputError(
+        fmt::format("weight {} of {} is {:g}.\nWeights must be finite, and not negative.",
+                    bad - table.values.begin(), table.name, *bad));
+  }
+  return table;
+}
+
+}  // namespace ff::mri

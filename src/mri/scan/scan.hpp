@@ -1,0 +1,111 @@
+// A multi-coil scan, whatever file it came from. Its samples stay in the file until they are
+// loaded.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "src/core/arrays/array_source.hpp"
+#include "src/mri/formats/mrd_header.hpp"
+
+namespace ff::mri {
+
+constexpr Index most_coils = 1024;
+
+/// What sets one image of a scan apart from the others.
+struct Labels {
+  Index slice = 0;
+  Index contrast = 0;
+  Index phase = 0;
+  Index repetition = 0;
+  Index set = 0;
+
+  auto operator<=>(const Labels&) const = default;
+};
+
+/// In the patient's coordinates: millimetres towards the left, the back and the head.
+struct Pose {
+  using Vector = std::array<double, 3>;
+
+  Vector middle{};
+  std::array<Vector, 3> axes{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};  ///< of the image's x, y and z
+};
+
+/// Samples that follow each other both in the file and in their series.
+struct Readout {
+  Range in_scan;  ///< among all samples that are used, in the file's order
+  Index in_series;
+  Index partition = 0;  ///< its layer in a stack
+};
+
+/// The samples of one image.
+struct Series {
+  Labels labels;
+  std::vector<io::Source> parts;  ///< each [coil, ...]
+  std::vector<Readout> readouts;
+  Pose pose{};
+
+  [[nodiscard]] Index samples() const {
+    return readouts.back().in_series + readouts.back().in_scan.size();
+  }
+};
+
+/// A row of numbers for each sample. Series may share rows.
+struct SampleTable {
+  std::string name;
+  Index columns = 0;
+  std::vector<double> values;
+  std::function<Index(const Readout&)> first_row = [](const Readout& readout) {
+    return readout.in_scan.begin;
+  };
+
+  [[nodiscard]] std::vector<double> column(const Series& series, Index number) const;
+};
+
+struct Noise {
+  io::Source samples;  ///< [coil, ...], or absent
+  double dwell = 0;    ///< microseconds, or 0 where unknown
+};
+
+struct Scan {
+  std::string name;
+  std::string format;
+  Index coils = 0;
+  std::vector<Series> series;  ///< in the order of their labels
+  Shape sample_shape;          ///< of one coil in one part, where the file has such axes
+  Index readout_length = 0;    ///< where the file has records, and all have one length
+  Shape bart_series;           ///< BART's dimensions from 4 on, slowest first
+
+  SampleTable trajectory;        ///< with no columns where the file has none
+  std::string trajectory_units;  ///< where the format fixes them
+  Shape image_shape;             ///< where a file without a header records it
+  std::optional<io::MrdHeader> header;
+  Noise noise;
+  double dwell = 0;
+
+  [[nodiscard]] Index samples() const;
+  [[nodiscard]] Index most_samples() const;  ///< of one series
+
+  /// The series of each slice.
+  [[nodiscard]] std::vector<Range> slices() const;
+};
+
+/// Whether it is an HDF5 file in one of the layouts that open_scan knows.
+bool holds_scan(const io::Path& path);
+
+/// ISMRMRD, the CG-SENSE challenge's HDF5, one of our results, or an array [coil, ...].
+Scan open_scan(const std::string& name);
+
+/// The noise scans of an ISMRMRD file, or an array [coil, ...].
+Noise open_noise(const std::string& name, Index coils);
+
+/// A scan that has a trajectory but no samples.
+Scan scan_of_trajectory(const io::Source& trajectory);
+
+/// A trajectory [..., column], or [column, ...]. Throws InputError unless it fits the scan.
+SampleTable trajectory_table(const io::Source& array, const Scan& scan);
+
+/// A weight for each sample. Throws InputError unless they fit the scan, and none is negative.
+SampleTable weight_table(const io::Source& array, const Scan& scan);
+
+}  // namespace ff::mri

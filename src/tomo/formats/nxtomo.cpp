@@ -1,0 +1,118 @@
+// NeXus's NXtomo, as the ESRF, Diamond and ISIS write it. One dataset holds frames of all kinds.
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "src/core/arrays/rearranged.hpp"
+#include "src/io/text/text_table.hpp"
+#include "src/tomo/formats/scan_formats.hpp"
+#include "src/tomo/geometry/angles.hpp"
+#include "src/tomo/geometry/geometry.hpp"
+
+namespace ff::tomo {
+namespace {
+
+struct FrameKinds {
+  Index total = 0;
+  std::vector<Index> projections;
+  std::vector<Index> flats;
+  std::vector<Index> darks;
+};
+
+void require_frame_count(const io::ArraySource& list, Index frames) {
+  if (!list.shape().empty() && list.shape()[0] == frames) return;
+  throw InputError(
+      fmt::format("{} is {}, but image_key lists {} frames.\nThe scan may have been "
+                  "aborted; both need one entry per frame.",
+                  list.name(), io::describe(list.shape()), frames));
+}
+
+std::vector<double> read_keys(const io::ArraySource& keys) {
+  if (keys.shape().size() != 1 || keys.shape()[0] > 2 * most_views) {
+    throw InputError(fmt::format("{} is {}, but should be a list with a key per frame.",
+                                 keys.name(), io::describe(keys.shape())));
+  }
+  return io::read_values<double>(keys, whole_box(keys.shape()));
+}
+
+FrameKinds sort_frames(const io::Hdf5File& file, const std::string& detector) {
+  const io::Source source = file.array(detector + "/image_key");
+  const std::vector<double> keys = read_keys(*source);
+  FrameKinds kinds;
+  kinds.total = std::ssize(keys);
+  // The ESRF marks alignment frames with -1 here, and as projections in image_key.
+  std::vector<double> control = keys;
+  if (file.has(detector + "/image_key_control")) {
+    const io::Source marks = file.array(detector + "/image_key_control");
+    require_frame_count(*marks, kinds.total);
+    control = read_keys(*marks);
+  }
+  for (Index frame = 0; frame < kinds.total; ++frame) {
+    const double key = keys[frame];
+    if (control[frame] == -1 || key == 3) continue;
+    if (key != 0 && key != 1 && key != 2) {
+      throw InputError(
+          fmt::format("{}: frame {} has the key {}.\nKeys are 0 (projection), 1 (flat), "
+                      "2 (dark) and 3 (invalid).",
+                      source->name(), frame, key));
+    }
+    if (key == 0) kinds.projections.push_back(frame);
+    if (key == 1) kinds.flats.push_back(frame);
+    if (key == 2) kinds.darks.push_back(frame);
+  }
+  if (kinds.projections.empty()) {
+    throw InputError(fmt::format("{} marks no frame as a projection.\nName the scan that has them.",
+                                 source->name()));
+  }
+  return kinds;
+}
+
+std::optional<Recorded> recorded_in(const io::Hdf5File& file, const std::string& dataset) {
+  const std::optional<double> value = io::parse_number(file.text(dataset).value_or(""));
+  if (!value || !std::isfinite(*value) || *value <= 0) return std::nullopt;
+  return Recorded{*value, file.attribute(dataset, "units").value_or("")};
+}
+
+}  // namespace
+
+std::vector<std::string> nxtomo_entries(const io::Hdf5File& file) {
+  std::vector<std::string> entries = file.groups();
+  std::erase_if(entries, [&](const std::string& group) {
+    return io::lower_case(file.text(group + "/definition").value_or("")) != "nxtomo";
+  });
+  return entries;
+}
+
+Scan open_nxtomo(const io::Hdf5File& file, const std::string& entry, const ScanOptions& options) {
+  const std::string detector = entry + "/instrument/detector";
+  const FrameKinds kinds = sort_frames(file, detector);
+  Scan scan;
+  scan.format = "NXtomo, " + entry;
+  if (options.read_angles) {
+    const io::Source angles = file.array(entry + "/sample/rotation_angle");
+    require_frame_count(*angles, kinds.total);
+    scan.degrees = read_angles(*io::select_frames(angles, kinds.projections), options.radians);
+    scan.angle_source = angles->name();
+  }
+  scan.pixel_size = recorded_in(file, detector + "/x_pixel_size");
+  scan.distance = recorded_in(file, detector + "/distance");
+  scan.energy = recorded_in(file, entry + "/instrument/beam/incident_energy");
+
+  io::Source frames;
+  try {
+    frames = as_projections(file.array(detector + "/data"), options.axes);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("the NXtomo entry {} lists {}, but its frames cannot be read.\n{}",
+                                 entry,
+                                 describe_frames(std::ssize(kinds.darks), std::ssize(kinds.flats),
+                                                 std::ssize(kinds.projections), scan.degrees),
+                                 error.what()));
+  }
+  require_frame_count(*frames, kinds.total);
+  scan.projections = io::select_frames(frames, kinds.projections);
+  if (!kinds.flats.empty()) scan.flats = io::select_frames(frames, kinds.flats);
+  if (!kinds.darks.empty()) scan.darks = io::select_frames(frames, kinds.darks);
+  return scan;
+}
+
+}  // namespace ff::tomo

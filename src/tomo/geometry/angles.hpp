@@ -1,0 +1,39 @@
+// Lists of rotation angles.
+#pragma once
+
+#include <numbers>
+#include <vector>
+
+#include "src/core/arrays/array_source.hpp"
+
+namespace ff::tomo {
+
+constexpr double radians_per_degree = std::numbers::pi / 180;
+
+/// A file of angles, without a first column that only counts the views.
+io::Source open_angles(const std::string& name);
+
+/// Returns degrees. The list is in radians where `radians`, its own units or its title say so.
+std::vector<double> read_angles(const io::ArraySource& list, bool radians);
+
+/// `count` even steps from `start` towards `stop`, which is the last angle only with `endpoint`.
+std::vector<double> even_angles(Index count, double start, double stop, bool endpoint);
+
+std::vector<double> to_radians(std::vector<double> degrees);
+
+/// The widest gap between neighbouring directions, taken modulo pi. In radians.
+double widest_gap(const std::vector<double>& radians);
+
+/// The least arc of the circle that holds all angles. In radians.
+struct Arc {
+  double start;
+  double span;
+};
+
+Arc arc_of(const std::vector<double>& radians);
+
+/// Each view's share of the half turn: half of the gap between its neighbours, modulo pi. Views
+/// that look the same way, or the opposite way, divide their share equally. The sum is pi.
+std::vector<double> angle_weights(const std::vector<double>& radians);
+
+}  // namespace ff::tomo

@@ -1,0 +1,21 @@
+// The sizes and places that make a volume and a detector suit each other.
+#pragma once
+
+#include "src/tomo/geometry/geometry.hpp"
+
+namespace ff::tomo {
+
+/// Of the origin, in the first view; 1 for parallel rays.
+double magnification(const Geometry& geometry);
+
+/// The z at which the z axis lands on the detector's middle row, on average; 0 if it lands along
+/// it.
+double height_of_middle_row(const Geometry& geometry);
+
+/// The volume that covers that many columns, and all rows, of the first view.
+Shape volume_covering(const Geometry& geometry, double columns);
+
+/// The rows and columns of a detector that sees the whole volume from its present middle.
+Shape detector_seeing(const Geometry& geometry);
+
+}  // namespace ff::tomo

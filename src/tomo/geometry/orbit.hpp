@@ -1,0 +1,31 @@
+// The circle on which a scan's source runs, as filtered back-projection needs it.
+#pragma once
+
+#include <optional>
+
+#include "src/tomo/geometry/geometry.hpp"
+
+namespace ff::tomo {
+
+/// Parallel rays count as a source at the tip of their unit vector, and turn about the origin.
+struct Orbit {
+  Vector3 center;
+  Vector3 axis{0, 0, 1};
+  double radius = 0;
+  std::vector<Vector3> outward;  ///< unit vectors from the centre to each view's source
+  std::vector<double> radians;   ///< about the axis
+
+  /// Empty where filtered back-projection applies; otherwise why it does not.
+  std::string fault;
+};
+
+Orbit fit_orbit(const Geometry& geometry);
+
+/// The column onto which the axis projects, level with the detector's middle row.
+double axis_column(const Geometry& geometry, const Orbit& orbit, const ViewVectors& view);
+
+/// How near to the axis the planes through the detector's outer columns come, in any view. With
+/// `both_halves`, only the farther of each view's two counts.
+double covered_radius(const Geometry& geometry, const Orbit& orbit, bool both_halves);
+
+}  // namespace ff::tomo

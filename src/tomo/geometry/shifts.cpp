@@ -1,0 +1,67 @@
+#include "src/tomo/geometry/shifts.hpp"
+
+#include <fmt/format.h>
+
+#include "src/io/text/text_table.hpp"
+#include "src/io/text/text_titles.hpp"
+
+namespace ff::tomo {
+namespace {
+
+/// For each of the table's columns, whether it shifts along v.
+std::vector<bool> vertical_columns(const io::ArraySource& table, Index count) {
+  std::vector<bool> is_vertical;
+  for (std::string word : io::lower_words(table.info().title)) {
+    for (const std::string_view filler : {"shifts", "shift", "offset", "delta"}) {
+      if (const std::size_t at = word.find(filler); at != std::string::npos)
+        word.erase(at, filler.size());
+    }
+    if (word.starts_with('d')) word.erase(0, 1);
+    if (word == "y" || word == "z" || word == "v" || word == "row" || word == "rows" ||
+        word.starts_with("vert"))
+      is_vertical.push_back(true);
+    if (word == "x" || word == "u" || word == "h" || word == "col" || word.starts_with("column") ||
+        word.starts_with("horiz"))
+      is_vertical.push_back(false);
+  }
+  if (is_vertical.empty()) return count == 1 ? std::vector{false} : std::vector{true, false};
+  if (std::ssize(is_vertical) == count && (count == 1 || is_vertical[0] != is_vertical[1]))
+    return is_vertical;
+  throw InputError(
+      fmt::format("{} has the title \"{:.80}\", which does not say what its {} column(s) "
+                  "hold.\nCall them row and column, or drop the title.",
+                  table.name(), table.info().title, count));
+}
+
+}  // namespace
+
+void apply_shifts(const io::ArraySource& table, std::vector<ViewVectors>& views) {
+  const Index count = std::ssize(views);
+  const Shape& shape = table.shape();
+  const bool list = shape == Shape{count} || shape == Shape{count, 1} || shape == Shape{1, count};
+  if (!list && shape != Shape{count, 2}) {
+    throw InputError(
+        fmt::format("{} is {}, but there are {} views.\nGive a line per view: its shift in "
+                    "columns, or in rows and then columns.{}",
+                    table.name(), io::describe(shape), count, io::note_on_title(table)));
+  }
+  const std::vector<bool> vertical = vertical_columns(table, list ? 1 : 2);
+  const std::vector<double> shifts = io::read_values<double>(table, whole_box(shape));
+  bool counted = !list && count > 4 && (shifts[0] == 0 || shifts[0] == 1);
+  for (Index view = 1; counted && view < count; ++view)
+    counted = shifts[2 * view] == shifts[2 * view - 2] + 1;
+  if (counted) {
+    throw InputError(fmt::format(
+        "{}: the first column counts the views, where a shift belongs.\nRemove it.", table.name()));
+  }
+  for (std::size_t i = 0; i < shifts.size(); ++i) {
+    if (!std::isfinite(shifts[i])) {
+      throw InputError(fmt::format("{}: the shift of view {} is {}.\nCorrect it.", table.name(),
+                                   i / vertical.size(), shifts[i]));
+    }
+    ViewVectors& view = views[i / vertical.size()];
+    view.middle = view.middle - shifts[i] * (vertical[i % vertical.size()] ? view.v : view.u);
+  }
+}
+
+}  // namespace ff::tomo

@@ -1,0 +1,27 @@
+// The search for the column onto which the rotation axis projects.
+#pragma once
+
+#include "src/tomo/prepare/projection_reader.hpp"
+
+namespace ff::tomo {
+
+enum class CenterMethod : std::uint8_t {
+  opposite_views,  ///< views half a turn apart are mirror images about the axis
+  mean_view,       ///< the mean over a full turn is its own mirror image, for any beam
+  centroid,        ///< a view's centroid follows c + a cos t + b sin t, if the sample stays in view
+  none,            ///< the angles span too little, or the views are blank: the detector's middle
+};
+
+struct Center {
+  double column;
+  CenterMethod method;
+  double mismatch = 0;  ///< of opposite views: 0 for mirror images, 1 for unrelated ones
+};
+
+/// Reads only the views that it needs, of the file's `rows`, and without bins. `level_rays` are
+/// parallel and cross the axis at right angles; others need a full turn. The result is rounded to
+/// 0.01 columns.
+Center find_center(const Scan& scan, const Correction& correction, Range rows, bool level_rays,
+                   Device device);
+
+}  // namespace ff::tomo

@@ -1,0 +1,226 @@
+#include "src/tomo/prepare/projection_reader.hpp"
+
+#include <fmt/format.h>
+
+#include "comm/time_account.hpp"
+#include "kernels/solve/vector_ops.hpp"
+
+namespace ff::tomo {
+namespace {
+
+/// The darks and the flats that a correction uses. Either may be null.
+std::array<io::Source, 2> references_of(const Scan& scan, const Correction& correction) {
+  if (correction.quantity != Quantity::counts) return {};
+  return {scan.darks, correction.air_level ? nullptr : scan.flats};
+}
+
+}  // namespace
+
+Quantity usual_quantity(const Scan& scan) {
+  return scan.flats || scan.darks || scan.projections->info().integer ? Quantity::counts
+                                                                      : Quantity::attenuation;
+}
+
+double estimate_air_level(const Scan& scan) {
+  const Shape& shape = scan.projections->shape();
+  const Index samples = std::min<Index>(shape[0], 16);
+  const Index width = ceil_div(shape[2], 20);
+  io::Reads reads;  // each view's left edge, and then its right one
+  for (Index sample = 0; sample < samples; ++sample) {
+    const Range view = Range{0, 1}.shifted(sample * shape[0] / samples);
+    for (const Range edge : {Range{0, width}, Range{shape[2] - width, shape[2]}})
+      reads.push_back({scan.projections, {view, {0, shape[1]}, edge}});
+  }
+  const io::ReadPlan plan(reads);
+  double level = 0;
+  for (const std::size_t side : {0, 1}) {
+    std::vector<float> counts;
+    for (std::size_t i = side; i < reads.size(); i += 2) {
+      std::ranges::copy_if(io::read_values<float>(*scan.projections, reads[i].box),
+                           std::back_inserter(counts),
+                           [](float value) { return std::isfinite(value); });
+    }
+    if (counts.empty()) continue;
+    const auto median = counts.begin() + std::ssize(counts) / 2;
+    std::nth_element(counts.begin(), median, counts.end());
+    level = std::max<double>(level, *median);
+  }
+  if (level > 0) return level;
+  throw InputError(
+      fmt::format("{} has no flats, and no counts at the detector's edges.\nGive "
+                  "--flats or --air-level; for line integrals, --input attenuation.",
+                  scan.projections->name()));
+}
+
+bool has_bright_edges(const Scan& scan) {
+  const Shape& shape = scan.projections->shape();
+  const std::vector<double> row = io::read_values<double>(
+      *scan.projections,
+      {Range{0, 1}.shifted(shape[0] / 2), Range{0, 1}.shifted(shape[1] / 2), {0, shape[2]}});
+  const auto mean = [](const auto& first, Index count) {
+    return std::accumulate(first, first + count, 0.0) / static_cast<double>(count);
+  };
+  const Index width = ceil_div(shape[2], 20);
+  const double edges = std::min(mean(row.begin(), width), mean(row.rbegin(), width));
+  return edges > 0.5 && edges > mean(row.begin(), shape[2]);
+}
+
+Window Correction::window_on(const Scan& scan) const {
+  const Shape& shape = scan.projections->shape();
+  return window.value_or(Window{{0, shape[1]}, {0, shape[2]}});
+}
+
+ProjectionReader::Reach::Reach(const Scan& scan, const Correction& correction, Range rows)
+    : window(correction.window_on(scan)),
+      first_bin(window.rows.begin + rows.begin * window.bin_rows),
+      bins(rows.size()) {
+  const Index height = scan.projections->shape()[1];
+  skipped = correction.paganin_strength ? first_bin / window.bin_rows : 0;
+  first_bin -= skipped * window.bin_rows;
+  if (correction.paganin_strength) bins = (height - first_bin) / window.bin_rows;
+  const Index margin = correction.zinger_threshold ? 1 : 0;
+  read = {std::max<Index>(first_bin - margin, 0),
+          std::min(first_bin + bins * window.bin_rows + margin, height)};
+  direct = read.size() == rows.size() && window.bin_columns == 1 && !correction.paganin_strength;
+}
+
+ProjectionReader::ProjectionReader(const Scan& scan, const Correction& correction, Range rows,
+                                   Index batch, Device device)
+    : projections_(scan.projections),
+      correction_(correction),
+      rows_(rows),
+      reach_(scan, correction, rows),
+      batch_{batch, reach_.read.size(), projections_->shape()[2]},
+      device_(device) {
+  if (correction.zinger_threshold) with_zingers_ = {batch_, device};
+  if (!reach_.direct) read_ = {batch_, device};
+  if (correction.paganin_strength) {
+    binned_ = {{batch, reach_.bins, reach_.window.width()}, device};
+    paganin_.emplace(*correction.paganin_strength, binned_.shape(), device);
+  }
+  if (correction.quantity == Quantity::attenuation) return;
+  const io::ReadPlan plan(first_reads(scan, correction, rows, batch));
+  const auto [darks, flats] = references_of(scan, correction);
+  dark_ = mean_frame(darks, 0);
+  flat_ = mean_frame(flats, correction.air_level.value_or(1));
+}
+
+io::Reads ProjectionReader::first_reads(const Scan& scan, const Correction& correction, Range rows,
+                                        Index batch) {
+  io::Reads reads;
+  for (const io::Source& frames : references_of(scan, correction)) {
+    for (const Range piece : pieces_of({0, frames ? frames->shape()[0] : 0}, batch)) {
+      std::ranges::copy(io::blocks_of(frames, box_in_file(scan, correction, piece, rows)),
+                        std::back_inserter(reads));
+    }
+  }
+  return reads;
+}
+
+Index ProjectionReader::usual_batch(const Scan& scan, const Correction& correction, Range rows) {
+  const Shape& shape = scan.projections->shape();
+  const Index pixels = Reach(scan, correction, rows).read.size() * shape[2];
+  return std::min(shape[0], ceil_div(io::transfer_values, std::max<Index>(pixels, 1)));
+}
+
+Index ProjectionReader::bytes(const Scan& scan, const Correction& correction, Range rows,
+                              Index batch) {
+  constexpr Index working_frames = 5;  // two means, and the float64 sums and the counts of one
+  const Reach reach(scan, correction, rows);
+  const Index batches = 1 + (correction.zinger_threshold ? 1 : 0) + (reach.direct ? 0 : 1) +
+                        (correction.paganin_strength ? 1 : 0);
+  const Index filter = correction.paganin_strength
+                           ? PaganinFilter::bytes(*correction.paganin_strength,
+                                                  {batch, reach.bins, reach.window.width()})
+                           : 0;
+  return (working_frames + batches * batch) * reach.read.size() * scan.projections->shape()[2] *
+             Index{sizeof(float)} +
+         filter;
+}
+
+Box ProjectionReader::box_in_file(const Scan& scan, const Correction& correction, Range views,
+                                  Range rows) {
+  return {views,
+          rows.empty() ? Range() : Reach(scan, correction, rows).read,
+          {0, scan.projections->shape()[2]}};
+}
+
+Array<float> ProjectionReader::mean_frame(const io::Source& frames, double otherwise) const {
+  const Shape frame{batch_[1], batch_[2]};
+  if (!frames) {
+    Array<float> constant(frame, device_);
+    fill(constant, static_cast<float>(otherwise));
+    return constant;
+  }
+  const Index count = frames->shape()[0];
+  const Array<float> batch({std::min(count, batch_[0]), frame[0], frame[1]}, device_);
+  FrameMean mean(frame, device_);
+  for (const Range piece : pieces_of({0, count}, batch.extent(0))) {
+    const View<float> part = batch.part({0, piece.size()});
+    read_frames(frames, piece, part, {});
+    mean.add(part);
+  }
+  return mean.result();
+}
+
+Index ProjectionReader::read_frames(const io::Source& source, Range numbers,
+                                    const View<float>& frames, Counted counted,
+                                    const View<const float>& fetched) const {
+  const View<float> raw =
+      correction_.zinger_threshold ? with_zingers_.part({0, numbers.size()}) : frames;
+  const Box box{numbers, reach_.read, {0, batch_[2]}};
+  if (fetched.given()) {
+    copy(fetched, raw);
+  } else if (device_ == Device::cpu) {
+    io::read_into(source, box, raw);
+  } else {
+    if (!staging_) staging_.emplace(element_count(batch_) * Index{sizeof(float)}, device_);
+    io::read_into(source, box, staging_->as<float>(raw.shape()));
+    const Spending spending(Activity::reading);
+    copy(staging_->as<float>(raw.shape()), raw);
+  }
+  if (!correction_.zinger_threshold) return 0;
+  return remove_zingers(static_cast<float>(*correction_.zinger_threshold), raw, frames, counted);
+}
+
+void ProjectionReader::resample(const View<const float>& read, const View<float>& frames) const {
+  const View<float> binned = paganin_ ? binned_.part({0, read.extent(0)}) : frames;
+  bin_frames(read, reach_.first_bin - reach_.read.begin, reach_.window.bin_rows,
+             reach_.window.bin_columns, binned);
+  if (!paganin_) return;
+  paganin_->apply(binned);
+  bin_frames(binned, reach_.skipped, 1, 1, frames);
+}
+
+PixelFaults ProjectionReader::read(Range views, const View<float>& frames, Range counted,
+                                   const View<const float>& fetched) const {
+  const Window& window = reach_.window;
+  const auto file_pixel = [&](Index row) {
+    return (window.rows.begin + row * window.bin_rows - reach_.read.begin) * batch_[2];
+  };
+  const Counted in_file{batch_[1] * batch_[2], file_pixel(counted.begin), file_pixel(counted.end)};
+  const Counted in_frames{rows_.size() * window.width(),
+                          (counted.begin - rows_.begin) * window.width(),
+                          (counted.end - rows_.begin) * window.width()};
+  const bool absorbs = correction_.quantity != Quantity::attenuation;
+  const auto least = static_cast<float>(correction_.least_transmission);
+  const View<float> read = reach_.direct ? frames : read_.part({0, views.size()});
+
+  PixelFaults faults{.pixels = views.size() * (in_file.end - in_file.first)};
+  faults.zingers = read_frames(projections_, views, read, in_file, fetched);
+  faults.non_finite = count_non_finite(read, in_file);
+  if (absorbs) to_transmission(dark_, flat_, read);
+  if (correction_.drift) remove_drift(*correction_.drift, read);
+  // Bins and Paganin's filter mix transmissions. Without them, gaps are bridged in line integrals.
+  const bool mixes = paganin_ || window.bin_rows * window.bin_columns > 1;
+  if (absorbs && !mixes) faults.clamped = to_line_integrals(least, read, in_file);
+  if (count_non_finite(read) > 0) {
+    faults.dead = count_non_finite(read, in_file) - faults.non_finite;
+    faults.zeroed = bridge_non_finite(absorbs && mixes ? 1 : 0, read, in_file);
+  }
+  if (!reach_.direct) resample(read, frames);
+  if (absorbs && mixes) faults.clamped = to_line_integrals(least, frames, in_frames);
+  return faults;
+}
+
+}  // namespace ff::tomo

@@ -1,0 +1,121 @@
+// Reads parts of a scan as line integrals.
+#pragma once
+
+#include "kernels/core/background_copy.hpp"
+#include "kernels/tomo/prepare/frame_corrections.hpp"
+#include "kernels/tomo/prepare/paganin.hpp"
+#include "src/core/arrays/read_plan.hpp"
+#include "src/tomo/geometry/geometry.hpp"
+#include "src/tomo/prepare/scan.hpp"
+
+namespace ff::tomo {
+
+/// What a scan's projections hold.
+enum class Quantity : std::uint8_t { counts, transmission, attenuation };
+
+/// Counts where they are integers or come with flats or darks; otherwise attenuation.
+Quantity usual_quantity(const Scan& scan);
+
+/// The counts of the open beam: the median of the brighter edge of the detector, over some views.
+double estimate_air_level(const Scan& scan);
+
+/// Whether the middle view is brighter at its edges than on the whole, as counts and transmissions
+/// are and line integrals are not.
+bool has_bright_edges(const Scan& scan);
+
+/// What is done to the frames, in this order.
+struct Correction {
+  Quantity quantity = Quantity::attenuation;
+  std::optional<double> air_level;  ///< stands in for the flats
+  double least_transmission = 1e-6;
+  std::optional<double> zinger_threshold{};  ///< in the file's units
+  std::optional<AirColumns> drift{};
+  std::optional<Window> window{};  ///< with all columns; by default the whole detector
+  std::optional<PaganinStrength> paganin_strength{};  ///< for the window's bins
+
+  [[nodiscard]] Window window_on(const Scan& scan) const;
+};
+
+struct PixelFaults {
+  Index pixels = 0;      ///< that were looked at
+  Index non_finite = 0;  ///< in the file
+  Index zingers = 0;
+  Index dead = 0;     ///< their flat is no brighter than their dark
+  Index clamped = 0;  ///< raised to the least transmission
+  Index zeroed = 0;   ///< non-finite or dead, like all of their row
+
+  void add(const PixelFaults& more) {
+    pixels += more.pixels;
+    non_finite += more.non_finite;
+    zingers += more.zingers;
+    dead += more.dead;
+    clamped += more.clamped;
+    zeroed += more.zeroed;
+  }
+};
+
+/// Rows count in the window's bins. The result does not depend on which rows a reader takes.
+class ProjectionReader {
+ public:
+  /// For up to `batch` views at a time. It reads and averages the flats and darks.
+  ProjectionReader(const Scan& scan, const Correction& correction, Range rows, Index batch,
+                   Device device);
+
+  /// As many views as make a good transfer.
+  static Index usual_batch(const Scan& scan, const Correction& correction, Range rows);
+
+  /// The most memory that it needs beside the frames.
+  static Index bytes(const Scan& scan, const Correction& correction, Range rows, Index batch);
+
+  /// What `read` takes from the scan's projections.
+  static Box box_in_file(const Scan& scan, const Correction& correction, Range views, Range rows);
+
+  /// The reads that making a reader leads to: those of the darks and flats.
+  static io::Reads first_reads(const Scan& scan, const Correction& correction, Range rows,
+                               Index batch);
+
+  /// Fills frames [view, row, column]. Non-finite and dead pixels are interpolated along their row.
+  /// Only the faults of the `counted` rows are returned. `fetched`, if given, holds the file's box.
+  [[nodiscard]] PixelFaults read(Range views, const View<float>& frames, Range counted,
+                                 const View<const float>& fetched = {}) const;
+
+ private:
+  /// Which rows of the file some rows need.
+  struct Reach {
+    Reach(const Scan& scan, const Correction& correction, Range rows);
+
+    Window window;
+    Range read;       ///< of the file
+    Index first_bin;  ///< the file's row at which the bins start
+    Index
+        bins;  ///< rows of them: those asked for, or for Paganin's filter all that the detector has
+    Index skipped;  ///< rows of bins before those asked for
+    bool direct;    ///< the file's rows are those asked for
+  };
+
+  [[nodiscard]] Array<float> mean_frame(const io::Source& frames, double otherwise) const;
+
+  /// Returns how many zingers it replaced.
+  Index read_frames(const io::Source& source, Range numbers, const View<float>& frames,
+                    Counted counted,
+                    const View<const float>& fetched = {}) const;  // NOLINT(*-use-nodiscard)
+
+  /// From the file's rows of finite values to those asked for.
+  void resample(const View<const float>& read, const View<float>& frames) const;
+
+  io::Source projections_;
+  Correction correction_;
+  Range rows_;
+  Reach reach_;
+  Shape batch_;  ///< of the file's frames
+  Device device_;
+  Array<float> with_zingers_;
+  Array<float> read_;
+  Array<float> binned_;
+  std::optional<PaganinFilter> paganin_;
+  mutable std::optional<HostBuffer> staging_;  ///< serves all batches on their way to a GPU
+  Array<float> dark_;
+  Array<float> flat_;
+};
+
+}  // namespace ff::tomo
