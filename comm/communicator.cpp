@@ -55,26 +55,27 @@ void Communicator::reduce(Reduction reduction, std::span<double> values) const {
 }
 
 void Communicator::barrier() const {
-  std::ignore = sum(0);
+  std::ignore = allreduce(0);
 }
 
-double Communicator::sum(double value) const {
+double Communicator::allreduce(double value) const {
   reduce(Reduction::sum, {&value, 1});
   return value;
 }
 
-double Communicator::least(double value) const {
-  reduce(Reduction::least, {&value, 1});
+double Communicator::min(double value) const {
+  reduce(Reduction::min, {&value, 1});
   return value;
 }
 
-std::vector<double> Communicator::sum_each(std::vector<double> values) const {
+std::vector<double> Communicator::allreduce_each(std::vector<double> values) const {
   reduce(Reduction::sum, values);
   return values;
 }
 
 // Sums of 32-bit halves are exact as doubles.
-std::vector<std::uint64_t> Communicator::sum_wrapping(std::vector<std::uint64_t> values) const {
+std::vector<std::uint64_t> Communicator::allreduce_wrapping(
+    std::vector<std::uint64_t> values) const {
   std::vector<double> halves;
   for (const std::uint64_t value : values)
     halves.insert(halves.end(),
@@ -87,12 +88,12 @@ std::vector<std::uint64_t> Communicator::sum_wrapping(std::vector<std::uint64_t>
 }
 
 double Communicator::broadcast(double value_on_rank_0) const {
-  return sum(rank() == 0 ? value_on_rank_0 : 0);
+  return allreduce(rank() == 0 ? value_on_rank_0 : 0);
 }
 
-std::vector<std::string> Communicator::gather_all(const std::string& text) const {
+std::vector<std::string> Communicator::allgather_text(const std::string& text) const {
   const Waiting waiting;
-  return group_->transport->gather_all(text);
+  return group_->transport->allgather_text(text);
 }
 
 void Communicator::exchange(const View<const float>& sent, int to, const View<float>& received,
@@ -111,18 +112,19 @@ void Communicator::exchange(const View<const float>& sent, int to, const View<fl
 
 void Communicator::start(Collective collective, const View<float>& values) const {
   if (size() == 1 || values.size() == 0) return;
-  ensure(collective == Collective::sum || values.size() % size() == 0, "pieces must be equal");
+  ensure(collective == Collective::allreduce || values.size() % size() == 0,
+         "pieces must be equal");
   const Waiting waiting;
   std::unique_ptr<Channel>& channel = group_->channels[values.device()];
   if (!channel) channel = group_->transport->open(values.device());
   // Around a ring, a rank sends all pieces but one; a whole sum sums them and then gathers them.
   group_->traffic->bytes +=
-      (collective == Collective::sum ? 2 : 1) * values.bytes() * (size() - 1) / size();
+      (collective == Collective::allreduce ? 2 : 1) * values.bytes() * (size() - 1) / size();
   ++group_->traffic->calls;
   channel->start(collective, values);
 }
 
-void Communicator::finish_sums() const {
+void Communicator::finish_allreduces() const {
   for (const auto& [device, channel] : group_->channels) {
     synchronize(device);  // so that its own kernels do not count as waiting
     const Waiting waiting;
@@ -130,14 +132,14 @@ void Communicator::finish_sums() const {
   }
 }
 
-void Communicator::sum_pieces(const View<float>& values) const {
-  start(Collective::sum_pieces, values);
-  finish_sums();
+void Communicator::reduce_scatter(const View<float>& values) const {
+  start(Collective::reduce_scatter, values);
+  finish_allreduces();
 }
 
-void Communicator::gather_pieces(const View<float>& values) const {
-  start(Collective::gather_pieces, values);
-  finish_sums();
+void Communicator::allgather(const View<float>& values) const {
+  start(Collective::allgather, values);
+  finish_allreduces();
 }
 
 }  // namespace ff

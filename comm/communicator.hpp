@@ -36,37 +36,38 @@ class Communicator {
   [[nodiscard]] Communicator split(int colour) const;
 
   void barrier() const;
-  [[nodiscard]] double sum(double value) const;
-  [[nodiscard]] double least(double value) const;
-  [[nodiscard]] double most(double value) const { return -least(-value); }
-  [[nodiscard]] std::vector<double> sum_each(std::vector<double> values) const;
-  void sum_in_place(std::span<double> values) const { reduce(Reduction::sum, values); }
-  [[nodiscard]] std::vector<std::uint64_t> sum_wrapping(std::vector<std::uint64_t> values) const;
+  [[nodiscard]] double allreduce(double value) const;
+  [[nodiscard]] double min(double value) const;
+  [[nodiscard]] double max(double value) const { return -min(-value); }
+  [[nodiscard]] std::vector<double> allreduce_each(std::vector<double> values) const;
+  void allreduce_in_place(std::span<double> values) const { reduce(Reduction::sum, values); }
+  [[nodiscard]] std::vector<std::uint64_t> allreduce_wrapping(
+      std::vector<std::uint64_t> values) const;
   [[nodiscard]] double broadcast(double value_on_rank_0) const;
-  [[nodiscard]] std::vector<std::string> gather_all(const std::string& text) const;
+  [[nodiscard]] std::vector<std::string> allgather_text(const std::string& text) const;
 
   /// Sends lines [line, value] of host memory to one rank, while it receives some from another.
   void exchange(const View<const float>& sent, int to, const View<float>& received, int from) const;
 
   /// Starts to sum an array in place over the ranks: through NCCL on a GPU, once the kernels queued
   /// so far have finished, and through MPI on the host. Later work runs meanwhile, but must leave
-  /// the array alone until finish_sums.
+  /// the array alone until finish_allreduces.
   template <class T>
-  void start_sum(const View<T>& values) const {
-    start(Collective::sum, as_floats(values));
+  void start_allreduce(const View<T>& values) const {
+    start(Collective::allreduce, as_floats(values));
   }
 
-  void finish_sums() const;
+  void finish_allreduces() const;
 
   template <class T>
-  void sum(const View<T>& values) const {
-    start_sum(values);
-    finish_sums();
+  void allreduce(const View<T>& values) const {
+    start_allreduce(values);
+    finish_allreduces();
   }
 
   /// The two halves of a sum, as Collective describes them.
-  void sum_pieces(const View<float>& values) const;
-  void gather_pieces(const View<float>& values) const;
+  void reduce_scatter(const View<float>& values) const;
+  void allgather(const View<float>& values) const;
 
  private:
   struct Group;

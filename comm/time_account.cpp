@@ -25,11 +25,11 @@ Ledger& ledger() {
 
 }  // namespace
 
-Spending::Spending(Activity activity) : outermost_(ledger().activity == Activity::computing) {
+ScopedTimer::ScopedTimer(Activity activity) : outermost_(ledger().activity == Activity::computing) {
   if (outermost_) ledger().turn_to(activity);
 }
 
-Spending::~Spending() {
+ScopedTimer::~ScopedTimer() {
   if (outermost_) ledger().turn_to(Activity::computing);
 }
 

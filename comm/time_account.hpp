@@ -14,12 +14,12 @@ using TimeAccount = std::array<double, 5>;
 
 /// Books its lifetime to an activity, unless it lies within another. All other time is computing.
 /// Kernels that are still queued would be booked too.
-class Spending {
+class ScopedTimer {
  public:
-  explicit Spending(Activity activity);
-  Spending(const Spending&) = delete;
-  Spending& operator=(const Spending&) = delete;
-  ~Spending();
+  explicit ScopedTimer(Activity activity);
+  ScopedTimer(const ScopedTimer&) = delete;
+  ScopedTimer& operator=(const ScopedTimer&) = delete;
+  ~ScopedTimer();
 
  private:
   bool outermost_;
@@ -27,8 +27,8 @@ class Spending {
 
 /// Returns `work()`, and books its time.
 template <class Work>
-auto spent_on(Activity activity, Work work) {
-  const Spending spending(activity);
+auto timed(Activity activity, Work work) {
+  const ScopedTimer timer(activity);
   return work();
 }
 

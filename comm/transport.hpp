@@ -14,9 +14,9 @@ namespace ff {
 
 /// In place. An array's pieces are its equal parts, one for each rank in order.
 enum class Collective : std::uint8_t {
-  sum,           ///< every rank gets the sum
-  sum_pieces,    ///< each gets the sum of its own piece, and the rest is undefined
-  gather_pieces  ///< each gives its own piece, and gets all
+  allreduce,       ///< every rank gets the sum
+  reduce_scatter,  ///< each gets the sum of its own piece, and the rest is undefined
+  allgather        ///< each gives its own piece, and gets all
 };
 
 /// Carries the arrays of one device.
@@ -27,14 +27,14 @@ class Channel {
   virtual void finish() = 0;
 };
 
-enum class Reduction : std::uint8_t { sum, least };
+enum class Reduction : std::uint8_t { sum, min };
 
 class Transport {
  public:
   virtual ~Transport() = default;
 
   virtual void reduce(Reduction reduction, std::span<double> values) = 0;
-  virtual std::vector<std::string> gather_all(const std::string& text) = 0;
+  virtual std::vector<std::string> allgather_text(const std::string& text) = 0;
   virtual std::unique_ptr<Transport> split(int colour) = 0;
   virtual std::unique_ptr<Channel> open(Device device) = 0;
 

@@ -53,7 +53,7 @@ void HostPlan::show_if_asked() const {
   if (!asked_) return;
   const Index total = std::max(inputs_ + arrays_ + tables + passing_ + locked + chunks,
                                resident_bytes("VmHWM:") - program_);
-  const Texts lines = context_.world.gather_all(
+  const Texts lines = context_.world.allgather_text(
       fmt::format("{}, of which {} page-locked, and {} for unpacked chunks (--chunk-memory {})",
                   describe_bytes(total), describe_bytes(locked), describe_bytes(chunks),
                   describe_bytes(io::chunk_budget())));

@@ -21,7 +21,7 @@ class KeptMethod {
  private:
   const Context& context_;
   IterativeMethod& method_;
-  Checkpoints::Kept kept_;
+  CheckpointSection kept_;
 };
 
 /// Shows progress, and reports the residual at the end. The method's residuals are in `unit`s of

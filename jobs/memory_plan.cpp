@@ -122,7 +122,7 @@ Index memory_per_rank(const Context& context) {
                         return own.shares_memory_with(other);
                       });
   const Index allowed = std::min(share, context.memory_limit.value_or(share));
-  return static_cast<Index>(context.world.least(static_cast<double>(allowed)));
+  return static_cast<Index>(context.world.min(static_cast<double>(allowed)));
 }
 
 std::string describe_range(const std::string& things, Range range) {

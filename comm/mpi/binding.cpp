@@ -36,11 +36,11 @@ int local_rank(const Communicator& ranks) {
 std::vector<Placement> gather_placements(const Communicator& ranks, const Placement& own) {
   std::vector<Placement> all(ranks.size());
   for (const auto field : {&Placement::host, &Placement::gpu_name, &Placement::gpu_uuid}) {
-    const std::vector<std::string> texts = ranks.gather_all(own.*field);
+    const std::vector<std::string> texts = ranks.allgather_text(own.*field);
     for (std::size_t rank = 0; rank < all.size(); ++rank) all[rank].*field = texts[rank];
   }
   for (const auto field : {&Placement::threads, &Placement::gpu}) {
-    const std::vector<std::string> texts = ranks.gather_all(std::to_string(own.*field));
+    const std::vector<std::string> texts = ranks.allgather_text(std::to_string(own.*field));
     for (std::size_t rank = 0; rank < all.size(); ++rank) all[rank].*field = std::stoi(texts[rank]);
   }
   return all;
@@ -72,11 +72,11 @@ void refuse_shared_gpus(const std::vector<Placement>& ranks) {
 }
 
 Binding bind_devices(const Communicator& ranks, std::optional<Device> request, bool share_gpus) {
-  const Spending spending(Activity::starting);
+  const ScopedTimer timer(Activity::starting);
   Placement own;
   own.host = host_name();
   const std::string cores = own.host + '\n' + core_set();
-  const std::vector<std::string> all_cores = ranks.gather_all(cores);
+  const std::vector<std::string> all_cores = ranks.allgather_text(cores);
   share_cores(static_cast<int>(std::count(all_cores.begin(), all_cores.end(), cores)));
   own.threads = cpu_threads();
 
@@ -99,10 +99,10 @@ Binding bind_devices(const Communicator& ranks, std::optional<Device> request, b
     const auto rank = static_cast<std::size_t>(without - binding.ranks.begin());
     throw InputError(fmt::format(
         "rank {} on node {} has no GPU ({}).\nGive every rank a GPU, or use --device cpu.", rank,
-        without->host, ranks.gather_all(census.why_none)[rank]));
+        without->host, ranks.allgather_text(census.why_none)[rank]));
   }
   if (!any_gpu) return binding;
-  const std::vector<std::string> buses = ranks.gather_all(gpu_bus());
+  const std::vector<std::string> buses = ranks.allgather_text(gpu_bus());
   if (!share_gpus) {
     refuse_sliced_cards(binding.ranks, buses);
     refuse_shared_gpus(binding.ranks);

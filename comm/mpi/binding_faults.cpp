@@ -59,7 +59,7 @@ std::string broken_cuda(const Placement& rank) {
 /// The text of the lowest rank that has one. Collective.
 std::optional<BindingFault> first_fault(const Communicator& ranks, const std::string& own,
                                         bool bars_work) {
-  for (const std::string& text : ranks.gather_all(own)) {
+  for (const std::string& text : ranks.allgather_text(own)) {
     if (!text.empty()) return BindingFault{text, bars_work};
   }
   return std::nullopt;

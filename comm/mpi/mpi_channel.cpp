@@ -13,8 +13,8 @@ class MpiChannel final : public Channel {
   }
 
   void start(Collective collective, const View<float>& values) override {
-    if (collective == Collective::sum) return sum(values);
-    if (collective == Collective::sum_pieces) return sum_around_ring(values);
+    if (collective == Collective::allreduce) return sum(values);
+    if (collective == Collective::reduce_scatter) return sum_around_ring(values);
     const Index piece = values.size() / size_;
     ensure(piece <= INT_MAX, "a rank's piece has under 2^31 values");
     MPI_Allgather(MPI_IN_PLACE, 0, MPI_FLOAT, values.data(), static_cast<int>(piece), MPI_FLOAT,
@@ -28,7 +28,7 @@ class MpiChannel final : public Channel {
   /// Open MPI's MPI_Iallreduce would go up and down a tree, whose root sends the array log2(ranks)
   /// times. The call that blocks sends it under 2 times, or 3 unless the ranks are a power of two.
   void sum(const View<float>& values) const {
-    for (const Range piece : pieces_of({0, values.size()}, mpi_piece)) {
+    for (const Range piece : split_range({0, values.size()}, mpi_piece)) {
       MPI_Allreduce(MPI_IN_PLACE, values.data() + piece.begin, static_cast<int>(piece.size()),
                     MPI_FLOAT, MPI_SUM, ranks_);
     }
@@ -42,7 +42,7 @@ class MpiChannel final : public Channel {
     const Index length = values.size() / size_;
     const auto behind = [&](int steps) { return (rank_ + size_ - steps) % size_; };
     received_.resize(std::min(length, longest_message));
-    for (const Range part : pieces_of({0, length}, longest_message)) {
+    for (const Range part : split_range({0, length}, longest_message)) {
       const auto count = static_cast<int>(part.size());
       const auto part_of = [&](int owner) { return values.data() + owner * length + part.begin; };
       for (int step = 1; step < size_; ++step) {

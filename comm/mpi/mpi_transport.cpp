@@ -28,7 +28,7 @@ class MpiTransport final : public Transport {
                   reduction == Reduction::sum ? MPI_SUM : MPI_MIN, mpi);
   }
 
-  std::vector<std::string> gather_all(const std::string& text) override {
+  std::vector<std::string> allgather_text(const std::string& text) override {
     const auto length = static_cast<int>(text.size());
     std::vector<int> lengths(size);
     MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, mpi);

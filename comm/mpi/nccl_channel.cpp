@@ -64,10 +64,10 @@ class NcclChannel final : public Channel {
     float* const all = values.data();
     const Index piece = values.size() / size_;
     float* const own = all + rank_ * piece;
-    if (collective == Collective::sum) {
+    if (collective == Collective::allreduce) {
       complete(ncclAllReduce(all, all, values.size(), ncclFloat, ncclSum, nccl_, stream_),
                "summing");
-    } else if (collective == Collective::sum_pieces) {
+    } else if (collective == Collective::reduce_scatter) {
       complete(ncclReduceScatter(all, own, piece, ncclFloat, ncclSum, nccl_, stream_), "summing");
     } else {
       complete(ncclAllGather(own, all, piece, ncclFloat, nccl_, stream_), "gathering");

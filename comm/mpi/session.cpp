@@ -73,7 +73,7 @@ class Notices {
 }  // namespace
 
 Session::Session() {
-  const Spending spending(Activity::starting);
+  const ScopedTimer timer(Activity::starting);
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on the size of files then fails a write, with a message
   // A run without mpirun spawns nothing, so it needs no daemon.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);

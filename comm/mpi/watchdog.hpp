@@ -16,7 +16,7 @@ class Waiting {
   ~Waiting();
 
  private:
-  Spending spending_{Activity::communication};
+  ScopedTimer timer_{Activity::communication};
   bool outermost_;
 };
 

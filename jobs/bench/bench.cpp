@@ -108,7 +108,7 @@ class Bench final : public Job {
 
   void record(const Context& context, const std::string& name, const Measurement& row) {
     const Communicator& ranks = context.world;
-    const auto peak = static_cast<Index>(ranks.most(static_cast<double>(row.peak_bytes)));
+    const auto peak = static_cast<Index>(ranks.max(static_cast<double>(row.peak_bytes)));
     if (ranks.rank() > 0) return;
     const auto [milliseconds, traffic] = row.timing;
     context.console.answer(
@@ -160,11 +160,11 @@ Timing time_calls(const Context& context, Index repeats, const std::function<voi
     synchronize(context.device());
     const double seconds = ranks.clock() - start;
     traffic = {ranks.traffic().bytes - before.bytes, ranks.traffic().calls - before.calls};
-    const double slowest = ranks.most(seconds);
+    const double slowest = ranks.max(seconds);
     if (run > 0) times.push_back(1000 * slowest);
   }
   std::sort(times.begin(), times.end());
-  traffic.bytes = static_cast<Index>(ranks.most(static_cast<double>(traffic.bytes)));
+  traffic.bytes = static_cast<Index>(ranks.max(static_cast<double>(traffic.bytes)));
   return {(times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2, traffic};
 }
 

@@ -15,7 +15,7 @@ struct BenchSettings {
   bool full_precision = false;
   bool noise = false;
   std::optional<Index> coils;
-  KernelSettings kernel;
+  NufftSettings kernel;
   std::optional<Index> frames;
   Shape grid;
 

@@ -37,11 +37,11 @@ using Pending = std::vector<std::pair<Collective, View<float>>>;
 void carry_out(Collective collective, const std::vector<View<float>>& arrays) {
   const auto ranks = static_cast<int>(arrays.size());
   for (int rank = 1; rank < ranks; ++rank) {
-    if (collective == Collective::gather_pieces) {
+    if (collective == Collective::allgather) {
       const Range piece = share_of({0, arrays[0].size()}, ranks, rank);
       copy(arrays[rank].part(piece), arrays[0].part(piece));
     } else {
-      combine(1, arrays[rank], 1, arrays[0]);
+      axpby(1, arrays[rank], 1, arrays[0]);
     }
   }
   for (int rank = 1; rank < ranks; ++rank) copy(arrays[0], arrays[rank]);
@@ -89,7 +89,7 @@ class TurnTransport final : public Transport {
     });
   }
 
-  std::vector<std::string> gather_all(const std::string& text) override {
+  std::vector<std::string> allgather_text(const std::string& text) override {
     std::vector<std::string> texts{text};
     meet(texts, [](const auto& all) {
       for (std::size_t other = 1; other < all.size(); ++other)

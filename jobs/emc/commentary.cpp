@@ -6,15 +6,15 @@
 
 namespace ff::jobs {
 
-Commentary::Commentary(const Console& console, const EmcSettings& settings,
-                       const emc::Sampling& sampling)
+Diagnostics::Diagnostics(const Console& console, const EmcSettings& settings,
+                         const emc::Sampling& sampling)
     : console_(console),
       settings_(settings),
       rotating_modes_(sampling.rotating_modes),
       rotations_(std::ssize(sampling.rotations)),
       most_information_(std::log(static_cast<double>(sampling.count()))) {}
 
-void Commentary::after_step(const emc::Summary& summary, const History& history) {
+void Diagnostics::after_step(const emc::Summary& summary, const History& history) {
   const Index done = std::ssize(history.seconds);
   const double left = history.seconds.back() / static_cast<double>(done) *
                       static_cast<double>(settings_.iterations - done);
@@ -41,8 +41,8 @@ void Commentary::after_step(const emc::Summary& summary, const History& history)
   }
 }
 
-void Commentary::at_end(const emc::FrameResults& results, Index modes,
-                        const History& history) const {
+void Diagnostics::at_end(const emc::FrameResults& results, Index modes,
+                         const History& history) const {
   console_.note("{} iteration(s) in {}", history.seconds.size(),
                 describe_seconds(history.seconds.back()));
   if (!*settings_.flat && !said_idle_) warn_of_crowding(results.orientations);
@@ -58,12 +58,12 @@ void Commentary::at_end(const emc::FrameResults& results, Index modes,
                   empty);
 }
 
-void Commentary::warn_of_crowding(const std::vector<std::int32_t>& orientations) const {
+void Diagnostics::warn_of_crowding(const std::vector<std::int32_t>& orientations) const {
   std::set<Index> taken;
   double frames = 0;
-  for (const std::int32_t state : orientations) {
-    if (state < 0 || state >= rotations_ * rotating_modes_) continue;
-    taken.insert(state / rotating_modes_);
+  for (const std::int32_t hypothesis : orientations) {
+    if (hypothesis < 0 || hypothesis >= rotations_ * rotating_modes_) continue;
+    taken.insert(hypothesis / rotating_modes_);
     ++frames;
   }
   const auto all = static_cast<double>(rotations_);

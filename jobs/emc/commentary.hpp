@@ -6,9 +6,9 @@
 namespace ff::jobs {
 
 /// Tells how a run goes, and warns once of each way in which it may go wrong.
-class Commentary {
+class Diagnostics {
  public:
-  Commentary(const Console& console, const EmcSettings& settings, const emc::Sampling& sampling);
+  Diagnostics(const Console& console, const EmcSettings& settings, const emc::Sampling& sampling);
 
   void after_step(const emc::Summary& summary, const History& history);
   void at_end(const emc::FrameResults& results, Index modes, const History& history) const;

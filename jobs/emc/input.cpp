@@ -28,10 +28,10 @@ emc::Sampling sampling_for(const EmcSettings& settings) {
     // A user's rotations stay as they are, so that orientations index them.
     sampling.rotations = emc::read_rotations(settings.quat);
   }
-  if (sampling.count() > emc::Sampling::most_states) {
+  if (sampling.count() > emc::Sampling::most_hypotheses) {
     throw InputError(
         fmt::format("{} rotations in {} modes are over the limit of {} pairs.\nUse fewer.",
-                    sampling.rotations.size(), sampling.modes(), emc::Sampling::most_states));
+                    sampling.rotations.size(), sampling.modes(), emc::Sampling::most_hypotheses));
   }
   return sampling;
 }

@@ -16,7 +16,7 @@ constexpr std::string_view other_names =
 
 struct SavedProbability {
   std::int32_t frame;  ///< within its block
-  std::int32_t state;
+  std::int32_t hypothesis;
   float value;
 };
 
@@ -144,7 +144,7 @@ void IterationFiles::open(Index iteration) {
 
 void IterationFiles::close_current(const emc::Emc& emc) {
   if (!writes_) return;
-  const Spending spending(Activity::writing);
+  const ScopedTimer timer(Activity::writing);
   write_viewer_model(*file_, emc, input_);
   write_frame_results(*file_, emc, input_);
   file_->close();
@@ -152,22 +152,22 @@ void IterationFiles::close_current(const emc::Emc& emc) {
 }
 
 void IterationFiles::save_probabilities(const std::vector<Index>& frames,
-                                        const std::vector<emc::State>& states,
+                                        const std::vector<emc::Hypothesis>& hypotheses,
                                         const View<const float>& probabilities) {
   // Few frames travel at once, since a broad P is as large as it is dense.
   const Index together = ceil_div(io::transfer_values, input_.sampling.count());
-  for (const Range part : pieces_of({0, std::ssize(frames)}, together)) {
+  for (const Range part : split_range({0, std::ssize(frames)}, together)) {
     const std::vector<float> values = download(probabilities.part(part));
     std::string own;
     for (std::int32_t frame = 0; frame < part.size(); ++frame) {
       const float* value = values.data() + frame * probabilities.extent(1);
-      for (const emc::State& state : states) {
-        const SavedProbability saved{frame, state.number, *value++};
+      for (const emc::Hypothesis& hypothesis : hypotheses) {
+        const SavedProbability saved{frame, hypothesis.number, *value++};
         if (saved.value > least_saved_probability)
           own.append(reinterpret_cast<const char*>(&saved), sizeof saved);
       }
     }
-    const Texts all = context_.world.gather_all(own);
+    const Texts all = context_.world.allgather_text(own);
     if (!writes_) continue;
     io::Rows<std::int32_t> places(part.size());
     io::Rows<double> rows(part.size());
@@ -175,7 +175,7 @@ void IterationFiles::save_probabilities(const std::vector<Index>& frames,
       SavedProbability saved{};
       for (std::size_t at = 0; at < bytes.size(); at += sizeof saved) {
         std::memcpy(&saved, &bytes[at], sizeof saved);
-        places[saved.frame].push_back(saved.state);
+        places[saved.frame].push_back(saved.hypothesis);
         rows[saved.frame].push_back(saved.value);
       }
     }

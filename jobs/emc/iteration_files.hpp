@@ -31,7 +31,8 @@ class IterationFiles {
   void open_log();
   void open(Index iteration);
   void close_current(const emc::Emc& emc);
-  void save_probabilities(const std::vector<Index>& frames, const std::vector<emc::State>& states,
+  void save_probabilities(const std::vector<Index>& frames,
+                          const std::vector<emc::Hypothesis>& hypotheses,
                           const View<const float>& probabilities);
   void log_next(const History& history, const emc::Summary& summary);
   void append_to_log(const std::string& text);

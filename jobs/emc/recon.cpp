@@ -53,8 +53,8 @@ class EmcRecon final : public Job {
   void run(const Context& context) override {
     settings_.complete(*options_, context.console);
     context.checkpoints->open(output_, settings_.iterations);
-    EmcInput input = spent_on(Activity::reading,
-                              [&] { return EmcInput(context.console, settings_, context.world); });
+    EmcInput input = timed(Activity::reading,
+                           [&] { return EmcInput(context.console, settings_, context.world); });
     const emc::Plan plan = plan_rotations(context, input, output_.dry_run);
     std::optional<IterationFiles> files;
     if (*settings_.iteration_files) files.emplace(context, settings_, output_, input);
@@ -75,20 +75,20 @@ class EmcRecon final : public Job {
     emc::Emc emc(context.world, context.device(), plan, input.sampling, input.frames);
     emc.start(settings_.method(), input.take_start(settings_, output_.seed), input.scales);
     std::vector<emc::Summary> summaries;
-    const Checkpoints::Kept kept_summaries = context.checkpoints->keep(
+    const CheckpointSection kept_summaries = context.checkpoints->keep(
         "summaries", [&](State& state) { visit_summaries(state, summaries); });
     KeptMethod kept(context, emc, "emc");
     const History& history = kept.history;
     refuse_fewer_iterations_than(std::ssize(summaries));
     if (files && goes_on) context.checkpoints->save_or_warn();
     if (files) files->start(emc, history, summaries);
-    Commentary commentary(context.console, settings_, input.sampling);
+    Diagnostics diagnostics(context.console, settings_, input.sampling);
     kept.run(settings_.iterations, [&] {
       summaries.push_back(emc.summary());
       if (files) files->record(emc, history);
-      commentary.after_step(emc.summary(), history);
+      diagnostics.after_step(emc.summary(), history);
     });
-    commentary.at_end(emc.results(), shape[0], history);
+    diagnostics.at_end(emc.results(), shape[0], history);
     outputs.write([&](io::ResultFile& file) {
       write_model(file, emc, input);
       write_frame_results(file, emc, input);

@@ -47,7 +47,7 @@ std::vector<FileWriter> encoded_pictures(const std::string& extension, Index fra
   }
   std::vector<FileWriter> writers;
   for (Index frame = 0; frame < frames; ++frame) {
-    for (const Range part : pieces_of({0, channels}, style.merge ? channels : 1)) {
+    for (const Range part : split_range({0, channels}, style.merge ? channels : 1)) {
       writers.push_back({extension,
                          [=](const io::Source& encoded, const io::Path& path) {
                            write_picture(encoded_picture(*encoded, frame, part, style), extension,

@@ -64,7 +64,7 @@ class HoloMake final : public Job {
     History history;
     if (!context.checkpoints->holds("holograms"))
       history = synthesise(context, input, share, fields);
-    const Checkpoints::Kept kept = context.checkpoints->keep("holograms", [&](State& state) {
+    const CheckpointSection kept = context.checkpoints->keep("holograms", [&](State& state) {
       holo::visit_planes(state, fields, context.world);
       history.visit(state);
     });
@@ -95,7 +95,7 @@ class HoloMake final : public Job {
 
   [[nodiscard]] History synthesise(const Context& context, const HoloInput& input,
                                    const holo::Share& share, const View<Complex>& fields) const {
-    holo::ViewSamples views = spent_on(Activity::reading, [&] {
+    holo::ViewSamples views = timed(Activity::reading, [&] {
       return input.views.load(share.channels(), context.device(), context.world);
     });
     views.shift = static_cast<float>(input_.ray_plane);
@@ -111,7 +111,7 @@ class HoloMake final : public Job {
                    const holo::ViewSamples& views, const holo::Share& share,
                    const View<Complex>& fields) const {
     std::vector<float> made(share.size());
-    const Checkpoints::Kept kept = context.checkpoints->keep("making", [&](State& state) {
+    const CheckpointSection kept = context.checkpoints->keep("making", [&](State& state) {
       holo::visit_planes(state, fields, context.world);
       state.array("made", view_of(made),
                   Space::stacked({share.size()}, Device::cpu, context.world));
@@ -145,7 +145,7 @@ class HoloMake final : public Job {
       powers[share.channel(own)] += holo::mean_power(holo::plane_of(fields, own)) / optics.white() /
                                     static_cast<double>(frames_);
     }
-    powers = context.world.sum_each(powers);
+    powers = context.world.allreduce_each(powers);
     if (coding_.phase_only() && powers.size() > 1) {
       context.console.note("light the colours with powers in the ratio {:.3g}",
                            fmt::join(powers, " : "));

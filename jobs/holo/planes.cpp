@@ -25,7 +25,7 @@ holo::Share plan_planes(const Context& context, Index channels, Index frames, bo
 void for_each_plane(const Context& context, const std::string& label, Index count,
                     const std::function<void(Index)>& work) {
   Progress progress(context.console, label);
-  const auto rounds = static_cast<Index>(context.world.most(static_cast<double>(count)));
+  const auto rounds = static_cast<Index>(context.world.max(static_cast<double>(count)));
   for (Index own = 0; own < rounds; ++own) {
     if (own < count) work(own);
     synchronize(context.device());

@@ -58,7 +58,7 @@ class HoloSimulate final : public Job {
       add_refocused(scene, own, static_cast<float>(disparities_[plane]),
                     truth.part({plane, plane + 1}));
     }
-    context.world.sum(truth);
+    context.world.allreduce(truth);
     outputs.write([&](io::ResultFile& file) {
       write_views(scene, own, context.device(), file);
       file.write_whole<float>("/truth", main.shape, truth, {{"axes", "plane,channel,y,x"}});

@@ -19,7 +19,7 @@ class MriAdjoint final : public Job {
         .path();
     weights_.declare(options, "none");
     coils_.declare(options, false);
-    kernel_.declare(options);
+    nufft_.declare(options);
     options.add(
         "stop-after", stop_,
         Choices<mri::Stop>{{"convolution", mri::Stop::convolution}, {"fft", mri::Stop::fft}},
@@ -27,33 +27,33 @@ class MriAdjoint final : public Job {
   }
 
   void run(const Context& context) override {
-    kernel_.check();
+    nufft_.check();
     MriInput input(context.console, scan_, maps_);
     Sampling sampling(context, input, weights_, false);
     CoilShare share(context, input.scan, coils_);
     const Index most_samples = input.scan.most_samples();
-    const mri::Grid grid = kernel_.grid(input.encoding.solved, most_samples);
+    const mri::Grid grid = nufft_.grid(input.geometry.solved, most_samples);
     context.console.note("{}", describe(grid));
-    const RankBytes bytes = [&](Range coils, int lanes) {
+    const RankBytes bytes = [&](Range coils, int coil_batch) {
       return (coils.size() + 1) * element_count(grid.image()) * Index{sizeof(Complex)} +
-             share.bytes(coils, input.encoding.solved) + sampling.bytes() +
+             share.bytes(coils, input.geometry.solved) + sampling.bytes() +
              std::max(sampling.passing_bytes(),
-                      mri::Nufft::bytes(grid, most_samples, stop_ ? 2 : lanes));
+                      mri::Nufft::bytes(grid, most_samples, stop_ ? 2 : coil_batch));
     };
-    const int lanes =
-        plan_coils(context, share.coils(), kernel_.most_lanes(), bytes, output_.dry_run);
+    const int coil_batch =
+        plan_coils(context, share.coils(), nufft_.largest_coil_batch(), bytes, output_.dry_run);
     const MainArray main = main_array(input, grid, share.coils());
     Outputs outputs(context, output_, main);
-    if (output_.dry_run) return share.count_host_memory(input.encoding.solved);
+    if (output_.dry_run) return share.count_host_memory(input.geometry.solved);
 
     share.survey();
     outputs.write([&](io::ResultFile& file) {
       const std::string axes = main.shape.size() == 4 ? "series,z,y,x" : "series,coil,z,y,x";
       file.create<Complex>(
           main.dataset, main.shape,
-          stop_ ? io::Attributes{{"axes", axes}} : image_attributes(axes, input.encoding));
+          stop_ ? io::Attributes{{"axes", axes}} : image_attributes(axes, input.geometry));
       const Step step{context, input, sampling, share, grid, main, file};
-      stop_ ? write_grids(step) : write_images(step, lanes);
+      stop_ ? write_grids(step) : write_images(step, coil_batch);
       write_series(file, input.scan);
     });
   }
@@ -92,7 +92,7 @@ class MriAdjoint final : public Job {
                        {cells[2], cells[1], cells[0], coils, 1, 1, 1, 1, 1, 1, series});
   }
 
-  static void write_images(const Step& step, int lanes) {
+  static void write_images(const Step& step, int coil_batch) {
     const Shape& shape = step.grid.image();
     const Range own = step.share.own();
     const std::optional<MapsFile>& given = step.input.maps;
@@ -106,17 +106,17 @@ class MriAdjoint final : public Job {
     Index slice_number = 0;
     for (const Range slice : step.input.scan.slices()) {
       const double factor =
-          step.factor(given.has_value()) * step.input.encoding.pad_gain *
+          step.factor(given.has_value()) * step.input.geometry.pad_gain *
           (given ? step.share.load_maps(given->of_slice(slice_number++), maps) : 1);
       for (Index series = slice.begin; series < slice.end; ++series) {
         step.sampling.select(series, [&] { transform.reset(); });
-        if (!transform) transform.emplace(step.grid, step.sampling.trajectory(), lanes);
+        if (!transform) transform.emplace(step.grid, step.sampling.trajectory(), coil_batch);
         transform->adjoint(step.share.samples(series), step.sampling.weights(), maps, images);
-        if (given) step.context.world.sum(images);
+        if (given) step.context.world.allreduce(images);
         progress.update(static_cast<double>(series + 1) / static_cast<double>(step.main.shape[0]));
         if (given && step.context.world.rank() != 0) continue;
         step.write(series, given ? std::nullopt : std::optional(own),
-                   view_of(kept_part(images, step.input.encoding, factor)));
+                   view_of(kept_part(images, step.input.geometry, factor)));
       }
     }
   }
@@ -126,11 +126,11 @@ class MriAdjoint final : public Job {
     const Range own = step.share.own();
     for (Index series = 0; series < step.main.shape[0]; ++series) {
       step.sampling.select(series);
-      for (const Range coil : pieces_of({0, own.size()}, 1)) {
+      for (const Range coil : split_range({0, own.size()}, 1)) {
         partial_adjoint(step.grid, step.sampling.trajectory(),
                         step.share.samples(series).part(coil), step.sampling.weights(), *stop_,
                         cells);
-        combine(static_cast<float>(step.factor(false)), as_floats(cells), 0, as_floats(cells));
+        axpby(static_cast<float>(step.factor(false)), as_floats(cells), 0, as_floats(cells));
         step.write(series, coil.shifted(own.begin), cells);
       }
     }
@@ -141,7 +141,7 @@ class MriAdjoint final : public Job {
   std::string maps_;
   WeightSettings weights_;
   CoilSettings coils_;
-  KernelSettings kernel_;
+  NufftSettings nufft_;
   std::optional<mri::Stop> stop_;
 };
 

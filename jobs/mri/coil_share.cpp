@@ -21,28 +21,28 @@ void CoilSettings::declare(Options& options, bool whitens_by_default) {
       .within(1, mri::most_coils);
 }
 
-int plan_coils(const Context& context, Index coils, int most_lanes, const RankBytes& bytes,
+int plan_coils(const Context& context, Index coils, int largest_coil_batch, const RankBytes& bytes,
                bool dry_run) {
   const Index room = with_margin(memory_per_rank(context));
-  const auto lanes_of = [&](Range share) {
-    int lanes = mri::lanes_for(context.device(), share.size(), most_lanes);
-    while (lanes > 1 && bytes(share, lanes) > room)
-      lanes = mri::lanes_for(context.device(), share.size(), lanes / 2);
-    return lanes;
+  const auto padded_coil_batch = [&](Range share) {
+    int coil_batch = mri::choose_coil_batch(context.device(), share.size(), largest_coil_batch);
+    while (coil_batch > 1 && bytes(share, coil_batch) > room)
+      coil_batch = mri::choose_coil_batch(context.device(), share.size(), coil_batch / 2);
+    return coil_batch;
   };
   const auto plan = [&](int ranks, int rank) {
     const Range share = share_of({0, coils}, ranks, rank);
-    const int lanes = lanes_of(share);
-    return RankPlan{fmt::format("{}, {} at a time", describe_range("coils", share), lanes),
-                    bytes(share, lanes)};
+    const int coil_batch = padded_coil_batch(share);
+    return RankPlan{fmt::format("{}, {} at a time", describe_range("coils", share), coil_batch),
+                    bytes(share, coil_batch)};
   };
   check_memory(context, for_each_rank(plan), dry_run);
-  return lanes_of(own_coils(context, coils));
+  return padded_coil_batch(own_coils(context, coils));
 }
 
 void count_series_on_host(const Context& context, Index samples, const Shape& image) {
-  context.host->tables += samples * Index{sizeof(mri::Frequency) + sizeof(double)};
-  context.host->add_passing(std::max(samples * Index{sizeof(mri::Frequency)},
+  context.host->tables += samples * Index{sizeof(mri::KPoint) + sizeof(double)};
+  context.host->add_passing(std::max(samples * Index{sizeof(mri::KPoint)},
                                      2 * element_count(image) * Index{sizeof(Complex)}));
 }
 
@@ -143,10 +143,10 @@ double CoilShare::load_maps(const io::Source& channels, const View<Complex>& map
   mixing_.load({channels}, own(), 1, maps);
   const View<float> parts = as_floats(maps);
   const Index voxels = maps.extent(1) * maps.extent(2) * maps.extent(3);
-  const double energy = context_.world.sum(dot(parts, parts));
+  const double energy = context_.world.allreduce(dot(parts, parts));
   if (energy == 0) context_.console.warn("all maps in {} are 0", channels->name());
   const double unit = mri::unit_near(std::sqrt(energy / static_cast<double>(voxels)));
-  combine(static_cast<float>(1 / unit), parts, 0, parts);
+  axpby(static_cast<float>(1 / unit), parts, 0, parts);
   return unit;
 }
 

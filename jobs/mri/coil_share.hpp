@@ -18,11 +18,11 @@ struct CoilSettings {
 };
 
 /// The bytes on the device of a rank with these coils, in batches of that many.
-using RankBytes = std::function<Index(Range coils, int lanes)>;
+using RankBytes = std::function<Index(Range coils, int coil_batch)>;
 
 /// Splits the coils over the ranks, and returns this rank's largest batch that fits. Throws
 /// InputError where none does. Collective.
-int plan_coils(const Context& context, Index coils, int most_lanes, const RankBytes& bytes,
+int plan_coils(const Context& context, Index coils, int largest_coil_batch, const RankBytes& bytes,
                bool dry_run);
 
 /// Adds to the job's plan what it holds on the host for a series of that many samples: their

@@ -6,7 +6,7 @@
 namespace ff::jobs {
 
 /// The histories of the finished series, one after another.
-struct Course {
+struct SeriesHistory {
   History history{};
   std::vector<double> owners{};  ///< each step's series
   std::vector<double> lambdas;   ///< by series

@@ -17,11 +17,11 @@ class MriForward final : public Job {
     output_.declare(options, "/samples as .npy or .cfl").required();
     options.heading("Input");
     options.add("maps", maps_, "Coil maps [coil, z, y, x]").path();
-    kernel_.declare(options);
+    nufft_.declare(options);
   }
 
   void run(const Context& context) override {
-    kernel_.check();
+    nufft_.check();
     const mri::Scan scan =
         mri::scan_of_trajectory(io::open_array(trajectory_.file, {"/trajectory"}));
     if (scan.series.size() > 1) {
@@ -38,15 +38,17 @@ class MriForward final : public Job {
     check_arrays(images, per_coil);
     const Index coils = per_coil.coils();
     const Index count = scan.samples();
-    const mri::Encoding encoding = trajectory_.encode(context.console, scan, {{}, {}, shape, {}});
-    const mri::Grid grid = kernel_.grid(shape, count);
+    const mri::ImageGeometry geometry =
+        trajectory_.encode(context.console, scan, {{}, {}, shape, {}});
+    const mri::Grid grid = nufft_.grid(shape, count);
     context.console.note("{} coil(s) of {} samples; {}", coils, count, describe(grid));
-    const RankBytes bytes = [&](Range share, int lanes) {
+    const RankBytes bytes = [&](Range share, int coil_batch) {
       return ((share.size() + 1) * element_count(shape) + share.size() * count) *
                  Index{sizeof(Complex)} +
-             count * Index{sizeof(mri::Frequency)} + mri::Nufft::bytes(grid, count, lanes);
+             count * Index{sizeof(mri::KPoint)} + mri::Nufft::bytes(grid, count, coil_batch);
     };
-    const int lanes = plan_coils(context, coils, kernel_.most_lanes(), bytes, output_.dry_run);
+    const int coil_batch =
+        plan_coils(context, coils, nufft_.largest_coil_batch(), bytes, output_.dry_run);
     Shape dimensions = bart_samples(scan.bart_series.empty() ? scan.sample_shape : Shape{count});
     dimensions.push_back(coils);
     Outputs outputs(context, output_, plain_array("/samples", {coils, count}, dimensions));
@@ -59,8 +61,8 @@ class MriForward final : public Job {
     const Array<Complex> samples({own.size(), count}, device);
     mri::CoilMixing(coils).load({per_coil.of_slice(0)}, own, 1, own_arrays);
     if (has_maps) mri::CoilMixing(1).load({images.of_slice(0)}, {0, 1}, 1, image);
-    const mri::Trajectory trajectory = encoding.trajectory(scan, scan.series[0]);
-    mri::Nufft(grid, upload(trajectory, device), lanes)
+    const mri::Trajectory trajectory = geometry.trajectory(scan, scan.series[0]);
+    mri::Nufft(grid, upload(trajectory, device), coil_batch)
         .forward(has_maps ? image : own_arrays,
                  has_maps ? own_arrays.part({0, own.size()}) : View<Complex>(), samples);
     outputs.write([&](io::ResultFile& file) {
@@ -104,7 +106,7 @@ class MriForward final : public Job {
   TrajectorySettings trajectory_;
   OutputSettings output_;
   std::string maps_;
-  KernelSettings kernel_;
+  NufftSettings nufft_;
 };
 
 }  // namespace

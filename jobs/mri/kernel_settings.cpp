@@ -10,7 +10,7 @@ constexpr double default_tolerance = 1e-3;
 
 }  // namespace
 
-void KernelSettings::declare(Options& options) {
+void NufftSettings::declare(Options& options) {
   options.heading("Non-uniform FFT");
   options.add("tolerance", tolerance, "The transform's relative error, at most (default: 1e-3)")
       .within(1e-5, 0.1);
@@ -23,28 +23,28 @@ void KernelSettings::declare(Options& options) {
   options
       .add("coil-batch", batch,
            "The most coils that a rank transforms at once (default: what fits)")
-      .within(1, nufft::most_lanes);
+      .within(1, nufft::largest_coil_batch);
 }
 
-void KernelSettings::check() const {
+void NufftSettings::check() const {
   if (tolerance && (oversampling || width)) {
     throw InputError(
         "--tolerance chooses the oversampling and the kernel's width.\nGive either it or them.");
   }
 }
 
-mri::Grid KernelSettings::grid(const Shape& image, Index samples) const {
+mri::Grid NufftSettings::grid(const Shape& image, Index samples) const {
   if (oversampling || width) {
     return {image, oversampling.value_or(2), static_cast<int>(width.value_or(4))};
   }
   return mri::Grid::for_tolerance(image, samples, tolerance.value_or(default_tolerance));
 }
 
-mri::Grid KernelSettings::normal_grid(const Shape& image, Index samples) const {
+mri::Grid NufftSettings::normal_grid(const Shape& image, Index samples) const {
   return mri::Toeplitz::grid_for(image, samples, std::min(error_limit(grid(image, samples)), 0.1));
 }
 
-double KernelSettings::error_limit(const mri::Grid& grid) const {
+double NufftSettings::error_limit(const mri::Grid& grid) const {
   return oversampling || width ? grid.error() : tolerance.value_or(default_tolerance);
 }
 

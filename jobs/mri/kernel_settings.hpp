@@ -6,7 +6,7 @@
 
 namespace ff::jobs {
 
-struct KernelSettings {
+struct NufftSettings {
   std::optional<double> tolerance;
   std::optional<double> oversampling;
   std::optional<Index> width;
@@ -25,8 +25,8 @@ struct KernelSettings {
   /// The tolerance, or the error of the kernel that was given instead.
   [[nodiscard]] double error_limit(const mri::Grid& grid) const;
 
-  [[nodiscard]] int most_lanes() const {
-    return static_cast<int>(batch.value_or(nufft::most_lanes));
+  [[nodiscard]] int largest_coil_batch() const {
+    return static_cast<int>(batch.value_or(nufft::largest_coil_batch));
   }
 };
 

@@ -50,7 +50,7 @@ void MapSettings::complete(const Shape& image, Index coils) {
 }
 
 Index MapSettings::bytes(const MriInput& input, const CoilShare& share, Range coils) const {
-  const Shape& image = input.encoding.solved;
+  const Shape& image = input.geometry.solved;
   return std::max(
       mri::Calibration(image, *region, coils, share.coils()).bytes(input.scan.most_samples()),
       espirit_bytes(image, share.coils(), espirit()));
@@ -65,9 +65,9 @@ void MapSettings::estimate(const Context& context, const MriInput& input, CoilSh
     copy(view_of(std::vector<Complex>(maps.size(), 1)), maps);
     return;
   }
-  const mri::Calibration blank(input.encoding.solved, *region, share.own(), share.coils());
+  const mri::Calibration blank(input.geometry.solved, *region, share.own(), share.coils());
   const auto trajectory_of = [&](Index series) {
-    return input.encoding.trajectory(scan, scan.series[series]);
+    return input.geometry.trajectory(scan, scan.series[series]);
   };
   std::vector<Array<Complex>> centres;
   for (const Range pool : blank.pools(slice, trajectory_of)) {

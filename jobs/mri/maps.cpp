@@ -17,27 +17,27 @@ class MriMaps final : public Job {
   void run(const Context& context) override {
     MriInput input(context.console, scan_);
     CoilShare share(context, input.scan, coils_);
-    const Shape& image = input.encoding.solved;
+    const Shape& image = input.geometry.solved;
     espirit_.complete(image, share.coils());
     const Index channels = input.scan.coils;
     const Index map_bytes =
         ceil_div(channels, context.world.size()) * element_count(image) * Index{sizeof(Complex)};
     const RankBytes bytes = [&](Range coils, int) {
-      return map_bytes + share.bytes(coils, input.encoding.solved) +
+      return map_bytes + share.bytes(coils, input.geometry.solved) +
              espirit_.bytes(input, share, coils);
     };
-    plan_coils(context, share.coils(), nufft::most_lanes, bytes, output_.dry_run);
+    plan_coils(context, share.coils(), nufft::largest_coil_batch, bytes, output_.dry_run);
     const std::vector<Range> slices = input.scan.slices();
     const Shape shape{std::ssize(slices), channels, image[0], image[1], image[2]};
     Outputs outputs(
         context, output_,
         plain_array("/maps", shape,
                     {image[2], image[1], image[0], channels, 1, 1, 1, 1, 1, 1, 1, 1, 1, shape[0]}));
-    if (output_.dry_run) return share.count_host_memory(input.encoding.solved);
+    if (output_.dry_run) return share.count_host_memory(input.geometry.solved);
 
     share.survey();
     outputs.write([&](io::ResultFile& file) {
-      file.create<Complex>("/maps", shape, image_attributes("slice,coil,z,y,x", input.encoding));
+      file.create<Complex>("/maps", shape, image_attributes("slice,coil,z,y,x", input.geometry));
       Box part = whole_box(shape);
       part[0] = {0, 1};
       part[1] = own_coils(context, channels);

@@ -34,45 +34,45 @@ class MriRecon final : public Job {
     espirit_.declare(options);
     coils_.declare(options, true);
     weights_.declare(options, "for gridding, stored or else pipe-menon; otherwise none");
-    kernel_.declare(options);
+    nufft_.declare(options);
   }
 
   [[nodiscard]] bool keeps_checkpoints() const override { return !output_.dry_run; }
 
   void run(const Context& context) override {
     method_.complete();
-    kernel_.check();
+    nufft_.check();
     if (!maps_.empty()) espirit_.refuse_beside_maps();
     context.checkpoints->open(output_);
     MriInput input(context.console, scan_, maps_);
     Sampling sampling(context, input, weights_, !method_.iterates());
     CoilShare share(context, input.scan, coils_);
-    if (!input.maps) espirit_.complete(input.encoding.solved, share.coils());
-    SeriesSolver solver(method_, kernel_, input, sampling, share, output_.seed);
-    const RankBytes bytes = [&](Range coils, int lanes) {
-      return (coils.size() + 1) * element_count(input.encoding.solved) * Index{sizeof(Complex)} +
-             share.bytes(coils, input.encoding.solved) + sampling.bytes() +
+    if (!input.maps) espirit_.complete(input.geometry.solved, share.coils());
+    SeriesSolver solver(method_, nufft_, input, sampling, share, output_.seed);
+    const RankBytes bytes = [&](Range coils, int coil_batch) {
+      return (coils.size() + 1) * element_count(input.geometry.solved) * Index{sizeof(Complex)} +
+             share.bytes(coils, input.geometry.solved) + sampling.bytes() +
              std::max({input.maps ? 0 : espirit_.bytes(input, share, coils),
-                       sampling.passing_bytes(), solver.bytes(lanes)});
+                       sampling.passing_bytes(), solver.bytes(coil_batch)});
     };
-    const int lanes =
-        plan_coils(context, share.coils(), kernel_.most_lanes(), bytes, output_.dry_run);
+    const int coil_batch =
+        plan_coils(context, share.coils(), nufft_.largest_coil_batch(), bytes, output_.dry_run);
     Outputs outputs(context, output_, series_array("/image", input, std::nullopt));
-    if (output_.dry_run) return share.count_host_memory(input.encoding.solved);
+    if (output_.dry_run) return share.count_host_memory(input.geometry.solved);
 
     share.survey();
-    GrowingResult result(context, outputs);
-    const Course course = solve_all(context, input, share, solver, lanes, result);
-    result.close(image_attributes("series,z,y,x", input.encoding), [&](io::ResultFile& file) {
+    Hdf5Sink result(context, outputs);
+    const SeriesHistory histories = solve_all(context, input, share, solver, coil_batch, result);
+    result.close(image_attributes("series,z,y,x", input.geometry), [&](io::ResultFile& file) {
       write_series(file, input.scan);
-      if (method_.iterates()) course.write(file);
+      if (method_.iterates()) histories.write(file);
     });
   }
 
  private:
-  Course solve_all(const Context& context, const MriInput& input, CoilShare& share,
-                   SeriesSolver& solver, int lanes, GrowingResult& result) const {
-    const Shape& shape = input.encoding.solved;
+  SeriesHistory solve_all(const Context& context, const MriInput& input, CoilShare& share,
+                          SeriesSolver& solver, int coil_batch, Hdf5Sink& result) const {
+    const Shape& shape = input.geometry.solved;
     const Index count = std::ssize(input.scan.series);
     const Array<Complex> maps({share.own().size(), shape[0], shape[1], shape[2]}, context.device());
     const Array<Complex> image(shape, context.device());
@@ -81,13 +81,13 @@ class MriRecon final : public Job {
     if (count > 1) each.console = Console(context.world.rank() == 0, true);
     std::optional<Progress> progress;
 
-    Course course{.lambdas = std::vector<double>(count)};
-    const Checkpoints::Kept kept_course =
-        context.checkpoints->keep("course", [&](State& state) { course.visit(state); });
+    SeriesHistory histories{.lambdas = std::vector<double>(count)};
+    const CheckpointSection kept_histories =
+        context.checkpoints->keep("course", [&](State& state) { histories.visit(state); });
     const std::vector<Range> slices = input.scan.slices();
     Index done = 0;
     Index left = 0;
-    for (const Range series : pieces_of({0, count}, 1)) left += result.finished(series) ? 0 : 1;
+    for (const Range series : split_range({0, count}, 1)) left += result.finished(series) ? 0 : 1;
     for (Index number = 0; number < std::ssize(slices); ++number) {
       const Range slice = slices[number];
       if (result.finished(slice)) continue;
@@ -99,7 +99,7 @@ class MriRecon final : public Job {
                           share.own(), maps);
         solver.use_maps(maps, 1);
       }
-      const Checkpoints::Kept kept_slice = context.checkpoints->keep(
+      const CheckpointSection kept_slice = context.checkpoints->keep(
           fmt::format("slice {}", number), [&](State& state) { solver.visit(state); });
       // It starts after the first maps, which may take longer than all series of a slice.
       if (count > 1 && !progress) progress.emplace(context.console, "series");
@@ -107,28 +107,28 @@ class MriRecon final : public Job {
       for (Index turn = 0; turn < slice.size(); ++turn) {
         const Index series = slice.begin + (strongest - slice.begin + turn) % slice.size();
         if (result.finished({series, series + 1})) continue;
-        const SeriesResult solved = solver.solve(each, series, lanes, image);
-        course.add(series, solved);
+        const SeriesResult solved = solver.solve(each, series, coil_batch, image);
+        histories.add(series, solved);
         if (progress) progress->update(static_cast<double>(++done) / static_cast<double>(left));
         store(context, input, series, image, solved.unit, turn == 0, result);
         context.checkpoints->poll();
       }
     }
-    return course;
+    return histories;
   }
 
   /// Rank 0 crops and writes a series' image.
   void store(const Context& context, const MriInput& input, Index series,
              const View<const Complex>& image, double unit, bool first_of_slice,
-             GrowingResult& result) const {
+             Hdf5Sink& result) const {
     const std::vector<Complex> kept =
-        context.world.rank() == 0 ? kept_part(image, input.encoding, unit) : std::vector<Complex>();
-    Box part = whole_box(input.encoding.kept);
+        context.world.rank() == 0 ? kept_part(image, input.geometry, unit) : std::vector<Complex>();
+    Box part = whole_box(input.geometry.kept);
     part.insert(part.begin(), {series, kept.empty() ? series : series + 1});
     result.add(part, as_floats(view_of(kept)));
     result.wait();
     if (first_of_slice && method_.iterates() && scan_.pad == 1 && !kept.empty() &&
-        has_bright_rim(kept, input.encoding.kept)) {
+        has_bright_rim(kept, input.geometry.kept)) {
       io::input_log().warn(
           "the image is bright at its edge; if the object reaches beyond it, --pad 1.5 removes "
           "the artefacts");
@@ -142,7 +142,7 @@ class MriRecon final : public Job {
   MapSettings espirit_;
   CoilSettings coils_;
   WeightSettings weights_;
-  KernelSettings kernel_;
+  NufftSettings nufft_;
 };
 
 }  // namespace

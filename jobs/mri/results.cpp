@@ -84,7 +84,7 @@ std::optional<Pose::Vector> slice_step(const Scan& scan, const std::vector<Index
 /// Slices make up the third axis, in their order in space. All else follows along the fourth.
 std::vector<FileWriter> series_as_nifti(const MriInput& input, Index coils) {
   const Scan& scan = input.scan;
-  const Shape& image = input.encoding.kept;
+  const Shape& image = input.geometry.kept;
   const Index slices = std::ssize(scan.slices());
   const Pose::Vector normal = scan.series[0].pose.axes[2];
   const std::vector<Index> order = series_sorted_by(scan, [&](const mri::Series& series) {
@@ -96,7 +96,7 @@ std::vector<FileWriter> series_as_nifti(const MriInput& input, Index coils) {
   const Pose& pose = scan.series[order[0]].pose;
   std::array<Pose::Vector, 3> steps = pose.axes;
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    const double length = input.encoding.voxel.at(2 - axis);
+    const double length = input.geometry.voxel.at(2 - axis);
     for (double& part : steps.at(axis)) part *= length > 0 ? length : 1;
   }
   const Shape shape{std::ssize(order) / slices * coils, slices * image[0], image[1], image[2]};
@@ -133,7 +133,7 @@ std::vector<FileWriter> series_as_nifti(const MriInput& input, Index coils) {
 
 MainArray series_array(const std::string& dataset, const MriInput& input,
                        std::optional<Index> coils) {
-  Shape shape = input.encoding.kept;
+  Shape shape = input.geometry.kept;
   if (coils) shape.insert(shape.begin(), *coils);
   shape.insert(shape.begin(), std::ssize(input.scan.series));
   const Index count = coils.value_or(1);
@@ -141,7 +141,7 @@ MainArray series_array(const std::string& dataset, const MriInput& input,
       dataset,
       shape,
       sizeof(Complex),
-      {{".cfl", [&input, count] { return series_as_cfl(input.scan, input.encoding.kept, count); }},
+      {{".cfl", [&input, count] { return series_as_cfl(input.scan, input.geometry.kept, count); }},
        {".nii", [&input, count] { return series_as_nifti(input, count); }}},
       {{".nii", 0.5}}};
 }
@@ -156,10 +156,10 @@ Shape bart_samples(Shape shape) {
   return {1, readout, element_count(shape) / readout};
 }
 
-io::Attributes image_attributes(const std::string& axes, const mri::Encoding& encoding) {
-  if (encoding.voxel[2] == 0) return {{"axes", axes}};
+io::Attributes image_attributes(const std::string& axes, const mri::ImageGeometry& geometry) {
+  if (geometry.voxel[2] == 0) return {{"axes", axes}};
   return {{"axes", axes},
-          {"voxel_size", std::vector<double>(encoding.voxel.begin(), encoding.voxel.end())},
+          {"voxel_size", std::vector<double>(geometry.voxel.begin(), geometry.voxel.end())},
           {"voxel_units", "mm"}};
 }
 
@@ -178,20 +178,20 @@ void write_series(io::ResultFile& file, const Scan& scan) {
 void write_trajectory(io::ResultFile& file, const mri::Trajectory& trajectory, const Shape& image) {
   std::vector<double> values;
   values.reserve(3 * trajectory.size());
-  for (const mri::Frequency& k : trajectory)
+  for (const mri::KPoint& k : trajectory)
     values.insert(values.end(), {k.x, k.y, image[0] > 1 ? k.z : 0});
   file.write_table("/trajectory", {std::ssize(trajectory), 3}, values,
                    {{"axes", "sample,component"}, {"units", "cycles-per-pixel"}});
   file.write_table("/image_shape", {3}, {image.begin(), image.end()}, {{"axes", "axis"}});
 }
 
-std::vector<Complex> kept_part(const View<const Complex>& images, const mri::Encoding& encoding,
-                               double factor) {
+std::vector<Complex> kept_part(const View<const Complex>& images,
+                               const mri::ImageGeometry& geometry, double factor) {
   const std::vector<Complex> solved = download(images);
   Box box = whole_box(images.shape());
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    const Index side = encoding.kept[axis];
-    box[box.size() - 3 + axis] = Range{0, side}.shifted(encoding.solved[axis] / 2 - side / 2);
+    const Index side = geometry.kept[axis];
+    box[box.size() - 3 + axis] = Range{0, side}.shifted(geometry.solved[axis] / 2 - side / 2);
   }
   std::vector<Complex> kept(element_count(shape_of(box)));
   for_each_run(images.shape(), box, [&](const Box& run, Index from, Index to) {

@@ -17,7 +17,7 @@ MainArray plain_array(const std::string& dataset, const Shape& shape, const Shap
 Shape bart_samples(Shape shape);
 
 /// The axes, and the voxel's size where it is known.
-io::Attributes image_attributes(const std::string& axes, const mri::Encoding& encoding);
+io::Attributes image_attributes(const std::string& axes, const mri::ImageGeometry& geometry);
 
 /// Writes /series.
 void write_series(io::ResultFile& file, const mri::Scan& scan);
@@ -26,7 +26,7 @@ void write_series(io::ResultFile& file, const mri::Scan& scan);
 void write_trajectory(io::ResultFile& file, const mri::Trajectory& trajectory, const Shape& image);
 
 /// The kept middles of images [..., z, y, x] on the device, times a factor, on the host.
-std::vector<Complex> kept_part(const View<const Complex>& images, const mri::Encoding& encoding,
-                               double factor);
+std::vector<Complex> kept_part(const View<const Complex>& images,
+                               const mri::ImageGeometry& geometry, double factor);
 
 }  // namespace ff::jobs

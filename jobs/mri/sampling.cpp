@@ -33,7 +33,7 @@ Sampling::Sampling(const Context& context, const MriInput& input, WeightSettings
     for (double& weight : table_->values) weight /= unit_;
     return;
   }
-  const bool has_column = input.encoding.weight_column.has_value();
+  const bool has_column = input.geometry.weight_column.has_value();
   if (compensates) density_ = has_column ? Density::stored : Density::pipe_menon;
   settings.density = density_ = settings.density.value_or(density_);
   if (density_ == Density::stored && !has_column) {
@@ -47,11 +47,11 @@ Sampling::Sampling(const Context& context, const MriInput& input, WeightSettings
 
 void Sampling::select(Index series, const std::function<void()>& drop_plans) {
   const mri::Series& chosen = input_.scan.series[series];
-  mri::Trajectory positions = input_.encoding.trajectory(input_.scan, chosen);
+  mri::Trajectory positions = input_.geometry.trajectory(input_.scan, chosen);
   std::vector<double> given;
   if (table_) given = table_->column(chosen, 0);
   if (density_ == Density::stored)
-    given = input_.scan.trajectory.column(chosen, *input_.encoding.weight_column);
+    given = input_.scan.trajectory.column(chosen, *input_.geometry.weight_column);
   if (positions == positions_ && given == given_) return;
 
   drop_plans();
@@ -62,7 +62,7 @@ void Sampling::select(Index series, const std::function<void()>& drop_plans) {
   weights_ = {};
   trajectory_ = upload(positions_, context_.device());
   if (density_ != Density::none)
-    weights_ = mri::pipe_menon_weights(input_.encoding.solved, trajectory_);
+    weights_ = mri::pipe_menon_weights(input_.geometry.solved, trajectory_);
   if (density_ == Density::stored) {
     // A file's weights have any scale. Pipe and Menon's sum gives them unit gain.
     const std::vector<float> unit_gain = download(weights_);
@@ -76,13 +76,13 @@ void Sampling::select(Index series, const std::function<void()>& drop_plans) {
 }
 
 Index Sampling::bytes() const {
-  return input_.scan.most_samples() * Index{sizeof(mri::Frequency) + sizeof(float)};
+  return input_.scan.most_samples() * Index{sizeof(mri::KPoint) + sizeof(float)};
 }
 
 Index Sampling::passing_bytes() const {
   return density_ == Density::none
              ? 0
-             : mri::pipe_menon_bytes(input_.encoding.solved, input_.scan.most_samples());
+             : mri::pipe_menon_bytes(input_.geometry.solved, input_.scan.most_samples());
 }
 
 }  // namespace ff::jobs

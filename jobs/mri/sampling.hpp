@@ -24,7 +24,7 @@ class Sampling {
   void select(Index series, const std::function<void()>& drop_plans = [] {});
 
   [[nodiscard]] const mri::Trajectory& on_host() const { return positions_; }
-  [[nodiscard]] View<const mri::Frequency> trajectory() const { return trajectory_; }
+  [[nodiscard]] View<const mri::KPoint> trajectory() const { return trajectory_; }
 
   /// Not given where there are none.
   [[nodiscard]] View<const float> weights() const { return weights_; }
@@ -44,7 +44,7 @@ class Sampling {
   double unit_ = 1;
   mri::Trajectory positions_;
   std::vector<double> given_;
-  Array<mri::Frequency> trajectory_;
+  Array<mri::KPoint> trajectory_;
   Array<float> weights_;
 };
 

@@ -58,31 +58,31 @@ Option& TrajectorySettings::declare(Options& options) {
   return option;
 }
 
-Encoding TrajectorySettings::encode(const Console& console, const Scan& scan,
-                                    EncodingRequest request) {
+ImageGeometry TrajectorySettings::encode(const Console& console, const Scan& scan,
+                                         ImageRequest request) {
   request.units = units;
   request.third_column = third_column;
-  Encoding encoding(scan, request);
-  units = encoding.units;
-  console.note("trajectory: {}{}{}, {}", encoding.has_kz ? "3-D" : "2-D",
-               encoding.stack ? " in a stack" : "",
-               encoding.weight_column
-                   ? fmt::format(", with weights in column {}", *encoding.weight_column + 1)
+  ImageGeometry geometry(scan, request);
+  units = geometry.units;
+  console.note("trajectory: {}{}{}, {}", geometry.has_kz ? "3-D" : "2-D",
+               geometry.stack ? " in a stack" : "",
+               geometry.weight_column
+                   ? fmt::format(", with weights in column {}", *geometry.weight_column + 1)
                    : "",
-               name_of(encoding.units, unit_names()) +
-                   (encoding.units == Units::cycles_per_fov
-                        ? fmt::format(" of {:.0f} x {:.0f} pixels", 1 / encoding.stored_scale[1],
-                                      1 / encoding.stored_scale[2])
+               name_of(geometry.units, unit_names()) +
+                   (geometry.units == Units::cycles_per_fov
+                        ? fmt::format(" of {:.0f} x {:.0f} pixels", 1 / geometry.stored_scale[1],
+                                      1 / geometry.stored_scale[2])
                         : "") +
-                   (encoding.units_guessed
-                        ? fmt::format(", guessed from its reach of {:.4g}", encoding.largest)
+                   (geometry.units_guessed
+                        ? fmt::format(", guessed from its reach of {:.4g}", geometry.largest)
                         : ""));
-  const auto [z, y, x] = encoding.voxel;
+  const auto [z, y, x] = geometry.voxel;
   console.note(
-      "image: {}{}{}", io::describe(encoding.kept),
+      "image: {}{}{}", io::describe(geometry.kept),
       x > 0 ? fmt::format(", voxels of {:.4g} x {:.4g} x {:.4g} mm", z, y, x) : "",
-      encoding.solved == encoding.kept ? "" : ", solved on " + io::describe(encoding.solved));
-  return encoding;
+      geometry.solved == geometry.kept ? "" : ", solved on " + io::describe(geometry.solved));
+  return geometry;
 }
 
 void MriScanSettings::declare(Options& options, bool needs_samples) {
@@ -135,15 +135,15 @@ io::Source MapsFile::of_slice(Index number) const {
 MriInput::MriInput(const Console& console, MriScanSettings& settings, const std::string& maps_name)
     : scan(open_with_trajectory(console, settings)),
       maps(open_maps(maps_name, scan)),
-      encoding(settings.trajectory.encode(
+      geometry(settings.trajectory.encode(
           console, scan,
           {{}, {}, as_volume(settings.shape), maps ? maps->image() : Shape(), settings.pad})) {
-  settings.shape = encoding.kept;
-  if (maps && maps->image() != encoding.solved) {
+  settings.shape = geometry.kept;
+  if (maps && maps->image() != geometry.solved) {
     throw InputError(
         fmt::format("{} has maps of {}, but the image is solved on {}.\nGive the --shape and --pad "
                     "that the maps were made with.",
-                    maps->name(), io::describe(maps->image()), io::describe(encoding.solved)));
+                    maps->name(), io::describe(maps->image()), io::describe(geometry.solved)));
   }
 }
 

@@ -15,7 +15,8 @@ struct TrajectorySettings {
   Option& declare(Options& options);
 
   /// Reads the trajectory for an image, says what was inferred, and stores it.
-  mri::Encoding encode(const Console& console, const mri::Scan& scan, mri::EncodingRequest request);
+  mri::ImageGeometry encode(const Console& console, const mri::Scan& scan,
+                            mri::ImageRequest request);
 };
 
 struct MriScanSettings {
@@ -55,7 +56,7 @@ struct MriInput {
 
   mri::Scan scan;
   std::optional<MapsFile> maps;
-  mri::Encoding encoding;
+  mri::ImageGeometry geometry;
 };
 
 std::string describe(const mri::Scan& scan);

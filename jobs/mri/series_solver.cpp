@@ -52,25 +52,26 @@ void MriMethodSettings::complete() {
   if (method == MriMethod::wavelet) shifts = shifts.value_or(true);
 }
 
-SeriesSolver::SeriesSolver(const MriMethodSettings& method, const KernelSettings& kernel,
+SeriesSolver::SeriesSolver(const MriMethodSettings& method, const NufftSettings& kernel,
                            const MriInput& input, Sampling& sampling, CoilShare& share,
                            std::uint64_t seed)
     : method_(method),
-      kernel_(kernel),
+      nufft_(kernel),
       input_(input),
       sampling_(sampling),
       share_(share),
       seed_(seed) {}
 
-Index SeriesSolver::bytes(int lanes) const {
-  const Shape& shape = input_.encoding.solved;
+Index SeriesSolver::bytes(int coil_batch) const {
+  const Shape& shape = input_.geometry.solved;
   const Index samples = input_.scan.most_samples();
   const Index image = element_count(shape) * Index{sizeof(Complex)};
-  const Index gridding = mri::Nufft::bytes(kernel_.grid(shape, samples), samples, lanes) + image;
+  const Index gridding =
+      mri::Nufft::bytes(nufft_.grid(shape, samples), samples, coil_batch) + image;
   if (!method_.iterates()) return gridding;
   const int arrays = method_.method == MriMethod::tv ? Fista::arrays + TotalVariation::arrays
                                                      : SplitNormal::arrays + (Cg::arrays + 1) / 2;
-  return gridding + mri::Toeplitz::bytes(kernel_.normal_grid(shape, samples), samples, lanes) +
+  return gridding + mri::Toeplitz::bytes(nufft_.normal_grid(shape, samples), samples, coil_batch) +
          arrays * image;
 }
 
@@ -81,7 +82,7 @@ void SeriesSolver::forget_plans() {
 
 void SeriesSolver::use_maps(const View<const Complex>& maps, double unit) {
   maps_ = maps;
-  map_unit_ = unit * input_.encoding.pad_gain;
+  map_unit_ = unit * input_.geometry.pad_gain;
   suggested_.reset();
 }
 
@@ -94,20 +95,20 @@ void SeriesSolver::visit(State& state) {
   lambda_ = lambdas.at(2);
 }
 
-SeriesResult SeriesSolver::solve(const Context& context, Index series, int lanes,
+SeriesResult SeriesSolver::solve(const Context& context, Index series, int coil_batch,
                                  const View<Complex>& image) {
   const Shape& shape = image.shape();
   const View<const Complex> samples = share_.samples(series);
   sampling_.select(series, [&] { forget_plans(); });
   if (!transform_) {
-    transform_.emplace(kernel_.grid(shape, samples.extent(1)), sampling_.trajectory(), lanes);
+    transform_.emplace(nufft_.grid(shape, samples.extent(1)), sampling_.trajectory(), coil_batch);
     if (method_.iterates()) {
-      toeplitz_.emplace(kernel_.normal_grid(shape, samples.extent(1)), sampling_.trajectory(),
-                        sampling_.weights(), lanes);
+      toeplitz_.emplace(nufft_.normal_grid(shape, samples.extent(1)), sampling_.trajectory(),
+                        sampling_.weights(), coil_batch);
     }
   }
   transform_->adjoint(samples, sampling_.weights(), maps_, image);
-  context.world.sum(image);
+  context.world.allreduce(image);
   if (!method_.iterates()) {
     const Array<float> power = mri::total_coil_power(maps_, context.world);
     invert_above(std::numeric_limits<float>::min(), 1, power);
@@ -128,7 +129,8 @@ SeriesResult SeriesSolver::solve(const Context& context, Index series, int lanes
     lambda_ = choose_lambda(problem);
   }
   if (!method_.lambda) context.console.note("lambda: {:.4g}", lambda_ * lambda_unit());
-  const double energy = context.world.sum(nufft::weighted_energy(samples, sampling_.weights()));
+  const double energy =
+      context.world.allreduce(nufft::weighted_energy(samples, sampling_.weights()));
   return {iterate_on(context, series, {normal, as_floats(right_side), energy}, image),
           lambda_ * lambda_unit(), share_.unit() / map_unit_};
 }

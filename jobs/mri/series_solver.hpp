@@ -33,18 +33,19 @@ struct SeriesResult {
 
 class SeriesSolver {
  public:
-  SeriesSolver(const MriMethodSettings& method, const KernelSettings& kernel, const MriInput& input,
+  SeriesSolver(const MriMethodSettings& method, const NufftSettings& kernel, const MriInput& input,
                Sampling& sampling, CoilShare& share, std::uint64_t seed);
 
   /// On the device, without the sampling, the share, the maps and the image.
-  [[nodiscard]] Index bytes(int lanes) const;
+  [[nodiscard]] Index bytes(int coil_batch) const;
 
   /// Begins a slice, whose maps are in that unit.
   void use_maps(const View<const Complex>& maps, double unit);
 
   /// The series of a slice take their lambda from the one that is solved first, so that they stay
   /// comparable. Collective.
-  SeriesResult solve(const Context& context, Index series, int lanes, const View<Complex>& image);
+  SeriesResult solve(const Context& context, Index series, int coil_batch,
+                     const View<Complex>& image);
 
   /// The slice's lambdas, if they are known yet.
   void visit(State& state);
@@ -60,7 +61,7 @@ class SeriesSolver {
                      const View<Complex>& image) const;
 
   const MriMethodSettings& method_;
-  const KernelSettings& kernel_;
+  const NufftSettings& nufft_;
   const MriInput& input_;
   Sampling& sampling_;
   CoilShare& share_;

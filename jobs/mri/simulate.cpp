@@ -54,12 +54,13 @@ class MriSimulate final : public Job {
     context.console.note("{} coil(s), {} readouts of {} samples, for an image of {}", coils_,
                          *readouts_, *samples_, io::describe(shape_));
     const mri::Grid grid = mri::Grid::for_tolerance(shape_, count, 1e-5);
-    const RankBytes bytes = [&](Range share, int lanes) {
+    const RankBytes bytes = [&](Range share, int coil_batch) {
       return ((share.size() + 1) * element_count(shape_) + share.size() * count) *
                  Index{sizeof(Complex)} +
-             count * Index{sizeof(mri::Frequency)} + mri::Nufft::bytes(grid, count, lanes);
+             count * Index{sizeof(mri::KPoint)} + mri::Nufft::bytes(grid, count, coil_batch);
     };
-    const int lanes = plan_coils(context, coils_, nufft::most_lanes, bytes, output_.dry_run);
+    const int coil_batch =
+        plan_coils(context, coils_, nufft::largest_coil_batch, bytes, output_.dry_run);
     Outputs outputs(context, output_,
                     plain_array("/truth", shape_, {shape_.rbegin(), shape_.rend()}));
     if (output_.dry_run) return count_series_on_host(context, count, shape_);
@@ -71,7 +72,7 @@ class MriSimulate final : public Job {
     const Array<Complex> maps({own.size(), shape_[0], shape_[1], shape_[2]}, device);
     const Array<Complex> samples({own.size(), count}, device);
     nufft::draw_ring_of_coils(coils_, own, maps);
-    mri::Nufft(grid, upload(positions, device), lanes).forward(truth, maps, samples);
+    mri::Nufft(grid, upload(positions, device), coil_batch).forward(truth, maps, samples);
     for (Index coil = 0; noise_ && coil < own.size(); ++coil) {
       add_noise(static_cast<float>(std::sqrt(0.5) / snr_), output_.seed, own.begin + coil,
                 as_floats(samples.part({coil, coil + 1})));

@@ -16,7 +16,7 @@ std::string first_line(const std::string& text) {
 }
 
 std::string claim_on_content(const io::Path& path) {
-  const io::WordFile file(path, io::WordFile::Mode::read);
+  const io::SharedFile file(path, io::SharedFile::Mode::read);
   return fmt::format("the result with checksum {:x}", file.checksum_of(0, file.size()));
 }
 
@@ -78,7 +78,7 @@ void Checkpoints::open(const OutputSettings& outputs, Index extent) {
 }
 
 void Checkpoints::read_earlier() {
-  const Spending spending(Activity::reading);
+  const ScopedTimer timer(Activity::reading);
   earlier_.emplace(path_);
   lost_parts_ = holds(parts_section) && !is_there(parts_);
   if (lost_parts_) return earlier_.reset();
@@ -186,9 +186,9 @@ bool Checkpoints::holds(const std::string& section) const {
   return earlier_ && earlier_->has_section(section);
 }
 
-Checkpoints::Kept Checkpoints::keep(const std::string& section, Visit visit) {
+CheckpointSection Checkpoints::keep(const std::string& section, Visit visit) {
   if (holds(section)) {
-    const Spending spending(Activity::reading);
+    const ScopedTimer timer(Activity::reading);
     earlier_->section = section;
     visit(*earlier_);
   }
@@ -198,9 +198,9 @@ Checkpoints::Kept Checkpoints::keep(const std::string& section, Visit visit) {
 
 void Checkpoints::poll() {
   if (path_.empty()) return;
-  const std::vector<double> votes =
-      context_.world.sum_each({asked_to_stop() ? 1.0 : 0.0,
-                               steady_seconds() - last_saved_ >= settings_.interval ? 1.0 : 0.0});
+  const std::vector<double> votes = context_.world.allreduce_each(
+      {asked_to_stop() ? 1.0 : 0.0,
+       steady_seconds() - last_saved_ >= settings_.interval ? 1.0 : 0.0});
   if (votes[0] == 0) return votes[1] == 0 ? void() : save_or_warn();
   if (const auto failure = save()) throw InputError("the job was told to stop, and " + *failure);
   report_time(context_);
@@ -216,7 +216,7 @@ void Checkpoints::save_or_warn() {
 
 std::optional<std::string> Checkpoints::save() {
   synchronize(context_.device());
-  const Spending spending(Activity::writing);
+  const ScopedTimer timer(Activity::writing);
   const Communicator& world = context_.world;
   std::string identity = world.rank() == 0 ? identity_->text() : "";
   require_unchanged_inputs(world);

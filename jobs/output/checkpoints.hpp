@@ -13,6 +13,9 @@ namespace ff::jobs {
 /// All ranks throw this together, once the checkpoint is whole.
 struct Stopped : std::exception {};
 
+/// The section is saved with every checkpoint while this lives.
+using CheckpointSection = std::shared_ptr<void>;
+
 struct CheckpointSettings {
   bool resume = false;
   double interval = 600;  ///< in seconds
@@ -25,9 +28,6 @@ struct CheckpointSettings {
 class Checkpoints {
  public:
   using Visit = std::function<void(State&)>;
-
-  /// The section is saved with every checkpoint while this lives.
-  using Kept = std::shared_ptr<void>;
 
   Checkpoints(const Context& context, CheckpointSettings settings, std::string command,
               const Options& options);
@@ -68,7 +68,7 @@ class Checkpoints {
   [[nodiscard]] bool holds(const std::string& section) const;
 
   /// First restores the section, if the checkpoint holds it.
-  [[nodiscard]] Kept keep(const std::string& section, Visit visit);
+  [[nodiscard]] CheckpointSection keep(const std::string& section, Visit visit);
 
   /// Between two pieces of work, when every kept section is consistent. Saves them if that is due,
   /// and throws Stopped after a signal.

@@ -7,7 +7,7 @@
 
 namespace ff::jobs {
 
-GrowingResult::GrowingResult(const Context& context, Outputs& outputs)
+Hdf5Sink::Hdf5Sink(const Context& context, Outputs& outputs)
     : context_(context), outputs_(outputs), shape_(outputs.main().shape) {
   shape_.push_back(outputs.main().value_bytes / Index{sizeof(float)});
   item_words_ = element_count(shape_) / shape_[0];
@@ -17,7 +17,7 @@ GrowingResult::GrowingResult(const Context& context, Outputs& outputs)
       Checkpoints::parts_section, [this](State& state) { file_ ? visit(state) : restore(state); });
 }
 
-void GrowingResult::lay_out() {
+void Hdf5Sink::lay_out() {
   const io::Path& path = outputs_.result().temporary();
   if (context_.world.rank() == 0) {
     const auto lock = io::library_lock();
@@ -26,21 +26,21 @@ void GrowingResult::lay_out() {
     const MainArray& main = outputs_.main();
     const Index offset = skeleton.reserve(main.dataset, main.shape, shape_.back() == 2);
     skeleton.close();
-    const io::WordFile file(path, io::WordFile::Mode::read);
+    const io::SharedFile file(path, io::SharedFile::Mode::read);
     const Index end = offset + 4 * element_count(shape_);
     head_ = file.read(0, offset);
     tail_ = file.read(end, file.size() - end);
   }
-  head_ = context_.world.gather_all(head_)[0];
-  file_.emplace(path, io::WordFile::Mode::update);
+  head_ = context_.world.allgather_text(head_)[0];
+  file_.emplace(path, io::SharedFile::Mode::update);
   kept_ = context_.checkpoints->keep(Checkpoints::parts_section,
                                      [this](State& state) { visit(state); });
 }
 
-void GrowingResult::visit(State& state) {
+void Hdf5Sink::visit(State& state) {
   wait();
   file_->sync();
-  std::vector<std::uint64_t> all = context_.world.sum_wrapping(added_);
+  std::vector<std::uint64_t> all = context_.world.allreduce_wrapping(added_);
   std::transform(all.begin(), all.end(), earlier_.begin(), all.begin(), std::plus<>());
   const io::Path kept = context_.checkpoints->parts_path();
   if (context_.world.rank() == 0) rename(outputs_.result().temporary(), kept);
@@ -51,13 +51,13 @@ void GrowingResult::visit(State& state) {
   state.list("items", all);
 }
 
-void GrowingResult::restore(State& state) {
+void Hdf5Sink::restore(State& state) {
   const Checkpoints& checkpoints = *context_.checkpoints;
   const io::Path path = checkpoints.parts_path();
   state.bytes("head", head_);
   state.bytes("tail", tail_);
   state.list("items", earlier_);
-  file_.emplace(path, io::WordFile::Mode::update);
+  file_.emplace(path, io::SharedFile::Mode::update);
   outputs_.result().become(path);
   const Index offset = std::ssize(head_);
   const Index end = offset + 4 * element_count(shape_);
@@ -84,27 +84,27 @@ void GrowingResult::restore(State& state) {
   file_->write(end, tail_.data(), std::ssize(tail_));
 }
 
-bool GrowingResult::finished(Range items) const {
+bool Hdf5Sink::finished(Range items) const {
   const auto counts = earlier_.begin() + shape_[0];
   return std::all_of(counts + items.begin, counts + items.end,
                      [](auto words) { return words > 0; });
 }
 
-Index GrowingResult::first_unfinished() const {
+Index Hdf5Sink::first_unfinished() const {
   const auto counts = earlier_.begin() + shape_[0];
   return std::find(counts, earlier_.end(), 0) - counts;
 }
 
-void GrowingResult::add(Box box, const View<const float>& values) {
+void Hdf5Sink::add(Box box, const View<const float>& values) {
   synchronize(values.device());
-  const Spending spending(Activity::writing);
+  const ScopedTimer timer(Activity::writing);
   wait();
   if (!file_) lay_out();
   box.push_back({0, shape_.back()});
   const Range items = box[0];
   const Index words = items.empty() ? 0 : values.size() / items.size();
   std::vector<Block> blocks;
-  for (const Range item : pieces_of(items, 1)) {
+  for (const Range item : split_range(items, 1)) {
     if (finished(item)) continue;  // another back end would change its checksum
     box[0] = item;
     const View<const float> part =
@@ -121,7 +121,7 @@ void GrowingResult::add(Box box, const View<const float>& values) {
   writing_ = std::async(std::launch::async, [this, all = std::move(blocks)] { write(all); });
 }
 
-void GrowingResult::write(const std::vector<Block>& blocks) {
+void Hdf5Sink::write(const std::vector<Block>& blocks) {
   std::atomic<std::size_t> next = 0;
   const auto work = [&](const io::BlockFetcher& fetcher) {
     for (std::size_t number = next++; number < blocks.size(); number = next++) {
@@ -140,22 +140,22 @@ void GrowingResult::write(const std::vector<Block>& blocks) {
   for (std::future<void>& thread : threads) thread.get();
 }
 
-void GrowingResult::wait() {
-  const Spending spending(Activity::writing);
+void Hdf5Sink::wait() {
+  const ScopedTimer timer(Activity::writing);
   if (writing_.valid()) writing_.get();
 }
 
-std::shared_ptr<void> GrowingResult::guard() {
+std::shared_ptr<void> Hdf5Sink::guard() {
   return {nullptr, [this](void*) {
-            const Spending spending(Activity::writing);
+            const ScopedTimer timer(Activity::writing);
             if (writing_.valid()) writing_.wait();  // a failure stays for the next `wait`
           }};
 }
 
-void GrowingResult::close(const io::Attributes& attributes,
-                          const std::function<void(io::ResultFile&)>& fill) {
+void Hdf5Sink::close(const io::Attributes& attributes,
+                     const std::function<void(io::ResultFile&)>& fill) {
   {
-    const Spending spending(Activity::writing);
+    const ScopedTimer timer(Activity::writing);
     wait();
     file_->sync();
     file_->close();

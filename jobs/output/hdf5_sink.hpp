@@ -11,10 +11,10 @@ namespace ff::jobs {
 /// Rank 0 lays the HDF5 file out, and background threads of all ranks write the array's bytes into
 /// it. Checkpoints record which of the items along its first axis are finished. All calls are
 /// collective, and at a poll every item is either whole or untouched.
-class GrowingResult {
+class Hdf5Sink {
  public:
   /// Takes over what a checkpoint has finished, once that has passed its checksums.
-  GrowingResult(const Context& context, Outputs& outputs);
+  Hdf5Sink(const Context& context, Outputs& outputs);
 
   /// By an earlier run.
   [[nodiscard]] bool finished(Range items) const;
@@ -46,12 +46,12 @@ class GrowingResult {
   Index item_words_;
   std::string head_;  ///< the file's bytes before the array, and after it, as laid out
   std::string tail_;
-  std::optional<io::WordFile> file_;
+  std::optional<io::SharedFile> file_;
   std::vector<std::uint64_t>
       earlier_;                       ///< each item's checksum, and then each one's count of words
   std::vector<std::uint64_t> added_;  ///< the same of this rank's writes
   std::deque<io::BlockFetcher> fetchers_;  ///< one for each thread
-  Checkpoints::Kept kept_;
+  CheckpointSection kept_;
   std::future<void> writing_;
 };
 

@@ -36,7 +36,7 @@ std::map<io::Path, std::string> marks_of(const std::set<io::Path>& inputs) {
           total > most_bytes_read
               ? fmt::format("{} bytes, changed at {}", size, changed)
               : fmt::format("{} bytes, checksum {:x}", size,
-                            io::WordFile(path, io::WordFile::Mode::read).checksum_of(0, size));
+                            io::SharedFile(path, io::SharedFile::Mode::read).checksum_of(0, size));
     }
   }
   return marks;
@@ -182,7 +182,7 @@ void require_unchanged_inputs(const Communicator& world) {
     const auto lock = io::library_lock();
     changed = io::input_log().changed().value_or("");
   }
-  for (const std::string& name : world.gather_all(changed)) {
+  for (const std::string& name : world.allgather_text(changed)) {
     if (name.empty()) continue;
     throw InputError(
         fmt::format("the input {} has changed since the job opened it, so the result would not be "

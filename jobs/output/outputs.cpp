@@ -156,7 +156,7 @@ void Outputs::end_as_finished(bool dry_run) {
 
 void Outputs::write(const std::function<void(io::ResultFile&)>& fill) {
   if (context_.world.rank() == 0) result_.create();
-  const std::string identity = context_.world.gather_all(context_.checkpoints->signature())[0];
+  const std::string identity = context_.world.allgather_text(context_.checkpoints->signature())[0];
   fill_and_close({context_.world, result_.temporary()}, identity, fill);
   finish();
 }
@@ -187,7 +187,7 @@ void Outputs::fill_and_close(io::ResultFile&& file, const std::string& identity,
 }
 
 void Outputs::on_rank_0(const std::function<void()>& write) {
-  const Spending spending(Activity::writing);
+  const ScopedTimer timer(Activity::writing);
   if (context_.world.rank() == 0) write();
   constexpr double slowest_export = 1e7;  // bytes per second
   const Index bytes = main_ ? main_->bytes() * (1 + std::ssize(side_files_.files())) : 0;

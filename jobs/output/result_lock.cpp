@@ -29,7 +29,7 @@ bool ResultLock::probe_beside(const io::Path& file) const {
   const bool made = world.rank() == 0 && std::ofstream(probe.temporary());
   if (world.broadcast(made ? 1 : 0) == 0) return false;
   const bool seen = std::fstream(probe.temporary(), std::ios::in | std::ios::out).is_open();
-  const Texts unseen = world.gather_all(seen ? "" : absolute(probe.target()).parent_path());
+  const Texts unseen = world.allgather_text(seen ? "" : absolute(probe.target()).parent_path());
   for (std::size_t rank = 0; rank < unseen.size(); ++rank) {
     if (unseen[rank].empty()) continue;
     throw InputError(fmt::format(

@@ -24,8 +24,8 @@ std::vector<FileWriter> writers_for(const io::Path& name, const std::string& ext
 }
 
 bool have_same_content(const io::Path& first, const io::Path& second) {
-  const io::WordFile one(first, io::WordFile::Mode::read);
-  const io::WordFile other(second, io::WordFile::Mode::read);
+  const io::SharedFile one(first, io::SharedFile::Mode::read);
+  const io::SharedFile other(second, io::SharedFile::Mode::read);
   return one.size() == other.size() &&
          one.checksum_of(0, one.size()) == other.checksum_of(0, one.size());
 }

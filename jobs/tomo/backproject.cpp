@@ -39,7 +39,7 @@ class Backproject final : public Job {
         settings_.tiff.main_array(context.console, settings_.output, "/volume", geometry.volume));
     if (settings_.output.dry_run) return;
 
-    GrowingResult result(context, outputs);
+    Hdf5Sink result(context, outputs);
     const auto add_earlier = [&](Range slices, const View<float>& values) {
       sum_.apply(context, earlier, volume_box(geometry, {{}, {}, slices}), partition.grid.column,
                  values);

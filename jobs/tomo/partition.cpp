@@ -38,18 +38,18 @@ Partition Partition::plan(const Context& context, const Geometry& geometry, Spli
       },
       dry_run);
   if (dry_run && footprint.input != nullptr) {
-    std::vector<Load> loads;
+    std::vector<Shares> loads;
     for (const Range pass : schedule.passes(geometry)) {
-      for (const Range piece : schedule.pieces(geometry))
-        loads.push_back(schedule.load(geometry, pass, piece));
+      for (const Range view_range : schedule.view_ranges(geometry))
+        loads.push_back(schedule.shares(geometry, pass, view_range));
     }
     ProjectionFeed::count_host_memory(context, *footprint.input, geometry, loads);
   }
   const std::size_t passes = schedule.passes(geometry).size();
-  if (footprint.task != Task::project && (passes > 1 || schedule.view_pieces > 1)) {
+  if (footprint.task != Task::project && (passes > 1 || schedule.view_range_count > 1)) {
     context.console.note(
         "streaming: {} pass(es) of up to {} slice(s), with the views in {} piece(s)", passes,
-        schedule.length, schedule.pieces(geometry).size());
+        schedule.length, schedule.view_ranges(geometry).size());
     constexpr std::size_t few_passes = 4;
     if (passes > few_passes && footprint.input != nullptr && footprint.input->needs_all_rows()) {
       context.console.warn(
@@ -73,7 +73,7 @@ Array<float> load_finite(const Context& context, const io::Source& source, const
   Array<float> values(shape_of(box), context.device());
   const io::ReadPlan plan(io::blocks_of(source, box), context.world);
   io::read_into(source, box, values);
-  const double faulty = holders.sum(static_cast<double>(zero_non_finite(values)));
+  const double faulty = holders.allreduce(static_cast<double>(zero_non_finite(values)));
   if (faulty > 0)
     context.console.warn("{:.0f} non-finite value(s) of {} were set to 0", faulty, source->name());
   return values;

@@ -58,12 +58,12 @@ class Project final : public Job {
         tiff_.main_array(context.console, output_, "/projections", geometry.projections()));
     if (output_.dry_run) {
       const Box own =
-          volume_box(geometry, partition.schedule.load(geometry, {})[context.world.rank()]);
+          volume_box(geometry, partition.schedule.shares(geometry, {})[context.world.rank()]);
       context.host->chunks += io::ReadPlan::bytes({io::blocks_of(source, own)}, context.world);
       return;
     }
 
-    GrowingResult result(context, outputs);
+    Hdf5Sink result(context, outputs);
     project(context, geometry, partition, kernels, source, earlier, result);
     result.close({{"axes", "view,row,column"}}, [&](io::ResultFile& file) {
       write_geometry(file, scan, degrees, geometry_.center);
@@ -73,9 +73,9 @@ class Project final : public Job {
  private:
   void project(const Context& context, const Geometry& geometry, const Partition& partition,
                ProjectorSettings kernels, const io::Source& source, const io::Source& earlier,
-               GrowingResult& result) const {
+               Hdf5Sink& result) const {
     const auto share_in = [&](Range pass) {
-      return partition.schedule.load(geometry, pass)[context.world.rank()];
+      return partition.schedule.shares(geometry, pass)[context.world.rank()];
     };
     const Communicator& same_views = partition.grid.column;
     const Array<float> volume =

@@ -9,10 +9,10 @@ namespace {
 using Readers = std::vector<tomo::ShareReader>;
 
 Readers readers_of(const ScanInput& input, const tomo::Geometry& geometry,
-                   const std::vector<Load>& loads) {
+                   const std::vector<Shares>& loads) {
   Readers readers;
   readers.reserve(loads.size());
-  for (const Load& load : loads) readers.push_back(input.reader(geometry, load));
+  for (const Shares& load : loads) readers.push_back(input.reader(geometry, load));
   return readers;
 }
 
@@ -36,7 +36,7 @@ std::vector<io::Reads> stages_of(const ScanInput& input, const Readers& readers,
 }  // namespace
 
 ProjectionFeed::ProjectionFeed(const Context& context, const ScanInput& input,
-                               const tomo::Geometry& geometry, const std::vector<Load>& loads,
+                               const tomo::Geometry& geometry, const std::vector<Shares>& loads,
                                bool whole)
     : context_(context),
       input_(input),
@@ -53,7 +53,7 @@ ProjectionFeed::ProjectionFeed(const Context& context, const ScanInput& input,
 
 void ProjectionFeed::count_host_memory(const Context& context, const ScanInput& input,
                                        const tomo::Geometry& geometry,
-                                       const std::vector<Load>& loads) {
+                                       const std::vector<Shares>& loads) {
   const int rank = context.world.rank();
   const Readers readers = readers_of(input, geometry, loads);
   HostPlan& host = *context.host;

@@ -7,21 +7,21 @@
 namespace ff::jobs {
 
 /// Every rank's share at one time.
-using Load = std::vector<tomo::Share>;
+using Shares = std::vector<tomo::Share>;
 
 /// While the job works on one load, a thread reads the next.
 class ProjectionFeed {
  public:
   /// `whole` says that the loads are all that the job needs, as they are unless it resumes.
   ProjectionFeed(const Context& context, const ScanInput& input, const tomo::Geometry& geometry,
-                 const std::vector<Load>& loads, bool whole = true);
+                 const std::vector<Shares>& loads, bool whole = true);
 
   /// Paganin's filter takes every row for each load, which is too much to hold.
   static bool reads_ahead(const ScanInput& input) { return !input.needs_all_rows(); }
 
   /// Adds the host memory that such a feed takes to the job's plan. Collective.
   static void count_host_memory(const Context& context, const ScanInput& input,
-                                const tomo::Geometry& geometry, const std::vector<Load>& loads);
+                                const tomo::Geometry& geometry, const std::vector<Shares>& loads);
 
   /// This rank's share of the next load. With the last, it reports faulty pixels. Collective.
   Array<float> next();

@@ -87,7 +87,7 @@ class Recon final : public Job {
         settings_.tiff.main_array(context.console, settings_.output, "/volume", geometry.volume));
     if (settings_.output.dry_run) return;
 
-    GrowingResult result(context, outputs);
+    Hdf5Sink result(context, outputs);
     const History history = method.run(geometry, partition, result);
     result.close(volume_attributes(input.scan(), geometry, settings_.geometry.density_unit()),
                  [&](io::ResultFile& file) {

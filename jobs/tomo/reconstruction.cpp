@@ -85,7 +85,7 @@ void Reconstruction::check_coverage(const Coverage& coverage, const Geometry& ge
 }
 
 History Reconstruction::run(const Geometry& geometry, const Partition& partition,
-                            GrowingResult& result) const {
+                            Hdf5Sink& result) const {
   const VolumeStream stream{
       context_, input_,
       geometry, partition,
@@ -133,7 +133,7 @@ History Reconstruction::solve(const Geometry& geometry, const RankGrid& grid, co
     if (!source) return Array<float>();
     Array<float> mask = load_finite(context_, source, box, holders);
     binarize(mask);
-    if (whole && holders.sum(dot(mask, mask)) == 0)
+    if (whole && holders.allreduce(dot(mask, mask)) == 0)
       context_.console.warn("{} is 0 everywhere, so the result is the start", source->name());
     return mask;
   };

@@ -18,7 +18,7 @@ class Reconstruction {
 
   /// Makes the volume of that geometry. Collective.
   [[nodiscard]] History run(const tomo::Geometry& geometry, const Partition& partition,
-                            GrowingResult& result) const;
+                            Hdf5Sink& result) const;
 
   /// Makes one share's slab at once, also about another centre. Collective.
   void run(const tomo::Geometry& geometry, const RankGrid& grid, const tomo::Share& share,

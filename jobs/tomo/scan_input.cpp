@@ -184,7 +184,7 @@ tomo::ShareReader ScanInput::reader(const tomo::Geometry& geometry,
 
 void ScanInput::report(const tomo::PixelFaults& faults, Index dead_columns, bool whole) const {
   const auto total = [&](Index count) {
-    return static_cast<Index>(context_.world.sum(static_cast<double>(count)));
+    return static_cast<Index>(context_.world.allreduce(static_cast<double>(count)));
   };
   const Index non_finite = total(faults.non_finite);
   const Index dead = total(faults.dead);

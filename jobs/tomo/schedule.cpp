@@ -18,13 +18,13 @@ Index result_length(const Geometry& geometry, Task task) {
 std::vector<Index> needs_of(const Geometry& geometry, const Footprint& footprint,
                             const Schedule& schedule, Range pass) {
   const Task task = schedule.task;
-  const Load load = schedule.load(geometry, pass);
+  const Shares load = schedule.shares(geometry, pass);
   const bool in_passes = schedule.length < result_length(geometry, task);
   const Index thickest = ceil_div(schedule.length, schedule.grid.rows);
-  const Index part = std::min(thickest, Schedule::part_length(footprint.projector.device));
+  const Index part = std::min(thickest, Schedule::chunk_length(footprint.projector.device));
   std::optional<ShareReader> reader;
   if (footprint.input != nullptr) reader.emplace(footprint.input->reader(geometry, load));
-  const bool reads_ahead = reader && (in_passes || schedule.view_pieces > 1) &&
+  const bool reads_ahead = reader && (in_passes || schedule.view_range_count > 1) &&
                            ProjectionFeed::reads_ahead(*footprint.input);
 
   // A projector's size takes a walk through all views to find, and most slabs are alike.
@@ -45,7 +45,7 @@ std::vector<Index> needs_of(const Geometry& geometry, const Footprint& footprint
         (footprint.volumes + (task == Task::project ? 0 : writing)) * share.slices.size();
     if (task == Task::backproject) {
       slices = (footprint.volumes + (part < thickest ? 1 : writing)) * part +
-               (schedule.view_pieces > 1 ? thickest : 0);
+               (schedule.view_range_count > 1 ? thickest : 0);
     }
     const Index values = slices * geometry.volume[1] * geometry.volume[2] +
                          (footprint.projections + (task == Task::project ? writing : 0)) *
@@ -84,8 +84,8 @@ class ScheduleSearch {
     double least_cost = INFINITY;
     for (const GridShape grid : grids_) {
       double last_cost = INFINITY;
-      for (int pieces = 1; pieces <= most_pieces(grid); pieces *= 2) {
-        const std::optional<Schedule> next = longest_within(grid, pieces, room);
+      for (int view_ranges = 1; view_ranges <= most_view_ranges(grid); view_ranges *= 2) {
+        const std::optional<Schedule> next = longest_within(grid, view_ranges, room);
         if (!next) continue;
         // More slabs and more pieces have costs of their own, so they must gain clearly.
         constexpr double clear_gain = 0.9;
@@ -105,7 +105,8 @@ class ScheduleSearch {
       all.push_back(roomiest(grid));
       if (!footprint_.streams) continue;
       all.push_back({footprint_.task, grid, 1, 1});
-      if (most_pieces(grid) > 1) all.push_back({footprint_.task, grid, 1, most_pieces(grid)});
+      if (most_view_ranges(grid) > 1)
+        all.push_back({footprint_.task, grid, 1, most_view_ranges(grid)});
     }
     std::vector<Index> needs(all.size());
     std::ranges::transform(all, needs.begin(),
@@ -141,15 +142,17 @@ class ScheduleSearch {
   }
 
   /// A power of two.
-  [[nodiscard]] int most_pieces(GridShape grid) const {
+  [[nodiscard]] int most_view_ranges(GridShape grid) const {
     if (footprint_.task != Task::backproject || footprint_.input->needs_all_views()) return 1;
     return static_cast<int>(
         std::bit_floor(std::max<std::size_t>(geometry_.views.size() / grid.columns, 1)));
   }
 
-  [[nodiscard]] std::optional<Schedule> longest_within(GridShape grid, int pieces,
+  [[nodiscard]] std::optional<Schedule> longest_within(GridShape grid, int view_ranges,
                                                        Index room) const {
-    const auto with = [&](Index length) { return Schedule{footprint_.task, grid, length, pieces}; };
+    const auto with = [&](Index length) {
+      return Schedule{footprint_.task, grid, length, view_ranges};
+    };
     Index length = roomiest(grid).length;
     Index too_long = length + 1;
     while (!fits(with(length), room)) {
@@ -173,7 +176,7 @@ class ScheduleSearch {
     for (const Range pass : schedule.passes(geometry_)) {
       Index most = 0;
       for (const Share& share :
-           Schedule{schedule.task, schedule.grid, schedule.length}.load(geometry_, pass))
+           Schedule{schedule.task, schedule.grid, schedule.length}.shares(geometry_, pass))
         most = std::max(most, share.views.size() * (all_rows ? geometry_.rows : share.rows.size()));
       rows += most;
     }
@@ -204,18 +207,19 @@ Schedule Schedule::leanest(const Geometry& geometry, const Footprint& footprint,
 }
 
 std::vector<Range> Schedule::passes(const Geometry& geometry) const {
-  return pieces_of({0, result_length(geometry, task)}, length);
+  return split_range({0, result_length(geometry, task)}, length);
 }
 
-std::vector<Range> Schedule::pieces(const Geometry& geometry, Index first) const {
+std::vector<Range> Schedule::view_ranges(const Geometry& geometry, Index first) const {
   const Index views = std::ssize(geometry.views);
-  return pieces_of({first, views}, ceil_div(views, view_pieces));
+  return split_range({first, views}, ceil_div(views, view_range_count));
 }
 
-Load Schedule::load(const Geometry& geometry, Range pass, std::optional<Range> piece) const {
-  const Portion portion = task == Task::project
-                              ? Portion{pass, {0, geometry.volume[0]}}
-                              : Portion{piece ? *piece : pieces(geometry).front(), pass};
+Shares Schedule::shares(const Geometry& geometry, Range pass,
+                        std::optional<Range> view_range) const {
+  const Pass portion = task == Task::project
+                           ? Pass{pass, {0, geometry.volume[0]}}
+                           : Pass{view_range ? *view_range : view_ranges(geometry).front(), pass};
   return Decomposition(geometry, task, grid, portion).shares();
 }
 
@@ -232,9 +236,9 @@ std::vector<RankPlan> Schedule::plans(const Geometry& geometry, const Footprint&
   const std::vector<Range> sample = sample_of(all);
   take_in(sample);
   if (sample.size() < all.size() && std::ranges::max(most) <= room) take_in(all);
-  const Index loads = std::ssize(all) * std::ssize(pieces(geometry));
+  const Index loads = std::ssize(all) * std::ssize(view_ranges(geometry));
   std::vector<RankPlan> result;
-  for (const Share& share : load(geometry, all[0])) {
+  for (const Share& share : shares(geometry, all[0])) {
     result.push_back(
         {fmt::format("{}, {}, {}{}", describe_range("views", share.views),
                      describe_range("rows", share.rows), describe_range("slices", share.slices),

@@ -24,7 +24,7 @@ struct Schedule {
   tomo::Task task;
   GridShape grid;
   Index length;  ///< of a pass
-  int view_pieces = 1;
+  int view_range_count = 1;
 
   /// The first grid that needs only one pass; failing that, the schedule that reads least; failing
   /// that too, the one that needs the least memory.
@@ -36,16 +36,17 @@ struct Schedule {
                           tomo::Split split, int ranks);
 
   /// The most slices in a part.
-  static Index part_length(Device device) { return 2 * tomo::planes_per_pass(device); }
+  static Index chunk_length(Device device) { return 2 * tomo::planes_per_pass(device); }
 
   [[nodiscard]] std::vector<Range> passes(const tomo::Geometry& geometry) const;
 
   /// The pieces of the views from that one on.
-  [[nodiscard]] std::vector<Range> pieces(const tomo::Geometry& geometry, Index first = 0) const;
+  [[nodiscard]] std::vector<Range> view_ranges(const tomo::Geometry& geometry,
+                                               Index first = 0) const;
 
   /// With the first piece, unless another is given.
-  [[nodiscard]] Load load(const tomo::Geometry& geometry, Range pass,
-                          std::optional<Range> piece = {}) const;
+  [[nodiscard]] Shares shares(const tomo::Geometry& geometry, Range pass,
+                              std::optional<Range> view_range = {}) const;
 
   /// The most that any pass needs. Once a few passes need more than `room`, the rest are left out.
   [[nodiscard]] std::vector<RankPlan> plans(const tomo::Geometry& geometry,

@@ -92,7 +92,7 @@ class Simulate final : public Job {
     draw_ellipsoids(absorbing_specimen(shape_), Profile::solid,
                     static_cast<float>(static_cast<double>(first_slice) - middle_of(shape_[0])),
                     slab);
-    combine(static_cast<float>(1 / geometry.voxel.x), slab, 0, slab);
+    axpby(static_cast<float>(1 / geometry.voxel.x), slab, 0, slab);
   }
 
   [[nodiscard]] Share share_for(Range views) const {

@@ -22,23 +22,23 @@ Array<float> slices_for(const VolumeStream& stream, Index count) {
 }
 
 /// The first pass lacks the views before `first_view`.
-std::vector<Portion> portions_of(const VolumeStream& stream, const std::vector<Range>& passes,
-                                 Index first_view = 0) {
-  std::vector<Portion> portions;
+std::vector<Pass> portions_of(const VolumeStream& stream, const std::vector<Range>& passes,
+                              Index first_view = 0) {
+  std::vector<Pass> portions;
   for (const Range pass : passes) {
-    for (const Range piece :
-         stream.partition.schedule.pieces(stream.geometry, std::exchange(first_view, 0)))
-      portions.push_back({piece, pass});
+    for (const Range view_range :
+         stream.partition.schedule.view_ranges(stream.geometry, std::exchange(first_view, 0)))
+      portions.push_back({view_range, pass});
   }
   return portions;
 }
 
-ProjectionFeed feed_for(const VolumeStream& stream, const std::vector<Portion>& portions) {
-  std::vector<Load> loads;
+ProjectionFeed feed_for(const VolumeStream& stream, const std::vector<Pass>& portions) {
+  std::vector<Shares> loads;
   Index pairs = 0;
   for (const auto& [views, slices] : portions) {
     pairs += views.size() * slices.size();
-    loads.push_back(stream.partition.schedule.load(stream.geometry, slices, views));
+    loads.push_back(stream.partition.schedule.shares(stream.geometry, slices, views));
   }
   return {stream.context, stream.input, stream.geometry, loads,
           pairs == std::ssize(stream.geometry.views) * stream.geometry.volume[0]};
@@ -59,12 +59,12 @@ struct PartialSums {
     state.value("views", views);
     if (views == 0) return;
     const Schedule& schedule = stream.partition.schedule;
-    if (schedule.view_pieces == 1 || pass.size() > schedule.length) {
+    if (schedule.view_range_count == 1 || pass.size() > schedule.length) {
       warn_of_restart(stream, pass);
       views = 0;
       return;
     }
-    const Range slab = schedule.load(stream.geometry, pass)[stream.context.world.rank()].slices;
+    const Range slab = schedule.shares(stream.geometry, pass)[stream.context.world.rank()].slices;
     const View<float> part = values.part({0, slab.size()});
     state.array("sums", part,
                 Space::stacked(part.shape(), part.device(), stream.partition.grid.column));
@@ -75,10 +75,10 @@ struct PartialSums {
   Index views = 0;  ///< that are summed; 0 between passes
 };
 
-std::vector<Portion> portions_left(const VolumeStream& stream, const PartialSums& sums) {
+std::vector<Pass> portions_left(const VolumeStream& stream, const PartialSums& sums) {
   std::vector<Range> passes =
-      pieces_of({sums.views > 0 ? sums.pass.end : 0, stream.geometry.volume[0]},
-                stream.partition.schedule.length);
+      split_range({sums.views > 0 ? sums.pass.end : 0, stream.geometry.volume[0]},
+                  stream.partition.schedule.length);
   std::erase_if(passes, [&](Range pass) { return stream.result.finished(pass); });
   if (sums.views > 0) passes.insert(passes.begin(), sums.pass);
   return portions_of(stream, passes, sums.views);
@@ -100,15 +100,15 @@ void VolumeStream::back_project(const std::string& name, const Geometry& seen,
                                 ProjectorSettings kernels, const Filter& filter) const {
   const Schedule& schedule = partition.schedule;
   const Index thickest = ceil_div(schedule.length, schedule.grid.rows);
-  const Index part = std::min(thickest, Schedule::part_length(context.device()));
+  const Index part = std::min(thickest, Schedule::chunk_length(context.device()));
   const bool many_parts = schedule.length < geometry.volume[0] || part < thickest;
   std::array buffers{slices_for(*this, part), slices_for(*this, many_parts ? part : 0)};
-  PartialSums sums{slices_for(*this, schedule.view_pieces > 1 ? thickest : 0)};
+  PartialSums sums{slices_for(*this, schedule.view_range_count > 1 ? thickest : 0)};
   fill(sums.values, 0);
   const auto kept =
       context.checkpoints->keep("partial sums", [&](State& state) { sums.visit(*this, state); });
   const auto writing = result.guard();
-  const std::vector<Portion> portions = portions_left(*this, sums);
+  const std::vector<Pass> portions = portions_left(*this, sums);
   ProjectionFeed feed = feed_for(*this, portions);
 
   std::optional<Progress> progress;
@@ -117,7 +117,7 @@ void VolumeStream::back_project(const std::string& name, const Geometry& seen,
     const Range pass = portions[load].slices;
     const bool completes = views.end == std::ssize(geometry.views);
     const Index parts = ceil_div(ceil_div(pass.size(), schedule.grid.rows), part);
-    Share share = schedule.load(geometry, pass, views)[context.world.rank()];
+    Share share = schedule.shares(geometry, pass, views)[context.world.rank()];
     const Range slab = share.slices;
     const Array<float> projections = filter(share, feed.next());
     if (!progress) progress.emplace(context.console, name);
@@ -136,7 +136,7 @@ void VolumeStream::back_project(const std::string& name, const Geometry& seen,
         });
         projector.adjoint(projections, values);
       }
-      if (views.begin > 0) combine(1, sums.values.part(within), 1, values);
+      if (views.begin > 0) axpby(1, sums.values.part(within), 1, values);
       if (completes) {
         deliver(*this, share.slices, values);
         std::swap(buffers[0], buffers[1]);
@@ -168,7 +168,7 @@ History VolumeStream::solve(const Solver& solver) const {
     passes.push_back(pass);
   }
   const Index next = passes.empty() ? result.first_unfinished() : pass.end;
-  std::ranges::copy(pieces_of({next, geometry.volume[0]}, schedule.length),
+  std::ranges::copy(split_range({next, geometry.volume[0]}, schedule.length),
                     std::back_inserter(passes));
 
   Array<float> written;
@@ -176,7 +176,7 @@ History VolumeStream::solve(const Solver& solver) const {
   ProjectionFeed feed = feed_for(*this, portions_of(*this, passes));
   for (const Range current : passes) {
     pass = current;
-    const Share share = schedule.load(geometry, pass)[context.world.rank()];
+    const Share share = schedule.shares(geometry, pass)[context.world.rank()];
     Array<float> slab = slices_for(*this, share.slices.size());
     join(solver(share, feed.next(), slab, describe_range("slices", pass)), history);
     result.wait();

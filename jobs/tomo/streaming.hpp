@@ -27,7 +27,7 @@ struct VolumeStream {
   const ScanInput& input;
   const tomo::Geometry& geometry;
   const Partition& partition;
-  GrowingResult& result;
+  Hdf5Sink& result;
 
   /// The last thing done to some slices, which may be none. All ranks call it together.
   std::function<void(Range, const View<float>&)> finish;

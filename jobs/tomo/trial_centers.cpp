@@ -58,7 +58,7 @@ void reconstruct_trials(const Context& context, VolumeSettings& settings, Method
       Partition::plan(context, geometry, Split::angles, footprint, settings.output.dry_run);
   const Range rows = hull_of(rows_touching(about(centers.front()), {0, 1}),
                              rows_touching(about(centers.back()), {0, 1}));
-  Load load = partition.schedule.load(geometry, {0, 1});
+  Shares load = partition.schedule.shares(geometry, {0, 1});
   for (Share& share : load) share.rows = share.new_rows = share.all_rows = rows;
   const Shape shape{std::ssize(centers), geometry.volume[1], geometry.volume[2]};
   MainArray main = settings.tiff.main_array(context.console, settings.output, "/trials", shape);
@@ -70,7 +70,7 @@ void reconstruct_trials(const Context& context, VolumeSettings& settings, Method
 
   const Array<float> data = ProjectionFeed(context, input, geometry, {load}).next();
   const Array<float> slices(shape, context.device());
-  for (const Range trial : pieces_of({0, shape[0]}, 1)) {
+  for (const Range trial : split_range({0, shape[0]}, 1)) {
     Array<float> projections(data.shape(), context.device());
     copy(data, projections);
     method.run(about(centers[trial.begin]), partition.grid, load[context.world.rank()],

@@ -78,8 +78,8 @@ void SumSettings::declare(Options& options) {
 
 void SumSettings::apply(const Context& context, const io::Source& array, const Box& box,
                         const Communicator& holders, const View<float>& values) const {
-  if (scale != 1) combine(static_cast<float>(scale), values, 0, values);
-  if (array) combine(1, load_finite(context, array, box, holders), 1, values);
+  if (scale != 1) axpby(static_cast<float>(scale), values, 0, values);
+  if (array) axpby(1, load_finite(context, array, box, holders), 1, values);
 }
 
 ScanGeometry volume_geometry(VolumeSettings& settings, const ScanInput& input, bool mirrored) {

@@ -16,10 +16,10 @@ struct BlockTeam {
   [[nodiscard]] __device__ static double sum(double value) {
     return reduce(value, [](double a, double b) { return a + b; });
   }
-  [[nodiscard]] __device__ static float most(float value) {
+  [[nodiscard]] __device__ static float max(float value) {
     return reduce(value, [](float a, float b) { return a > b ? a : b; });
   }
-  [[nodiscard]] __device__ static int least(int value) {
+  [[nodiscard]] __device__ static int min(int value) {
     return reduce(value, [](int a, int b) { return a < b ? a : b; });
   }
 

@@ -16,8 +16,8 @@ struct TeamOfOne {
 
   [[nodiscard]] static int member() { return 0; }
   [[nodiscard]] static double sum(double value) { return value; }
-  [[nodiscard]] static float most(float value) { return value; }
-  [[nodiscard]] static int least(int value) { return value; }
+  [[nodiscard]] static float max(float value) { return value; }
+  [[nodiscard]] static int min(int value) { return value; }
 };
 
 template <class Body>

@@ -33,7 +33,7 @@ struct Range {
 };
 
 /// Cuts a range into consecutive pieces of at most `length` indices.
-inline std::vector<Range> pieces_of(Range whole, Index length) {
+inline std::vector<Range> split_range(Range whole, Index length) {
   std::vector<Range> pieces;
   for (Index begin = whole.begin; begin < whole.end; begin += length) {
     pieces.push_back({begin, std::min(begin + length, whole.end)});

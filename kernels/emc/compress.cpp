@@ -37,8 +37,8 @@ void Merger::clear() const {
 
 void Merger::add(const Compression& c) const {
   const Device device = sums_.device();
-  const Index states = c.states.size();
-  for_each_row(device, states,
+  const Index hypotheses = c.hypotheses.size();
+  for_each_row(device, hypotheses,
                loops::TotalEvidence{c.pooling, c.evidence.data(), c.evidence.extent(0),
                                     c.evidence.extent(1), c.totals.data()});
   const auto into = [&](const View<Merged>& target) {
@@ -46,7 +46,7 @@ void Merger::add(const Compression& c) const {
                            c.pooling,
                            c.pixels.data(),
                            static_cast<int>(c.pixels.size()),
-                           c.states.data(),
+                           c.hypotheses.data(),
                            c.symmetry.data(),
                            static_cast<int>(c.symmetry.size()),
                            c.sums.data(),
@@ -59,12 +59,13 @@ void Merger::add(const Compression& c) const {
       const Index copies = spares_.extent(0) + 1;
       for_each(backend, copies, [&](Index copy) {
         const loops::Compress own = into(copy == 0 ? sums() : spares_.part({copy - 1, copy}));
-        for (Index state = copy; state < states; state += copies) own(state, TeamOfOne{});
+        for (Index hypothesis = copy; hypothesis < hypotheses; hypothesis += copies)
+          own(hypothesis, TeamOfOne{});
       });
     } else if (spares_.size() == 0) {
-      for_each_row(device, states, into(sums_));
-    } else if (states > 0) {
-      compress_to_cells(backend, into(spares_), c.shell_order.data(), states);
+      for_each_row(device, hypotheses, into(sums_));
+    } else if (hypotheses > 0) {
+      compress_to_cells(backend, into(spares_), c.shell_order.data(), hypotheses);
     }
   });
 }

@@ -26,12 +26,13 @@ __global__ void __launch_bounds__(cell_threads)
   constexpr int corners = loops::FoldCorners::corners;
   const float total = all.totals[blockIdx.x];
   if (total == 0) return;
-  const State state = all.states[blockIdx.x];
+  const Hypothesis hypothesis = all.hypotheses[blockIdx.x];
   const auto lane = static_cast<int>(threadIdx.x % warp_size);
   // This lane's part of the 64 bytes: both corners along y, at one x and one z.
   const bool beyond_x = lane % 2 == 1;
   const bool beyond_z = lane / 2 % 2 == 1;
-  Merged* const own_part = all.merged + state.mode * all.grid.voxels() * corners + lane % 4 * 2;
+  Merged* const own_part =
+      all.merged + hypothesis.mode * all.grid.voxels() * corners + lane % 4 * 2;
 
   Point points[pixels_per_thread];
   Merged terms[pixels_per_thread];
@@ -41,11 +42,12 @@ __global__ void __launch_bounds__(cell_threads)
         static_cast<int>((blockIdx.y * pixels_per_thread + k) * cell_threads + threadIdx.x);
     const int number = shell_order[min(place, all.pixel_count - 1)];
     const Pixel pixel = all.pixels[number];
-    points[k] = place < all.pixel_count ? state.turn(pixel.position) : Point{NAN, NAN, NAN};
-    terms[k] =
-        all.term(state, all.sums[blockIdx.x * all.sums_stride + number], pixel.correction * total);
+    points[k] =
+        place < all.pixel_count ? hypothesis.rotation(pixel.position) : Point{NAN, NAN, NAN};
+    terms[k] = all.term(hypothesis, all.sums[blockIdx.x * all.sums_stride + number],
+                        pixel.correction * total);
   }
-  for (int image = 0; image < (state.rotates ? all.order : 1); ++image) {
+  for (int image = 0; image < (hypothesis.rotates ? all.order : 1); ++image) {
 #pragma unroll
     for (int k = 0; k < pixels_per_thread; ++k) {
       const ModelGrid::Cell cell =
@@ -70,13 +72,13 @@ __global__ void __launch_bounds__(cell_threads)
 
 }  // namespace
 
-void compress_to_cells(Cuda, const loops::Compress& all, const int* shell_order, Index states) {
+void compress_to_cells(Cuda, const loops::Compress& all, const int* shell_order, Index hypotheses) {
   constexpr Index block_pixels = Index{cell_threads} * pixels_per_thread;
   constexpr Index most_blocks_along_y = 65535;
-  for (const Range places : pieces_of({0, all.pixel_count}, most_blocks_along_y * block_pixels)) {
+  for (const Range places : split_range({0, all.pixel_count}, most_blocks_along_y * block_pixels)) {
     loops::Compress some = all;
     some.pixel_count = static_cast<int>(places.size());  // of the shell order, which numbers them
-    launch(add_to_cells, {dim3(states, ceil_div(places.size(), block_pixels)), cell_threads, 0},
+    launch(add_to_cells, {dim3(hypotheses, ceil_div(places.size(), block_pixels)), cell_threads, 0},
            some, shell_order + places.begin);
   }
 }

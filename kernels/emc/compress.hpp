@@ -26,8 +26,9 @@ struct Compression {
   Pooling pooling;
   View<const Pixel> pixels;
   View<const int> shell_order;  ///< of the pixels, from shell_order_of
-  View<const State> states;
-  View<const Turn> symmetry;      ///< the identity first; a slice is merged at each of its images
+  View<const Hypothesis> hypotheses;
+  View<const RotationMatrix>
+      symmetry;                   ///< the identity first; a slice is merged at each of its images
   View<const float> sums;         ///< N [state, pixel]
   View<const Evidence> evidence;  ///< [group, state]
   View<float> totals;             ///< room for each state's T
@@ -99,8 +100,8 @@ struct Compress {
   Pooling pooling;
   const Pixel* pixels;
   int pixel_count;
-  const State* states;
-  const Turn* symmetry;
+  const Hypothesis* hypotheses;
+  const RotationMatrix* symmetry;
   int order;
   const float* sums;
   Index sums_stride;
@@ -108,9 +109,10 @@ struct Compress {
   Merged* merged;
 
   /// From a pixel's N and c T.
-  [[nodiscard]] FF_KERNEL Merged term(const State& state, float sum, float exposure) const {
+  [[nodiscard]] FF_KERNEL Merged term(const Hypothesis& hypothesis, float sum,
+                                      float exposure) const {
     if (pooling == Pooling::equal) return {sum / exposure, 1};
-    const float gain = pooling == Pooling::weighted_evidence ? state.weight : 1;
+    const float gain = pooling == Pooling::weighted_evidence ? hypothesis.weight : 1;
     return {gain * sum, gain * exposure};
   }
 
@@ -118,14 +120,14 @@ struct Compress {
   FF_KERNEL void operator()(Index row, Team team) const {
     const float total = totals[row];
     if (total == 0) return;
-    const State state = states[row];
-    Merged* const volume = merged + state.mode * grid.voxels();
-    for (int image = 0; image < (state.rotates ? order : 1); ++image) {
-      const Turn mirror = symmetry[image];
+    const Hypothesis hypothesis = hypotheses[row];
+    Merged* const volume = merged + hypothesis.mode * grid.voxels();
+    for (int image = 0; image < (hypothesis.rotates ? order : 1); ++image) {
+      const RotationMatrix mirror = symmetry[image];
       for (int i = team.member(); i < pixel_count; i += Team::size) {
         const Pixel pixel = pixels[i];
-        const Merged own = term(state, sums[row * sums_stride + i], pixel.correction * total);
-        const Point point = state.turn(pixel.position);
+        const Merged own = term(hypothesis, sums[row * sums_stride + i], pixel.correction * total);
+        const Point point = hypothesis.rotation(pixel.position);
         grid.around(image == 0 ? point : mirror(point), [&](int voxel, float share) {
           add(volume[voxel], share * own.value, share * own.weight);
         });
@@ -204,6 +206,6 @@ struct Advance {
 }  // namespace loops
 
 /// Adds to cells [voxel, corner], with linear interpolation in three dimensions.
-void compress_to_cells(Cuda, const loops::Compress& all, const int* shell_order, Index states);
+void compress_to_cells(Cuda, const loops::Compress& all, const int* shell_order, Index hypotheses);
 
 }  // namespace ff::emc

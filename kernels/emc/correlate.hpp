@@ -13,16 +13,16 @@ struct alignas(16) Probe {
 
 /// Pearson's correlation [turn, shell] of the probes with the volume at their turned positions; 0
 /// where the volume is constant. A shell has the probes starts[shell], ..., starts[shell + 1] - 1.
-void correlate(ModelGrid grid, const View<const float>& volume, const View<const Turn>& turns,
-               const View<const Probe>& probes, const View<const Index>& starts,
-               const View<float>& correlations);
+void correlate(ModelGrid grid, const View<const float>& volume,
+               const View<const RotationMatrix>& matrices, const View<const Probe>& probes,
+               const View<const Index>& starts, const View<float>& correlations);
 
 namespace loops {
 
 struct Correlate {
   ModelGrid grid;
   const float* volume;
-  const Turn* turns;
+  const RotationMatrix* matrices;
   const Probe* probes;
   const Index* starts;
   Index shells;
@@ -30,7 +30,7 @@ struct Correlate {
 
   template <class Team>
   FF_KERNEL void operator()(Index pair, Team team) const {
-    const Turn turn = turns[pair / shells];
+    const RotationMatrix rotate = matrices[pair / shells];
     const Index begin = starts[pair % shells];
     const Index end = starts[pair % shells + 1];
     double sum = 0;
@@ -38,7 +38,7 @@ struct Correlate {
     double products = 0;
     for (Index i = begin + team.member(); i < end; i += Team::size) {
       const Probe probe = probes[i];
-      const double value = grid.read(volume, turn(probe.position));
+      const double value = grid.read(volume, rotate(probe.position));
       sum += value;
       squares += value * value;
       products += value * probe.value;

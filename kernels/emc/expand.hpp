@@ -21,12 +21,12 @@ struct Moments {
 };
 
 /// The moments of each pixel's X over the states.
-void measure_pixels(Slicer slicer, SliceForm form, const View<const State>& states,
+void measure_pixels(Slicer slicer, SliceForm form, const View<const Hypothesis>& hypotheses,
                     const View<Moments>& moments);
 
 /// Writes X less its pixel's mean, which makes it small and so keeps more of its digits, and each
 /// state's u. Rows and columns beyond the states and the moments become 0.
-void expand(Slicer slicer, SliceForm form, const View<const State>& states,
+void expand(Slicer slicer, SliceForm form, const View<const Hypothesis>& hypotheses,
             const View<const Moments>& moments, const RoundedMatrix& slices,
             const View<double>& totals);
 
@@ -35,7 +35,7 @@ namespace loops {
 struct MeasurePixel {
   Slicer slicer;
   SliceForm form;
-  const State* states;
+  const Hypothesis* hypotheses;
   int count;
   Moments* moments;
 
@@ -44,7 +44,7 @@ struct MeasurePixel {
     double sum = 0;
     double squares = 0;
     for (int i = team.member(); i < count; i += Team::size) {
-      const double x = form.x(slicer(states[i], static_cast<int>(pixel)));
+      const double x = form.x(slicer(hypotheses[i], static_cast<int>(pixel)));
       sum += x;
       squares += x * x;
     }
@@ -60,8 +60,8 @@ struct MeasurePixel {
 struct Expand {
   Slicer slicer;
   SliceForm form;
-  const State* states;
-  Index state_count;
+  const Hypothesis* hypotheses;
+  Index hypothesis_count;
   const Moments* moments;
   int pixel_count;
   RoundedMatrix slices;
@@ -71,11 +71,11 @@ struct Expand {
   FF_KERNEL void operator()(Index row, Team team) const {
     const Index first = row * slices.stride;
     int pixel = team.member();
-    if (row < state_count) {
-      const State state = states[row];
+    if (row < hypothesis_count) {
+      const Hypothesis hypothesis = hypotheses[row];
       typename Team::Sum part = 0;
       for (; pixel < pixel_count; pixel += Team::size) {
-        const float w = slicer(state, pixel);
+        const float w = slicer(hypothesis, pixel);
         part += form.u(w);
         slices.put(first + pixel, form.x(w) - moments[pixel].mean);
       }

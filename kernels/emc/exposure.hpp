@@ -14,19 +14,20 @@ struct Noise {
 
 /// Draws frames [frame, pixel] about each shot's slice times its weight. A shot's number names its
 /// stream of random numbers.
-void expose(Slicer slicer, const View<const State>& shots, Noise noise, const View<float>& frames);
+void expose(Slicer slicer, const View<const Hypothesis>& shots, Noise noise,
+            const View<float>& frames);
 
 namespace loops {
 
 struct Expose {
   Slicer slicer;
-  const State* shots;
+  const Hypothesis* shots;
   Noise noise;
   Index pixels;
   float* frames;
 
   FF_HD void operator()(Index i) const {
-    const State shot = shots[i / pixels];
+    const Hypothesis shot = shots[i / pixels];
     const double mean = shot.weight * slicer(shot, static_cast<int>(i % pixels));
     const RandomWords words = random_words(noise.seed, shot.number, i % pixels);
     frames[i] = static_cast<float>(noise.poisson ? poisson(mean, words)

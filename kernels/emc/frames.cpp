@@ -10,15 +10,15 @@ namespace {
 void add_sparse(Cpu, const SparseProduct& product) {
   constexpr int together = 16;
   const SparseFrames& frames = product.frames;
-  for_each_row(Cpu{}, ceil_div(product.states, together), [&](Index group, TeamOfOne) {
-    const Index end = std::min<Index>((group + 1) * together, product.states);
+  for_each_row(Cpu{}, ceil_div(product.hypotheses, together), [&](Index group, TeamOfOne) {
+    const Index end = std::min<Index>((group + 1) * together, product.hypotheses);
     for (Index frame = 0; frame < frames.count; ++frame) {
-      for (Index state = group * together; state < end; ++state) {
-        const float probability = product.probabilities[frame * product.states + state];
+      for (Index hypothesis = group * together; hypothesis < end; ++hypothesis) {
+        const float probability = product.probabilities[frame * product.hypotheses + hypothesis];
         if (probability <= product.cut) continue;
         const float weight =
             probability * (product.factors == nullptr ? 1 : product.factors[frame]);
-        float* const sums = product.sums + state * product.pixels;
+        float* const sums = product.sums + hypothesis * product.pixels;
         for (Index i = frames.starts[frame]; i < frames.starts[frame + 1]; ++i) {
           sums[frames.entries[i].pixel] += weight * frames.entries[i].value;
         }

@@ -19,10 +19,10 @@ __global__ void __launch_bounds__(sparse_threads) add_survivors(SparseProduct pr
   const Index begin = product.frames.starts[frame];
   const Index end = product.frames.starts[frame + 1];
   const float factor = product.factors == nullptr ? 1 : product.factors[frame];
-  for (int first = static_cast<int>(threadIdx.x) - lane; first < product.states;
+  for (int first = static_cast<int>(threadIdx.x) - lane; first < product.hypotheses;
        first += sparse_threads) {
-    const float own = first + lane < product.states
-                          ? product.probabilities[frame * product.states + first + lane]
+    const float own = first + lane < product.hypotheses
+                          ? product.probabilities[frame * product.hypotheses + first + lane]
                           : 0.0F;
     for (unsigned found = __ballot_sync(~0U, own > product.cut); found != 0; found &= found - 1) {
       const int source = __ffs(static_cast<int>(found)) - 1;

@@ -44,7 +44,7 @@ struct SparseProduct {
   SparseFrames frames;
   const float* factors;
   const float* probabilities;
-  int states;
+  int hypotheses;
   float cut;
   float* sums;
   Index pixels;

@@ -18,7 +18,7 @@ struct alignas(16) Pixel {
 };
 
 /// A rotation matrix, by rows.
-struct Turn {
+struct RotationMatrix {
   Point x, y, z;
 
   FF_HD Point operator()(Point p) const {
@@ -28,8 +28,8 @@ struct Turn {
 };
 
 /// One explanation of a frame: a mode in an orientation.
-struct State {
-  Turn turn;  ///< from the detector to the model
+struct Hypothesis {
+  RotationMatrix rotation;  ///< from the detector to the model
   int mode;
   int number;  ///< as results name it
   float weight;
@@ -108,10 +108,10 @@ struct Slicer {
   const float* model;
   const Pixel* pixels;
 
-  FF_HD float operator()(const State& state, int number) const {
+  FF_HD float operator()(const Hypothesis& hypothesis, int number) const {
     const Pixel pixel = pixels[number];
     return pixel.correction *
-           grid.read(model + state.mode * grid.voxels(), state.turn(pixel.position));
+           grid.read(model + hypothesis.mode * grid.voxels(), hypothesis.rotation(pixel.position));
   }
 };
 

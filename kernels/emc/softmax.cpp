@@ -5,13 +5,15 @@
 
 namespace ff::emc {
 
-void score(const View<const State>& states, const View<const StateTerms>& state_terms,
+void score(const View<const Hypothesis>& hypotheses,
+           const View<const HypothesisTerms>& hypothesis_terms,
            const View<const FrameTerms>& frame_terms, const View<float>& block,
            const View<Tally>& tallies) {
-  if (states.size() == 0) return;
-  for_each_row(block.device(), block.extent(0),
-               loops::Score{states.data(), state_terms.data(), static_cast<int>(states.size()),
-                            frame_terms.data(), block.data(), block.extent(1), tallies.data()});
+  if (hypotheses.size() == 0) return;
+  for_each_row(
+      block.device(), block.extent(0),
+      loops::Score{hypotheses.data(), hypothesis_terms.data(), static_cast<int>(hypotheses.size()),
+                   frame_terms.data(), block.data(), block.extent(1), tallies.data()});
 }
 
 void join_tallies(const View<const Tally>& tallies, const View<const FrameTerms>& frame_terms,
@@ -21,12 +23,12 @@ void join_tallies(const View<const Tally>& tallies, const View<const FrameTerms>
                               softmaxes.data()});
 }
 
-void normalize(const View<const StateTerms>& state_terms, const View<const FrameTerms>& frame_terms,
-               const View<const Softmax>& softmaxes, float cut, float log_total,
-               const View<float>& block, const View<float>& survivors,
+void normalize(const View<const HypothesisTerms>& hypothesis_terms,
+               const View<const FrameTerms>& frame_terms, const View<const Softmax>& softmaxes,
+               float cut, float log_total, const View<float>& block, const View<float>& survivors,
                const View<float>& information) {
   for_each_row(block.device(), block.extent(0),
-               loops::Normalize{state_terms.data(), static_cast<int>(state_terms.size()),
+               loops::Normalize{hypothesis_terms.data(), static_cast<int>(hypothesis_terms.size()),
                                 frame_terms.data(), softmaxes.data(), cut, log_total, block.data(),
                                 block.extent(1), survivors.data(), information.data()});
 }

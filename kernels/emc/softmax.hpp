@@ -8,7 +8,7 @@
 namespace ff::emc {
 
 /// A state's part in the score s = gain G + prior - load excess.
-struct alignas(8) StateTerms {
+struct alignas(8) HypothesisTerms {
   float prior;   ///< the logarithm of its weight
   float excess;  ///< its u, less the mean u
 };
@@ -54,7 +54,8 @@ constexpr Index evidence_groups(Index block) {
 }
 
 /// Replaces G by s.
-void score(const View<const State>& states, const View<const StateTerms>& state_terms,
+void score(const View<const Hypothesis>& hypotheses,
+           const View<const HypothesisTerms>& hypothesis_terms,
            const View<const FrameTerms>& frame_terms, const View<float>& block,
            const View<Tally>& tallies);
 
@@ -64,9 +65,9 @@ void join_tallies(const View<const Tally>& tallies, const View<const FrameTerms>
 
 /// Replaces s by P = exp(beta (s - top) - log_sum). Of the P over `cut`, it gives each frame's
 /// count, and its sum of P (ln P - prior + log_total).
-void normalize(const View<const StateTerms>& state_terms, const View<const FrameTerms>& frame_terms,
-               const View<const Softmax>& softmaxes, float cut, float log_total,
-               const View<float>& block, const View<float>& survivors,
+void normalize(const View<const HypothesisTerms>& hypothesis_terms,
+               const View<const FrameTerms>& frame_terms, const View<const Softmax>& softmaxes,
+               float cut, float log_total, const View<float>& block, const View<float>& survivors,
                const View<float>& information);
 
 /// Sums P over each mode's states, which are starts[mode], ..., starts[mode + 1] - 1.
@@ -84,8 +85,8 @@ namespace loops {
 constexpr float least_exponent = -40;
 
 struct Score {
-  const State* states;
-  const StateTerms* state_terms;
+  const Hypothesis* hypotheses;
+  const HypothesisTerms* hypothesis_terms;
   int count;
   const FrameTerms* frame_terms;
   float* block;
@@ -100,16 +101,16 @@ struct Score {
     float own_top = -INFINITY;
     int own_best = 0;
     for (int i = team.member(); i < count; i += Team::size) {
-      const StateTerms state = state_terms[i];
-      const float s = terms.gain * row[i] + state.prior - terms.load * state.excess;
+      const HypothesisTerms hypothesis = hypothesis_terms[i];
+      const float s = terms.gain * row[i] + hypothesis.prior - terms.load * hypothesis.excess;
       row[i] = s;
-      if (s > own_top || (s == own_top && states[i].number < states[own_best].number)) {
+      if (s > own_top || (s == own_top && hypotheses[i].number < hypotheses[own_best].number)) {
         own_top = s;
         own_best = i;
       }
     }
-    const float top = team.most(own_top);
-    const int best = team.least(own_top == top ? states[own_best].number : none);
+    const float top = team.max(own_top);
+    const int best = team.min(own_top == top ? hypotheses[own_best].number : none);
 
     typename Team::Sum sum = 0;
     typename Team::Sum drop = 0;
@@ -120,7 +121,7 @@ struct Score {
       const float e = expf(terms.beta * below);
       sum += e;
       drop += e * below;
-      excess += e * state_terms[i].excess;
+      excess += e * hypothesis_terms[i].excess;
     }
     const Tally tally{top, static_cast<float>(best), static_cast<float>(team.sum(sum)),
                       static_cast<float>(team.sum(drop)), static_cast<float>(team.sum(excess))};
@@ -162,7 +163,7 @@ struct JoinTallies {
 };
 
 struct Normalize {
-  const StateTerms* state_terms;
+  const HypothesisTerms* hypothesis_terms;
   int count;
   const FrameTerms* frame_terms;
   const Softmax* softmaxes;
@@ -187,7 +188,7 @@ struct Normalize {
       row[i] = p;
       if (p <= cut) continue;
       ++found;
-      part += p * (log_p - state_terms[i].prior + log_total);
+      part += p * (log_p - hypothesis_terms[i].prior + log_total);
     }
     const double all_found = team.sum(found);
     const double total = team.sum(part);
@@ -225,14 +226,14 @@ struct Weigh {
   Evidence* evidence;
 
   FF_KERNEL void operator()(Index i) const {
-    const Index state = i % weights.stride;
+    const Index hypothesis = i % weights.stride;
     const Index length = (weights.rows + groups - 1) / groups;
     const Index begin = i / weights.stride * length;
     const Index end = begin + length < weights.rows ? begin + length : weights.rows;
     float kept = 0;
     float dropped = 0;
     for (Index frame = begin; frame < end; ++frame) {
-      const Index element = frame * weights.stride + state;
+      const Index element = frame * weights.stride + hypothesis;
       const float p = block[element];
       // The rounded P divides out where one frame alone makes a slice.
       kept += weights.put(element, p > cut ? p : 0.0F) * frame_terms[frame].weight;

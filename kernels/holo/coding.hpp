@@ -109,7 +109,7 @@ struct RowRanges {
       least = fminf(least, value);
       most = fmaxf(most, value);
     }
-    const Bounds range{-team.most(-least), team.most(most)};
+    const Bounds range{-team.max(-least), team.max(most)};
     if (team.member() == 0) ranges[row] = range;
   }
 };

@@ -22,8 +22,8 @@ void fill(const View<float>& x, float value) {
   for_each(x.device(), x.size(), loops::Fill{x.data(), value});
 }
 
-void combine(float a, const View<const float>& x, float b, const View<float>& y) {
-  for_each(y.device(), common_size(x, y), loops::Combine{a, x.data(), b, y.data()});
+void axpby(float a, const View<const float>& x, float b, const View<float>& y) {
+  for_each(y.device(), common_size(x, y), loops::Axpby{a, x.data(), b, y.data()});
 }
 
 void apply_mask(const View<const float>& mask, const View<float>& y) {

@@ -6,7 +6,7 @@ namespace ff {
 
 template void for_each(Cuda, Index, loops::AddNoise);
 template void for_each(Cuda, Index, loops::Fill);
-template void for_each(Cuda, Index, loops::Combine);
+template void for_each(Cuda, Index, loops::Axpby);
 template void for_each(Cuda, Index, loops::Multiply);
 template void for_each(Cuda, Index, loops::InvertAbove);
 template void for_each(Cuda, Index, loops::AddWeighted);

@@ -24,7 +24,7 @@ struct Bounds {
 void fill(const View<float>& x, float value);
 
 /// y = a x + b y. With b = 0, y is not read.
-void combine(float a, const View<const float>& x, float b, const View<float>& y);
+void axpby(float a, const View<const float>& x, float b, const View<float>& y);
 
 /// y = mask y. Does nothing where no mask is given.
 void apply_mask(const View<const float>& mask, const View<float>& y);
@@ -94,7 +94,7 @@ struct Fill {
   FF_HD void operator()(Index i) const { x[i] = value; }
 };
 
-struct Combine {
+struct Axpby {
   float a;
   const float* x;
   float b;

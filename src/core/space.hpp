@@ -11,7 +11,7 @@ struct Space {
   static Space stacked(const Shape& part, Device device, const Communicator& holders) {
     std::vector<double> lengths(holders.size());
     lengths[holders.rank()] = static_cast<double>(part[0]);
-    lengths = holders.sum_each(lengths);
+    lengths = holders.allreduce_each(lengths);
     const auto total = [&](int ranks) {
       return static_cast<Index>(std::accumulate(lengths.begin(), lengths.begin() + ranks, 0.0));
     };
@@ -23,7 +23,7 @@ struct Space {
 
   /// Re <x, y> of the whole vectors. Collective over the holders.
   [[nodiscard]] double inner(const View<const float>& x, const View<const float>& y) const {
-    return holders.sum(dot(x, y));
+    return holders.allreduce(dot(x, y));
   }
 
   Shape shape;  ///< of this rank's part

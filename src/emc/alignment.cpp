@@ -64,10 +64,10 @@ class Matcher {
 
   [[nodiscard]] std::vector<Alignment> at(const std::vector<Quaternion>& rotations) const {
     const Index shells = starts_.size() - 1;
-    std::vector<Turn> turns(rotations.size());
-    std::transform(rotations.begin(), rotations.end(), turns.begin(), turn_of);
-    const Array<float> correlations({std::ssize(turns), shells}, volume_.device());
-    correlate(grid_, volume_, upload(turns, volume_.device()), probes_, starts_, correlations);
+    std::vector<RotationMatrix> matrices(rotations.size());
+    std::transform(rotations.begin(), rotations.end(), matrices.begin(), matrix_of);
+    const Array<float> correlations({std::ssize(matrices), shells}, volume_.device());
+    correlate(grid_, volume_, upload(matrices, volume_.device()), probes_, starts_, correlations);
     const std::vector<float> values = download(correlations);
     std::vector<Alignment> all(rotations.size());
     for (Index i = 0; i < std::ssize(all); ++i) {
@@ -161,10 +161,10 @@ std::optional<double> half_correlation(const std::vector<double>& correlations) 
 }
 
 std::vector<float> rotated(const Volume& volume, const Quaternion& rotation, ModelGrid onto) {
-  const Turn turn = turn_of(rotation);
+  const RotationMatrix rotate = matrix_of(rotation);
   std::vector<float> values(onto.voxels());
   for (int voxel = 0; voxel < onto.voxels(); ++voxel)
-    values[voxel] = volume.grid.read(volume.values.data(), turn(onto.position(voxel)));
+    values[voxel] = volume.grid.read(volume.values.data(), rotate(onto.position(voxel)));
   return values;
 }
 

@@ -42,19 +42,19 @@ Plan::Plan(Device device, ModelGrid model_grid, const Sampling& sampling, const 
   const Index wanted = std::min(sizes.block, frames_per_block(device) * std::min(ranks, 8));
   const auto fit_block = [&] {
     sizes.block = wanted;
-    while (sizes.block > least_block && bytes(sizes.states) > room)
+    while (sizes.block > least_block && bytes(sizes.hypotheses) > room)
       sizes.block = ceil_div(sizes.block, 2);
   };
   fit_block();
   // Spare copies are not worth a much smaller block.
-  if (bytes(sizes.states) <= room && 4 * sizes.block >= wanted) return;
+  if (bytes(sizes.hypotheses) <= room && 4 * sizes.block >= wanted) return;
   spares = 0;
   fit_block();
 }
 
-Index Plan::bytes(Index states) const {
+Index Plan::bytes(Index hypotheses) const {
   ProductSizes own = sizes;
-  own.states = states;
+  own.hypotheses = hypotheses;
   return frame_bytes + own.bytes() +
          sizes.modes * grid.voxels() *
              (2 * Index{sizeof(float)} + (1 + spares) * Index{sizeof(Merged)});
@@ -64,7 +64,7 @@ Emc::Emc(const Communicator& ranks, Device device, const Plan& plan, const Sampl
          FrameSet& frames)
     : ranks_(ranks),
       plan_(plan),
-      state_count_(sampling.count()),
+      hypothesis_count_(sampling.count()),
       total_frames_(frames.total),
       used_frames_(frames.used()),
       mean_count_(frames.mean_count()),
@@ -147,7 +147,7 @@ void Emc::maximize(const DeviceFrames& frames, SliceForm form, double bound) {
   stage.mean_total = products_.expand(slicer, form, rounding, bound);
   if (stage.mean_total == 0)
     refuse_iteration(iteration_, "the model is 0 wherever good pixels meet it");
-  for (const Range block : pieces_of({0, std::ssize(frames.facts)}, plan_.sizes.block)) {
+  for (const Range block : split_range({0, std::ssize(frames.facts)}, plan_.sizes.block)) {
     maximize_block(frames, block, stage, moments);
   }
   merger_.add(products_.compression(noise_->pooling));
@@ -163,8 +163,8 @@ Rounding Emc::rounding_for(const DeviceFrames& frames, const Stage& stage,
     const FrameTerms terms = noise_->terms(stage, frame, results_.scales[frame.number]);
     worst = std::max(worst, terms.beta * terms.gain * std::sqrt(moments[i].spread));
   }
-  return half_rounding_error * ranks_.most(worst) > noise_->tolerance ? Rounding::split
-                                                                      : Rounding::half;
+  return half_rounding_error * ranks_.max(worst) > noise_->tolerance ? Rounding::split
+                                                                     : Rounding::half;
 }
 
 // The host works on the frames while the device multiplies, as it does so on every rank.
@@ -182,45 +182,45 @@ void Emc::maximize_block(const DeviceFrames& frames, Range block, const Stage& s
   // Dragonfly's cut, or less where even a flat P would fall under it. Pooled slices need none, and
   // only drop what no sum could show.
   const double cut = noise_->pooling == Pooling::equal
-                         ? std::min(1e-6, 0.1 / static_cast<double>(state_count_))
+                         ? std::min(1e-6, 0.1 / static_cast<double>(hypothesis_count_))
                          : 1e-13;
-  const BlockSums sums = products_.compete(terms, static_cast<float>(cut));
+  const BlockSums sums = products_.normalize(terms, static_cast<float>(cut));
   const Softmax* const softmaxes = sums.softmaxes.data();
 
-  const auto judge = [&](std::size_t i) {
+  const auto fit_frame = [&](std::size_t i) {
     const Softmax& found = softmaxes[i];
     const double scale = results_.scales[numbers[i]];
-    Verdict verdict =
-        noise_->judge(stage, facts[i], scale,
-                      {(found.top + found.drop + terms[i].load * found.excess) / terms[i].gain +
-                           moments[block.begin + i].offset,
-                       stage.mean_total + found.excess});
+    FrameFit fit =
+        noise_->fit_frame(stage, facts[i], scale,
+                          {(found.top + found.drop + terms[i].load * found.excess) / terms[i].gain +
+                               moments[block.begin + i].offset,
+                           stage.mean_total + found.excess});
     // A frame that has nothing in common with its slices keeps its scale.
-    const bool fits = verdict.scale > 0 && std::isfinite(verdict.scale);
-    if (!method_.scaling || !method_.update_scales || !fits) verdict.scale = scale;
-    return verdict;
+    const bool fits = fit.scale > 0 && std::isfinite(fit.scale);
+    if (!method_.scaling || !method_.update_scales || !fits) fit.scale = scale;
+    return fit;
   };
   std::vector<float> factors(noise_->counts ? 0 : facts.size());
   for (std::size_t i = 0; i < factors.size(); ++i)
-    factors[i] = static_cast<float>(1 / judge(i).scale);
+    factors[i] = static_cast<float>(1 / fit_frame(i).scale);
   if (visit_probabilities)
-    visit_probabilities(numbers, products_.states(), products_.probabilities());
+    visit_probabilities(numbers, products_.hypotheses(), products_.probabilities());
   if (products_.add(factors) == Update::sparse)
     summary_.sparse_share += static_cast<double>(block.size());
 
   const Index modes = plan_.sizes.modes;
   for (Index i = 0; i < block.size(); ++i) {
     const Index frame = numbers[i];
-    const Verdict verdict = judge(i);
-    results_.scales[frame] = verdict.scale;
+    const FrameFit fit = fit_frame(i);
+    results_.scales[frame] = fit.scale;
     results_.orientations[frame] = static_cast<std::int32_t>(softmaxes[i].best);
-    results_.likelihoods[frame] = verdict.likelihood;
+    results_.likelihoods[frame] = fit.likelihood;
     results_.best_probabilities[frame] = softmaxes[i].best_probability;
     results_.information[frame] = sums.information.data()[i];
     for (Index mode = 0; mode < modes; ++mode)
       results_.occupancies[frame * modes + mode] =
           modes == 1 ? 1 : sums.occupancies.data()[i * modes + mode];
-    summary_.likelihood += verdict.likelihood;
+    summary_.likelihood += fit.likelihood;
     summary_.beta += terms[i].beta;
     summary_.sum_p_log_p += terms[i].beta * softmaxes[i].drop - softmaxes[i].log_sum;
     summary_.information += sums.information.data()[i];
@@ -232,7 +232,7 @@ void Emc::update_model() {
   const double mean_scale = rescales ? normalize_scales() : 1;  // while the device compresses
   merger_.fold();
   const View<Merged> merged = merger_.sums();
-  ranks_.sum(as_floats(merged));
+  ranks_.allreduce(as_floats(merged));
   const auto voxels = static_cast<double>(model_.size());
   const double mean = divide(plan_.grid, method_.friedel, merged, next_) / voxels;
   const bool normalizes = method_.scaling && !noise_->counts;
@@ -244,7 +244,7 @@ void Emc::update_model() {
   if (!rescales) return;
 
   // The model takes over the scales' mean.
-  combine(static_cast<float>(mean_scale), model_, 0, model_);
+  axpby(static_cast<float>(mean_scale), model_, 0, model_);
   summary_.rms_change *= mean_scale;
 }
 

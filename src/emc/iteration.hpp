@@ -40,15 +40,15 @@ struct Summary {
 };
 
 /// Takes the numbers of a block's frames, this rank's states, and their P [frame, padded state].
-using ProbabilityVisitor = std::function<void(const std::vector<Index>&, const std::vector<State>&,
-                                              const View<const float>&)>;
+using ProbabilityVisitor = std::function<void(
+    const std::vector<Index>&, const std::vector<Hypothesis>&, const View<const float>&)>;
 
 struct Plan {
   /// With the largest block that is worth having and that fits in `room` bytes on every rank.
   Plan(Device device, ModelGrid model_grid, const Sampling& sampling, const FrameSet& frames,
        int ranks, Index room);
 
-  [[nodiscard]] Index bytes(Index states) const;
+  [[nodiscard]] Index bytes(Index hypotheses) const;
 
   ModelGrid grid;
   ProductSizes sizes;  ///< of the rank with the most states
@@ -92,7 +92,7 @@ class Emc final : public IterativeMethod {
 
   Communicator ranks_;
   Plan plan_;
-  Index state_count_;
+  Index hypothesis_count_;
   Index total_frames_;
   Index used_frames_;
   double mean_count_;

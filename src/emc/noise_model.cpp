@@ -20,8 +20,8 @@ class PoissonModel final : public NoiseModel {
             static_cast<float>(scale)};
   }
 
-  [[nodiscard]] Verdict judge(const Stage& stage, const FrameFacts& frame, double scale,
-                              Expectation expected) const override {
+  [[nodiscard]] FrameFit fit_frame(const Stage& stage, const FrameFacts& frame, double scale,
+                                   Expectation expected) const override {
     return {expected.overlap - load(stage, scale) * expected.total - frame.log_factorials,
             frame.count / (rescale(stage) * expected.total)};
   }
@@ -52,8 +52,8 @@ class GaussianModel final : public NoiseModel {
     return {static_cast<float>(2 * load(stage) / scale), static_cast<float>(load(stage)), 1, 1};
   }
 
-  [[nodiscard]] Verdict judge(const Stage& stage, const FrameFacts& frame, double scale,
-                              Expectation expected) const override {
+  [[nodiscard]] FrameFit fit_frame(const Stage& stage, const FrameFacts& frame, double scale,
+                                   Expectation expected) const override {
     return {
         -load(stage) * (expected.total - (2 * expected.overlap - frame.squares / scale) / scale),
         frame.squares / expected.overlap};

@@ -52,7 +52,7 @@ struct Expectation {
   double total;    ///< of u
 };
 
-struct Verdict {
+struct FrameFit {
   double likelihood;
   double scale;  ///< the frame's new one
 };
@@ -63,8 +63,8 @@ class NoiseModel {
 
   [[nodiscard]] virtual FrameTerms terms(const Stage& stage, const FrameFacts& frame,
                                          double scale) const = 0;
-  [[nodiscard]] virtual Verdict judge(const Stage& stage, const FrameFacts& frame, double scale,
-                                      Expectation expected) const = 0;
+  [[nodiscard]] virtual FrameFit fit_frame(const Stage& stage, const FrameFacts& frame,
+                                           double scale, Expectation expected) const = 0;
 
   /// Poisson: X = ln W, a state's weight is its prior, and a frame's scale divides its evidence.
   /// Gaussian: X = W, there is no prior, and frames are divided by their new scales.

@@ -4,27 +4,27 @@ namespace ff::emc {
 namespace {
 
 /// Any centre is exact; one from a few states is as good for rounding as the true mean.
-std::vector<State> sample_of(const Sampling& sampling) {
+std::vector<Hypothesis> sample_of(const Sampling& sampling) {
   constexpr Index most = 128;
   const Index rotations = std::ssize(sampling.rotations);
   const Index count = std::min(most, rotations * sampling.rotating_modes);
-  std::vector<State> states(count);
+  std::vector<Hypothesis> hypotheses(count);
   for (Index i = 0; i < count; ++i) {
-    states[i] = sampling.state(i * rotations / count * sampling.rotating_modes +
-                               i % sampling.rotating_modes);
+    hypotheses[i] = sampling.hypothesis(i * rotations / count * sampling.rotating_modes +
+                                        i % sampling.rotating_modes);
   }
-  return states;
+  return hypotheses;
 }
 
-std::vector<Turn> turns_of(const Group& group) {
-  std::vector<Turn> turns(group.size());
-  std::transform(group.begin(), group.end(), turns.begin(), turn_of);
-  return turns;
+std::vector<RotationMatrix> turns_of(const Group& group) {
+  std::vector<RotationMatrix> matrices(group.size());
+  std::transform(group.begin(), group.end(), matrices.begin(), matrix_of);
+  return matrices;
 }
 
-std::vector<int> mode_starts_of(const std::vector<State>& states, Index modes) {
+std::vector<int> mode_starts_of(const std::vector<Hypothesis>& hypotheses, Index modes) {
   std::vector<int> starts(modes + 1);
-  for (const State& state : states) ++starts[state.mode + 1];
+  for (const Hypothesis& hypothesis : hypotheses) ++starts[hypothesis.mode + 1];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   return starts;
 }
@@ -66,13 +66,14 @@ SparseFrames DeviceFrames::part(Range frames) const {
 }
 
 Index ProductSizes::bytes() const {
-  const Index rows = padded(states);
+  const Index rows = padded(hypotheses);
   const Index floats = rows * (padded(good_pixels) + padded(pixels) + 2 * block) +
                        block * (padded(pixels) + 2 * modes + 5 * Index{ranks} + 37);
-  const Index per_state =
-      Index{sizeof(State) + sizeof(double) + sizeof(float) + sizeof(StateTerms)} +
+  const Index per_hypothesis =
+      Index{sizeof(Hypothesis) + sizeof(double) + sizeof(float) + sizeof(HypothesisTerms)} +
       evidence_groups(block) * Index{sizeof(Evidence)};
-  return floats * Index{sizeof(float)} + rows * per_state + good_pixels * Index{sizeof(Moments)};
+  return floats * Index{sizeof(float)} + rows * per_hypothesis +
+         good_pixels * Index{sizeof(Moments)};
 }
 
 Products::Products(Communicator ranks, Device device, const Sampling& sampling,
@@ -80,21 +81,21 @@ Products::Products(Communicator ranks, Device device, const Sampling& sampling,
     : ranks_(std::move(ranks)),
       device_(device),
       total_weight_(sampling.total_weight()),
-      state_count_(static_cast<double>(sampling.count())),
-      host_states_(sampling.states_of(ranks_.rank(), ranks_.size())),
-      states_(upload(host_states_, device)),
+      hypothesis_count_(static_cast<double>(sampling.count())),
+      host_hypotheses_(sampling.hypotheses_of(ranks_.rank(), ranks_.size())),
+      hypotheses_(upload(host_hypotheses_, device)),
       sample_(upload(sample_of(sampling), device)),
       symmetry_(upload(turns_of(sampling.symmetry), device)),
-      mode_starts_(upload(mode_starts_of(host_states_, sizes.modes), device)),
+      mode_starts_(upload(mode_starts_of(host_hypotheses_, sizes.modes), device)),
       pixel_moments_({sizes.good_pixels}, device),
-      totals_({states_.size()}, device),
-      state_terms_({states_.size()}, device),
-      evidence_({evidence_groups(sizes.block), state_columns()}, device),
-      total_evidence_({states_.size()}, device),
-      slice_memory_({state_columns() * padded(sizes.good_pixels)}, device),
-      sum_memory_({state_columns() * padded(sizes.pixels)}, device),
+      totals_({hypotheses_.size()}, device),
+      hypothesis_terms_({hypotheses_.size()}, device),
+      evidence_({evidence_groups(sizes.block), hypothesis_columns()}, device),
+      total_evidence_({hypotheses_.size()}, device),
+      slice_memory_({hypothesis_columns() * padded(sizes.good_pixels)}, device),
+      sum_memory_({hypothesis_columns() * padded(sizes.pixels)}, device),
       frame_memory_({sizes.block * padded(sizes.pixels)}, device),
-      score_memory_({sizes.block * state_columns()}, device),
+      score_memory_({sizes.block * hypothesis_columns()}, device),
       weight_memory_({multiplies_halves(device) ? score_memory_.size() : 0}, device),
       frame_moments_({sizes.block}, device),
       frame_terms_({sizes.block}, device),
@@ -108,11 +109,11 @@ Products::Products(Communicator ranks, Device device, const Sampling& sampling,
       host_frame_sums_(frame_sums_.bytes(), device) {}
 
 View<float> Products::scores() const {
-  return score_memory_.reshaped({block_.size(), state_columns()});
+  return score_memory_.reshaped({block_.size(), hypothesis_columns()});
 }
 
 View<float> Products::sums() const {
-  return sum_memory_.reshaped({state_columns(), pixel_columns()});
+  return sum_memory_.reshaped({hypothesis_columns(), pixel_columns()});
 }
 
 void Products::lay_out_block(const View<const float>& factors, double bound, Rounding rounding) {
@@ -131,32 +132,34 @@ std::vector<FrameMoments> Products::measure(const DeviceFrames& frames, Slicer s
   // Each rank measures some frames and leaves the rest 0, so that a sum gathers them.
   std::vector<FrameMoments> moments(frames.facts.size());
   const Range own = share_of({0, std::ssize(moments)}, ranks_.size(), ranks_.rank());
-  for (const Range block : pieces_of(own, frame_moments_.size())) {
+  for (const Range block : split_range(own, frame_moments_.size())) {
     const View<FrameMoments> part = frame_moments_.part({0, block.size()});
     measure_frames(frames.part(block), pixels, part);
     copy(part, view_of(moments).part(block));
   }
-  ranks_.sum_in_place({reinterpret_cast<double*>(moments.data()), 2 * moments.size()});
+  ranks_.allreduce_in_place({reinterpret_cast<double*>(moments.data()), 2 * moments.size()});
   return moments;
 }
 
 double Products::expand(Slicer slicer, SliceForm form, Rounding rounding, double bound) {
-  slices_.emplace(slice_memory_, state_columns(), padded(frames_->good), rounding, bound);
-  emc::expand(slicer, form, states_, pixel_moments_.part({0, frames_->good}), *slices_, totals_);
+  slices_.emplace(slice_memory_, hypothesis_columns(), padded(frames_->good), rounding, bound);
+  emc::expand(slicer, form, hypotheses_, pixel_moments_.part({0, frames_->good}), *slices_,
+              totals_);
   const std::vector<double> totals = download(totals_);
   zero_bytes(sum_memory_.data(), device_, sums().bytes());
   zero_bytes(evidence_.data(), device_, evidence_.bytes());
 
   double weighted = 0;
-  for (std::size_t i = 0; i < totals.size(); ++i) weighted += host_states_[i].weight * totals[i];
-  const double mean = ranks_.sum(weighted) / total_weight_;
-  std::vector<StateTerms> terms(totals.size());
+  for (std::size_t i = 0; i < totals.size(); ++i)
+    weighted += host_hypotheses_[i].weight * totals[i];
+  const double mean = ranks_.allreduce(weighted) / total_weight_;
+  std::vector<HypothesisTerms> terms(totals.size());
   for (std::size_t i = 0; i < totals.size(); ++i) {
-    terms[i] = {form.logarithm ? std::log(host_states_[i].weight) : 0.0F,
+    terms[i] = {form.logarithm ? std::log(host_hypotheses_[i].weight) : 0.0F,
                 static_cast<float>(totals[i] - mean)};
   }
-  staged(terms, state_terms_);
-  log_priors_ = static_cast<float>(std::log(form.logarithm ? total_weight_ : state_count_));
+  staged(terms, hypothesis_terms_);
+  log_priors_ = static_cast<float>(std::log(form.logarithm ? total_weight_ : hypothesis_count_));
   return mean;
 }
 
@@ -167,26 +170,26 @@ void Products::multiply(Range block) {
   multiply_rows(dense_frames_->leading(slices_->columns), *slices_, scores());
 }
 
-BlockSums Products::compete(const std::vector<FrameTerms>& terms, float cut) {
+BlockSums Products::normalize(const std::vector<FrameTerms>& terms, float cut) {
   cut_ = cut;
   const Index count = block_.size();
   const View<FrameTerms> frame_terms = staged(terms, frame_terms_);
   // Each rank fills its own part and leaves the rest 0, so that a sum gathers them.
   const View<Tally> all = tallies_.part({0, ranks_.size() * count});
   zero_bytes(all.data(), device_, all.bytes());
-  score(states_, state_terms_, frame_terms, scores(),
+  score(hypotheses_, hypothesis_terms_, frame_terms, scores(),
         all.part(Range{0, count}.shifted(ranks_.rank() * count)));
-  ranks_.sum(as_floats(all));
+  ranks_.allreduce(as_floats(all));
   const View<Softmax> results = softmaxes_.part({0, count});
   join_tallies(all, frame_terms, results);
   const View<Softmax> softmaxes = arriving(results, host_softmaxes_);
 
   const Index modes = mode_starts_.size() > 2 ? mode_starts_.size() - 1 : 0;
   const View<float> both = frame_sums_.part({0, count * (1 + modes)});
-  normalize(state_terms_, frame_terms, results, cut, log_priors_, scores(), survivors_, both);
+  normalize(hypothesis_terms_, frame_terms, results, cut, log_priors_, scores(), survivors_, both);
   sum_modes(scores(), mode_starts_, both.part({count, both.size()}));
   arriving(survivors_, host_survivors_);
-  ranks_.sum(both);
+  ranks_.allreduce(both);
   const View<float> sums = arriving(both, host_frame_sums_);
   finish_downloads(device_);
   return {softmaxes, sums.part({0, count}), sums.part({count, sums.size()})};
@@ -206,7 +209,7 @@ Update Products::add(const std::vector<float>& factors) {
 
   const Rounding rounding = sparse ? Rounding::none : coarse;
   const RoundedMatrix weights(rounding == Rounding::none ? score_memory_ : weight_memory_,
-                              block_.size(), state_columns(), rounding, 1);
+                              block_.size(), hypothesis_columns(), rounding, 1);
   emc::weigh(scores(), frame_terms_, cut_, weights, evidence_);
   const View<const float> by = factors.empty() ? View<float>() : staged(factors, factors_);
   if (sparse) {
@@ -221,7 +224,7 @@ Update Products::add(const std::vector<float>& factors) {
 }
 
 Compression Products::compression(Pooling pooling) const {
-  return {pooling, frames_->pixels, frames_->shell_order, states_, symmetry_,
+  return {pooling, frames_->pixels, frames_->shell_order, hypotheses_, symmetry_,
           sums(),  evidence_,       total_evidence_};
 }
 

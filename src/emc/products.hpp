@@ -32,7 +32,7 @@ struct DeviceFrames {
 };
 
 struct ProductSizes {
-  Index states;
+  Index hypotheses;
   Index modes;
   Index good_pixels;  ///< these two are the most of any detector
   Index pixels;
@@ -57,7 +57,7 @@ class Products {
  public:
   Products(Communicator ranks, Device device, const Sampling& sampling, const ProductSizes& sizes);
 
-  [[nodiscard]] const std::vector<State>& states() const { return host_states_; }
+  [[nodiscard]] const std::vector<Hypothesis>& hypotheses() const { return host_hypotheses_; }
 
   /// Finds each pixel's mean of X, and returns what follows from that for each frame.
   std::vector<FrameMoments> measure(const DeviceFrames& frames, Slicer slicer, SliceForm form);
@@ -69,7 +69,7 @@ class Products {
   void multiply(Range block);
 
   /// Makes P, of which those over `cut` count.
-  BlockSums compete(const std::vector<FrameTerms>& terms, float cut);
+  BlockSums normalize(const std::vector<FrameTerms>& terms, float cut);
 
   /// This rank's P [frame, padded state], between compete and add.
   [[nodiscard]] View<const float> probabilities() const { return scores(); }
@@ -80,7 +80,7 @@ class Products {
   [[nodiscard]] Compression compression(Pooling pooling) const;
 
  private:
-  [[nodiscard]] Index state_columns() const { return padded(states_.size()); }
+  [[nodiscard]] Index hypothesis_columns() const { return padded(hypotheses_.size()); }
   [[nodiscard]] Index pixel_columns() const { return padded(frames_->pixels.size()); }
   [[nodiscard]] View<float> scores() const;
   [[nodiscard]] View<float> sums() const;
@@ -89,16 +89,16 @@ class Products {
   Communicator ranks_;
   Device device_;
   double total_weight_;
-  double state_count_;
-  std::vector<State> host_states_;
-  Array<State> states_;
-  Array<State> sample_;  ///< of all ranks' states, and the same on each
-  Array<Turn> symmetry_;
+  double hypothesis_count_;
+  std::vector<Hypothesis> host_hypotheses_;
+  Array<Hypothesis> hypotheses_;
+  Array<Hypothesis> sample_;  ///< of all ranks' states, and the same on each
+  Array<RotationMatrix> symmetry_;
   Array<int> mode_starts_;
 
   Array<Moments> pixel_moments_;
   Array<double> totals_;
-  Array<StateTerms> state_terms_;
+  Array<HypothesisTerms> hypothesis_terms_;
   Array<Evidence> evidence_;
   Array<float> total_evidence_;
   Array<float> slice_memory_;

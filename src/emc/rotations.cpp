@@ -114,7 +114,7 @@ Quaternion rotation_about(const std::array<double, 3>& vector) {
   return {std::cos(angle / 2), scale * vector[0], scale * vector[1], scale * vector[2]};
 }
 
-Turn turn_of(const Quaternion& rotation) {
+RotationMatrix matrix_of(const Quaternion& rotation) {
   const auto [a, b, c, d] = rotation;
   const auto row = [](double x, double y, double z) {
     return Point{static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)};

@@ -20,7 +20,7 @@ Quaternion compose(const Quaternion& a, const Quaternion& b);
 Quaternion rotation_about(const std::array<double, 3>& vector);
 
 /// R^T, which takes a pixel to where it reads the model.
-Turn turn_of(const Quaternion& rotation);
+RotationMatrix matrix_of(const Quaternion& rotation);
 
 struct Rotation {
   Quaternion quaternion;

@@ -8,12 +8,12 @@ double Sampling::total_weight() const {
   return static_cast<double>(count()) / static_cast<double>(rotations.size());
 }
 
-State Sampling::state(Index number) const {
+Hypothesis Sampling::hypothesis(Index number) const {
   const Index still = number - std::ssize(rotations) * rotating_modes;
   const Rotation rotation = still < 0
                                 ? rotations[number / rotating_modes]
                                 : Rotation{{1, 0, 0, 0}, 1 / static_cast<double>(rotations.size())};
-  return {turn_of(rotation.quaternion),
+  return {matrix_of(rotation.quaternion),
           static_cast<int>(still < 0 ? number % rotating_modes : rotating_modes + still),
           static_cast<int>(number), static_cast<float>(rotation.weight), still < 0};
 }
@@ -26,18 +26,19 @@ Index Sampling::count_of(int rank, int ranks) const {
   return rotations_of(rank, ranks).size() * rotating_modes + (rank + 1 == ranks ? still_modes : 0);
 }
 
-std::vector<State> Sampling::states_of(int rank, int ranks) const {
+std::vector<Hypothesis> Sampling::hypotheses_of(int rank, int ranks) const {
   const Range share = rotations_of(rank, ranks);
-  std::vector<State> states;
+  std::vector<Hypothesis> hypotheses;
   for (Index mode = 0; mode < rotating_modes; ++mode) {
     for (Index rotation = share.begin; rotation < share.end; ++rotation) {
-      states.push_back(state(rotation * rotating_modes + mode));
+      hypotheses.push_back(hypothesis(rotation * rotating_modes + mode));
     }
   }
-  for (Index number = count() - still_modes; std::ssize(states) < count_of(rank, ranks); ++number) {
-    states.push_back(state(number));
+  for (Index number = count() - still_modes; std::ssize(hypotheses) < count_of(rank, ranks);
+       ++number) {
+    hypotheses.push_back(hypothesis(number));
   }
-  return states;
+  return hypotheses;
 }
 
 }  // namespace ff::emc

@@ -9,7 +9,7 @@ namespace ff::emc {
 /// weight of a rotation.
 struct Sampling {
   /// States travel between ranks as float32 numbers.
-  static constexpr Index most_states = (Index{1} << 24) - 1;
+  static constexpr Index most_hypotheses = (Index{1} << 24) - 1;
 
   Rotations rotations;
   Index rotating_modes = 1;
@@ -19,7 +19,7 @@ struct Sampling {
   [[nodiscard]] Index modes() const { return rotating_modes + still_modes; }
   [[nodiscard]] Index count() const { return std::ssize(rotations) * rotating_modes + still_modes; }
   [[nodiscard]] double total_weight() const;
-  [[nodiscard]] State state(Index number) const;
+  [[nodiscard]] Hypothesis hypothesis(Index number) const;
 
   /// The rotations of one of several ranks.
   [[nodiscard]] Range rotations_of(int rank, int ranks) const;
@@ -28,7 +28,7 @@ struct Sampling {
   [[nodiscard]] Index count_of(int rank, int ranks) const;
 
   /// Its states, mode by mode. The last rank has those that do not rotate.
-  [[nodiscard]] std::vector<State> states_of(int rank, int ranks) const;
+  [[nodiscard]] std::vector<Hypothesis> hypotheses_of(int rank, int ranks) const;
 };
 
 }  // namespace ff::emc

@@ -16,7 +16,7 @@ std::vector<Atom> atoms_of(Particle particle) {
     const Point five_fold{0.5F / std::hypot(1.0F, std::numbers::phi_v<float>), 0,
                           0.5F / std::hypot(1.0F, 1 / std::numbers::phi_v<float>)};
     for (const Quaternion& element : icosahedral_group()) {
-      const Point p = turn_of(element)(five_fold);
+      const Point p = matrix_of(element)(five_fold);
       const auto same = [&](const Atom& a) {
         return std::hypot(a[0] - p.x, a[1] - p.y, a[2] - p.z) < 1e-4;
       };
@@ -74,8 +74,8 @@ void scale_to_count(Volumes& volumes, const Detector& detector, double count) {
   double total = 0;
   for (const auto& [quaternion, weight] : refined_600_cell(2)) {
     for (int mode = 0; mode < volumes.modes; ++mode) {
-      const State state{turn_of(quaternion), mode, 0, 1, true};
-      for (int pixel = 0; pixel < set.good; ++pixel) total += weight * slicer(state, pixel);
+      const Hypothesis hypothesis{matrix_of(quaternion), mode, 0, 1, true};
+      for (int pixel = 0; pixel < set.good; ++pixel) total += weight * slicer(hypothesis, pixel);
     }
   }
   if (total <= 0) {
@@ -105,7 +105,7 @@ std::vector<Shot> draw_shots(Index count, Index modes, Index fluence_shape, std:
 
 Index exposure_bytes(const Volumes& volumes, const Detector& detector) {
   const Index block = exposed_at_once(detector);
-  return view_of(volumes.values).bytes() + block * Index{sizeof(State)} +
+  return view_of(volumes.values).bytes() + block * Index{sizeof(Hypothesis)} +
          std::ssize(detector.pixels) * (Index{sizeof(Pixel)} + block * Index{sizeof(float)});
 }
 
@@ -121,15 +121,15 @@ void expose_frames(Device device, const Volumes& volumes, const Detector& detect
   const Array<float> model = upload(volumes.values, device);
   const Array<float> frames({exposed_at_once(detector), pixels.size()}, device);
   const Array<float> on_host(frames.shape(), Device::cpu);
-  for (const Range block : pieces_of({0, std::ssize(shots)}, frames.extent(0))) {
-    std::vector<State> states;
+  for (const Range block : split_range({0, std::ssize(shots)}, frames.extent(0))) {
+    std::vector<Hypothesis> hypotheses;
     for (Index frame = block.begin; frame < block.end; ++frame) {
       const auto& [rotation, fluence, mode] = shots[frame];
-      states.push_back(
-          {turn_of(rotation), mode, static_cast<int>(frame), static_cast<float>(fluence), true});
+      hypotheses.push_back(
+          {matrix_of(rotation), mode, static_cast<int>(frame), static_cast<float>(fluence), true});
     }
     const Range rows{0, block.size()};
-    expose({volumes.grid, model.data(), pixels.data()}, upload(states, device), noise,
+    expose({volumes.grid, model.data(), pixels.data()}, upload(hypotheses, device), noise,
            frames.part(rows));
     copy(frames.part(rows), on_host.part(rows));
     take(on_host.part(rows), block.begin);

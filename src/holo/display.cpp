@@ -59,8 +59,8 @@ void Display::add(const View<const Complex>& field, Index channel) {
 }
 
 Array<float> Display::mean_over_frames(Index frames, const Communicator& ranks) {
-  ranks.sum(intensities_);
-  combine(1 / static_cast<float>(frames), intensities_, 0, intensities_);
+  ranks.allreduce(intensities_);
+  axpby(1 / static_cast<float>(frames), intensities_, 0, intensities_);
   return std::move(intensities_);
 }
 

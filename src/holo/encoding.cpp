@@ -120,7 +120,7 @@ std::vector<Bounds> Encoder::ranges(const std::vector<Reading>& readings,
   for (const std::vector<Bounds>& planes : of_planes) {
     const Bounds own = joined(planes);
     found.push_back(
-        {static_cast<float>(ranks.least(own.lower)), -static_cast<float>(ranks.least(-own.upper))});
+        {static_cast<float>(ranks.min(own.lower)), -static_cast<float>(ranks.min(-own.upper))});
   }
   return found;
 }

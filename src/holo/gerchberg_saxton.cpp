@@ -39,7 +39,7 @@ double GerchbergSaxton::step() {
     misfit += amplitude_powers_[own_channel] - (power > 0 ? overlap * overlap / power : 0);
     wanted += amplitude_powers_[own_channel];
   }
-  const std::vector<double> totals = ranks_.sum_each({misfit, wanted});
+  const std::vector<double> totals = ranks_.allreduce_each({misfit, wanted});
   return totals[1] > 0 ? std::sqrt(std::max(totals[0], 0.0) / totals[1]) : 0;
 }
 

@@ -13,7 +13,7 @@ Grid density_grid(const Shape& image) {
 
 }  // namespace
 
-Array<float> pipe_menon_weights(const Shape& image, const View<const Frequency>& trajectory) {
+Array<float> pipe_menon_weights(const Shape& image, const View<const KPoint>& trajectory) {
   constexpr int steps = 30;
   const Device device = trajectory.device();
   const Grid grid = density_grid(image);
@@ -31,8 +31,8 @@ Array<float> pipe_menon_weights(const Shape& image, const View<const Frequency>&
     gridding->interpolate(cells, density);
     nufft::divide_by_density(density, gain, weights);
   }
-  combine(static_cast<float>(grid.pixels().count()) / static_cast<float>(grid.cells().count()),
-          weights, 0, weights);
+  axpby(static_cast<float>(grid.pixels().count()) / static_cast<float>(grid.cells().count()),
+        weights, 0, weights);
   return weights;
 }
 

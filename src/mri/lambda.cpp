@@ -10,7 +10,7 @@ namespace {
 double outer_variance(const SenseProblem& problem, const Communicator& ranks) {
   std::vector<float> radii;
   radii.reserve(problem.trajectory.size());
-  for (const Frequency& k : problem.trajectory) {
+  for (const KPoint& k : problem.trajectory) {
     radii.push_back(static_cast<float>(k.x * k.x + k.y * k.y + k.z * k.z));
   }
   std::vector<float> outer = radii;
@@ -20,9 +20,9 @@ double outer_variance(const SenseProblem& problem, const Communicator& ranks) {
   std::transform(radii.begin(), radii.end(), outer.begin(),
                  [&](float radius) { return radius >= least ? 1.0F : 0.0F; });
   const Index count = std::count(outer.begin(), outer.end(), 1.0F) * problem.samples.extent(0);
-  return ranks.sum(
+  return ranks.allreduce(
              nufft::weighted_energy(problem.samples, upload(outer, problem.samples.device()))) /
-         ranks.sum(static_cast<double>(count));
+         ranks.allreduce(static_cast<double>(count));
 }
 
 /// The mean of |x|^2, weighted by itself so that the background does not count, for the multiple
@@ -43,10 +43,10 @@ double residual_variance(const SenseProblem& problem, double lambda, const Commu
   constexpr Index steps = 30;
   const View<const float> right_side = as_floats(problem.right_side);
   const Array<float> image(right_side.shape(), right_side.device());
-  const double energy = ranks.sum(nufft::weighted_energy(problem.samples, problem.weights));
+  const double energy = ranks.allreduce(nufft::weighted_energy(problem.samples, problem.weights));
   Cg method({problem.normal, right_side, energy}, lambda, image);
   const double residual = iterate(method, image.device(), steps).residuals.back();
-  return residual * residual / ranks.sum(static_cast<double>(problem.samples.size()));
+  return residual * residual / ranks.allreduce(static_cast<double>(problem.samples.size()));
 }
 
 }  // namespace
@@ -61,7 +61,7 @@ Lambdas estimate_lambdas(const SenseProblem& problem, const Communicator& ranks)
 
   const Array<float> coils = total_coil_power(problem.maps, ranks);
   const double coil_power =
-      dot(coils, coils) / ranks.sum(dot(as_floats(problem.maps), as_floats(problem.maps)));
+      dot(coils, coils) / ranks.allreduce(dot(as_floats(problem.maps), as_floats(problem.maps)));
   const double diagonal = coil_power * weight_sum / static_cast<double>(coils.size());
   // The factors give about the least error on simulated radial and spiral scans.
   const auto lambdas_for = [&](double variance) {
@@ -81,7 +81,7 @@ Lambdas estimate_lambdas(const SenseProblem& problem, const Communicator& ranks)
 Array<float> total_coil_power(const View<const Complex>& maps, const Communicator& ranks) {
   Array<float> power({maps.extent(1), maps.extent(2), maps.extent(3)}, maps.device());
   nufft::coil_power(maps, power);
-  ranks.sum(power);
+  ranks.allreduce(power);
   return power;
 }
 

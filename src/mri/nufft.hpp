@@ -9,16 +9,16 @@
 
 namespace ff::mri {
 
-using nufft::Frequency;
 using nufft::Grid;
-using Trajectory = std::vector<Frequency>;
+using nufft::KPoint;
+using Trajectory = std::vector<KPoint>;
 
 /// Maps [coil, z, y, x] go with one image [z, y, x]; without them images are [coil, z, y, x].
-/// Samples are [coil, sample]. Coils are transformed in batches of `lanes`, and a smaller one for
-/// the rest.
+/// Samples are [coil, sample]. Coils are transformed in batches of `coil_batch`, and a smaller one
+/// for the rest.
 class Nufft {
  public:
-  Nufft(const Grid& grid, const View<const Frequency>& trajectory, int lanes);
+  Nufft(const Grid& grid, const View<const KPoint>& trajectory, int coil_batch);
 
   void forward(const View<const Complex>& images, const View<const Complex>& maps,
                const View<Complex>& samples) const;
@@ -27,18 +27,18 @@ class Nufft {
   void adjoint(const View<const Complex>& samples, const View<const float>& weights,
                const View<const Complex>& maps, const View<Complex>& images) const;
 
-  /// At the peak, without the trajectory, for lanes that lanes_for has chosen.
-  static Index bytes(const Grid& grid, Index samples, int lanes);
+  /// At the peak, without the trajectory, for lanes that choose_coil_batch has chosen.
+  static Index bytes(const Grid& grid, Index samples, int coil_batch);
 
  private:
-  int lanes_;
+  int coil_batch_;
   std::unique_ptr<nufft::Gridding> gridding_;
   nufft::GridTransform transform_;
   Array<Complex> cells_;
 };
 
 /// The fastest batch for that many coils that has at most `most` lanes.
-int lanes_for(Device device, Index coils, int most = nufft::most_lanes);
+int choose_coil_batch(Device device, Index coils, int most = nufft::largest_coil_batch);
 
 /// The coils `batch` of images that may go with maps.
 template <class T>
@@ -54,7 +54,7 @@ Shape shape_of_cells(const Grid& grid);
 
 /// Each coil's grid [coil, z, y, x] within the adjoint, unscaled, for a kernel whose peak is 1.
 /// After the convolution k = 0 lies in the middle; after the FFT n = 0 lies at index 0.
-void partial_adjoint(const Grid& grid, const View<const Frequency>& trajectory,
+void partial_adjoint(const Grid& grid, const View<const KPoint>& trajectory,
                      const View<const Complex>& samples, const View<const float>& weights,
                      Stop stop, const View<Complex>& host_grids);
 

@@ -10,7 +10,7 @@ using nufft::Sides;
 
 /// t on `cells`, with m = 0 in the middle, times sqrt(V). Each orthant of -N <= m < N is an
 /// adjoint transform of the image's size, so no grid of four times that size is needed.
-Array<Complex> point_spread(const Grid& grid, const View<const Frequency>& trajectory,
+Array<Complex> point_spread(const Grid& grid, const View<const KPoint>& trajectory,
                             const View<const float>& weights, Sides cells) {
   const Device device = trajectory.device();
   const Sides pixels = grid.pixels();
@@ -39,7 +39,7 @@ Array<Complex> point_spread(const Grid& grid, const View<const Frequency>& traje
   return whole;
 }
 
-Array<float> filter_of(const Grid& grid, const View<const Frequency>& trajectory,
+Array<float> filter_of(const Grid& grid, const View<const KPoint>& trajectory,
                        const View<const float>& weights, Sides cells) {
   const Device device = trajectory.device();
   const Array<Complex> spread = point_spread(grid, trajectory, weights, cells);
@@ -58,20 +58,21 @@ Index work_cells(Sides pixels, Sides cells) {
 
 }  // namespace
 
-Toeplitz::Toeplitz(const Grid& grid, const View<const Frequency>& trajectory,
-                   const View<const float>& weights, int lanes)
-    : lanes_(lanes),
+Toeplitz::Toeplitz(const Grid& grid, const View<const KPoint>& trajectory,
+                   const View<const float>& weights, int coil_batch)
+    : coil_batch_(coil_batch),
       cells_(nufft::cells_for(grid.image(), 2)),
       filter_(filter_of(grid, trajectory, weights, cells_)),
       transform_(trajectory.device(), grid.pixels(), cells_),
-      work_({work_cells(grid.pixels(), cells_), nufft::lanes_of(trajectory.device(), lanes)},
+      work_({work_cells(grid.pixels(), cells_),
+             nufft::padded_coil_batch(trajectory.device(), coil_batch)},
             trajectory.device()) {}
 
 void Toeplitz::apply(const View<const Complex>& from, const View<const Complex>& maps,
                      const View<Complex>& to) const {
   const Index coils = (maps.given() ? maps : from).extent(0);
   if (coils == 0) zero_bytes(to.data(), to.device(), to.bytes());
-  for (const Range batch : pieces_of({0, coils}, lanes_)) {
+  for (const Range batch : split_range({0, coils}, coil_batch_)) {
     transform_.convolve(batch_of(from, maps, batch), filter_, work_, batch_of(to, maps, batch));
   }
 }
@@ -80,12 +81,13 @@ Grid Toeplitz::grid_for(const Shape& image, Index samples, double tolerance) {
   return Grid::for_tolerance(image, samples, std::max(tolerance / 10, 1e-5));
 }
 
-Index Toeplitz::bytes(const Grid& grid, Index samples, int lanes) {
+Index Toeplitz::bytes(const Grid& grid, Index samples, int coil_batch) {
   constexpr Index value = sizeof(Complex);
   const Sides cells = nufft::cells_for(grid.image(), 2);
   const Index spreading =
       Nufft::bytes(grid, samples, 1) + (samples + grid.pixels().count() + cells.count()) * value;
-  const Index complex_cells = std::max(2 * cells.count(), work_cells(grid.pixels(), cells) * lanes);
+  const Index complex_cells =
+      std::max(2 * cells.count(), work_cells(grid.pixels(), cells) * coil_batch);
   return std::max(spreading, complex_cells * value + cells.count() * Index{sizeof(float)});
 }
 
@@ -101,7 +103,7 @@ CoilNormal::CoilNormal(const Toeplitz& toeplitz, const View<const Complex>& maps
 void CoilNormal::apply(const View<const float>& x, const View<float>& y) {
   toeplitz_.apply({reinterpret_cast<const Complex*>(x.data()), unknowns_, x.device()}, maps_,
                   {reinterpret_cast<Complex*>(y.data()), unknowns_, y.device()});
-  if (maps_.given()) ranks_.sum(y);
+  if (maps_.given()) ranks_.allreduce(y);
 }
 
 }  // namespace ff::mri

@@ -11,8 +11,8 @@ namespace ff::mri {
 class Toeplitz {
  public:
   /// The point-spread function is found on `grid`.
-  Toeplitz(const Grid& grid, const View<const Frequency>& trajectory,
-           const View<const float>& weights, int lanes);
+  Toeplitz(const Grid& grid, const View<const KPoint>& trajectory, const View<const float>& weights,
+           int coil_batch);
 
   /// Over the given coils alone. Images are as for Nufft.
   void apply(const View<const Complex>& from, const View<const Complex>& maps,
@@ -21,11 +21,12 @@ class Toeplitz {
   /// A grid for the point-spread function, whose error counts about ten times in a solution.
   static Grid grid_for(const Shape& image, Index samples, double tolerance);
 
-  /// At the peak, without the trajectory and the weights, for lanes that lanes_for has chosen.
-  static Index bytes(const Grid& grid, Index samples, int lanes);
+  /// At the peak, without the trajectory and the weights, for lanes that choose_coil_batch has
+  /// chosen.
+  static Index bytes(const Grid& grid, Index samples, int coil_batch);
 
  private:
-  int lanes_;
+  int coil_batch_;
   nufft::Sides cells_;
   Array<float> filter_;
   nufft::GridTransform transform_;

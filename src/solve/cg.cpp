@@ -21,7 +21,7 @@ Cg::Cg(const NormalEquations& equations, double lambda, View<float> solution)
 double Cg::step() {
   op_.apply(direction_, product_);
   const CgVectors vectors{solution_, gradient_, direction_, product_, static_cast<float>(lambda_)};
-  const std::vector<double> sums = op_.space().holders.sum_each(cg_products(vectors));
+  const std::vector<double> sums = op_.space().holders.allreduce_each(cg_products(vectors));
   const double before = std::sqrt(std::max(objective_ - lambda_ * sums[0], 0.0));
   const double squared = sums[1];
   const double curvature = sums[2];

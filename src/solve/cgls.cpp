@@ -16,7 +16,7 @@ Cgls<T>::Cgls(LinearOperator<T>& op, const View<const T>& data, View<T> solution
   copy(solution_, direction_);
   apply_mask(constraints_.solution_mask, as_floats(direction_));
   op_.forward(direction_, residual_);
-  combine(1, as_floats(data), -1, as_floats(residual_));
+  axpby(1, as_floats(data), -1, as_floats(residual_));
   apply_mask(constraints_.data_mask, as_floats(residual_));
   next_direction(false);
 }
@@ -58,8 +58,8 @@ double Cgls<T>::project(const View<const T>& direction) {
 /// Moves along the direction that was projected last.
 template <class T>
 void Cgls<T>::advance(double length, const View<const T>& direction) {
-  combine(static_cast<float>(length), as_floats(direction), 1, as_floats(solution_));
-  combine(static_cast<float>(-length), as_floats(projected_), 1, as_floats(residual_));
+  axpby(static_cast<float>(length), as_floats(direction), 1, as_floats(solution_));
+  axpby(static_cast<float>(-length), as_floats(projected_), 1, as_floats(residual_));
 }
 
 /// Heads for clamp(x + length direction), and stops where the residual is least on the way there.
@@ -67,9 +67,9 @@ void Cgls<T>::advance(double length, const View<const T>& direction) {
 template <class T>
 bool Cgls<T>::bounded_step(double length) {
   const View<T>& bent = gradient_;  // free until the next direction is made
-  combine(static_cast<float>(length), as_floats(direction_), 0, as_floats(bent));
+  axpby(static_cast<float>(length), as_floats(direction_), 0, as_floats(bent));
   const Index shortened = limit_step(constraints_.bounds, as_floats(solution_), as_floats(bent));
-  if (op_.domain().holders.sum(static_cast<double>(shortened)) == 0) {
+  if (op_.domain().holders.allreduce(static_cast<double>(shortened)) == 0) {
     advance(length, direction_);
     return true;
   }
@@ -90,7 +90,7 @@ void Cgls<T>::next_direction(bool conjugate) {
   apply_mask(constraints_.solution_mask, gradient);
   if (bounded) drop_blocked(constraints_.bounds, as_floats(solution_), gradient);
   const double squared = op_.domain().inner(gradient, gradient);
-  combine(1, gradient, conjugate ? static_cast<float>(squared / gradient_squared_) : 0, direction);
+  axpby(1, gradient, conjugate ? static_cast<float>(squared / gradient_squared_) : 0, direction);
   if (bounded) drop_blocked(constraints_.bounds, as_floats(solution_), direction);
   gradient_squared_ = squared;
 }

@@ -2,15 +2,16 @@
 
 namespace ff {
 
-Fista::Fista(Gradient gradient, double bound, Penalty& penalty, double lambda, View<float> solution)
+Fista::Fista(Gradient gradient, double lipschitz, Penalty& penalty, double lambda,
+             View<float> solution)
     : gradient_(std::move(gradient)),
       penalty_(penalty),
       lambda_(lambda),
       solution_(std::move(solution)),
-      bound_(bound),
-      ahead_(solution_.shape(), solution_.device()),
+      lipschitz_(lipschitz),
+      extrapolated_(solution_.shape(), solution_.device()),
       next_(solution_.shape(), solution_.device()) {
-  copy(solution_, ahead_);
+  copy(solution_, extrapolated_);
 }
 
 Fista::Fista(const NormalEquations& equations, Penalty& penalty, double lambda,
@@ -19,7 +20,7 @@ Fista::Fista(const NormalEquations& equations, Penalty& penalty, double lambda,
           [equations](const View<const float>& x, const View<float>& gradient) {
             const Space& space = equations.op.space();
             equations.op.apply(x, gradient);
-            combine(-1, equations.right_side, 1, gradient);
+            axpby(-1, equations.right_side, 1, gradient);
             return equations.data_squared + space.inner(x, gradient) -
                    space.inner(x, equations.right_side);
           },
@@ -27,24 +28,24 @@ Fista::Fista(const NormalEquations& equations, Penalty& penalty, double lambda,
           lambda, std::move(solution)) {}
 
 double Fista::step() {
-  const double squared = gradient_(ahead_, next_);
-  combine(1, ahead_, static_cast<float>(-1 / bound_), next_);
-  penalty_.shrink(static_cast<float>(lambda_ / bound_), next_);
+  const double squared = gradient_(extrapolated_, next_);
+  axpby(1, extrapolated_, static_cast<float>(-1 / lipschitz_), next_);
+  penalty_.prox(static_cast<float>(lambda_ / lipschitz_), next_);
 
   const double momentum = (1 + std::sqrt(1 + 4 * momentum_ * momentum_)) / 2;
   const auto lead = static_cast<float>((momentum_ - 1) / momentum);
   momentum_ = momentum;
-  copy(next_, ahead_);
-  combine(-lead, solution_, 1 + lead, ahead_);
+  copy(next_, extrapolated_);
+  axpby(-lead, solution_, 1 + lead, extrapolated_);
   copy(next_, solution_);
   return std::sqrt(std::max(squared, 0.0));
 }
 
 void Fista::visit(State& state) {
   state.array("solution", solution_);
-  state.array("ahead", ahead_);
+  state.array("ahead", extrapolated_);
   state.value("momentum", momentum_);
-  state.value("bound", bound_);
+  state.value("bound", lipschitz_);
   state.value("lambda", lambda_);
   penalty_.visit(state);
 }

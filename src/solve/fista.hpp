@@ -15,14 +15,14 @@ class Fista final : public IterativeMethod {
   /// Overwrites its second argument with A^H (A x - y), and returns |A x - y|^2.
   using Gradient = std::function<double(const View<const float>&, const View<float>&)>;
 
-  /// No eigenvalue of A^H A is above `bound`. `solution` holds the start. The penalty and all views
-  /// must outlive the method.
-  Fista(Gradient gradient, double bound, Penalty& penalty, double lambda, View<float> solution);
+  /// No eigenvalue of A^H A is above `lipschitz`. `solution` holds the start. The penalty and all
+  /// views must outlive the method.
+  Fista(Gradient gradient, double lipschitz, Penalty& penalty, double lambda, View<float> solution);
   Fista(const NormalEquations& equations, Penalty& penalty, double lambda, View<float> solution);
 
   /// The residual is that of the point from which the step starts, ahead of the solution.
   double step() override;
-  [[nodiscard]] bool converged() const override { return bound_ == 0; }
+  [[nodiscard]] bool converged() const override { return lipschitz_ == 0; }
   void visit(State& state) override;
 
  private:
@@ -30,8 +30,8 @@ class Fista final : public IterativeMethod {
   Penalty& penalty_;
   double lambda_;
   View<float> solution_;
-  double bound_;
-  Array<float> ahead_;
+  double lipschitz_;
+  Array<float> extrapolated_;
   Array<float> next_;
   double momentum_ = 1;
 };

@@ -10,7 +10,7 @@ double largest_eigenvalue(NormalOperator& op) {
   add_noise(1, 0, space.holders.rank(), product);
   double length = std::sqrt(space.inner(product, product));
   for (int step = 0; step < steps && length > 0; ++step) {
-    combine(static_cast<float>(1 / length), product, 0, vector);
+    axpby(static_cast<float>(1 / length), product, 0, vector);
     op.apply(vector, product);
     length = std::sqrt(space.inner(product, product));
   }

@@ -14,7 +14,7 @@ TotalVariation::TotalVariation(const Voxels& voxels, Device device, View<const f
       field_(zeros<float>({3, voxels.count() * voxels.parts}, device)),
       estimate_({voxels.count() * voxels.parts}, device) {}
 
-void TotalVariation::shrink(float weight, const View<float>& image) {
+void TotalVariation::prox(float weight, const View<float>& image) {
   constexpr int steps = 8;
   const auto axes = std::ranges::count_if(voxels_.sides, [](Index side) { return side > 1; });
   const float step = 0.25F / static_cast<float>(std::max<Index>(axes, 1));  // 1 / |D|^2
@@ -30,7 +30,7 @@ WaveletSparsity::WaveletSparsity(const Voxels& voxels, bool shifts, std::uint64_
 
 // The four taps are (cos 15 cos 60, cos 15 sin 60, sin 15 sin 60, -sin 15 cos 60) in degrees, so
 // two reflections of pairs apply them in place, and leave the smooth part at every other point.
-void WaveletSparsity::shrink(float weight, const View<float>& image) {
+void WaveletSparsity::prox(float weight, const View<float>& image) {
   constexpr Index fewest_points = 16;  // that a level still halves
   const RandomWords words = shifts_ ? random_words(seed_, 0, calls_++) : RandomWords{};
   Lattice lattice{

@@ -11,7 +11,7 @@ class Penalty {
   virtual ~Penalty() = default;
 
   /// Replaces v by the x that minimises |x - v|^2 / 2 + weight R(x).
-  virtual void shrink(float weight, const View<float>& image) = 0;
+  virtual void prox(float weight, const View<float>& image) = 0;
 
   /// What one call leaves to the next.
   virtual void visit(State& state) = 0;
@@ -28,7 +28,7 @@ class TotalVariation final : public Penalty {
                  Bounds bounds = {});
 
   /// Takes a few steps on the dual problem, from where the last call ended.
-  void shrink(float weight, const View<float>& image) override;
+  void prox(float weight, const View<float>& image) override;
   void visit(State& state) override { state.array("dual field", field_); }
 
  private:
@@ -45,7 +45,7 @@ class WaveletSparsity final : public Penalty {
   /// With `shifts`, each call moves the wavelets to a new random place, which hides their blocks.
   WaveletSparsity(const Voxels& voxels, bool shifts, std::uint64_t seed);
 
-  void shrink(float weight, const View<float>& image) override;
+  void prox(float weight, const View<float>& image) override;
   void visit(State& state) override { state.value("shifts", calls_); }
 
  private:

@@ -32,7 +32,8 @@ double Sirt::step() {
     apply_mask(constraints_.solution_mask, update_);
   }
   op_.forward(masked ? update_ : solution_, residual_);
-  const double squared = op_.range().holders.sum(weigh_residual(data_, row_weights_, residual_));
+  const double squared =
+      op_.range().holders.allreduce(weigh_residual(data_, row_weights_, residual_));
   op_.adjoint(residual_, update_);
   add_weighted(column_weights_, update_, constraints_.bounds, solution_);
   return std::sqrt(squared);

@@ -27,14 +27,14 @@ SplitNormal::SplitNormal(NormalOperator& own, const Communicator& ranks)
 
 View<const float> SplitNormal::gathered(const View<const float>& piece) const {
   copy(piece, piece_of(factor_));
-  space().holders.gather_pieces(factor_);
+  space().holders.allgather(factor_);
   return factor_.reshaped(space().whole);
 }
 
 void SplitNormal::apply(const View<const float>& x, const View<float>& y) {
   if (!factor_.given()) return own_.apply(x, y);
   own_.apply(gathered(x), product_.reshaped(space().whole));
-  space().holders.sum_pieces(product_);
+  space().holders.reduce_scatter(product_);
   copy(piece_of(product_), y);
 }
 

@@ -86,7 +86,7 @@ std::vector<GridShape> grids_for(const Geometry& geometry, Task task, Split spli
   return grids;
 }
 
-Decomposition::Decomposition(const Geometry& geometry, Task task, GridShape grid, Portion portion)
+Decomposition::Decomposition(const Geometry& geometry, Task task, GridShape grid, Pass portion)
     : grid_(grid) {
   for (Share share : slab_shares(geometry, task, grid.rows, portion.slices)) {
     for (int part = 0; part < grid.columns; ++part) {

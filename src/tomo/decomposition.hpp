@@ -35,14 +35,14 @@ bool is_separable(const Geometry& geometry);
 std::vector<GridShape> grids_for(const Geometry& geometry, Task task, Split split, int ranks);
 
 /// The part of a job that the ranks take at one time.
-struct Portion {
+struct Pass {
   Range views;
   Range slices;
 };
 
 class Decomposition {
  public:
-  Decomposition(const Geometry& geometry, Task task, GridShape grid, Portion portion);
+  Decomposition(const Geometry& geometry, Task task, GridShape grid, Pass portion);
 
   /// Of the whole job, on the fastest grid.
   Decomposition(const Geometry& geometry, Task task, Split split, int ranks);

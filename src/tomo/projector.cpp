@@ -78,30 +78,33 @@ void Projector::do_forward(const View<const float>& volume, const View<float>& p
   if (by_rays_) by_rays_->forward(volume, projections, [&](double done) { report(done); });
   if (by_slices_) {
     if (lit_rows_.size() < projections.extent(1)) fill(projections, 0);
-    for (const Range rows : pieces_of(lit_rows_, planes_per_pass(volume.device()))) {
+    for (const Range rows : split_range(lit_rows_, planes_per_pass(volume.device()))) {
       by_slices_->forward(volume, slices_to_row_, rows, projections);
       report(static_cast<double>(rows.end) / static_cast<double>(lit_rows_.end));
     }
   }
-  if (same_views_) same_views_->sum(projections);
+  if (same_views_) same_views_->allreduce(projections);
 }
 
 void Projector::do_adjoint(const View<const float>& projections, const View<float>& volume) {
-  const auto start_sum = [&](Range slices) { same_slab_.start_sum(volume.part(slices)); };
+  const auto start_allreduce = [&](Range slices) {
+    same_slab_.start_allreduce(volume.part(slices));
+  };
   if (by_rays_) {
-    by_rays_->back(projections, volume, [&](double done) { report(done); }, start_sum);
+    by_rays_->back(projections, volume, [&](double done) { report(done); }, start_allreduce);
   } else {
-    for (const Range slices : pieces_of({0, volume.extent(0)}, planes_per_pass(volume.device()))) {
+    for (const Range slices :
+         split_range({0, volume.extent(0)}, planes_per_pass(volume.device()))) {
       if (by_slices_) {
         by_slices_->back(projections, rows_to_slice_, slices, volume);
       } else {
         fill(volume.part(slices), 0);
       }
-      start_sum(slices);
+      start_allreduce(slices);
       report(static_cast<double>(slices.end) / static_cast<double>(volume.extent(0)));
     }
   }
-  same_slab_.finish_sums();
+  same_slab_.finish_allreduces();
 }
 
 void Projector::report(double done) const {

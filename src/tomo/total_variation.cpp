@@ -24,7 +24,7 @@ double TotalVariationMethod::peak_of_back_projection() {
   op_.adjoint(residual_, volume_);
   apply_mask(constraints_.solution_mask, volume_);
   float peak = 0;
-  for (const Range slice : pieces_of({0, volume_.extent(0)}, 1)) {
+  for (const Range slice : split_range({0, volume_.extent(0)}, 1)) {
     for (const float value : download(volume_.part(slice))) peak = std::max(peak, std::abs(value));
   }
   return peak;
@@ -37,7 +37,7 @@ double TotalVariationMethod::choose_lambda(Weight weight, const Geometry& geomet
   copy(data_, residual_);
   if (weight.relative) return *weight.relative * peak_of_back_projection();
   apply_mask(constraints_.data_mask, residual_);
-  const double roughness = op_.range().holders.sum(sum_of_roughness(residual_));
+  const double roughness = op_.range().holders.allreduce(sum_of_roughness(residual_));
   fill(residual_, 1);
   apply_mask(constraints_.data_mask, residual_);
   const double pixels = std::max(op_.range().inner(residual_, residual_), 1.0);
@@ -58,7 +58,7 @@ double TotalVariationMethod::gradient(const View<const float>& x, const View<flo
   copy(x, volume_);
   apply_mask(constraints_.solution_mask, volume_);
   op_.forward(volume_, residual_);
-  combine(-1, data_, 1, residual_);
+  axpby(-1, data_, 1, residual_);
   apply_mask(constraints_.data_mask, residual_);
   op_.adjoint(residual_, result);
   apply_mask(constraints_.solution_mask, result);

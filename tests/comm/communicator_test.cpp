@@ -17,7 +17,7 @@ class RanksSum : public OnDevice {
     const Array<float> values({count}, device());
     fill(values, static_cast<float>(world.rank() + 1));
     fill(values.part({count - 1, count}), 0);
-    world.sum(values);
+    world.allreduce(values);
     EXPECT_EQ(dot(values, values), static_cast<double>(count - 1) * total * total);
     EXPECT_THAT(download(values.part({count - 2, count})), testing::ElementsAre(total, 0));
   }
@@ -29,20 +29,20 @@ class RanksSum : public OnDevice {
 TEST_P(RanksSum, AddsComplexValues) {
   const auto own = static_cast<float>(world.rank() + 1);
   const Array<Complex> values = upload(std::vector<Complex>{{own, -2 * own}, {0, 1}}, device());
-  world.sum(values);
+  world.allreduce(values);
   EXPECT_THAT(download(values), testing::ElementsAre(Complex(total, -2 * total),
                                                      Complex(0, static_cast<float>(world.size()))));
 }
 
 TEST_P(RanksSum, OverlapsWithLaterWork) {
   const Array<float> values({9, 1001}, device());
-  for (const Range part : pieces_of({0, 9}, 1)) {
+  for (const Range part : split_range({0, 9}, 1)) {
     fill(values.part(part), static_cast<float>((world.rank() + 1) * part.end));
-    world.start_sum(values.part(part));
-    world.start_sum(values.part({0, 0}));
+    world.start_allreduce(values.part(part));
+    world.start_allreduce(values.part({0, 0}));
   }
-  world.finish_sums();
-  for (const Range part : pieces_of({0, 9}, 1)) {
+  world.finish_allreduces();
+  for (const Range part : split_range({0, 9}, 1)) {
     EXPECT_THAT(download(values.part(part)), testing::Each(total * static_cast<float>(part.end)));
   }
 }
@@ -53,8 +53,8 @@ TEST_P(RanksSum, RunsOverARowOrAColumn) {
   const RankGrid grid(world, shape);
   const auto bit = [](int rank) { return static_cast<float>(1 << rank); };
   const Array<float> sums = upload(Values(2, bit(world.rank())), device());
-  grid.row.sum(sums.part({0, 1}));
-  grid.column.sum(sums.part({1, 2}));
+  grid.row.allreduce(sums.part({0, 1}));
+  grid.column.allreduce(sums.part({1, 2}));
   Values expected(2);
   for (int rank = 0; rank < world.size(); ++rank) {
     if (shape.row_of(rank) == shape.row_of(world.rank())) expected[0] += bit(rank);
@@ -72,8 +72,8 @@ TEST_P(RanksSum, GivesEachRankItsPieceAndThenAll) {
       return values;
     };
     const Array<float> values = upload(times(static_cast<float>(world.rank() + 1)), device());
-    world.sum_pieces(values);
-    world.gather_pieces(values);
+    world.reduce_scatter(values);
+    world.allgather(values);
     EXPECT_EQ(distance(download(values), times(total)), 0);
   }
 }
@@ -93,7 +93,7 @@ FF_ON_BOTH_DEVICES(RanksSum);
 
 TEST(RanksTalk, GathersTextsOfAnyLength) {
   const Communicator world = Communicator::world();
-  const std::vector<std::string> texts = world.gather_all(std::string(world.rank(), 'x'));
+  const std::vector<std::string> texts = world.allgather_text(std::string(world.rank(), 'x'));
   ASSERT_EQ(std::ssize(texts), world.size());
   for (int rank = 0; rank < world.size(); ++rank) EXPECT_EQ(texts[rank], std::string(rank, 'x'));
   EXPECT_EQ(world.broadcast(world.rank() + 0.5), 0.5);

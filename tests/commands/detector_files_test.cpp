@@ -88,7 +88,7 @@ TEST_P(DetectorFiles, TheRealToothAsAVirtualDatasetOnThreeRanks) {
   const Shape shape = io::open_array(tooth.string() + ":/exchange/data")->shape();
   const Values frames = read_array(tooth.string() + ":/exchange/data");
   const io::Handle layout(H5Pcreate(H5P_DATASET_CREATE));
-  for (const Range views : pieces_of({0, shape[0]}, 50)) {
+  for (const Range views : split_range({0, shape[0]}, 50)) {
     const std::string name = fmt::format("from{}.h5", views.begin);
     const Shape part{views.size(), shape[1], shape[2]};
     const float* const first = &frames[views.begin * shape[1] * shape[2]];

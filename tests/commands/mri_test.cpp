@@ -267,7 +267,7 @@ TEST_F(MriFiles, AStackIsSolvedWholeAndCropped) {
 TEST_F(MriFiles, AWeightColumnServesGriddingWhateverItsScale) {
   std::vector<MrdReadout> records = blob(1);
   Trajectory weighted = spokes;
-  for (mri::Frequency& k : weighted) k.z = 900 * std::max(std::hypot(k.x, k.y), 0.25 / 32);
+  for (mri::KPoint& k : weighted) k.z = 900 * std::max(std::hypot(k.x, k.y), 0.25 / 32);
   const Values rows = columns_of(weighted, 3);
   for (Index i = 0; i < 24; ++i)
     records[i].trajectory.assign(rows.begin() + i * 96, rows.begin() + (i + 1) * 96);

@@ -72,8 +72,8 @@ TEST_P(Core, SumsLongVectorsInDouble) {
 
 TEST_P(Core, CombineIgnoresWhatItOverwrites) {
   const Array<float> y = upload(Values{NAN, 1}, device());
-  combine(2, upload(Values{3, 4}, device()), 0, y);
-  combine(1, upload(Values{1, 1}, device()), -1, y);
+  axpby(2, upload(Values{3, 4}, device()), 0, y);
+  axpby(1, upload(Values{1, 1}, device()), -1, y);
   EXPECT_THAT(download(y), ElementsAre(-5, -7));
 }
 
@@ -105,7 +105,7 @@ TEST_P(Core, RealFftMatchesTheDirectSum) {
   }
   EXPECT_LT(distance(download(as_floats(spectrum)), expected), 1e-6);
   fft->inverse();
-  combine(1.0F / length, signal, 0, signal);
+  axpby(1.0F / length, signal, 0, signal);
   EXPECT_LT(distance(download(signal), values), 1e-6);
 }
 

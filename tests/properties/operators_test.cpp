@@ -85,11 +85,10 @@ TEST_P(AnyOperator, OfMri) {
     const Shape shape{dice.coin() ? 1 : dice.whole(2, 9), dice.whole(2, 30), dice.whole(2, 30)};
     const Index coils = dice.whole(1, 19);
     const Index count = dice.whole(20, 300);
-    const Array<mri::Frequency> trajectory =
-        upload(random_trajectory(count, shape, seed), device());
+    const Array<mri::KPoint> trajectory = upload(random_trajectory(count, shape, seed), device());
     const mri::Nufft transform(
         mri::Grid::for_tolerance(shape, count, dice.one_of<double>({0.1, 1e-3, 1e-5})), trajectory,
-        mri::lanes_for(device(), coils));
+        mri::choose_coil_batch(device(), coils));
     const Array<Complex> maps = complex_array(complex_noise(coils * element_count(shape), seed),
                                               {coils, shape[0], shape[1], shape[2]}, device());
     const Array<Complex> image(shape, device());

@@ -102,7 +102,7 @@ TEST_F(RoundTrip, OfPhotons) {
       std::ranges::generate(frames, [&] { return dice.one_of<float>({0, 0, 0, 1, 2, 70000}); });
     io::ResultFile file(folder / "a.h5");
     emc::PhotonWriter writer(file, shape[0], shape[1], real);
-    for (const Range block : pieces_of({0, shape[0]}, dice.whole(1, 9)))
+    for (const Range block : split_range({0, shape[0]}, dice.whole(1, 9)))
       writer.append(view_of(frames).reshaped(shape).part(block));
     file.close();
     Values read(frames.size());

@@ -38,8 +38,8 @@ void write_page(TIFF* tiff, Index rows, Index columns, const float* values, Tiff
                static_cast<std::uint32_t>(height));
   if (style.tiled) TIFFSetField(tiff, TIFFTAG_TILEWIDTH, static_cast<std::uint32_t>(width));
   std::uint32_t number = 0;
-  for (const Range band : pieces_of({0, rows}, height)) {
-    for (const Range strip : pieces_of({0, columns}, width)) {
+  for (const Range band : split_range({0, rows}, height)) {
+    for (const Range strip : split_range({0, columns}, width)) {
       std::string bytes;
       for (Index i = 0; i < (style.tiled ? height : band.size()) * width; ++i) {
         const Index row = band.begin + i / width;

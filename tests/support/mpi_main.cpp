@@ -10,5 +10,5 @@ int main(int argc, char** argv) {
   const ff::Communicator world = ff::Communicator::world();
   if (world.rank() > 0) GTEST_FLAG_SET(brief, true);
   ff::bind_devices(world, std::nullopt, true);
-  return world.sum(RUN_ALL_TESTS()) == 0 ? 0 : 1;
+  return world.allreduce(RUN_ALL_TESTS()) == 0 ? 0 : 1;
 }

@@ -8,7 +8,7 @@ namespace {
 using Exact = std::complex<double>;
 
 /// V^-1/2 exp(-2 pi i k . n) at every voxel.
-std::vector<Exact> wave_of(const mri::Frequency& k, const Shape& shape) {
+std::vector<Exact> wave_of(const mri::KPoint& k, const Shape& shape) {
   std::vector<Exact> wave{1 / std::sqrt(static_cast<double>(element_count(shape)))};
   for (const auto& [frequency, side] :
        {std::pair(k.z, shape[0]), {k.y, shape[1]}, {k.x, shape[2]}}) {
@@ -59,7 +59,7 @@ Trajectory random_trajectory(Index count, const Shape& image, std::uint64_t seed
     trajectory.push_back({parts[3 * i], parts[3 * i + 1], parts[3 * i + 2]});
   }
   trajectory.resize(count);
-  for (mri::Frequency& k : trajectory) k.z = image[0] == 1 ? 0 : k.z;
+  for (mri::KPoint& k : trajectory) k.z = image[0] == 1 ? 0 : k.z;
   return trajectory;
 }
 

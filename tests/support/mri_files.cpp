@@ -84,7 +84,7 @@ void write_cfl(const std::string& name, const Shape& dimensions, const Complexes
 
 Values columns_of(const Trajectory& trajectory, int columns, double factor) {
   Values rows;
-  for (const mri::Frequency& k : trajectory) {
+  for (const mri::KPoint& k : trajectory) {
     const std::array parts{k.x, k.y, k.z};
     for (int i = 0; i < columns; ++i) rows.push_back(static_cast<float>(factor * parts.at(i)));
   }
@@ -122,7 +122,7 @@ std::vector<MrdReadout> readouts_of(const Complexes& samples, Index channels, co
   const Index count = std::ssize(samples) / channels;
   const Index columns = std::ssize(rows) / count;
   std::vector<MrdReadout> readouts;
-  for (const Range part : pieces_of({0, count}, length)) {
+  for (const Range part : split_range({0, count}, length)) {
     MrdReadout readout{
         {}, {rows.begin() + part.begin * columns, rows.begin() + part.end * columns}, channels};
     for (Index channel = 0; channel < channels; ++channel) {

@@ -4,11 +4,12 @@
 
 namespace ff::emc {
 
-std::vector<double> direct_sums(Slicer slicer, bool logarithm, const View<const State>& states,
-                                SparseFrames frames, Index good) {
-  const Array<double> sums({states.size(), frames.count + 1}, states.device());
+std::vector<double> direct_sums(Slicer slicer, bool logarithm,
+                                const View<const Hypothesis>& hypotheses, SparseFrames frames,
+                                Index good) {
+  const Array<double> sums({hypotheses.size(), frames.count + 1}, hypotheses.device());
   for_each_row(sums.device(), sums.size(),
-               loops::DirectSum{slicer, logarithm, states.data(), frames, good, sums.data()});
+               loops::DirectSum{slicer, logarithm, hypotheses.data(), frames, good, sums.data()});
   return download(sums);
 }
 

@@ -7,32 +7,33 @@ namespace ff::emc {
 
 /// Returns [state, frame and then one more]: each frame's sum of K X over the first `good` pixels,
 /// and u. The frames' arrays are on the states' device.
-std::vector<double> direct_sums(Slicer slicer, bool logarithm, const View<const State>& states,
-                                SparseFrames frames, Index good);
+std::vector<double> direct_sums(Slicer slicer, bool logarithm,
+                                const View<const Hypothesis>& hypotheses, SparseFrames frames,
+                                Index good);
 
 namespace loops {
 
 struct DirectSum {
   Slicer slicer;
   bool logarithm;
-  const State* states;
+  const Hypothesis* hypotheses;
   SparseFrames frames;
   Index good;
   double* sums;
 
-  [[nodiscard]] FF_HD double slice(const State& state, Index number) const {
+  [[nodiscard]] FF_HD double slice(const Hypothesis& hypothesis, Index number) const {
     const ModelGrid& grid = slicer.grid;
     const Pixel pixel = slicer.pixels[number];
     const auto along = [&](Point row) {
       const Point p = pixel.position;
       return double{row.x} * p.x + double{row.y} * p.y + double{row.z} * p.z + grid.center;
     };
-    const double x = along(state.turn.x);
-    const double y = along(state.turn.y);
-    const double z = along(state.turn.z);
+    const double x = along(hypothesis.rotation.x);
+    const double y = along(hypothesis.rotation.y);
+    const double z = along(hypothesis.rotation.z);
     const auto at = [&](double i, double j, double k) -> double {
       if (i < 0 || j < 0 || k < 0 || i >= grid.side || j >= grid.side || k >= grid.side) return 0;
-      return slicer.model[state.mode * grid.voxels() +
+      return slicer.model[hypothesis.mode * grid.voxels() +
                           static_cast<Index>((i * grid.side + j) * grid.side + k)];
     };
     if (grid.nearest) return pixel.correction * at(floor(x + 0.5), floor(y + 0.5), floor(z + 0.5));
@@ -48,12 +49,12 @@ struct DirectSum {
 
   template <class Team>
   FF_KERNEL void operator()(Index pair, Team team) const {
-    const State state = states[pair / (frames.count + 1)];
+    const Hypothesis hypothesis = hypotheses[pair / (frames.count + 1)];
     const Index frame = pair % (frames.count + 1);
     double sum = 0;
     if (frame == frames.count) {
       for (Index pixel = team.member(); pixel < good; pixel += Team::size) {
-        const double w = slice(state, pixel);
+        const double w = slice(hypothesis, pixel);
         sum += logarithm ? w : w * w;
       }
     } else {
@@ -61,11 +62,11 @@ struct DirectSum {
            i += Team::size) {
         const Entry entry = frames.entries[i];
         if (entry.pixel >= good) continue;
-        const double w = slice(state, entry.pixel);
+        const double w = slice(hypothesis, entry.pixel);
         sum += entry.value * (logarithm ? log(w) : w);
       }
     }
-    sum = team.sum(sum);
+    sum = team.allreduce(sum);
     if (team.member() == 0) sums[pair] = sum;
   }
 };

@@ -88,41 +88,47 @@ class ProbeFrames {
 
   /// The larger relative error of their likelihoods, and of their scales up to a common factor.
   [[nodiscard]] double error(Device device, emc::ModelGrid grid,
-                             const std::vector<emc::State>& states, const std::vector<float>& model,
-                             const emc::Method& method, const std::vector<double>& scales,
-                             double mean_count, const emc::FrameResults& results) const {
+                             const std::vector<emc::Hypothesis>& hypotheses,
+                             const std::vector<float>& model, const emc::Method& method,
+                             const std::vector<double>& scales, double mean_count,
+                             const emc::FrameResults& results) const {
     const std::vector<double> sums = emc::direct_sums(
         {grid, upload(model, device).data(), upload(pixels_.pixels, device).data()}, !method.sigma,
-        upload(states, device),
+        upload(hypotheses, device),
         {upload(starts_, device).data(), upload(entries_, device).data(), std::ssize(facts_)},
         pixels_.good);
     const std::size_t columns = facts_.size() + 1;
-    const auto total = [&](std::size_t state) { return sums[state * columns + facts_.size()]; };
+    const auto total = [&](std::size_t hypothesis) {
+      return sums[hypothesis * columns + facts_.size()];
+    };
     double mean_total = 0;
-    for (std::size_t r = 0; r < states.size(); ++r) mean_total += states[r].weight * total(r);
+    for (std::size_t r = 0; r < hypotheses.size(); ++r)
+      mean_total += hypotheses[r].weight * total(r);
 
     std::vector<double> likelihoods;
     std::vector<double> right_likelihoods;
     std::vector<double> ratios;
     for (std::size_t probe = 0; probe < facts_.size(); ++probe) {
       const auto [number, count, squares, log_factorials, usual_beta] = facts_[probe];
-      const auto overlap = [&](std::size_t state) { return sums[state * columns + probe]; };
+      const auto overlap = [&](std::size_t hypothesis) {
+        return sums[hypothesis * columns + probe];
+      };
       const double scale = scales.empty() ? 1 : scales[number];
       const double beta = method.sigma ? 1 : method.beta.start.value_or(usual_beta);
-      std::vector<double> scores(states.size());
-      for (std::size_t r = 0; r < states.size(); ++r) {
+      std::vector<double> scores(hypotheses.size());
+      for (std::size_t r = 0; r < hypotheses.size(); ++r) {
         scores[r] =
             method.sigma
                 ? -(total(r) - 2 * overlap(r) / scale + squares / scale / scale) /
                       (2 * *method.sigma * *method.sigma * static_cast<double>(pixels_.good))
-                : std::log(states[r].weight) + overlap(r) - mean_count / mean_total * total(r) -
+                : std::log(hypotheses[r].weight) + overlap(r) - mean_count / mean_total * total(r) -
                       log_factorials;
       }
       const double top = *std::max_element(scores.begin(), scores.end());
       double norm = 0;
       double likelihood = 0;
       double divisor = 0;
-      for (std::size_t r = 0; r < states.size(); ++r) {
+      for (std::size_t r = 0; r < hypotheses.size(); ++r) {
         const double weight = std::exp(beta * (scores[r] - top));
         norm += weight;
         likelihood += weight * scores[r];
@@ -186,7 +192,7 @@ void bench_emc(const Context& context, const BenchSettings& settings, const Reco
     const emc::Summary summary = emc.summary();
     const double frame_error =
         context.world.rank() > 0 ? 0
-                                 : probes.error(device, grid, sampling.states_of(0, 1), start,
+                                 : probes.error(device, grid, sampling.hypotheses_of(0, 1), start,
                                                 method, scales, frames.mean_count(), emc.results());
     const std::vector<float> model = download(emc.model());
     method.full_precision = true;

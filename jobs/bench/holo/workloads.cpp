@@ -44,7 +44,7 @@ std::vector<holo::Exact> probed_values(const Communicator& ranks, Range channels
     for (const Index pixel : pixels)
       *next++ = download(holo::plane_of(fields, channel).flat().part({pixel, pixel + 1}))[0];
   }
-  ranks.sum(view_of(values));
+  ranks.allreduce(view_of(values));
   return {values.begin(), values.end()};
 }
 

@@ -6,7 +6,7 @@ namespace ff::nufft {
 namespace {
 
 template <class Body>
-ExactValues sum_parts(const View<const Frequency>& trajectory, const View<const Complex>& maps,
+ExactValues sum_parts(const View<const KPoint>& trajectory, const View<const Complex>& maps,
                       const View<const Complex>& input, const std::vector<Index>& probes,
                       Index results) {
   const Device device = maps.device();
@@ -28,12 +28,12 @@ ExactValues sum_parts(const View<const Frequency>& trajectory, const View<const 
 
 }  // namespace
 
-ExactValues direct_forward(const View<const Frequency>& trajectory, const View<const Complex>& maps,
+ExactValues direct_forward(const View<const KPoint>& trajectory, const View<const Complex>& maps,
                            const View<const Complex>& image, const std::vector<Index>& probes) {
   return sum_parts<loops::DirectForward>(trajectory, maps, image, probes, maps.extent(0));
 }
 
-ExactValues direct_adjoint(const View<const Frequency>& trajectory, const View<const Complex>& maps,
+ExactValues direct_adjoint(const View<const KPoint>& trajectory, const View<const Complex>& maps,
                            const View<const Complex>& samples, const std::vector<Index>& probes) {
   return sum_parts<loops::DirectAdjoint>(trajectory, maps, samples, probes, 1);
 }

@@ -10,11 +10,11 @@ namespace ff::nufft {
 using ExactValues = std::vector<std::complex<double>>;
 
 /// [coil, probe], for the samples that the probes number.
-ExactValues direct_forward(const View<const Frequency>& trajectory, const View<const Complex>& maps,
+ExactValues direct_forward(const View<const KPoint>& trajectory, const View<const Complex>& maps,
                            const View<const Complex>& image, const std::vector<Index>& probes);
 
 /// [probe], for the voxels that the probes number.
-ExactValues direct_adjoint(const View<const Frequency>& trajectory, const View<const Complex>& maps,
+ExactValues direct_adjoint(const View<const KPoint>& trajectory, const View<const Complex>& maps,
                            const View<const Complex>& samples, const std::vector<Index>& probes);
 
 namespace loops {
@@ -35,7 +35,7 @@ struct Exact {
 struct DirectSum {
   static constexpr Index parts = 256;
 
-  const Frequency* trajectory;
+  const KPoint* trajectory;
   Index samples;
   const Cx* maps;
   Index coils;
@@ -46,7 +46,7 @@ struct DirectSum {
   Exact* sums;
 
   /// k . n
-  [[nodiscard]] FF_HD double turns(const Frequency& k, Index z, Index y, Index x) const {
+  [[nodiscard]] FF_HD double turns(const KPoint& k, Index z, Index y, Index x) const {
     const Index n[3] = {z - nz / 2, y - ny / 2, x - nx / 2};
     return k.z * static_cast<double>(n[0]) + k.y * static_cast<double>(n[1]) +
            k.x * static_cast<double>(n[2]);
@@ -55,7 +55,7 @@ struct DirectSum {
 
 struct DirectForward : DirectSum {
   FF_HD void operator()(Index i) const {
-    const Frequency k = trajectory[probes[i % probe_count]];
+    const KPoint k = trajectory[probes[i % probe_count]];
     const Cx* const map = maps + i / probe_count / parts * nz * ny * nx;
     const Exact step = Exact::wave(-k.x);
     Exact sum{};

@@ -50,7 +50,7 @@ nufft::ExactValues probed(const View<const Complex>& result, Index length) {
 
 nufft::ExactValues summed(const Communicator& ranks, nufft::ExactValues values) {
   auto* const parts = reinterpret_cast<double*>(values.data());
-  std::ranges::copy(ranks.sum_each({parts, parts + 2 * values.size()}), parts);
+  std::ranges::copy(ranks.allreduce_each({parts, parts + 2 * values.size()}), parts);
   return values;
 }
 
@@ -61,8 +61,9 @@ void bench_sense(const Context& context, const BenchSettings& settings, const Re
   const Range coils = share_of({0, all_coils}, ranks.size(), ranks.rank());
   const Index voxels = element_count(shape);
   const Index count = std::ssize(positions);
-  const KernelSettings& kernel = settings.kernel;
-  const int lanes = lanes_for(device, ceil_div(all_coils, ranks.size()), kernel.most_lanes());
+  const NufftSettings& kernel = settings.kernel;
+  const int coil_batch =
+      choose_coil_batch(device, ceil_div(all_coils, ranks.size()), kernel.largest_coil_batch());
   const Grid grid = kernel.grid(shape, count);
   const double limit = kernel.error_limit(grid);
   const auto time = [&](const std::function<void()>& call) {
@@ -71,7 +72,7 @@ void bench_sense(const Context& context, const BenchSettings& settings, const Re
 
   reset_peak_memory(device);
   round_to_float(positions);
-  const Array<Frequency> trajectory = upload(positions, device);
+  const Array<KPoint> trajectory = upload(positions, device);
   const Array<Complex> maps({coils.size(), shape[0], shape[1], shape[2]}, device);
   nufft::draw_ring_of_coils(all_coils, coils, maps);
   const Array<Complex> image = white(shape, 1, device);
@@ -86,28 +87,28 @@ void bench_sense(const Context& context, const BenchSettings& settings, const Re
 
   std::optional<Nufft> transform;
   const Timing planning =
-      time([&] { transform.emplace(kernel.grid(shape, count), trajectory, lanes); });
+      time([&] { transform.emplace(kernel.grid(shape, count), trajectory, coil_batch); });
   const Timing forward = time([&] { transform->forward(image, maps, seen); });
   const double own_error =
       coils.empty() ? 0
                     : relative_error(probed(seen, count),
                                      direct_forward(trajectory, maps, image, probes_among(count)));
-  record({"forward", forward, ranks.most(std::isnan(own_error) ? INFINITY : own_error), limit,
+  record({"forward", forward, ranks.max(std::isnan(own_error) ? INFINITY : own_error), limit,
           peak_memory(device)});
   const Timing adjoint = time([&] {
     transform->adjoint(samples, {}, maps, result);
-    ranks.sum(result);
+    ranks.allreduce(result);
   });
   record({"adjoint", adjoint, adjoint_error(samples), limit, peak_memory(device)});
 
   // The normal operator is checked against the direct adjoint of the most exact forward transform.
-  transform.emplace(Grid(shape, 2, nufft::widest_kernel), trajectory, std::min(lanes, 4));
+  transform.emplace(Grid(shape, 2, nufft::widest_kernel), trajectory, std::min(coil_batch, 4));
   transform->forward(image, maps, seen);
   transform.reset();
   reset_peak_memory(device);
   std::optional<Toeplitz> toeplitz;
   const Timing normal_planning = time([&] {
-    toeplitz.emplace(kernel.normal_grid(shape, count), trajectory, View<const float>(), lanes);
+    toeplitz.emplace(kernel.normal_grid(shape, count), trajectory, View<const float>(), coil_batch);
   });
   CoilNormal own_coils(*toeplitz, maps, shape, device, Communicator::self());
   SplitNormal normal(own_coils, ranks);
@@ -118,7 +119,8 @@ void bench_sense(const Context& context, const BenchSettings& settings, const Re
   const Timing step = time([&] { method.step(); });
   record({"normal", step, error, limit, peak_memory(device)});
   context.console.note("  {}; {} coils at once; planning {:.1f} ms, and {:.1f} ms for normal",
-                       describe(grid), lanes, planning.milliseconds, normal_planning.milliseconds);
+                       describe(grid), coil_batch, planning.milliseconds,
+                       normal_planning.milliseconds);
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ class Snapshot {
         const Range values{0, element_count(shape_of(run))};
         copy(part.flat().part(values.shifted(in_part)), whole.part(values.shifted(in_whole)));
       });
-      space.holders.sum(whole);
+      space.holders.allreduce(whole);
     }
     if (ranks.rank() == 0) values_ = download<const float>(whole.given() ? whole : part);
   }

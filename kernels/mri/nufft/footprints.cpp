@@ -8,8 +8,7 @@
 
 namespace ff::nufft {
 
-SortedFootprints sort_footprints(const Grid& grid, const View<const Frequency>& trajectory,
-                                 int bin) {
+SortedFootprints sort_footprints(const Grid& grid, const View<const KPoint>& trajectory, int bin) {
   const Device device = trajectory.device();
   const Index count = trajectory.size();
   ensure(count <= most_samples, "samples are numbered in 32 bits");

@@ -78,17 +78,16 @@ struct SortedFootprints {
 /// Device memory per sample at the peak of sorting.
 constexpr Index sorting_bytes_per_sample = 40;
 
-SortedFootprints sort_footprints(const Grid& grid, const View<const Frequency>& trajectory,
-                                 int bin);
+SortedFootprints sort_footprints(const Grid& grid, const View<const KPoint>& trajectory, int bin);
 
 namespace loops {
 
 struct Locate {
-  const Frequency* trajectory;
+  const KPoint* trajectory;
   Sides cells;
   int width;
   [[nodiscard]] FF_HD Footprint of(std::uint32_t sample) const {
-    const Frequency k = trajectory[sample];
+    const KPoint k = trajectory[sample];
     const Start fast = Start::of(k.x, cells.fast, width);
     if (cells.middle == 1) return {Start::of(k.y, cells.slow, width), {0}, fast, sample};
     return {Start::of(k.z, cells.slow, width), Start::of(k.y, cells.middle, width), fast, sample};

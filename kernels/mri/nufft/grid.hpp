@@ -10,12 +10,12 @@
 namespace ff::nufft {
 
 /// A position in k-space, in cycles per pixel.
-struct Frequency {
+struct KPoint {
   double x;
   double y;
   double z;
 
-  bool operator==(const Frequency&) const = default;
+  bool operator==(const KPoint&) const = default;
 };
 
 /// Lengths along the kernels' three axes. These are z, y, x for a volume, and y, none, x for a
@@ -33,7 +33,7 @@ struct Sides {
 Sides sides_of(const Shape& image);
 
 /// A grid holds this many values side by side for a batch of coils. The CPU fills up its vectors.
-inline int lanes_of(Device device, Index coils) {
+inline int padded_coil_batch(Device device, Index coils) {
   const auto count = static_cast<unsigned>(coils);
   return static_cast<int>(device == Device::cpu ? std::bit_ceil(count) : count);
 }

@@ -3,34 +3,35 @@
 namespace ff::nufft {
 
 GridTransform::GridTransform(Device device, Sides pixels, Sides cells, double scale,
-                             const std::function<double(double)>& taper)
+                             const std::function<double(double)>& deapodization)
     : device_(device), pixels_(pixels), cells_(cells) {
   std::vector<float> factors;
   for (const auto axis : {&Sides::slow, &Sides::middle, &Sides::fast}) {
     for (int i = 0; i < pixels.*axis; ++i) {
       const int n = i - pixels.*axis / 2;
-      const double factor = taper && cells.*axis > 1 ? taper(1.0 * n / cells.*axis) : 1;
+      const double factor =
+          deapodization && cells.*axis > 1 ? deapodization(1.0 * n / cells.*axis) : 1;
       factors.push_back(static_cast<float>(axis == &Sides::slow ? scale * factor : factor));
     }
   }
-  taper_ = upload(factors, device);
+  deapodization_ = upload(factors, device);
 }
 
 const GridTransform::Axes& GridTransform::axes_for(const ImageSide& images) const {
-  const int lanes = lanes_of(device_, images.coils);
-  Axes& axes = axes_[lanes];
+  const int coil_batch = padded_coil_batch(device_, images.coils);
+  Axes& axes = axes_[coil_batch];
   if (axes.fast) return axes;
   const auto plan = [&](int Sides::* axis, int stride, int bundles, int used, int stored) {
     const auto count = static_cast<unsigned>(Index{stride} * bundles);
-    return plan_line_fft(device_,
-                         {cells_.*axis, pixels_.*axis, lanes, static_cast<unsigned>(stride), count,
-                          static_cast<unsigned>(used), static_cast<unsigned>(stored)});
+    return plan_line_fft(
+        device_, {cells_.*axis, pixels_.*axis, coil_batch, static_cast<unsigned>(stride), count,
+                  static_cast<unsigned>(used), static_cast<unsigned>(stored)});
   };
-  axes.slow = plan(&Sides::slow, cells_.middle * cells_.fast * lanes, 1, 1, 1);
+  axes.slow = plan(&Sides::slow, cells_.middle * cells_.fast * coil_batch, 1, 1, 1);
   if (cells_.middle > 1)
-    axes.middle = plan(&Sides::middle, cells_.fast * lanes, pixels_.slow, 1, 1);
+    axes.middle = plan(&Sides::middle, cells_.fast * coil_batch, pixels_.slow, 1, 1);
   axes.fast =
-      plan(&Sides::fast, lanes, pixels_.slow * pixels_.middle, pixels_.middle, cells_.middle);
+      plan(&Sides::fast, coil_batch, pixels_.slow * pixels_.middle, pixels_.middle, cells_.middle);
   return axes;
 }
 
@@ -42,7 +43,7 @@ ImageSide GridTransform::side_of(const CoilImages<T>& coils) const {
           static_cast<int>(values / pixels_.count()),
           coils.accumulate,
           pixels_,
-          taper_.data()};
+          deapodization_.data()};
 }
 
 void GridTransform::forward(const CoilImages<const Complex>& from,

@@ -1,4 +1,5 @@
-// FFTs between coil images and zero-padded grids [cell, lane], with the lanes that lanes_of gives.
+// FFTs between coil images and zero-padded grids [cell, lane], with the lanes that
+// padded_coil_batch gives.
 #pragma once
 
 #include <functional>
@@ -22,7 +23,7 @@ class GridTransform {
   /// Along each axis that has more than one cell, the pixels are multiplied by taper(n / cells),
   /// where n counts from the middle pixel. All are also multiplied by `scale`.
   GridTransform(Device device, Sides pixels, Sides cells, double scale = 1,
-                const std::function<double(double)>& taper = {});
+                const std::function<double(double)>& deapodization = {});
 
   /// Unnormalised, with the sign -1. Pixel n and frequency k lie at their indices modulo the cells.
   void forward(const CoilImages<const Complex>& from, const View<Complex>& grid) const;
@@ -50,7 +51,7 @@ class GridTransform {
   Device device_;
   Sides pixels_;
   Sides cells_;
-  Array<float> taper_;
+  Array<float> deapodization_;
   mutable std::map<int, Axes> axes_;  ///< by lanes, planned at their first use
 };
 

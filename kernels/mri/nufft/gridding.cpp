@@ -12,7 +12,7 @@ namespace {
 struct Job {
   Sides cells;
   KaiserBessel kernel;
-  int lanes;
+  int coil_batch;
   const Footprint* footprints;
   float* grid;
   Complex* samples;
@@ -105,12 +105,12 @@ template <int Floats, bool Spread>
   }
 }
 
-template <bool Spread, int Lanes = 1>
+template <bool Spread, int Coils = 1>
 [[gnu::always_inline]] inline void grid_some(const Job& job, Range numbers, Range planes) {
-  if (job.lanes == Lanes) {
-    for (Index i = numbers.begin; i < numbers.end; ++i) grid_one<2 * Lanes, Spread>(job, i, planes);
-  } else if constexpr (Lanes < most_lanes) {
-    grid_some<Spread, 2 * Lanes>(job, numbers, planes);
+  if (job.coil_batch == Coils) {
+    for (Index i = numbers.begin; i < numbers.end; ++i) grid_one<2 * Coils, Spread>(job, i, planes);
+  } else if constexpr (Coils < largest_coil_batch) {
+    grid_some<Spread, 2 * Coils>(job, numbers, planes);
   }
 }
 
@@ -124,14 +124,14 @@ FF_FOR_EACH_VECTOR_WIDTH void spread_some(const Job& job, Range numbers, Range p
 
 class CpuGridding final : public Gridding {
  public:
-  CpuGridding(const Grid& grid, const View<const Frequency>& trajectory)
+  CpuGridding(const Grid& grid, const View<const KPoint>& trajectory)
       : cells_(grid.cells()),
         kernel_(grid.kernel()),
         sorted_(sort_footprints(grid, trajectory, 0)) {}
 
   void interpolate(const View<const Complex>& grid, const View<Complex>& samples) const override {
     const Job job = job_for(grid, samples, {});
-    const std::vector<Range> tasks = pieces_of({0, job.sample_count}, 1024);
+    const std::vector<Range> tasks = split_range({0, job.sample_count}, 1024);
 #pragma omp parallel for schedule(dynamic)
     for (const Range& numbers : tasks) interpolate_some(job, numbers);
   }
@@ -140,8 +140,8 @@ class CpuGridding final : public Gridding {
   void spread(const View<const Complex>& samples, const View<const float>& weights,
               const View<Complex>& grid) const override {
     const Job job = job_for(grid, samples, weights);
-    const Index plane_floats = Index{cells_.middle} * cells_.fast * job.lanes * 2;
-    const std::vector<Range> bands = pieces_of({0, cells_.slow}, 8);
+    const Index plane_floats = Index{cells_.middle} * cells_.fast * job.coil_batch * 2;
+    const std::vector<Range> bands = split_range({0, cells_.slow}, 8);
 #pragma omp parallel for schedule(dynamic)
     for (const Range& band : bands) {
       std::memset(job.grid + band.begin * plane_floats, 0,
@@ -160,7 +160,7 @@ class CpuGridding final : public Gridding {
                             const View<const float>& weights) const {
     return {cells_,
             kernel_,
-            lanes_of(Device::cpu, samples.extent(0)),
+            padded_coil_batch(Device::cpu, samples.extent(0)),
             sorted_.footprints.data(),
             const_cast<float*>(as_floats(grid).data()),
             const_cast<Complex*>(samples.data()),
@@ -174,18 +174,19 @@ class CpuGridding final : public Gridding {
   SortedFootprints sorted_;
 };
 
-std::unique_ptr<Gridding> plan_gridding(Cpu, const Grid& grid,
-                                        const View<const Frequency>& trajectory, int) {
+std::unique_ptr<Gridding> plan_gridding(Cpu, const Grid& grid, const View<const KPoint>& trajectory,
+                                        int) {
   return std::make_unique<CpuGridding>(grid, trajectory);
 }
 
 }  // namespace
 
-std::unique_ptr<Gridding> plan_gridding(const Grid& grid, const View<const Frequency>& trajectory,
-                                        int lanes) {
-  ensure(1 <= lanes && lanes <= most_lanes, "a grid has too many lanes");
-  return dispatch(trajectory.device(),
-                  [&](auto backend) { return plan_gridding(backend, grid, trajectory, lanes); });
+std::unique_ptr<Gridding> plan_gridding(const Grid& grid, const View<const KPoint>& trajectory,
+                                        int coil_batch) {
+  ensure(1 <= coil_batch && coil_batch <= largest_coil_batch, "a grid has too many lanes");
+  return dispatch(trajectory.device(), [&](auto backend) {
+    return plan_gridding(backend, grid, trajectory, coil_batch);
+  });
 }
 
 }  // namespace ff::nufft

@@ -14,7 +14,7 @@ namespace ff::nufft {
 namespace {
 
 constexpr int window = 8;
-constexpr int most_team_threads = window * most_lanes;
+constexpr int most_team_threads = window * largest_coil_batch;
 
 /// Consecutive footprints of one column, and the column's first cells.
 struct alignas(16) Segment {
@@ -38,7 +38,7 @@ struct Walk {
   Index sample_count;
   Sides cells;
   KaiserBessel kernel;
-  int lanes = 0;
+  int coil_batch = 0;
   int team = 0;   ///< threads: rows x lanes
   int teams = 0;  ///< per block, so that they fill their warps
   int chunk = 0;  ///< footprints that a team stages at a time: a power of two
@@ -61,13 +61,14 @@ class Walker {
     const int number = static_cast<int>(blockIdx.x) * walk.teams + team_;
     segment_ = number < walk.segment_count ? walk.segments[number] : Segment{};
     row_offset_ =
-        (segment_.middle + row()) % walk.cells.middle * walk.cells.fast * walk.lanes + lane();
+        (segment_.middle + row()) % walk.cells.middle * walk.cells.fast * walk.coil_batch +
+        coil_in_batch();
   }
 
   [[nodiscard]] __device__ const Segment& segment() const { return segment_; }
   [[nodiscard]] __device__ int member() const { return member_; }
-  [[nodiscard]] __device__ int row() const { return member_ / walk_.lanes; }
-  [[nodiscard]] __device__ int lane() const { return member_ % walk_.lanes; }
+  [[nodiscard]] __device__ int row() const { return member_ / walk_.coil_batch; }
+  [[nodiscard]] __device__ int coil_in_batch() const { return member_ % walk_.coil_batch; }
 
   /// Teams take turns, which puts their simultaneous reads into different banks.
   [[nodiscard]] __device__ int slot(int number) const { return number * walk_.teams + team_; }
@@ -75,12 +76,12 @@ class Walker {
   /// Of this thread's row in a plane, which may lie beyond the end of the grid.
   [[nodiscard]] __device__ Index row_offset(int plane) const {
     if (plane >= walk_.cells.slow) plane -= walk_.cells.slow;
-    return Index{plane} * (walk_.cells.middle * walk_.cells.fast * walk_.lanes) + row_offset_;
+    return Index{plane} * (walk_.cells.middle * walk_.cells.fast * walk_.coil_batch) + row_offset_;
   }
 
   [[nodiscard]] __device__ int cell_offset(int x) const {
     const int cell = segment_.fast + x;
-    return (cell < walk_.cells.fast ? cell : cell - walk_.cells.fast) * walk_.lanes;
+    return (cell < walk_.cells.fast ? cell : cell - walk_.cells.fast) * walk_.coil_batch;
   }
 
   /// The team evaluates the kernel for `count` footprints, a thread per axis and footprint.
@@ -142,9 +143,9 @@ __global__ void __launch_bounds__(most_team_threads, Width <= 6 ? 3 : 2)
   const Walker own(walk);
   const Staged* const staged = shared_memory<Staged>();
   Cx* const values = reinterpret_cast<Cx*>(shared_memory<Staged>() + walk.slots());
-  const int pitch = walk.lanes + 1;
+  const int pitch = walk.coil_batch + 1;
   const int row = own.row();
-  const int lane = own.lane();
+  const int coil_in_batch = own.coil_in_batch();
   const Segment segment = own.segment();
   Cx sums[Width][window] = {};
   int plane = segment.begin < segment.end ? walk.footprints[segment.begin].slow.cell() : 0;
@@ -168,7 +169,7 @@ __global__ void __launch_bounds__(most_team_threads, Width <= 6 ? 3 : 2)
   for (int first = segment.begin; __syncthreads_or(first < segment.end); first += walk.chunk) {
     const int count = min(walk.chunk, segment.end - first);
 #pragma unroll 4
-    for (int task = own.member(); task < walk.lanes * walk.chunk; task += walk.team) {
+    for (int task = own.member(); task < walk.coil_batch * walk.chunk; task += walk.team) {
       const auto [coil, number] = walk.split(task);
       Cx value{};
       if (number < count && coil < coils) {
@@ -182,7 +183,7 @@ __global__ void __launch_bounds__(most_team_threads, Width <= 6 ? 3 : 2)
     __syncthreads();
     for (int number = 0, slot = own.slot(0); number < count; ++number, slot += walk.teams) {
       const Staged& at = staged[slot];
-      const Cx value = at.weights[2][row] * values[slot * pitch + lane];
+      const Cx value = at.weights[2][row] * values[slot * pitch + coil_in_batch];
       const AxisWeights slow = weights_of(at, 0);
       const AxisWeights fast = weights_of(at, 1);
       if (at.plane != plane) advance(at.plane);
@@ -247,11 +248,11 @@ class CellWindow {
     const Cx* source = grid_ + own_.row_offset(plane_ + Width) + own_.cell_offset(0);
     asm("" : "+l"(source));  // or the compiler would work each address out from its parts
 #pragma unroll
-    for (int x = 0; x < window; ++x) cells_[Width][x] = read_only(source + x * walk_.lanes);
+    for (int x = 0; x < window; ++x) cells_[Width][x] = read_only(source + x * walk_.coil_batch);
     if (plane_ + Width + ahead >= walk_.cells.slow) return;
-    const Index later = Index{ahead} * (walk_.cells.middle * walk_.cells.fast * walk_.lanes);
-    asm volatile(
-        "prefetch.global.L2 [%0];" ::"l"(source + later + own_.lane() % window * walk_.lanes));
+    const Index later = Index{ahead} * (walk_.cells.middle * walk_.cells.fast * walk_.coil_batch);
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(
+        source + later + own_.coil_in_batch() % window * walk_.coil_batch));
   }
 
   const Walk& walk_;
@@ -297,9 +298,9 @@ __global__ void __launch_bounds__(most_team_threads, Width <= 6 ? 3 : 2)
       if (number >= count) continue;
       const Cx* const rows = row_sums + own.slot(number) * pitch + coil;
       Cx total = rows[0];
-      if (walk.team > walk.lanes) {
+      if (walk.team > walk.coil_batch) {
 #pragma unroll
-        for (int other = 1; other < window; ++other) total += rows[other * walk.lanes];
+        for (int other = 1; other < window; ++other) total += rows[other * walk.coil_batch];
       }
       samples[coil * walk.sample_count + staged[own.slot(number)].sample] = total;
     }
@@ -308,11 +309,11 @@ __global__ void __launch_bounds__(most_team_threads, Width <= 6 ? 3 : 2)
 
 class CudaGridding final : public Gridding {
  public:
-  CudaGridding(const Grid& grid, const View<const Frequency>& trajectory, int lanes) {
+  CudaGridding(const Grid& grid, const View<const KPoint>& trajectory, int coil_batch) {
     const Grouping grouping{grid.cells(), window + 1 - grid.width()};
     SortedFootprints sorted = sort_footprints(grid, trajectory, grouping.bin);
     footprints_ = std::move(sorted.footprints);
-    const int team = (grid.dimensions() == 3 ? window : 1) * lanes;
+    const int team = (grid.dimensions() == 3 ? window : 1) * coil_batch;
 
     // Radial samples crowd a few columns. Segments are cut short enough to fill the GPU twice, but
     // each must first fill its window, so a small scan fills it once.
@@ -324,7 +325,8 @@ class CudaGridding final : public Gridding {
     for (int column = 0; column < grouping.groups(); ++column) {
       const Range all{sorted.group_starts[column], sorted.group_starts[column + 1]};
       if (all.empty()) continue;
-      for (const Range part : pieces_of(all, ceil_div(all.size(), ceil_div(all.size(), longest)))) {
+      for (const Range part :
+           split_range(all, ceil_div(all.size(), ceil_div(all.size(), longest)))) {
         segments.push_back({static_cast<int>(part.begin), static_cast<int>(part.end),
                             grouping.first_middle(column), grouping.first_fast(column)});
       }
@@ -347,10 +349,10 @@ class CudaGridding final : public Gridding {
   void spread(const View<const Complex>& samples, const View<const float>& weights,
               const View<Complex>& grid) const override {
     const Walk walk = walk_for(samples.extent(0));
-    zero_bytes(grid.data(), Device::cuda, walk.cells.count() * walk.lanes * Index{sizeof(Cx)});
+    zero_bytes(grid.data(), Device::cuda, walk.cells.count() * walk.coil_batch * Index{sizeof(Cx)});
     if (walk.segment_count == 0) return;
     with_width(walk.kernel.width, [&](auto width) {
-      launch(spread_segments<decltype(width)::value>, launch_size(walk, walk.lanes + 1), walk,
+      launch(spread_segments<decltype(width)::value>, launch_size(walk, walk.coil_batch + 1), walk,
              cx(samples), static_cast<int>(samples.extent(0)), weights.data(), cx(grid));
     });
   }
@@ -358,8 +360,8 @@ class CudaGridding final : public Gridding {
  private:
   [[nodiscard]] Walk walk_for(Index coils) const {
     Walk walk = walk_;
-    walk.lanes = lanes_of(Device::cuda, coils);
-    walk.team = (walk.cells.middle > 1 ? window : 1) * walk.lanes;
+    walk.coil_batch = padded_coil_batch(Device::cuda, coils);
+    walk.team = (walk.cells.middle > 1 ? window : 1) * walk.coil_batch;
     walk.teams = walk.team % warp_size == 0
                      ? 1
                      : (walk.team < warp_size ? warp_size : most_team_threads) / walk.team;
@@ -380,8 +382,8 @@ class CudaGridding final : public Gridding {
 }  // namespace
 
 std::unique_ptr<Gridding> plan_gridding(Cuda, const Grid& grid,
-                                        const View<const Frequency>& trajectory, int lanes) {
-  return std::make_unique<CudaGridding>(grid, trajectory, lanes);
+                                        const View<const KPoint>& trajectory, int coil_batch) {
+  return std::make_unique<CudaGridding>(grid, trajectory, coil_batch);
 }
 
 }  // namespace ff::nufft

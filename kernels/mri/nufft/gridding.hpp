@@ -11,14 +11,14 @@
 
 namespace ff::nufft {
 
-constexpr int most_lanes = 16;
+constexpr int largest_coil_batch = 16;
 constexpr Index most_samples = 2'000'000'000;
 
 class Gridding {
  public:
   virtual ~Gridding() = default;
 
-  /// Samples are [coil, sample], and the grid has the lanes that lanes_of gives.
+  /// Samples are [coil, sample], and the grid has the lanes that padded_coil_batch gives.
   virtual void interpolate(const View<const Complex>& grid, const View<Complex>& samples) const = 0;
 
   /// Overwrites the grid. Each sample counts with its weight, where weights are given.
@@ -26,13 +26,13 @@ class Gridding {
                       const View<Complex>& grid) const = 0;
 };
 
-/// `lanes` is the usual number. The plan lives on the trajectory's device, and
+/// `coil_batch` is the usual number. The plan lives on the trajectory's device, and
 /// does not refer to it.
-std::unique_ptr<Gridding> plan_gridding(const Grid& grid, const View<const Frequency>& trajectory,
-                                        int lanes);
+std::unique_ptr<Gridding> plan_gridding(const Grid& grid, const View<const KPoint>& trajectory,
+                                        int coil_batch);
 
 std::unique_ptr<Gridding> plan_gridding(Cuda, const Grid& grid,
-                                        const View<const Frequency>& trajectory, int lanes);
+                                        const View<const KPoint>& trajectory, int coil_batch);
 
 /// Calls work(std::integral_constant<int, width>).
 template <int Width = narrowest_kernel, class Work>

@@ -13,7 +13,7 @@ namespace ff::nufft {
 namespace {
 
 /// A thread transforms this many neighbouring lines at once, in a tile [place, line] of its own.
-constexpr int tile_lines = most_lanes;
+constexpr int tile_lines = largest_coil_batch;
 
 class FftwLineFft final : public LineFft {
  public:
@@ -55,20 +55,20 @@ class FftwLineFft final : public LineFft {
     std::array<Index, tile_lines> offsets{};
     for (int i = 0; i < count; ++i) offsets[i] = lines_.offset_of(first + i);
     std::array<std::pair<int, float>, tile_lines> image_lines{};  // and their tapers
-    for (int i = 0; pass.images.image != nullptr && i < count; i += lines_.lanes) {
-      const auto line = static_cast<int>((first + i) / lines_.lanes);
-      image_lines[i] = {line, pass.images.taper_of(line)};
+    for (int i = 0; pass.images.image != nullptr && i < count; i += lines_.coil_batch) {
+      const auto line = static_cast<int>((first + i) / lines_.coil_batch);
+      image_lines[i] = {line, pass.images.deapodization_of_line(line)};
     }
     const bool together = offsets.back() == offsets[0] + tile_lines - 1;
     for (int place = 0; place < places; ++place) {
       Cx* const row = tile + Index{pixels ? lines_.place_of(place) : place} * tile_lines;
       Cx* const cells = pass.grid + Index{place} * lines_.stride;
       if (pixels && pass.images.image != nullptr) {
-        for (int i = 0; i < count; i += lines_.lanes) {
-          const auto [line, taper] = image_lines[i];
-          const PixelRun run{line, taper, place, 1, 0, lines_.lanes};
-          const auto lanes_at = [&](int) { return row + i; };
-          to_tile ? pass.images.load<1, 4>(run, lanes_at) : pass.images.store<1, 4>(run, lanes_at);
+        for (int i = 0; i < count; i += lines_.coil_batch) {
+          const auto [line, deapodization] = image_lines[i];
+          const PixelRun run{line, deapodization, place, 1, 0, lines_.coil_batch};
+          const auto coils_at = [&](int) { return row + i; };
+          to_tile ? pass.images.load<1, 4>(run, coils_at) : pass.images.store<1, 4>(run, coils_at);
         }
       } else if (together) {
         std::memcpy(to_tile ? row : cells + offsets[0], to_tile ? cells + offsets[0] : row,
@@ -93,7 +93,8 @@ class FftwLineFft final : public LineFft {
     if (pass.direction != Direction::inverse) execute(forward_);
     if (pass.direction == Direction::filtered) {
       for (unsigned i = 0; i < tile_lines && first + i < lines_.count; ++i) {
-        const float* const filter = pass.filter + Index{(first + i) / lines_.lanes} * lines_.length;
+        const float* const filter =
+            pass.filter + Index{(first + i) / lines_.coil_batch} * lines_.length;
         for (Index f = 0; f < lines_.length; ++f) {
           tile[f * tile_lines + i] = filter[f] * tile[f * tile_lines + i];
         }

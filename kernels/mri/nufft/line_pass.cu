@@ -138,16 +138,16 @@ __device__ void run_stages(const Schedule& plan, Share own, bool in_grid) {
   }
 }
 
-template <bool Store, int Pixels, int Lanes>
+template <bool Store, int Pixels, int Coils>
 __device__ void move_run(const Schedule& plan, const ImageSide& images, PixelRun run, int column) {
-  const auto lanes_at = [&](int x) {
+  const auto coils_at = [&](int x) {
     return shared_memory<Cx>() + plan.lines.place_of(x) * plan.pitch + column;
   };
   for (; run.x < plan.lines.pixels; run.x += Pixels * run.step) {
     if constexpr (Store) {
-      images.store<Pixels, Lanes>(run, lanes_at);
+      images.store<Pixels, Coils>(run, coils_at);
     } else {
-      images.load<Pixels, Lanes>(run, lanes_at);
+      images.load<Pixels, Coils>(run, coils_at);
     }
   }
 }
@@ -157,16 +157,16 @@ template <bool Store>
 __device__ void move_pixels(const Schedule& plan, const ImageSide& images, unsigned first,
                             unsigned end) {
   const Lines& lines = plan.lines;
-  const int most = min(lines.lanes, plan.tile_lines);
+  const int most = min(lines.coil_batch, plan.tile_lines);
   const int line_threads = static_cast<int>(blockDim.x) / (plan.tile_lines / most);
   const int column = static_cast<int>(threadIdx.x) / line_threads * most;
   if (first + column >= end) return;
-  const auto line = static_cast<int>((first + column) / lines.lanes);
+  const auto line = static_cast<int>((first + column) / lines.coil_batch);
   const PixelRun run{line,
-                     images.taper_of(line),
+                     images.deapodization_of_line(line),
                      static_cast<int>(threadIdx.x) % line_threads,
                      line_threads,
-                     static_cast<int>(first % lines.lanes),
+                     static_cast<int>(first % lines.coil_batch),
                      min(most, static_cast<int>(end - first))};
   if (most <= 2) return move_run<Store, 6, 2>(plan, images, run, column);
   if (most <= 5) return move_run<Store, 3, 5>(plan, images, run, column);
@@ -198,7 +198,7 @@ __device__ void transform_tile(const Schedule& plan, const Pass& pass, unsigned 
   }
   with_radix(TileRadices(), plan.stages[plan.stage_count - 1], [&](auto radix) {
     run_last_stage<decltype(radix)::value, Way>(plan, own, pass.filter,
-                                                Index{line / lines.lanes} * lines.length);
+                                                Index{line / lines.coil_batch} * lines.length);
   });
   if constexpr (Way != Direction::forward) {
     run_stages<true>(plan, own, !images);
@@ -276,7 +276,7 @@ class CudaLineFft final : public LineFft {
     const Lines& lines = plan_.lines;
     const int room = gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
     const Index enough_blocks = Index{2} * gpu_attribute(cudaDevAttrMultiProcessorCount);
-    const int together = static_cast<int>(lines.stride) == lines.lanes ? lines.lanes : 1;
+    const int together = static_cast<int>(lines.stride) == lines.coil_batch ? lines.coil_batch : 1;
     for (int most = 16; most > 0; most /= 2) {
       plan_.tile_lines = most < together ? most : most / together * together;
       plan_.block_lines = std::max(plan_.tile_lines, together);

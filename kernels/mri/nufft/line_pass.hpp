@@ -14,11 +14,11 @@ namespace ff::nufft {
 /// Some lanes of the pixels x, x + step and so on, in one line of an image.
 struct PixelRun {
   int line;
-  float taper;  ///< the line's
+  float deapodization;  ///< the line's
   int x;
   int step;
-  int first_lane;
-  int lanes;
+  int first_coil;
+  int coil_batch;
 };
 
 /// The images that a pass along the fast axis reads or writes, in place of the lines' pixels.
@@ -29,61 +29,63 @@ struct ImageSide {
   int coils = 0;
   bool accumulate = false;  ///< add to the one image
   Sides pixels{};
-  const float* taper = nullptr;  ///< for the slow, the middle and then the fast axis
+  const float* deapodization = nullptr;  ///< for the slow, the middle and then the fast axis
 
   /// The part that a line's pixels share.
-  [[nodiscard]] FF_HD float taper_of(int line) const {
-    return taper[line / pixels.middle] * taper[pixels.slow + line % pixels.middle];
+  [[nodiscard]] FF_HD float deapodization_of_line(int line) const {
+    return deapodization[line / pixels.middle] * deapodization[pixels.slow + line % pixels.middle];
   }
 
-  [[nodiscard]] FF_HD float taper_at(float of_line, int x) const {
-    return of_line * taper[pixels.slow + pixels.middle + x];
+  [[nodiscard]] FF_HD float deapodization_at(float of_line, int x) const {
+    return of_line * deapodization[pixels.slow + pixels.middle + x];
   }
 
-  /// Fills a run's lanes; lanes_at(x) points to those of pixel x. The loads for `Pixels` pixels and
-  /// `Lanes` lanes are on their way at once.
-  template <int Pixels, int Lanes, class LanesAt>
-  FF_HD void load(const PixelRun& run, LanesAt lanes_at) const {
+  /// Fills a run's lanes; coils_at(x) points to those of pixel x. The loads for `Pixels` pixels and
+  /// `Coils` lanes are on their way at once.
+  template <int Pixels, int Coils, class CoilsAt>
+  FF_HD void load(const PixelRun& run, CoilsAt coils_at) const {
     const Index start = Index{run.line} * pixels.fast;
     Cx factors[Pixels] = {};
     each_pixel<Pixels>(run, [&](int p, int x) {
-      factors[p] = taper_at(run.taper, x) * (maps == nullptr ? Cx{1, 0} : image[start + x]);
+      factors[p] =
+          deapodization_at(run.deapodization, x) * (maps == nullptr ? Cx{1, 0} : image[start + x]);
     });
-    for (int done = 0; done < run.lanes; done += Lanes) {
-      Cx values[Pixels][Lanes] = {};
+    for (int done = 0; done < run.coil_batch; done += Coils) {
+      Cx values[Pixels][Coils] = {};
       fetch(maps == nullptr ? image : maps, run, done, values);
       each_pixel<Pixels>(run, [&](int p, int x) {
-        for (int i = 0; i < Lanes; ++i) {
-          if (done + i < run.lanes) lanes_at(x)[done + i] = factors[p] * values[p][i];
+        for (int i = 0; i < Coils; ++i) {
+          if (done + i < run.coil_batch) coils_at(x)[done + i] = factors[p] * values[p][i];
         }
       });
     }
   }
 
   /// The adjoint of load.
-  template <int Pixels, int Lanes, class LanesAt>
-  FF_HD void store(const PixelRun& run, LanesAt lanes_at) const {
+  template <int Pixels, int Coils, class CoilsAt>
+  FF_HD void store(const PixelRun& run, CoilsAt coils_at) const {
     Cx* const line = image + Index{run.line} * pixels.fast;
     if (maps == nullptr) {
       return each_pixel<Pixels>(run, [&](int, int x) {
-        for (int i = 0; i < run.lanes && run.first_lane + i < coils; ++i) {
-          line[(run.first_lane + i) * pixels.count() + x] = taper_at(run.taper, x) * lanes_at(x)[i];
+        for (int i = 0; i < run.coil_batch && run.first_coil + i < coils; ++i) {
+          line[(run.first_coil + i) * pixels.count() + x] =
+              deapodization_at(run.deapodization, x) * coils_at(x)[i];
         }
       });
     }
     Cx sums[Pixels] = {};
-    for (int done = 0; done < run.lanes; done += Lanes) {
-      Cx values[Pixels][Lanes] = {};
+    for (int done = 0; done < run.coil_batch; done += Coils) {
+      Cx values[Pixels][Coils] = {};
       fetch(maps, run, done, values);
       each_pixel<Pixels>(run, [&](int p, int x) {
-        for (int i = 0; i < Lanes; ++i) {
-          if (done + i < run.lanes) sums[p] += conj(values[p][i]) * lanes_at(x)[done + i];
+        for (int i = 0; i < Coils; ++i) {
+          if (done + i < run.coil_batch) sums[p] += conj(values[p][i]) * coils_at(x)[done + i];
         }
       });
     }
     each_pixel<Pixels>(run, [&](int p, int x) {
-      sums[p] =
-          taper_at(run.taper, x) * sums[p] + (accumulate || run.first_lane > 0 ? line[x] : Cx{});
+      sums[p] = deapodization_at(run.deapodization, x) * sums[p] +
+                (accumulate || run.first_coil > 0 ? line[x] : Cx{});
     });
     each_pixel<Pixels>(run, [&](int p, int x) { line[x] = sums[p]; });
   }
@@ -97,14 +99,14 @@ struct ImageSide {
   }
 
   /// From an array [coil, voxel], for the run's lanes from `done` on that have a coil.
-  template <int Pixels, int Lanes>
+  template <int Pixels, int Coils>
   FF_HD void fetch(const Cx* array, const PixelRun& run, int done,
-                   Cx (&values)[Pixels][Lanes]) const {
-    const int coil = run.first_lane + done;
+                   Cx (&values)[Pixels][Coils]) const {
+    const int coil = run.first_coil + done;
     const Cx* const line = array + Index{run.line} * pixels.fast;
     each_pixel<Pixels>(run, [&](int p, int x) {
-      for (int i = 0; i < Lanes; ++i) {
-        if (done + i < run.lanes && coil + i < coils)
+      for (int i = 0; i < Coils; ++i) {
+        if (done + i < run.coil_batch && coil + i < coils)
           values[p][i] = line[(coil + i) * pixels.count() + x];
       }
     });
@@ -115,7 +117,7 @@ struct ImageSide {
 struct Lines {
   int length;
   int pixels;
-  int lanes;
+  int coil_batch;
   unsigned stride;
   unsigned count;
   unsigned bundles_used;  ///< of every `bundles_stored`

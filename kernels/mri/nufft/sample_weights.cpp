@@ -4,8 +4,8 @@
 
 namespace ff::nufft {
 
-void shifted_weights(const View<const Frequency>& trajectory, const View<const float>& weights,
-                     const Frequency& shift, const View<Complex>& samples) {
+void shifted_weights(const View<const KPoint>& trajectory, const View<const float>& weights,
+                     const KPoint& shift, const View<Complex>& samples) {
   for_each(samples.device(), samples.size(),
            loops::ShiftedWeight{trajectory.data(), weights.data(), shift, cx(samples)});
 }

@@ -7,8 +7,8 @@
 namespace ff::nufft {
 
 /// samples = weights exp(2 pi i k . shift), for a shift in pixels.
-void shifted_weights(const View<const Frequency>& trajectory, const View<const float>& weights,
-                     const Frequency& shift, const View<Complex>& samples);
+void shifted_weights(const View<const KPoint>& trajectory, const View<const float>& weights,
+                     const KPoint& shift, const View<Complex>& samples);
 
 /// weights /= gain Re(density).
 void divide_by_density(const View<const Complex>& density, float gain, const View<float>& weights);
@@ -19,12 +19,12 @@ double weighted_energy(const View<const Complex>& samples, const View<const floa
 namespace loops {
 
 struct ShiftedWeight {
-  const Frequency* trajectory;
+  const KPoint* trajectory;
   const float* weights;
-  Frequency shift;
+  KPoint shift;
   Cx* samples;
   FF_HD void operator()(Index i) const {
-    const Frequency k = trajectory[i];
+    const KPoint k = trajectory[i];
     samples[i] =
         (weights == nullptr ? 1 : weights[i]) * turn(k.x * shift.x + k.y * shift.y + k.z * shift.z);
   }

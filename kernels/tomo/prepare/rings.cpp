@@ -41,7 +41,7 @@ Index remove_rings(int window, const View<float>& projections) {
   const Index batch = rows_per_sort(projections.shape());
   const Array<std::uint64_t> keys({batch * projections.extent(2), projections.extent(0)}, device);
   const Array<std::uint32_t> views(keys.shape(), device);
-  for (const Range rows : pieces_of({0, projections.extent(1)}, batch)) {
+  for (const Range rows : split_range({0, projections.extent(1)}, batch)) {
     const loops::Sinograms data = from_row(rows.begin, projections);
     const Range pixels{0, rows.size() * data.columns};
     const Index count = pixels.end * data.views;

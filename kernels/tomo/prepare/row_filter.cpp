@@ -12,7 +12,7 @@ void filter_rows(Cpu, const RowPass& pass, const std::vector<float>& response) {
   const Array<float> padded({batch_rows(pass.count, pass.length), pass.length}, Device::cpu);
   const Array<Complex> spectra({padded.extent(0), std::ssize(response)}, Device::cpu);
   const auto fft = plan_real_fft(padded, spectra);
-  for (const Range batch : pieces_of({0, pass.count}, padded.extent(0))) {
+  for (const Range batch : split_range({0, pass.count}, padded.extent(0))) {
     for_each(Cpu{}, padded.extent(0), [&](Index i) {
       const float* const row = pass.rows + std::min(batch.begin + i, batch.end - 1) * pass.columns;
       for (int place = 0; place < pass.length; ++place)

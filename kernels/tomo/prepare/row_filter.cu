@@ -66,7 +66,7 @@ void filter_rows(Cuda, const RowPass& pass, const std::vector<float>& response) 
   const bool copies = plan.layout().phases > 1;
   const Index most_rows = copies ? batch_rows(pass.count, pass.length) : Index{1} << 30;
   const Array<float> copied({copies ? most_rows : 0, pass.columns}, Device::cuda);
-  for (const Range batch : pieces_of({0, pass.count}, most_rows)) {
+  for (const Range batch : split_range({0, pass.count}, most_rows)) {
     const View<const float> rows(pass.rows + batch.begin * pass.columns,
                                  {batch.size(), pass.columns}, Device::cuda);
     if (copies) copy(rows, copied.part({0, batch.size()}));

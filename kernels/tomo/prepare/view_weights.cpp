@@ -10,7 +10,7 @@ void weigh_pixels(const View<const ViewRays>& rays, ScanWeights scan, float firs
   const Index rows = projections.extent(1);
   const Index columns = projections.extent(2);
   if (rows == 0) return;
-  for (const Range views : pieces_of({0, rays.size()}, (Index{1} << 32) / (rows * columns))) {
+  for (const Range views : split_range({0, rays.size()}, (Index{1} << 32) / (rows * columns))) {
     const View<float> part = projections.part(views);
     for_each(
         part.device(), part.size(),

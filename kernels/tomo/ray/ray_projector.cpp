@@ -37,9 +37,9 @@ struct Layers {
   [[nodiscard]] std::vector<BlockOf<T>> blocks(const View<T>& array) const {
     const Block largest = room(array.device());
     std::vector<BlockOf<T>> all;
-    for (const Range layers : pieces_of(ranges[2], largest.size[2])) {
-      for (const Range lines : pieces_of(ranges[1], largest.size[1])) {
-        for (const Range values : pieces_of(ranges[0], largest.size[0])) {
+    for (const Range layers : split_range(ranges[2], largest.size[2])) {
+      for (const Range lines : split_range(ranges[1], largest.size[1])) {
+        for (const Range values : split_range(ranges[0], largest.size[0])) {
           BlockOf<T>& next = all.emplace_back(BlockOf<T>{{}, array.data(), {}});
           const std::array parts{values, lines, layers};
           for (std::size_t place = 0; place < 3; ++place) {
@@ -95,7 +95,7 @@ std::vector<std::array<float, 3>> sample_offsets(int samples, int axes) {
 std::vector<Range> finishing_order(Index slices) {
   constexpr Index most_pieces = 4;
   constexpr Index multiple = 64;
-  return pieces_of({0, slices}, ceil_div(slices, most_pieces * multiple) * multiple);
+  return split_range({0, slices}, ceil_div(slices, most_pieces * multiple) * multiple);
 }
 
 bool scatters(const RayGeometry& geometry) {
@@ -250,7 +250,7 @@ void RayProjector::gather(const View<const float>& projections, const View<float
     }
     const bool last = number + 1 == passes;
     const Range whole{0, slab.extent(0)};
-    for (const Range slices : last ? finishing_order(whole.end) : pieces_of(whole, whole.end)) {
+    for (const Range slices : last ? finishing_order(whole.end) : split_range(whole, whole.end)) {
       pass.size[2] = static_cast<int>(slices.size());
       pass.first_slice = static_cast<int>(geometry_.slices.begin + slices.begin);
       pass.slices = slab.part(slices).data();

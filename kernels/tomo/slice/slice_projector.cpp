@@ -191,7 +191,7 @@ class CpuSliceProjector final : public SliceProjector {
   void forward(const View<const float>& volume, PlaneBlend slices_to_row, Range rows,
                const View<float>& projections) override {
     const Index columns = projections.extent(2);
-    const std::vector<Range> ray_groups = pieces_of({0, columns}, rays_per_task);
+    const std::vector<Range> ray_groups = split_range({0, columns}, rays_per_task);
     while (!rows.empty()) {
       const Packed slices = pack(slices_of(volume), slices_to_row, rows, forward_margin, buffer_);
       const auto count = static_cast<int>(std::min<Index>(slices.depth, rows.size()));
@@ -210,8 +210,8 @@ class CpuSliceProjector final : public SliceProjector {
   void back(const View<const float>& projections, PlaneBlend rows_to_slice, Range slices,
             const View<float>& volume) override {
     const Index nx = volume.extent(2);
-    const std::vector<Range> bands = pieces_of({0, volume.extent(1)}, run_length);
-    const std::vector<Range> strips = pieces_of({0, nx}, run_length);
+    const std::vector<Range> bands = split_range({0, volume.extent(1)}, run_length);
+    const std::vector<Range> strips = split_range({0, nx}, run_length);
     while (!slices.empty()) {
       const Packed rows = pack(rows_of(projections, back_.weights.data()), rows_to_slice, slices,
                                back_margin(), buffer_);

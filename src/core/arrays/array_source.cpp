@@ -20,7 +20,7 @@ void read_in_blocks(const Source& source, const Box& box, const View<T>& array) 
   ensure(element_count(shape_of(box)) == array.size(), "an array must have its box's size");
   if (array.size() == 0) return;
   synchronize(array.device());
-  const Spending spending(Activity::reading);
+  const ScopedTimer timer(Activity::reading);
   const ReadPlan plan(blocks_of(source, box));
   const bool staged = array.device() != Device::cpu;
   const Array<T> buffer({staged ? std::min(array.size(), transfer_values) : 0}, Device::cpu);
@@ -39,7 +39,7 @@ std::unique_lock<std::recursive_mutex> library_lock() {
 }
 
 void ArraySource::read(const Box& box, Destination to) const {
-  const Spending spending(Activity::reading);
+  const ScopedTimer timer(Activity::reading);
   const auto lock = library_lock();
   if (info_.complex == std::holds_alternative<Complex*>(to)) return read_stored(box, to);
   if (!info_.complex) {
@@ -79,7 +79,7 @@ void for_each_block(const Shape& shape, Index most,
     for (std::size_t slower = axis; slower-- > 0; rest /= shape[slower]) {
       block[slower] = Range{0, 1}.shifted(rest % shape[slower]);
     }
-    for (const Range piece : pieces_of({0, shape[axis]}, most / inner)) {
+    for (const Range piece : split_range({0, shape[axis]}, most / inner)) {
       block[axis] = piece;
       visit(block, offset + piece.begin * inner);
     }

@@ -25,7 +25,7 @@ struct ChunkLabel {
 std::vector<Cover> gather_covers(const Communicator& ranks, const Cover& own) {
   const std::vector<std::uint8_t> packed = nlohmann::json::to_cbor(own.boxes);
   std::vector<Cover> covers;
-  for (const std::string& bytes : ranks.gather_all({packed.begin(), packed.end()}))
+  for (const std::string& bytes : ranks.allgather_text({packed.begin(), packed.end()}))
     nlohmann::json::from_cbor(bytes).get_to(covers.emplace_back().boxes);
   return covers;
 }
@@ -71,7 +71,7 @@ class Sharing {
       room -= bytes;
       batches.back().push_back(&chunk);
     }
-    batches.resize(static_cast<std::size_t>(ranks_.most(static_cast<double>(batches.size()))));
+    batches.resize(static_cast<std::size_t>(ranks_.max(static_cast<double>(batches.size()))));
     for (const std::vector<Chunk*>& batch : batches) {
       const std::vector<Unpacked> values = store_.unpack(batch, true);
       for (int step = 1; step < ranks_.size() && !store_.is_rehearsal(); ++step) {

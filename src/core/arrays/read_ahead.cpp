@@ -35,7 +35,7 @@ void ReadAhead::read(const Box& box, const View<float>& values) const {
 
 View<const float> ReadAhead::finish() {
   synchronize(values_.device());
-  const Spending spending(Activity::reading);
+  const ScopedTimer timer(Activity::reading);
   return reading_.get();
 }
 

@@ -37,7 +37,7 @@ class ReadPlan::Keeper final : public ChunkKeeper {
 
   void begin(std::size_t stage) {
     if (idle_ || stage < next_stage_) return;
-    const Spending spending(Activity::reading);
+    const ScopedTimer timer(Activity::reading);
     const auto lock = library_lock();
     const std::size_t end = end_of_group(stage);
     next_stage_ = std::max(end, stage + 1);
@@ -85,11 +85,11 @@ class ReadPlan::Keeper final : public ChunkKeeper {
   }
 
   [[nodiscard]] std::size_t most(std::size_t value) const {
-    return ranks_ ? static_cast<std::size_t>(ranks_->most(static_cast<double>(value))) : value;
+    return ranks_ ? static_cast<std::size_t>(ranks_->max(static_cast<double>(value))) : value;
   }
 
   [[nodiscard]] std::size_t least(std::size_t value) const {
-    return ranks_ ? static_cast<std::size_t>(ranks_->least(static_cast<double>(value))) : value;
+    return ranks_ ? static_cast<std::size_t>(ranks_->min(static_cast<double>(value))) : value;
   }
 
   void find_reach() {

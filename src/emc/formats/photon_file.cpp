@@ -80,7 +80,7 @@ PhotonFile hdf5_photons(const io::Path& path) {
                                   std::abs(pixels) < 0x1p53 ? std::lround(pixels) : -1);
   file.read = [file, lists](const FrameVisitor& visit) {
     constexpr Index frames_at_once = 1024;
-    for (const Range frames : pieces_of({0, file.frames}, frames_at_once)) {
+    for (const Range frames : split_range({0, file.frames}, frames_at_once)) {
       const io::Rows<std::int32_t> ones = (*lists)[0].read(frames);
       const io::Rows<std::int32_t> multi = (*lists)[1].read(frames);
       const io::Rows<std::int32_t> counts = (*lists)[2].read(frames);
@@ -208,7 +208,7 @@ void for_each_frame_block(const io::Source& array, const std::optional<Communica
                           const std::function<void(const View<float>&, Index)>& visit) {
   Box box = whole_box(array->shape());
   const Index pixels = element_count(array->shape()) / box[0].size();
-  const std::vector<Range> blocks = pieces_of(box[0], ceil_div(io::transfer_values, pixels));
+  const std::vector<Range> blocks = split_range(box[0], ceil_div(io::transfer_values, pixels));
   std::vector<io::Reads> stages;
   for (const Range frames : blocks) {
     box[0] = frames;

@@ -32,7 +32,7 @@ void write_ohc(const ArraySource& field, const OhcHeader& header, const Path& pa
   std::vector<double> parts(shape[2]);
   for (const bool real : {true, false}) {
     for (Index channel = 0; channel < shape[0]; ++channel) {
-      std::vector<Range> blocks = pieces_of({0, shape[1]}, ceil_div(transfer_values, shape[2]));
+      std::vector<Range> blocks = split_range({0, shape[1]}, ceil_div(transfer_values, shape[2]));
       std::reverse(blocks.begin(), blocks.end());
       for (const Range rows : blocks) {
         const std::vector<Complex> values =

@@ -23,7 +23,8 @@ struct Footer {
 /// A complex vector has two words for each of its space's elements.
 Space in_words(Space space, const View<float>& part) {
   const auto elements = static_cast<double>(element_count(space.shape));
-  const Index words = space.holders.sum(static_cast<double>(part.size()) - elements) > 0 ? 2 : 1;
+  const Index words =
+      space.holders.allreduce(static_cast<double>(part.size()) - elements) > 0 ? 2 : 1;
   space.whole.push_back(words);
   space.box.push_back({0, words});
   return space;
@@ -35,11 +36,11 @@ CheckpointWriter::CheckpointWriter(Communicator ranks, const Path& path)
     : ranks_(std::move(ranks)), end_(std::ssize(checkpoint_title)) {
   if (ranks_.rank() == 0) {
     attempt([&] {
-      file_.emplace(path, WordFile::Mode::create).write(0, checkpoint_title.data(), end_);
+      file_.emplace(path, SharedFile::Mode::create).write(0, checkpoint_title.data(), end_);
     });
   }
   ranks_.barrier();
-  if (ranks_.rank() != 0) attempt([&] { file_.emplace(path, WordFile::Mode::update); });
+  if (ranks_.rank() != 0) attempt([&] { file_.emplace(path, SharedFile::Mode::update); });
 }
 
 // A rank that fails goes on with the collective calls, so that the job can outlive a full disk.
@@ -62,7 +63,7 @@ CheckpointEntry& CheckpointWriter::add(const std::string& name, Index bytes) {
 void CheckpointWriter::array(const std::string& name, const View<float>& part, const Space& space) {
   const Space words = in_words(space, part);
   CheckpointEntry& entry = add(name, 4 * element_count(words.whole));
-  if (space.holders.least(ranks_.rank()) > 0) return;  // other ranks hold the same
+  if (space.holders.min(ranks_.rank()) > 0) return;  // other ranks hold the same
   synchronize(part.device());
   attempt([&] {
     const BlockFetcher fetcher(part.size(), part.device());
@@ -86,7 +87,7 @@ std::optional<std::string> CheckpointWriter::finish() {
   std::vector<std::uint64_t> sums;
   sums.reserve(entries_.size());
   for (const auto& [name, entry] : entries_) sums.push_back(entry.checksum);
-  sums = ranks_.sum_wrapping(sums);
+  sums = ranks_.allreduce_wrapping(sums);
   auto sum = sums.begin();
   for (auto& [name, entry] : entries_) entry.checksum = *sum++;
   attempt([&] {
@@ -98,14 +99,14 @@ std::optional<std::string> CheckpointWriter::finish() {
     }
     file_->sync();
   });
-  for (const std::string& failure : ranks_.gather_all(failure_)) {
+  for (const std::string& failure : ranks_.allgather_text(failure_)) {
     if (!failure.empty()) return failure;
   }
   return std::nullopt;
 }
 
 CheckpointReader::CheckpointReader(const Path& path)
-    : path_(path), file_(path, WordFile::Mode::read) {
+    : path_(path), file_(path, SharedFile::Mode::read) {
   constexpr Index longest_index = Index{1} << 24;
   const Index index_end = file_.size() - Index{sizeof(Footer)};
   if (index_end < std::ssize(checkpoint_title)) refuse_damage("it is cut short");
@@ -170,7 +171,7 @@ void CheckpointReader::array(const std::string& name, const View<float>& part, c
     sum += checksum(first, values.data(), block.bytes());
     copy(view_of(values), block);
   });
-  verify(name, space.holders.sum_wrapping({sum})[0]);
+  verify(name, space.holders.allreduce_wrapping({sum})[0]);
 }
 
 void CheckpointReader::bytes(const std::string& name, std::string& content) {

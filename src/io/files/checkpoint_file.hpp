@@ -34,7 +34,7 @@ class CheckpointWriter final : public State {
   void attempt(const std::function<void()>& write);
 
   Communicator ranks_;
-  std::optional<WordFile> file_;
+  std::optional<SharedFile> file_;
   std::map<std::string, CheckpointEntry> entries_;  ///< with this rank's part of each checksum
   Index end_;
   std::string failure_;
@@ -59,7 +59,7 @@ class CheckpointReader final : public State {
   void verify(const std::string& name, std::uint64_t checksum) const;
 
   Path path_;
-  WordFile file_;
+  SharedFile file_;
   std::map<std::string, CheckpointEntry> entries_;
 };
 

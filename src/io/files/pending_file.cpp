@@ -88,7 +88,7 @@ Path PendingFile::tagged_name() const {
 }
 
 void PendingFile::commit(bool overwrite) const {
-  WordFile(temporary_, WordFile::Mode::update).sync();
+  SharedFile(temporary_, SharedFile::Mode::update).sync();
   std::error_code failure;
   if (const auto replaced = status(target_, failure); overwrite && exists(replaced))
     permissions(temporary_, replaced.permissions() & perms::all, failure);

@@ -44,7 +44,7 @@ std::uint64_t checksum(Index first, const void* data, Index bytes) {
   return sum;
 }
 
-WordFile::WordFile(Path path, Mode mode)
+SharedFile::SharedFile(Path path, Mode mode)
     : path_(std::move(path)),
       descriptor_(open(
           path_.c_str(),
@@ -55,29 +55,29 @@ WordFile::WordFile(Path path, Mode mode)
                      : refuse_write(path_, std::strerror(errno));
 }
 
-WordFile::~WordFile() {
+SharedFile::~SharedFile() {
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
-void WordFile::close() {
+void SharedFile::close() {
   if (::close(std::exchange(descriptor_, -1)) != 0) refuse_write(path_, std::strerror(errno));
 }
 
-Index WordFile::size() const {
+Index SharedFile::size() const {
   return lseek(descriptor_, 0, SEEK_END);
 }
 
-void WordFile::resize(Index bytes) const {
+void SharedFile::resize(Index bytes) const {
   if (ftruncate(descriptor_, bytes) != 0) refuse_write(path_, std::strerror(errno));
 }
 
-void WordFile::reserve(Index offset, Index bytes) const {
+void SharedFile::reserve(Index offset, Index bytes) const {
   const int failure = posix_fallocate(descriptor_, offset, bytes);
   if (failure != 0 && failure != EOPNOTSUPP && failure != EINVAL)
     refuse_write(path_, std::strerror(failure));
 }
 
-void WordFile::write(Index offset, const void* data, Index bytes) const {
+void SharedFile::write(Index offset, const void* data, Index bytes) const {
   if (bytes == 0) return;
   lock_range(descriptor_, F_WRLCK, offset, bytes);
   int failure = 0;
@@ -91,7 +91,7 @@ void WordFile::write(Index offset, const void* data, Index bytes) const {
   if (failure != 0) refuse_write(path_, std::strerror(failure));
 }
 
-void WordFile::read(Index offset, void* data, Index bytes) const {
+void SharedFile::read(Index offset, void* data, Index bytes) const {
   for (Index done = 0; done < bytes;) {
     const ssize_t more =
         pread(descriptor_, static_cast<char*>(data) + done, bytes - done, offset + done);
@@ -100,23 +100,23 @@ void WordFile::read(Index offset, void* data, Index bytes) const {
   }
 }
 
-std::string WordFile::read(Index offset, Index bytes) const {
+std::string SharedFile::read(Index offset, Index bytes) const {
   std::string content(bytes, '\0');
   read(offset, content.data(), bytes);
   return content;
 }
 
-std::uint64_t WordFile::checksum_of(Index offset, Index bytes, Index first) const {
+std::uint64_t SharedFile::checksum_of(Index offset, Index bytes, Index first) const {
   std::vector<char> buffer(std::min<Index>(bytes, 1 << 20));
   std::uint64_t sum = 0;
-  for (const Range block : pieces_of({0, bytes}, std::ssize(buffer))) {
+  for (const Range block : split_range({0, bytes}, std::ssize(buffer))) {
     read(offset + block.begin, buffer.data(), block.size());
     sum += checksum(first + block.begin / 4, buffer.data(), block.size());
   }
   return sum;
 }
 
-void WordFile::sync() const {
+void SharedFile::sync() const {
   // EINVAL is from a file system that has no such call.
   if (fsync(descriptor_) != 0 && errno != EINVAL) refuse_write(path_, std::strerror(errno));
 }

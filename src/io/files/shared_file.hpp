@@ -13,14 +13,14 @@ namespace ff::io {
 std::uint64_t checksum(Index first, const void* data, Index bytes);
 
 /// Failures throw InputError. Offsets count bytes.
-class WordFile {
+class SharedFile {
  public:
   enum class Mode : std::uint8_t { read, update, create };
 
-  WordFile(Path path, Mode mode);
-  WordFile(const WordFile&) = delete;
-  WordFile& operator=(const WordFile&) = delete;
-  ~WordFile();
+  SharedFile(Path path, Mode mode);
+  SharedFile(const SharedFile&) = delete;
+  SharedFile& operator=(const SharedFile&) = delete;
+  ~SharedFile();
 
   [[nodiscard]] Index size() const;
   void resize(Index bytes) const;
@@ -54,7 +54,7 @@ template <class T, class Visit>
 void for_each_word_block(const Shape& whole, const Box& box, const View<T>& part, Visit visit) {
   ensure(element_count(shape_of(box)) == part.size(), "a part must have its box's size");
   for_each_run(whole, box, [&](const Box& run, Index in_whole, Index in_part) {
-    for (const Range block : pieces_of({0, element_count(shape_of(run))}, block_words))
+    for (const Range block : split_range({0, element_count(shape_of(run))}, block_words))
       visit(in_whole + block.begin, part.flat().part(block.shifted(in_part)));
   });
 }

@@ -92,7 +92,7 @@ class Tile {
     if (box[0].size() == 1 || volume_of(bounds_of(*stored)) <= std::max<Index>(count, task_values))
       return visit(box, *stored);
     Box half = box;
-    for (const Range rows : pieces_of(box[0], ceil_div(box[0].size(), 2))) {
+    for (const Range rows : split_range(box[0], ceil_div(box[0].size(), 2))) {
       half[0] = rows;
       for_each_stretch(shape, half, visit);
     }
@@ -172,7 +172,7 @@ class VirtualDataset final : public ArraySource {
     } else {
       fill = static_cast<T>(fill_);
     }
-    const std::vector<Range> pieces = pieces_of({0, volume_of(box)}, task_values);
+    const std::vector<Range> pieces = split_range({0, volume_of(box)}, task_values);
     in_parallel(std::ssize(pieces),
                 [&](Index i) { std::fill_n(to + pieces[i].begin, pieces[i].size(), fill); });
     for (const Tile& tile : tiles_) tile.read(shape(), box, to);

@@ -27,7 +27,7 @@ Handle type_of() {
 
 ResultFile::ResultFile(const Communicator& ranks, Path path)
     : ranks_(ranks), path_(std::move(path)) {
-  const Spending spending(Activity::writing);
+  const ScopedTimer timer(Activity::writing);
   const Waiting waiting;
   quiet_hdf5();
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
@@ -95,7 +95,7 @@ void ResultFile::annotate(const std::string& object, const Attributes& attribute
 
 void ResultFile::create_as(hid_t type, hid_t layout, const std::string& dataset, const Shape& shape,
                            const Attributes& attributes) {
-  const Spending spending(Activity::writing);
+  const ScopedTimer timer(Activity::writing);
   const Waiting waiting;
   const Handle links(H5Pcreate(H5P_LINK_CREATE));
   H5Pset_create_intermediate_group(*links, 1);
@@ -147,7 +147,7 @@ void ResultFile::write_part(const std::string& dataset, const Box& part,
                             const std::type_identity_t<View<const T>>& values) {
   ensure(element_count(shape_of(part)) == values.size(), "a part must have its box's size");
   synchronize(values.device());
-  const Spending spending(Activity::writing);
+  const ScopedTimer timer(Activity::writing);
   const hid_t handle = *datasets_.at(dataset);
   const Handle type = type_of<T>();
 
@@ -199,7 +199,7 @@ void ResultFile::reserve_records() const {
       const auto offset = static_cast<Index>(H5Dget_offset(*dataset));
       if (offset >= 0) arrays[offset] = offset + static_cast<Index>(H5Dget_storage_size(*dataset));
     }
-    const WordFile file(path_, WordFile::Mode::update);
+    const SharedFile file(path_, SharedFile::Mode::update);
     Index unreserved = 0;
     for (const auto& [begin, end] : arrays) {
       if (begin > unreserved) file.reserve(unreserved, begin - unreserved);
@@ -213,7 +213,7 @@ void ResultFile::reserve_records() const {
 }
 
 void ResultFile::close() {
-  const Spending spending(Activity::writing);
+  const ScopedTimer timer(Activity::writing);
   const Waiting waiting;
   if (ranks_.size() > 1) reserve_records();
   checked(H5Fflush(*file_, H5F_SCOPE_GLOBAL));

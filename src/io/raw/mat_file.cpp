@@ -220,7 +220,7 @@ void list_mat_matrix(const MatVariable& variable, const Bytes& bytes, Range plac
   const Index length = matrix.next_words()[0];
   const std::string fields = matrix.next_text();
   matrix.require(length > 0 || fields.empty(), "a struct's fields have no names");
-  for (const Range field : pieces_of({0, std::ssize(fields)}, length)) {
+  for (const Range field : split_range({0, std::ssize(fields)}, length)) {
     const std::string padded = fields.substr(field.begin, field.size());
     list_mat_matrix(variable, bytes, matrix.next().content,
                     name + "/" + padded.substr(0, padded.find('\0')), arrays);

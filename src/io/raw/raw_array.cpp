@@ -25,7 +25,7 @@ class RawSource final : public ArraySource {
     if (bytes_->serves_threads()) return read_runs(read_bytes, start_, type_, shape(), box, to);
     std::vector<char> stored;
     for_each_run(shape(), box, [&](const Box& run, Index from, Index done) {
-      for (const Range piece : pieces_of({0, element_count(shape_of(run))}, transfer_values)) {
+      for (const Range piece : split_range({0, element_count(shape_of(run))}, transfer_values)) {
         stored.resize(piece.size() * type_.bytes);
         const Index first = start_ + (from + piece.begin) * type_.bytes;
         read_bytes({first, first + std::ssize(stored)}, stored.data());

@@ -20,12 +20,12 @@ class DisplayedPages final : public ArraySource {
       return mirrored ? Range{shape()[axis] - box[axis].end, shape()[axis] - box[axis].begin}
                       : box[axis];
     };
-    for (const Range page : pieces_of(box[0], 1)) {
+    for (const Range page : split_range(box[0], 1)) {
       std::vector<double> values =
           read_values<double>(*pages_, {page, stored(1, mirror_rows_), stored(2, mirror_columns_)});
       if (mirror_rows_) std::ranges::reverse(values);  // which mirrors the columns too
       if (mirror_rows_ != mirror_columns_) {
-        for (const Range row : pieces_of({0, std::ssize(values)}, box[2].size()))
+        for (const Range row : split_range({0, std::ssize(values)}, box[2].size()))
           std::reverse(values.begin() + row.begin, values.begin() + row.end);
       }
       std::visit(

@@ -50,7 +50,7 @@ void write_tiff(const ArraySource& array, const Path& path, int bits, ValueRange
   if (!tiff) refuse_write(path, std::strerror(errno));
   const std::string description = fmt::format("black={:.9g} white={:.9g}", range.low, range.high);
   const auto write = bits == 8 ? write_strip<std::uint8_t> : write_strip<std::uint16_t>;
-  for (const Range page : pieces_of({0, shape[0]}, 1)) {
+  for (const Range page : split_range({0, shape[0]}, 1)) {
     TIFFSetField(tiff.get(), TIFFTAG_IMAGEWIDTH, static_cast<std::uint32_t>(shape[2]));
     TIFFSetField(tiff.get(), TIFFTAG_IMAGELENGTH, static_cast<std::uint32_t>(shape[1]));
     TIFFSetField(tiff.get(), TIFFTAG_ROWSPERSTRIP, static_cast<std::uint32_t>(shape[1]));

@@ -33,11 +33,11 @@ Calibration::Calibration(const Shape& image, Index region, Range own, Index coil
   }
 }
 
-std::optional<Frequency> Calibration::coarse_frequency(const Frequency& k) const {
+std::optional<KPoint> Calibration::coarse_frequency(const KPoint& k) const {
   const auto zoom = [&](int axis) {
     return static_cast<double>(image_[axis]) / static_cast<double>(coarse_[axis]);
   };
-  const Frequency zoomed{k.x * zoom(2), k.y * zoom(1), image_[0] == 1 ? 0 : k.z * zoom(0)};
+  const KPoint zoomed{k.x * zoom(2), k.y * zoom(1), image_[0] == 1 ? 0 : k.z * zoom(0)};
   if (std::max({std::abs(zoomed.x), std::abs(zoomed.y), std::abs(zoomed.z)}) > 0.5 + 1e-6)
     return std::nullopt;
   return zoomed;
@@ -46,7 +46,7 @@ std::optional<Frequency> Calibration::coarse_frequency(const Frequency& k) const
 void Calibration::add(const Trajectory& trajectory, const View<const Complex>& samples) {
   std::vector<Index> chosen;
   for (Index i = 0; i < std::ssize(trajectory); ++i) {
-    if (const std::optional<Frequency> k = coarse_frequency(trajectory[i])) {
+    if (const std::optional<KPoint> k = coarse_frequency(trajectory[i])) {
       chosen.push_back(i);
       trajectory_.push_back(*k);
     }
@@ -75,7 +75,7 @@ std::vector<Range> Calibration::pools(Range series,
       counts.push_back(0);
     }
     ++all.back().end;
-    counts.back() += std::count_if(positions.begin(), positions.end(), [&](const Frequency& k) {
+    counts.back() += std::count_if(positions.begin(), positions.end(), [&](const KPoint& k) {
       return coarse_frequency(k).has_value();
     });
     previous = std::move(positions);
@@ -90,8 +90,8 @@ std::vector<Range> Calibration::pools(Range series,
 
 Array<Complex> Calibration::k_space(Device device, const Communicator& ranks) const {
   const Index count = std::ssize(trajectory_);
-  const int lanes = lanes_for(device, own_.size());
-  const Array<Frequency> trajectory = upload(trajectory_, device);
+  const int coil_batch = choose_coil_batch(device, own_.size());
+  const Array<KPoint> trajectory = upload(trajectory_, device);
   const Array<Complex> samples({own_.size(), count}, device);
   for (Index coil = 0; coil < own_.size(); ++coil) {
     copy(view_of(samples_[coil]), samples.part({coil, coil + 1}));
@@ -106,18 +106,18 @@ Array<Complex> Calibration::k_space(Device device, const Communicator& ranks) co
   const Shape unknowns{own_.size(), coarse_[0], coarse_[1], coarse_[2]};
   const Array<Complex> right_side(unknowns, device);
   const Array<Complex> images(unknowns, device);
-  Nufft(grid, trajectory, lanes).adjoint(samples, weights, {}, right_side);
+  Nufft(grid, trajectory, coil_batch).adjoint(samples, weights, {}, right_side);
   {
-    const Toeplitz toeplitz(grid, trajectory, weights, lanes);
+    const Toeplitz toeplitz(grid, trajectory, weights, coil_batch);
     CoilNormal normal(toeplitz, {}, unknowns, device, ranks);
     Cg method({normal, as_floats(right_side), 0}, lambda, as_floats(images));
     iterate(method, device, steps);
   }
 
   Array<Complex> centre = zeros<Complex>({coils_, region_[0], region_[1], region_[2]}, device);
-  Nufft(grid, upload(cartesian(region_, coarse_), device), lanes)
+  Nufft(grid, upload(cartesian(region_, coarse_), device), coil_batch)
       .forward(images, {}, centre.part(own_).reshaped({own_.size(), element_count(region_)}));
-  ranks.sum(centre);
+  ranks.allreduce(centre);
   return centre;
 }
 
@@ -125,9 +125,9 @@ Index Calibration::bytes(Index samples) const {
   const Index pixels = element_count(coarse_);
   const Index count = samples + ample_samples_per_pixel * pixels;
   const Grid grid(coarse_, 2, nufft::widest_kernel);
-  const int lanes =
-      std::max(lanes_for(Device::cpu, own_.size()), lanes_for(Device::cuda, own_.size()));
-  return Nufft::bytes(grid, count, lanes) + count * Index{sizeof(Frequency) + sizeof(float)} +
+  const int coil_batch = std::max(choose_coil_batch(Device::cpu, own_.size()),
+                                  choose_coil_batch(Device::cuda, own_.size()));
+  return Nufft::bytes(grid, count, coil_batch) + count * Index{sizeof(KPoint) + sizeof(float)} +
          own_.size() * (count + (2 + Cg::arrays) * pixels) * Index{sizeof(Complex)};
 }
 

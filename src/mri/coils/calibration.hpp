@@ -33,7 +33,7 @@ class Calibration {
 
  private:
   /// In cycles per coarse pixel, if it lies within their k-space.
-  [[nodiscard]] std::optional<Frequency> coarse_frequency(const Frequency& k) const;
+  [[nodiscard]] std::optional<KPoint> coarse_frequency(const KPoint& k) const;
 
   Shape image_;
   Shape region_;

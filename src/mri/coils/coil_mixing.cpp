@@ -150,8 +150,9 @@ Survey survey(const std::vector<io::Source>& arrays, bool with_covariance,
         const float* const parts = as_floats(product).data();
         for (Index i = 0; i < 2 * coils * coils; ++i) sums[i] += energy * parts[i];
       });
-  sums = ranks.sum_each(sums);
-  Survey found{ranks.sum_each(energies), with_covariance ? CoilMatrix(coils, coils) : CoilMatrix()};
+  sums = ranks.allreduce_each(sums);
+  Survey found{ranks.allreduce_each(energies),
+               with_covariance ? CoilMatrix(coils, coils) : CoilMatrix()};
   for (std::size_t i = 0; i < found.covariance.values.size(); ++i) {
     found.covariance.values[i] = {sums[2 * i], sums[2 * i + 1]};
   }
@@ -231,7 +232,7 @@ void CoilMixing::load(const std::vector<io::Source>& arrays, Range own, double f
   for_each_coil_block(arrays, channels, [&](const io::Source& array, const Box& box, Index offset) {
     read_finite(*array, box, offset, values);
     const View<float> parts = as_floats(view_of(values));
-    if (factor != 1) combine(static_cast<float>(factor), parts, 0, parts);
+    if (factor != 1) axpby(static_cast<float>(factor), parts, 0, parts);
     const Index count = std::ssize(values) / channels.size();
     View<const Complex> block = view_of(values).reshaped({channels.size(), count});
     if (mixed_) {

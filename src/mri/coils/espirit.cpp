@@ -41,7 +41,7 @@ Array<Complex> patch_covariance(const std::vector<Array<Complex>>& centres,
   for (const Array<Complex>& centre : centres) {
     gather_patches(patches, centre, matrix);
     multiply({matrix}, adjoint_of(matrix), term);
-    combine(1, as_floats(term), 1, as_floats(sum));
+    axpby(1, as_floats(term), 1, as_floats(sum));
   }
   return sum;
 }
@@ -118,7 +118,7 @@ void espirit(const std::vector<Array<Complex>>& centres, const EspiritSettings& 
   for (Index z = 0; z < image[0]; ++z) {
     multiply({along_z.part({z, z + 1})}, {terms.reshaped({lags.slow, slice_terms.size()})},
              slice_terms);
-    for (const Range some : pieces_of({0, image[1]}, rows)) {
+    for (const Range some : split_range({0, image[1]}, rows)) {
       const View<Complex> these = matrices.part({0, some.size() * image[2]});
       multiply({along_y.part(some)}, {slice_terms}, row_terms.part({0, some.size()}));
       multiply_each(along_x, row_terms.part({0, some.size()}), these);

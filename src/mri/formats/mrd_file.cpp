@@ -173,7 +173,7 @@ MrdFile::MrdFile(const Hdf5File& file, const std::string& group)
 
 void MrdFile::for_each_record(
     const std::function<void(const MrdRecord&, std::span<const float>)>& visit) const {
-  for (const Range block : pieces_of({0, count_}, 1024)) {
+  for (const Range block : split_range({0, count_}, 1024)) {
     std::vector<hsize_t> numbers(block.size());
     std::iota(numbers.begin(), numbers.end(), block.begin);
     read_records(**records_, name_, "traj", numbers,

@@ -74,38 +74,38 @@ std::optional<bool> is_flat(const Scan& scan, const Shape& shape, const Extent& 
 
 /// Sets has_kz, stack and weight_column.
 void read_columns(const Scan& scan, const Extent& extent, std::optional<ThirdColumn> third,
-                  std::optional<bool> known_flat, bool layered, Encoding& encoding) {
+                  std::optional<bool> known_flat, bool layered, ImageGeometry& geometry) {
   const bool flat = known_flat.value_or(false);
   const bool negative = extent.negative[2];
   if (extent.largest[2] > 0 && third == ThirdColumn::weight) {
-    encoding.weight_column = 2;
+    geometry.weight_column = 2;
   } else if (extent.largest[2] <= 1e-7 * std::max(extent.largest[0], extent.largest[1])) {
-    encoding.has_kz = false;  // it is a rounding error at most
+    geometry.has_kz = false;  // it is a rounding error at most
   } else if (third || (!flat && !layered)) {
-    encoding.has_kz = true;
+    geometry.has_kz = true;
   } else if (third_varies_along_readouts(scan)) {
-    encoding.has_kz = negative || scan.trajectory.columns == 4;
-    if (!encoding.has_kz) encoding.weight_column = 2;
+    geometry.has_kz = negative || scan.trajectory.columns == 4;
+    if (!geometry.has_kz) geometry.weight_column = 2;
   } else {  // no density is even along a readout; whole numbers only repeat the partition
-    encoding.has_kz = negative && !(layered && extent.whole_third);
+    geometry.has_kz = negative && !(layered && extent.whole_third);
   }
-  if (extent.largest[3] > 0) encoding.weight_column = 3;
-  encoding.stack = layered && !encoding.has_kz;
+  if (extent.largest[3] > 0) geometry.weight_column = 3;
+  geometry.stack = layered && !geometry.has_kz;
 
   const std::string& name = scan.trajectory.name;
-  if (encoding.weight_column && extent.negative.at(*encoding.weight_column)) {
+  if (geometry.weight_column && extent.negative.at(*geometry.weight_column)) {
     throw InputError(
         fmt::format("column {} of {} has negative values, so it holds no weights.\n"
                     "A trajectory's columns are kx, ky, perhaps kz, and perhaps a weight.",
-                    *encoding.weight_column + 1, name));
+                    *geometry.weight_column + 1, name));
   }
-  if (encoding.has_kz && !third && !negative && !known_flat.has_value()) {
+  if (geometry.has_kz && !third && !negative && !known_flat.has_value()) {
     throw InputError(
         fmt::format("the third column of {} is never negative, so it could hold kz or "
                     "weights.\nSay which with --third-column.",
                     name));
   }
-  if (flat && encoding.has_kz && !third) {
+  if (flat && geometry.has_kz && !third) {
     throw InputError(fmt::format(
         "{} encodes z, but the image has one slice.\nGive a 3-D --shape or maps.", name));
   }
@@ -127,54 +127,55 @@ Index find_middle_partition(const Scan& scan, Index layers) {
 
 /// Sets the shapes and the voxel from a header, and takes the scale to the image's pixels.
 void frame_image(const Scan& scan, const HeaderPixels& pixels, const Shape& shape,
-                 Encoding& encoding) {
+                 ImageGeometry& geometry) {
   const io::MrdHeader& header = *scan.header;
-  if (encoding.stack) {
-    encoding.scale[0] = 1 / static_cast<double>(pixels.matrix[0]);
-    encoding.middle_partition = find_middle_partition(scan, pixels.matrix[0]);
+  if (geometry.stack) {
+    geometry.scale[0] = 1 / static_cast<double>(pixels.matrix[0]);
+    geometry.middle_partition = find_middle_partition(scan, pixels.matrix[0]);
   }
   for (std::size_t axis = 0; axis < 3; ++axis) {
     // A coarser pixel than the encoded one would put samples out of range.
     const double ratio = std::min(pixels.ratio.at(axis), 1.0);
-    encoding.kept.push_back(ratio < 1 ? header.recon.matrix[axis] : pixels.recon_field[axis]);
-    encoding.scale.at(axis) *= ratio;
-    encoding.voxel.at(axis) =
+    geometry.kept.push_back(ratio < 1 ? header.recon.matrix[axis] : pixels.recon_field[axis]);
+    geometry.scale.at(axis) *= ratio;
+    geometry.voxel.at(axis) =
         pixels.encoded.at(axis) > 0 ? pixels.encoded.at(axis) * ratio : header.recon.pixel(axis);
   }
-  if (!encoding.stack && !encoding.has_kz) {
-    encoding.kept[0] = 1;
-    encoding.voxel[0] = header.recon.millimetres[0];
+  if (!geometry.stack && !geometry.has_kz) {
+    geometry.kept[0] = 1;
+    geometry.voxel[0] = header.recon.millimetres[0];
   }
-  if (!shape.empty()) encoding.kept = shape;
+  if (!shape.empty()) geometry.kept = shape;
 }
 
 /// Sets `solved` and `pad_gain`. Layers repeat along z, so they are solved on exactly one period.
-void pad_image(const Scan& scan, double pad, std::optional<double> period, Encoding& encoding) {
-  for (const Index side : encoding.kept) {
-    const bool periodic = period && encoding.solved.empty();
+void pad_image(const Scan& scan, double pad, std::optional<double> period,
+               ImageGeometry& geometry) {
+  for (const Index side : geometry.kept) {
+    const bool periodic = period && geometry.solved.empty();
     const double wanted =
         periodic ? std::min(*period, 1e9) : static_cast<double>(side) * (side == 1 ? 1 : pad);
-    encoding.solved.push_back(std::lround(wanted));
-    if (!periodic) encoding.pad_gain *= std::sqrt(std::round(wanted) / static_cast<double>(side));
+    geometry.solved.push_back(std::lround(wanted));
+    if (!periodic) geometry.pad_gain *= std::sqrt(std::round(wanted) / static_cast<double>(side));
   }
-  const auto [least, most] = std::minmax_element(encoding.solved.begin(), encoding.solved.end());
+  const auto [least, most] = std::minmax_element(geometry.solved.begin(), geometry.solved.end());
   if (*least < 1 || *most > nufft::longest_image_side) {
     throw InputError(fmt::format(
         "{} asks for an image of {}; each side must be from 1 to {}.\nGive another --shape.",
-        scan.name, io::describe(encoding.solved), nufft::longest_image_side));
+        scan.name, io::describe(geometry.solved), nufft::longest_image_side));
   }
-  const bool volume = encoding.stack || encoding.has_kz;
-  if (encoding.kept[0] > (volume ? encoding.solved[0] : 1)) {
+  const bool volume = geometry.stack || geometry.has_kz;
+  if (geometry.kept[0] > (volume ? geometry.solved[0] : 1)) {
     throw InputError(fmt::format(
         "{} encodes {} slice(s), but the image would be {}.\nCheck --shape, and the axes of any "
         "maps or images.",
-        scan.trajectory.name, volume ? encoding.solved[0] : 1, io::describe(encoding.kept)));
+        scan.trajectory.name, volume ? geometry.solved[0] : 1, io::describe(geometry.kept)));
   }
 }
 
 }  // namespace
 
-Encoding::Encoding(const Scan& scan, const EncodingRequest& request) {
+ImageGeometry::ImageGeometry(const Scan& scan, const ImageRequest& request) {
   const Extent extent = extent_of(scan.trajectory);
   Shape shape = request.shape;
   for (const Shape& other : {scan.image_shape, request.maps_shape}) {
@@ -209,7 +210,7 @@ Encoding::Encoding(const Scan& scan, const EncodingRequest& request) {
   pad_image(scan, request.pad, period, *this);
 }
 
-Trajectory Encoding::trajectory(const Scan& scan, const Series& series) const {
+Trajectory ImageGeometry::trajectory(const Scan& scan, const Series& series) const {
   Trajectory positions;
   positions.reserve(series.samples());
   const SampleTable& table = scan.trajectory;

@@ -9,7 +9,7 @@ namespace ff::mri {
 enum class ThirdColumn : std::uint8_t { kz, weight };
 
 /// What the user, or another file, says. The rest is inferred.
-struct EncodingRequest {
+struct ImageRequest {
   std::optional<Units> units;
   std::optional<ThirdColumn> third_column;
   Shape shape;       ///< [z, y, x], or empty
@@ -17,9 +17,9 @@ struct EncodingRequest {
   double pad = 1;
 };
 
-struct Encoding {
+struct ImageGeometry {
   /// Throws InputError where the trajectory is not finite, is out of range, or is ambiguous.
-  Encoding(const Scan& scan, const EncodingRequest& request);
+  ImageGeometry(const Scan& scan, const ImageRequest& request);
 
   [[nodiscard]] Trajectory trajectory(const Scan& scan, const Series& series) const;
 

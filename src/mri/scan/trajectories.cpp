@@ -12,7 +12,7 @@ Trajectory diameters(Index readouts, Index samples, Direction direction_of) {
   Trajectory trajectory;
   trajectory.reserve(readouts * samples);
   for (Index readout = 0; readout < readouts; ++readout) {
-    const Frequency direction = direction_of(static_cast<double>(readout));
+    const KPoint direction = direction_of(static_cast<double>(readout));
     for (Index step = -(samples / 2); step < samples - samples / 2; ++step) {
       const double radius = static_cast<double>(step) / static_cast<double>(samples);
       trajectory.push_back({radius * direction.x, radius * direction.y, radius * direction.z});
@@ -26,7 +26,7 @@ Trajectory diameters(Index readouts, Index samples, Direction direction_of) {
 Trajectory golden_radial(Index readouts, Index samples) {
   return diameters(readouts, samples, [](double number) {
     const double angle = number * pi * (std::sqrt(5.0) - 1) / 2;
-    return Frequency{std::cos(angle), std::sin(angle), 0};
+    return KPoint{std::cos(angle), std::sin(angle), 0};
   });
 }
 
@@ -35,7 +35,7 @@ Trajectory golden_radial_3d(Index readouts, Index samples) {
     const double z = std::fmod(number * 0.465571231876768, 1);
     const double angle = 2 * pi * std::fmod(number * 0.682327803828019, 1);
     const double across = std::sqrt(1 - z * z);
-    return Frequency{across * std::cos(angle), across * std::sin(angle), z};
+    return KPoint{across * std::cos(angle), across * std::sin(angle), z};
   });
 }
 
@@ -57,7 +57,7 @@ Trajectory spirals(Index readouts, Index samples, Index side) {
 }
 
 void round_to_float(Trajectory& trajectory) {
-  for (Frequency& k : trajectory) {
+  for (KPoint& k : trajectory) {
     for (double* const part : {&k.x, &k.y, &k.z}) *part = static_cast<float>(*part);
   }
 }

@@ -109,7 +109,7 @@ io::Reads ProjectionReader::first_reads(const Scan& scan, const Correction& corr
                                         Index batch) {
   io::Reads reads;
   for (const io::Source& frames : references_of(scan, correction)) {
-    for (const Range piece : pieces_of({0, frames ? frames->shape()[0] : 0}, batch)) {
+    for (const Range piece : split_range({0, frames ? frames->shape()[0] : 0}, batch)) {
       std::ranges::copy(io::blocks_of(frames, box_in_file(scan, correction, piece, rows)),
                         std::back_inserter(reads));
     }
@@ -155,7 +155,7 @@ Array<float> ProjectionReader::mean_frame(const io::Source& frames, double other
   const Index count = frames->shape()[0];
   const Array<float> batch({std::min(count, batch_[0]), frame[0], frame[1]}, device_);
   FrameMean mean(frame, device_);
-  for (const Range piece : pieces_of({0, count}, batch.extent(0))) {
+  for (const Range piece : split_range({0, count}, batch.extent(0))) {
     const View<float> part = batch.part({0, piece.size()});
     read_frames(frames, piece, part, {});
     mean.add(part);
@@ -176,7 +176,7 @@ Index ProjectionReader::read_frames(const io::Source& source, Range numbers,
   } else {
     if (!staging_) staging_.emplace(element_count(batch_) * Index{sizeof(float)}, device_);
     io::read_into(source, box, staging_->as<float>(raw.shape()));
-    const Spending spending(Activity::reading);
+    const ScopedTimer timer(Activity::reading);
     copy(staging_->as<float>(raw.shape()), raw);
   }
   if (!correction_.zinger_threshold) return 0;

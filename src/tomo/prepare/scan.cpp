@@ -132,7 +132,7 @@ void drop_blank_flats(Scan& scan) {
     std::vector<double> levels;
     const std::vector<double> rows = io::read_values<double>(
         frames, {{0, shape[0]}, Range{0, 1}.shifted(shape[1] / 2), {0, shape[2]}});
-    for (const Range frame : pieces_of({0, std::ssize(rows)}, shape[2])) {
+    for (const Range frame : split_range({0, std::ssize(rows)}, shape[2])) {
       std::vector<double> row(rows.begin() + frame.begin, rows.begin() + frame.end);
       std::erase_if(row, [](double value) { return !std::isfinite(value); });
       levels.push_back(std::accumulate(row.begin(), row.end(), 0.0) /

@@ -57,7 +57,7 @@ io::Reads ShareReader::reads(int rank, bool fetched) const {
   Box box = box_in_file(rank);
   if (volume_of(box_of(own)) == 0) return {};
   io::Reads all = ProjectionReader::first_reads(scan_, correction_, own.rows, batch_of(own));
-  for (const Range views : pieces_of(own.views, fetched ? own.views.size() : batch_of(own))) {
+  for (const Range views : split_range(own.views, fetched ? own.views.size() : batch_of(own))) {
     box[0] = views;
     const io::Reads blocks = io::blocks_of(scan_.projections, box);
     all.insert(fetched ? all.begin() : all.end(), blocks.begin(), blocks.end());
@@ -102,7 +102,7 @@ CorrectedShare ShareReader::read(const Communicator& ranks, Device device,
   if (frames.size() > 0) {
     const Index batch = batch_of(own);
     const ProjectionReader reader(scan_, correction_, own.rows, batch, device);
-    for (const Range views : pieces_of({0, own.views.size()}, batch)) {
+    for (const Range views : split_range({0, own.views.size()}, batch)) {
       result.faults.add(reader.read(views.shifted(own.views.begin), frames.part(views),
                                     own.new_rows, fetched.given() ? fetched.part(views) : fetched));
       progress(static_cast<double>(views.end) / static_cast<double>(own.views.size()));

@@ -25,13 +25,13 @@ TEST_P(EmcMergers, TakeMorePixelsThanOneLaunchHolds) {
     expected[Index{2} * voxel] += sums[i];
     expected[Index{2} * voxel + 1] += 1;
   }
-  const emc::Turn identity{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+  const emc::RotationMatrix identity{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
   const emc::Evidence evidence{1, 0};
 
   const emc::Merger merger(device(), grid, 1, emc::Merger::spares_for(device(), grid, 1));
   merger.clear();
   merger.add({emc::Pooling::equal, upload(pixels, device()), upload(order, device()),
-              upload(std::vector{emc::State{identity, 0, 0, 1, true}}, device()),
+              upload(std::vector{emc::Hypothesis{identity, 0, 0, 1, true}}, device()),
               upload(std::vector{identity}, device()), array_of(sums, {1, count}),
               upload(std::vector{evidence}, device()).reshaped({1, 1}), array_of({0}, {1})});
   merger.fold();

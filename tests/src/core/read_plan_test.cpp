@@ -47,11 +47,11 @@ class RanksReadPlan : public testing::Test {
   [[nodiscard]] std::vector<io::Reads> passes(const io::Source& scan, Index rows,
                                               Index halo) const {
     std::vector<io::Reads> stages;
-    for (const Range pass : pieces_of({0, shape[1]}, rows)) {
+    for (const Range pass : split_range({0, shape[1]}, rows)) {
       Range slab = share_of(pass, world.size(), world.rank());
       if (!slab.empty()) slab.end = std::min(slab.end + halo, shape[1]);
       stages.emplace_back();
-      for (const Range views : pieces_of({0, shape[0]}, 4))
+      for (const Range views : split_range({0, shape[0]}, 4))
         stages.back().push_back({scan, {views, slab, {0, shape[2]}}});
     }
     return stages;
@@ -67,7 +67,7 @@ class RanksReadPlan : public testing::Test {
       for (const io::Read& read : stages[stage])
         EXPECT_EQ(io::read_values<float>(*scan, read.box), scan->numbers_in(read.box));
     }
-    return world.sum(static_cast<double>(scan->unpacked)) /
+    return world.allreduce(static_cast<double>(scan->unpacked)) /
            static_cast<double>(scan->chunks_in(whole_box(shape)).size());
   }
 
@@ -113,12 +113,12 @@ TEST_F(RanksReadPlan, ReachesThroughOtherAxesAndSelections) {
   const auto stored = std::make_shared<NumberedChunks>(Shape{24, 23, 11}, Shape{1, 23, 11});
   const io::Source scan = io::select_frames(io::with_axes(stored, {1, 0, 2}), {1, 2, 3, 9, 10, 20});
   io::Reads reads;
-  for (const Range view : pieces_of({0, 6}, 1)) reads.push_back({scan, {view, {0, 24}, {0, 11}}});
+  for (const Range view : split_range({0, 6}, 1)) reads.push_back({scan, {view, {0, 24}, {0, 11}}});
   const io::ReadPlan plan(reads, world);
   Values last;
   for (const io::Read& read : reads) last = io::read_values<float>(*scan, read.box);
   EXPECT_EQ(last, stored->numbers_in({{0, 24}, {20, 21}, {0, 11}}));
-  EXPECT_EQ(world.sum(static_cast<double>(stored->unpacked)), 24);
+  EXPECT_EQ(world.allreduce(static_cast<double>(stored->unpacked)), 24);
   // A read that was not listed still gets its values.
   EXPECT_EQ(io::read_values<float>(*scan, reads.back().box), last);
 }

@@ -96,9 +96,9 @@ class RanksEmc : public OnDevice {
       const double best = *std::max_element(p.begin(), p.end());
       EXPECT_GT(p.at(results.orientations[frame]), (1 - 30 * limit) * best);
       EXPECT_NEAR(results.best_probabilities[frame], best, 30 * limit);
-      for (Index state = 0; state < std::ssize(p); ++state) {
-        occupancies[frame * modes + plain.sampling.state(state).mode] +=
-            static_cast<float>(p[state]);
+      for (Index hypothesis = 0; hypothesis < std::ssize(p); ++hypothesis) {
+        occupancies[frame * modes + plain.sampling.hypothesis(hypothesis).mode] +=
+            static_cast<float>(p[hypothesis]);
       }
     }
     EXPECT_LT(distance(to_floats(results.occupancies), occupancies), 10 * limit);
@@ -210,7 +210,7 @@ TEST_P(RanksEmc, SpareCopiesGiveWayToTheBlockOfFrames) {
   Plan ample = plan_in(Index{1} << 40);
   EXPECT_EQ(ample.spares, Merger::spares_for(device(), ample.grid, 1));
   ample.spares = 0;
-  const Plan tight = plan_in(ample.bytes(ample.sizes.states));
+  const Plan tight = plan_in(ample.bytes(ample.sizes.hypotheses));
   EXPECT_EQ(tight.spares, 0);
   EXPECT_EQ(tight.sizes.block, 500);
 }
@@ -253,29 +253,31 @@ FF_ON_BOTH_DEVICES(EmcSparseUpdate);
 
 TEST_P(EmcSparseUpdate, IsTheProductOverTheCut) {
   constexpr Index frames = 9;
-  constexpr Index states = 301;
+  constexpr Index hypotheses = 301;
   constexpr int pixels = 77;
   constexpr float cut = 0.3F;
-  const Values probabilities = noise(frames * states, 1);
+  const Values probabilities = noise(frames * hypotheses, 1);
   const Values counts = noise(frames * pixels, 2);
   const Values factors = noise(frames, 3);
   std::vector<Index> starts{0};
   std::vector<Entry> entries;
-  Doubles right(states * pixels);
+  Doubles right(hypotheses * pixels);
   for (Index frame = 0; frame < frames; ++frame) {
     for (int pixel = 0; pixel < pixels; pixel += static_cast<int>(1 + frame)) {
       entries.push_back({pixel, counts[frame * pixels + pixel]});
-      for (Index state = 0; state < states; ++state) {
-        const double p = probabilities[frame * states + state];
-        if (p > cut) right[state * pixels + pixel] += p * factors[frame] * entries.back().value;
+      for (Index hypothesis = 0; hypothesis < hypotheses; ++hypothesis) {
+        const double p = probabilities[frame * hypotheses + hypothesis];
+        if (p > cut)
+          right[hypothesis * pixels + pixel] += p * factors[frame] * entries.back().value;
       }
     }
     starts.push_back(std::ssize(entries));
   }
   const Array<float> sums = upload(Values(right.size()), device());
   add_sparse({upload(starts, device()).data(), upload(entries, device()).data(), frames},
-             upload(factors, device()), upload(probabilities, device()).reshaped({frames, states}),
-             cut, sums.reshaped({states, pixels}));
+             upload(factors, device()),
+             upload(probabilities, device()).reshaped({frames, hypotheses}), cut,
+             sums.reshaped({hypotheses, pixels}));
   EXPECT_LT(distance(download(sums), to_floats(right)), 1e-6);
 }
 

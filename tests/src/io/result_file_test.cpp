@@ -10,7 +10,7 @@ class RanksResultFile : public OnDevice {
  protected:
   Communicator world = Communicator::world();
   Scratch folder;
-  std::string name = world.gather_all(folder / "out.h5")[0];
+  std::string name = world.allgather_text(folder / "out.h5")[0];
 };
 
 TEST_P(RanksResultFile, JoinsUnevenAndEmptyParts) {

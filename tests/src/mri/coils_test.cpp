@@ -36,7 +36,7 @@ class Coils : public OnDevice {
   static Complexes mixed_covariance(const CoilMixing& mixing, const io::Source& array) {
     const Index coils = mixing.coils();
     const Array<Complex> mixed({coils, 500}, device());
-    for (const Range own : pieces_of({0, coils}, 2))
+    for (const Range own : split_range({0, coils}, 2))
       mixing.load({array}, own, mixing.gain(), mixed.part(own));
     const Complexes values = download(mixed);
     Complexes product(coils * coils);

@@ -29,28 +29,28 @@ class Nuffts : public OnDevice {
         maps = complex_array(exact.maps, {coils, shape[0], shape[1], shape[2]}, device());
     }
 
-    [[nodiscard]] Complexes forward(const Grid& grid, int lanes) const {
+    [[nodiscard]] Complexes forward(const Grid& grid, int coil_batch) const {
       copy(view_of(x), images);
-      mri::Nufft(grid, trajectory, lanes).forward(images, maps, samples);
+      mri::Nufft(grid, trajectory, coil_batch).forward(images, maps, samples);
       return download(samples);
     }
 
-    [[nodiscard]] Complexes adjoint(const Grid& grid, int lanes,
+    [[nodiscard]] Complexes adjoint(const Grid& grid, int coil_batch,
                                     const View<const float>& weights = {}) const {
       copy(view_of(y), samples);
-      mri::Nufft(grid, trajectory, lanes).adjoint(samples, weights, maps, images);
+      mri::Nufft(grid, trajectory, coil_batch).adjoint(samples, weights, maps, images);
       return download(images);
     }
 
-    void expect_within(const Grid& grid, int lanes, double limit) const {
-      SCOPED_TRACE(testing::Message() << testing::PrintToString(exact.shape) << ", " << lanes
+    void expect_within(const Grid& grid, int coil_batch, double limit) const {
+      SCOPED_TRACE(testing::Message() << testing::PrintToString(exact.shape) << ", " << coil_batch
                                       << " lanes, width " << grid.width());
-      EXPECT_LT(distance(forward(grid, lanes), exact.forward(x)), limit);
-      EXPECT_LT(distance(adjoint(grid, lanes), exact.adjoint(y)), limit);
+      EXPECT_LT(distance(forward(grid, coil_batch), exact.forward(x)), limit);
+      EXPECT_LT(distance(adjoint(grid, coil_batch), exact.adjoint(y)), limit);
     }
 
     ExactSense exact;
-    Array<mri::Frequency> trajectory;
+    Array<mri::KPoint> trajectory;
     Array<Complex> maps;
     Array<Complex> images;
     Array<Complex> samples;
@@ -115,7 +115,7 @@ TEST_P(Nuffts, EveryWidthAndBatchGivesTheSameScale) {
 
 TEST_P(Nuffts, TakeEveryNumberOfCoilsAtOnce) {
   for (const Shape& shape : {Shape{1, 21, 30}, {6, 9, 7}, {1, 2, 1100}}) {
-    for (int coils = 1; coils <= nufft::most_lanes; ++coils) {
+    for (int coils = 1; coils <= nufft::largest_coil_batch; ++coils) {
       const Case scan(shape, random_trajectory(60, shape, coils), coils);
       scan.expect_within(Grid(shape, 2, 7), coils, 5e-6);
     }
@@ -136,9 +136,9 @@ TEST_P(Nuffts, CrowdedAndLoneSamplesAreBothCounted) {
   const Shape shape{8, 10, 12};
   const Case crowded(shape, mri::golden_radial_3d(150, 20), 9);
   const Case lone({1, 40, 40}, {{0.3, -0.2, 0}}, 9);
-  for (const int lanes : {1, 2, 8}) {
-    crowded.expect_within(Grid(shape, 2, 7), lanes, 1e-5);
-    lone.expect_within(Grid({1, 40, 40}, 2, 7), lanes, 1e-5);
+  for (const int coil_batch : {1, 2, 8}) {
+    crowded.expect_within(Grid(shape, 2, 7), coil_batch, 1e-5);
+    lone.expect_within(Grid({1, 40, 40}, 2, 7), coil_batch, 1e-5);
   }
 }
 
@@ -153,17 +153,18 @@ TEST_P(Nuffts, AdjointIsTheExactTranspose) {
 
 TEST_P(Nuffts, ToeplitzEqualsAdjointOfWeightedForward) {
   for (const Shape& shape : {Shape{1, 23, 18}, {1, 4, 400}, {7, 6, 11}}) {
-    for (const int lanes : {1, 4, 5, 16}) {
-      const Case scan = random_case(shape, 9, lanes != 4);
+    for (const int coil_batch : {1, 4, 5, 16}) {
+      const Case scan = random_case(shape, 9, coil_batch != 4);
       Values weights = noise(400, 7);
       for (float& weight : weights) weight += 1;
       const Array<float> on_device = array_of(weights, {400});
       const Complexes normal = scan.exact.adjoint(scan.exact.forward(scan.x), weights);
       const Array<Complex> x = complex_array(scan.x, scan.images.shape(), device());
-      mri::Toeplitz(mri::Toeplitz::grid_for(shape, 400, 1e-5), scan.trajectory, on_device, lanes)
+      mri::Toeplitz(mri::Toeplitz::grid_for(shape, 400, 1e-5), scan.trajectory, on_device,
+                    coil_batch)
           .apply(x, scan.maps, scan.images);
       EXPECT_LT(distance(download(scan.images), normal), 1e-5);
-      EXPECT_LT(distance(scan.adjoint(Grid(shape, 2, 7), lanes, on_device),
+      EXPECT_LT(distance(scan.adjoint(Grid(shape, 2, 7), coil_batch, on_device),
                          scan.exact.adjoint(scan.y, weights)),
                 1e-5);
     }

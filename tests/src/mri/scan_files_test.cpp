@@ -10,7 +10,7 @@
 namespace ff::test {
 namespace {
 
-using mri::Encoding;
+using mri::ImageGeometry;
 using mri::Units;
 
 class MriScans : public testing::Test {
@@ -22,9 +22,9 @@ class MriScans : public testing::Test {
   }
 
   /// From the spokes, in cycles per pixel.
-  [[nodiscard]] double trajectory_error(const mri::Scan& scan, const Encoding& encoding,
+  [[nodiscard]] double trajectory_error(const mri::Scan& scan, const ImageGeometry& geometry,
                                         double zoom = 1, Index series = 0) const {
-    return distance(columns_of(encoding.trajectory(scan, scan.series.at(series)), 3),
+    return distance(columns_of(geometry.trajectory(scan, scan.series.at(series)), 3),
                     columns_of(spokes, 3, zoom));
   }
 
@@ -67,7 +67,7 @@ TEST_F(MriScans, MrdPassesOverAllThatIsNoImageData) {
   EXPECT_EQ(io::read_values<Complex>(*scan.series[0].parts[0], {{1, 2}, {49, 101}}),
             Complexes(samples.begin() + 241, samples.begin() + 293));
   EXPECT_EQ(scan.noise.samples->shape(), (Shape{2, 9}));
-  EXPECT_LT(trajectory_error(scan, Encoding(scan, {})), 1e-7);
+  EXPECT_LT(trajectory_error(scan, ImageGeometry(scan, {})), 1e-7);
 }
 
 TEST_F(MriScans, MrdInterleavedSeriesAreSortedByTheirLabels) {
@@ -90,7 +90,7 @@ TEST_F(MriScans, MrdInterleavedSeriesAreSortedByTheirLabels) {
   EXPECT_EQ(scan.slices(), (std::vector<Range>{{0, 4}, {4, 5}}));
   EXPECT_EQ(samples_of(scan, 4), samples);
   EXPECT_EQ(samples_of(scan, 2)[16], Complex(7));
-  EXPECT_LT(trajectory_error(scan, Encoding(scan, {}), 1, 3), 1e-7);
+  EXPECT_LT(trajectory_error(scan, ImageGeometry(scan, {}), 1, 3), 1e-7);
 }
 
 TEST_F(MriScans, MrdTrajectoriesInAnyUnit) {
@@ -102,26 +102,26 @@ TEST_F(MriScans, MrdTrajectoriesInAnyUnit) {
                                       {32, Units::cycles_per_fov},
                                       {500, Units::cycles_per_metre}}) {
     const mri::Scan scan = mrd(readouts_of(samples, 2, columns_of(spokes, 2, factor), 16));
-    const Encoding encoding(scan, {});
-    EXPECT_EQ(encoding.units, units) << factor;
-    EXPECT_EQ(encoding.kept, (Shape{1, 32, 32}));
-    EXPECT_THAT(encoding.voxel, testing::ElementsAre(5, 2, 2));
-    EXPECT_LT(trajectory_error(scan, encoding), 1e-6) << factor;
+    const ImageGeometry geometry(scan, {});
+    EXPECT_EQ(geometry.units, units) << factor;
+    EXPECT_EQ(geometry.kept, (Shape{1, 32, 32}));
+    EXPECT_THAT(geometry.voxel, testing::ElementsAre(5, 2, 2));
+    EXPECT_LT(trajectory_error(scan, geometry), 1e-6) << factor;
   }
 }
 
 TEST_F(MriScans, MrdReconPixelsMayBeFinerButNotCoarser) {
   xml = mrd_xml({32, 32, 1, 64, 64, 5}, {64, 48, 1, 64, 48, 5}, "spiral");
   const mri::Scan finer = mrd(readouts);
-  EXPECT_EQ(Encoding(finer, {}).kept, (Shape{1, 48, 64}));
-  EXPECT_LT(trajectory_error(finer, Encoding(finer, {}), 0.5), 1e-6);
+  EXPECT_EQ(ImageGeometry(finer, {}).kept, (Shape{1, 48, 64}));
+  EXPECT_LT(trajectory_error(finer, ImageGeometry(finer, {}), 0.5), 1e-6);
 }
 
 TEST_F(MriScans, MrdCoarserReconPixelsGiveWayToTheEncodedOnes) {
   xml = mrd_xml({32, 32, 1, 64, 64, 5}, {16, 12, 1, 64, 48, 5}, "spiral");
   const mri::Scan scan = mrd(readouts);
-  EXPECT_EQ(Encoding(scan, {}).kept, (Shape{1, 24, 32}));
-  EXPECT_LT(trajectory_error(scan, Encoding(scan, {})), 1e-6);
+  EXPECT_EQ(ImageGeometry(scan, {}).kept, (Shape{1, 24, 32}));
+  EXPECT_LT(trajectory_error(scan, ImageGeometry(scan, {})), 1e-6);
 }
 
 TEST_F(MriScans, MrdStacksTakeKzFromThePartitionAndKeepTheirWeights) {
@@ -133,12 +133,12 @@ TEST_F(MriScans, MrdStacksTakeKzFromThePartitionAndKeepTheirWeights) {
   for (std::size_t i = 0; i < spokes.size(); ++i)
     spokes[i].z = static_cast<double>(i / 16 % 4) / 4 - 0.5;
   const mri::Scan scan = mrd(readouts);
-  const Encoding encoding(scan, {});
-  EXPECT_EQ(encoding.weight_column, 2);
-  EXPECT_EQ(encoding.solved, (Shape{4, 32, 32}));
-  EXPECT_EQ(encoding.kept, (Shape{3, 32, 32}));
-  EXPECT_EQ(Encoding(scan, {{}, {}, {1, 32, 32}, {}}).solved, encoding.solved);
-  EXPECT_LT(trajectory_error(scan, encoding), 1e-6);
+  const ImageGeometry geometry(scan, {});
+  EXPECT_EQ(geometry.weight_column, 2);
+  EXPECT_EQ(geometry.solved, (Shape{4, 32, 32}));
+  EXPECT_EQ(geometry.kept, (Shape{3, 32, 32}));
+  EXPECT_EQ(ImageGeometry(scan, {{}, {}, {1, 32, 32}, {}}).solved, geometry.solved);
+  EXPECT_LT(trajectory_error(scan, geometry), 1e-6);
 }
 
 TEST_F(MriScans, MrdStacksMayRepeatThePartitionInTheTrajectory) {
@@ -154,10 +154,10 @@ TEST_F(MriScans, MrdStacksMayRepeatThePartitionInTheTrajectory) {
     for (std::size_t i = 0; i < readouts.size(); ++i)
       readouts[i].numbers["kspace_encode_step_2"] = static_cast<double>(i % 4);
     const mri::Scan scan = mrd(readouts);
-    const Encoding encoding(scan, {});
-    EXPECT_FALSE(encoding.weight_column);
-    EXPECT_EQ(encoding.solved, (Shape{4, 32, 32}));
-    EXPECT_LT(trajectory_error(scan, encoding), 1e-6) << first;
+    const ImageGeometry geometry(scan, {});
+    EXPECT_FALSE(geometry.weight_column);
+    EXPECT_EQ(geometry.solved, (Shape{4, 32, 32}));
+    EXPECT_LT(trajectory_error(scan, geometry), 1e-6) << first;
   }
 }
 
@@ -165,7 +165,7 @@ TEST_F(MriScans, MrdCountsAreNotTakenForSizes) {
   const auto kept = [&](const Values& encoded, const Values& recon, const std::string& kind) {
     xml = mrd_xml(encoded, recon, kind);
     const mri::Scan scan = mrd(readouts);
-    return Encoding(scan, {}).kept;
+    return ImageGeometry(scan, {}).kept;
   };
   EXPECT_EQ(kept({8, 12, 1, 64, 64, 5}, {8, 8, 1, 64, 64, 5}, "other"), (Shape{1, 8, 8}));
   EXPECT_EQ(kept({16, 12, 1, 64, 64, 5}, {8, 8, 1, 64, 64, 5}, "spiral"), (Shape{1, 8, 8}));
@@ -181,7 +181,7 @@ TEST_F(MriScans, MrdFaultsAreNamed) {
     return refusal([&] {
       const mri::Scan scan = mrd(records);
       samples_of(scan, 0);
-      Encoding(scan, {});
+      ImageGeometry(scan, {});
     });
   };
   EXPECT_THAT(refused([](MrdReadout& r) { r.flags = {54}; }), HasSubstr("compressed"));
@@ -226,11 +226,11 @@ TEST_F(MriScans, BartDimensionsBecomeSeriesAndShareTheTrajectory) {
   const Complexes last = samples_of(scan, 3);
   EXPECT_EQ((Complexes{last[0], last[192], last[384]}),
             (Complexes{all[1152], all[2688], all[1344]}));
-  const Encoding encoding(scan, {});
-  EXPECT_EQ(encoding.kept, (Shape{1, 32, 32}));
+  const ImageGeometry geometry(scan, {});
+  EXPECT_EQ(geometry.kept, (Shape{1, 32, 32}));
   spokes.insert(spokes.end(), spokes.begin(), spokes.end());
-  EXPECT_LT(trajectory_error(scan, encoding, 0.25, 2), 1e-6);
-  EXPECT_LT(trajectory_error(scan, encoding, 1, 3), 1e-6);
+  EXPECT_LT(trajectory_error(scan, geometry, 0.25, 2), 1e-6);
+  EXPECT_LT(trajectory_error(scan, geometry, 1, 3), 1e-6);
 }
 
 TEST_F(MriScans, TheChallengesLayoutHoldsBartsValuesWithTheCoilFastest) {
@@ -241,7 +241,7 @@ TEST_F(MriScans, TheChallengesLayoutHoldsBartsValuesWithTheCoilFastest) {
   EXPECT_EQ(samples_of(scan, 0), Complexes(all.begin(), all.begin() + 12800));
   EXPECT_EQ(Complexes(scan.trajectory.values.begin(), scan.trajectory.values.end()),
             read_complex(data_file("mri/cardiac_traj")));
-  EXPECT_EQ(Encoding(scan, {}).kept, (Shape{1, 168, 184}));
+  EXPECT_EQ(ImageGeometry(scan, {}).kept, (Shape{1, 168, 184}));
 }
 
 TEST_F(MriScans, TrajectoriesMustFitTheSamplesAxisByAxis) {
@@ -272,7 +272,8 @@ TEST_F(MriScans, TitledColumnsMustBeInOrder) {
 TEST_F(MriScans, UnitsAreGuessedOrRefused) {
   const auto outcome = [&](double factor, std::optional<Units> units,
                            const Shape& shape = {1, 64, 64}) {
-    return refusal([&] { Encoding(plain(columns_of(spokes, 2, factor)), {units, {}, shape, {}}); });
+    return refusal(
+        [&] { ImageGeometry(plain(columns_of(spokes, 2, factor)), {units, {}, shape, {}}); });
   };
   for (const double factor : {1.0, 1.0000002, 2 * std::numbers::pi, 64.0, 32.0})
     EXPECT_EQ(outcome(factor, {}), "no error") << factor;
@@ -286,8 +287,8 @@ TEST_F(MriScans, UnitsAreGuessedOrRefused) {
   EXPECT_THAT(outcome(1, {}, {}), HasSubstr("Give --shape"));
   EXPECT_THAT(outcome(1, {}, {8, 64, 64}), HasSubstr("encodes 1 slice"));
   EXPECT_THAT(refusal([&] {
-                Encoding(plain(columns_of(mri::golden_radial_3d(9, 8), 3), 3),
-                         {{}, {}, {1, 8, 8}, {}});
+                ImageGeometry(plain(columns_of(mri::golden_radial_3d(9, 8), 3), 3),
+                              {{}, {}, {1, 8, 8}, {}});
               }),
               HasSubstr("encodes z"));
 }

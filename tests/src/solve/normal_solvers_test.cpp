@@ -27,7 +27,7 @@ class NormalSolvers : public OnDevice {
  protected:
   static Values shrunk(Penalty& penalty, float weight, const Values& image) {
     const Array<float> array = upload(image, device());
-    penalty.shrink(weight, array);
+    penalty.prox(weight, array);
     return download(array);
   }
 

@@ -108,7 +108,7 @@ TEST_P(Projectors, KeepEverySlicesAccuracyAtAnyMagnitude) {
   Projector projector = whole(geometry, Precision::fast);
   const Values forward = apply(projector, volume, false);
   const Values back = apply(projector, projections, true);
-  for (const Range plane : pieces_of({0, std::ssize(scales)}, 1)) {
+  for (const Range plane : split_range({0, std::ssize(scales)}, 1)) {
     const Box row{{0, side}, plane, {0, side}};
     const Box slice{plane, {0, side}, {0, side}};
     EXPECT_LT(distance(tabulate(row, lookup(forward, geometry.projections())),
