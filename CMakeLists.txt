@@ -24,10 +24,7 @@ include(cmake/Sources.cmake)
 include(cmake/Unity.cmake)
 include(cmake/Warnings.cmake)
 
-# Each layer links only those below it.
-add_subdirectory(kernels)
-add_subdirectory(comm)
-add_subdirectory(src)
+include(cmake/Libraries.cmake)
 add_subdirectory(jobs)
 include(cmake/Package.cmake)
 

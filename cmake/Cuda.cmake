@@ -13,9 +13,8 @@ if(NOT FOURFOLD_WITH_CUDA)
   return()
 endif()
 
-# Machine code for Turing, Ampere (which Ada runs too) and Hopper; newer cards compile the PTX.
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "GPU architectures")
+if(DEFINED CMAKE_CUDA_ARCHITECTURES OR DEFINED ENV{CUDAARCHS})
+  set(architectures_given ON)
 endif()
 enable_language(CUDA)
 if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
@@ -23,6 +22,16 @@ if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
     "Use CUDA 12 or later, or build for the CPU with -DFOURFOLD_CUDA=OFF.")
 endif()
 find_package(CUDAToolkit REQUIRED)
+
+# Machine code for Turing, Ampere (Ada runs that for 8.6), Hopper and, where the toolkit has it,
+# Blackwell. Any other card compiles Hopper's PTX.
+if(NOT architectures_given)
+  set(architectures 75-real 80-real 86-real 90)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
+    list(APPEND architectures 100-real 120-real)
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "GPU architectures" FORCE)
+endif()
 
 set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # unknown to CMake before 3.25.2

@@ -35,6 +35,7 @@ find_plain_library(lzf lzf.h)
 find_plain_library(zip zip.h)
 
 find_package(LAPACK REQUIRED)  # with its BLAS
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(pugixml REQUIRED)

@@ -3,10 +3,29 @@
 #include <climits>
 #include <map>
 
-#include "comm/mpi/watchdog.hpp"
+#include "comm/waiting.hpp"
 #include "kernels/core/device.hpp"
 
 namespace ff {
+
+namespace {
+
+/// A group of one, which needs no MPI.
+class LoneTransport final : public Transport {
+ public:
+  void reduce(Reduction, std::span<double>) override {}
+  std::vector<std::string> allgather_text(const std::string& text) override { return {text}; }
+  void exchange(const View<const float>& sent, int, const View<float>& received, int) override {
+    copy(sent, received);
+  }
+  std::unique_ptr<Transport> split(int) override { return std::make_unique<LoneTransport>(); }
+  std::unique_ptr<Channel> open(Device) override {
+    throw std::logic_error("one rank needs no channel");
+  }
+  [[nodiscard]] double clock() const override { return steady_seconds(); }
+};
+
+}  // namespace
 
 struct Communicator::Group {
   std::unique_ptr<Transport> transport;
@@ -17,11 +36,8 @@ struct Communicator::Group {
 Communicator::Communicator(std::unique_ptr<Transport> transport)
     : group_(std::make_shared<Group>(Group{std::move(transport), std::make_shared<Traffic>()})) {}
 
-Communicator Communicator::world() {
-  return Communicator(mpi_transport(MPI_COMM_WORLD));
-}
 Communicator Communicator::self() {
-  return Communicator(mpi_transport(MPI_COMM_SELF));
+  return Communicator(std::make_unique<LoneTransport>());
 }
 
 int Communicator::rank() const {
@@ -30,9 +46,10 @@ int Communicator::rank() const {
 int Communicator::size() const {
   return group_->transport->size;
 }
-MPI_Comm Communicator::mpi() const {
-  return group_->transport->mpi;
+const Transport& Communicator::transport() const {
+  return *group_->transport;
 }
+
 double Communicator::clock() const {
   return group_->transport->clock();
 }
@@ -102,12 +119,7 @@ void Communicator::exchange(const View<const float>& sent, int to, const View<fl
              std::max(sent.extent(0), received.extent(0)) <= INT_MAX,
          "an exchange takes under 2^31 lines of one length");
   const Waiting waiting;
-  MPI_Datatype line = MPI_DATATYPE_NULL;
-  MPI_Type_contiguous(static_cast<int>(sent.extent(1)), MPI_FLOAT, &line);
-  MPI_Type_commit(&line);
-  MPI_Sendrecv(sent.data(), static_cast<int>(sent.extent(0)), line, to, 0, received.data(),
-               static_cast<int>(received.extent(0)), line, from, 0, mpi(), MPI_STATUS_IGNORE);
-  MPI_Type_free(&line);
+  group_->transport->exchange(sent, to, received, from);
 }
 
 void Communicator::start(Collective collective, const View<float>& values) const {

@@ -17,14 +17,13 @@ class Communicator {
  public:
   explicit Communicator(std::unique_ptr<Transport> transport);
 
-  static Communicator world();
+  /// This rank alone. It works without MPI, and on any thread.
   static Communicator self();
 
   [[nodiscard]] int rank() const;
   [[nodiscard]] int size() const;
 
-  /// For parallel HDF5 alone.
-  [[nodiscard]] MPI_Comm mpi() const;
+  [[nodiscard]] const Transport& transport() const;
 
   /// Seconds, which pass while this rank runs.
   [[nodiscard]] double clock() const;

@@ -10,12 +10,11 @@ namespace {
 /// A row and a column.
 constexpr int groups_in_grid = 2;
 
-Index free_beside_groups(int groups, const Binding& binding, int own_rank) {
-  const Index free = free_memory(binding.device);
-  if (binding.device == Device::cpu) return free;
-  const auto ranks_on_gpu = std::ranges::count_if(binding.ranks, [&](const Placement& other) {
-    return binding.ranks.at(own_rank).shares_memory_with(other);
-  });
+Index free_beside_groups(int groups, const std::vector<Placement>& ranks, int own_rank) {
+  if (ranks.at(own_rank).gpu < 0) return free_memory(Device::cpu);
+  const Index free = free_memory(Device::cuda);
+  const auto ranks_on_gpu = std::ranges::count_if(
+      ranks, [&](const Placement& other) { return ranks.at(own_rank).shares_memory_with(other); });
   return free - reserve_for_sums(groups, static_cast<int>(ranks_on_gpu), free);
 }
 
@@ -36,13 +35,12 @@ Index reserve_for_sums(int groups, int ranks_on_gpu, Index free) {
   return groups * std::min(ranks_on_gpu * bytes_per_group, free / 8);
 }
 
-Index free_for_arrays(const Binding& binding, int own_rank) {
-  return free_beside_groups(most_sum_groups(static_cast<int>(binding.ranks.size())), binding,
-                            own_rank);
+Index free_for_arrays(const std::vector<Placement>& ranks, int own_rank) {
+  return free_beside_groups(most_sum_groups(static_cast<int>(ranks.size())), ranks, own_rank);
 }
 
-Index free_with_more_ranks(const Binding& binding, int own_rank) {
-  return free_beside_groups(groups_in_grid, binding, own_rank);
+Index free_with_more_ranks(const std::vector<Placement>& ranks, int own_rank) {
+  return free_beside_groups(groups_in_grid, ranks, own_rank);
 }
 
 }  // namespace ff

@@ -2,7 +2,10 @@
 // plan must leave that much free.
 #pragma once
 
-#include "comm/mpi/binding.hpp"
+#include <vector>
+
+#include "comm/placement.hpp"
+#include "kernels/core/shape.hpp"
 
 namespace ff {
 
@@ -13,9 +16,9 @@ int most_sum_groups(int ranks);
 Index reserve_for_sums(int groups, int ranks_on_gpu, Index free);
 
 /// What is free on the device of this rank, less the reserve. The CPU needs none.
-Index free_for_arrays(const Binding& binding, int own_rank);
+Index free_for_arrays(const std::vector<Placement>& ranks, int own_rank);
 
 /// The same, less the reserve of a job with any number of ranks.
-Index free_with_more_ranks(const Binding& binding, int own_rank);
+Index free_with_more_ranks(const std::vector<Placement>& ranks, int own_rank);
 
 }  // namespace ff

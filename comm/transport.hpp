@@ -1,8 +1,6 @@
 // What carries a group's collectives.
 #pragma once
 
-#include <mpi.h>
-
 #include <memory>
 #include <span>
 #include <string>
@@ -35,6 +33,11 @@ class Transport {
 
   virtual void reduce(Reduction reduction, std::span<double> values) = 0;
   virtual std::vector<std::string> allgather_text(const std::string& text) = 0;
+
+  /// As Communicator::exchange.
+  virtual void exchange(const View<const float>& sent, int to, const View<float>& received,
+                        int from) = 0;
+
   virtual std::unique_ptr<Transport> split(int colour) = 0;
   virtual std::unique_ptr<Channel> open(Device device) = 0;
 
@@ -43,14 +46,6 @@ class Transport {
 
   int rank = 0;
   int size = 1;
-  MPI_Comm mpi = MPI_COMM_NULL;  ///< where the ranks are MPI's
 };
-
-/// MPI counts with int, and copies a message once more; so longer arrays go in pieces of this many.
-constexpr Index mpi_piece = Index{1} << 24;
-
-std::unique_ptr<Transport> mpi_transport(MPI_Comm ranks);
-std::unique_ptr<Channel> open_channel(Cpu, MPI_Comm ranks);
-std::unique_ptr<Channel> open_channel(Cuda, MPI_Comm ranks);
 
 }  // namespace ff

@@ -1,124 +1,134 @@
 #include "comm/mpi/libraries.hpp"
 #include "jobs/commands.hpp"
 #include "jobs/emc/describe.hpp"
-#include "jobs/holo/input_settings.hpp"
-#include "jobs/mri/scan_input.hpp"
 #include "jobs/program.hpp"
-#include "jobs/tomo/scan_input.hpp"
 #include "kernels/core/device.hpp"
+#include "src/holo/formats/light_field_file.hpp"
 #include "src/io/hdf5/hdf5_file.hpp"
+#include "src/io/image/image_file.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/tiff/tiff.hpp"
 #include "src/io/tiff/tiff_series.hpp"
+#include "src/mri/formats/scan_file.hpp"
+#include "src/mri/scan/scan_input.hpp"
+#include "src/tomo/formats/scan_file.hpp"
+#include "src/tomo/prepare/scan_input.hpp"
 
 namespace ff::jobs {
 namespace {
 
 void describe_build(const Context& context) {
-  const Console& console = context.console;
-  console.answer("fourfold {}", version());
-  console.answer("CUDA: {}", cuda_build());
-  console.answer("NCCL: {}", nccl_version());
-  console.answer("MPI: {}", mpi_version());
-  console.answer("HDF5: {}.{}.{}, parallel", H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE);
-  console.answer("ranks: {}", context.world.size());
+  const Log& log = context.log;
+  log.answer("fourfold {}", version());
+  log.answer("CUDA: {}", cuda_build());
+  log.answer("NCCL: {}", nccl_version());
+  log.answer("MPI: {}", mpi_version());
+  log.answer("HDF5: {}.{}.{}, parallel", H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE);
+  log.answer("ranks: {}", context.ranks.size());
 }
 
-void describe_hdf5(const io::Hdf5File& file, const Console& console) {
+void describe_hdf5(const io::Hdf5File& file, const Log& log) {
   for (const std::string& dataset : file.datasets()) {
     const std::optional<std::string> axes = file.attribute(dataset, "axes");
-    console.answer("  {}: {}{}", dataset, file.describe_dataset(dataset),
-                   axes ? " [" + *axes + "]" : "");
+    log.answer("  {}: {}{}", dataset, file.describe_dataset(dataset),
+               axes ? " [" + *axes + "]" : "");
   }
 }
 
 /// Returns whether the file has several, so that one must be named.
-bool list_named_arrays(const io::Path& file, const Console& console) {
+bool list_named_arrays(const Path& file, const Log& log) {
   const std::vector<io::NamedArray> arrays = io::named_arrays(file);
   if (arrays.size() < 2) return false;
-  console.answer("{0}: {1} arrays; name one as {0}:/name", file.string(), arrays.size());
+  log.answer("{0}: {1} arrays; name one as {0}:/name", file.string(), arrays.size());
   for (const io::NamedArray& entry : arrays) {
     try {
-      const io::Source array = entry.open();
-      console.answer("  {}: {} {}", entry.name, io::describe(array->shape()), array->info().type);
+      const Source array = entry.open();
+      log.answer("  {}: {} {}", entry.name, describe_shape(array->shape()), array->info().type);
     } catch (const InputError& error) {
       const std::string_view text = error.what();
-      console.answer("  {}: cannot be read: {}", entry.name, text.substr(0, text.find(".\n")));
+      log.answer("  {}: cannot be read: {}", entry.name, text.substr(0, text.find(".\n")));
     }
   }
   return true;
 }
 
-void describe_mri_scan(const std::string& name, const Console& console) {
+void describe_mri_scan(const std::string& name, const Log& log) {
   const mri::Scan scan = mri::open_scan(name);
-  console.answer("{}", describe(scan));
+  log.answer("{}", describe(scan));
   if (scan.noise.samples)
-    console.answer("noise: {} samples per channel", scan.noise.samples->shape()[1]);
-  if (scan.trajectory.columns == 0) return console.answer("trajectory: none; --traj gives it");
-  TrajectorySettings().encode(console, scan, {});
+    log.answer("noise: {} samples per channel", scan.noise.samples->shape()[1]);
+  if (scan.trajectory.columns == 0) return log.answer("trajectory: none; --traj gives it");
+  mri::TrajectorySettings().encode(log, scan, {});
+}
+
+/// Says how a file would be read with no options.
+void describe_tomo_scan(const std::string& name, const Log& log) {
+  const tomo::Scan scan = tomo::open_scan(name, {});
+  for (const std::string& line : describe_scan(scan, usual_quantity(scan))) log.answer("{}", line);
+  if (scan.degrees.empty()) log.answer("it holds no angles: give --angles or --angle-range");
 }
 
 /// Grey TIFF files may be a light field's views or a scan's.
-void describe_folder(const std::string& name, const Console& console) {
+void describe_folder(const std::string& name, const Log& log) {
   std::error_code ignored;
   const std::filesystem::directory_iterator entries(name, ignored);
   const bool grey_tiffs = std::any_of(begin(entries), end(entries),
-                                      [](const io::Path& file) {
-                                        return io::lower_case(file.extension()).starts_with(".tif");
+                                      [](const Path& file) {
+                                        return lower_case(file.extension()).starts_with(".tif");
                                       }) &&
                           !io::is_colour_tiff(*io::tiff_files(name).begin());
   try {
-    console.answer("{}", describe(holo::open_light_field(name, std::nullopt, {})));
+    log.answer("{}", describe(holo::open_light_field(name, std::nullopt, {})));
   } catch (const InputError&) {
     if (!grey_tiffs) throw;
   }
   if (!grey_tiffs) return;
-  console.answer("as tomography projections:");
-  describe_scan(name, console);
+  log.answer("as tomography projections:");
+  describe_tomo_scan(name, log);
 }
 
-void describe_file(const std::string& name, const Console& console) {
+void describe_file(const std::string& name, const Log& log) {
   const io::ArrayName parts(name);
   std::error_code ignored;
-  if (is_directory(parts.file, ignored)) return describe_folder(name, console);
-  if (io::names_many_files(parts.file)) return describe_scan(name, console);
-  io::require_file(parts.file);
-  const bool tiff = io::lower_case(parts.file.extension()).starts_with(".tif");
+  if (is_directory(parts.file, ignored)) return describe_folder(name, log);
+  if (io::names_many_files(parts.file)) return describe_tomo_scan(name, log);
+  require_file(parts.file);
+  const bool tiff = lower_case(parts.file.extension()).starts_with(".tif");
   if (io::has_image_extension(name) && (!tiff || io::is_colour_tiff(name))) {
-    return console.answer("{}: a picture of {}", name,
-                          describe(io::read_image(name, io::ImagePart::header)));
+    return log.answer("{}: a picture of {}", name,
+                      describe_image(io::read_image(name, io::ImagePart::header)));
   }
   const bool hdf5 = io::is_hdf5(parts.file);
   const bool result = hdf5 && io::Hdf5File(parts.file).attribute("/", "job");
-  if (parts.dataset.empty() && describe_emc_file(parts.file, console) && !hdf5) return;
-  if (parts.dataset.empty() && list_named_arrays(parts.file, console)) return;
+  if (parts.dataset.empty() && describe_emc_file(parts.file, log) && !hdf5) return;
+  if (parts.dataset.empty() && list_named_arrays(parts.file, log)) return;
   if (hdf5 && parts.dataset.empty() && mri::holds_scan(parts.file) && !result) {
-    return describe_mri_scan(name, console);
+    return describe_mri_scan(name, log);
   }
   const bool scan = hdf5 && tomo::holds_scan(parts.file);
   if (hdf5 && parts.dataset.empty()) {
     const io::Hdf5File file(parts.file);
     const std::optional<std::string> job = file.attribute("/", "job");
     if (job) {
-      console.answer("{}: a result of fourfold {} on {} rank(s), format version {}", name,
-                     file.attribute("/", "version").value_or("?"),
-                     file.attribute("/", "ranks").value_or("?"),
-                     file.attribute("/", "format_version").value_or("?"));
+      log.answer("{}: a result of fourfold {} on {} rank(s), format version {}", name,
+                 file.attribute("/", "version").value_or("?"),
+                 file.attribute("/", "ranks").value_or("?"),
+                 file.attribute("/", "format_version").value_or("?"));
     } else if (!scan) {
-      console.answer("{}: HDF5; name an array as {}:/dataset", name, name);
+      log.answer("{}: HDF5; name an array as {}:/dataset", name, name);
     }
-    if (job || !scan) describe_hdf5(file, console);
-    if (job) console.answer("its job file:\n{}", *job);
+    if (job || !scan) describe_hdf5(file, log);
+    if (job) log.answer("its job file:\n{}", *job);
     if (!scan) return;
   }
   if (!scan || (!parts.dataset.empty() && tomo::open_scan(name, {}).degrees.empty())) {
-    const io::Source array = io::open_array(name);
-    console.answer("{}: {} {}", array->name(), io::describe(array->shape()), array->info().type);
-    if (array->info().from_bart && array->shape().back() == 1) describe_mri_scan(name, console);
+    const Source array = io::open_array(name);
+    log.answer("{}: {} {}", array->name(), describe_shape(array->shape()), array->info().type);
+    if (array->info().from_bart && array->shape().back() == 1) describe_mri_scan(name, log);
     if (array->info().complex || (array->shape().size() != 2 && array->shape().size() != 3)) return;
-    console.answer("as tomography projections:");
+    log.answer("as tomography projections:");
   }
-  describe_scan(name, console);
+  describe_tomo_scan(name, log);
 }
 
 class Info final : public Job {
@@ -135,7 +145,7 @@ class Info final : public Job {
     if (file_.empty()) {
       describe_build(context);
     } else {
-      describe_file(file_, context.console);
+      describe_file(file_, context.log);
     }
   }
 

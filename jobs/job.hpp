@@ -2,29 +2,23 @@
 
 #include <memory>
 
-#include "comm/mpi/binding.hpp"
-#include "jobs/cli/console.hpp"
-#include "jobs/options.hpp"
+#include "src/core/options.hpp"
+#include "src/core/run.hpp"
 
 namespace ff::jobs {
 
 class Checkpoints;
-class HostPlan;
 
-/// Where a job runs.
-struct Context {
-  Communicator world;
-  Binding binding;
-  Console console;
+/// The library's Run, with what only the program needs.
+struct Context : Run {
+  using Run::Run;
+
+  std::string why_no_gpu;  ///< where the CPU was not asked for
 
   /// The job file that repeats this run, with the settings as they are at the time of the call.
-  std::function<std::string()> job_text{};
+  std::function<std::string()> job_text;
 
-  std::optional<Index> memory_limit{};  ///< in bytes, for each rank
-  Checkpoints* checkpoints = nullptr;   ///< while a job runs
-  HostPlan* host = nullptr;             ///< likewise
-
-  [[nodiscard]] Device device() const { return binding.device; }
+  Checkpoints* checkpoint_file = nullptr;  ///< the run's `checkpoints`, while a job runs
 };
 
 /// One command. It holds its settings, and stores there what it infers, so that they are recorded.
@@ -32,9 +26,13 @@ class Job {
  public:
   virtual ~Job() = default;
   virtual void declare(Options& options) = 0;
+
+  /// Before `run`, with the settings as they are parsed.
+  virtual void prepare(Context& /*context*/) {}
+
   virtual void run(const Context& context) = 0;
 
-  /// With the settings as they are parsed: whether `run` opens the checkpoints.
+  /// With the settings as they are parsed: whether a signal should make it save its state.
   [[nodiscard]] virtual bool keeps_checkpoints() const { return false; }
 };
 

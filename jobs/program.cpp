@@ -2,17 +2,19 @@
 
 #include <fmt/ranges.h>
 
+#include "comm/mpi/binding.hpp"
 #include "comm/mpi/launcher.hpp"
+#include "comm/mpi/mpi_transport.hpp"
 #include "comm/mpi/watchdog.hpp"
+#include "comm/time_account.hpp"
 #include "jobs/cli/command_line.hpp"
+#include "jobs/cli/console.hpp"
 #include "jobs/cli/help.hpp"
 #include "jobs/cli/job_file.hpp"
 #include "jobs/cli/launch_advice.hpp"
 #include "jobs/cli/spelling.hpp"
 #include "jobs/cli/stop_signals.hpp"
 #include "jobs/commands.hpp"
-#include "jobs/host_plan.hpp"
-#include "jobs/memory_plan.hpp"
 #include "jobs/output/checkpoints.hpp"
 #include "src/core/input_log.hpp"
 
@@ -130,7 +132,7 @@ class Invocation {
   [[nodiscard]] Context bind() const {
     if (!job_->keeps_checkpoints()) end_on_term_or_interrupt();
     if (!independent_tasks_) refuse_unjoined_tasks();
-    const Communicator world = Communicator::world();
+    const Communicator world = mpi_world();
     std::optional<Device> request;
     if (device_ != DeviceChoice::automatic) {
       request = device_ == DeviceChoice::cuda ? Device::cuda : Device::cpu;
@@ -138,24 +140,31 @@ class Invocation {
     // `info` computes nothing, and is how a user looks into a refused binding.
     const bool share = share_gpus_ || command_.name == "info";
     if (world.size() > 1) start_watchdog(timeout_, world.rank());
-    return {.world = world,
-            .binding = bind_devices(world, request, share),
-            .console = Console(world.rank() == 0, quiet_),
-            .memory_limit = parse_bytes(memory_limit_, "--memory-limit")};
+    const Binding binding = bind_devices(world, request, share);
+    const int gpu = binding.ranks.at(world.rank()).gpu;
+    Context context(timed(Activity::starting, [&] { return Executor({.gpu = gpu}); }), world);
+    context.placements = binding.ranks;
+    context.why_no_gpu = binding.why_no_gpu;
+    context.log = console(world.rank() == 0, quiet_);
+    context.memory_limit = parse_bytes(memory_limit_, "--memory-limit");
+    context.inputs = Run::current().inputs;  // a job file is one
+    return context;
   }
 
   void run(Context context) {
+    const Run::Scope scope(context);
     context.job_text = [this] { return job_text(command_.name, options_); };
+    context.chunk_memory = parse_bytes(chunk_memory_, "--chunk-memory");
+    context.host->begin(context);
     Checkpoints checkpoints(context, checkpoint_, command_.name, options_);
-    context.checkpoints = &checkpoints;
-    HostPlan host(context, parse_bytes(chunk_memory_, "--chunk-memory"));
-    context.host = &host;
+    context.checkpoints = context.checkpoint_file = &checkpoints;
+    job_->prepare(context);
     try {
       job_->run(context);
     } catch (const Finished&) {
       return;
     }
-    host.show_if_asked();
+    if (context.dry_run) context.host->show(context);
   }
 
  private:
@@ -175,8 +184,8 @@ class Invocation {
 }  // namespace
 
 void run_program(const Texts& arguments) {
-  const Console console(Communicator::world().rank() == 0, false);
-  if (arguments == Texts{"--version"}) return console.answer("fourfold {}", version());
+  const Log log = console(mpi_world().rank() == 0, false);
+  if (arguments == Texts{"--version"}) return log.answer("fourfold {}", version());
   Texts rest = arguments;
   const bool help_first = !rest.empty() && rest[0] == "help";
   if (help_first) {
@@ -185,7 +194,7 @@ void run_program(const Texts& arguments) {
   }
   std::optional<Command> command = take_command(rest);
   if (!command && (help_first || asks_for_help(rest))) {
-    return console.answer(
+    return log.answer(
         "fourfold reconstructs images on GPUs or CPUs, alone or under mpirun or srun.\n\n{}",
         overview(rest));
   }
@@ -203,13 +212,9 @@ void run_program(const Texts& arguments) {
   }
   Invocation invocation(*command);
   if (file) file->apply(invocation.options());
-  if (const auto help = invocation.parse(rest)) return console.answer("{}", *help);
+  if (const auto help = invocation.parse(rest)) return log.answer("{}", *help);
   const Context context = invocation.bind();
   report_launch(context, command->name != "info");
-  io::input_log().warn = [console,
-                          said = std::set<std::string>()](const std::string& text) mutable {
-    if (said.insert(text).second) console.warn("{}", text);
-  };
   invocation.run(context);
 }
 
@@ -219,7 +224,7 @@ void run_step(const Context& context, const Texts& arguments) {
   if (!command) throw std::logic_error("a step must be a command");
   Invocation invocation(*command);
   invocation.parse(rest);
-  io::input_log().clear();
+  input_log().clear();
   invocation.run(context);
 }
 

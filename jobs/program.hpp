@@ -1,5 +1,6 @@
 #pragma once
 
+#include "comm/placement.hpp"
 #include "jobs/job.hpp"
 
 namespace ff::jobs {

@@ -1,5 +1,6 @@
+# A part of the library `compute`, with options of its own.
 find_sources(sources .)
-add_library(fourfold_kernels STATIC ${sources})
+add_library(fourfold_kernels OBJECT ${sources})
 target_include_directories(fourfold_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fourfold_kernels PUBLIC FOURFOLD_WITH_CUDA=$<BOOL:${FOURFOLD_WITH_CUDA}>)
 # Nothing reads floating-point exception flags or errno after arithmetic; keeping them exact stops
@@ -13,7 +14,8 @@ if(FOURFOLD_WITH_CUDA)
   list(JOIN FOURFOLD_GPU_ARCHITECTURES " " architectures)
   set_source_files_properties(core/device.cu PROPERTIES
     COMPILE_DEFINITIONS FOURFOLD_CUDA_ARCHITECTURES="${architectures}")
-  target_link_libraries(fourfold_kernels PRIVATE CUDA::cublas CUDA::cufft CUDA::cusolver)
+  target_link_libraries(fourfold_kernels PRIVATE
+    CUDA::cublas CUDA::cufft CUDA::cusolver CUDA::cudart_static ${CMAKE_DL_LIBS})
 endif()
 
 compile_folders_as_units(fourfold_kernels)

@@ -9,7 +9,8 @@
 
 #include "comm/mpi/binding_faults.hpp"
 #include "comm/mpi/launcher.hpp"
-#include "comm/mpi/watchdog.hpp"
+#include "comm/mpi/mpi_transport.hpp"
+#include "comm/waiting.hpp"
 #include "kernels/core/device.hpp"
 
 namespace ff {
@@ -26,7 +27,7 @@ std::string host_name() {
 int local_rank(const Communicator& ranks) {
   const Waiting waiting;
   MPI_Comm node = MPI_COMM_NULL;
-  MPI_Comm_split_type(ranks.mpi(), MPI_COMM_TYPE_SHARED, ranks.rank(), MPI_INFO_NULL, &node);
+  MPI_Comm_split_type(mpi_handle(ranks), MPI_COMM_TYPE_SHARED, ranks.rank(), MPI_INFO_NULL, &node);
   int rank = 0;
   MPI_Comm_rank(node, &rank);
   MPI_Comm_free(&node);
@@ -80,14 +81,17 @@ Binding bind_devices(const Communicator& ranks, std::optional<Device> request, b
   share_cores(static_cast<int>(std::count(all_cores.begin(), all_cores.end(), cores)));
   own.threads = cpu_threads();
 
+  setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", 0);  // number the GPUs as SLURM and nvidia-smi do
   const GpuCensus census = request == Device::cpu ? GpuCensus{} : count_gpus();
   const int node_rank =
       is_unjoined_task() ? static_cast<int>(launcher_count("SLURM_LOCALID")) : local_rank(ranks);
+  std::string bus;
   if (census.count > 0) {
     own.gpu = gpu_for(node_rank, census.count);
-    GpuIdentity identity = select_gpu(own.gpu);
+    GpuIdentity identity = identify_gpu(own.gpu);
     own.gpu_name = std::move(identity.name);
     own.gpu_uuid = std::move(identity.uuid);
+    bus = std::move(identity.bus);
   }
 
   Binding binding{census.count > 0 ? Device::cuda : Device::cpu, gather_placements(ranks, own),
@@ -102,7 +106,7 @@ Binding bind_devices(const Communicator& ranks, std::optional<Device> request, b
         without->host, ranks.allgather_text(census.why_none)[rank]));
   }
   if (!any_gpu) return binding;
-  const std::vector<std::string> buses = ranks.allgather_text(gpu_bus());
+  const std::vector<std::string> buses = ranks.allgather_text(bus);
   if (!share_gpus) {
     refuse_sliced_cards(binding.ranks, buses);
     refuse_shared_gpus(binding.ranks);

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "comm/communicator.hpp"
+#include "comm/mpi/mpi_transport.hpp"
 
 namespace ff {
 
@@ -36,7 +37,7 @@ std::filesystem::path take_own_session_folder() {
 }
 
 bool is_unjoined_task() {
-  return launcher_count("SLURM_STEP_NUM_TASKS") > 1 && Communicator::world().size() == 1;
+  return launcher_count("SLURM_STEP_NUM_TASKS") > 1 && mpi_world().size() == 1;
 }
 
 void refuse_unjoined_tasks() {

@@ -1,6 +1,6 @@
 #include <climits>
 
-#include "comm/transport.hpp"
+#include "comm/mpi/mpi_transport.hpp"
 
 namespace ff {
 namespace {

@@ -1,16 +1,16 @@
+#include "comm/mpi/mpi_transport.hpp"
+
 #include <exception>
+#include <numeric>
 
 #include "comm/time_account.hpp"
-#include "comm/transport.hpp"
 
 namespace ff {
 namespace {
 
 class MpiTransport final : public Transport {
  public:
-  explicit MpiTransport(MPI_Comm ranks) {
-    mpi = ranks;
-    if (mpi == MPI_COMM_SELF) return;  // any thread may make this one
+  explicit MpiTransport(MPI_Comm ranks) : mpi(ranks) {
     MPI_Comm_rank(mpi, &rank);
     MPI_Comm_size(mpi, &size);
   }
@@ -19,8 +19,7 @@ class MpiTransport final : public Transport {
 
   // Freeing is collective, and a rank that fails may be alone in that.
   ~MpiTransport() override {
-    const bool owned = mpi != MPI_COMM_WORLD && mpi != MPI_COMM_SELF;
-    if (owned && std::uncaught_exceptions() == 0) MPI_Comm_free(&mpi);
+    if (mpi != MPI_COMM_WORLD && std::uncaught_exceptions() == 0) MPI_Comm_free(&mpi);
   }
 
   void reduce(Reduction reduction, std::span<double> values) override {
@@ -43,10 +42,20 @@ class MpiTransport final : public Transport {
     return texts;
   }
 
+  void exchange(const View<const float>& sent, int to, const View<float>& received,
+                int from) override {
+    MPI_Datatype line = MPI_DATATYPE_NULL;
+    MPI_Type_contiguous(static_cast<int>(sent.extent(1)), MPI_FLOAT, &line);
+    MPI_Type_commit(&line);
+    MPI_Sendrecv(sent.data(), static_cast<int>(sent.extent(0)), line, to, 0, received.data(),
+                 static_cast<int>(received.extent(0)), line, from, 0, mpi, MPI_STATUS_IGNORE);
+    MPI_Type_free(&line);
+  }
+
   std::unique_ptr<Transport> split(int colour) override {
     MPI_Comm part = MPI_COMM_NULL;
     MPI_Comm_split(mpi, colour, rank, &part);
-    return mpi_transport(part);
+    return std::make_unique<MpiTransport>(part);
   }
 
   std::unique_ptr<Channel> open(Device device) override {
@@ -54,12 +63,18 @@ class MpiTransport final : public Transport {
   }
 
   [[nodiscard]] double clock() const override { return steady_seconds(); }
+
+  MPI_Comm mpi;
 };
 
 }  // namespace
 
-std::unique_ptr<Transport> mpi_transport(MPI_Comm ranks) {
-  return std::make_unique<MpiTransport>(ranks);
+Communicator mpi_world() {
+  return Communicator(std::make_unique<MpiTransport>(MPI_COMM_WORLD));
+}
+
+MPI_Comm mpi_handle(const Communicator& ranks) {
+  return dynamic_cast<const MpiTransport&>(ranks.transport()).mpi;
 }
 
 }  // namespace ff

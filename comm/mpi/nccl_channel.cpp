@@ -4,8 +4,8 @@
 #include <thread>
 #include <tuple>
 
-#include "comm/mpi/watchdog.hpp"
-#include "comm/transport.hpp"
+#include "comm/mpi/mpi_transport.hpp"
+#include "comm/waiting.hpp"
 #include "kernels/core/gpu/cuda.hpp"
 
 namespace ff {

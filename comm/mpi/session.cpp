@@ -12,7 +12,8 @@
 
 #include "comm/communicator.hpp"
 #include "comm/mpi/launcher.hpp"
-#include "comm/mpi/watchdog.hpp"
+#include "comm/mpi/mpi_transport.hpp"
+#include "comm/waiting.hpp"
 
 namespace ff {
 namespace {
@@ -107,7 +108,7 @@ void Session::fail(int exit_code, const std::function<void()>& report) const {
   }
   if (!notices.all_failed()) MPI_Abort(MPI_COMM_WORLD, exit_code);
   // Finalising would close files that the ranks may not all have opened.
-  if (Communicator::world().size() == 1 && may_finalize) MPI_Finalize();
+  if (mpi_world().size() == 1 && may_finalize) MPI_Finalize();
   std::_Exit(exit_code);
 }
 

@@ -10,12 +10,24 @@
 #include "jobs/commands.hpp"
 #include "jobs/output/outputs.hpp"
 #include "jobs/program.hpp"
+#include "kernels/core/boxes.hpp"
 #include "kernels/core/device.hpp"
 
 namespace ff::jobs {
 namespace {
 
 using Workload = void (*)(const Context&, const BenchSettings&, const Record&);
+
+class BlankArray final : public ArraySource {
+ public:
+  BlankArray(const Shape& shape, bool complex) {
+    info_ = {"the workload", shape, complex ? "complex64" : "float32", false, "", complex};
+  }
+
+  void read_stored(const Box& box, Destination to) const override {
+    std::visit([&](auto* values) { std::fill_n(values, volume_of(box), 0); }, to);
+  }
+};
 
 class Bench final : public Job {
  public:
@@ -46,7 +58,7 @@ class Bench final : public Job {
                 "Tomography: white noise, the hardest case for the error");
     options.add("coils", settings_.coils, "MRI: the number of coils (default: the workload's)")
         .within(1, 128);
-    settings_.kernel.declare(options);
+    settings_.nufft.declare(options);
     options.heading("Benchmark");
     options.add("frames", settings_.frames, "EMC: the number of frames (default: the workload's)")
         .within(1, 1e7);
@@ -60,31 +72,31 @@ class Bench final : public Job {
     const std::map<std::string, Workload> workloads{
         {"t1", bench_t1}, {"t2", bench_t2}, {"t3", bench_t3}, {"m1", bench_m1}, {"m2", bench_m2},
         {"e1", bench_e1}, {"e2", bench_e2}, {"h1", bench_h1}, {"h2", bench_h2}};
-    settings_.kernel.check();
+    settings_.nufft.check();
     for (const std::string& name : names_) {
-      if (workloads.contains(io::lower_case(name))) continue;
+      if (workloads.contains(lower_case(name))) continue;
       throw InputError(fmt::format(
           "there is no workload \"{}\".\nThere are T1, T2, T3, M1, M2, E1, E2, H1 and H2.", name));
     }
-    if (share_of_ && context.world.size() > 1) {
+    if (share_of_ && context.ranks.size() > 1) {
       throw InputError(
           "--share-of plays all ranks on one device.\nRun it without mpirun, or drop it to time "
           "real ranks.");
     }
     std::optional<io::PendingFile> file;
-    const Index tag = job_tag(context.world);
-    if (!json_.empty() && context.world.rank() == 0) file.emplace(json_, tag).check(overwrite_);
+    const Index tag = job_tag(context.ranks);
+    if (!json_.empty() && context.ranks.rank() == 0) file.emplace(json_, tag).check(overwrite_);
 
-    const bool several = share_of_.value_or(context.world.size()) > 1;
+    const bool several = share_of_.value_or(context.ranks.size()) > 1;
     if (share_of_)
-      context.console.note(
-          "the slowest of {} shares, without the time that their exchanges would take", *share_of_);
-    context.console.answer("{:10}{:17}{:>12}{:>10}{:>13}{}", "workload", "operation", "ms", "error",
-                           "peak memory", several ? "  a rank sends" : "");
+      context.log.note("the slowest of {} shares, without the time that their exchanges would take",
+                       *share_of_);
+    context.log.answer("{:10}{:17}{:>12}{:>10}{:>13}{}", "workload", "operation", "ms", "error",
+                       "peak memory", several ? "  a rank sends" : "");
     for (const std::string& name : names_) {
       on_each_rank(context, [&](const Context& own) {
-        workloads.at(io::lower_case(name))(own, settings_,
-                                           [&](const Measurement& row) { record(own, name, row); });
+        workloads.at(lower_case(name))(own, settings_,
+                                       [&](const Measurement& row) { record(own, name, row); });
       });
     }
     if (!file) return;
@@ -99,30 +111,33 @@ class Bench final : public Job {
     if (!share_of_) return work(context);
     take_turns(static_cast<int>(*share_of_), context.device(), [&](const Communicator& ranks) {
       Context own = context;
-      own.world = ranks;
-      own.binding.ranks.resize(ranks.size(), context.binding.ranks[0]);
-      if (ranks.rank() > 0) own.console = {false, true};
+      // An executor for each rank counts its memory apart. They share the stream.
+      own.executor = Executor({context.executor.gpu(), context.executor.stream()});
+      own.ranks = ranks;
+      own.placements.resize(ranks.size(), context.placements[0]);
+      own.host = std::make_shared<HostPlan>();
+      if (ranks.rank() > 0) own.log = Log();
+      const Run::Scope scope(own);
       work(own);
     });
   }
 
   void record(const Context& context, const std::string& name, const Measurement& row) {
-    const Communicator& ranks = context.world;
+    const Communicator& ranks = context.ranks;
     const auto peak = static_cast<Index>(ranks.max(static_cast<double>(row.peak_bytes)));
     if (ranks.rank() > 0) return;
     const auto [milliseconds, traffic] = row.timing;
-    context.console.answer(
-        "{:10}{:17}{:12.3f}{:10.1e}{:>13}{}", name, row.operation, milliseconds, row.error,
-        describe_bytes(peak),
-        ranks.size() > 1
-            ? fmt::format("  {} in {} call(s)", describe_bytes(traffic.bytes), traffic.calls)
-            : "");
+    context.log.answer("{:10}{:17}{:12.3f}{:10.1e}{:>13}{}", name, row.operation, milliseconds,
+                       row.error, describe_bytes(peak),
+                       ranks.size() > 1 ? fmt::format("  {} in {} call(s)",
+                                                      describe_bytes(traffic.bytes), traffic.calls)
+                                        : "");
     if (!(row.error <= row.error_limit)) {
       throw std::runtime_error(
           fmt::format("{} {} is wrong: its error is {:.1e}, over the limit of {:.0e}.", name,
                       row.operation, row.error, row.error_limit));
     }
-    const Placement& placement = context.binding.ranks[0];
+    const Placement& placement = context.placements[0];
     rows_.push_back({{"workload", name},
                      {"operation", row.operation},
                      {"ms", milliseconds},
@@ -145,9 +160,19 @@ class Bench final : public Job {
 
 }  // namespace
 
+Run planning_run(const Context& context) {
+  Run run(context.executor, context.ranks);
+  run.memory_limit = context.memory_limit;
+  return run;
+}
+
+Source blank_array(const Shape& shape, bool complex) {
+  return std::make_shared<BlankArray>(shape, complex);
+}
+
 Timing time_calls(const Context& context, Index repeats, const std::function<void()>& call,
                   const std::function<void()>& prepare) {
-  const Communicator& ranks = context.world;
+  const Communicator& ranks = context.ranks;
   std::vector<double> times;
   Traffic traffic;
   for (Index run = 0; run <= repeats; ++run) {

@@ -3,7 +3,8 @@
 
 #include "jobs/bench/relative_error.hpp"
 #include "jobs/job.hpp"
-#include "jobs/mri/kernel_settings.hpp"
+#include "src/core/arrays/array_source.hpp"
+#include "src/mri/nufft_settings.hpp"
 
 namespace ff::jobs {
 
@@ -15,7 +16,7 @@ struct BenchSettings {
   bool full_precision = false;
   bool noise = false;
   std::optional<Index> coils;
-  NufftSettings kernel;
+  mri::NufftSettings nufft;
   std::optional<Index> frames;
   Shape grid;
 
@@ -42,6 +43,13 @@ struct Measurement {
 
 /// Collective.
 using Record = std::function<void(const Measurement&)>;
+
+/// What the workloads plan on: it is silent, and takes each rank to have a device of its own.
+Run planning_run(const Context& context);
+
+/// Zeros, which take no memory. A plan needs only the shape of what the workloads make on the
+/// device.
+Source blank_array(const Shape& shape, bool complex = false);
 
 /// The median of `repeats` calls, after one that is not counted. `prepare` comes before each, and
 /// is not timed. Collective.

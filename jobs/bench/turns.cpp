@@ -99,6 +99,10 @@ class TurnTransport final : public Transport {
     return texts;
   }
 
+  void exchange(const View<const float>&, int, const View<float>&, int) override {
+    ensure(false, "ranks that take turns cannot exchange lines");
+  }
+
   std::unique_ptr<Transport> split(int colour) override {
     struct Seat {
       int colour;

@@ -2,9 +2,11 @@
 
 #include <unistd.h>
 
-#include <array>
+#include <chrono>
 #include <cmath>
 #include <filesystem>
+
+#include "src/core/text.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -24,53 +26,61 @@ bool writes_to_terminal() {
 
 constexpr const char* clear_line = "\r\x1b[K";
 
-}  // namespace
-
-void Console::print(std::FILE* stream, const std::string& line) {
+void print_line(std::FILE* stream, const std::string& line) {
   std::fputs((line + '\n').c_str(), stream);
   std::fflush(stream);
 }
 
-std::string describe_bytes(Index bytes) {
-  constexpr std::array units{"B", "kB", "MB", "GB", "TB", "PB", "EB"};
-  auto size = static_cast<double>(bytes);
-  std::size_t unit = 0;
-  while (size >= 999.5) {
-    size /= 1000;
-    ++unit;
+class ProgressDisplay {
+ public:
+  explicit ProgressDisplay(std::string label) : label_(std::move(label)) {}
+  ProgressDisplay(const ProgressDisplay&) = delete;
+  ProgressDisplay& operator=(const ProgressDisplay&) = delete;
+
+  ~ProgressDisplay() {
+    if (!drawn_ || !bar_) return;
+    std::fputs(clear_line, stdout);
+    std::fflush(stdout);
   }
-  return fmt::format("{:.3g} {}", size, units.at(unit));
+
+  void update(double done) {
+    const double elapsed =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+    if (elapsed < next_time_ || done <= 0 || done >= 1) return;
+    // In a log file, lines come ever more rarely: from every 2 seconds to every minute.
+    next_time_ = elapsed + (bar_ ? 0.1 : std::clamp(elapsed / 2, 2.0, 60.0));
+    const std::string text = progress_line(label_, done, elapsed, bar_);
+    std::fputs((bar_ ? std::string(clear_line) + text : text + '\n').c_str(), stdout);
+    std::fflush(stdout);
+    drawn_ = true;
+  }
+
+ private:
+  std::string label_;
+  bool bar_ = writes_to_terminal();
+  bool drawn_ = false;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  double next_time_ = 1;
+};
+
+}  // namespace
+
+Log console(bool speaks, bool quiet) {
+  if (!speaks) return {};
+  const auto print = [](const std::string& line) { print_line(stdout, line); };
+  const Log all(
+      {.note = print,
+       .warning = [](const std::string& line) { print_line(stderr, "fourfold: warning: " + line); },
+       .answer = print,
+       .progress =
+           [](const std::string& label) {
+             return std::bind_front(&ProgressDisplay::update,
+                                    std::make_shared<ProgressDisplay>(label));
+           }});
+  return quiet ? all.quiet() : all;
 }
 
-std::string describe_seconds(double seconds) {
-  const long whole = std::lround(seconds);
-  if (whole < 60) return fmt::format("{:.1f} s", seconds);
-  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
-  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
-}
-
-Progress::Progress(const Console& console, std::string label)
-    : label_(std::move(label)), active_(console.chatty()), bar_(writes_to_terminal()) {}
-
-Progress::~Progress() {
-  if (!drawn_ || !bar_) return;
-  std::fputs(clear_line, stdout);
-  std::fflush(stdout);
-}
-
-void Progress::update(double done) {
-  const double elapsed =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  if (!active_ || elapsed < next_time_ || done <= 0 || done >= 1) return;
-  // In a log, lines come ever more rarely: from every 2 seconds to every minute.
-  next_time_ = elapsed + (bar_ ? 0.1 : std::clamp(elapsed / 2, 2.0, 60.0));
-  const std::string text = line(label_, done, elapsed, bar_);
-  std::fputs((bar_ ? std::string(clear_line) + text : text + '\n').c_str(), stdout);
-  std::fflush(stdout);
-  drawn_ = true;
-}
-
-std::string Progress::line(const std::string& label, double done, double elapsed, bool bar) {
+std::string progress_line(const std::string& label, double done, double elapsed, bool bar) {
   constexpr int width = 30;
   const std::string drawn =
       bar ? fmt::format(" [{:-<{}}]", std::string(static_cast<std::size_t>(done * width), '#'),

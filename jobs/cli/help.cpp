@@ -32,7 +32,7 @@ std::string help_row(const std::string& term, const std::string& text, std::size
     line.pop_back();
     end_line();
   }
-  const Texts words = io::split(text, " ");
+  const Texts words = split(text, " ");
   for (auto next = words.begin(); next != words.end();) {
     std::string word = *next++;
     if (word == "(default:" && next != words.end()) word += " " + *next++;

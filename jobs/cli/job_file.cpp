@@ -94,8 +94,8 @@ struct TomlText {
 }  // namespace
 
 JobFile::JobFile(std::filesystem::path path) : path_(std::move(path)) {
-  io::require_file(path_);
-  io::input_log().settings.insert(path_);
+  require_file(path_);
+  input_log().settings.insert(path_);
   toml::table table;
   try {
     table = toml::parse_file(path_.string());
@@ -107,7 +107,7 @@ JobFile::JobFile(std::filesystem::path path) : path_(std::move(path)) {
   }
   std::set<std::string> seen;
   for (const auto& [written, node] : table) {
-    std::string key = io::lower_case(std::string(written.str()));
+    std::string key = lower_case(std::string(written.str()));
     std::replace(key.begin(), key.end(), '_', '-');
     Texts texts;
     if (!append_texts(node, texts) || !seen.insert(key).second) {
@@ -117,7 +117,7 @@ JobFile::JobFile(std::filesystem::path path) : path_(std::move(path)) {
                       path_.string(), node.source().begin.line, written.str()));
     }
     if (key == "command") {
-      command_ = io::lower_case(fmt::format("{}", fmt::join(texts, " ")));
+      command_ = lower_case(fmt::format("{}", fmt::join(texts, " ")));
     } else {
       settings_.emplace_back(key, texts);
     }

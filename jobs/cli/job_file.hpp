@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "jobs/options.hpp"
+#include "src/core/options.hpp"
 
 namespace ff::jobs {
 

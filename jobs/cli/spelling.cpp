@@ -26,7 +26,7 @@ std::size_t edit_distance(const std::string& a, const std::string& b) {
 
 std::string advice_on_spelling(const std::string& word, const std::vector<std::string>& known,
                                const std::string& otherwise) {
-  const auto distance = [lower = io::lower_case(word)](const std::string& other) {
+  const auto distance = [lower = lower_case(word)](const std::string& other) {
     return edit_distance(lower, other);
   };
   const std::string nearest = std::ranges::min(known, {}, distance);

@@ -10,14 +10,14 @@
 namespace ff::jobs {
 namespace {
 
-std::vector<float> values_of(const io::ArraySource& array) {
+std::vector<float> values_of(const ArraySource& array) {
   const Box all = whole_box(array.shape());
-  return array.info().complex ? read_magnitudes(array, all) : io::read_values<float>(array, all);
+  return array.info().complex ? read_magnitudes(array, all) : read_values<float>(array, all);
 }
 
 /// The relative L2 distance. Of complex values the magnitudes count, since coil maps have a free
 /// phase.
-double error_against(const io::ArraySource& result, const io::ArraySource& truth) {
+double error_against(const ArraySource& result, const ArraySource& truth) {
   return relative_error(values_of(result), values_of(truth));
 }
 
@@ -37,12 +37,12 @@ class Demo final : public Job {
   }
 
   void run(const Context& context) override {
-    const io::PendingFile sheet(absolute(io::Path(folder_)) / "demo.png", job_tag(context.world));
-    if (context.world.rank() == 0) {
+    const io::PendingFile sheet(absolute(Path(folder_)) / "demo.png", job_tag(context.ranks));
+    if (context.ranks.rank() == 0) {
       create_folder(folder_);
       sheet.check(overwrite_);
     }
-    context.world.barrier();
+    context.ranks.barrier();
 
     Texts report;
     show(context,
@@ -56,12 +56,12 @@ class Demo final : public Job {
          report);
     show_emc(context, report);
     show_holo(context, report);
-    if (context.world.rank() == 0) write_sheet(sheet);
-    context.world.barrier();  // a rank that left would remove the temporary file
+    if (context.ranks.rank() == 0) write_sheet(sheet);
+    context.ranks.barrier();  // a rank that left would remove the temporary file
     report.push_back(fmt::format("the four truths, and below them their results, are in {}",
                                  sheet.destination().string()));
-    context.console.note("");
-    for (const std::string& line : report) context.console.answer("{}", line);
+    context.log.note("");
+    for (const std::string& line : report) context.log.answer("{}", line);
   }
 
  private:
@@ -71,8 +71,8 @@ class Demo final : public Job {
     const std::string scan =
         step(context, problem + "_scan.h5", {problem, "simulate"}, showing.simulation);
     for (const auto& [method, settings] : showing.methods) {
-      io::Path result = step(context, fmt::format("{}_{}.h5", problem, method),
-                             {problem, "recon", scan, "--method", method}, settings);
+      Path result = step(context, fmt::format("{}_{}.h5", problem, method),
+                         {problem, "recon", scan, "--method", method}, settings);
       const double error = error_against(*io::Hdf5File(result).array(showing.dataset),
                                          *io::Hdf5File(scan).array("/truth"));
       report.push_back(fmt::format("{} {}: {:.1f} % from the truth; see {}", problem, method,
@@ -89,8 +89,8 @@ class Demo final : public Job {
         step(context, "emc_recon.h5", {"emc", "recon", frames},
              {"--num-div", "4", "--need-scaling", "--beta", "0.25", "--beta-schedule", "2,5"});
     Context silent = context;
-    if (!context.console.chatty()) silent.console = Console(false, true);
-    io::Path aligned =
+    if (!context.log.takes_notes()) silent.log = {};
+    Path aligned =
         step(silent, "emc_aligned.h5", {"emc", "compare", model, frames}, {"--shells", "5:14"});
     const std::vector<float> shells = values_of(*io::Hdf5File(aligned).array("/correlation"));
     report.push_back(fmt::format(
@@ -105,7 +105,7 @@ class Demo final : public Job {
     const std::string views = step(context, "holo_views.h5", {"holo", "simulate"}, planes);
     const std::string hologram = step(context, "holo_field.h5", {"holo", "make", views},
                                       {"--distance", "10mm", "--frames", "2", "--no-preview"});
-    io::Path stack = step(context, "holo_focus.h5", {"holo", "view", hologram}, planes);
+    Path stack = step(context, "holo_focus.h5", {"holo", "view", hologram}, planes);
     const double error = error_against(*io::Hdf5File(stack).array("/intensity"),
                                        *io::Hdf5File(views).array("/truth"));
     report.push_back(fmt::format("holo: the focal stack is {:.1f} % from the truth; see {}",
@@ -114,7 +114,7 @@ class Demo final : public Job {
 
   void write_sheet(const io::PendingFile& file) const {
     const auto tile = [&](const char* name, const char* dataset) {
-      return first_tile(io::Path(folder_) / name, dataset);
+      return first_tile(Path(folder_) / name, dataset);
     };
     io::write_png(
         sheet_of({{tile("tomo_scan.h5", "/truth"), tile("mri_scan.h5", "/truth"),
@@ -131,7 +131,7 @@ class Demo final : public Job {
     arguments.insert(arguments.end(), settings.begin(), settings.end());
     std::string file = (std::filesystem::absolute(folder_) / name).string();
     arguments.insert(arguments.end(), {"-o", file, overwrite_ ? "--overwrite" : "--no-overwrite"});
-    context.console.note("\n== {} {}: {}", arguments[0], arguments[1], name);
+    context.log.note("\n== {} {}: {}", arguments[0], arguments[1], name);
     run_step(context, arguments);
     return file;
   }

@@ -6,7 +6,7 @@ namespace ff::jobs {
 namespace {
 
 /// Copies the top left `from` of a picture into a box of a colour picture, by nearest neighbours.
-void paste(const io::Image& picture, const Shape& from, const Box& to, io::Image& sheet) {
+void paste(const Image& picture, const Shape& from, const Box& to, Image& sheet) {
   for (Index y = 0; y < to[0].size(); ++y) {
     for (Index x = 0; x < to[1].size(); ++x) {
       const Index source = y * from[0] / to[0].size() * picture.width + x * from[1] / to[1].size();
@@ -21,32 +21,32 @@ void paste(const io::Image& picture, const Shape& from, const Box& to, io::Image
 
 }  // namespace
 
-io::Image first_tile(const io::Path& result, const std::string& dataset) {
+Image first_tile(const Path& result, const std::string& dataset) {
   const Shape shape = io::Hdf5File(result).array(dataset)->shape();
   const Shape size(shape.end() - 2, shape.end());
-  io::Image tile{size[0], size[1], 3};
+  Image tile{size[0], size[1], 3};
   tile.allocate();
-  paste(io::read_image(io::Path(result).replace_extension(".png")), size, whole_box(size), tile);
+  paste(io::read_image(Path(result).replace_extension(".png")), size, whole_box(size), tile);
   return tile;
 }
 
-io::Image sheet_of(const std::vector<std::vector<io::Image>>& rows) {
+Image sheet_of(const std::vector<std::vector<Image>>& rows) {
   constexpr Index height = 192;
   constexpr Index gap = 4;
-  const auto width_of = [](const io::Image& picture) {
+  const auto width_of = [](const Image& picture) {
     return picture.width * height / picture.height;
   };
-  io::Image sheet{std::ssize(rows) * (height + gap) - gap, 0, 3};
-  for (const std::vector<io::Image>& row : rows) {
+  Image sheet{std::ssize(rows) * (height + gap) - gap, 0, 3};
+  for (const std::vector<Image>& row : rows) {
     Index width = -gap;
-    for (const io::Image& picture : row) width += width_of(picture) + gap;
+    for (const Image& picture : row) width += width_of(picture) + gap;
     sheet.width = std::max(sheet.width, width);
   }
   sheet.bytes.assign(sheet.height * sheet.width * 3, 255);
   Range down{0, height};
-  for (const std::vector<io::Image>& row : rows) {
+  for (const std::vector<Image>& row : rows) {
     Index left = 0;
-    for (const io::Image& picture : row) {
+    for (const Image& picture : row) {
       paste(picture, {picture.height, picture.width}, {down, {left, left + width_of(picture)}},
             sheet);
       left += width_of(picture) + gap;

@@ -5,9 +5,9 @@
 namespace ff::jobs {
 
 /// The first tile of a result's preview, which has the last two axes of the array that it shows.
-io::Image first_tile(const io::Path& result, const std::string& dataset);
+Image first_tile(const Path& result, const std::string& dataset);
 
 /// Rows of pictures, each scaled to one height, on white.
-io::Image sheet_of(const std::vector<std::vector<io::Image>>& rows);
+Image sheet_of(const std::vector<std::vector<Image>>& rows);
 
 }  // namespace ff::jobs

@@ -1,10 +1,9 @@
 #include "jobs/commands.hpp"
-#include "jobs/memory_plan.hpp"
-#include "jobs/output/outputs.hpp"
+#include "jobs/output/result_job.hpp"
+#include "src/core/memory_plan.hpp"
 #include "src/emc/alignment.hpp"
+#include "src/emc/formats/model_files.hpp"
 #include "src/io/image/preview.hpp"
-#include "src/io/text/text_file.hpp"
-#include "src/io/text/text_table.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -15,7 +14,7 @@ emc::Volume volume_of(const Volumes& volumes, Index mode) {
   return {volumes.grid, volumes.mode(mode)};
 }
 
-class EmcCompare final : public Job {
+class EmcCompare final : public ResultJob {
  public:
   void declare(Options& options) override {
     options.add("first", first_, "An intensity, which is rotated").positional().path().required();
@@ -40,11 +39,10 @@ class EmcCompare final : public Job {
     const Volumes second = emc::read_volumes(second_, false, false);
     const std::vector<Shape> pairs = pairs_of(first, second);
     const Range shells = choose_shells(first, second, pairs);
-    choose_voxel_size(context.console, first, second);
+    choose_voxel_size(context.log, first, second);
     const Index bytes = first.mode(0).bytes() + 4 * second.mode(0).bytes();
-    check_memory(
-        context, [&](int ranks) { return std::vector(ranks, RankPlan{"both volumes", bytes}); },
-        output_.dry_run);
+    check_memory(context,
+                 [&](int ranks) { return std::vector(ranks, RankPlan{"both volumes", bytes}); });
     const Shape shape{1, second.grid.side, second.grid.side, second.grid.side};
     std::optional<Outputs> outputs;
     if (!output_.output.empty()) {
@@ -61,13 +59,13 @@ class EmcCompare final : public Job {
       const emc::Alignment found =
           align(context.device(), volume_of(first, pair[0]), volume_of(second, pair[1]), shells);
       if (pairs.size() > 1)
-        context.console.answer("modes {} and {}: mean correlation {:.4f}", pair[0], pair[1],
-                               found.mean());
+        context.log.answer("modes {} and {}: mean correlation {:.4f}", pair[0], pair[1],
+                           found.mean());
       if (best && best->mean() >= found.mean()) continue;
       best = found;
       modes_ = pair;
     }
-    const double limit = report(context.console, *best, shells);
+    const double limit = report(context.log, *best, shells);
     if (!outputs) return;
     outputs->write_alone([&](io::ResultFile& file) {
       std::vector<double> numbers(shells.size());
@@ -102,9 +100,9 @@ class EmcCompare final : public Job {
                       const std::vector<Shape>& pairs) {
     const auto end = static_cast<Index>(std::min(reach_of(first.grid), reach_of(second.grid)));
     if (!shells_.empty()) {
-      const Texts ends = io::split(shells_, ":,");
-      const double low = ends.size() == 2 ? io::parse_number(ends[0]).value_or(-1) : -1;
-      const double high = low >= 0 ? io::parse_number(ends[1]).value_or(-1) : -1;
+      const Texts ends = split(shells_, ":,");
+      const double low = ends.size() == 2 ? parse_number(ends[0]).value_or(-1) : -1;
+      const double high = low >= 0 ? parse_number(ends[1]).value_or(-1) : -1;
       if (low >= 1 && low <= high && high <= static_cast<double>(end) && low == std::round(low) &&
           high == std::round(high)) {
         return {static_cast<Index>(low), static_cast<Index>(high) + 1};
@@ -129,10 +127,10 @@ class EmcCompare final : public Job {
     return longest;
   }
 
-  void choose_voxel_size(const Console& console, const Volumes& first, const Volumes& second) {
+  void choose_voxel_size(const Log& log, const Volumes& first, const Volumes& second) {
     const auto [least, most] = std::minmax(first.voxel_size, second.voxel_size);
     if (least > 0 && most > 1.01 * least) {
-      console.warn(
+      log.warn(
           "the voxels are {:.4g} and {:.4g} per angstrom, but are compared as if they were equal",
           first.voxel_size, second.voxel_size);
     }
@@ -140,25 +138,24 @@ class EmcCompare final : public Job {
   }
 
   /// Returns the shell up to which the correlation holds.
-  [[nodiscard]] double report(const Console& console, const emc::Alignment& alignment,
-                              Range shells) const {
-    console.answer("shell  correlation");
+  [[nodiscard]] double report(const Log& log, const emc::Alignment& alignment, Range shells) const {
+    log.answer("shell  correlation");
     for (Index i = 0; i < shells.size(); ++i)
-      console.answer("{:5}  {:11.4f}", shells.begin + i, alignment.correlations[i]);
-    console.answer("mean correlation over shells {}: {:.4f}", shells_, alignment.mean());
+      log.answer("{:5}  {:11.4f}", shells.begin + i, alignment.correlations[i]);
+    log.answer("mean correlation over shells {}: {:.4f}", shells_, alignment.mean());
     const std::optional<double> fall = emc::half_correlation(alignment.correlations);
     const double limit = static_cast<double>(shells.begin) + fall.value_or(shells.size() - 1);
     const std::string place = fmt::format(
         "shell {:.1f}{}", limit,
         voxel_size_ ? fmt::format(", {:.4g} angstrom", 1 / (limit * *voxel_size_)) : "");
     if (!fall) {
-      console.answer("resolution: {} or better; the correlation stays over 0.5", place);
+      log.answer("resolution: {} or better; the correlation stays over 0.5", place);
     } else {
-      console.answer("resolution: {}{}, where the correlation is under 0.5",
-                     *fall == 0 ? "worse than " : "", place);
+      log.answer("resolution: {}{}, where the correlation is under 0.5",
+                 *fall == 0 ? "worse than " : "", place);
     }
     if (alignment.chance > 0.25 && 2 * alignment.chance > alignment.mean()) {
-      console.warn(
+      log.warn(
           "the volumes correlate by {:.2f} in any orientation, through their radial fall-off "
           "alone. They are nearly spherical, so this resolution says little",
           alignment.chance);
@@ -168,7 +165,6 @@ class EmcCompare final : public Job {
 
   std::string first_;
   std::string second_;
-  OutputSettings output_;
   std::string shells_;
   Shape modes_;
   std::optional<double> voxel_size_;

@@ -87,8 +87,7 @@ void check_key(const io::IniFile& config, const std::string& key) {
       {"coarse_div", "coarse-to-fine rotations"},
       {"fine_div", "coarse-to-fine rotations"},
       {"sym_icosahedral", "an older form of point_group = A5"}};
-  if (unbuilt.contains(key) && io::parse_number(config.value("emc", key).value_or("0")) == 0.0)
-    return;
+  if (unbuilt.contains(key) && parse_number(config.value("emc", key).value_or("0")) == 0.0) return;
   if (unbuilt.contains(key)) refuse_unbuilt(config, key, unbuilt.at(key));
   throw InputError(
       fmt::format("{}: \"{}\" is not a key of [emc].\n{}", config.path().string(), key,
@@ -96,12 +95,12 @@ void check_key(const io::IniFile& config, const std::string& key) {
 }
 
 /// As the option's value would be typed.
-Texts texts_for(const Option& option, const std::string& value, const io::Path& folder) {
+Texts texts_for(const Option& option, const std::string& value, const Path& folder) {
   if (option.is_path) return {folder / io::with_home_folder(value)};
-  if (!option.lengths.empty()) return io::split(value, " \t,");
+  if (!option.lengths.empty()) return split(value, " \t,");
   if (option.name == "point-group" && value == "1") return {"none"};
   if (!std::holds_alternative<bool>(option.kind)) return {value};
-  const std::string word = io::lower_case(value);
+  const std::string word = lower_case(value);
   if (word == "1" || word == "yes" || word == "on") return {"true"};
   return {word == "0" || word == "no" || word == "off" ? "false" : word};
 }
@@ -110,17 +109,17 @@ Texts texts_for(const Option& option, const std::string& value, const io::Path& 
 
 bool is_config(const std::string& name) {
   const io::ArrayName parts(name);
-  io::require_file(parts.file);
-  const std::string extension = io::lower_case(parts.file.extension());
+  require_file(parts.file);
+  const std::string extension = lower_case(parts.file.extension());
   if (extension == ".ini" || extension == ".emc") return extension == ".ini";
   std::string start(1024, ' ');
   std::ifstream(parts.file, std::ios::binary).read(start.data(), std::ssize(start));
   return start.find('\0') == std::string::npos && !io::is_hdf5(parts.file);
 }
 
-void apply_config(const io::Path& config, const Options& options) {
+void apply_config(const Path& config, const Options& options) {
   const io::IniFile file(config);
-  io::input_log().settings.insert(config);
+  input_log().settings.insert(config);
   std::map<std::string, const Option*> unset;
   for (const Option& option : options.all()) {
     if (std::holds_alternative<std::monostate>(option.get())) unset[option.name] = &option;
@@ -138,28 +137,28 @@ void apply_config(const io::Path& config, const Options& options) {
     const std::optional<std::string> value =
         found == unset.end() ? std::nullopt : file.value("emc", key);
     if (!value) continue;
-    if (key == "num_div" && io::split(*value, " \t").size() > 1)
+    if (key == "num_div" && split(*value, " \t").size() > 1)
       refuse_unbuilt(file, "the second number of num_div", "coarse-to-fine rotations");
     found->second->assign(texts_for(*found->second, *value, config.parent_path()),
                           fmt::format("{}: {}", config.string(), key));
   }
   const double angstroms =
-      io::parse_number(file.value("parameters", "lambda").value_or("")).value_or(0);
+      parse_number(file.value("parameters", "lambda").value_or("")).value_or(0);
   if (angstroms > 0 && unset.contains("wavelength"))
     unset["wavelength"]->set(fmt::format("{}A", angstroms));
 }
 
-Texts read_file_list(const io::Path& list, const io::Path& config) {
+Texts read_file_list(const Path& list, const Path& config) {
   Texts names;
   for (const std::string& line : io::read_lines(list)) {
-    std::string entry = io::trimmed(line);
+    std::string entry = trimmed(line);
     if (entry.empty() || entry[0] == '#') continue;
     // Dragonfly names dense frames as "file.h5 /dataset".
-    if (const Texts words = io::split(entry, " \t"); words.size() == 2 && words[1][0] == '/')
+    if (const Texts words = split(entry, " \t"); words.size() == 2 && words[1][0] == '/')
       entry = words[0] + ":" + words[1];
     entry = io::with_home_folder(entry);
-    const io::Path by_list = list.parent_path() / entry;
-    const io::Path by_config = config.parent_path() / entry;
+    const Path by_list = list.parent_path() / entry;
+    const Path by_config = config.parent_path() / entry;
     std::error_code ignored;
     const bool only_by_config = !exists(io::ArrayName(by_list).file, ignored) &&
                                 exists(io::ArrayName(by_config).file, ignored);

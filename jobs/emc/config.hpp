@@ -1,8 +1,8 @@
 // Dragonfly's config.ini and lists, as options of `emc recon`.
 #pragma once
 
-#include "jobs/options.hpp"
 #include "src/core/arrays/array_source.hpp"
+#include "src/core/options.hpp"
 
 namespace ff::jobs {
 
@@ -11,9 +11,9 @@ bool is_config(const std::string& name);
 
 /// Sets the options that are still unset. A key of [emc] is the option's name with underscores, and
 /// for a file with Dragonfly's in_ and _file. Throws InputError on any other key.
-void apply_config(const io::Path& config, const Options& options);
+void apply_config(const Path& config, const Options& options);
 
 /// A path per line, relative to the list or else to the config, if there is one.
-Texts read_file_list(const io::Path& list, const io::Path& config);
+Texts read_file_list(const Path& list, const Path& config);
 
 }  // namespace ff::jobs

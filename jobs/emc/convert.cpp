@@ -1,9 +1,9 @@
 #include "jobs/commands.hpp"
-#include "jobs/emc/input.hpp"
-#include "jobs/host_plan.hpp"
-#include "jobs/length.hpp"
-#include "jobs/output/outputs.hpp"
+#include "jobs/output/result_job.hpp"
+#include "src/core/length.hpp"
 #include "src/emc/formats/cxi.hpp"
+#include "src/emc/formats/detector_file.hpp"
+#include "src/emc/formats/photon_file.hpp"
 #include "src/io/image/preview.hpp"
 #include "src/io/open_array.hpp"
 
@@ -18,7 +18,7 @@ struct Conversion {
   bool fractions = false;
 };
 
-class EmcConvert final : public Job {
+class EmcConvert final : public ResultJob {
  public:
   void declare(Options& options) override {
     options.add("data", data_, "A CXI file, or an array of frames [frame, y, x]")
@@ -65,25 +65,25 @@ class EmcConvert final : public Job {
     emc::RawFrames raw = emc::open_raw_frames(data_);
     if (!mask_.empty()) raw.mask = io::open_array(mask_, {"/mask"});
     const Shape& shape = raw.frames->shape();
-    context.console.note("{}: {} frame(s) of {} x {}{}", raw.frames->name(), shape[0], shape[1],
-                         shape[2], raw.corrections);
-    const emc::Detector detector = detector_for(context.console, raw);
+    context.log.note("{}: {} frame(s) of {} x {}{}", raw.frames->name(), shape[0], shape[1],
+                     shape[2], raw.corrections);
+    const emc::Detector detector = detector_for(context.log, raw);
     Outputs outputs(
         context, output_,
         MainArray{
             .dataset = "/powder", .shape = {shape[1], shape[2]}, .preview = io::write_log_preview});
-    context.host->settle(0, output_.dry_run);
+    context.host->settle(context, 0);
     // A block of frames, and their lists of photons.
-    if (context.world.rank() == 0)
+    if (context.ranks.rank() == 0)
       context.host->tables +=
-          2 * std::min(element_count(shape), io::transfer_values + shape[1] * shape[2]) *
+          2 * std::min(element_count(shape), transfer_values + shape[1] * shape[2]) *
           Index{sizeof(float)};
-    if (output_.dry_run) return context.console.answer("rank 0: all frames, a few at a time");
+    if (output_.dry_run) return context.log.answer("rank 0: all frames, a few at a time");
 
     outputs.write_alone([&](io::ResultFile& file) {
       write_detector(file, detector);
-      const Conversion found = convert(context.console, raw.frames, detector, file);
-      report(context.console, found, shape[0]);
+      const Conversion found = convert(context.log, raw.frames, detector, file);
+      report(context.log, found, shape[0]);
       file.write_table("/powder", {shape[1], shape[2]}, found.powder, {{"axes", "y,x"}});
     });
   }
@@ -104,7 +104,7 @@ class EmcConvert final : public Job {
     return found;
   }
 
-  emc::Detector detector_for(const Console& console, const emc::RawFrames& raw) {
+  emc::Detector detector_for(const Log& log, const emc::RawFrames& raw) {
     const double aspect =
         raw.pixel_width && raw.pixel_height ? *raw.pixel_height / *raw.pixel_width : 1;
     const std::optional<double> pixel = length_from(pixel_, "--pixel", raw.pixel_width, 1e-7, 1e-2);
@@ -135,12 +135,12 @@ class EmcConvert final : public Job {
       center_ = {static_cast<double>(shape[0] - 1) / 2, static_cast<double>(shape[1] - 1) / 2};
       origin = "the middle, as the file has no corner_position; check it in the preview";
     }
-    console.note("distance {}, pixel {}, wavelength {}", distance_, pixel_,
-                 wavelength ? wavelength_ : "unknown");
-    console.note("the beam is at row {:.2f}, column {:.2f}: {}", center_[0], center_[1], origin);
+    log.note("distance {}, pixel {}, wavelength {}", distance_, pixel_,
+             wavelength ? wavelength_ : "unknown");
+    log.note("the beam is at row {:.2f}, column {:.2f}: {}", center_[0], center_[1], origin);
     if (std::min(center_[0], center_[1]) < 0 || center_[0] > static_cast<double>(shape[0] - 1) ||
         center_[1] > static_cast<double>(shape[1] - 1)) {
-      console.warn("the beam lies outside the frames; if that is wrong, give --center");
+      log.warn("the beam lies outside the frames; if that is wrong, give --center");
     }
     ewald_radius_ = ewald_radius_.value_or(*distance / *pixel);
     emc::Detector detector = emc::detector_of({shape,
@@ -156,7 +156,7 @@ class EmcConvert final : public Job {
     for (std::size_t i = 0; i < defects.size(); ++i) {
       if (defects[i]) detector.pixels[i].mask = emc::Mask::ignored;
     }
-    console.note("{}", describe(detector));
+    log.note("{}", describe(detector));
     if (detector.count(emc::Mask::good) == 0) {
       throw InputError(
           fmt::format("no pixel of {} is left to orient frames by.\nCheck --stoprad, and whether "
@@ -164,19 +164,19 @@ class EmcConvert final : public Job {
                       data_));
     }
     if (2 * std::count(defects.begin(), defects.end(), true) > std::ssize(defects)) {
-      console.warn(
+      log.warn(
           "the mask marks most pixels as bad; if it marks the good ones, add --mask-marks good");
     }
     return detector;
   }
 
-  Conversion convert(const Console& console, const io::Source& frames,
-                     const emc::Detector& detector, io::ResultFile& file) const {
+  Conversion convert(const Log& log, const Source& frames, const emc::Detector& detector,
+                     io::ResultFile& file) const {
     const Index pixels = std::ssize(detector.pixels);
     const Index count = frames->shape()[0];
     emc::PhotonWriter writer(file, count, pixels, real_);
     Conversion found{std::vector<double>(pixels)};
-    Progress progress(console, "frames");
+    Progress progress(log, "frames");
     emc::for_each_frame_block(frames, {}, [&](const View<float>& block, Index first) {
       for (Index frame = 0; frame < block.extent(0); ++frame)
         convert_frame(detector, block.data() + frame * pixels, found);
@@ -204,27 +204,26 @@ class EmcConvert final : public Job {
     found.empty += empty ? 1 : 0;
   }
 
-  void report(const Console& console, const Conversion& found, Index frames) const {
+  void report(const Log& log, const Conversion& found, Index frames) const {
     if (found.empty == frames) {
       throw InputError(fmt::format(
           "{} gives no photons at all in its {} frame(s).\nCheck --units-per-photon and the mask.",
           data_, frames));
     }
-    console.note("a frame has {:.7g} photons on average",
-                 std::accumulate(found.powder.begin(), found.powder.end(), 0.0) /
-                     static_cast<double>(frames));
+    log.note("a frame has {:.7g} photons on average",
+             std::accumulate(found.powder.begin(), found.powder.end(), 0.0) /
+                 static_cast<double>(frames));
     if (found.non_finite > 0)
-      console.warn("{} non-finite value(s) in unmasked pixels are taken as 0", found.non_finite);
-    if (found.empty > 0) console.warn("{} frame(s) are empty", found.empty);
+      log.warn("{} non-finite value(s) in unmasked pixels are taken as 0", found.non_finite);
+    if (found.empty > 0) log.warn("{} frame(s) are empty", found.empty);
     if (found.fractions && !units_ && !real_) {
-      console.warn(
+      log.warn(
           "the values are not whole, so they are probably not photons; --units-per-photon scales "
           "them before rounding");
     }
   }
 
   std::string data_;
-  OutputSettings output_;
   std::optional<double> units_;
   bool real_ = false;
   std::string mask_;

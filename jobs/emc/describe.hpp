@@ -6,6 +6,6 @@
 namespace ff::jobs {
 
 /// Says how a config, photons, a detector or CXI frames would be read. False for any other file.
-bool describe_emc_file(const io::Path& path, const Console& console);
+bool describe_emc_file(const Path& path, const Log& log);
 
 }  // namespace ff::jobs

@@ -20,7 +20,8 @@ struct SavedProbability {
   float value;
 };
 
-std::string log_header(const Context& context, const EmcSettings& settings, const EmcInput& input) {
+std::string log_header(const Context& context, const emc::Settings& settings,
+                       const emc::Input& input) {
   const emc::PixelSet& pixels = input.frames.groups[0].pixels;
   const int side = input.grid.side;
   return fmt::format(
@@ -31,51 +32,55 @@ std::string log_header(const Context& context, const EmcSettings& settings, cons
       "Iter\ttime\trms_change\tinfo_rate\tlog-likelihood\tnum_rot\tbeta\n",
       version(), input.frames.total, input.frames.mean_count(), input.sampling.rotations.size(),
       pixels.good, pixels.places.size(), input.sampling.modes(), side, side,
-      input.grid.depth > 1 ? fmt::format(" X {}", side) : "", context.binding.ranks[0].threads,
-      context.world.size(), *settings.alpha,
+      input.grid.depth > 1 ? fmt::format(" X {}", side) : "", context.placements[0].threads,
+      context.ranks.size(), *settings.alpha,
       settings.sigma ? fmt::format("sigma = {}", *settings.sigma) : "beta = " + settings.beta,
       *settings.need_scaling ? "yes" : "no");
 }
 
 }  // namespace
 
-IterationFiles::IterationFiles(const Context& context, const EmcSettings& settings,
-                               const OutputSettings& output, const EmcInput& input)
+IterationFiles::IterationFiles(const Context& context, const EmcFiles& files,
+                               const OutputSettings& output, const emc::Plan& plan)
     : context_(context),
-      settings_(settings),
+      files_(files),
+      settings_(plan.settings),
       output_(output),
-      input_(input),
-      tag_(job_tag(context.world)),
-      writes_(context.world.rank() == 0) {
+      input_(*plan.input),
+      tag_(job_tag(context.ranks)),
+      writes_(context.ranks.rank() == 0) {
   if (writes_ && !output.dry_run) {
-    create_folder(settings.output_folder);
-    create_folder(io::Path(settings.log).parent_path());
-    if (locks_.emplace_back(io::Path(settings.output_folder) / "output.lock").held_by_another())
-      refuse_second_job(settings.output_folder);
-    if (locks_.emplace_back(io::target_of(settings.log).string() + ".lock").held_by_another())
-      refuse_second_job(settings.log);
+    create_folder(files.output_folder);
+    create_folder(Path(files.log).parent_path());
+    if (locks_.emplace_back(Path(files.output_folder) / "output.lock").held_by_another())
+      refuse_second_job(files.output_folder);
+    if (locks_.emplace_back(io::target_of(files.log).string() + ".lock").held_by_another())
+      refuse_second_job(files.log);
   }
-  context.world.barrier();
+  // They take the model and the weights in float64.
+  context.host->add_passing(element_count(plan.shape()) *
+                            Index{sizeof(emc::Merged) + sizeof(float) + sizeof(double)});
+  context.ranks.barrier();
 }
 
-io::Path IterationFiles::name_of(Index iteration) const {
-  return io::Path(settings_.output_folder) / fmt::format("output_{:03}.h5", iteration);
+Path IterationFiles::name_of(Index iteration) const {
+  return Path(files_.output_folder) / fmt::format("output_{:03}.h5", iteration);
 }
 
 void IterationFiles::check() {
   if (writes_) check_names();
-  context_.world.barrier();
+  context_.ranks.barrier();
 }
 
 void IterationFiles::check_names() {
-  Checkpoints& checkpoints = *context_.checkpoints;
-  std::vector<io::Path> files;
+  Checkpoints& checkpoints = *context_.checkpoint_file;
+  std::vector<Path> files;
   for (Index iteration = 0; iteration <= settings_.iterations; ++iteration)
     files.push_back(name_of(iteration));
-  files.emplace_back(settings_.log);
+  files.emplace_back(files_.log);
   std::error_code ignored;
-  std::set<io::Path> names{weakly_canonical(absolute(io::Path(output_.output)), ignored)};
-  for (const io::Path& name : files) {
+  std::set<Path> names{weakly_canonical(absolute(Path(output_.output)), ignored)};
+  for (const Path& name : files) {
     if (!names.insert(weakly_canonical(absolute(name), ignored)).second) {
       throw InputError(fmt::format("{} is named twice as an output.", name.string()));
     }
@@ -85,8 +90,8 @@ void IterationFiles::check_names() {
     checkpoints.claim(name);
   }
   if (exists(name_of(settings_.iterations + 1), ignored)) {
-    context_.console.warn("{} and any after it are from an earlier run, and stay",
-                          name_of(settings_.iterations + 1).string());
+    context_.log.warn("{} and any after it are from an earlier run, and stay",
+                      name_of(settings_.iterations + 1).string());
   }
   if (output_.dry_run) return;
   if (checkpoints.clears_leftovers()) io::remove_leftovers(files);
@@ -97,9 +102,9 @@ void IterationFiles::check_names() {
 
 void IterationFiles::open_log() {
   std::error_code ignored;
-  if (!replaceable_.contains(settings_.log) && exists(io::Path(settings_.log), ignored))
-    io::refuse_existing(settings_.log, other_names);
-  log_.open(settings_.log);
+  if (!replaceable_.contains(files_.log) && exists(Path(files_.log), ignored))
+    io::refuse_existing(files_.log, other_names);
+  log_.open(files_.log);
 }
 
 void IterationFiles::start(emc::Emc& emc, const History& history,
@@ -112,7 +117,7 @@ void IterationFiles::start(emc::Emc& emc, const History& history,
   append_to_log(log_header(context_, settings_, input_));
   for (const emc::Summary& summary : summaries) log_next(history, summary);
   open(iteration_ + 1);
-  if (settings_.save_prob == true)
+  if (files_.save_prob == true)
     emc.visit_probabilities = std::bind_front(&IterationFiles::save_probabilities, this);
 }
 
@@ -134,7 +139,7 @@ void IterationFiles::open(Index iteration) {
   if (!writes_ || iteration > settings_.iterations) return;
   pending_.emplace(name_of(iteration), tag_).create();
   file_.emplace(pending_->temporary());
-  if (iteration == 0 || settings_.save_prob != true) return;
+  if (iteration == 0 || files_.save_prob != true) return;
   const std::vector count{static_cast<std::int32_t>(input_.sampling.count())};
   file_->write_whole<std::int32_t>("/probabilities/num_rot", {1}, view_of(count), {});
   file_->create_ragged<std::int32_t>("/probabilities/place", input_.frames.total,
@@ -146,7 +151,7 @@ void IterationFiles::close_current(const emc::Emc& emc) {
   if (!writes_) return;
   const ScopedTimer timer(Activity::writing);
   write_viewer_model(*file_, emc, input_);
-  write_frame_results(*file_, emc, input_);
+  write_frame_results(*file_, emc.results(), emc.summary(), input_);
   file_->close();
   pending_->commit(replaceable_.contains(pending_->destination()));
 }
@@ -155,7 +160,7 @@ void IterationFiles::save_probabilities(const std::vector<Index>& frames,
                                         const std::vector<emc::Hypothesis>& hypotheses,
                                         const View<const float>& probabilities) {
   // Few frames travel at once, since a broad P is as large as it is dense.
-  const Index together = ceil_div(io::transfer_values, input_.sampling.count());
+  const Index together = ceil_div(transfer_values, input_.sampling.count());
   for (const Range part : split_range({0, std::ssize(frames)}, together)) {
     const std::vector<float> values = download(probabilities.part(part));
     std::string own;
@@ -167,7 +172,7 @@ void IterationFiles::save_probabilities(const std::vector<Index>& frames,
           own.append(reinterpret_cast<const char*>(&saved), sizeof saved);
       }
     }
-    const Texts all = context_.world.allgather_text(own);
+    const Texts all = context_.ranks.allgather_text(own);
     if (!writes_) continue;
     io::Rows<std::int32_t> places(part.size());
     io::Rows<double> rows(part.size());
@@ -186,8 +191,7 @@ void IterationFiles::save_probabilities(const std::vector<Index>& frames,
 }
 
 void IterationFiles::append_to_log(const std::string& text) {
-  if (writes_ && !(log_ << text << std::flush))
-    io::refuse_write(settings_.log, std::strerror(errno));
+  if (writes_ && !(log_ << text << std::flush)) io::refuse_write(files_.log, std::strerror(errno));
 }
 
 }  // namespace ff::jobs

@@ -3,6 +3,7 @@
 
 #include <fstream>
 
+#include "jobs/emc/files.hpp"
 #include "jobs/emc/results.hpp"
 #include "jobs/output/outputs.hpp"
 
@@ -12,8 +13,8 @@ namespace ff::jobs {
 class IterationFiles {
  public:
   /// Creates their folders, and throws InputError while another job writes there.
-  IterationFiles(const Context& context, const EmcSettings& settings, const OutputSettings& output,
-                 const EmcInput& input);
+  IterationFiles(const Context& context, const EmcFiles& files, const OutputSettings& output,
+                 const emc::Plan& plan);
 
   /// Once the checkpoints have begun. Claims the files, and throws InputError where one of them
   /// could not or may not be written.
@@ -26,7 +27,7 @@ class IterationFiles {
   void record(const emc::Emc& emc, const History& history);
 
  private:
-  [[nodiscard]] io::Path name_of(Index iteration) const;
+  [[nodiscard]] Path name_of(Index iteration) const;
   void check_names();
   void open_log();
   void open(Index iteration);
@@ -38,13 +39,14 @@ class IterationFiles {
   void append_to_log(const std::string& text);
 
   const Context& context_;
-  const EmcSettings& settings_;
+  const EmcFiles& files_;
+  const emc::Settings& settings_;
   const OutputSettings& output_;
-  const EmcInput& input_;
+  const emc::Input& input_;
   Index tag_;
   bool writes_;
   std::list<io::LockFile> locks_;
-  std::set<io::Path> replaceable_;
+  std::set<Path> replaceable_;
   Index iteration_ = 0;  ///< the last in the log
   std::optional<io::PendingFile> pending_;
   std::optional<io::ResultFile> file_;

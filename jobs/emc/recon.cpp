@@ -1,102 +1,68 @@
 #include "comm/time_account.hpp"
 #include "jobs/commands.hpp"
-#include "jobs/emc/commentary.hpp"
 #include "jobs/emc/iteration_files.hpp"
-#include "jobs/host_plan.hpp"
-#include "jobs/iterations.hpp"
-#include "jobs/memory_plan.hpp"
+#include "jobs/output/checkpoints.hpp"
+#include "jobs/output/result_job.hpp"
+#include "src/emc/formats/model_files.hpp"
 #include "src/io/image/preview.hpp"
 
 namespace ff::jobs {
 namespace {
 
-emc::Plan plan_rotations(const Context& context, const EmcInput& input, bool dry_run) {
-  const Index room = with_margin(memory_per_rank(context));
-  const auto plan_for = [&](int ranks) {
-    return emc::Plan(context.device(), input.grid, input.sampling, input.frames, ranks, room);
-  };
-  const auto planner = [&](int ranks) {
-    const emc::Plan plan = plan_for(ranks);
-    return for_each_rank([&](int, int rank) {
-      return RankPlan{
-          fmt::format("{}, {} frames at once",
-                      describe_range("rotations", input.sampling.rotations_of(rank, ranks)),
-                      plan.sizes.block),
-          plan.bytes(input.sampling.count_of(rank, ranks))};
-    })(ranks);
-  };
-  check_memory(context, planner, dry_run);
-  return plan_for(context.world.size());
-}
-
-void count_host_memory(const Context& context, const EmcInput& input, bool iteration_files) {
-  // The results of each frame are kept, and summed over the ranks in a copy.
-  constexpr Index frame_results = 5;
-  context.host->tables +=
-      2 * input.frames.total * (frame_results + input.sampling.modes()) * Index{sizeof(double)};
-  // The weights come to the host with their sums. The viewer's files take them in float64.
-  const Index per_voxel =
-      Index{sizeof(emc::Merged) + sizeof(float)} + (iteration_files ? Index{sizeof(double)} : 0);
-  context.host->add_passing(input.sampling.modes() * input.grid.voxels() * per_voxel);
-}
-
-class EmcRecon final : public Job {
+class EmcRecon final : public ResultJob {
  public:
   void declare(Options& options) override {
     options_ = &options;
+    files_.declare(options);
     settings_.declare(options);
     output_.declare(options, "/intens as .npy").required();
   }
 
-  [[nodiscard]] bool keeps_checkpoints() const override { return !output_.dry_run; }
-
   void run(const Context& context) override {
-    settings_.complete(*options_, context.console);
-    context.checkpoints->open(output_, settings_.iterations);
-    EmcInput input = timed(Activity::reading,
-                           [&] { return EmcInput(context.console, settings_, context.world); });
-    const emc::Plan plan = plan_rotations(context, input, output_.dry_run);
-    std::optional<IterationFiles> files;
-    if (*settings_.iteration_files) files.emplace(context, settings_, output_, input);
-    const Shape shape{input.sampling.modes(), input.grid.side, input.grid.side, input.grid.depth};
-    Outputs outputs(
-        context, output_,
-        MainArray{.dataset = "/intens", .shape = shape, .preview = io::write_log_preview});
-    if (files) files->check();
-    if (output_.dry_run) return count_host_memory(context, input, files.has_value());
-
-    // A checkpoint claims the iterations' files before the first is written, so that a job which
-    // is killed may replace them.
-    const bool goes_on = context.checkpoints->holds("emc");
-    if (files && !goes_on) context.checkpoints->save_or_warn();
-    if (settings_.start_model.empty() && !goes_on)
-      context.console.note("the start is noise; another --seed than {} gives another",
-                           output_.seed);
-    emc::Emc emc(context.world, context.device(), plan, input.sampling, input.frames);
-    emc.start(settings_.method(), input.take_start(settings_, output_.seed), input.scales);
-    std::vector<emc::Summary> summaries;
-    const CheckpointSection kept_summaries = context.checkpoints->keep(
-        "summaries", [&](State& state) { visit_summaries(state, summaries); });
-    KeptMethod kept(context, emc, "emc");
-    const History& history = kept.history;
-    refuse_fewer_iterations_than(std::ssize(summaries));
-    if (files && goes_on) context.checkpoints->save_or_warn();
-    if (files) files->start(emc, history, summaries);
-    Diagnostics diagnostics(context.console, settings_, input.sampling);
-    kept.run(settings_.iterations, [&] {
-      summaries.push_back(emc.summary());
-      if (files) files->record(emc, history);
-      diagnostics.after_step(emc.summary(), history);
-    });
-    diagnostics.at_end(emc.results(), shape[0], history);
-    outputs.write([&](io::ResultFile& file) {
-      write_model(file, emc, input);
-      write_frame_results(file, emc, input);
-      write_emc_history(file, history, summaries);
-    });
+    files_.complete(*options_, settings_);
+    emc::Data data = timed(Activity::reading, [&] { return files_.open(context.log, settings_); });
+    settings_.seed = output_.seed;
+    const emc::Plan plan = emc::plan(context, std::move(data), settings_);
+    settings_ = plan.settings;
+    std::optional<IterationFiles> viewer;
+    if (*files_.iteration_files) viewer.emplace(context, files_, output_, plan);
+    emc::Result result;
+    write(
+        context,
+        {.dataset = "/intens",
+         .shape = plan.shape(),
+         .preview = io::write_log_preview,
+         .attributes = emc::volume_attributes(plan.input->grid, plan.input->voxel_size)},
+        [&](ArraySink& intensities) {
+          result = emc::reconstruct(context, plan, intensities,
+                                    follow(*context.checkpoint_file, viewer));
+        },
+        [&](io::ResultFile& file) { write_emc_result(file, plan, result); },
+        [&] {
+          if (viewer) viewer->check();
+        });
   }
 
  private:
+  [[nodiscard]] bool is_resumable() const override { return true; }
+  [[nodiscard]] Index extent() const override { return settings_.iterations; }
+
+  /// A checkpoint claims the viewer's files before the first is written, so that a job which is
+  /// killed may replace them. A resumed job saves only once it has restored its state.
+  emc::Observer follow(Checkpoints& checkpoints, std::optional<IterationFiles>& viewer) const {
+    const bool goes_on = checkpoints.holds("emc");
+    if (viewer && !goes_on) checkpoints.save_or_warn();
+    return {
+        [&, goes_on](emc::Emc& emc, const History& history, const std::vector<emc::Summary>& done) {
+          refuse_fewer_iterations_than(std::ssize(done));
+          if (viewer && goes_on) checkpoints.save_or_warn();
+          if (viewer) viewer->start(emc, history, done);
+        },
+        [&](const emc::Emc& emc, const History& history) {
+          if (viewer) viewer->record(emc, history);
+        }};
+  }
+
   void refuse_fewer_iterations_than(Index done) const {
     if (done <= settings_.iterations) return;
     throw InputError(
@@ -106,8 +72,8 @@ class EmcRecon final : public Job {
   }
 
   const Options* options_ = nullptr;
-  EmcSettings settings_;
-  OutputSettings output_;
+  EmcFiles files_;
+  emc::Settings settings_;
 };
 
 }  // namespace

@@ -1,28 +1,11 @@
 #include "jobs/emc/results.hpp"
 
-#include "jobs/iterations.hpp"
-#include "src/emc/volumes.hpp"
+#include "jobs/output/history.hpp"
+#include "src/emc/formats/model_files.hpp"
 
 namespace ff::jobs {
-namespace {
 
-std::vector<double> column_of(const std::vector<emc::Summary>& summaries,
-                              double emc::Summary::* member) {
-  std::vector<double> values(summaries.size());
-  std::ranges::transform(summaries, values.begin(), member);
-  return values;
-}
-
-}  // namespace
-
-void write_model(io::ResultFile& file, const emc::Emc& emc, const EmcInput& input) {
-  const io::Attributes attributes = emc::volume_attributes(input.grid, input.voxel_size);
-  const std::vector<float> weights = emc.weights();
-  file.write_whole<float>("/intens", emc.model().shape(), emc.model(), attributes);
-  file.write_whole<float>("/inter_weight", emc.model().shape(), view_of(weights), attributes);
-}
-
-void write_viewer_model(io::ResultFile& file, const emc::Emc& emc, const EmcInput& input) {
+void write_viewer_model(io::ResultFile& file, const emc::Emc& emc, const emc::Input& input) {
   io::Attributes attributes = emc::volume_attributes(input.grid, input.voxel_size);
   Shape shape = emc.model().shape();
   if (input.grid.depth == 1) {
@@ -36,8 +19,8 @@ void write_viewer_model(io::ResultFile& file, const emc::Emc& emc, const EmcInpu
   write("/inter_weight", emc.weights());
 }
 
-void write_frame_results(io::ResultFile& file, const emc::Emc& emc, const EmcInput& input) {
-  const emc::FrameResults& results = emc.results();
+void write_frame_results(io::ResultFile& file, const emc::FrameResults& results,
+                         const emc::Summary& last, const emc::Input& input) {
   const Shape frames{input.frames.total};
   const io::Attributes axis{{"axes", "frame"}};
   file.write_whole<std::int32_t>("/orientations", frames, view_of(results.orientations), axis);
@@ -49,7 +32,7 @@ void write_frame_results(io::ResultFile& file, const emc::Emc& emc, const EmcInp
   file.write_table("/best_probability", frames, results.best_probabilities, axis);
   file.write_table("/occupancies", {frames[0], input.sampling.modes()}, results.occupancies,
                    {{"axes", "frame,mode"}});
-  file.write_table("/sum_p_log_p", {}, {emc.summary().sum_p_log_p}, {});
+  file.write_table("/sum_p_log_p", {}, {last.sum_p_log_p}, {});
   std::vector<double> table;
   for (const auto& [quaternion, weight] : input.sampling.rotations) {
     table.insert(table.end(), quaternion.begin(), quaternion.end());
@@ -59,21 +42,15 @@ void write_frame_results(io::ResultFile& file, const emc::Emc& emc, const EmcInp
                    {{"axes", "rotation,component"}});
 }
 
-void visit_summaries(State& state, std::vector<emc::Summary>& summaries) {
+void write_emc_result(io::ResultFile& file, const emc::Plan& plan, const emc::Result& result) {
+  const emc::Input& input = *plan.input;
+  file.write_whole<float>("/inter_weight", plan.shape(), view_of(result.weights),
+                          emc::volume_attributes(input.grid, input.voxel_size));
+  write_frame_results(file, result.frames, result.summaries.back(), input);
+  write_history(file, result.history, "rms_change");
   for (const auto& [name, member] : emc::Summary::recorded) {
-    std::vector<double> values = column_of(summaries, member);
-    state.list(name, values);
-    summaries.resize(values.size());
-    for (std::size_t i = 0; i < values.size(); ++i) summaries[i].*member = values[i];
-  }
-}
-
-void write_emc_history(io::ResultFile& file, const History& history,
-                       const std::vector<emc::Summary>& summaries) {
-  write_history(file, history, "rms_change");
-  for (const auto& [name, member] : emc::Summary::recorded) {
-    file.write_table(std::string("/history/") + name, {std::ssize(summaries)},
-                     column_of(summaries, member), {{"axes", "iteration"}});
+    file.write_table(std::string("/history/") + name, {std::ssize(result.summaries)},
+                     column_of(result.summaries, member), {{"axes", "iteration"}});
   }
 }
 

@@ -1,10 +1,11 @@
 #include "jobs/commands.hpp"
-#include "jobs/emc/input.hpp"
-#include "jobs/memory_plan.hpp"
-#include "jobs/output/outputs.hpp"
+#include "jobs/output/result_job.hpp"
+#include "src/core/memory_plan.hpp"
+#include "src/emc/formats/detector_file.hpp"
+#include "src/emc/formats/model_files.hpp"
+#include "src/emc/formats/photon_file.hpp"
 #include "src/emc/simulation.hpp"
 #include "src/io/image/preview.hpp"
-#include "src/io/text/text_file.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -14,7 +15,7 @@ emc::Particle particle_named(const std::string& name) {
                                      {"rod", emc::Particle::rod},
                                      {"icosahedron", emc::Particle::icosahedron}};
   for (const auto& [word, particle] : known) {
-    if (word == io::lower_case(name)) return particle;
+    if (word == lower_case(name)) return particle;
   }
   throw InputError(
       fmt::format("--particle is \"{}\", but takes cluster, rod or icosahedron.", name));
@@ -35,7 +36,7 @@ void write_shots(io::ResultFile& file, const std::vector<emc::Shot>& shots) {
   file.write_whole<std::int32_t>("/true_mode", {frames}, view_of(modes), {{"axes", "frame"}});
 }
 
-class EmcSimulate final : public Job {
+class EmcSimulate final : public ResultJob {
  public:
   void declare(Options& options) override {
     output_.declare(options, "/truth as .npy").required();
@@ -85,7 +86,7 @@ class EmcSimulate final : public Job {
     emc::Detector detector =
         detector_.empty() ? square_detector(given) : emc::read_detector(detector_);
     if (deviation_) detector.simplify();
-    context.console.note("{}", describe(detector));
+    context.log.note("{}", describe(detector));
     emc::Volumes truth = given ? std::move(*given) : particles_for(detector);
     truth.drop_negatives();
     if (reach_of(truth.grid) < detector.reach(emc::Mask::good)) {
@@ -95,7 +96,7 @@ class EmcSimulate final : public Job {
                       truth.name, truth.grid.side, detector.reach(emc::Mask::good)));
     }
     const RankPlan all{describe_range("frames", {0, frames_}), exposure_bytes(truth, detector)};
-    check_memory(context, all, output_.dry_run);
+    check_memory(context, all);
     Outputs outputs(
         context, output_,
         MainArray{.dataset = "/truth", .shape = truth.shape(), .preview = io::write_log_preview});
@@ -108,7 +109,7 @@ class EmcSimulate final : public Job {
       emc::PhotonWriter writer(file, frames_, std::ssize(detector.pixels), deviation_.has_value());
       const emc::Noise noise{!deviation_, static_cast<float>(deviation_.value_or(0)),
                              static_cast<std::uint64_t>(output_.seed)};
-      Progress progress(context.console, "frames");
+      Progress progress(context.log, "frames");
       expose_frames(context.device(), truth, detector, shots, noise,
                     [&](const View<const float>& frames, Index first) {
                       writer.append(frames);
@@ -152,7 +153,7 @@ class EmcSimulate final : public Job {
     speckles_ = speckles_.value_or(4);
     emc::Volumes volumes{"the particle", 0, emc::grid_of(side, false, false), {}};
     for (const std::string& names : particles_) {
-      for (const std::string& name : io::split(names, ", ")) {
+      for (const std::string& name : split(names, ", ")) {
         const std::vector<float> values = intensity_of(particle_named(name), volumes.grid,
                                                        *speckles_, detector.reach(emc::Mask::good));
         volumes.values.insert(volumes.values.end(), values.begin(), values.end());
@@ -163,7 +164,6 @@ class EmcSimulate final : public Job {
     return volumes;
   }
 
-  OutputSettings output_;
   Texts particles_;
   std::optional<double> speckles_;
   std::string intensity_;

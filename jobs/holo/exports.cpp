@@ -18,18 +18,17 @@ std::string numbered_if_several(Index number, Index count) {
   return count == 1 ? "" : numbered(number, count);
 }
 
-void write_picture(const io::Image& image, const std::string& extension, const io::Path& path) {
+void write_picture(const Image& image, const std::string& extension, const Path& path) {
   (extension == ".png" ? io::write_png : io::write_bmp)(image, path);
 }
 
-io::Image encoded_picture(const io::ArraySource& encoded, Index frame, Range channels,
-                          const PictureStyle& style) {
+Image encoded_picture(const ArraySource& encoded, Index frame, Range channels,
+                      const PictureStyle& style) {
   const Shape& shape = encoded.shape();
-  io::Image image{shape[2], shape[3], static_cast<int>(channels.size()), false,
-                  style.wide ? 16 : 8};
+  Image image{shape[2], shape[3], static_cast<int>(channels.size()), false, style.wide ? 16 : 8};
   image.allocate();
   for (Index channel = channels.begin; channel < channels.end; ++channel) {
-    const std::vector<float> levels = io::read_values<float>(
+    const std::vector<float> levels = read_values<float>(
         encoded, {{frame, frame + 1}, {channel, channel + 1}, {0, shape[2]}, {0, shape[3]}});
     for (Index i = 0; i < std::ssize(levels); ++i) {
       image.set_level(i * channels.size() + channel - channels.begin, static_cast<int>(levels[i]));
@@ -49,7 +48,7 @@ std::vector<FileWriter> encoded_pictures(const std::string& extension, Index fra
   for (Index frame = 0; frame < frames; ++frame) {
     for (const Range part : split_range({0, channels}, style.merge ? channels : 1)) {
       writers.push_back({extension,
-                         [=](const io::Source& encoded, const io::Path& path) {
+                         [=](const Source& encoded, const Path& path) {
                            write_picture(encoded_picture(*encoded, frame, part, style), extension,
                                          path);
                          },
@@ -63,32 +62,32 @@ std::vector<FileWriter> encoded_pictures(const std::string& extension, Index fra
 /// A file for each of the `count` arrays that the main array's last three axes form.
 std::vector<FileWriter> file_per_section(
     const std::string& extension, Index count,
-    const std::function<void(const io::ArraySource&, const io::Path&)>& write) {
+    const std::function<void(const ArraySource&, const Path&)>& write) {
   std::vector<FileWriter> writers(count);
   for (Index number = 0; number < count; ++number) {
     writers[number] = {
         .extension = extension,
-        .write = [=](const io::Source& array,
-                     const io::Path& path) { write(*io::section_of(array, 3, number), path); },
+        .write = [=](const Source& array,
+                     const Path& path) { write(*section_of(array, 3, number), path); },
         .suffix = numbered_if_several(number, count)};
   }
   return writers;
 }
 
-io::Image light_picture(const io::ArraySource& plane) {
+Image light_picture(const ArraySource& plane) {
   const Shape& shape = plane.shape();
-  io::Image image{shape[1], shape[2], static_cast<int>(shape[0])};
+  Image image{shape[1], shape[2], static_cast<int>(shape[0])};
   image.allocate();
-  const std::vector<float> light = io::read_values<float>(plane, whole_box(shape));
+  const std::vector<float> light = read_values<float>(plane, whole_box(shape));
   const Index pixels = shape[1] * shape[2];
   for (Index i = 0; i < std::ssize(light); ++i)
-    image.set_level(i % pixels * shape[0] + i / pixels, io::srgb_level(light[i]));
+    image.set_level(i % pixels * shape[0] + i / pixels, srgb_level(light[i]));
   return image;
 }
 
-io::Image view_picture(const io::ArraySource& view) {
-  io::Image image{view.shape()[0], view.shape()[1], 3};
-  for (const float level : io::read_values<float>(view, whole_box(view.shape()))) {
+Image view_picture(const ArraySource& view) {
+  Image image{view.shape()[0], view.shape()[1], 3};
+  for (const float level : read_values<float>(view, whole_box(view.shape()))) {
     image.bytes.push_back(static_cast<std::uint8_t>(level));
   }
   return image;
@@ -102,10 +101,9 @@ MainArray hologram_array(const holo::Optics& optics, Index frames, const Picture
       "/field", {frames, channels, optics.hogels.rows(), optics.hogels.columns()}, sizeof(Complex)};
   main.formats[".ohc"] = [=] {
     const io::OhcHeader header{optics.pitch_y, optics.pitch_x, optics.wavelengths};
-    return file_per_section(".ohc", frames,
-                            [=](const io::ArraySource& field, const io::Path& path) {
-                              io::write_ohc(field, header, path);
-                            });
+    return file_per_section(".ohc", frames, [=](const ArraySource& field, const Path& path) {
+      io::write_ohc(field, header, path);
+    });
   };
   for (const char* const extension : {".png", ".bmp"}) {
     main.formats[extension] = [=] { return encoded_pictures(extension, frames, channels, style); };
@@ -114,22 +112,21 @@ MainArray hologram_array(const holo::Optics& optics, Index frames, const Picture
 }
 
 std::vector<FileWriter> light_pictures(Index planes, const std::string& extension) {
-  return file_per_section(extension, planes,
-                          [=](const io::ArraySource& plane, const io::Path& path) {
-                            write_picture(light_picture(plane), extension, path);
-                          });
+  return file_per_section(extension, planes, [=](const ArraySource& plane, const Path& path) {
+    write_picture(light_picture(plane), extension, path);
+  });
 }
 
 void preview_light(MainArray& main, const Array<float>& light) {
-  main.preview = [&light](const io::Source&, const io::Path& path) {
+  main.preview = [&light](const Source&, const Path& path) {
     io::write_light_preview(light, path);
   };
   main.preview_bytes = main.bytes();
 }
 
 std::vector<FileWriter> view_pictures(const holo::Hogels& hogels, const std::string& extension) {
-  std::vector<FileWriter> writers = file_per_section(
-      extension, hogels.views(), [=](const io::ArraySource& view, const io::Path& path) {
+  std::vector<FileWriter> writers =
+      file_per_section(extension, hogels.views(), [=](const ArraySource& view, const Path& path) {
         write_picture(view_picture(view), extension, path);
       });
   for (Index view = 0; view < hogels.views(); ++view) {

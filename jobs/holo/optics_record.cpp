@@ -8,17 +8,14 @@
 
 namespace ff::jobs {
 
-Choices<holo::Mode> holo_modes() {
-  return {{"physical", holo::Mode::physical}, {"openholo", holo::Mode::openholo}};
+io::Attributes field_attributes(const holo::Optics& optics, bool phase_only) {
+  return {{"axes", "frame,channel,y,x"},
+          {"mode", name_of(optics.mode, holo::mode_names())},
+          {"phase_only", Index{phase_only ? 1 : 0}}};
 }
 
-void create_hologram(io::ResultFile& file, const holo::Optics& optics, Index frames,
-                     bool phase_only) {
+void write_optics(io::ResultFile& file, const holo::Optics& optics) {
   const holo::Hogels& hogels = optics.hogels;
-  file.create<Complex>("/field", {frames, optics.channels(), hogels.rows(), hogels.columns()},
-                       {{"axes", "frame,channel,y,x"},
-                        {"mode", name_of(optics.mode, holo_modes())},
-                        {"phase_only", Index{phase_only ? 1 : 0}}});
   file.write_table("/wavelengths", {optics.channels()}, optics.wavelengths,
                    {{"axes", "channel"}, {"units", "m"}});
   file.write_table("/pitch", {2}, {optics.pitch_y, optics.pitch_x},
@@ -28,9 +25,9 @@ void create_hologram(io::ResultFile& file, const holo::Optics& optics, Index fra
   file.write_table("/depth_per_disparity", {}, {optics.depth_per_disparity()}, {{"units", "m"}});
 }
 
-StoredHologram open_hologram(const std::string& name) {
+holo::Hologram open_hologram(const std::string& name) {
   const io::ArrayName parts(name);
-  io::require_file(parts.file);
+  require_file(parts.file);
   const auto refuse = [&](const std::string& finding) {
     throw InputError(fmt::format("{} {}.\nName a result of `fourfold holo make`.", name, finding));
   };
@@ -41,17 +38,17 @@ StoredHologram open_hologram(const std::string& name) {
       (!parts.dataset.empty() && parts.dataset != "/field")) {
     refuse("is no hologram");
   }
-  const io::Source field = file.array("/field");
+  const Source field = file.array("/field");
   const Shape& shape = field->shape();
   if (shape.size() != 4 || (shape[1] != 1 && shape[1] != 3) ||
       std::max(shape[2], shape[3]) > holo::longest_side) {
-    refuse(fmt::format("has a /field of {}", io::describe(shape)));
+    refuse(fmt::format("has a /field of {}", describe_shape(shape)));
   }
   const auto numbers = [&](const std::string& dataset, Index count, holo::LengthRange range) {
-    const io::Source array = file.array(dataset);
+    const Source array = file.array(dataset);
     if (element_count(array->shape()) != count)
       refuse(fmt::format("has a {} of another size", dataset));
-    std::vector<double> values = io::read_values<double>(*array, whole_box(array->shape()));
+    std::vector<double> values = read_values<double>(*array, whole_box(array->shape()));
     for (const double value : values) {
       if (!range.holds(value)) refuse(fmt::format("has {:g} in {}", value, dataset));
     }

@@ -2,14 +2,15 @@
 
 #include "jobs/commands.hpp"
 #include "jobs/holo/exports.hpp"
-#include "jobs/memory_plan.hpp"
+#include "jobs/output/result_job.hpp"
 #include "kernels/holo/scene.hpp"
 #include "src/core/arrays/srgb.hpp"
+#include "src/core/memory_plan.hpp"
 
 namespace ff::jobs {
 namespace {
 
-class HoloSimulate final : public Job {
+class HoloSimulate final : public ResultJob {
  public:
   void declare(Options& options) override {
     output_.declare(options, "/truth as .npy, or each view as .png or .bmp").required();
@@ -35,12 +36,12 @@ class HoloSimulate final : public Job {
     const holo::Hogels hogels{static_cast<int>(grid_[0]), static_cast<int>(grid_[1]),
                               static_cast<int>(shape_[0]), static_cast<int>(shape_[1])};
     const Index planes = std::ssize(disparities_);
-    context.console.note("{} views of {}, with objects at the disparities {}", io::describe(grid_),
-                         io::describe(shape_), fmt::join(disparities_, ", "));
+    context.log.note("{} views of {}, with objects at the disparities {}", describe_shape(grid_),
+                     describe_shape(shape_), fmt::join(disparities_, ", "));
     const auto bytes = [&](Range) {
       return (planes + 1) * 3 * element_count(shape_) * Index{sizeof(float)};
     };
-    const Range own = plan_shares(context, "views", hogels.views(), bytes, output_.dry_run);
+    const Range own = plan_shares(context, "views", hogels.views(), bytes);
     Array<float> truth;
     MainArray main{"/truth", {planes, 3, shape_[0], shape_[1]}};
     preview_light(main, truth);
@@ -58,7 +59,7 @@ class HoloSimulate final : public Job {
       add_refocused(scene, own, static_cast<float>(disparities_[plane]),
                     truth.part({plane, plane + 1}));
     }
-    context.world.allreduce(truth);
+    context.ranks.allreduce(truth);
     outputs.write([&](io::ResultFile& file) {
       write_views(scene, own, context.device(), file);
       file.write_whole<float>("/truth", main.shape, truth, {{"axes", "plane,channel,y,x"}});
@@ -75,7 +76,7 @@ class HoloSimulate final : public Job {
     std::vector<std::uint8_t> levels(light.size());
     for (Index view = own.begin; view < own.end; ++view) {
       render_view(scene, view, light);
-      std::ranges::transform(download(light), levels.begin(), io::srgb_level);
+      std::ranges::transform(download(light), levels.begin(), srgb_level);
       Box part = whole_box(shape);
       part[0] = Range{0, 1}.shifted(view / grid_[1]);
       part[1] = Range{0, 1}.shifted(view % grid_[1]);
@@ -83,7 +84,6 @@ class HoloSimulate final : public Job {
     }
   }
 
-  OutputSettings output_;
   Shape grid_{9, 9};
   Shape shape_{72, 128};
   std::vector<double> disparities_{-1, 0, 1};

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "jobs/output/history.hpp"
 #include "src/core/arrays/rearranged.hpp"
 #include "src/io/raw/cfl.hpp"
 #include "src/mri/formats/nifti.hpp"
@@ -24,11 +25,11 @@ std::vector<Index> series_sorted_by(const Scan& scan, Key key) {
 
 /// `order` rearranges the first axis, unless it is empty.
 std::vector<FileWriter> cfl_writers(const Shape& dimensions, const std::vector<Index>& order) {
-  return {{".hdr", [=](const io::Source&,
-                       const io::Path& path) { io::write_cfl_header(dimensions, path); }},
-          {".cfl", [=](const io::Source& array, const io::Path& path) {
-             io::write_cfl(order.empty() ? *array : *io::select_frames(array, order), path);
-           }}};
+  return {
+      {".hdr", [=](const Source&, const Path& path) { io::write_cfl_header(dimensions, path); }},
+      {".cfl", [=](const Source& array, const Path& path) {
+         io::write_cfl(order.empty() ? *array : *select_frames(array, order), path);
+       }}};
 }
 
 /// Each label gets a dimension of its own where every combination occurs. Otherwise the series
@@ -46,7 +47,7 @@ std::vector<FileWriter> series_as_cfl(const Scan& scan, const Shape& image, Inde
     spread[dimension] = std::ssize(values);
   }
   dimensions[10] = std::ssize(scan.series);
-  if (io::section_count({spread.rbegin(), spread.rend()}, 4) != dimensions[10])
+  if (section_count({spread.rbegin(), spread.rend()}, 4) != dimensions[10])
     return cfl_writers(dimensions, {});
   return cfl_writers(spread, series_sorted_by(scan, [](const mri::Series& series) {
                        const Labels& at = series.labels;
@@ -82,7 +83,7 @@ std::optional<Pose::Vector> slice_step(const Scan& scan, const std::vector<Index
 }
 
 /// Slices make up the third axis, in their order in space. All else follows along the fourth.
-std::vector<FileWriter> series_as_nifti(const MriInput& input, Index coils) {
+std::vector<FileWriter> series_as_nifti(const mri::ScanInput& input, Index coils) {
   const Scan& scan = input.scan;
   const Shape& image = input.geometry.kept;
   const Index slices = std::ssize(scan.slices());
@@ -124,26 +125,27 @@ std::vector<FileWriter> series_as_nifti(const MriInput& input, Index coils) {
       affine.at(row)[3] -= static_cast<double>(middle) * affine.at(row).at(axis);
     }
   }
-  return {{".nii", [=](const io::Source& array, const io::Path& path) {
-             io::write_nifti(*io::select_frames(array, order), shape, affine, path);
+  return {{".nii", [=](const Source& array, const Path& path) {
+             io::write_nifti(*select_frames(array, order), shape, affine, path);
            }}};
 }
 
 }  // namespace
 
-MainArray series_array(const std::string& dataset, const MriInput& input,
+MainArray series_array(const std::string& dataset, const mri::ScanInput& input,
                        std::optional<Index> coils) {
   Shape shape = input.geometry.kept;
   if (coils) shape.insert(shape.begin(), *coils);
   shape.insert(shape.begin(), std::ssize(input.scan.series));
   const Index count = coils.value_or(1);
-  return {
-      dataset,
-      shape,
-      sizeof(Complex),
-      {{".cfl", [&input, count] { return series_as_cfl(input.scan, input.geometry.kept, count); }},
-       {".nii", [&input, count] { return series_as_nifti(input, count); }}},
-      {{".nii", 0.5}}};
+  MainArray main{dataset, shape, sizeof(Complex)};
+  main.formats[".cfl"] = [&input, count] {
+    return series_as_cfl(input.scan, input.geometry.kept, count);
+  };
+  main.formats[".nii"] = [&input, count] { return series_as_nifti(input, count); };
+  main.size_ratios = {{".nii", 0.5}};
+  main.attributes = image_attributes(coils ? "series,coil,z,y,x" : "series,z,y,x", input.geometry);
+  return main;
 }
 
 MainArray plain_array(const std::string& dataset, const Shape& shape, const Shape& dimensions) {
@@ -185,20 +187,12 @@ void write_trajectory(io::ResultFile& file, const mri::Trajectory& trajectory, c
   file.write_table("/image_shape", {3}, {image.begin(), image.end()}, {{"axes", "axis"}});
 }
 
-std::vector<Complex> kept_part(const View<const Complex>& images,
-                               const mri::ImageGeometry& geometry, double factor) {
-  const std::vector<Complex> solved = download(images);
-  Box box = whole_box(images.shape());
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    const Index side = geometry.kept[axis];
-    box[box.size() - 3 + axis] = Range{0, side}.shifted(geometry.solved[axis] / 2 - side / 2);
-  }
-  std::vector<Complex> kept(element_count(shape_of(box)));
-  for_each_run(images.shape(), box, [&](const Box& run, Index from, Index to) {
-    std::transform(&solved[from], &solved[from] + element_count(shape_of(run)), &kept[to],
-                   [&](std::complex<double> value) { return Complex(factor * value); });
-  });
-  return kept;
+void write_series_history(io::ResultFile& file, const mri::SeriesHistory& histories) {
+  write_history(file, histories.history);
+  file.write_table("/history/series", {std::ssize(histories.owners)}, histories.owners,
+                   {{"axes", "iteration"}});
+  file.write_table("/lambda", {std::ssize(histories.lambdas)}, histories.lambdas,
+                   {{"axes", "series"}});
 }
 
 }  // namespace ff::jobs

@@ -1,13 +1,14 @@
 // How MRI arrays are described in the result file, and laid out for BART and NIfTI.
 #pragma once
 
-#include "jobs/mri/scan_input.hpp"
 #include "jobs/output/outputs.hpp"
+#include "src/mri/scan/scan_input.hpp"
+#include "src/mri/series_history.hpp"
 
 namespace ff::jobs {
 
 /// [series, z, y, x], or with coils [series, coil, z, y, x].
-MainArray series_array(const std::string& dataset, const MriInput& input,
+MainArray series_array(const std::string& dataset, const mri::ScanInput& input,
                        std::optional<Index> coils);
 
 /// An array whose order is BART's as it stands. `dimensions` are BART's, fastest first.
@@ -25,8 +26,7 @@ void write_series(io::ResultFile& file, const mri::Scan& scan);
 /// Writes /trajectory and /image_shape, which make /samples a scan that can be read back.
 void write_trajectory(io::ResultFile& file, const mri::Trajectory& trajectory, const Shape& image);
 
-/// The kept middles of images [..., z, y, x] on the device, times a factor, on the host.
-std::vector<Complex> kept_part(const View<const Complex>& images,
-                               const mri::ImageGeometry& geometry, double factor);
+/// Writes /history and /lambda.
+void write_series_history(io::ResultFile& file, const mri::SeriesHistory& histories);
 
 }  // namespace ff::jobs

@@ -1,9 +1,11 @@
 #include "jobs/commands.hpp"
-#include "jobs/mri/coil_share.hpp"
 #include "jobs/mri/results.hpp"
+#include "jobs/output/result_job.hpp"
 #include "kernels/core/ellipsoids.hpp"
 #include "kernels/mri/coils/coil_maps.hpp"
 #include "kernels/solve/vector_ops.hpp"
+#include "src/mri/coils/coil_share.hpp"
+#include "src/mri/forward.hpp"
 #include "src/mri/scan/trajectories.hpp"
 
 namespace ff::jobs {
@@ -20,7 +22,7 @@ std::vector<Complex> draw_specimen(const Shape& shape, Device device) {
   return {real.begin(), real.end()};
 }
 
-class MriSimulate final : public Job {
+class MriSimulate final : public ResultJob {
  public:
   void declare(Options& options) override {
     output_.declare(options, "/truth as .npy or .cfl").required();
@@ -51,22 +53,17 @@ class MriSimulate final : public Job {
   void run(const Context& context) override {
     complete();
     const Index count = *readouts_ * *samples_;
-    context.console.note("{} coil(s), {} readouts of {} samples, for an image of {}", coils_,
-                         *readouts_, *samples_, io::describe(shape_));
+    context.log.note("{} coil(s), {} readouts of {} samples, for an image of {}", coils_,
+                     *readouts_, *samples_, describe_shape(shape_));
     const mri::Grid grid = mri::Grid::for_tolerance(shape_, count, 1e-5);
-    const RankBytes bytes = [&](Range share, int coil_batch) {
-      return ((share.size() + 1) * element_count(shape_) + share.size() * count) *
-                 Index{sizeof(Complex)} +
-             count * Index{sizeof(mri::KPoint)} + mri::Nufft::bytes(grid, count, coil_batch);
-    };
     const int coil_batch =
-        plan_coils(context, coils_, nufft::largest_coil_batch, bytes, output_.dry_run);
+        mri::plan_forward_coils(context, coils_, grid, count, nufft::largest_coil_batch);
     Outputs outputs(context, output_,
                     plain_array("/truth", shape_, {shape_.rbegin(), shape_.rend()}));
-    if (output_.dry_run) return count_series_on_host(context, count, shape_);
+    if (output_.dry_run) return;
 
     const Device device = context.device();
-    const Range own = own_coils(context, coils_);
+    const Range own = mri::own_coils(context, coils_);
     const mri::Trajectory positions = trajectory();
     const Array<Complex> truth = upload(draw_specimen(shape_, device), device);
     const Array<Complex> maps({own.size(), shape_[0], shape_[1], shape_[2]}, device);
@@ -93,12 +90,12 @@ class MriSimulate final : public Job {
   void complete() {
     const bool volume = pattern_ == Pattern::radial_3d;
     if (shape_.empty()) shape_ = volume ? Shape{48, 48, 48} : Shape{192, 192};
-    shape_ = as_volume(shape_);
+    shape_ = mri::as_volume(shape_);
     if ((shape_[0] > 1) != volume) {
       throw InputError(
           fmt::format("the shape {} does not suit that trajectory.\nA volume goes with radial-3d, "
                       "and one slice with radial or spiral.",
-                      io::describe(shape_)));
+                      describe_shape(shape_)));
     }
     const bool spiral = pattern_ == Pattern::spiral;
     readouts_ = readouts_.value_or(spiral ? 16 : (volume ? ceil_div(side() * side(), 2) : side()));
@@ -118,7 +115,6 @@ class MriSimulate final : public Job {
                                                                                       *samples_);
   }
 
-  OutputSettings output_;
   Pattern pattern_ = Pattern::radial;
   Shape shape_;
   Index coils_ = 8;

@@ -1,35 +1,38 @@
 #include "jobs/commands.hpp"
-#include "jobs/memory_plan.hpp"
-#include "jobs/mri/coil_share.hpp"
+#include "jobs/mri/files.hpp"
 #include "jobs/mri/results.hpp"
-#include "jobs/mri/sampling.hpp"
+#include "jobs/output/result_job.hpp"
+#include "src/core/memory_plan.hpp"
+#include "src/mri/coils/coil_share.hpp"
+#include "src/mri/sampling.hpp"
 
 namespace ff::jobs {
 namespace {
 
-class MriWeights final : public Job {
+class MriWeights final : public ResultJob {
  public:
   void declare(Options& options) override {
-    scan_.declare(options, false);
+    files_.declare(options, false);
+    scan_.declare(options);
     output_.declare(options, "/weights as .npy or .cfl").required();
   }
 
   void run(const Context& context) override {
-    const MriInput input(context.console, scan_);
+    const mri::ScanInput input(context.log, files_.open(context.log), scan_);
     const mri::Scan& scan = input.scan;
-    WeightSettings pipe_menon{Density::pipe_menon, ""};
-    Sampling sampling(context, input, pipe_menon, true);
+    mri::WeightSettings pipe_menon{mri::Density::pipe_menon, nullptr};
+    const mri::Weighting weighting(context.log, input, pipe_menon, true);
+    mri::Sampling sampling(context.device(), input, weighting);
     const auto bytes = [&](Range series) {
-      return series.empty() ? 0 : sampling.bytes() + sampling.passing_bytes();
+      return series.empty() ? 0 : mri::Weighting::bytes(input) + weighting.passing_bytes(input);
     };
-    const Range own =
-        plan_shares(context, "series", std::ssize(scan.series), bytes, output_.dry_run);
+    const Range own = plan_shares(context, "series", std::ssize(scan.series), bytes);
     Shape dimensions =
         bart_samples(scan.sample_shape.empty() ? Shape{scan.samples()} : scan.sample_shape);
     dimensions.push_back(1);
     dimensions.insert(dimensions.end(), scan.bart_series.rbegin(), scan.bart_series.rend());
     Outputs outputs(context, output_, plain_array("/weights", {scan.samples()}, dimensions));
-    if (output_.dry_run) return count_series_on_host(context, scan.most_samples(), {});
+    if (output_.dry_run) return mri::count_series_on_host(context, scan.most_samples(), {});
 
     outputs.write([&](io::ResultFile& file) {
       file.create<float>("/weights", {scan.samples()}, {{"axes", "sample"}});
@@ -46,8 +49,8 @@ class MriWeights final : public Job {
   }
 
  private:
-  MriScanSettings scan_;
-  OutputSettings output_;
+  MriScanFiles files_;
+  mri::ScanSettings scan_;
 };
 
 }  // namespace

@@ -15,12 +15,12 @@ std::string first_line(const std::string& text) {
   return text.substr(0, text.find(".\n"));
 }
 
-std::string claim_on_content(const io::Path& path) {
+std::string claim_on_content(const Path& path) {
   const io::SharedFile file(path, io::SharedFile::Mode::read);
   return fmt::format("the result with checksum {:x}", file.checksum_of(0, file.size()));
 }
 
-void remove_file(const io::Path& path) {
+void remove_file(const Path& path) {
   std::error_code ignored;
   if (is_regular_file(path, ignored)) remove(path, ignored);
 }
@@ -48,10 +48,10 @@ Checkpoints::Checkpoints(const Context& context, CheckpointSettings settings, st
       options_(options),
       lock_(context) {}
 
-bool Checkpoints::is_there(const io::Path& file) const {
+bool Checkpoints::is_there(const Path& file) const {
   std::error_code ignored;
-  const bool found = context_.world.rank() == 0 && is_regular_file(file, ignored);
-  return context_.world.broadcast(found ? 1 : 0) != 0;
+  const bool found = context_.ranks.rank() == 0 && is_regular_file(file, ignored);
+  return context_.ranks.broadcast(found ? 1 : 0) != 0;
 }
 
 void Checkpoints::open(const OutputSettings& outputs, Index extent) {
@@ -67,9 +67,8 @@ void Checkpoints::open(const OutputSettings& outputs, Index extent) {
     if (settings_.resume) {
       read_earlier();
     } else if (outputs.overwrite || !has_result) {
-      context_.console.warn(
-          "the job starts afresh, and will replace {}; --resume would go on from it",
-          path_.string());
+      context_.log.warn("the job starts afresh, and will replace {}; --resume would go on from it",
+                        path_.string());
       save_on_interrupt(false);  // whoever heeds that warning wants the checkpoint to stay
     }
   }
@@ -105,20 +104,20 @@ double Checkpoints::inferred(const std::string& name, const std::function<double
   if (!holds("inferred " + name)) return value = result_->inferred.at(name);
   earlier_->section = "inferred " + name;
   earlier_->value("value", value);
-  context_.console.note("{}: {:g}, from the checkpoint", name, value);
+  context_.log.note("{}: {:g}, from the checkpoint", name, value);
   return value;
 }
 
-std::string Checkpoints::claim_on(const io::Path& file) const {
-  const auto full = [](const io::Path& path) { return absolute(path).lexically_normal(); };
+std::string Checkpoints::claim_on(const Path& file) const {
+  const auto full = [](const Path& path) { return absolute(path).lexically_normal(); };
   return full(file).lexically_relative(full(path_).parent_path());
 }
 
-void Checkpoints::claim(const io::Path& file) {
+void Checkpoints::claim(const Path& file) {
   if (!path_.empty()) claims_.insert(claim_on(file));
 }
 
-bool Checkpoints::claimed(const io::Path& file) const {
+bool Checkpoints::claimed(const Path& file) const {
   return !earlier_claims_.empty() && earlier_claims_.contains(claim_on(file));
 }
 
@@ -131,10 +130,10 @@ void Checkpoints::begin(const OutputSettings& outputs) {
   last_saved_ = steady_seconds();
   output_ = outputs.output;
   lock_.take(output_, outputs.dry_run);
-  if (context_.world.rank() == 0) {
+  if (context_.ranks.rank() == 0) {
     identity_.emplace(command_, options_,
                       outputs.dry_run ? std::launch::deferred : std::launch::async);
-    for (const io::Path& own : {path_, parts_}) io::refuse_input_as_output(own);
+    for (const Path& own : {path_, parts_}) io::refuse_input_as_output(own);
     const std::optional<std::string> difference =
         earlier_ ? identity_->difference_from(earlier_text("identity")) : std::nullopt;
     if (difference) {
@@ -148,14 +147,14 @@ void Checkpoints::begin(const OutputSettings& outputs) {
     finished_ = has_made_result(outputs);
     if (!outputs.dry_run) clear_leftovers();
   }
-  finished_ = context_.world.broadcast(finished_ ? 1 : 0) != 0;
+  finished_ = context_.ranks.broadcast(finished_ ? 1 : 0) != 0;
   if (finished_ || !settings_.resume || path_.empty()) return;
   if (earlier_) {
-    context_.console.note("resuming from {}", path_.string());
+    context_.log.note("resuming from {}", path_.string());
   } else if (lost_parts_) {
-    context_.console.warn("{} is missing, so the job starts afresh", parts_.string());
+    context_.log.warn("{} is missing, so the job starts afresh", parts_.string());
   } else {
-    context_.console.note("there is no {}, so the job starts afresh", path_.string());
+    context_.log.note("there is no {}, so the job starts afresh", path_.string());
   }
 }
 
@@ -186,38 +185,37 @@ bool Checkpoints::holds(const std::string& section) const {
   return earlier_ && earlier_->has_section(section);
 }
 
-CheckpointSection Checkpoints::keep(const std::string& section, Visit visit) {
+CheckpointSection Checkpoints::keep(const std::string& section, const Visit& visit) {
   if (holds(section)) {
     const ScopedTimer timer(Activity::reading);
     earlier_->section = section;
     visit(*earlier_);
   }
-  const auto place = sections_.emplace(sections_.end(), section, std::move(visit));
+  const auto place = sections_.emplace(sections_.end(), section, visit);
   return {nullptr, [this, place](void*) { sections_.erase(place); }};
 }
 
 void Checkpoints::poll() {
   if (path_.empty()) return;
-  const std::vector<double> votes = context_.world.allreduce_each(
+  const std::vector<double> votes = context_.ranks.allreduce_each(
       {asked_to_stop() ? 1.0 : 0.0,
        steady_seconds() - last_saved_ >= settings_.interval ? 1.0 : 0.0});
   if (votes[0] == 0) return votes[1] == 0 ? void() : save_or_warn();
   if (const auto failure = save()) throw InputError("the job was told to stop, and " + *failure);
   report_time(context_);
-  context_.console.answer("stopped on a signal; --resume goes on from {}", path_.string());
+  context_.log.answer("stopped on a signal; --resume goes on from {}", path_.string());
   throw Stopped();
 }
 
 void Checkpoints::save_or_warn() {
   if (const auto failure = save())
-    io::input_log().warn(first_line(*failure) +
-                         "; the job goes on, and any earlier checkpoint stays");
+    warn_once(first_line(*failure) + "; the job goes on, and any earlier checkpoint stays");
 }
 
 std::optional<std::string> Checkpoints::save() {
   synchronize(context_.device());
   const ScopedTimer timer(Activity::writing);
-  const Communicator& world = context_.world;
+  const Communicator& world = context_.ranks;
   std::string identity = world.rank() == 0 ? identity_->text() : "";
   require_unchanged_inputs(world);
   // NFS clients remember names, so each save takes a new one, which only rank 0 ever removes.
@@ -248,16 +246,16 @@ std::optional<std::string> Checkpoints::save() {
   return failure;
 }
 
-void Checkpoints::before_naming(const io::Path& result) {
-  require_unchanged_inputs(context_.world);
+void Checkpoints::before_naming(const Path& result) {
+  require_unchanged_inputs(context_.ranks);
   if (extent_ == 0) return;
-  if (context_.world.rank() == 0) claims_.insert(claim_on_content(result));
+  if (context_.ranks.rank() == 0) claims_.insert(claim_on_content(result));
   if (const auto failure = save())
-    context_.console.warn("{}, so this run cannot be extended", first_line(*failure));
+    context_.log.warn("{}, so this run cannot be extended", first_line(*failure));
 }
 
 void Checkpoints::finish() const {
-  if (path_.empty() || extent_ > 0 || context_.world.rank() > 0) return;
+  if (path_.empty() || extent_ > 0 || context_.ranks.rank() > 0) return;
   remove_file(path_);
   remove_file(parts_);
 }

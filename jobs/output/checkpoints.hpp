@@ -13,9 +13,6 @@ namespace ff::jobs {
 /// All ranks throw this together, once the checkpoint is whole.
 struct Stopped : std::exception {};
 
-/// The section is saved with every checkpoint while this lives.
-using CheckpointSection = std::shared_ptr<void>;
-
 struct CheckpointSettings {
   bool resume = false;
   double interval = 600;  ///< in seconds
@@ -23,12 +20,10 @@ struct CheckpointSettings {
   void declare(Options& options);
 };
 
-/// A job's state is made of named sections, each of which is kept while its work goes on. A job
-/// that has not called `open` saves nothing. Calls are collective, unless they are for rank 0.
-class Checkpoints {
+/// Keeps the sections in a file beside the result. A job that has not called `open` saves nothing.
+/// Calls are collective, unless they are for rank 0.
+class Checkpoints final : public Checkpointer {
  public:
-  using Visit = std::function<void(State&)>;
-
   Checkpoints(const Context& context, CheckpointSettings settings, std::string command,
               const Options& options);
 
@@ -37,9 +32,8 @@ class Checkpoints {
   /// of iterations.
   void open(const OutputSettings& outputs, Index extent = 0);
 
-  /// What `find` gave in the first run. Another back end might round it otherwise.
-  double inferred(const std::string& name, const std::function<double()>& find);
-  [[nodiscard]] bool has_inferred(const std::string& name) const;
+  double inferred(const std::string& name, const std::function<double()>& find) override;
+  [[nodiscard]] bool has_inferred(const std::string& name) const override;
 
   /// For every job with a result, once the settings are complete and all inputs are open. Throws
   /// InputError where the checkpoint is another job's.
@@ -49,10 +43,10 @@ class Checkpoints {
   [[nodiscard]] bool finished() const { return finished_; }
 
   /// For rank 0: lets later runs of this job replace that file.
-  void claim(const io::Path& file);
+  void claim(const Path& file);
 
   /// For rank 0: whether an earlier run has claimed it.
-  [[nodiscard]] bool claimed(const io::Path& file) const;
+  [[nodiscard]] bool claimed(const Path& file) const;
 
   /// For rank 0: whether the result is that of an earlier run, which this one extends.
   [[nodiscard]] bool extends_result() const;
@@ -65,25 +59,23 @@ class Checkpoints {
   /// For the result to record. It is empty on other ranks than 0.
   [[nodiscard]] std::string signature() const;
 
-  [[nodiscard]] bool holds(const std::string& section) const;
+  [[nodiscard]] bool holds(const std::string& section) const override;
 
-  /// First restores the section, if the checkpoint holds it.
-  [[nodiscard]] CheckpointSection keep(const std::string& section, Visit visit);
+  [[nodiscard]] CheckpointSection keep(const std::string& section, const Visit& visit) override;
 
-  /// Between two pieces of work, when every kept section is consistent. Saves them if that is due,
-  /// and throws Stopped after a signal.
-  void poll();
+  /// Saves the sections if that is due, and throws Stopped after a signal.
+  void poll() override;
   void save_or_warn();
 
   /// Once the result is whole, in that file. Throws InputError where an input has changed. A job
   /// that can be extended saves its last checkpoint.
-  void before_naming(const io::Path& result);
+  void before_naming(const Path& result);
 
   /// Once all outputs have their names. Removes the checkpoint, unless the job can be extended.
   void finish() const;
 
   /// Where the finished parts of the result lie, once a checkpoint counts on them.
-  [[nodiscard]] const io::Path& parts_path() const { return parts_; }
+  [[nodiscard]] const Path& parts_path() const { return parts_; }
   static constexpr const char* parts_section = "parts";
 
   [[noreturn]] void refuse_damage(const std::string& finding) const {
@@ -92,10 +84,10 @@ class Checkpoints {
 
  private:
   /// As rank 0 sees it. On NFS, other nodes would remember for a while that it was absent.
-  [[nodiscard]] bool is_there(const io::Path& file) const;
+  [[nodiscard]] bool is_there(const Path& file) const;
   void read_earlier();
   [[nodiscard]] std::string earlier_text(const std::string& name);
-  [[nodiscard]] std::string claim_on(const io::Path& file) const;
+  [[nodiscard]] std::string claim_on(const Path& file) const;
   [[nodiscard]] bool has_made_result(const OutputSettings& outputs) const;
   void clear_leftovers() const;
 
@@ -107,9 +99,9 @@ class Checkpoints {
   std::string command_;
   const Options& options_;
   ResultLock lock_;
-  io::Path output_;
-  io::Path path_;  ///< empty until `open`, as is the next
-  io::Path parts_;
+  Path output_;
+  Path path_;  ///< empty until `open`, as is the next
+  Path parts_;
   Index extent_ = 0;
   std::optional<io::CheckpointReader> earlier_;
   bool lost_parts_ = false;          ///< the checkpoint's parts are gone, or have become the result

@@ -5,32 +5,25 @@
 
 #include "jobs/output/checkpoints.hpp"
 #include "jobs/output/outputs.hpp"
+#include "src/core/arrays/array_sink.hpp"
 
 namespace ff::jobs {
 
 /// Rank 0 lays the HDF5 file out, and background threads of all ranks write the array's bytes into
-/// it. Checkpoints record which of the items along its first axis are finished. All calls are
-/// collective, and at a poll every item is either whole or untouched.
-class Hdf5Sink {
+/// it. Checkpoints record which of the items along its first axis are finished.
+class Hdf5Sink final : public ArraySink {
  public:
   /// Takes over what a checkpoint has finished, once that has passed its checksums.
   Hdf5Sink(const Context& context, Outputs& outputs);
 
-  /// By an earlier run.
-  [[nodiscard]] bool finished(Range items) const;
-  [[nodiscard]] Index first_unfinished() const;
+  void add(const Box& box, const View<const float>& values) override;
+  void wait() override;
+  [[nodiscard]] std::shared_ptr<void> guard() override;
+  [[nodiscard]] bool finished(Range items) const override;
+  [[nodiscard]] Index first_unfinished() const override;
 
-  /// Starts to write this rank's box, which may be empty, once its last one is written. The values
-  /// must be left alone until the next call of this or of `wait`.
-  void add(Box box, const View<const float>& values);
-  void wait();
-
-  /// Has rank 0 add the array's attributes and the other datasets, and finishes the outputs.
-  void close(const io::Attributes& attributes, const std::function<void(io::ResultFile&)>& fill);
-
-  /// Waits for the writing when it goes, also after an error. Make one after the arrays that are
-  /// added.
-  [[nodiscard]] std::shared_ptr<void> guard();
+  /// Adds the array's attributes and, through `fill`, the other datasets, and finishes the outputs.
+  void close(const std::function<void(io::ResultFile&)>& fill);
 
  private:
   using Block = std::pair<Index, View<const float>>;  ///< with the number of its first word
@@ -42,7 +35,7 @@ class Hdf5Sink {
 
   const Context& context_;
   Outputs& outputs_;
-  Shape shape_;  ///< with a last axis for the words of a value
+  Shape words_;  ///< with a last axis for the words of a value
   Index item_words_;
   std::string head_;  ///< the file's bytes before the array, and after it, as laid out
   std::string tail_;

@@ -18,10 +18,10 @@ constexpr Index most_bytes_read = Index{1} << 28;
 
 /// Files are known by their size and checksum, and so may be renamed or copied. Beyond the bytes
 /// that are read, smallest file first, the time of their last change stands in for the checksum.
-std::map<io::Path, std::string> marks_of(const std::set<io::Path>& inputs) {
-  std::map<io::Path, std::string> marks;
-  std::multimap<Index, std::pair<io::Path, std::time_t>> by_size;
-  for (const io::Path& input : inputs) {
+std::map<Path, std::string> marks_of(const std::set<Path>& inputs) {
+  std::map<Path, std::string> marks;
+  std::multimap<Index, std::pair<Path, std::time_t>> by_size;
+  for (const Path& input : inputs) {
     struct stat facts{};
     if (stat(input.c_str(), &facts) == 0 && marks.emplace(canonical(input), "").second)
       by_size.insert({facts.st_size, {canonical(input), facts.st_mtime}});
@@ -44,7 +44,7 @@ std::map<io::Path, std::string> marks_of(const std::set<io::Path>& inputs) {
 
 /// What stands for a name that is no input file: for a folder, which inputs it holds under which
 /// names; for a pattern, itself.
-std::string mark_of_many(const io::Path& name, const std::map<io::Path, std::string>& marks) {
+std::string mark_of_many(const Path& name, const std::map<Path, std::string>& marks) {
   std::string members;
   for (const auto& [input, mark] : marks) {
     std::error_code ignored;
@@ -77,10 +77,10 @@ std::string advice_on_time(const std::string& mark) {
 
 JobIdentity::JobIdentity(const std::string& command, const Options& options, std::launch when)
     : settings_{{"command", command}},
-      inputs_(io::input_log().files()),
-      numbered_(io::input_log().numbered) {
-  std::erase_if(inputs_, [&](const io::Path& file) {
-    return io::input_log().settings.contains(file) || numbered_.contains(file);
+      inputs_(input_log().files()),
+      numbered_(input_log().numbered) {
+  std::erase_if(inputs_, [&](const Path& file) {
+    return input_log().settings.contains(file) || numbered_.contains(file);
   });
   for (const Option& option : options.all()) {
     if (option.is_incidental || !option.is_recorded) continue;
@@ -97,12 +97,12 @@ JobIdentity::JobIdentity(const std::string& command, const Options& options, std
 }
 
 std::string JobIdentity::compose() const {
-  const std::map<io::Path, std::string> marks = marks_of(inputs_);
+  const std::map<Path, std::string> marks = marks_of(inputs_);
   nlohmann::json identity{{"settings", settings_},
                           {"named", nlohmann::json::object()},
                           {"files", nlohmann::json::array()}};
-  std::map<io::Path, std::string> as_opened;
-  for (const io::Path& input : inputs_) {
+  std::map<Path, std::string> as_opened;
+  for (const Path& input : inputs_) {
     std::error_code ignored;
     const auto mark = marks.find(canonical(input, ignored));
     if (mark != marks.end()) as_opened[input] = mark->second;
@@ -154,10 +154,10 @@ std::optional<std::string> JobIdentity::difference_from(const std::string& earli
   return std::nullopt;
 }
 
-std::optional<Signature> Signature::of_result(const io::Path& path) {
+std::optional<Signature> Signature::of_result(const Path& path) {
   std::optional<Signature> found;
   try {
-    io::input_log().aside([&] {
+    input_log().aside([&] {
       const nlohmann::json record =
           nlohmann::json::parse(io::Hdf5File(path).attribute("/", attribute).value_or(""));
       found = {record.at("job").dump(), record.at("inferred"), record.at("extent")};
@@ -179,8 +179,8 @@ std::string Signature::text() const {
 void require_unchanged_inputs(const Communicator& world) {
   std::string changed;
   {
-    const auto lock = io::library_lock();
-    changed = io::input_log().changed().value_or("");
+    const auto lock = library_lock();
+    changed = input_log().changed().value_or("");
   }
   for (const std::string& name : world.allgather_text(changed)) {
     if (name.empty()) continue;

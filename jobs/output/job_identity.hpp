@@ -6,8 +6,8 @@
 #include <set>
 
 #include "comm/communicator.hpp"
-#include "jobs/options.hpp"
 #include "src/core/arrays/array_source.hpp"
+#include "src/core/options.hpp"
 
 namespace ff::jobs {
 
@@ -31,8 +31,8 @@ class JobIdentity {
 
   std::map<std::string, std::string> settings_;
   std::map<std::string, Texts> paths_;  ///< by option
-  std::set<io::Path> inputs_;
-  std::set<io::Path> numbered_;  ///< apart, since not every checkpoint lists them
+  std::set<Path> inputs_;
+  std::set<Path> numbered_;  ///< apart, since not every checkpoint lists them
   std::shared_future<std::string> text_;
 };
 
@@ -45,7 +45,7 @@ struct Signature {
   Index extent = 0;  ///< of a job that can be extended
 
   /// None for a file that is absent, or is no result with a signature.
-  static std::optional<Signature> of_result(const io::Path& path);
+  static std::optional<Signature> of_result(const Path& path);
   [[nodiscard]] std::string text() const;
 };
 

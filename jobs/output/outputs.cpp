@@ -4,23 +4,23 @@
 
 #include <set>
 
-#include "comm/mpi/watchdog.hpp"
+#include "comm/waiting.hpp"
 #include "jobs/cli/time_report.hpp"
-#include "jobs/host_plan.hpp"
 #include "jobs/output/checkpoints.hpp"
 #include "jobs/program.hpp"
+#include "src/core/host_plan.hpp"
 
 namespace ff::jobs {
 namespace {
 
 io::Attributes run_record(const Context& context) {
   Texts devices;
-  for (const Placement& rank : context.binding.ranks) {
+  for (const Placement& rank : context.placements) {
     devices.push_back(fmt::format("{}: {}", rank.host, describe(rank)));
   }
   return {{"format_version", io::format_version},
           {"version", version()},
-          {"ranks", Index{context.world.size()}},
+          {"ranks", Index{context.ranks.size()}},
           {"devices", fmt::format("{}", fmt::join(devices, "\n"))},
           {"job", context.job_text()}};
 }
@@ -28,7 +28,7 @@ io::Attributes run_record(const Context& context) {
 void require_hdf5_name(const std::string& output) {
   const std::set<std::string> other_formats{".bmp", ".cfl", ".hdr",  ".nii",  ".npy", ".ohc",
                                             ".png", ".tif", ".tiff", ".toml", ".txt"};
-  if (!other_formats.contains(io::lower_case(io::Path(output).extension())) &&
+  if (!other_formats.contains(lower_case(Path(output).extension())) &&
       output.find(":/") == std::string::npos)
     return;
   throw InputError(
@@ -37,7 +37,7 @@ void require_hdf5_name(const std::string& output) {
                   output));
 }
 
-std::string list_of_files(const std::vector<io::Path>& files) {
+std::string list_of_files(const std::vector<Path>& files) {
   constexpr std::size_t most_listed = 8;
   Texts names(files.begin(), files.end());
   if (names.size() > most_listed) {
@@ -72,7 +72,7 @@ Option& OutputSettings::declare(Options& options, const std::string& exported) {
   return result;
 }
 
-void create_folder(const io::Path& folder) {
+void create_folder(const Path& folder) {
   std::error_code failure;
   if (std::count(folder.begin(), folder.end(), "~") > 0 && !exists(folder, failure)) {
     throw InputError(fmt::format("{} would make a folder called ~.\nWrite your home folder out.",
@@ -88,37 +88,36 @@ Outputs::Outputs(const Context& context, const OutputSettings& settings,
                  std::optional<MainArray> main)
     : context_(context),
       main_(std::move(main)),
-      tag_(job_tag(context.world)),
+      tag_(job_tag(context.ranks)),
       result_(settings.output, tag_),
       side_files_(main_, io::owned_tag(tag_, settings.output)) {
-  for (io::Path name : settings.exports)
+  for (Path name : settings.exports)
     side_files_.add_export(
         name.replace_filename(settings.export_prefix + name.filename().string()));
   require_hdf5_name(settings.output);
-  if (settings.preview)
-    side_files_.add_preview(io::Path(settings.output).replace_extension(".png"));
+  if (settings.preview) side_files_.add_preview(Path(settings.output).replace_extension(".png"));
 
-  context.checkpoints->begin(settings);
-  if (context.world.rank() == 0) check(settings);
-  context.world.barrier();
-  if (context.checkpoints->finished()) end_as_finished(settings.dry_run);
+  context.checkpoint_file->begin(settings);
+  if (context.ranks.rank() == 0) check(settings);
+  context.ranks.barrier();
+  if (context.checkpoint_file->finished()) end_as_finished(settings.dry_run);
   if (main_) count_host_memory();
 }
 
 void Outputs::count_host_memory() const {
-  constexpr Index transfer_bytes = io::transfer_values * Index{sizeof(Complex)};
+  constexpr Index transfer_bytes = transfer_values * Index{sizeof(Complex)};
   const Index moved = std::min(main_->bytes(), transfer_bytes);
   if (context_.device() != Device::cpu) context_.host->locked += moved;
-  if (context_.world.rank() == 0) context_.host->add_passing(side_files_.bytes_in_memory(moved));
+  if (context_.ranks.rank() == 0) context_.host->add_passing(side_files_.bytes_in_memory(moved));
 }
 
 void Outputs::check(const OutputSettings& settings) {
-  Checkpoints& checkpoints = *context_.checkpoints;
+  Checkpoints& checkpoints = *context_.checkpoint_file;
   replaces_ = settings.overwrite || checkpoints.extends_result();
   result_.check(replaces_ || checkpoints.finished());
-  std::set<io::Path> names{weakly_canonical(absolute(result_.target()))};
+  std::set<Path> names{weakly_canonical(absolute(result_.target()))};
   for (SideFiles::File& file : side_files_.files()) {
-    const io::Path& name = file.pending.destination();
+    const Path& name = file.pending.destination();
     file.replaces = settings.overwrite || checkpoints.claimed(name);
     file.pending.check(file.replaces || checkpoints.finished());
     if (settings.overwrite) checkpoints.claim(name);
@@ -135,8 +134,8 @@ void Outputs::check(const OutputSettings& settings) {
 }
 
 void Outputs::check_room(const OutputSettings& settings) {
-  const bool begun = context_.checkpoints->holds(Checkpoints::parts_section);
-  std::vector<std::pair<io::Path, Index>> needs{
+  const bool begun = context_.checkpoint_file->holds(Checkpoints::parts_section);
+  std::vector<std::pair<Path, Index>> needs{
       {settings.output, main_ && !begun ? main_->bytes() : 0}};
   for (const SideFiles::File& file : side_files_.files())
     needs.emplace_back(file.pending.destination(), file.bytes);
@@ -144,35 +143,40 @@ void Outputs::check_room(const OutputSettings& settings) {
 }
 
 void Outputs::end_as_finished(bool dry_run) {
-  context_.console.answer("{} is done already", result_.destination().string());
+  context_.log.answer("{} is done already", result_.destination().string());
   if (dry_run) throw Finished();
   on_rank_0([&] {
-    const std::vector<io::Path> made = side_files_.restore(result_.target());
-    if (!made.empty()) context_.console.note("wrote {}", list_of_files(made));
+    const std::vector<Path> made = side_files_.restore(result_.target());
+    if (!made.empty()) context_.log.note("wrote {}", list_of_files(made));
   });
-  context_.checkpoints->finish();
+  context_.checkpoint_file->finish();
   throw Finished();
 }
 
 void Outputs::write(const std::function<void(io::ResultFile&)>& fill) {
-  if (context_.world.rank() == 0) result_.create();
-  const std::string identity = context_.world.allgather_text(context_.checkpoints->signature())[0];
-  fill_and_close({context_.world, result_.temporary()}, identity, fill);
+  if (context_.ranks.rank() == 0) result_.create();
+  const std::string identity =
+      context_.ranks.allgather_text(context_.checkpoint_file->signature())[0];
+  fill_and_close({context_.ranks, result_.temporary()}, identity, fill);
   finish();
 }
 
 void Outputs::write_alone(const std::function<void(io::ResultFile&)>& fill) {
-  if (context_.world.rank() == 0) {
+  if (context_.ranks.rank() == 0) {
     result_.create();
-    fill_and_close(io::ResultFile(result_.temporary()), context_.checkpoints->signature(), fill);
+    fill_and_close(io::ResultFile(result_.temporary()), context_.checkpoint_file->signature(),
+                   fill);
   }
   finish();
 }
 
 void Outputs::complete(const std::function<void(io::ResultFile&)>& fill) {
-  if (context_.world.rank() == 0) {
-    fill_and_close(io::ResultFile(result_.temporary(), true), context_.checkpoints->signature(),
-                   fill);
+  const Communicator& ranks = context_.ranks;
+  const std::string identity = context_.checkpoint_file->signature();
+  if (main_->described_by_all && ranks.size() > 1) {
+    fill_and_close({ranks, result_.temporary(), true}, ranks.allgather_text(identity)[0], fill);
+  } else if (ranks.rank() == 0) {
+    fill_and_close(io::ResultFile(result_.temporary(), true), identity, fill);
   }
   finish();
 }
@@ -188,15 +192,15 @@ void Outputs::fill_and_close(io::ResultFile&& file, const std::string& identity,
 
 void Outputs::on_rank_0(const std::function<void()>& write) {
   const ScopedTimer timer(Activity::writing);
-  if (context_.world.rank() == 0) write();
+  if (context_.ranks.rank() == 0) write();
   constexpr double slowest_export = 1e7;  // bytes per second
   const Index bytes = main_ ? main_->bytes() * (1 + std::ssize(side_files_.files())) : 0;
   const Waiting waiting(static_cast<double>(bytes) / slowest_export);
-  context_.world.barrier();  // until here, the other ranks must not clear temporary files away
+  context_.ranks.barrier();  // until here, the other ranks must not clear temporary files away
 }
 
 void Outputs::finish() {
-  Checkpoints& checkpoints = *context_.checkpoints;
+  Checkpoints& checkpoints = *context_.checkpoint_file;
   on_rank_0([&] {
     side_files_.prepare(result_.temporary());
     for (const SideFiles::File& file : side_files_.files()) {
@@ -217,11 +221,10 @@ void Outputs::finish() {
   });
   checkpoints.finish();
   report_time(context_);
-  std::vector<io::Path> names = side_files_.names();
+  std::vector<Path> names = side_files_.names();
   names.insert(names.begin(), result_.destination());
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-  context_.console.note("wrote {} after {}", list_of_files(names),
-                        describe_seconds(elapsed.count()));
+  context_.log.note("wrote {} after {}", list_of_files(names), describe_seconds(elapsed.count()));
 }
 
 }  // namespace ff::jobs

@@ -37,7 +37,8 @@ class Outputs {
   /// The same, but only rank 0 calls `fill`, for a file of its own.
   void write_alone(const std::function<void(io::ResultFile&)>& fill);
 
-  /// The same for a temporary file that holds the main array already.
+  /// The same for a temporary file that holds the main array already. That array says who calls
+  /// `fill`.
   void complete(const std::function<void(io::ResultFile&)>& fill);
 
   [[nodiscard]] const MainArray& main() const { return main_.value(); }
@@ -65,6 +66,6 @@ class Outputs {
 };
 
 /// With its parents. It may exist.
-void create_folder(const io::Path& folder);
+void create_folder(const Path& folder);
 
 }  // namespace ff::jobs

@@ -10,11 +10,11 @@
 namespace ff::jobs {
 namespace {
 
-std::vector<FileWriter> writers_for(const io::Path& name, const std::string& extension,
+std::vector<FileWriter> writers_for(const Path& name, const std::string& extension,
                                     const MainArray& main) {
   if (extension == ".npy") {
-    return {{extension,
-             [](const io::Source& array, const io::Path& path) { io::write_npy(*array, path); }}};
+    return {
+        {extension, [](const Source& array, const Path& path) { io::write_npy(*array, path); }}};
   }
   if (main.formats.contains(extension)) return main.formats.at(extension)();
   Texts known{".npy"};
@@ -23,7 +23,7 @@ std::vector<FileWriter> writers_for(const io::Path& name, const std::string& ext
                                name.string(), fmt::join(known, " or ")));
 }
 
-bool have_same_content(const io::Path& first, const io::Path& second) {
+bool have_same_content(const Path& first, const Path& second) {
   const io::SharedFile one(first, io::SharedFile::Mode::read);
   const io::SharedFile other(second, io::SharedFile::Mode::read);
   return one.size() == other.size() &&
@@ -32,9 +32,9 @@ bool have_same_content(const io::Path& first, const io::Path& second) {
 
 }  // namespace
 
-void SideFiles::add_export(const io::Path& name) {
+void SideFiles::add_export(const Path& name) {
   if (!main_) throw InputError("this command has no array to --export.");
-  const std::string extension = io::lower_case(name.extension());
+  const std::string extension = lower_case(name.extension());
   const auto ratio = main_->size_ratios.find(extension);
   auto bytes = static_cast<Index>(static_cast<double>(main_->bytes()) *
                                   (ratio == main_->size_ratios.end() ? 1 : ratio->second));
@@ -42,20 +42,20 @@ void SideFiles::add_export(const io::Path& name) {
     const std::string ending =
         writer.extension == extension ? name.extension().string() : writer.extension;
     files_.emplace_back(
-        io::Path(name).replace_filename(
+        Path(name).replace_filename(
             fmt::format("{}{}{}{}", writer.prefix, name.stem().string(), writer.suffix, ending)),
         tag_, writer, std::exchange(bytes, 0));
   }
 }
 
-void SideFiles::add_preview(const io::Path& name) {
+void SideFiles::add_preview(const Path& name) {
   if (!main_ || (!main_->preview && main_->shape.size() < 3)) return;
   preview_ = &files_.emplace_front(
       name, tag_, FileWriter{".png", main_->preview ? main_->preview : io::write_preview}, 0);
 }
 
-std::vector<io::Path> SideFiles::names() const {
-  std::vector<io::Path> all;
+std::vector<Path> SideFiles::names() const {
+  std::vector<Path> all;
   for (const File& file : files_) all.push_back(file.pending.destination());
   return all;
 }
@@ -69,16 +69,16 @@ Index SideFiles::bytes_in_memory(Index block) const {
   return std::max(files_.size() > 1 ? block : 0, copies * main_->preview_bytes.value_or(plane));
 }
 
-void SideFiles::write(const File& file, const io::Path& result) const {
+void SideFiles::write(const File& file, const Path& result) const {
   file.pending.create();
-  io::input_log().aside([&] {
+  input_log().aside([&] {
     const std::string& dataset = file.writer.dataset;
     file.writer.write(io::Hdf5File(result).array(dataset.empty() ? main_->dataset : dataset),
                       file.pending.temporary());
   });
 }
 
-void SideFiles::prepare(const io::Path& result) {
+void SideFiles::prepare(const Path& result) {
   if (preview_ == nullptr) return;
   try {
     write(*preview_, result);
@@ -88,7 +88,7 @@ void SideFiles::prepare(const io::Path& result) {
   }
 }
 
-void SideFiles::make(const io::Path& result) const {
+void SideFiles::make(const Path& result) const {
   std::exception_ptr failure;
   for (const File& file : files_) {
     try {
@@ -103,8 +103,8 @@ void SideFiles::make(const io::Path& result) const {
   if (failure) std::rethrow_exception(failure);
 }
 
-std::vector<io::Path> SideFiles::restore(const io::Path& result) const {
-  std::vector<io::Path> made;
+std::vector<Path> SideFiles::restore(const Path& result) const {
+  std::vector<Path> made;
   for (const File& file : files_) {
     const io::PendingFile& pending = file.pending;
     const bool is_there = exists(pending.target());

@@ -4,15 +4,16 @@
 #include <list>
 #include <map>
 
-#include "jobs/options.hpp"
+#include "src/core/options.hpp"
 #include "src/io/files/pending_file.hpp"
+#include "src/io/hdf5/result_file.hpp"
 
 namespace ff::jobs {
 
 /// Makes one file from an array of the result.
 struct FileWriter {
   std::string extension;
-  std::function<void(const io::Source&, const io::Path&)> write;
+  std::function<void(const Source&, const Path&)> write;
   std::string dataset{};  ///< if not the main array
 
   // Around the name's stem, where one export makes many files.
@@ -34,10 +35,15 @@ struct MainArray {
   std::map<std::string, double> size_ratios{{".png", 0}, {".bmp", 0}};
 
   /// Writes the preview, on rank 0, in place of one with the array's middle planes.
-  std::function<void(const io::Source&, const io::Path&)> preview{};
+  std::function<void(const Source&, const Path&)> preview{};
 
   /// Where the preview shows an array of the run's that the result need not hold, that one's bytes.
   std::optional<Index> preview_bytes{};
+
+  io::Attributes attributes{};
+
+  /// All ranks write parts of the other datasets. Otherwise rank 0 writes them alone.
+  bool described_by_all = false;
 
   [[nodiscard]] Index bytes() const { return element_count(shape) * value_bytes; }
 };
@@ -46,7 +52,7 @@ struct MainArray {
 class SideFiles {
  public:
   struct File {
-    File(const io::Path& name, Index tag, FileWriter maker, Index least_bytes)
+    File(const Path& name, Index tag, FileWriter maker, Index least_bytes)
         : pending(name, tag), writer(std::move(maker)), bytes(least_bytes) {}
 
     io::PendingFile pending;
@@ -59,30 +65,30 @@ class SideFiles {
   SideFiles(std::optional<MainArray> main, Index tag) : main_(std::move(main)), tag_(tag) {}
 
   /// Throws InputError where the main array cannot be exported so.
-  void add_export(const io::Path& name);
+  void add_export(const Path& name);
 
   /// Does nothing for an array that has none.
-  void add_preview(const io::Path& name);
+  void add_preview(const Path& name);
 
   [[nodiscard]] std::list<File>& files() { return files_; }
-  [[nodiscard]] std::vector<io::Path> names() const;
+  [[nodiscard]] std::vector<Path> names() const;
 
   /// About what making them takes, where the array is read in blocks of that many bytes.
   [[nodiscard]] Index bytes_in_memory(Index block) const;
 
   /// Writes the preview under its temporary name, so that it can follow the result at once.
-  void prepare(const io::Path& result);
+  void prepare(const Path& result);
 
   /// Writes and names them all, one after another. A failure of one spares the rest, and is thrown
   /// at the end.
-  void make(const io::Path& result) const;
+  void make(const Path& result) const;
 
   /// For a result that an earlier run made: adds the files that are missing, and returns their
   /// names. Throws InputError where an export is not this result's, and may not be replaced.
-  [[nodiscard]] std::vector<io::Path> restore(const io::Path& result) const;
+  [[nodiscard]] std::vector<Path> restore(const Path& result) const;
 
  private:
-  void write(const File& file, const io::Path& result) const;
+  void write(const File& file, const Path& result) const;
 
   std::optional<MainArray> main_;
   Index tag_;

@@ -1,62 +1,47 @@
+#include "src/tomo/backproject.hpp"
 #include "jobs/commands.hpp"
-#include "jobs/tomo/streaming.hpp"
-#include "jobs/tomo/volume_job.hpp"
+#include "jobs/output/result_job.hpp"
+#include "jobs/tomo/files.hpp"
+#include "jobs/tomo/results.hpp"
+#include "jobs/tomo/tiff_export.hpp"
 
 namespace ff::jobs {
 namespace {
 
-using namespace tomo;
-
-class Backproject final : public Job {
+class Backproject final : public ResultJob {
  public:
   void declare(Options& options) override {
-    settings_.declare(options, "the middle");
-    options.heading("Method");
-    options.add("matched", matched_,
-                "Use the exact transpose of `project`, by default in full precision");
-    sum_.declare(options);
+    files_.declare(options);
+    settings_.declare(options);
+    declare_earlier(options, earlier_);
+    output_.declare(options, "/volume as .npy or .tif").required();
+    tiff_.declare(options);
   }
 
-  [[nodiscard]] bool keeps_checkpoints() const override { return !settings_.output.dry_run; }
-
   void run(const Context& context) override {
-    settings_.geometry.check(settings_.scan.angles, context.console);
-    context.checkpoints->open(settings_.output);
-    const ScanInput input(context, settings_.scan, settings_.geometry.vectors.empty());
-    const ProjectorSettings kernels = settings_.compute.projector(
-        context, matched_ ? BackProjection::matched : BackProjection::voxel_driven, matched_);
-    const io::Source earlier = sum_.earlier.empty() ? nullptr : open_volume(sum_.earlier);
-    if (earlier && settings_.shape.empty()) settings_.shape = earlier->shape();
-    ScanGeometry scan = volume_geometry(settings_, input);
-    settle_geometry(context, settings_, kernels.back, scan);
-    const Geometry& geometry = scan.used;
-    if (earlier) shaped(earlier, geometry.volume, "the volume is");
-    const Partition partition = Partition::plan(
-        context, geometry, settings_.compute.split,
-        {Task::backproject, kernels, earlier ? 2 : 1, 1, &input}, settings_.output.dry_run);
-    Outputs outputs(
-        context, settings_.output,
-        settings_.tiff.main_array(context.console, settings_.output, "/volume", geometry.volume));
-    if (settings_.output.dry_run) return;
-
-    Hdf5Sink result(context, outputs);
-    const auto add_earlier = [&](Range slices, const View<float>& values) {
-      sum_.apply(context, earlier, volume_box(geometry, {{}, {}, slices}), partition.grid.column,
-                 values);
-    };
-    VolumeStream{context, input, geometry, partition, result, add_earlier}.back_project(
-        "back-projecting", geometry, kernels,
-        [](const Share&, Array<float> projections) { return projections; });
-    const std::string units = settings_.geometry.length_unit();
-    result.close(volume_attributes(input.scan(), geometry, units), [&](io::ResultFile& file) {
-      write_geometry(file, scan, input.scan().degrees, settings_.geometry.center);
-    });
+    const tomo::Scan scan = files_.open(settings_);
+    if (!earlier_.empty()) settings_.sum.earlier = tomo::open_volume(earlier_);
+    const tomo::BackprojectPlan plan = tomo::plan_backprojection(context, scan, settings_);
+    settings_ = plan.settings;
+    write(
+        context,
+        tiff_.main_array(
+            context.log, output_, "/volume", plan.shape(),
+            volume_attributes(scan, plan.geometry.used, settings_.geometry.length_unit())),
+        [&](ArraySink& volume) { tomo::backproject(context, plan, volume); },
+        [&](io::ResultFile& file) {
+          write_geometry(file, plan.geometry, plan.input->scan().degrees,
+                         settings_.geometry.center);
+        });
   }
 
  private:
-  VolumeSettings settings_;
-  bool matched_ = false;
-  SumSettings sum_;
+  [[nodiscard]] bool is_resumable() const override { return true; }
+
+  VolumeFiles files_;
+  std::string earlier_;
+  tomo::BackprojectSettings settings_;
+  TiffExport tiff_;
 };
 
 }  // namespace

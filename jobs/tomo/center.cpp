@@ -1,13 +1,16 @@
 #include "jobs/commands.hpp"
-#include "jobs/memory_plan.hpp"
-#include "jobs/tomo/volume_job.hpp"
+#include "jobs/output/result_job.hpp"
+#include "jobs/tomo/files.hpp"
+#include "jobs/tomo/results.hpp"
+#include "src/core/memory_plan.hpp"
 
 namespace ff::jobs {
 namespace {
 
-class FindCenter final : public Job {
+class FindCenter final : public ResultJob {
  public:
   void declare(Options& options) override {
+    files_.declare(options);
     scan_.declare(options);
     scan_.corrections.declare_for_frames(options);
     beam_.declare(options);
@@ -15,31 +18,31 @@ class FindCenter final : public Job {
   }
 
   void run(const Context& context) override {
-    const ScanInput input(context, scan_, true);
+    const tomo::ScanInput input(context, files_.open(scan_, true), scan_, true);
     const Range rows{0, input.window().height()};
     const RankPlan all{"a few views, " + describe_range("rows", rows),
                        tomo::ProjectionReader::bytes(input.scan(), {}, rows, 1)};
-    check_memory(context, all, output_.dry_run);
+    check_memory(context, all);
     std::optional<Outputs> outputs;
     if (!output_.output.empty() || !output_.exports.empty())
       outputs.emplace(context, output_, std::nullopt);
     if (output_.dry_run) return;
 
-    const tomo::Center center = input.find_center(rows, beam_.level());
+    const tomo::Center center = input.find_center(context, rows, beam_.level());
     if (center.method == tomo::CenterMethod::none) {
       throw InputError(
           fmt::format("{} does not show its centre: the views are blank, or span less "
                       "than {} degrees.\nCheck the angles and --input.",
-                      scan_.data, beam_.level() ? 90 : 350));
+                      files_.data, beam_.level() ? 90 : 350));
     }
     if (outputs) outputs->write([&](io::ResultFile& file) { write_center(file, center.column); });
-    context.console.answer("{:.2f}", center.column);
+    context.log.answer("{:.2f}", center.column);
   }
 
  private:
-  ScanSettings scan_;
-  BeamSettings beam_;
-  OutputSettings output_;
+  ScanFiles files_;
+  tomo::ScanSettings scan_;
+  tomo::BeamSettings beam_;
 };
 
 }  // namespace

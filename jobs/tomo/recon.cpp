@@ -1,104 +1,83 @@
 #include "jobs/commands.hpp"
-#include "jobs/iterations.hpp"
-#include "jobs/tomo/reconstruction.hpp"
-#include "jobs/tomo/trial_centers.hpp"
+#include "jobs/output/history.hpp"
+#include "jobs/output/result_job.hpp"
+#include "jobs/tomo/files.hpp"
+#include "jobs/tomo/results.hpp"
+#include "jobs/tomo/tiff_export.hpp"
+#include "src/core/arrays/rearranged.hpp"
+#include "src/io/image/preview.hpp"
+#include "src/tomo/trial_centers.hpp"
 
 namespace ff::jobs {
 namespace {
 
-using namespace tomo;
-
-class Recon final : public Job {
+class Recon final : public ResultJob {
  public:
   void declare(Options& options) override {
-    settings_.declare(options, "searched for");
-    method_.declare(options);
+    files_.declare(options);
+    settings_.declare(options);
+    method_files_.declare(options);
     trials_.declare(options);
-  }
-
-  [[nodiscard]] bool keeps_checkpoints() const override {
-    return trials_.range.empty() && !settings_.output.dry_run;
+    output_.declare(options, "/volume as .npy or .tif").required();
+    tiff_.declare(options);
   }
 
   void run(const Context& context) override {
-    GeometrySettings& placing = settings_.geometry;
-    placing.check(settings_.scan.angles, context.console);
-    const std::vector<double> centers = trials_.centers(placing);
-    if (centers.empty()) context.checkpoints->open(settings_.output);
-    const ScanInput input(context, settings_.scan, placing.vectors.empty());
-    if (!centers.empty()) placing.center = centers[centers.size() / 2];
-    ScanGeometry scan = volume_geometry(settings_, input, method_.offset_scan);
-    method_.complete(context.console, scan.used, placing.source());
-    if (placing.vectors.empty() && !placing.center &&
-        (!settings_.output.dry_run || method_.offset_scan ||
-         context.checkpoints->has_inferred("center"))) {
-      placing.center = context.checkpoints->inferred(
-          "center", [&] { return search_center(context, input, scan.used); });
-      scan = volume_geometry(settings_, input, method_.offset_scan);
-    }
-    if (method_.offset_scan) check_air_columns(context.console, scan.used);
-    if (centers.empty()) {
-      reconstruct_volume(context, input, std::move(scan));
-    } else {
-      reconstruct_trials(context, settings_, method_, input, std::move(scan), centers);
-    }
+    const tomo::Scan scan = files_.open(settings_);
+    method_files_.open(settings_.method);
+    if (!trials_.range.empty()) return run_trials(context, scan);
+    const tomo::Plan plan = tomo::plan(context, scan, settings_);
+    settings_ = plan.settings;
+    if (settings_.method.start)
+      check_voxels(context.log, *settings_.method.start, plan.geometry.used);
+    tomo::Result result;
+    write(
+        context, main_array(context, plan, "/volume", plan.shape()),
+        [&](ArraySink& volume) {
+          result = tomo::reconstruct(context, plan, volume);
+          settings_.method = result.method;
+        },
+        [&](io::ResultFile& file) {
+          write_geometry(file, plan.geometry, plan.input->scan().degrees,
+                         settings_.geometry.center);
+          if (!result.method.direct()) write_history(file, result.history);
+        });
   }
 
  private:
-  [[nodiscard]] double search_center(const Context& context, const ScanInput& input,
-                                     const Geometry& geometry) const {
-    const bool moves = !settings_.geometry.shifts.empty() || !settings_.deform.field.empty();
-    const Center center = moves
-                              ? Center{middle_of(input.shape()[2]), CenterMethod::none}
-                              : input.find_center(rows_touching(geometry, {0, geometry.volume[0]}),
-                                                  settings_.geometry.beam.level());
-    if (center.method == CenterMethod::none) {
-      context.console.warn(
-          "{} do not show the centre, so the detector's middle ({:g}) is used; --center gives "
-          "another",
-          moves ? "views of a moving sample" : "these views", center.column);
-    } else if (!method_.projection_mask.empty()) {
-      context.console.warn(
-          "the centre search also sees the pixels that --projection-mask drops; if they are "
-          "faulty, give --center");
-    }
-    return center.column;
+  [[nodiscard]] bool is_resumable() const override { return trials_.range.empty(); }
+
+  void run_trials(const Context& context, const tomo::Scan& scan) {
+    const tomo::TrialPlan plan = tomo::plan_trials(context, scan, settings_, trials_);
+    settings_ = plan.slice.settings;
+    MainArray main = main_array(context, plan.slice, "/trials", plan.shape());
+    std::get<std::string>(main.attributes["axes"]) = "trial,y,x";
+    main.preview = [](const Source& slices, const Path& path) {
+      io::write_preview(with_axes(slices, {0, new_axis, 1, 2}), path);
+    };
+    write(
+        context, main,
+        [&](ArraySink& slices) {
+          settings_.method = tomo::reconstruct_trials(context, plan, slices).method;
+        },
+        [&](io::ResultFile& file) {
+          file.write_table("/centers", {main.shape[0]}, plan.centers,
+                           {{"axes", "trial"}, {"units", "column"}});
+        });
   }
 
-  void check_air_columns(const Console& console, const Geometry& geometry) const {
-    const Shape& air = settings_.scan.corrections.drift;
-    const bool axis_left =
-        axis_column(geometry, fit_orbit(geometry), geometry.views[0]) < middle_of(geometry.columns);
-    if (air.empty() || (axis_left ? air.front() : air.back()) == 0) return;
-    console.warn(
-        "--drift takes the edge beside the axis for air, where an offset scan has the sample; give "
-        "--drift {},{}",
-        axis_left ? 0 : air.front(), axis_left ? air.back() : 0);
+  [[nodiscard]] MainArray main_array(const Context& context, const tomo::Plan& plan,
+                                     const std::string& dataset, const Shape& shape) const {
+    return tiff_.main_array(context.log, output_, dataset, shape,
+                            volume_attributes(plan.input->scan(), plan.geometry.used,
+                                              settings_.geometry.density_unit()));
   }
 
-  void reconstruct_volume(const Context& context, const ScanInput& input, ScanGeometry scan) {
-    settle_geometry(context, settings_, method_.back_projection(), scan);
-    const Geometry& geometry = scan.used;
-    const Reconstruction method(context, method_, settings_, input, geometry);
-    const Partition partition = Partition::plan(context, geometry, settings_.compute.split,
-                                                method.footprint(), settings_.output.dry_run);
-    Outputs outputs(
-        context, settings_.output,
-        settings_.tiff.main_array(context.console, settings_.output, "/volume", geometry.volume));
-    if (settings_.output.dry_run) return;
-
-    Hdf5Sink result(context, outputs);
-    const History history = method.run(geometry, partition, result);
-    result.close(volume_attributes(input.scan(), geometry, settings_.geometry.density_unit()),
-                 [&](io::ResultFile& file) {
-                   write_geometry(file, scan, input.scan().degrees, settings_.geometry.center);
-                   if (!method_.direct()) write_history(file, history);
-                 });
-  }
-
-  VolumeSettings settings_;
-  MethodSettings method_;
-  TrialSettings trials_;
+  VolumeFiles files_;
+  MethodFiles method_files_;
+  tomo::Settings settings_;
+  tomo::TrialSettings trials_;
+  TiffExport tiff_;
 };
 
 }  // namespace

@@ -1,6 +1,9 @@
 #include "jobs/commands.hpp"
-#include "jobs/memory_plan.hpp"
-#include "jobs/tomo/volume_job.hpp"
+#include "jobs/output/result_job.hpp"
+#include "jobs/tomo/files.hpp"
+#include "jobs/tomo/results.hpp"
+#include "jobs/tomo/tiff_export.hpp"
+#include "src/core/memory_plan.hpp"
 #include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/test_objects.hpp"
 
@@ -12,7 +15,7 @@ using namespace tomo;
 constexpr float dark_counts = 100;
 constexpr Index flat_frames = 20;
 
-class Simulate final : public Job {
+class Simulate final : public ResultJob {
  public:
   void declare(Options& options) override {
     output_.declare(options, "/truth as .npy or .tif").required();
@@ -23,8 +26,10 @@ class Simulate final : public Job {
         .length({3})
         .within(1, longest_side);
     declare_frames(options, detector_, views_, "360");
+    angle_file_.declare(options);
     angles_.declare(options);
     geometry_.declare(options, "the middle");
+    geometry_files_.declare(options);
     options.heading("Scan");
     options
         .add("warp", warp_,
@@ -35,10 +40,12 @@ class Simulate final : public Job {
   }
 
   void run(const Context& context) override {
-    geometry_.check(angles_, context.console);
-    const bool listed = !geometry_.vectors.empty();
+    angle_file_.open(angles_);
+    geometry_files_.open(geometry_);
+    geometry_.check(angles_, context.log);
+    const bool listed = geometry_.vectors != nullptr;
     refuse_rivals(
-        {{"views", views_.has_value()}, {"vectors", listed}, {"angles", !angles_.angles.empty()}},
+        {{"views", views_.has_value()}, {"vectors", listed}, {"angles", angles_.list != nullptr}},
         "the views");
     const std::vector<double> degrees =
         listed ? std::vector<double>()
@@ -47,11 +54,10 @@ class Simulate final : public Job {
     const Geometry& geometry = scan.used;
     const Shape frames = geometry.projections();
     if (!listed) geometry_.center = geometry_.center.value_or(middle_of(frames[2]));
-    context.console.note(
-        "{} views of {} x {} pixels{}", frames[0], frames[1], frames[2],
-        geometry_.center ? fmt::format(", about column {:g}", *geometry_.center) : "");
+    context.log.note("{} views of {} x {} pixels{}", frames[0], frames[1], frames[2],
+                     geometry_.center ? fmt::format(", about column {:g}", *geometry_.center) : "");
     plan(context, geometry);
-    Outputs outputs(context, output_, tiff_.main_array(context.console, output_, "/truth", shape_));
+    Outputs outputs(context, output_, tiff_.main_array(context.log, output_, "/truth", shape_));
     if (output_.dry_run) return;
 
     outputs.write([&](io::ResultFile& file) {
@@ -73,7 +79,7 @@ class Simulate final : public Job {
   [[nodiscard]] bool plain() const {
     const GeometrySettings& given = geometry_;
     return given.beam.level() && !given.has_lengths() && !given.center_row && given.tilt.empty() &&
-           given.shifts.empty() && given.volume_center.empty() && !warp_;
+           !given.shifts && given.volume_center.empty() && !warp_;
   }
 
   ScanGeometry make_geometry(const std::vector<double>& degrees) {
@@ -126,7 +132,7 @@ class Simulate final : public Job {
     const auto make = [&](const std::string& name, const Shape& shape,
                           const io::Attributes& attributes, auto fill_part) {
       Box part = whole_box(shape);
-      part[0] = share_of(part[0], context.world.size(), context.world.rank());
+      part[0] = share_of(part[0], context.ranks.size(), context.ranks.rank());
       const Array<float> values = zeros<float>(shape_of(part), context.device());
       fill_part(part[0], values);
       file.write<float>(name, shape, part, values, attributes);
@@ -160,18 +166,19 @@ class Simulate final : public Job {
                           describe_range("slices", share(shape_[0])),
                       values * Index{sizeof(float)} + projecting};
     };
-    check_memory(context, for_each_rank(plan_of), output_.dry_run);
+    check_memory(context, for_each_rank(plan_of));
   }
 
   Shape shape_{32, 256, 256};
   Shape detector_;
   std::optional<Index> views_;
+  AngleFile angle_file_;
+  GeometryFiles geometry_files_;
   AngleSettings angles_;
   GeometrySettings geometry_;
   std::optional<double> warp_;
   double photons_ = 100000;
   bool noise_ = true;
-  OutputSettings output_;
   TiffExport tiff_;
 };
 

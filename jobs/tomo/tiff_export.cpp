@@ -17,25 +17,26 @@ void TiffExport::declare(Options& options) {
       .unrecorded();
 }
 
-MainArray TiffExport::main_array(const Console& console, const OutputSettings& output,
-                                 std::string dataset, Shape shape) const {
-  const bool exported = std::ranges::any_of(output.exports, [](const io::Path& name) {
-    return io::lower_case(name.extension().string()).starts_with(".tif");
+MainArray TiffExport::main_array(const Log& log, const OutputSettings& output, std::string dataset,
+                                 Shape shape, io::Attributes attributes) const {
+  const bool exported = std::ranges::any_of(output.exports, [](const Path& name) {
+    return lower_case(name.extension().string()).starts_with(".tif");
   });
   if (!exported)
     refuse_idle({{"export-bits", bits.has_value()}}, "without a TIFF", "add --export out.tif");
   if (!range.empty() && (bits.value_or(32) == 32 || range[0] >= range[1]))
     throw InputError(
         "--export-range needs --export-bits 8 or 16, and LOW below HIGH.\nCorrect it, or drop it.");
-  const auto write = [*this, console](const io::Source& array, const io::Path& path) {
+  const auto write = [*this, log](const Source& array, const Path& path) {
     io::ValueRange levels{0, 0};
     if (bits.value_or(32) < 32) {
       levels = range.empty() ? io::range_of(*array) : io::ValueRange{range[0], range[1]};
-      console.note("TIFF: black is {:g}, and white {:g}", levels.low, levels.high);
+      log.note("TIFF: black is {:g}, and white {:g}", levels.low, levels.high);
     }
     io::write_tiff(*array, path, bits.value_or(32), levels);
   };
   MainArray main{std::move(dataset), std::move(shape)};
+  main.attributes = std::move(attributes);
   for (const char* const extension : {".tif", ".tiff"}) {
     main.formats[extension] = [=] { return std::vector<FileWriter>{{extension, write}}; };
     main.size_ratios[extension] = bits.value_or(32) / 32.0;

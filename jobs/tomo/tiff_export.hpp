@@ -12,8 +12,9 @@ struct TiffExport {
   void declare(Options& options);
 
   /// The array, with TIFF among its formats. Throws InputError where these options have no effect.
-  [[nodiscard]] MainArray main_array(const Console& console, const OutputSettings& output,
-                                     std::string dataset, Shape shape) const;
+  [[nodiscard]] MainArray main_array(const Log& log, const OutputSettings& output,
+                                     std::string dataset, Shape shape,
+                                     io::Attributes attributes = {}) const;
 };
 
 }  // namespace ff::jobs

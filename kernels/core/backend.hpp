@@ -17,7 +17,7 @@
 
 namespace ff {
 
-/// Where an array lives and its kernels run. A process uses at most one GPU.
+/// Where an array lives and its kernels run. `cuda` is the GPU of this thread's Executor.
 enum class Device : std::uint8_t { cpu, cuda };
 
 struct Cpu {};

@@ -1,32 +1,39 @@
 #include "kernels/core/background_copy.hpp"
 
+#include "kernels/core/executor.hpp"
 #include "kernels/core/gpu/cuda.hpp"
 
 namespace ff {
 namespace {
 
+/// A second stream, and the event by which it waits for the kernels on the first.
 struct DownloadQueue {
+  DownloadQueue() {
+    ff::check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+    ff::check(cudaEventCreateWithFlags(&computed, cudaEventDisableTiming), "creating an event");
+  }
+  DownloadQueue(const DownloadQueue&) = delete;
+  DownloadQueue& operator=(const DownloadQueue&) = delete;
+
+  ~DownloadQueue() {
+    cudaEventDestroy(computed);
+    cudaStreamDestroy(stream);
+  }
+
   cudaStream_t stream = nullptr;
   cudaEvent_t computed = nullptr;
 };
 
 const DownloadQueue& download_queue() {
-  static const DownloadQueue queue = [] {
-    DownloadQueue made;
-    ff::check(cudaStreamCreateWithFlags(&made.stream, cudaStreamNonBlocking), "creating a stream");
-    ff::check(cudaEventCreateWithFlags(&made.computed, cudaEventDisableTiming),
-              "creating an event");
-    return made;
-  }();
-  return queue;
+  return Executor::current().resource<DownloadQueue>();
 }
 
 }  // namespace
 
 std::shared_ptr<void> lock_pages(Cuda, void* data, Index bytes) {
   check(cudaHostRegister(data, bytes, cudaHostRegisterDefault), "locking host memory");
-  return {data, [](void* locked) {
-            cudaStreamSynchronize(download_queue().stream);  // after an error, one may be running
+  return {data, [owner = Executor::current(), downloads = download_queue().stream](void* locked) {
+            cudaStreamSynchronize(downloads);  // after an error, one may be running
             cudaHostUnregister(locked);
           }};
 }
@@ -39,7 +46,7 @@ void start_download_bytes(Cuda, const void* from, void* to, Index bytes) {
 }
 
 void copy_aside(Cuda, const void* from, void* to, Index bytes) {
-  check(cudaSetDevice(selected_gpu()), "selecting a GPU");  // a new thread starts on GPU 0
+  selected_gpu();  // without a scope, a new thread would copy through GPU 0
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cudaStreamPerThread), "copying");
   check(cudaStreamSynchronize(cudaStreamPerThread), "copying");
 }

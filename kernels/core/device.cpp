@@ -19,7 +19,7 @@ constexpr Index unlimited = std::numeric_limits<Index>::max();
 GpuCensus count_gpus(Cpu) {
   return {0, "this build has no CUDA"};
 }
-GpuIdentity select_gpu(Cpu, int) {
+GpuIdentity identify_gpu(Cpu, int) {
   throw std::logic_error("this build has no CUDA");
 }
 std::string cuda_build(Cpu) {
@@ -49,8 +49,8 @@ GpuCensus count_gpus() {
   return dispatch(best_built, [](auto backend) { return count_gpus(backend); });
 }
 
-GpuIdentity select_gpu(int number) {
-  return dispatch(best_built, [&](auto backend) { return select_gpu(backend, number); });
+GpuIdentity identify_gpu(int number) {
+  return dispatch(best_built, [&](auto backend) { return identify_gpu(backend, number); });
 }
 
 std::string cuda_build() {

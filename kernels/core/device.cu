@@ -1,35 +1,16 @@
 #include "kernels/core/device.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "kernels/core/gpu/cuda.hpp"
 #include "kernels/core/gpu/gpu_checks.hpp"
 #include "kernels/core/gpu/gpu_limits.hpp"
 
 namespace ff {
-namespace {
-
-int gpu_number = 0;
-
-}  // namespace
-
-int selected_gpu() {
-  return gpu_number;
-}
-
-cudaStream_t compute_stream() {
-  static auto* const stream = [] {
-    cudaStream_t created = nullptr;
-    check(cudaStreamCreateWithFlags(&created, cudaStreamNonBlocking), "creating a stream");
-    return created;
-  }();
-  return stream;
-}
 
 int gpu_attribute(cudaDeviceAttr attribute) {
   int value = 0;
-  check(cudaDeviceGetAttribute(&value, attribute, gpu_number), "asking for the GPU's limits");
+  check(cudaDeviceGetAttribute(&value, attribute, selected_gpu()), "asking for the GPU's limits");
   const GpuLimits& limits = gpu_limits();
   if (attribute == cudaDevAttrMaxSharedMemoryPerBlockOptin)
     return std::min(value, limits.block_shared_bytes);
@@ -40,7 +21,6 @@ int gpu_attribute(cudaDeviceAttr attribute) {
 }
 
 GpuCensus count_gpus(Cuda) {
-  setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", 0);  // number the GPUs as SLURM and nvidia-smi do
   if (std::string failure = cuda_failure(Cuda{}); !failure.empty()) return {0, std::move(failure)};
   int driver = 0;
   if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return {0, "no NVIDIA driver"};
@@ -50,12 +30,12 @@ GpuCensus count_gpus(Cuda) {
   return {count, ""};
 }
 
-GpuIdentity select_gpu(Cuda, int number) {
-  check(cudaSetDevice(number), "selecting a GPU");
-  gpu_number = number;
+GpuIdentity identify_gpu(Cuda, int number) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, number), "asking for the GPU's name");
-  return {properties.name, std::string(properties.uuid.bytes, sizeof properties.uuid.bytes)};
+  char bus[32] = {};
+  check(cudaDeviceGetPCIBusId(bus, sizeof bus, number), "asking for the GPU's bus");
+  return {properties.name, std::string(properties.uuid.bytes, sizeof properties.uuid.bytes), bus};
 }
 
 std::string cuda_build(Cuda) {

@@ -16,12 +16,12 @@ struct GpuCensus {
 struct GpuIdentity {
   std::string name;
   std::string uuid;  ///< the same in every process, whatever number the GPU has there
+  std::string bus;   ///< its PCI address, which the MIG slices of one card share
 };
 
 GpuCensus count_gpus();
 
-/// Makes GPU `number` the one that Device::cuda means.
-GpuIdentity select_gpu(int number);
+GpuIdentity identify_gpu(int number);
 
 /// The CUDA toolkit's version and the compiled architectures, or "none".
 std::string cuda_build();
@@ -42,7 +42,7 @@ void share_cores(int processes);
 std::string core_set();
 
 GpuCensus count_gpus(Cuda);
-GpuIdentity select_gpu(Cuda, int number);
+GpuIdentity identify_gpu(Cuda, int number);
 std::string cuda_build(Cuda);
 void synchronize(Cuda);
 Index free_memory(Cuda);

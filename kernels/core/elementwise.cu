@@ -1,15 +1,25 @@
 #include "kernels/core/elementwise.cuh"
+#include "kernels/core/executor.hpp"
 
 namespace ff::elementwise {
 
-void* block_totals() {
-  static auto* const totals = [] {
+namespace {
+
+struct BlockTotals {
+  BlockTotals() {
     void* address = nullptr;
     check(cudaHostAlloc(&address, most_blocks * sizeof(Sums<most_sums>), cudaHostAllocMapped),
           "allocating the partial sums");
-    return address;
-  }();
-  return totals;
+    memory.reset(address, cudaFreeHost);
+  }
+
+  std::shared_ptr<void> memory;
+};
+
+}  // namespace
+
+void* block_totals() {
+  return Executor::current().resource<BlockTotals>().memory.get();
 }
 
 }  // namespace ff::elementwise

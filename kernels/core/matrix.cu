@@ -3,6 +3,7 @@
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 
+#include "kernels/core/executor.hpp"
 #include "kernels/core/gpu/cuda.hpp"
 #include "kernels/core/rounded_matrix.hpp"
 
@@ -19,24 +20,30 @@ void check(cusolverStatus_t status) {
   throw std::runtime_error("cuSOLVER failed with code " + std::to_string(status));
 }
 
-cublasHandle_t blas() {
-  static auto* const handle = [] {
+struct BlasHandle : std::shared_ptr<cublasContext> {
+  BlasHandle() {
     cublasHandle_t created = nullptr;
     check(cublasCreate(&created));
+    reset(created, cublasDestroy);
     check(cublasSetStream(created, compute_stream()));
-    return created;
-  }();
-  return handle;
+  }
+};
+
+struct SolverHandle : std::shared_ptr<cusolverDnContext> {
+  SolverHandle() {
+    cusolverDnHandle_t created = nullptr;
+    check(cusolverDnCreate(&created));
+    reset(created, cusolverDnDestroy);
+    check(cusolverDnSetStream(created, compute_stream()));
+  }
+};
+
+cublasHandle_t blas() {
+  return Executor::current().resource<BlasHandle>().get();
 }
 
 cusolverDnHandle_t solver() {
-  static auto* const handle = [] {
-    cusolverDnHandle_t created = nullptr;
-    check(cusolverDnCreate(&created));
-    check(cusolverDnSetStream(created, compute_stream()));
-    return created;
-  }();
-  return handle;
+  return Executor::current().resource<SolverHandle>().get();
 }
 
 }  // namespace

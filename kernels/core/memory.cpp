@@ -1,30 +1,20 @@
 #include "kernels/core/memory.hpp"
 
-#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <string>
 
 #include "kernels/core/device.hpp"
+#include "kernels/core/executor.hpp"
 
 namespace ff {
 namespace {
 
-struct Usage {
-  Index now = 0;
-  Index peak = 0;
-
-  void add(Index bytes) {
-    now += bytes;
-    peak = std::max(peak, now);
-  }
-};
-
-Usage& usage(Device device) {
-  thread_local std::array<Usage, 2> per_device;
-  return per_device.at(static_cast<std::size_t>(device));
+const std::shared_ptr<MemoryCount>& count_for(Device device) {
+  return Executor::current().memory(device);
 }
 
+void require_reachable(Cpu, const void*) {}
 void* try_allocate(Cpu, Index bytes) {
   constexpr Index cache_line = 64;
   return std::aligned_alloc(cache_line, ceil_div(bytes, cache_line) * cache_line);
@@ -42,8 +32,14 @@ void zero_bytes(Cpu, void* data, Index bytes) {
 
 }  // namespace
 
+void MemoryCount::add(Index bytes) {
+  const Index total = now += bytes;
+  for (Index seen = peak; seen < total && !peak.compare_exchange_weak(seen, total);) {
+  }
+}
+
 void ReleaseMemory::operator()(void* data) const {
-  usage(device).now -= bytes;
+  count->add(-bytes);
   dispatch(device, [&](auto backend) { release(backend, data); });
 }
 
@@ -51,31 +47,32 @@ Memory allocate(Device device, Index bytes) {
   if (bytes == 0) return {nullptr, {device, 0}};
   void* data = dispatch(device, [&](auto backend) { return try_allocate(backend, bytes); });
   if (data == nullptr) refuse_allocation(device, bytes);
-  usage(device).add(bytes);
-  return {data, {device, bytes}};
+  count_for(device)->add(bytes);
+  return {data, {device, bytes, count_for(device)}};
 }
 
-ForeignMemory::ForeignMemory(Device device, Index bytes) : device_(device), bytes_(bytes) {
-  usage(device).add(bytes);
+ForeignMemory::ForeignMemory(Device device, Index bytes)
+    : count_(count_for(device)), bytes_(bytes) {
+  count_->add(bytes);
 }
 
 ForeignMemory::~ForeignMemory() {
-  usage(device_).now -= bytes_;
+  count_->add(-bytes_);
 }
 
 void refuse_allocation(Device device, Index bytes) {
   throw InputError(std::string("the job does not fit in ") +
                    (device == Device::cuda ? "GPU" : "host") +
                    " memory: " + std::to_string(bytes / 1000000) + " MB were needed on top of " +
-                   std::to_string(usage(device).now / 1000000) +
+                   std::to_string(count_for(device)->now / 1000000) +
                    " MB.\nUse more ranks with memory of their own, or a smaller size.");
 }
 
 Index peak_memory(Device device) {
-  return usage(device).peak;
+  return count_for(device)->peak;
 }
 void reset_peak_memory(Device device) {
-  usage(device).peak = usage(device).now;
+  count_for(device)->peak = count_for(device)->now.load();
 }
 
 void copy_bytes(const void* from, Device from_device, void* to, Device to_device, Index bytes) {
@@ -88,6 +85,14 @@ void copy_bytes(const void* from, Device from_device, void* to, Device to_device
 void zero_bytes(void* data, Device device, Index bytes) {
   if (bytes == 0) return;
   dispatch(device, [&](auto backend) { zero_bytes(backend, data, bytes); });
+}
+
+void require_reachable(const void* data, Device device) {
+  if (data == nullptr || device == Device::cpu) return;
+  if (Executor::current().device() == Device::cpu)
+    throw InputError(
+        "an array is on a GPU, but the work runs on the CPU.\nMove the one or the other.");
+  dispatch(device, [&](auto backend) { require_reachable(backend, data); });
 }
 
 }  // namespace ff

@@ -5,6 +5,7 @@
 namespace ff {
 
 void* try_allocate(Cuda, Index bytes) {
+  selected_gpu();  // or it would be some other
   void* data = nullptr;
   const cudaError_t status = cudaMalloc(&data, bytes);
   if (status == cudaErrorMemoryAllocation) {
@@ -25,6 +26,18 @@ void copy_bytes(Cuda, const void* from, void* to, Index bytes) {
 
 void zero_bytes(Cuda, void* data, Index bytes) {
   check(cudaMemsetAsync(data, 0, bytes, compute_stream()), "clearing memory");
+}
+
+void require_reachable(Cuda, const void* data) {
+  cudaPointerAttributes place{};
+  check(cudaPointerGetAttributes(&place, data), "asking where an array is");
+  if (place.type == cudaMemoryTypeManaged) return;
+  if (place.type == cudaMemoryTypeDevice && place.device == selected_gpu()) return;
+  throw InputError("an array is " +
+                   (place.type == cudaMemoryTypeDevice ? "on GPU " + std::to_string(place.device)
+                                                       : std::string("in host memory")) +
+                   ", but the work runs on GPU " + std::to_string(selected_gpu()) +
+                   ".\nCopy it there.");
 }
 
 }  // namespace ff

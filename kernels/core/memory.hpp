@@ -1,6 +1,7 @@
 // Untyped memory on either device, with a count of how much is in use.
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "kernels/core/backend.hpp"
@@ -8,9 +9,21 @@
 
 namespace ff {
 
+/// Bytes in use on one device. Any thread may release an array, and so change this.
+struct MemoryCount {
+  std::atomic<Index> now = 0;
+  std::atomic<Index> peak = 0;
+
+  void add(Index bytes);
+};
+
+/// An allocation remembers the count of the executor that it was made under.
 struct ReleaseMemory {
   Device device = Device::cpu;
   Index bytes = 0;
+  std::shared_ptr<MemoryCount> count{};
+
+  /// On a GPU this waits for the queued kernels, so a temporary may go while they still use it.
   void operator()(void* data) const;
 };
 
@@ -28,14 +41,14 @@ class ForeignMemory {
   ~ForeignMemory();
 
  private:
-  Device device_;
+  std::shared_ptr<MemoryCount> count_;
   Index bytes_;
 };
 
 /// Throws the InputError for an allocation that has failed.
 [[noreturn]] void refuse_allocation(Device device, Index bytes);
 
-/// The most bytes that this thread has held at once since reset_peak_memory.
+/// The most bytes that this thread's executor has held at once since reset_peak_memory.
 Index peak_memory(Device device);
 void reset_peak_memory(Device device);
 
@@ -43,6 +56,11 @@ void reset_peak_memory(Device device);
 void copy_bytes(const void* from, Device from_device, void* to, Device to_device, Index bytes);
 void zero_bytes(void* data, Device device, Index bytes);
 
+/// Throws InputError unless memory that is said to be on a GPU is on that of this thread's
+/// executor.
+void require_reachable(const void* data, Device device);
+
+void require_reachable(Cuda, const void* data);
 void* try_allocate(Cuda, Index bytes);
 void release(Cuda, void* data);
 void copy_bytes(Cuda, const void* from, void* to, Index bytes);

@@ -1,8 +1,7 @@
 #include "kernels/fft/fft.hpp"
 
-#include <fftw3.h>
-
 #include "kernels/core/elementwise.hpp"
+#include "kernels/fft/fftw.hpp"
 
 namespace ff {
 namespace {
@@ -12,43 +11,35 @@ class FftwRealFft final : public RealFft {
  public:
   FftwRealFft(const View<float>& signal, const View<Complex>& spectrum)
       : signal_(signal.data()),
-        spectrum_(reinterpret_cast<fftwf_complex*>(spectrum.data())),
+        spectrum_(cx(spectrum)),
         items_(signal.extent(0)),
         values_(signal.size() / items_),
-        frequencies_(spectrum.size() / items_) {
-    const std::vector<int> sides(signal.shape().begin() + 1, signal.shape().end());
-    const auto axes = static_cast<int>(sides.size());
-    // Items do not all have the alignment of the first.
-    constexpr unsigned flags = FFTW_ESTIMATE | FFTW_UNALIGNED;
-    forward_.reset(fftwf_plan_dft_r2c(axes, sides.data(), signal_, spectrum_, flags));
-    inverse_.reset(fftwf_plan_dft_c2r(axes, sides.data(), spectrum_, signal_, flags));
-    ensure(forward_ && inverse_, "FFTW must find a plan");
-  }
+        frequencies_(spectrum.size() / items_),
+        sides_(signal.shape().begin() + 1, signal.shape().end()),
+        forward_(plan_real_forward(sides_, signal_, spectrum_)),
+        inverse_(plan_real_inverse(sides_, spectrum_, signal_)) {}
 
   void forward() override {
     for_each(Cpu{}, items_, [&](Index item) {
-      fftwf_execute_dft_r2c(forward_.get(), signal_ + item * values_,
-                            spectrum_ + item * frequencies_);
+      forward_(signal_ + item * values_, spectrum_ + item * frequencies_);
     });
   }
 
   void inverse() override {
     for_each(Cpu{}, items_, [&](Index item) {
-      fftwf_execute_dft_c2r(inverse_.get(), spectrum_ + item * frequencies_,
-                            signal_ + item * values_);
+      inverse_(spectrum_ + item * frequencies_, signal_ + item * values_);
     });
   }
 
  private:
-  using Plan = std::unique_ptr<fftwf_plan_s, decltype(&fftwf_destroy_plan)>;
-
   float* signal_;
-  fftwf_complex* spectrum_;
+  Cx* spectrum_;
   Index items_;
   Index values_;
   Index frequencies_;
-  Plan forward_{nullptr, fftwf_destroy_plan};
-  Plan inverse_{nullptr, fftwf_destroy_plan};
+  std::vector<int> sides_;
+  FftwPlan<float, Cx> forward_;
+  FftwPlan<Cx, float> inverse_;
 };
 
 std::unique_ptr<RealFft> plan_real_fft(Cpu, const View<float>& signal,

@@ -1,10 +1,9 @@
 #include "kernels/holo/propagator.hpp"
 
-#include <fftw3.h>
-
 #include "kernels/core/device.hpp"
 #include "kernels/core/elementwise.hpp"
 #include "kernels/core/vector_widths.hpp"
+#include "kernels/fft/fftw.hpp"
 #include "kernels/holo/transfer_series.hpp"
 
 namespace ff::holo {
@@ -43,25 +42,6 @@ FF_FOR_EACH_VECTOR_WIDTH void apply_series(TransferTables::Series series, Index 
   for (Index i = 0; i < length; ++i) line[i] = line[i] * sums[i];
 }
 
-class LineTransform {
- public:
-  LineTransform(Index length, int sign, Cx* in, Cx* out)
-      : plan_(fftwf_plan_dft_1d(static_cast<int>(length), as_fftw(in), as_fftw(out), sign,
-                                FFTW_ESTIMATE | FFTW_DESTROY_INPUT),
-              fftwf_destroy_plan) {
-    ensure(plan_ != nullptr, "FFTW must find a plan");
-  }
-
-  void operator()(Cx* in, Cx* out) const {
-    fftwf_execute_dft(plan_.get(), as_fftw(in), as_fftw(out));
-  }
-
- private:
-  static fftwf_complex* as_fftw(Cx* values) { return reinterpret_cast<fftwf_complex*>(values); }
-
-  std::unique_ptr<fftwf_plan_s, decltype(&fftwf_destroy_plan)> plan_;
-};
-
 class FftwPropagator final : public Propagator {
  public:
   FftwPropagator(const Shape& field, const Shape& padded)
@@ -72,10 +52,10 @@ class FftwPropagator final : public Propagator {
         taken_({bands_, field[0], band_columns}, Device::cpu),
         filtered_(taken_.shape(), Device::cpu),
         lines_(zeros<Complex>({cpu_threads(), band_columns + 1, pitch_}, Device::cpu)),
-        row_forward_(padded[1], FFTW_FORWARD, cx(lines_), cx(lines_) + pitch_),
-        row_inverse_(padded[1], FFTW_BACKWARD, cx(lines_), cx(lines_) + pitch_),
-        column_forward_(padded[0], FFTW_FORWARD, cx(lines_), cx(lines_) + pitch_),
-        column_inverse_(padded[0], FFTW_BACKWARD, cx(lines_), cx(lines_) + pitch_) {
+        row_forward_(plan_line(padded[1], FftSign::forward)),
+        row_inverse_(plan_line(padded[1], FftSign::inverse)),
+        column_forward_(plan_line(padded[0], FftSign::forward)),
+        column_inverse_(plan_line(padded[0], FftSign::inverse)) {
     std::vector<int> bins(padded[0] + padded[1]);
     std::iota(bins.begin(), bins.begin() + padded[0], 0);
     std::iota(bins.begin() + padded[0], bins.end(), 0);
@@ -93,6 +73,10 @@ class FftwPropagator final : public Propagator {
   }
 
  private:
+  [[nodiscard]] FftwPlan<Cx, Cx> plan_line(Index length, FftSign sign) const {
+    return plan_lines(static_cast<int>(length), 1, sign, cx(lines_), cx(lines_) + pitch_);
+  }
+
   [[nodiscard]] Index offset(Index band, Index row) const {
     return (band * field_[0] + row) * band_columns;
   }
@@ -149,10 +133,10 @@ class FftwPropagator final : public Propagator {
   Array<Complex> taken_;
   Array<Complex> filtered_;
   Array<Complex> lines_;
-  LineTransform row_forward_;
-  LineTransform row_inverse_;
-  LineTransform column_forward_;
-  LineTransform column_inverse_;
+  FftwPlan<Cx, Cx> row_forward_;
+  FftwPlan<Cx, Cx> row_inverse_;
+  FftwPlan<Cx, Cx> column_forward_;
+  FftwPlan<Cx, Cx> column_inverse_;
 };
 
 std::unique_ptr<Propagator> plan_propagator(Cpu, const Shape& field, const Shape& padded) {

@@ -4,9 +4,9 @@
 //   U[r] = t(sy + x[r]) / t(m + x[r]),  V[r] = t(m + sx) L[r](sx),  with Lagrange's polynomials L.
 #include "kernels/holo/transfer_series.hpp"
 
-#include <fftw3.h>
-
 #include <memory>
+
+#include "kernels/fft/fftw.hpp"
 
 namespace ff::holo {
 namespace {
@@ -83,36 +83,27 @@ class Interpolation {
   std::vector<double> weights_;
 };
 
-/// The unnormalised transform of an even line. Planning takes longer than all its uses, and least
-/// out of place and without vector instructions.
+/// The unnormalised transform of an even line.
 class EvenTransform {
  public:
-  EvenTransform(Index length, int sign)
+  EvenTransform(Index length, FftSign sign)
       : line_(length),
         result_(length),
-        plan_(fftw_plan_dft_1d(static_cast<int>(length), as_fftw(line_), as_fftw(result_), sign,
-                               FFTW_ESTIMATE | FFTW_NO_SIMD),
-              fftw_destroy_plan) {
-    ensure(plan_ != nullptr, "FFTW must find a plan");
-  }
+        plan_(plan_exact_line(static_cast<int>(length), sign, line_.data(), result_.data())) {}
 
   /// value(i) gives the places i and -i. The result holds until the next call.
   template <class Value>
   const std::vector<Factor>& of(Value value) {
     const Index length = std::ssize(line_);
     for (Index i = 0; i <= length / 2; ++i) line_[i] = line_[(length - i) % length] = value(i);
-    fftw_execute(plan_.get());
+    plan_(line_.data(), result_.data());
     return result_;
   }
 
  private:
-  static fftw_complex* as_fftw(std::vector<Factor>& values) {
-    return reinterpret_cast<fftw_complex*>(values.data());
-  }
-
   std::vector<Factor> line_;
   std::vector<Factor> result_;
-  std::unique_ptr<fftw_plan_s, decltype(&fftw_destroy_plan)> plan_;
+  FftwPlan<Factor, Factor> plan_;
 };
 
 }  // namespace
@@ -143,8 +134,8 @@ std::vector<Cx> series_factors(const Transfer& transfer, const Shape& field, con
     std::vector<Factor> shared(axis == 0 ? 0 : from / 2 + 1);
     for (Index bin = 0; bin < std::ssize(shared); ++bin)
       shared[bin] = series.shared_across(part(bin));
-    EvenTransform inverse(from, FFTW_BACKWARD);
-    EvenTransform forward(to, FFTW_FORWARD);
+    EvenTransform inverse(from, FftSign::inverse);
+    EvenTransform forward(to, FftSign::forward);
     for (int r = 0; r < terms; ++r) {
       const std::vector<Factor>& response = inverse.of([&](Index bin) {
         return axis == 0 ? series.down(r, part(bin))

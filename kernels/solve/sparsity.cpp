@@ -15,22 +15,39 @@ float gain_to_one(float length) {
 
 }  // namespace
 
+Voxels::Voxels(const Shape& shape, int floats_per_voxel, const std::vector<int>& coupled_axes)
+    : count(element_count(shape)), parts(floats_per_voxel) {
+  ensure(shape.size() <= most_axes, "a penalty takes an image of at most four axes");
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    sides[axis] = shape[axis];
+    for (std::size_t slower = 0; slower < axis; ++slower) strides[slower] *= shape[axis];
+  }
+  int component = 0;
+  for (const int axis : coupled_axes) {
+    ensure(axis >= 0 && axis < std::ssize(shape) && components[axis] == uncoupled,
+           "a penalty names axes of its image, each once");
+    components[axis] = component++;
+  }
+}
+
 void reflect_pairs(const Voxels& voxels, const Lattice& lattice, const Reflection& reflection,
                    const View<float>& image) {
   const loops::ReflectPair body{voxels, lattice, reflection, image.data()};
-  for_each(image.device(), body.tasks(0) * body.tasks(1) * body.tasks(2), body);
+  Index tasks = 1;
+  for (int axis = 0; axis < Voxels::most_axes; ++axis) tasks *= body.tasks(axis);
+  for_each(image.device(), tasks, body);
 }
 
 void soft_threshold(const Voxels& voxels, const Lattice& spared, float threshold,
                     const View<float>& image) {
-  for_each(image.device(), voxels.count(),
+  for_each(image.device(), voxels.count,
            loops::SoftThreshold{voxels, spared, threshold, gain_to_one(threshold), image.data()});
 }
 
 void subtract_divergence(const Voxels& voxels, const View<const float>& image,
                          const View<const float>& field, const View<const float>& mask,
                          Bounds bounds, const View<float>& result) {
-  for_each(image.device(), voxels.count(),
+  for_each(image.device(), voxels.count,
            loops::SubtractDivergence{voxels, image.data(), field.data(), mask.data(), bounds,
                                      result.data()});
 }
@@ -38,7 +55,7 @@ void subtract_divergence(const Voxels& voxels, const View<const float>& image,
 void add_gradient(const Voxels& voxels, const View<const float>& image, float step, float radius,
                   const View<float>& field) {
   for_each(
-      image.device(), voxels.count(),
+      image.device(), voxels.count,
       loops::AddGradient{voxels, image.data(), step, radius, gain_to_one(radius), field.data()});
 }
 

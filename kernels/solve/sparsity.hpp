@@ -7,29 +7,40 @@
 
 namespace ff {
 
-/// An image [z, y, x] with `parts` floats per voxel: 1 if it is real, and 2 if it is complex.
+/// A row-major image of up to four axes, such as [frame, z, y, x], and the axes along which a
+/// penalty couples neighbouring voxels.
 struct Voxels {
-  Index sides[3];
-  int parts;
-  bool periodic = true;  ///< differences wrap round the faces; wavelets always do
+  static constexpr int most_axes = 4;
+  static constexpr int uncoupled = -1;
 
-  [[nodiscard]] FF_HD Index count() const { return sides[0] * sides[1] * sides[2]; }
-  [[nodiscard]] FF_HD Index stride(int axis) const {
-    return axis == 2 ? 1 : (axis == 1 ? sides[2] : sides[1] * sides[2]);
+  Voxels(const Shape& shape, int floats_per_voxel, const std::vector<int>& coupled_axes);
+
+  /// Whether voxels have neighbours along that axis.
+  [[nodiscard]] FF_HD bool couples(int axis) const {
+    return components[axis] != uncoupled && sides[axis] > 1;
   }
 
-  /// The voxel one step, of 1 or -1, along an axis.
+  /// The voxel one step, of 1 or -1, along an axis. It wraps round the faces.
   [[nodiscard]] FF_HD Index neighbour(Index voxel, int axis, int step) const {
-    const Index at = voxel / stride(axis) % sides[axis] + step;
+    const Index at = voxel / strides[axis] % sides[axis] + step;
     const bool wraps = at < 0 || at == sides[axis];
-    return voxel + step * stride(axis) * (wraps ? 1 - sides[axis] : 1);
+    return voxel + step * strides[axis] * (wraps ? 1 - sides[axis] : 1);
   }
+
+  Index sides[most_axes] = {1, 1, 1, 1};
+  Index strides[most_axes] = {1, 1, 1, 1};  ///< in voxels
+  /// Each axis's place in the list of coupled ones, and so in a gradient's field.
+  int components[most_axes] = {uncoupled, uncoupled, uncoupled, uncoupled};
+  Index count;
+  int parts;             ///< floats per voxel: 1 if the image is real, and 2 if it is complex
+  bool periodic = true;  ///< differences wrap round the faces; wavelets always do
 };
 
-/// Every spacing-th voxel along each axis, counted from an origin, modulo the sides.
+/// Every spacing-th voxel along each axis, counted from an origin, modulo the sides. A wavelet
+/// transform works in place, and its smooth part lies on such a lattice.
 struct Lattice {
-  Index origin[3];
-  Index spacing[3];
+  Index origin[Voxels::most_axes] = {};
+  Index spacing[Voxels::most_axes] = {1, 1, 1, 1};
 
   [[nodiscard]] FF_HD Index points(const Voxels& voxels, int axis) const {
     return (voxels.sides[axis] + spacing[axis] - 1) / spacing[axis];
@@ -52,7 +63,7 @@ void reflect_pairs(const Voxels& voxels, const Lattice& lattice, const Reflectio
 void soft_threshold(const Voxels& voxels, const Lattice& spared, float threshold,
                     const View<float>& image);
 
-/// With D x = x[n] - x[n - e_axis] and a field [axis, z, y, x, part]:
+/// With D x = x[n] - x[n - e_axis] and a field [coupled axis, voxel, part]:
 /// result = clamp(image - mask D^T field). The mask may be absent.
 void subtract_divergence(const Voxels& voxels, const View<const float>& image,
                          const View<const float>& field, const View<const float>& mask,
@@ -77,14 +88,15 @@ struct ReflectPair {
   FF_HD void operator()(Index i) const {
     Index first = 0;
     Index second = 0;
-    for (int axis = 2; axis >= 0; --axis) {
+    for (int axis = Voxels::most_axes - 1; axis >= 0; --axis) {
+      if (voxels.sides[axis] == 1) continue;
       const bool along = axis == reflection.axis;
       const Index count = tasks(axis);
       const Index point = i % count * (along ? 2 : 1);
       const Index partner = along ? (point + reflection.reach) % (2 * count) : point;
       const auto offset = [&](Index number) {
         return (lattice.origin[axis] + number * lattice.spacing[axis]) % voxels.sides[axis] *
-               voxels.stride(axis) * voxels.parts;
+               voxels.strides[axis] * voxels.parts;
       };
       first += offset(point);
       second += offset(partner);
@@ -107,9 +119,10 @@ struct SoftThreshold {
   float* image;
   FF_HD void operator()(Index voxel) const {
     bool on_lattice = true;
-    for (int axis = 0; axis < 3 && on_lattice; ++axis) {
+    for (int axis = 0; axis < Voxels::most_axes && on_lattice; ++axis) {
+      if (!voxels.couples(axis)) continue;
       const Index side = voxels.sides[axis];
-      on_lattice = (voxel / voxels.stride(axis) + side - spared.origin[axis]) % side %
+      on_lattice = (voxel / voxels.strides[axis] + side - spared.origin[axis]) % side %
                        spared.spacing[axis] ==
                    0;
     }
@@ -136,9 +149,9 @@ struct SubtractDivergence {
   FF_HD void operator()(Index voxel) const {
     const int parts = voxels.parts;
     float sums[2] = {};
-    for (int axis = 0; axis < 3; ++axis) {
-      if (voxels.sides[axis] == 1) continue;
-      const float* const component = field + axis * voxels.count() * parts;
+    for (int axis = 0; axis < Voxels::most_axes; ++axis) {
+      if (!voxels.couples(axis)) continue;
+      const float* const component = field + voxels.components[axis] * voxels.count * parts;
       const Index next = voxels.neighbour(voxel, axis, 1);
       for (int part = 0; part < 2 && part < parts; ++part) {
         sums[part] += component[voxel * parts + part] - component[next * parts + part];
@@ -160,24 +173,27 @@ struct AddGradient {
   float* field;
   FF_HD void operator()(Index voxel) const {
     const int parts = voxels.parts;
-    float vector[3][2] = {};
+    float vector[Voxels::most_axes][2] = {};
     float square = 0;
-    for (int axis = 0; axis < 3; ++axis) {
-      if (voxels.sides[axis] == 1) continue;
+    for (int axis = 0; axis < Voxels::most_axes; ++axis) {
+      if (!voxels.couples(axis)) continue;
       const Index previous = voxels.neighbour(voxel, axis, -1);
       if (previous > voxel && !voxels.periodic) continue;
       for (int part = 0; part < 2 && part < parts; ++part) {
-        vector[axis][part] = field[(axis * voxels.count() + voxel) * parts + part] +
-                             step * (image[voxel * parts + part] - image[previous * parts + part]);
+        vector[axis][part] =
+            field[(voxels.components[axis] * voxels.count + voxel) * parts + part] +
+            step * (image[voxel * parts + part] - image[previous * parts + part]);
         const float scaled = gain * vector[axis][part];
         square += scaled * scaled;
       }
     }
     const float length = std::sqrt(square);
     const float kept = length > gain * radius ? gain * radius / length : 1;
-    for (int axis = 0; axis < 3; ++axis) {
+    for (int axis = 0; axis < Voxels::most_axes; ++axis) {
+      if (!voxels.couples(axis)) continue;
       for (int part = 0; part < 2 && part < parts; ++part) {
-        field[(axis * voxels.count() + voxel) * parts + part] = kept * vector[axis][part];
+        field[(voxels.components[axis] * voxels.count + voxel) * parts + part] =
+            kept * vector[axis][part];
       }
     }
   }

@@ -1,11 +1,17 @@
 #include "src/core/input_log.hpp"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include <cerrno>
+#include <cstring>
 #include <memory>
 #include <utility>
 
-namespace ff::io {
+#include "src/core/run.hpp"
+
+namespace ff {
 
 std::optional<InputLog::Stamp> InputLog::stamp_of(const std::filesystem::path& file) {
   struct stat facts{};
@@ -45,8 +51,22 @@ void InputLog::clear() {
 }
 
 InputLog& input_log() {
-  static InputLog log;
-  return log;
+  return *Run::current().inputs;
 }
 
-}  // namespace ff::io
+void require_file(const Path& path) {
+  if (access(path.c_str(), R_OK) != 0) {
+    throw InputError(fmt::format("cannot read {}: {}.\nCheck the name and the permissions.",
+                                 path.string(), std::strerror(errno)));
+  }
+  if (!is_regular_file(path)) {
+    throw InputError(fmt::format("{} is {}.\nName a file.", path.string(),
+                                 is_directory(path) ? "a folder" : "not a plain file"));
+  }
+  if (file_size(path) == 0) {
+    throw InputError(fmt::format("{} is empty.\nCopy or write it again.", path.string()));
+  }
+  input_log().add(path);
+}
+
+}  // namespace ff

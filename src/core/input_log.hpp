@@ -1,4 +1,3 @@
-// What the readers tell the job, beside the values that it asks for.
 #pragma once
 
 #include <array>
@@ -10,9 +9,12 @@
 #include <set>
 #include <string>
 
-namespace ff::io {
+namespace ff {
 
-/// One for the process, so that no file behind a link or a virtual dataset escapes it.
+using Path = std::filesystem::path;
+
+/// The files that a run reads. Readers find it through the run's scope, so that no file behind a
+/// link or a virtual dataset escapes it.
 class InputLog {
  public:
   /// Call it before the file is opened for reading. No output may replace such a file.
@@ -32,7 +34,6 @@ class InputLog {
 
   std::set<std::filesystem::path> settings;  ///< the files that only set options
   std::set<std::filesystem::path> numbered;  ///< those that a virtual dataset's pattern found
-  std::function<void(const std::string&)> warn = [](const std::string&) {};
 
  private:
   /// The inode, the size, and the seconds and nanoseconds of the last change.
@@ -43,6 +44,10 @@ class InputLog {
   std::map<std::filesystem::path, std::optional<Stamp>> stamps_;
 };
 
+/// That of this thread's run.
 InputLog& input_log();
 
-}  // namespace ff::io
+/// Throws InputError unless the path is a file that can be read and has content. Logs it.
+void require_file(const Path& path);
+
+}  // namespace ff

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <numeric>
+
 #include "comm/communicator.hpp"
 #include "kernels/solve/vector_ops.hpp"
 
 namespace ff {
 
-/// Vectors of one kind, as this rank holds them.
+/// Vectors of one kind, such as volumes: their whole shape, and the box of it that this rank holds.
 struct Space {
   /// Where the parts follow each other along the first axis, in the holders' order. Collective.
   static Space stacked(const Shape& part, Device device, const Communicator& holders) {
@@ -26,11 +28,24 @@ struct Space {
     return holders.allreduce(dot(x, y));
   }
 
+  /// The largest magnitude of a whole vector's values. Collective over the holders.
+  [[nodiscard]] double max(const View<const float>& x) const;
+
+  /// Whether the holders cut the vectors along that axis.
+  [[nodiscard]] bool is_split(std::size_t axis) const { return shape.at(axis) != whole.at(axis); }
+
+  /// For this rank's part of a vector, as floats.
+  [[nodiscard]] Array<float> make_vector() const;
+
+  /// Of that many such vectors, along a new first axis.
+  [[nodiscard]] Space repeated(Index count) const;
+
   Shape shape;  ///< of this rank's part
   Device device;
   Communicator holders;  ///< ranks whose parts make up one whole vector
   Shape whole = shape;
   Box box = whole_box(shape);  ///< the part's place in the whole
+  int parts = 1;               ///< floats in a value: 1 if it is real, and 2 if it is complex
 };
 
 }  // namespace ff

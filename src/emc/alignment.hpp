@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "src/emc/rotations.hpp"
-#include "src/emc/volumes.hpp"
+#include "src/emc/data/rotations.hpp"
+#include "src/emc/data/volumes.hpp"
 
 namespace ff::emc {
 

@@ -20,8 +20,8 @@ constexpr double logarithm_bound = 128;
 
 }  // namespace
 
-Plan::Plan(Device device, ModelGrid model_grid, const Sampling& sampling, const FrameSet& frames,
-           int ranks, Index room)
+Blocking::Blocking(Device device, ModelGrid model_grid, const Sampling& sampling,
+                   const FrameSet& frames, int ranks, Index room)
     : grid(model_grid),
       sizes{std::max(sampling.count_of(0, ranks), sampling.count_of(ranks - 1, ranks)),
             sampling.modes(),
@@ -52,7 +52,7 @@ Plan::Plan(Device device, ModelGrid model_grid, const Sampling& sampling, const 
   fit_block();
 }
 
-Index Plan::bytes(Index hypotheses) const {
+Index Blocking::bytes(Index hypotheses) const {
   ProductSizes own = sizes;
   own.hypotheses = hypotheses;
   return frame_bytes + own.bytes() +
@@ -60,25 +60,26 @@ Index Plan::bytes(Index hypotheses) const {
              (2 * Index{sizeof(float)} + (1 + spares) * Index{sizeof(Merged)});
 }
 
-Emc::Emc(const Communicator& ranks, Device device, const Plan& plan, const Sampling& sampling,
-         FrameSet& frames)
+Emc::Emc(const Communicator& ranks, Device device, const Blocking& blocking,
+         const Sampling& sampling, const FrameSet& frames)
     : ranks_(ranks),
-      plan_(plan),
+      blocking_(blocking),
       hypothesis_count_(sampling.count()),
       total_frames_(frames.total),
       used_frames_(frames.used()),
       mean_count_(frames.mean_count()),
-      products_(ranks, device, sampling, plan.sizes),
-      model_({plan.sizes.modes, plan.grid.side, plan.grid.side, plan.grid.depth}, device),
+      products_(ranks, device, sampling, blocking.sizes),
+      model_({blocking.sizes.modes, blocking.grid.side, blocking.grid.side, blocking.grid.depth},
+             device),
       next_(model_.shape(), device),
-      merger_(device, plan.grid, plan.sizes.modes, plan.spares) {
-  for (FrameGroup& group : frames.groups) groups_.emplace_back(group, device);
+      merger_(device, blocking.grid, blocking.sizes.modes, blocking.spares) {
+  for (const FrameGroup& group : frames.groups) groups_.emplace_back(group, device);
 }
 
 void Emc::start(const Method& method, const std::vector<float>& model,
                 const std::vector<double>& scales) {
   method_ = method;
-  noise_ = noise_model_of(method);
+  noise_ = method.noise_model(method);
   iteration_ = 0;
   weights_.clear();
   copy(view_of(model), model_);
@@ -89,7 +90,7 @@ void Emc::start(const Method& method, const std::vector<float>& model,
               none,
               none,
               none,
-              std::vector<double>(total_frames_ * plan_.sizes.modes)};
+              std::vector<double>(total_frames_ * blocking_.sizes.modes)};
 }
 
 double Emc::step() {
@@ -134,7 +135,7 @@ void Emc::visit(ff::State& state) {
 }
 
 void Emc::maximize(const DeviceFrames& frames, SliceForm form, double bound) {
-  const Slicer slicer{plan_.grid, model_.data(), frames.pixels.data()};
+  const Slicer slicer{blocking_.grid, model_.data(), frames.pixels.data()};
   const std::vector<FrameMoments> moments = products_.measure(frames, slicer, form);
   Stage stage{iteration_,
               frames.good,
@@ -147,7 +148,7 @@ void Emc::maximize(const DeviceFrames& frames, SliceForm form, double bound) {
   stage.mean_total = products_.expand(slicer, form, rounding, bound);
   if (stage.mean_total == 0)
     refuse_iteration(iteration_, "the model is 0 wherever good pixels meet it");
-  for (const Range block : split_range({0, std::ssize(frames.facts)}, plan_.sizes.block)) {
+  for (const Range block : split_range({0, std::ssize(frames.facts)}, blocking_.sizes.block)) {
     maximize_block(frames, block, stage, moments);
   }
   merger_.add(products_.compression(noise_->pooling));
@@ -208,7 +209,7 @@ void Emc::maximize_block(const DeviceFrames& frames, Range block, const Stage& s
   if (products_.add(factors) == Update::sparse)
     summary_.sparse_share += static_cast<double>(block.size());
 
-  const Index modes = plan_.sizes.modes;
+  const Index modes = blocking_.sizes.modes;
   for (Index i = 0; i < block.size(); ++i) {
     const Index frame = numbers[i];
     const FrameFit fit = fit_frame(i);
@@ -234,7 +235,7 @@ void Emc::update_model() {
   const View<Merged> merged = merger_.sums();
   ranks_.allreduce(as_floats(merged));
   const auto voxels = static_cast<double>(model_.size());
-  const double mean = divide(plan_.grid, method_.friedel, merged, next_) / voxels;
+  const double mean = divide(blocking_.grid, method_.friedel, merged, next_) / voxels;
   const bool normalizes = method_.scaling && !noise_->counts;
   if (normalizes && mean <= 0) refuse_iteration(iteration_, "the model's mean is not positive");
   results_.scale_factor = normalizes && method_.match_scales ? mean : 1;

@@ -43,10 +43,11 @@ struct Summary {
 using ProbabilityVisitor = std::function<void(
     const std::vector<Index>&, const std::vector<Hypothesis>&, const View<const float>&)>;
 
-struct Plan {
+/// How many frames a rank takes at once, and the memory that it then needs.
+struct Blocking {
   /// With the largest block that is worth having and that fits in `room` bytes on every rank.
-  Plan(Device device, ModelGrid model_grid, const Sampling& sampling, const FrameSet& frames,
-       int ranks, Index room);
+  Blocking(Device device, ModelGrid model_grid, const Sampling& sampling, const FrameSet& frames,
+           int ranks, Index room);
 
   [[nodiscard]] Index bytes(Index hypotheses) const;
 
@@ -58,9 +59,8 @@ struct Plan {
 
 class Emc final : public IterativeMethod {
  public:
-  /// Frees the frames' entries.
-  Emc(const Communicator& ranks, Device device, const Plan& plan, const Sampling& sampling,
-      FrameSet& frames);
+  Emc(const Communicator& ranks, Device device, const Blocking& blocking, const Sampling& sampling,
+      const FrameSet& frames);
 
   /// Begins a run from a model [mode, x, y, z], and from a scale for each frame or none.
   void start(const Method& method, const std::vector<float>& model,
@@ -91,7 +91,7 @@ class Emc final : public IterativeMethod {
   void multiply_scales(double factor);
 
   Communicator ranks_;
-  Plan plan_;
+  Blocking blocking_;
   Index hypothesis_count_;
   Index total_frames_;
   Index used_frames_;

@@ -69,9 +69,12 @@ class GaussianModel final : public NoiseModel {
 
 }  // namespace
 
-std::unique_ptr<NoiseModel> noise_model_of(const Method& method) {
-  if (method.sigma) return std::make_unique<GaussianModel>(*method.sigma);
+std::unique_ptr<NoiseModel> poisson_model(const Method& method) {
   return std::make_unique<PoissonModel>(method);
+}
+
+std::unique_ptr<NoiseModel> gaussian_model(const Method& method) {
+  return std::make_unique<GaussianModel>(method.sigma.value());
 }
 
 }  // namespace ff::emc

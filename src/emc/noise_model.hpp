@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "kernels/emc/compress.hpp"
-#include "src/emc/frame_set.hpp"
+#include "src/emc/data/frame_set.hpp"
 
 namespace ff::emc {
 
@@ -23,8 +23,18 @@ struct Annealing {
   }
 };
 
+class NoiseModel;
+struct Method;
+
+using MakeNoiseModel = std::unique_ptr<NoiseModel> (*)(const Method&);
+
+std::unique_ptr<NoiseModel> poisson_model(const Method& method);
+std::unique_ptr<NoiseModel> gaussian_model(const Method& method);
+
+/// All that steers an iteration.
 struct Method {
-  std::optional<double> sigma;  ///< chooses the Gaussian model
+  MakeNoiseModel noise_model = poisson_model;
+  std::optional<double> sigma;  ///< of the Gaussian model
   Annealing beta;
   double alpha = 0;  ///< the share of the old model that stays
   bool scaling = false;
@@ -74,7 +84,5 @@ class NoiseModel {
   /// The rms error of ln P that rounding may cause in the worst frame.
   double tolerance = 0;
 };
-
-std::unique_ptr<NoiseModel> noise_model_of(const Method& method);
 
 }  // namespace ff::emc

@@ -47,7 +47,7 @@ View<T> arriving(const View<T>& values, const HostBuffer& buffer) {
 
 }  // namespace
 
-DeviceFrames::DeviceFrames(FrameGroup& group, Device device)
+DeviceFrames::DeviceFrames(const FrameGroup& group, Device device)
     : facts(group.facts),
       host_starts(group.starts),
       good(group.pixels.good),
@@ -56,7 +56,7 @@ DeviceFrames::DeviceFrames(FrameGroup& group, Device device)
       pixels(upload(group.pixels.pixels, device)),
       shell_order(upload(shell_order_of(group.pixels.pixels), device)),
       starts(upload(group.starts, device)),
-      entries(upload(std::exchange(group.entries, {}), device)) {
+      entries(upload(group.entries, device)) {
   for (const FrameFacts& frame : facts) mean_count += frame.count;
   mean_count /= static_cast<double>(facts.size());
 }
@@ -186,7 +186,8 @@ BlockSums Products::normalize(const std::vector<FrameTerms>& terms, float cut) {
 
   const Index modes = mode_starts_.size() > 2 ? mode_starts_.size() - 1 : 0;
   const View<float> both = frame_sums_.part({0, count * (1 + modes)});
-  normalize(hypothesis_terms_, frame_terms, results, cut, log_priors_, scores(), survivors_, both);
+  emc::normalize(hypothesis_terms_, frame_terms, results, cut, log_priors_, scores(), survivors_,
+                 both);
   sum_modes(scores(), mode_starts_, both.part({count, both.size()}));
   arriving(survivors_, host_survivors_);
   ranks_.allreduce(both);

@@ -7,15 +7,15 @@
 #include "comm/communicator.hpp"
 #include "kernels/core/background_copy.hpp"
 #include "kernels/emc/compress.hpp"
-#include "src/emc/frame_set.hpp"
-#include "src/emc/sampling.hpp"
+#include "src/emc/data/frame_set.hpp"
+#include "src/emc/data/sampling.hpp"
 
 namespace ff::emc {
 
 /// A FrameGroup on the device.
 struct DeviceFrames {
   /// Frees the group's entries.
-  DeviceFrames(FrameGroup& group, Device device);
+  DeviceFrames(const FrameGroup& group, Device device);
 
   [[nodiscard]] SparseFrames part(Range frames) const;
 

@@ -34,7 +34,7 @@ std::vector<Atom> atoms_of(Particle particle) {
 }
 
 Index exposed_at_once(const Detector& detector) {
-  return ceil_div(io::transfer_values, std::ssize(detector.pixels));
+  return ceil_div(transfer_values, std::ssize(detector.pixels));
 }
 
 }  // namespace

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "kernels/emc/exposure.hpp"
-#include "src/emc/detector.hpp"
-#include "src/emc/rotations.hpp"
-#include "src/emc/volumes.hpp"
+#include "src/emc/data/detector.hpp"
+#include "src/emc/data/rotations.hpp"
+#include "src/emc/data/volumes.hpp"
 
 namespace ff::emc {
 

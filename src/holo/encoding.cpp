@@ -11,33 +11,10 @@ bool is_side_band(Encoding encoding) {
   return encoding >= Encoding::side_band_left && encoding <= Encoding::side_band_bottom;
 }
 
-struct Recipe {
-  Quantity quantity;
-  Bounds range;    ///< where the field's largest modulus is 1
-  bool stretches;  ///< in Openholo's mode, from its least to its largest value
-};
-
-Recipe recipe_for(Encoding encoding) {
-  switch (encoding) {
-    case Encoding::phase:
-      return {Quantity::phase, {0, 1}, true};
-    case Encoding::gerchberg_saxton:
-      return {Quantity::phase, {0, 1}, false};
-    case Encoding::double_phase:
-      return {Quantity::double_phase, {0, 1}, false};
-    case Encoding::amplitude:
-      return {Quantity::amplitude, {0, 1}, true};
-    case Encoding::imaginary:
-      return {Quantity::imaginary, {-1, 1}, true};
-    case Encoding::interference:
-      return {Quantity::interference, {0, 4}, true};
-    case Encoding::burch:
-      return {Quantity::off_axis, {-1, 1}, false};
-    case Encoding::burckhardt:
-      return {Quantity::three_phases, {0, 2 / std::sqrt(3.0F)}, false};
-    default:
-      return {Quantity::real, {-1, 1}, true};
-  }
+std::unique_ptr<IterativeMethod> fit_phases(Synthesis& synthesis, const ViewSamples& views,
+                                            const Share& share, const View<Complex>& fields,
+                                            const Communicator& ranks) {
+  return std::make_unique<GerchbergSaxton>(synthesis, views, share, fields, ranks);
 }
 
 /// Edges lie a fraction of a bin from the nearest frequency. The side bands are Openholo's: its fy
@@ -62,8 +39,37 @@ std::optional<Transfer> band_of(Encoding encoding, const Shape& field) {
 
 }  // namespace
 
+const std::vector<EncodingMethod>& encoding_methods() {
+  static const std::vector<EncodingMethod> table{
+      {"phase", Encoding::phase, Quantity::phase, {0, 1}, true},
+      {"amplitude", Encoding::amplitude, Quantity::amplitude, {0, 1}, true},
+      {"real", Encoding::real, Quantity::real, {-1, 1}, true},
+      {"imaginary", Encoding::imaginary, Quantity::imaginary, {-1, 1}, true},
+      {"interference", Encoding::interference, Quantity::interference, {0, 4}, true},
+      {"burch", Encoding::burch, Quantity::off_axis, {-1, 1}, false},
+      {"burckhardt", Encoding::burckhardt, Quantity::three_phases, {0, 2 / std::sqrt(3.0F)}, false},
+      {"double-phase", Encoding::double_phase, Quantity::double_phase, {0, 1}, false},
+      {"ssb-left", Encoding::side_band_left, Quantity::real, {-1, 1}, true},
+      {"ssb-right", Encoding::side_band_right, Quantity::real, {-1, 1}, true},
+      {"ssb-top", Encoding::side_band_top, Quantity::real, {-1, 1}, true},
+      {"ssb-bottom", Encoding::side_band_bottom, Quantity::real, {-1, 1}, true},
+      {"gerchberg-saxton",
+       Encoding::gerchberg_saxton,
+       Quantity::phase,
+       {0, 1},
+       false,
+       fit_phases,
+       "Gerchberg-Saxton",
+       30}};
+  return table;
+}
+
+const EncodingMethod& method_of(Encoding encoding) {
+  return *std::ranges::find(encoding_methods(), encoding, &EncodingMethod::encoding);
+}
+
 bool shows_phase_alone(Encoding encoding) {
-  return recipe_for(encoding).quantity == Quantity::phase;
+  return method_of(encoding).quantity == Quantity::phase;
 }
 
 bool sets_phase(Encoding encoding) {
@@ -71,14 +77,14 @@ bool sets_phase(Encoding encoding) {
 }
 
 Shape encoded_shape(Encoding encoding, const Shape& field) {
-  return {field[0], field[1] * Reading{recipe_for(encoding).quantity}.sub_pixels()};
+  return {field[0], field[1] * Reading{method_of(encoding).quantity}.sub_pixels()};
 }
 
 Encoder::Encoder(const Optics& optics, Encoding encoding, const Modulator& modulator,
                  const Share& share, const View<Complex>& fields, const Communicator& ranks)
     : share_(share), fields_(fields) {
   keep_band(encoding);
-  const Recipe recipe = recipe_for(encoding);
+  const EncodingMethod& recipe = method_of(encoding);
   const bool stretches = recipe.stretches && optics.mode == Mode::openholo;
   const std::vector<Bounds> moduli = ranges(std::vector<Reading>(optics.channels()), ranks);
   const float peak = joined(moduli).upper;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/holo/coding.hpp"
+#include "src/holo/gerchberg_saxton.hpp"
 #include "src/holo/modulator.hpp"
 #include "src/holo/optics.hpp"
 #include "src/holo/share.hpp"
@@ -23,6 +24,26 @@ enum class Encoding : std::uint8_t {
   side_band_bottom,
   gerchberg_saxton,  ///< the phase of a field that has been fitted to it
 };
+
+/// An entry of the table of methods.
+struct EncodingMethod {
+  std::string name;
+  Encoding encoding;
+  Quantity quantity;  ///< that the levels stand for
+  Bounds range;       ///< of that quantity, where the field's largest modulus is 1
+  bool stretches;  ///< in Openholo's mode, the levels span its least to its largest value instead
+
+  /// Makes an iterative method that fits this rank's fields to the modulator first, if there is
+  /// one.
+  std::unique_ptr<IterativeMethod> (*fit)(Synthesis&, const ViewSamples&, const Share&,
+                                          const View<Complex>& fields,
+                                          const Communicator&) = nullptr;
+  std::string fit_name{};
+  Index iterations = 0;  ///< of that method, by default
+};
+
+const std::vector<EncodingMethod>& encoding_methods();
+const EncodingMethod& method_of(Encoding encoding);
 
 /// Whether the modulator sets a phase, and whether that is the field's own.
 bool sets_phase(Encoding encoding);

@@ -29,11 +29,12 @@ double GerchbergSaxton::step() {
     const Index channel = share_.channel(own);
     const Index own_channel = channel - share_.channels().begin;
     const View<Complex> plane = plane_of(fields_, own);
-    synthesis_.adjoint(channel, plane);
+    SynthesisOperator synthesis(synthesis_, channel);
+    synthesis.adjoint(plane, plane);
     const double power = mean_power(plane);
     const double overlap = impose_moduli(plane_of(amplitudes_, own_channel), plane) /
                            static_cast<double>(plane.size());
-    synthesis_.forward(channel, plane);
+    synthesis.forward(plane, plane);
     keep_phase(plane, moduli_[own], plane);
     // The least mean of (c |S| - a)^2 over all scales c.
     misfit += amplitude_powers_[own_channel] - (power > 0 ? overlap * overlap / power : 0);

@@ -4,16 +4,13 @@
 
 #include <cmath>
 
-#include "src/io/open_array.hpp"
-#include "src/io/text/text_table.hpp"
-
 namespace ff::holo {
 namespace {
 
 /// The column for one of the `channels` that the file may serve.
-std::vector<std::uint16_t> read_table(const std::string& file, Index channel, Index channels,
+std::vector<std::uint16_t> read_table(const Source& source, Index channel, Index channels,
                                       const Drive& drive) {
-  const io::Source source = io::open_array(file);
+  const std::string& file = source->name();
   const Shape& shape = source->shape();
   const Index rows = drive.levels();
   const Index columns = shape.size() == 2 ? shape[1] : 1;
@@ -21,10 +18,10 @@ std::vector<std::uint16_t> read_table(const std::string& file, Index channel, In
     throw InputError(fmt::format(
         "{} is a table of {}, but {} bits need {} rows of one value{}.\nA first column may count "
         "the levels. --bits sets the depth.{}",
-        file, io::describe(shape), drive.bits, rows,
-        channels > 1 ? ", or of one per wavelength" : "", io::note_on_title(*source)));
+        file, describe_shape(shape), drive.bits, rows,
+        channels > 1 ? ", or of one per wavelength" : "", source->info().note_on_title));
   }
-  const std::vector<double> values = io::read_values<double>(*source, whole_box(shape));
+  const std::vector<double> values = read_values<double>(*source, whole_box(shape));
   const bool counted = columns != 1 && columns != channels;
   std::vector<std::uint16_t> table;
   for (Index row = 0; row < rows; ++row) {
@@ -56,12 +53,12 @@ bool is_wide(const Modulator& modulator) {
   });
 }
 
-void read_tables(const std::vector<std::string>& files, Modulator& modulator) {
+void read_tables(const std::vector<Source>& tables, Modulator& modulator) {
   const Index channels = std::ssize(modulator);
-  for (Index channel = 0; channel < channels && !files.empty(); ++channel) {
+  for (Index channel = 0; channel < channels && !tables.empty(); ++channel) {
     Drive& drive = modulator[channel];
-    drive.table = files.size() == 1 ? read_table(files[0], channel, channels, drive)
-                                    : read_table(files.at(channel), 0, 1, drive);
+    drive.table = tables.size() == 1 ? read_table(tables[0], channel, channels, drive)
+                                     : read_table(tables.at(channel), 0, 1, drive);
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "kernels/core/shape.hpp"
+#include "src/core/arrays/array_source.hpp"
 
 namespace ff::holo {
 
@@ -21,8 +21,8 @@ using Modulator = std::vector<Drive>;
 /// Whether what is sent needs 16 bits.
 bool is_wide(const Modulator& modulator);
 
-/// From one file for all channels or one for each. A file has a row per level, which may begin with
-/// the level, and then one value, or one per channel.
-void read_tables(const std::vector<std::string>& files, Modulator& modulator);
+/// From one table for all channels or one for each. A table has a row per level, which may begin
+/// with the level, and then one value, or one per channel.
+void read_tables(const std::vector<Source>& tables, Modulator& modulator);
 
 }  // namespace ff::holo

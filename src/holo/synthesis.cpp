@@ -28,7 +28,7 @@ Padding padding_for(const Optics& optics) {
 
 }  // namespace
 
-Synthesis::Synthesis(Optics optics, Device device) : optics_(std::move(optics)) {
+Synthesis::Synthesis(Optics optics, Device device) : optics_(std::move(optics)), device_(device) {
   for (Index channel = 0; channel < optics_.channels(); ++channel) {
     const HogelMatrix down = optics_.hogel_matrix(Axis::down, channel);
     const HogelMatrix across = optics_.hogel_matrix(Axis::across, channel);
@@ -72,6 +72,22 @@ Index Synthesis::bytes(const Optics& optics) {
   const auto [plane, terms] = padding_for(optics);
   return Propagator::bytes(optics.hogels.plane(), plane) +
          2 * terms * (plane[0] + plane[1]) * Index{sizeof(Cx)};
+}
+
+SynthesisOperator::SynthesisOperator(Synthesis& synthesis, Index channel)
+    : LinearOperator({synthesis.optics().hogels.plane(), synthesis.device(), Communicator::self()},
+                     {synthesis.optics().hogels.plane(), synthesis.device(), Communicator::self()}),
+      synthesis_(synthesis),
+      channel_(channel) {}
+
+void SynthesisOperator::do_forward(const View<const Complex>& rays, const View<Complex>& field) {
+  if (rays.data() != field.data()) copy(rays, field);
+  synthesis_.forward(channel_, field);
+}
+
+void SynthesisOperator::do_adjoint(const View<const Complex>& field, const View<Complex>& rays) {
+  if (rays.data() != field.data()) copy(field, rays);
+  synthesis_.adjoint(channel_, rays);
 }
 
 }  // namespace ff::holo

@@ -30,7 +30,7 @@ std::vector<Index> kept_views(Index stored, bool flip, Index step, std::optional
 
 /// A channel's level where it has one: a colour's, or for one wavelength Openholo's whole-number
 /// mean of all three.
-int channel_level(const io::Image& image, Index pixel, Index channel, Index channels) {
+int channel_level(const Image& image, Index pixel, Index channel, Index channels) {
   const Index first = pixel * image.channels();
   if (image.colours == 1) return image.level(first);
   if (channels == 3) return image.level(first + channel);
@@ -39,7 +39,7 @@ int channel_level(const io::Image& image, Index pixel, Index channel, Index chan
 }
 
 /// Linear light, as the square of an amplitude from `table`.
-float channel_light(const io::Image& image, Index pixel, Index channel, const Tone& tone,
+float channel_light(const Image& image, Index pixel, Index channel, const Tone& tone,
                     const std::vector<float>& table) {
   const auto light = [&](int level) { return table[level] * table[level]; };
   const Index first = pixel * image.channels();
@@ -72,8 +72,7 @@ std::vector<float> Tone::amplitudes(int white) const {
   for (int level = 0; level <= white; ++level) {
     const double share = static_cast<double>(level) / white;
     table[level] = static_cast<float>(
-        mode == Mode::openholo ? 255 * share
-                               : std::sqrt(linear ? share : io::linear_from_srgb(share)));
+        mode == Mode::openholo ? 255 * share : std::sqrt(linear ? share : linear_from_srgb(share)));
   }
   return table;
 }
@@ -110,8 +109,8 @@ ChosenViews::ChosenViews(LightField source, const ViewChoice& choice, const Tone
     throw InputError(fmt::format(
         "{}: {} views of {} pixels are outside the limits: {} views along an axis, {} in all, and "
         "a hologram of 1 to {} pixels a side.\nChange them with --subset, --view-step or --bin.",
-        source_.name, io::describe(views), io::describe(pixels), most_views_per_axis, most_views,
-        longest_side));
+        source_.name, describe_shape(views), describe_shape(pixels), most_views_per_axis,
+        most_views, longest_side));
   }
   hogels_ = {static_cast<int>(views[0]), static_cast<int>(views[1]), static_cast<int>(pixels[0]),
              static_cast<int>(pixels[1])};
@@ -123,7 +122,7 @@ ChosenViews::ChosenViews(LightField source, const ViewChoice& choice, const Tone
 }
 
 bool ChosenViews::keeps_levels() const {
-  const io::Image& format = source_.format;
+  const Image& format = source_.format;
   const bool mixes = tone_.channels == 1 && format.colours == 3 && tone_.mode == Mode::physical;
   return format.bits == 8 && bin_ == 1 && !mixes && !(format.alpha && tone_.composite);
 }
@@ -133,11 +132,11 @@ Index ChosenViews::bytes(Range channels) const {
          (keeps_levels() ? 1 : Index{sizeof(float)});
 }
 
-void ChosenViews::decode_each(const std::function<void(Index, const io::Image&)>& store) const {
+void ChosenViews::decode_each(const std::function<void(Index, const Image&)>& store) const {
   const ViewReader read = source_.open();
-  io::in_parallel(hogels_.views(), [&](Index view) {
-    const io::Image image = read(stored_numbers_[view]);
-    const io::Image& format = source_.format;
+  in_parallel(hogels_.views(), [&](Index view) {
+    const Image image = read(stored_numbers_[view]);
+    const Image& format = source_.format;
     ensure(
         image.height == format.height && image.width == format.width && image.bits <= format.bits,
         "a view must not change while it is read");
@@ -146,20 +145,20 @@ void ChosenViews::decode_each(const std::function<void(Index, const io::Image&)>
 }
 
 Index ChosenViews::decoding_bytes() const {
-  const io::Image& view = source_.format;
+  const Image& view = source_.format;
   const Index pixels = view.height * view.width;
   const Index as_floats = source_.array ? view.channels() * Index{sizeof(float)} : 0;
   return pixels * (cpu_threads() * (view.pixel_bytes() + as_floats) +
                    (source_.is_one_picture ? element_count(source_.grid) * view.pixel_bytes() : 0));
 }
 
-io::Reads ChosenViews::reads(Range channels) const {
-  return channels.empty() ? io::Reads() : source_.reads_of(stored_numbers_);
+Reads ChosenViews::reads(Range channels) const {
+  return channels.empty() ? Reads() : source_.reads_of(stored_numbers_);
 }
 
 ViewSamples ChosenViews::load(Range channels, Device device,
                               const std::optional<Communicator>& ranks) const {
-  io::ReadPlan plan(reads(channels), ranks);
+  ReadPlan plan(reads(channels), ranks);
   plan.unpack_ahead();
   ViewSamples samples{hogels_, channels, {}, {}};
   if (channels.empty()) return samples;
@@ -173,7 +172,7 @@ ViewSamples ChosenViews::load(Range channels, Device device,
   };
   if (keeps_levels()) {
     Array<std::uint8_t> levels(shape, Device::cpu);
-    decode_each([&](Index view, const io::Image& image) {
+    decode_each([&](Index view, const Image& image) {
       for_each_sample(levels, view, [&](Index pixel, Index channel) {
         return static_cast<std::uint8_t>(channel_level(image, pixel, channel, tone_.channels));
       });
@@ -185,7 +184,7 @@ ViewSamples ChosenViews::load(Range channels, Device device,
   const std::vector<float> narrow = tone_.amplitudes(255);
   const std::vector<float> wide = tone_.amplitudes(65535);
   Array<float> amplitudes(shape, Device::cpu);
-  decode_each([&](Index view, const io::Image& image) {
+  decode_each([&](Index view, const Image& image) {
     for_each_sample(amplitudes, view, [&](Index pixel, Index channel) {
       const Index corner = (pixel / hogels_.width * image.width + pixel % hogels_.width) * bin_;
       float sum = 0;

@@ -53,7 +53,7 @@ class ChosenViews {
   [[nodiscard]] Index decoding_bytes() const;
 
   /// What loading takes from an array of views.
-  [[nodiscard]] io::Reads reads(Range channels) const;
+  [[nodiscard]] Reads reads(Range channels) const;
 
   /// Decodes on all of this rank's threads. Ranks that all load together divide the unpacking of an
   /// array.
@@ -62,7 +62,7 @@ class ChosenViews {
 
  private:
   [[nodiscard]] bool keeps_levels() const;
-  void decode_each(const std::function<void(Index, const io::Image&)>& store) const;
+  void decode_each(const std::function<void(Index, const Image&)>& store) const;
 
   LightField source_;
   Index bin_;

@@ -65,9 +65,8 @@ Source open_all_tiffs(const std::string& name) {
   const std::set<Path> files = tiff_files(name);
   const std::vector<Family> families = families_among(files);
   if (!families.empty() && families[0].size() < files.size()) {
-    input_log().warn(
-        fmt::format("all {} TIFF files of {} are read, though only {} are named like {}",
-                    files.size(), name, families[0].size(), families[0][0].name()));
+    warn_once(fmt::format("all {} TIFF files of {} are read, though only {} are named like {}",
+                          files.size(), name, families[0].size(), families[0][0].name()));
   }
   return open_tiff_series(name, files);
 }

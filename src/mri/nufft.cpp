@@ -5,7 +5,9 @@
 namespace ff::mri {
 
 Nufft::Nufft(const Grid& grid, const View<const KPoint>& trajectory, int coil_batch)
-    : coil_batch_(coil_batch),
+    : image_(grid.image()),
+      samples_(trajectory.size()),
+      coil_batch_(coil_batch),
       gridding_(plan_gridding(grid, trajectory, coil_batch)),
       transform_(trajectory.device(), grid.pixels(), grid.cells(),
                  1 / std::sqrt(static_cast<double>(grid.pixels().count())),

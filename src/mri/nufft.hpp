@@ -27,10 +27,17 @@ class Nufft {
   void adjoint(const View<const Complex>& samples, const View<const float>& weights,
                const View<const Complex>& maps, const View<Complex>& images) const;
 
+  /// [z, y, x].
+  [[nodiscard]] const Shape& image() const { return image_; }
+  [[nodiscard]] Index samples() const { return samples_; }
+  [[nodiscard]] Device device() const { return cells_.device(); }
+
   /// At the peak, without the trajectory, for lanes that choose_coil_batch has chosen.
   static Index bytes(const Grid& grid, Index samples, int coil_batch);
 
  private:
+  Shape image_;
+  Index samples_;
   int coil_batch_;
   std::unique_ptr<nufft::Gridding> gridding_;
   nufft::GridTransform transform_;

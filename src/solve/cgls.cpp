@@ -3,21 +3,17 @@
 namespace ff {
 
 template <class T>
-Cgls<T>::Cgls(LinearOperator<T>& op, const View<const T>& data, View<T> solution,
-              Constraints constraints)
+Cgls<T>::Cgls(LinearOperator<T>& op, const View<const T>& data, View<T> solution, Bounds bounds)
     : op_(op),
       solution_(std::move(solution)),
-      constraints_(std::move(constraints)),
+      bounds_(bounds),
       gradient_(op.domain().shape, op.domain().device),
       direction_(op.domain().shape, op.domain().device),
       residual_(op.range().shape, op.range().device),
       projected_(op.range().shape, op.range().device) {
-  clamp(constraints_.bounds, as_floats(solution_));
-  copy(solution_, direction_);
-  apply_mask(constraints_.solution_mask, as_floats(direction_));
-  op_.forward(direction_, residual_);
+  clamp(bounds_, as_floats(solution_));
+  op_.forward(solution_, residual_);
   axpby(1, as_floats(data), -1, as_floats(residual_));
-  apply_mask(constraints_.data_mask, as_floats(residual_));
   next_direction(false);
 }
 
@@ -29,7 +25,7 @@ double Cgls<T>::step() {
     gradient_squared_ = 0;
     return before;
   }
-  if (constraints_.bounds.any()) {
+  if (bounds_.any()) {
     const double slope = op_.range().inner(as_floats(residual_), as_floats(projected_));
     next_direction(bounded_step(slope / curvature));
   } else {
@@ -47,11 +43,10 @@ void Cgls<T>::visit(State& state) {
   state.value("gradient squared", gradient_squared_);
 }
 
-/// projected = mp A direction. Returns its squared norm.
+/// projected = A direction. Returns its squared norm.
 template <class T>
 double Cgls<T>::project(const View<const T>& direction) {
   op_.forward(direction, projected_);
-  apply_mask(constraints_.data_mask, as_floats(projected_));
   return op_.range().inner(as_floats(projected_), as_floats(projected_));
 }
 
@@ -68,7 +63,7 @@ template <class T>
 bool Cgls<T>::bounded_step(double length) {
   const View<T>& bent = gradient_;  // free until the next direction is made
   axpby(static_cast<float>(length), as_floats(direction_), 0, as_floats(bent));
-  const Index shortened = limit_step(constraints_.bounds, as_floats(solution_), as_floats(bent));
+  const Index shortened = limit_step(bounds_, as_floats(solution_), as_floats(bent));
   if (op_.domain().holders.allreduce(static_cast<double>(shortened)) == 0) {
     advance(length, direction_);
     return true;
@@ -77,7 +72,7 @@ bool Cgls<T>::bounded_step(double length) {
   const double slope = op_.range().inner(as_floats(residual_), as_floats(projected_));
   const double share = curvature > 0 ? std::clamp(slope / curvature, 0.0, 1.0) : 0.0;
   advance(share, bent);
-  clamp(constraints_.bounds, as_floats(solution_));  // rounding may overshoot
+  clamp(bounds_, as_floats(solution_));  // rounding may overshoot
   return share > 0.5;
 }
 
@@ -85,13 +80,12 @@ template <class T>
 void Cgls<T>::next_direction(bool conjugate) {
   const View<float> gradient = as_floats(gradient_);
   const View<float> direction = as_floats(direction_);
-  const bool bounded = constraints_.bounds.any();
+  const bool bounded = bounds_.any();
   op_.adjoint(residual_, gradient_);
-  apply_mask(constraints_.solution_mask, gradient);
-  if (bounded) drop_blocked(constraints_.bounds, as_floats(solution_), gradient);
+  if (bounded) drop_blocked(bounds_, as_floats(solution_), gradient);
   const double squared = op_.domain().inner(gradient, gradient);
   axpby(1, gradient, conjugate ? static_cast<float>(squared / gradient_squared_) : 0, direction);
-  if (bounded) drop_blocked(constraints_.bounds, as_floats(solution_), direction);
+  if (bounded) drop_blocked(bounds_, as_floats(solution_), direction);
   gradient_squared_ = squared;
 }
 

@@ -5,7 +5,7 @@
 
 namespace ff {
 
-/// Conjugate gradients on |mp (b - A(mv x))|^2, over float or Complex. Constraints need float.
+/// Conjugate gradients on |b - A x|^2, over float or Complex. Bounds need float.
 ///
 /// With bounds, unknowns that press against one are held still, and a step that would cross one is
 /// bent along it, at the cost of a second forward projection. The residual never rises.
@@ -17,7 +17,7 @@ class Cgls final : public IterativeMethod {
   static constexpr int range_arrays = 2;
 
   /// `solution` holds the start. The operator and all views must outlive the method.
-  Cgls(LinearOperator<T>& op, const View<const T>& data, View<T> solution, Constraints constraints);
+  Cgls(LinearOperator<T>& op, const View<const T>& data, View<T> solution, Bounds bounds);
 
   double step() override;
   [[nodiscard]] bool converged() const override { return gradient_squared_ == 0; }
@@ -31,7 +31,7 @@ class Cgls final : public IterativeMethod {
 
   LinearOperator<T>& op_;
   View<T> solution_;
-  Constraints constraints_;
+  Bounds bounds_;
   Array<T> gradient_;
   Array<T> direction_;
   Array<T> residual_;

@@ -2,9 +2,10 @@
 
 namespace ff {
 
-Fista::Fista(Gradient gradient, double lipschitz, Penalty& penalty, double lambda,
+Fista::Fista(Space space, Gradient gradient, double lipschitz, Penalty& penalty, double lambda,
              View<float> solution)
-    : gradient_(std::move(gradient)),
+    : space_(std::move(space)),
+      gradient_(std::move(gradient)),
       penalty_(penalty),
       lambda_(lambda),
       solution_(std::move(solution)),
@@ -17,6 +18,7 @@ Fista::Fista(Gradient gradient, double lipschitz, Penalty& penalty, double lambd
 Fista::Fista(const NormalEquations& equations, Penalty& penalty, double lambda,
              View<float> solution)
     : Fista(
+          equations.op.space(),
           [equations](const View<const float>& x, const View<float>& gradient) {
             const Space& space = equations.op.space();
             equations.op.apply(x, gradient);
@@ -42,8 +44,8 @@ double Fista::step() {
 }
 
 void Fista::visit(State& state) {
-  state.array("solution", solution_);
-  state.array("ahead", extrapolated_);
+  state.array("solution", solution_, space_);
+  state.array("ahead", extrapolated_, space_);
   state.value("momentum", momentum_);
   state.value("bound", lipschitz_);
   state.value("lambda", lambda_);

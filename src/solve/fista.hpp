@@ -17,7 +17,8 @@ class Fista final : public IterativeMethod {
 
   /// No eigenvalue of A^H A is above `lipschitz`. `solution` holds the start. The penalty and all
   /// views must outlive the method.
-  Fista(Gradient gradient, double lipschitz, Penalty& penalty, double lambda, View<float> solution);
+  Fista(Space space, Gradient gradient, double lipschitz, Penalty& penalty, double lambda,
+        View<float> solution);
   Fista(const NormalEquations& equations, Penalty& penalty, double lambda, View<float> solution);
 
   /// The residual is that of the point from which the step starts, ahead of the solution.
@@ -26,6 +27,7 @@ class Fista final : public IterativeMethod {
   void visit(State& state) override;
 
  private:
+  Space space_;
   Gradient gradient_;
   Penalty& penalty_;
   double lambda_;

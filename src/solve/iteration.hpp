@@ -23,14 +23,6 @@ class IterativeMethod {
   virtual void visit(State& state) = 0;
 };
 
-/// Restrictions on a real least-squares problem. A mask holds 1 to keep and 0 to drop, and may be
-/// absent. A dropped unknown keeps its start value, within the bounds, and casts no shadow.
-struct Constraints {
-  View<const float> solution_mask;
-  View<const float> data_mask;
-  Bounds bounds;
-};
-
 struct History {
   std::vector<double> residuals;  ///< before each step
   std::vector<double> seconds;    ///< from the start of the loop to the end of each step

@@ -1,48 +1,67 @@
 #include "src/solve/penalties.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "kernels/core/random.hpp"
 
 namespace ff {
+namespace {
 
-TotalVariation::TotalVariation(const Voxels& voxels, Device device, View<const float> mask,
-                               Bounds bounds)
-    : voxels_(voxels),
-      mask_(std::move(mask)),
-      bounds_(bounds),
-      field_(zeros<float>({3, voxels.count() * voxels.parts}, device)),
-      estimate_({voxels.count() * voxels.parts}, device) {}
+Voxels voxels_of(const Space& images, const std::vector<int>& axes) {
+  const Voxels voxels(images.shape, images.parts, axes);
+  ensure(std::ranges::none_of(axes, [&](int axis) { return images.is_split(axis); }),
+         "a penalty along an axis that ranks split would need their halos");
+  return voxels;
+}
+
+}  // namespace
+
+TotalVariation::TotalVariation(const Space& images, Settings settings)
+    : settings_(std::move(settings)),
+      voxels_(voxels_of(images, settings_.axes)),
+      fields_(images.repeated(std::ssize(settings_.axes))),
+      field_(fields_.make_vector()),
+      estimate_(images.make_vector()) {
+  voxels_.periodic = settings_.periodic;
+  fill(field_, 0);
+}
 
 void TotalVariation::prox(float weight, const View<float>& image) {
   constexpr int steps = 8;
-  const auto axes = std::ranges::count_if(voxels_.sides, [](Index side) { return side > 1; });
+  const auto axes =
+      std::ranges::count_if(settings_.axes, [&](int axis) { return voxels_.couples(axis); });
   const float step = 0.25F / static_cast<float>(std::max<Index>(axes, 1));  // 1 / |D|^2
   for (int i = 0; i < steps; ++i) {
-    subtract_divergence(voxels_, image, field_, mask_, bounds_, estimate_);
+    subtract_divergence(voxels_, image, field_, settings_.mask, settings_.bounds, estimate_);
     add_gradient(voxels_, estimate_, step, weight, field_);
   }
-  subtract_divergence(voxels_, image, field_, mask_, bounds_, image);
+  subtract_divergence(voxels_, image, field_, settings_.mask, settings_.bounds, image);
 }
 
-WaveletSparsity::WaveletSparsity(const Voxels& voxels, bool shifts, std::uint64_t seed)
-    : voxels_(voxels), shifts_(shifts), seed_(seed) {}
+WaveletSparsity::WaveletSparsity(const Space& images, Settings settings)
+    : settings_(std::move(settings)), voxels_(voxels_of(images, settings_.axes)) {}
+
+Lattice WaveletSparsity::next_lattice() {
+  Lattice lattice;
+  if (!settings_.shifts) return lattice;
+  const RandomWords words = random_words(settings_.seed, 0, calls_++);
+  const std::array shifts{words.a, words.b, words.c, words.d};
+  for (const int axis : settings_.axes)
+    lattice.origin[axis] = shifts.at(voxels_.components[axis]) % voxels_.sides[axis];
+  return lattice;
+}
 
 // The four taps are (cos 15 cos 60, cos 15 sin 60, sin 15 sin 60, -sin 15 cos 60) in degrees, so
 // two reflections of pairs apply them in place, and leave the smooth part at every other point.
 void WaveletSparsity::prox(float weight, const View<float>& image) {
-  constexpr Index fewest_points = 16;  // that a level still halves
-  const RandomWords words = shifts_ ? random_words(seed_, 0, calls_++) : RandomWords{};
-  Lattice lattice{
-      {words.a % voxels_.sides[0], words.b % voxels_.sides[1], words.c % voxels_.sides[2]},
-      {1, 1, 1}};
+  constexpr Index fewest_points = 16;  // that a level after the first still halves
+  Lattice lattice = next_lattice();
+  const auto is_long = [&](int axis) { return lattice.points(voxels_, axis) >= fewest_points; };
   std::vector<std::pair<Lattice, Reflection>> passes;
-  for (int level = 0;
-       level == 0 || lattice.points(voxels_, 0) >= fewest_points ||
-       lattice.points(voxels_, 1) >= fewest_points || lattice.points(voxels_, 2) >= fewest_points;
-       ++level) {
+  for (int level = 0; level == 0 || std::ranges::any_of(settings_.axes, is_long); ++level) {
     Lattice coarser = lattice;
-    for (int axis = 0; axis < 3; ++axis) {
+    for (const int axis : settings_.axes) {
       if (lattice.points(voxels_, axis) < (level == 0 ? 4 : fewest_points)) continue;
       passes.emplace_back(lattice, Reflection{axis, 1, 0.5F, 0.8660254038F});
       passes.emplace_back(lattice, Reflection{axis, 3, 0.9659258263F, 0.2588190451F});

@@ -1,4 +1,4 @@
-// Penalties R(x) on a whole image, real or complex.
+// Penalties R(x) on real or complex images, along any of their axes.
 #pragma once
 
 #include "kernels/solve/sparsity.hpp"
@@ -10,31 +10,38 @@ class Penalty {
  public:
   virtual ~Penalty() = default;
 
-  /// Replaces v by the x that minimises |x - v|^2 / 2 + weight R(x).
+  /// The proximal map: replaces v by the x that minimises |x - v|^2 / 2 + weight R(x).
   virtual void prox(float weight, const View<float>& image) = 0;
 
   /// What one call leaves to the next.
   virtual void visit(State& state) = 0;
 };
 
-/// The sum over voxels of the length of the gradient, in backward differences.
+/// The sum over voxels of the length of the gradient, in backward differences. Of images
+/// [frame, z, y, x], the axes {0} make it temporal, and {1, 2, 3} spatial.
 class TotalVariation final : public Penalty {
  public:
+  struct Settings {
+    std::vector<int> axes;     ///< along which it takes differences; ranks must not split them
+    bool periodic = true;      ///< differences wrap round the faces
+    View<const float> mask{};  ///< a real image keeps its values where this is 0
+    Bounds bounds{};           ///< and stays within these
+  };
+
   /// Arrays that it allocates, of the image's size.
-  static constexpr int arrays = 4;
+  static constexpr int arrays(int axes) { return axes + 1; }
 
-  /// A real image stays within the bounds, and keeps its values where the mask, if given, is 0.
-  TotalVariation(const Voxels& voxels, Device device, View<const float> mask = {},
-                 Bounds bounds = {});
+  TotalVariation(const Space& images, Settings settings);
 
-  /// Takes a few steps on the dual problem, from where the last call ended.
+  /// Takes a few steps of projected gradients on the dual problem, from where the last call ended.
   void prox(float weight, const View<float>& image) override;
-  void visit(State& state) override { state.array("dual field", field_); }
+
+  void visit(State& state) override { state.array("dual field", field_, fields_); }
 
  private:
+  Settings settings_;
   Voxels voxels_;
-  View<const float> mask_;
-  Bounds bounds_;
+  Space fields_;  ///< [axis, ...]
   Array<float> field_;
   Array<float> estimate_;
 };
@@ -42,16 +49,24 @@ class TotalVariation final : public Penalty {
 /// The L1 norm of the details of an orthonormal transform with Daubechies' four taps.
 class WaveletSparsity final : public Penalty {
  public:
-  /// With `shifts`, each call moves the wavelets to a new random place, which hides their blocks.
-  WaveletSparsity(const Voxels& voxels, bool shifts, std::uint64_t seed);
+  struct Settings {
+    std::vector<int> axes;  ///< along which it transforms; ranks must not split them
+    bool shifts = false;    ///< each call moves the wavelets at random, which hides their blocks
+    std::uint64_t seed = 0;
+  };
+
+  WaveletSparsity(const Space& images, Settings settings);
 
   void prox(float weight, const View<float>& image) override;
+
   void visit(State& state) override { state.value("shifts", calls_); }
 
  private:
+  /// Every voxel, from a new origin if the wavelets shift.
+  Lattice next_lattice();
+
+  Settings settings_;
   Voxels voxels_;
-  bool shifts_;
-  std::uint64_t seed_;
   std::uint64_t calls_ = 0;
 };
 

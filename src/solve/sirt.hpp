@@ -11,7 +11,10 @@ struct SirtSettings {
   float least_column_sum = 0;  ///< unknowns whose column sums to no more keep their value
 };
 
-/// x <- clamp(x + C B(R (b - A(mv x)))), with R = mp / (A mv) and C = relaxation mv / (B mp).
+/// The simultaneous iterative reconstruction technique for A x = b, with B the operator's adjoint:
+///   x <- clamp(x + C B R (b - A x)),
+/// where R = 1 / (A 1) holds the inverse sums of A's rows, and C = relaxation / (B 1) of its
+/// columns.
 class Sirt final : public IterativeMethod {
  public:
   /// Arrays that it allocates, of the domain's size and of the range's.
@@ -19,8 +22,8 @@ class Sirt final : public IterativeMethod {
   static constexpr int range_arrays = 2;
 
   /// `solution` holds the start. The operator and all views must outlive the method.
-  Sirt(LinearOperator<float>& op, View<const float> data, View<float> solution,
-       Constraints constraints, SirtSettings settings);
+  Sirt(LinearOperator<float>& op, View<const float> data, View<float> solution, Bounds bounds,
+       SirtSettings settings);
 
   double step() override;
   void visit(State& state) override { state.array("solution", solution_, op_.domain()); }
@@ -29,7 +32,7 @@ class Sirt final : public IterativeMethod {
   LinearOperator<float>& op_;
   View<const float> data_;
   View<float> solution_;
-  Constraints constraints_;
+  Bounds bounds_;
   Array<float> row_weights_;
   Array<float> column_weights_;
   Array<float> residual_;

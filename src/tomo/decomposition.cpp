@@ -86,11 +86,11 @@ std::vector<GridShape> grids_for(const Geometry& geometry, Task task, Split spli
   return grids;
 }
 
-Decomposition::Decomposition(const Geometry& geometry, Task task, GridShape grid, Pass portion)
+Decomposition::Decomposition(const Geometry& geometry, Task task, GridShape grid, Pass pass)
     : grid_(grid) {
-  for (Share share : slab_shares(geometry, task, grid.rows, portion.slices)) {
+  for (Share share : slab_shares(geometry, task, grid.rows, pass.slices)) {
     for (int part = 0; part < grid.columns; ++part) {
-      share.views = share_of(portion.views, grid.columns, part);
+      share.views = share_of(pass.views, grid.columns, part);
       shares_.push_back(share);
     }
   }

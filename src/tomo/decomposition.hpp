@@ -34,7 +34,7 @@ bool is_separable(const Geometry& geometry);
 /// where they would share many rows. Throws InputError where `slabs` cannot be had.
 std::vector<GridShape> grids_for(const Geometry& geometry, Task task, Split split, int ranks);
 
-/// The part of a job that the ranks take at one time.
+/// What all ranks together hold at one time.
 struct Pass {
   Range views;
   Range slices;
@@ -42,7 +42,7 @@ struct Pass {
 
 class Decomposition {
  public:
-  Decomposition(const Geometry& geometry, Task task, GridShape grid, Pass portion);
+  Decomposition(const Geometry& geometry, Task task, GridShape grid, Pass pass);
 
   /// Of the whole job, on the fastest grid.
   Decomposition(const Geometry& geometry, Task task, Split split, int ranks);

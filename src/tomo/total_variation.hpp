@@ -3,15 +3,16 @@
 #include <optional>
 
 #include "src/solve/fista.hpp"
+#include "src/solve/masked_operator.hpp"
 #include "src/tomo/geometry/geometry.hpp"
 
 namespace ff::tomo {
 
-/// Minimises |mp (b - A(mv x))|^2 / 2 + lambda TV(x) by FISTA. Every rank holds the whole volume.
+/// Minimises |b - A x|^2 / 2 + lambda TV(x) by FISTA. Every rank holds the whole volume.
 class TotalVariationMethod final : public IterativeMethod {
  public:
   /// Arrays that it allocates, of the domain's size and of the range's.
-  static constexpr int domain_arrays = 1 + Fista::arrays + TotalVariation::arrays;
+  static constexpr int domain_arrays = Fista::arrays + TotalVariation::arrays(3);
   static constexpr int range_arrays = 1;
 
   /// At most one is given. With neither, lambda follows the noise.
@@ -20,10 +21,10 @@ class TotalVariationMethod final : public IterativeMethod {
     std::optional<double> relative;  ///< to max |A' b|
   };
 
-  /// `solution` holds the start. The operator and all views must outlive the method.
-  TotalVariationMethod(LinearOperator<float>& op, View<const float> data,
-                       const View<float>& solution, Constraints constraints, Weight weight,
-                       const Geometry& geometry);
+  /// `solution` holds the start, and the data are 0 where they are masked. The operator and all
+  /// views must outlive the method.
+  TotalVariationMethod(MaskedOperator& op, View<const float> data, const View<float>& solution,
+                       Bounds bounds, Weight weight, const Geometry& geometry);
 
   [[nodiscard]] double lambda() const { return lambda_; }
 
@@ -32,16 +33,14 @@ class TotalVariationMethod final : public IterativeMethod {
   void visit(State& state) override { fista_.visit(state); }
 
  private:
-  /// The largest magnitude of mv A' mp `residual_`.
+  /// The largest magnitude of A' `residual_`.
   double peak_of_back_projection();
   double choose_lambda(Weight weight, const Geometry& geometry);
   double largest_row_sum();
   double gradient(const View<const float>& x, const View<float>& result);
 
-  LinearOperator<float>& op_;
+  MaskedOperator& op_;
   View<const float> data_;
-  Constraints constraints_;
-  Array<float> volume_;
   Array<float> residual_;
   double lambda_;
   TotalVariation penalty_;

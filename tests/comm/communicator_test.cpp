@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "comm/mpi/mpi_transport.hpp"
 #include "comm/transport.hpp"
 #include "kernels/core/device.hpp"
 #include "kernels/solve/vector_ops.hpp"
@@ -22,7 +23,7 @@ class RanksSum : public OnDevice {
     EXPECT_THAT(download(values.part({count - 2, count})), testing::ElementsAre(total, 0));
   }
 
-  Communicator world = Communicator::world();
+  Communicator world = mpi_world();
   float total = static_cast<float>(world.size() * (world.size() + 1)) / 2;
 };
 
@@ -92,7 +93,7 @@ TEST_P(RanksSum, PassesTwoToThe31Values) {
 FF_ON_BOTH_DEVICES(RanksSum);
 
 TEST(RanksTalk, GathersTextsOfAnyLength) {
-  const Communicator world = Communicator::world();
+  const Communicator world = mpi_world();
   const std::vector<std::string> texts = world.allgather_text(std::string(world.rank(), 'x'));
   ASSERT_EQ(std::ssize(texts), world.size());
   for (int rank = 0; rank < world.size(); ++rank) EXPECT_EQ(texts[rank], std::string(rank, 'x'));

@@ -32,7 +32,7 @@ class DetectorFiles : public SmallJobTest {
   /// The job's third word is its input, of which `dataset` is repacked.
   void expect_same_when_packed(Words job, const std::string& dataset, const Shape& chunk,
                                const std::string& answer) const {
-    SCOPED_TRACE(testing::PrintToString(job) + " in chunks of " + io::describe(chunk));
+    SCOPED_TRACE(testing::PrintToString(job) + " in chunks of " + describe_shape(chunk));
     const Values plain = result(job, 3, answer);
     const io::ArrayName input(job[2]);
     repack(folder / input.file, dataset, chunk);

@@ -230,7 +230,7 @@ TEST_P(Showcase, BenchChecksItsHolograms) {
     EXPECT_GT(row.at("error"), 0);
     EXPECT_LT(row.at("error"), 2e-6);
   }
-  EXPECT_THAT(operations, ElementsAre("field", "host", "physical", "field", "host", "physical"));
+  EXPECT_THAT(operations, ElementsAre("field", "physical", "field", "physical"));
 }
 
 TEST_P(Showcase, BenchTimesRanksAndShares) {

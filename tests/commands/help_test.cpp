@@ -11,14 +11,14 @@ namespace {
 class Help : public CommandTest {
  protected:
   [[nodiscard]] Outcome typed(const std::string& line) const {
-    return run_in(folder.path(), Words{program()} + io::split(line, " "));
+    return run_in(folder.path(), Words{program()} + split(line, " "));
   }
 
   /// Those that a help lists.
   static Words commands_in(const std::string& help) {
     Words commands;
     const std::regex row("  ([a-z]+( [a-z]+)?)  +[A-Z].*");
-    for (const std::string& line : io::split(help, "\n")) {
+    for (const std::string& line : split(help, "\n")) {
       if (std::smatch parts; std::regex_match(line, parts, row)) commands.push_back(parts[1]);
     }
     return commands;
@@ -34,7 +34,7 @@ TEST_F(Help, EveryCommandHasAnExampleAndEveryOptionADefault) {
     ASSERT_THAT(outcome, Succeeded());
     const std::string& help = outcome.out;
     EXPECT_THAT(help, HasSubstr("Example:\n  fourfold " + command));
-    for (const std::string& line : io::split(help, "\n")) EXPECT_LE(line.size(), 100) << line;
+    for (const std::string& line : split(help, "\n")) EXPECT_LE(line.size(), 100) << line;
     for (std::size_t at = help.find("\n  -"); at != std::string::npos;) {
       const std::size_t next = help.find("\n  -", at + 1);
       const std::string row = help.substr(at, std::min(next, help.find("\n\n", at)) - at);

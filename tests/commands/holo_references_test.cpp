@@ -37,7 +37,7 @@ class Knights {
     const holo::ViewReader read = holo::open_light_field(data_file("holo/knights"), {}, {}).open();
     for (Index view = 80; view >= 0; --view) {
       for (const std::uint8_t level : read(view).bytes)
-        light_.push_back(static_cast<float>(io::linear_from_srgb(level / 255.0)));
+        light_.push_back(static_cast<float>(linear_from_srgb(level / 255.0)));
     }
   }
 

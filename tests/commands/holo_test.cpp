@@ -139,7 +139,7 @@ TEST_P(Holograms, APlainExportGetsADistanceAtWhichItsPictureForms) {
   simulate({"--disparities=0", "--shape", "48,48", "--grid", "6,6"});
   const Values seen = shown({"--export", "slm.png"}, {"--disparities=0", "--export", "seen.png"});
   EXPECT_GT(correlation(seen, read_array(folder / "views.h5:/truth")), 0.9);
-  const io::Image picture = io::read_image(folder / "seen.png");
+  const Image picture = io::read_image(folder / "seen.png");
   ASSERT_EQ(describe(picture), "48 x 48, 8-bit colour");
   for (Index i = 0; i < std::ssize(seen); ++i)
     ASSERT_EQ(picture.level(i % 2304 * 3 + i / 2304), io::srgb_level(seen[i]));
@@ -183,7 +183,7 @@ TEST_P(Holograms, ExportsHoldTheModulatorsLevels) {
   const Values sent = result(
       make + Words{"--bits", "2", "--lut", "slm.lut", "--phase-sign=1,-1,1", "--export", "b.png"},
       2, "/encoded");
-  const io::Image picture = io::read_image(folder / "b.png");
+  const Image picture = io::read_image(folder / "b.png");
   ASSERT_EQ(describe(picture), "6 x 10, 16-bit colour");
   for (Index i = 0; i < 180; ++i) {
     const Index channel = i / 60;
@@ -197,7 +197,7 @@ TEST_P(Holograms, ThePreviewIsAPictureAndTheRecordRepeatsTheRun) {
   create_directory(Path(folder / "views"));
   simulate({"--disparities=0", "--shape", "20,30", "--grid", "8,8", "--export", "views/v.png"});
   const Values field = result(make + Words{"--flip-u", "--subset", "7,7"}, 0, "/field");
-  const io::Image preview = io::read_image(folder / "out.png");
+  const Image preview = io::read_image(folder / "out.png");
   ASSERT_EQ(describe(preview), "44 x 64, 8-bit colour");
   const std::vector<std::uint8_t> view = io::read_image(folder / "views/v_3_3.png").bytes;
   Values in_focus;

@@ -53,9 +53,7 @@ class Manual : public CommandTest {
     EXPECT_THAT(folder.names(), testing::IsSupersetOf(files));
   }
 
-  void make(const std::string& line) const {
-    ASSERT_THAT(fourfold(io::split(line, " ")), Succeeded());
-  }
+  void make(const std::string& line) const { ASSERT_THAT(fourfold(split(line, " ")), Succeeded()); }
   void make_tomo_scan(const std::string& name) const {
     make("tomo simulate --shape 8,24,24 --views 20 -o " + name);
   }
@@ -189,7 +187,7 @@ TEST_F(Manual, LinksLeadSomewhere) {
           mark == 0 ? tree / page : (tree / page).parent_path() / link.substr(0, mark);
       ASSERT_TRUE(exists(target)) << page << ": " << link;
       if (mark == link.size()) continue;
-      Words anchors = matches_in(io::lower_case(read_text(target)), "\n#+ (.*)");
+      Words anchors = matches_in(lower_case(read_text(target)), "\n#+ (.*)");
       for (std::string& anchor : anchors) {
         std::erase(anchor, '\'');
         std::ranges::replace(anchor, ' ', '-');

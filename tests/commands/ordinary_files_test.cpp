@@ -14,7 +14,7 @@ namespace {
 class OrdinaryFiles : public CommandTest {
  protected:
   [[nodiscard]] Outcome run(const std::string& line, int ranks = 0) const {
-    return fourfold(io::split(line + " -o out.h5 --overwrite", " "), ranks);
+    return fourfold(split(line + " -o out.h5 --overwrite", " "), ranks);
   }
 
   [[nodiscard]] Values made(const std::string& line, const std::string& dataset = "/volume",

@@ -4,12 +4,12 @@
 #include "jobs/cli/job_file.hpp"
 #include "jobs/commands.hpp"
 #include "jobs/emc/config.hpp"
-#include "jobs/length.hpp"
-#include "jobs/memory_plan.hpp"
-#include "src/emc/detector.hpp"
+#include "src/core/length.hpp"
+#include "src/core/memory_plan.hpp"
+#include "src/emc/data/detector.hpp"
+#include "src/emc/data/rotations.hpp"
+#include "src/emc/data/volumes.hpp"
 #include "src/emc/formats/photon_file.hpp"
-#include "src/emc/rotations.hpp"
-#include "src/emc/volumes.hpp"
 #include "src/holo/formats/openholo_config.hpp"
 #include "src/holo/formats/view_names.hpp"
 #include "src/holo/modulator.hpp"
@@ -19,6 +19,7 @@
 #include "src/io/raw/little_endian.hpp"
 #include "src/io/text/text_file.hpp"
 #include "src/mri/formats/mrd_header.hpp"
+#include "src/tomo/formats/scan_file.hpp"
 #include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/geometry/deformation.hpp"
 #include "src/tomo/geometry/shifts.hpp"
@@ -31,9 +32,9 @@ namespace {
 constexpr Index most_values = Index{1} << 20;
 
 void parse_array(const Path& path) {
-  const io::Source array = io::open_array(path);
+  const Source array = io::open_array(path);
   if (element_count(array->shape()) <= most_values)
-    io::read_values<Complex>(*array, whole_box(array->shape()));
+    read_values<Complex>(*array, whole_box(array->shape()));
 }
 
 void parse_bart_header(const Path& path) {
@@ -42,7 +43,7 @@ void parse_bart_header(const Path& path) {
 }
 
 void parse_picture(const Path& path) {
-  const io::Image header = io::read_image(path, io::ImagePart::header);
+  const Image header = io::read_image(path, io::ImagePart::header);
   if (header.height * header.width <= most_values) io::read_image(path);
 }
 

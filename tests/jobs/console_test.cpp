@@ -6,8 +6,8 @@ namespace ff::jobs {
 namespace {
 
 TEST(Progress, GivesTheTimeThatRemains) {
-  EXPECT_EQ(Progress::line("sirt", 0.25, 100, false), "sirt: 25 %, 5 min 00 s left");
-  EXPECT_EQ(Progress::line("sirt", 0.9, 9, true),
+  EXPECT_EQ(progress_line("sirt", 0.25, 100, false), "sirt: 25 %, 5 min 00 s left");
+  EXPECT_EQ(progress_line("sirt", 0.9, 9, true),
             "sirt [###########################---] 90 %, 1.0 s left");
 }
 

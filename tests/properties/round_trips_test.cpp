@@ -1,6 +1,6 @@
 // What the program writes, it reads back, at random sizes.
 #include "jobs/cli/job_file.hpp"
-#include "jobs/length.hpp"
+#include "src/core/length.hpp"
 #include "src/emc/formats/photon_file.hpp"
 #include "src/io/files/checkpoint_file.hpp"
 #include "src/io/image/image_file.hpp"
@@ -34,7 +34,7 @@ class RoundTrip : public testing::Test {
 
   /// Through a result file, as exports are made.
   template <class T>
-  io::Source stored(const Shape& shape, const Values& values) {
+  Source stored(const Shape& shape, const Values& values) {
     const std::string name = folder / (std::to_string(++files_) + ".h5");
     io::ResultFile file(name);
     file.write_whole<T>("/a", shape,
@@ -58,7 +58,7 @@ TEST_F(RoundTrip, OfRealArrays) {
   for_each_seed([&](Dice& dice) {
     const Shape shape{dice.whole(2, 5), dice.whole(1, 40), dice.whole(1, 40)};
     const Values values = any_values(element_count(shape), dice);
-    const io::Source array = stored<float>(shape, values);
+    const Source array = stored<float>(shape, values);
     io::write_npy(*array, folder / "a.npy");
     expect_in("a.npy", shape, values);
     io::write_tiff(*array, folder / "a.tif", 32, {});
@@ -71,7 +71,7 @@ TEST_F(RoundTrip, OfComplexArrays) {
     Shape shape = dice.shape(dice.whole(1, 6), 4);
     ++shape[0];  // BART's files do not count slowest axes of length 1
     const Values pairs = any_values(2 * element_count(shape), dice);
-    const io::Source array = stored<Complex>(shape, pairs);
+    const Source array = stored<Complex>(shape, pairs);
     io::write_npy(*array, folder / "a.npy");
     expect_in("a.npy", shape, pairs);
     io::write_cfl(*array, folder / "b.cfl");
@@ -82,12 +82,12 @@ TEST_F(RoundTrip, OfComplexArrays) {
 
 TEST_F(RoundTrip, OfPictures) {
   for_each_seed([&](Dice& dice) {
-    io::Image image{dice.whole(1, 30), dice.whole(1, 30), dice.coin() ? 1 : 3, false,
-                    dice.coin() ? 8 : 16};
+    Image image{dice.whole(1, 30), dice.whole(1, 30), dice.coin() ? 1 : 3, false,
+                dice.coin() ? 8 : 16};
     image.allocate();
     for (std::uint8_t& byte : image.bytes) byte = dice.whole(0, 255);
     (image.bits == 16 || dice.coin() ? io::write_png : io::write_bmp)(image, folder / "a");
-    const io::Image read = io::read_image(folder / "a");
+    const Image read = io::read_image(folder / "a");
     EXPECT_EQ(describe(read), describe(image));
     EXPECT_EQ(read.bytes, image.bytes);
   });

@@ -67,10 +67,10 @@ std::string read_text(const Path& path) {
 }
 
 Values read_array(const std::string& name) {
-  const io::Source source = io::open_array(name);
+  const Source source = io::open_array(name);
   const Box all = whole_box(source->shape());
-  if (!source->info().complex) return io::read_values<float>(*source, all);
-  return download(as_floats(view_of(io::read_values<Complex>(*source, all))));
+  if (!source->info().complex) return read_values<float>(*source, all);
+  return download(as_floats(view_of(read_values<Complex>(*source, all))));
 }
 
 void write_npy(const Path& path, const Shape& shape, const Values& values, const std::string& descr,

@@ -2,12 +2,13 @@
 #include <gtest/gtest.h>
 
 #include "comm/mpi/binding.hpp"
+#include "comm/mpi/mpi_transport.hpp"
 #include "comm/mpi/session.hpp"
 
 int main(int argc, char** argv) {
   const ff::Session session;
   testing::InitGoogleTest(&argc, argv);
-  const ff::Communicator world = ff::Communicator::world();
+  const ff::Communicator world = ff::mpi_world();
   if (world.rank() > 0) GTEST_FLAG_SET(brief, true);
   ff::bind_devices(world, std::nullopt, true);
   return world.allreduce(RUN_ALL_TESTS()) == 0 ? 0 : 1;

@@ -79,7 +79,7 @@ double inner(const Values& a, const Values& b) {
 
 std::string warnings_of(const std::function<void()>& call) {
   const auto lines = std::make_shared<std::string>();
-  io::input_log().warn = [lines](const std::string& text) { *lines += text + '\n'; };
+  input_log().warn = [lines](const std::string& text) { *lines += text + '\n'; };
   call();
   return *lines;
 }

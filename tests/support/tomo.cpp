@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "comm/mpi/mpi_transport.hpp"
+
 namespace ff::test {
 
 using namespace tomo;
@@ -57,7 +59,7 @@ Projector ProjectorTest::whole(const Geometry& geometry, Precision precision, Ba
 }
 
 void ProjectorTest::expect_shares_of_the_whole(const Geometry& geometry, Task task, Split split) {
-  const Communicator world = Communicator::world();
+  const Communicator world = mpi_world();
   const Decomposition decomposition(geometry, task, split, world.size());
   const Share share = decomposition.share(world.rank());
   Projector projector(geometry, share, RankGrid(world, decomposition.grid()),

@@ -66,7 +66,7 @@ struct DirectSum {
         sum += entry.value * (logarithm ? log(w) : w);
       }
     }
-    sum = team.allreduce(sum);
+    sum = team.sum(sum);
     if (team.member() == 0) sums[pair] = sum;
   }
 };

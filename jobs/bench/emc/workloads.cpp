@@ -1,8 +1,7 @@
 // E1 and E2: whole iterations on simulated frames, early (P is broad) and late (P is sharp).
 #include "jobs/bench/bench.hpp"
 #include "jobs/bench/emc/direct_sum.hpp"
-#include "jobs/memory_plan.hpp"
-#include "src/emc/iteration.hpp"
+#include "src/emc/reconstruct.hpp"
 #include "src/emc/simulation.hpp"
 
 namespace ff::jobs {
@@ -151,6 +150,30 @@ class ProbeFrames {
   std::vector<emc::Entry> entries_;
 };
 
+/// On frames that are simulated as the plan reads them.
+emc::Plan plan_emc(const Context& context, const EmcWorkload& work, const emc::Detector& detector,
+                   const emc::Volumes& truth) {
+  const auto simulate = [&](const emc::FrameVisitor& visit) {
+    expose_frames(context.device(), truth, detector, emc::draw_shots(work.frames, 1, 8, 2),
+                  {!work.gaussian, 0.2F, 2}, [&](const View<const float>& block, Index first) {
+                    emc::visit_dense(block, first, visit);
+                  });
+  };
+  emc::Settings settings;
+  settings.size = work.size;
+  settings.num_div = work.divisions;
+  settings.need_scaling = true;
+  if (work.gaussian) {
+    settings.model = "gaussian";
+    settings.sigma = 1;
+  }
+  Run run = planning_run(context);
+  run.placements = context.placements;  // its blocks grow to fill what memory there is
+  return emc::plan(run,
+                   {{{"the workload", work.frames, work.side * work.side, simulate}}, {detector}},
+                   settings);
+}
+
 void bench_emc(const Context& context, const BenchSettings& settings, const Record& record,
                const EmcWorkload& work) {
   const Device device = context.device();
@@ -161,28 +184,22 @@ void bench_emc(const Context& context, const BenchSettings& settings, const Reco
       intensity_of(emc::Particle::cluster, grid, static_cast<double>(work.divisions), work.outer)};
   truth.grid.nearest = false;
   scale_to_count(truth, detector, work.count);
-  emc::FrameSet frames{{{detector, !work.gaussian}}, work.frames};
-  emc::FrameGroup& group = frames.groups[0];
-  expose_frames(device, truth, detector, emc::draw_shots(work.frames, 1, 8, 2),
-                {!work.gaussian, 0.2F, 2}, [&](const View<const float>& block, Index first) {
-                  emc::visit_dense(block, first,
-                                   [&](Index frame, auto entries) { group.add(frame, entries); });
-                });
+  const emc::Plan plan = plan_emc(context, work, detector, truth);
+  const emc::FrameSet& frames = plan.input->frames;
+  const emc::FrameGroup& group = frames.groups[0];
   std::vector<double> scales(work.gaussian ? work.frames : 0);
   for (std::size_t i = 0; i < scales.size(); ++i)
     scales[group.facts[i].number] = group.facts[i].count / work.count;
   const ProbeFrames probes(group);
 
-  const emc::Sampling sampling{emc::refined_600_cell(work.divisions)};
-  const emc::Plan plan(device, grid, sampling, frames, context.world.size(),
-                       with_margin(memory_per_rank(context)));
-  emc::Emc emc(context.world, device, plan, sampling, frames);
+  const emc::Sampling& sampling = plan.input->sampling;
+  const std::unique_ptr<emc::Emc> made = plan.make_method(context);
+  emc::Emc& emc = *made;
   for (const bool late : {false, true}) {
-    emc::Method method;
-    method.scaling = true;
-    method.friedel = !work.gaussian;
-    method.full_precision = settings.full_precision;
-    if (work.gaussian) method.sigma = late ? 0.05 : 1;
+    emc::Settings stage = plan.settings;
+    stage.full_precision = settings.full_precision;
+    if (late && work.gaussian) stage.sigma = 0.05;
+    emc::Method method = stage.method();
     if (late) method.beta.start = 1;
     const std::vector<float> start = late ? truth.values : blurred(truth);
     reset_peak_memory(device);
@@ -191,7 +208,7 @@ void bench_emc(const Context& context, const BenchSettings& settings, const Reco
     const Index peak = peak_memory(device);
     const emc::Summary summary = emc.summary();
     const double frame_error =
-        context.world.rank() > 0 ? 0
+        context.ranks.rank() > 0 ? 0
                                  : probes.error(device, grid, sampling.hypotheses_of(0, 1), start,
                                                 method, scales, frames.mean_count(), emc.results());
     const std::vector<float> model = download(emc.model());
@@ -203,7 +220,7 @@ void bench_emc(const Context& context, const BenchSettings& settings, const Reco
             frame_error > model_error || std::isnan(frame_error) ? frame_error : model_error, 1e-3,
             peak});
     constexpr std::array forms{"float16", "split float16", "float32"};
-    context.console.note(
+    context.log.note(
         "  {} frames; {}; {:.0f} % sparse; mutual information {:.3f}; errors: frames {:.1e}, model "
         "{:.1e}",
         frames.used(), forms.at(static_cast<std::size_t>(summary.rounding)),

@@ -1,8 +1,7 @@
 #include "jobs/bench/holo/direct_sum.hpp"
 
-#include <fftw3.h>
-
 #include "kernels/core/elementwise.hpp"
+#include "kernels/fft/fftw.hpp"
 
 namespace ff::holo {
 namespace {
@@ -23,19 +22,11 @@ Exact exact_transfer(const Transfer& transfer, const Shape& padded, Index row, I
 /// The type-1 cosine transforms of `count` complex lines.
 void cosine_transforms(Exact* values, Index count, Index distance, Index length, Index step) {
   std::vector<Exact> example(length);
-  const auto as_reals = [](std::vector<Exact>& line) {
-    return reinterpret_cast<double*>(line.data());
-  };
-  const auto size = static_cast<int>(length);
-  const fftw_r2r_kind kind = FFTW_REDFT00;
-  const std::unique_ptr<fftw_plan_s, decltype(&fftw_destroy_plan)> plan(
-      fftw_plan_many_r2r(1, &size, 2, as_reals(example), nullptr, 2, 1, as_reals(example), nullptr,
-                         2, 1, &kind, FFTW_ESTIMATE | FFTW_UNALIGNED),
-      fftw_destroy_plan);
+  const auto transform = plan_exact_cosine(static_cast<int>(length), example.data());
   for_each(Cpu{}, count, [&](Index number) {
     std::vector<Exact> line(length);
     for (Index i = 0; i < length; ++i) line[i] = values[number * distance + i * step];
-    fftw_execute_r2r(plan.get(), as_reals(line), as_reals(line));
+    transform(line.data(), line.data());
     for (Index i = 0; i < length; ++i) values[number * distance + i * step] = line[i];
   });
 }

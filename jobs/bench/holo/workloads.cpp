@@ -3,10 +3,9 @@
 
 #include "jobs/bench/bench.hpp"
 #include "jobs/bench/holo/direct_sum.hpp"
-#include "kernels/core/background_copy.hpp"
-#include "src/holo/share.hpp"
+#include "src/core/arrays/in_memory.hpp"
+#include "src/holo/reconstruct.hpp"
 #include "src/holo/synthesis.hpp"
-#include "src/holo/view_samples.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -48,81 +47,66 @@ std::vector<holo::Exact> probed_values(const Communicator& ranks, Range channels
   return {values.begin(), values.end()};
 }
 
-holo::ViewSamples samples_on(Device device, const holo::Optics& optics,
-                             const View<const std::uint8_t>& levels) {
-  holo::ViewSamples views{optics.hogels,
-                          {0, 3},
-                          {levels.shape(), device},
-                          upload(holo::Tone{optics.mode}.amplitudes(255), device)};
-  copy(levels, views.levels);
-  return views;
-}
-
-holo::Rays bench_rays(const holo::Optics& optics, const holo::ViewSamples& views, Index channel) {
-  return optics.mode == holo::Mode::physical ? views.rays(channel, 0, 0) : views.rays(channel);
-}
-
+/// From the levels themselves, so that it checks their loading too.
 std::vector<holo::Exact> exact_values(const holo::Optics& optics,
                                       const View<const std::uint8_t>& levels,
                                       const std::vector<Index>& pixels) {
-  const holo::ViewSamples views = samples_on(Device::cpu, optics, levels);
+  const holo::ViewSamples views{optics.hogels,
+                                {0, 3},
+                                {levels.shape(), Device::cpu},
+                                upload(holo::Tone{optics.mode}.amplitudes(255), Device::cpu)};
+  copy(levels, views.levels);
   std::vector<holo::Exact> values;
   for (Index channel = 0; channel < optics.channels(); ++channel) {
-    const holo::DirectHologram hologram{bench_rays(optics, views, channel),
-                                        optics.hogel_matrix(holo::Axis::down, channel),
-                                        optics.hogel_matrix(holo::Axis::across, channel),
-                                        optics.to_hologram(channel), optics.plane_to_hologram()};
+    const bool random_phase = optics.mode == holo::Mode::physical;
+    const holo::DirectHologram hologram{
+        random_phase ? views.rays(channel, 0, 0) : views.rays(channel),
+        optics.hogel_matrix(holo::Axis::down, channel),
+        optics.hogel_matrix(holo::Axis::across, channel), optics.to_hologram(channel),
+        optics.plane_to_hologram()};
     for (const holo::Exact value : direct_pixels(hologram, pixels)) values.push_back(value);
   }
   return values;
 }
 
 void bench_mode(const Context& context, const BenchSettings& settings, const Record& record,
-                const holo::Optics& optics, const View<const std::uint8_t>& levels) {
+                holo::Mode mode, const View<const std::uint8_t>& levels) {
   constexpr double limit = 2e-6;
+  holo::Settings chosen;
+  chosen.optics.mode = mode;
+  holo::default_lengths(chosen.optics.distance, {0.1 / static_cast<double>(settings.shrink)});
+  const holo::Plan plan = holo::plan(
+      planning_run(context), holo::light_field_of(memory_source("the views", levels)), chosen);
+  const holo::Optics& optics = plan.optics;
   const Device device = context.device();
   const std::vector<Index> pixels = probed_pixels(optics.hogels);
-  const Communicator& ranks = context.world;
-  const Range own = share_of({0, 3}, ranks.size(), ranks.rank());
+  const Communicator& ranks = context.ranks;
+  const Range own = plan.share.channels();
   const std::vector<holo::Exact> exact = ranks.rank() == 0
                                              ? exact_values(optics, levels, pixels)
                                              : std::vector<holo::Exact>(3 * pixels.size());
 
   reset_peak_memory(device);
-  const holo::ViewSamples views = samples_on(device, optics, levels);
+  const holo::ViewSamples views = plan.load_views(context);
   const Array<Complex> fields({own.size(), optics.hogels.rows(), optics.hogels.columns()}, device);
   holo::Synthesis synthesis(optics, device);
-  const auto make = [&](Index plane) {
-    synthesis.make(bench_rays(optics, views, own.begin + plane), own.begin + plane,
-                   holo::plane_of(fields, plane));
-  };
   const Timing time = time_calls(context, settings.repeats, [&] {
-    for (Index plane = 0; plane < own.size(); ++plane) make(plane);
+    for (Index plane = 0; plane < own.size(); ++plane)
+      synthesis.make(plan.rays(views, plane), plan.share.channel(plane),
+                     holo::plane_of(fields, plane));
   });
   const std::vector<holo::Exact> found = probed_values(ranks, own, fields, pixels);
   const bool physical = optics.mode == holo::Mode::physical;
   record({physical ? "physical" : "field", time, relative_error(found, exact), limit,
           peak_memory(device)});
   if (physical)
-    return context.console.note("  padded to {}", io::describe(optics.plane_to_hologram()));
+    return context.log.note("  padded to {}", describe_shape(optics.plane_to_hologram()));
 
-  const HostBuffer buffer(fields.bytes(), device);
-  const View<Complex> on_host = buffer.as<Complex>(fields.shape());
-  const Timing round_trip = time_calls(context, settings.repeats, [&] {
-    copy(levels, views.levels);
-    for (Index plane = 0; plane < own.size(); ++plane) {
-      make(plane);
-      start_download(holo::plane_of(fields, plane), holo::plane_of(on_host, plane));
-    }
-    finish_downloads(device);
-  });
-  record({"host", round_trip, relative_error(probed_values(ranks, own, on_host, pixels), exact),
-          limit, peak_memory(device)});
   Texts checks;
   for (std::size_t i = 0; i < found.size(); i += pixels.size()) {
     checks.push_back(fmt::format("{:.3f}{:+.3f}i", found[i].real(), found[i].imag()));
   }
-  context.console.note("  a third of the way up and a fifth across: {}", fmt::join(checks, ", "));
+  context.log.note("  a third of the way up and a fifth across: {}", fmt::join(checks, ", "));
 }
 
 void bench_light_field(const Context& context, const BenchSettings& settings, const Record& record,
@@ -133,18 +117,11 @@ void bench_light_field(const Context& context, const BenchSettings& settings, co
   }
   hogels.height = static_cast<int>(settings.side(hogels.height));
   hogels.width = static_cast<int>(settings.side(hogels.width));
-  const Shape shape{hogels.views(), hogels.height, hogels.width, 3};
-  const HostBuffer buffer(element_count(shape), context.device());
-  fill_views(hogels, buffer.as<std::uint8_t>(shape));
-  for (const holo::Mode mode : {holo::Mode::openholo, holo::Mode::physical}) {
-    const holo::Optics optics{mode,
-                              hogels,
-                              8e-6,
-                              8e-6,
-                              {638e-9, 520e-9, 450e-9},
-                              0.1 / static_cast<double>(settings.shrink)};
-    bench_mode(context, settings, record, optics, buffer.as<std::uint8_t>(shape));
-  }
+  const Array<std::uint8_t> levels({hogels.down, hogels.across, hogels.height, hogels.width, 3},
+                                   Device::cpu);
+  fill_views(hogels, levels);
+  for (const holo::Mode mode : {holo::Mode::openholo, holo::Mode::physical})
+    bench_mode(context, settings, record, mode, levels);
 }
 
 }  // namespace

@@ -4,10 +4,11 @@
 #include "jobs/bench/bench.hpp"
 #include "jobs/bench/mri/direct_sum.hpp"
 #include "kernels/mri/coils/coil_maps.hpp"
+#include "src/core/arrays/in_memory.hpp"
+#include "src/mri/cg_sense.hpp"
+#include "src/mri/reconstruct.hpp"
 #include "src/mri/scan/trajectories.hpp"
-#include "src/mri/toeplitz.hpp"
-#include "src/solve/cg.hpp"
-#include "src/solve/split_normal.hpp"
+#include "src/mri/sense.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -54,24 +55,37 @@ nufft::ExactValues summed(const Communicator& ranks, nufft::ExactValues values) 
   return values;
 }
 
+/// Of CG-SENSE, with coil maps that are given.
+mri::Plan plan_sense(const Context& context, const NufftSettings& nufft, const Shape& shape,
+                     const Trajectory& positions, Index coils) {
+  const Index count = std::ssize(positions);
+  mri::Settings settings;
+  settings.scan.trajectory = {Units::cycles_per_pixel, ThirdColumn::kz};
+  settings.scan.maps = blank_array({coils, shape[0], shape[1], shape[2]}, true);
+  settings.nufft = nufft;
+  const Source trajectory =
+      memory_source("the trajectory", positions.data(), {NumberType::Kind::real, sizeof(double)},
+                    {count, 3}, Device::cpu);
+  return mri::plan(planning_run(context),
+                   mri::scan_of(blank_array({coils, count}, true), trajectory), settings);
+}
+
 void bench_sense(const Context& context, const BenchSettings& settings, const Record& record,
                  const Shape& shape, Trajectory&& positions, Index all_coils) {
   const Device device = context.device();
-  const Communicator& ranks = context.world;
+  const Communicator& ranks = context.ranks;
   const Range coils = share_of({0, all_coils}, ranks.size(), ranks.rank());
   const Index voxels = element_count(shape);
   const Index count = std::ssize(positions);
-  const NufftSettings& kernel = settings.kernel;
-  const int coil_batch =
-      choose_coil_batch(device, ceil_div(all_coils, ranks.size()), kernel.largest_coil_batch());
-  const Grid grid = kernel.grid(shape, count);
-  const double limit = kernel.error_limit(grid);
+  round_to_float(positions);
+  const mri::Plan plan = plan_sense(context, settings.nufft, shape, positions, all_coils);
+  const Grid grid = plan.settings.nufft.grid(shape, count);
+  const double limit = plan.settings.nufft.error_limit(grid);
   const auto time = [&](const std::function<void()>& call) {
     return time_calls(context, settings.repeats, call);
   };
 
   reset_peak_memory(device);
-  round_to_float(positions);
   const Array<KPoint> trajectory = upload(positions, device);
   const Array<Complex> maps({coils.size(), shape[0], shape[1], shape[2]}, device);
   nufft::draw_ring_of_coils(all_coils, coils, maps);
@@ -86,41 +100,48 @@ void bench_sense(const Context& context, const BenchSettings& settings, const Re
   };
 
   std::optional<Nufft> transform;
-  const Timing planning =
-      time([&] { transform.emplace(kernel.grid(shape, count), trajectory, coil_batch); });
-  const Timing forward = time([&] { transform->forward(image, maps, seen); });
+  const Timing planning = time([&] {
+    transform.reset();
+    transform.emplace(plan.transform(trajectory));
+  });
+  std::optional<Sense> sense(std::in_place, *transform, maps, all_coils, ranks);
+  const Timing forward = time([&] { sense->forward(image, seen); });
   const double own_error =
       coils.empty() ? 0
                     : relative_error(probed(seen, count),
                                      direct_forward(trajectory, maps, image, probes_among(count)));
   record({"forward", forward, ranks.max(std::isnan(own_error) ? INFINITY : own_error), limit,
           peak_memory(device)});
-  const Timing adjoint = time([&] {
-    transform->adjoint(samples, {}, maps, result);
-    ranks.allreduce(result);
-  });
+  const Timing adjoint = time([&] { sense->adjoint(samples, result); });
   record({"adjoint", adjoint, adjoint_error(samples), limit, peak_memory(device)});
 
   // The normal operator is checked against the direct adjoint of the most exact forward transform.
-  transform.emplace(Grid(shape, 2, nufft::widest_kernel), trajectory, std::min(coil_batch, 4));
+  sense.reset();
+  transform.emplace(Grid(shape, 2, nufft::widest_kernel), trajectory, std::min(plan.coil_batch, 4));
   transform->forward(image, maps, seen);
   transform.reset();
   reset_peak_memory(device);
   std::optional<Toeplitz> toeplitz;
   const Timing normal_planning = time([&] {
-    toeplitz.emplace(kernel.normal_grid(shape, count), trajectory, View<const float>(), coil_batch);
+    toeplitz.reset();
+    toeplitz.emplace(plan.toeplitz(trajectory, {}));
   });
-  CoilNormal own_coils(*toeplitz, maps, shape, device, Communicator::self());
-  SplitNormal normal(own_coils, ranks);
-  normal.apply(normal.piece_of(as_floats(image)), normal.piece_of(as_floats(result)));
-  normal.complete(as_floats(result));
+  const auto make_cg = [&] {
+    return CgSense(*toeplitz, maps, ranks, as_floats(image), 0, 0, result);
+  };
+  {
+    CgSense probe = make_cg();
+    SplitNormal& normal = probe.normal();
+    normal.apply(normal.piece_of(as_floats(image)), normal.piece_of(as_floats(result)));
+    probe.gather_image();
+  }
   const double error = adjoint_error(seen);
-  Cg method({normal, normal.piece_of(as_floats(image)), 0}, 0, normal.piece_of(as_floats(result)));
-  const Timing step = time([&] { method.step(); });
+  CgSense cg = make_cg();
+  const Timing step = time([&] { cg.method().step(); });
   record({"normal", step, error, limit, peak_memory(device)});
-  context.console.note("  {}; {} coils at once; planning {:.1f} ms, and {:.1f} ms for normal",
-                       describe(grid), coil_batch, planning.milliseconds,
-                       normal_planning.milliseconds);
+  context.log.note("  {}; {} coils at once; planning {:.1f} ms, and {:.1f} ms for normal",
+                   describe(grid), plan.coil_batch, planning.milliseconds,
+                   normal_planning.milliseconds);
 }
 
 }  // namespace

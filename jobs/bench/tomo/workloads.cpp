@@ -4,10 +4,7 @@
 #include "jobs/bench/tomo/direct_sum.hpp"
 #include "kernels/core/elementwise.hpp"
 #include "kernels/core/random.hpp"
-#include "src/tomo/fbp.hpp"
-#include "src/tomo/geometry/angles.hpp"
-#include "src/tomo/projector.hpp"
-#include "src/tomo/sirt_settings.hpp"
+#include "src/tomo/reconstruct.hpp"
 #include "src/tomo/test_objects.hpp"
 
 namespace ff::jobs {
@@ -68,25 +65,30 @@ void fill_with_noise(const View<float>& part, const Space& space, std::uint64_t 
   copy(view_of(values), part);
 }
 
+struct TomoWorkload {
+  Shape projections;  ///< [view, row, column]
+  Shape volume;
+  double degrees;  ///< that the views span
+  BeamSettings beam{};
+};
+
 /// Holds an object and its projections, on which each operation is timed and checked.
 class Workbench {
  public:
   Workbench(const Context& context, const BenchSettings& settings, const Record& record,
-            Geometry geometry)
+            TomoWorkload workload)
       : context_(context),
         settings_(settings),
         record_(record),
         device_(context.device()),
-        geometry_(std::move(geometry)),
-        decomposition_(geometry_, Task::iterate, Split::automatic, context.world.size()),
+        workload_(std::move(workload)),
+        plan_(plan_for("sirt")),
+        geometry_(plan_.geometry.used),
         share_(own_share()),
-        grid_(context.world, decomposition_.grid()),
         volume_(shape_of(volume_box(geometry_, share_)), device_),
         projections_(shape_of(projection_box(geometry_, share_)), device_) {}
 
-  [[nodiscard]] Precision usual() const {
-    return settings_.full_precision ? Precision::full : Precision::fast;
-  }
+  [[nodiscard]] Precision usual() const { return plan_.footprint.projector.precision; }
 
   void forward(const std::string& name, Precision precision) const {
     draw_ellipsoids(benchmark_blobs(geometry_.volume), Profile::gaussian,
@@ -118,7 +120,7 @@ class Workbench {
   }
 
   void fdk() const {
-    const Fbp fbp(geometry_, fit_orbit(geometry_), {});
+    const Fbp fbp = plan_for("fdk").settings.method.fbp(geometry_);
     Projector projector = start(fbp.filtered_geometry(), BackProjection::unweighted, usual());
     const std::vector<float> unfiltered = download(projections_);
     const auto restore = [&] { copy(view_of(unfiltered), projections_); };
@@ -141,25 +143,27 @@ class Workbench {
 
   /// The check follows the second step, whose change is large enough to show a fault.
   void sirt() const {
-    Projector projector = start(geometry_, BackProjection::voxel_driven, usual());
+    MethodSettings method = plan_.settings.method;
+    Projector projector = start(geometry_, method.back_projection(), usual());
+    MaskedOperator unmasked(projector, {}, {});
     fill(volume_, 0);
-    Sirt sirt(projector, projections_, volume_, {},
-              sirt_settings(geometry_, BackProjection::voxel_driven, false, 1));
-    sirt.step();
+    const std::unique_ptr<IterativeMethod> sirt =
+        method.method().make({unmasked, projections_, volume_, geometry_, method, context_.log});
+    sirt->step();
     const Lookup before = volume(projector);
-    sirt.step();
+    sirt->step();
     const Lookup data = projections(projector);
     const Lookup exact = [&](Index z, Index y, Index x) {
       return sirt_at(geometry_, data, before, z, y, x);
     };
     const double error = volume(projector).sampled_error(exact, 24);
     reset_peak_memory(device_);
-    finish("sirt", time([&] { sirt.step(); }), error, usual());
+    finish("sirt", time([&] { sirt->step(); }), error, usual());
   }
 
   /// The operators with float32 weights, and those for a sample that moves by 1/64 of its side.
   void variants() {
-    if (context_.world.size() > 1) return;
+    if (context_.ranks.size() > 1) return;
     forward("forward-full", Precision::full);
     back("back-full", BackProjection::voxel_driven, Precision::full);
     back("back-matched", BackProjection::matched, Precision::full);
@@ -173,24 +177,39 @@ class Workbench {
   }
 
  private:
-  /// As the peers do, it takes the rows that see nothing too.
+  [[nodiscard]] tomo::Plan plan_for(const std::string& method) const {
+    tomo::Settings settings;
+    settings.scan.quantity = Quantity::attenuation;
+    settings.scan.angles.range = {0, workload_.degrees};
+    settings.geometry.beam = workload_.beam;
+    settings.geometry.center = middle_of(workload_.projections[2]);
+    settings.geometry.pixel = settings.geometry.voxel = {1};
+    settings.shape = workload_.volume;
+    if (settings_.full_precision) settings.compute.precision = Precision::full;
+    settings.method.name = method;
+    return tomo::plan(planning_run(context_), tomo::scan_of(blank_array(workload_.projections)),
+                      settings);
+  }
+
+  /// Of the whole job in one pass. As the peers do, it includes the rows that see nothing.
   [[nodiscard]] Share own_share() const {
-    Share share = decomposition_.share(context_.world.rank());
-    if (decomposition_.grid().rows == 1) share.rows = share.all_rows = {0, geometry_.rows};
+    const Schedule& schedule = plan_.partition.schedule;
+    Share share = schedule.shares(geometry_, {0, geometry_.volume[0]}).at(context_.ranks.rank());
+    if (schedule.grid.rows == 1) share.rows = share.all_rows = {0, geometry_.rows};
     return share;
   }
 
   [[nodiscard]] Snapshot volume(const Projector& of) const {
-    return {volume_, of.domain(), context_.world};
+    return {volume_, of.domain(), context_.ranks};
   }
   [[nodiscard]] Snapshot projections(const Projector& of) const {
-    return {projections_, of.range(), context_.world};
+    return {projections_, of.range(), context_.ranks};
   }
 
   [[nodiscard]] Projector start(const Geometry& geometry, BackProjection back,
                                 Precision precision) const {
     reset_peak_memory(device_);
-    return {geometry, share_, grid_, {device_, back, precision}};
+    return {geometry, share_, plan_.partition.grid, {device_, back, precision}};
   }
 
   /// The checks' memory does not count.
@@ -214,24 +233,20 @@ class Workbench {
   const BenchSettings& settings_;
   const Record& record_;
   Device device_;
+  TomoWorkload workload_;
+  tomo::Plan plan_;
   Geometry geometry_;
-  Decomposition decomposition_;
   Share share_;
-  RankGrid grid_;
   Array<float> volume_;
   Array<float> projections_;
 };
 
-Geometry full_turn(const BenchSettings& settings, Index views, Mounting mounting) {
+TomoWorkload full_turn(const BenchSettings& settings, Index views, const BeamSettings& beam) {
   const Index side = settings.side(512);
-  mounting.source_distance /= static_cast<double>(settings.shrink);
-  mounting.detector_distance /= static_cast<double>(settings.shrink);
-  return {{settings.slices.value_or(side), side, side},
-          {1, 1, 1},
-          settings.side(768),
-          settings.side(768),
-          circular_views(even_angles(settings.side(views), 0, 360, false), {}, 0, mounting),
-          mounting.source_distance > 0 ? Beam::cone : Beam::parallel};
+  return {{settings.side(views), settings.side(768), settings.side(768)},
+          {settings.slices.value_or(side), side, side},
+          360,
+          beam};
 }
 
 }  // namespace
@@ -240,19 +255,16 @@ void bench_t1(const Context& context, const BenchSettings& settings, const Recor
   const Index side = settings.side(1024);
   const Index slices = settings.slices.value_or(settings.side(256));
   const Workbench bench(context, settings, record,
-                        {{slices, side, side},
-                         {1, 1, 1},
-                         slices,
-                         side,
-                         circular_views(even_angles(side, 0, 180, false), {}, 0)});
+                        {{side, slices, side}, {slices, side, side}, 180});
   bench.forward("forward", bench.usual());
   bench.back("back", BackProjection::voxel_driven, bench.usual());
   bench.sirt();
 }
 
 void bench_t2(const Context& context, const BenchSettings& settings, const Record& record) {
+  const auto shrink = static_cast<double>(settings.shrink);
   Workbench bench(context, settings, record,
-                  full_turn(settings, 720, {.source_distance = 1450, .detector_distance = 725}));
+                  full_turn(settings, 720, {BeamShape::cone, 1450 / shrink, 725 / shrink, {}}));
   bench.forward("forward", bench.usual());
   bench.back("back", BackProjection::voxel_driven, bench.usual());
   bench.fdk();
@@ -261,7 +273,8 @@ void bench_t2(const Context& context, const BenchSettings& settings, const Recor
 }
 
 void bench_t3(const Context& context, const BenchSettings& settings, const Record& record) {
-  Workbench bench(context, settings, record, full_turn(settings, 512, {.elevation = 30}));
+  Workbench bench(context, settings, record,
+                  full_turn(settings, 512, {BeamShape::parallel, {}, {}, 30}));
   bench.forward("forward", bench.usual());
   bench.back("back", BackProjection::voxel_driven, bench.usual());
   bench.sirt();

@@ -14,9 +14,10 @@ inline void check(cudaError_t status, const char* action) {
                            cudaGetErrorString(status));
 }
 
-/// The stream on which all kernels and copies are queued.
+/// The stream of this thread's executor, on which all its kernels and copies are queued.
 cudaStream_t compute_stream();
 
+/// The GPU of this thread's executor.
 int selected_gpu();
 
 /// An attribute of the selected GPU.

@@ -9,9 +9,6 @@ std::string cuda_failure(Cpu) {
 GpuTrial try_gpu(Cpu) {
   throw std::logic_error("no GPU is selected");
 }
-std::string gpu_bus(Cpu) {
-  throw std::logic_error("no GPU is selected");
-}
 
 }  // namespace
 
@@ -22,10 +19,6 @@ std::string cuda_failure() {
 
 GpuTrial try_gpu() {
   return dispatch(Device::cuda, [](auto backend) { return try_gpu(backend); });
-}
-
-std::string gpu_bus() {
-  return dispatch(Device::cuda, [](auto backend) { return gpu_bus(backend); });
 }
 
 }  // namespace ff

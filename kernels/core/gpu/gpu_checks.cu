@@ -32,10 +32,4 @@ GpuTrial try_gpu(Cuda) {
           status == cudaErrorUnsupportedPtxVersion};
 }
 
-std::string gpu_bus(Cuda) {
-  char address[32] = {};
-  check(cudaDeviceGetPCIBusId(address, sizeof address, selected_gpu()), "asking for the GPU's bus");
-  return address;
-}
-
 }  // namespace ff

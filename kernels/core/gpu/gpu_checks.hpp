@@ -23,11 +23,7 @@ struct GpuTrial {
 /// Runs one kernel of this build on the selected GPU.
 GpuTrial try_gpu();
 
-/// The selected GPU's PCI address. The MIG slices of one card share it.
-std::string gpu_bus();
-
 std::string cuda_failure(Cuda);
 GpuTrial try_gpu(Cuda);
-std::string gpu_bus(Cuda);
 
 }  // namespace ff

@@ -1,3 +1,6 @@
+#include <map>
+#include <mutex>
+
 #include "kernels/core/gpu/gpu_limits.hpp"
 #include "kernels/core/gpu/launch.cuh"
 
@@ -16,8 +19,16 @@ void reserve_shared_memory(const void* kernel, int bytes) {
                              std::to_string(limit));
     }
   }
+  // The allowance belongs to the kernel and not to the launch, so it only ever grows: another
+  // thread may be about to launch the same kernel with more.
+  static std::mutex allowances_lock;
+  static std::map<std::pair<int, const void*>, int> allowances;  // by GPU and kernel
+  const std::scoped_lock lock(allowances_lock);
+  int& allowed = allowances[{selected_gpu(), kernel}];
+  if (bytes <= allowed) return;
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
         "reserving shared memory");
+  allowed = bytes;
 }
 
 }  // namespace ff

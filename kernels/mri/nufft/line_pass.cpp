@@ -1,12 +1,11 @@
 #include "kernels/mri/nufft/line_pass.hpp"
 
-#include <fftw3.h>
-
 #include <array>
 #include <cstring>
 
 #include "kernels/core/device.hpp"
 #include "kernels/core/elementwise.hpp"
+#include "kernels/fft/fftw.hpp"
 #include "kernels/mri/nufft/gridding.hpp"
 
 namespace ff::nufft {
@@ -20,8 +19,8 @@ class FftwLineFft final : public LineFft {
   explicit FftwLineFft(const Lines& lines)
       : lines_(lines),
         tiles_({cpu_threads(), 2, lines.length, tile_lines}, Device::cpu),
-        forward_(plan(FFTW_FORWARD)),
-        inverse_(plan(FFTW_BACKWARD)) {}
+        forward_(plan(FftSign::forward)),
+        inverse_(plan(FftSign::inverse)) {}
 
   void run(const Pass& pass) const override {
     const Index workers = tiles_.extent(0);
@@ -35,16 +34,11 @@ class FftwLineFft final : public LineFft {
   }
 
  private:
-  using Plan = std::unique_ptr<fftwf_plan_s, decltype(&fftwf_destroy_plan)>;
+  using Plan = FftwPlan<Cx, Cx>;
 
-  [[nodiscard]] Plan plan(int sign) const {
-    auto* const tile = reinterpret_cast<fftwf_complex*>(tiles_.data());
-    Plan made(fftwf_plan_many_dft(1, &lines_.length, tile_lines, tile, nullptr, tile_lines, 1,
-                                  tile + Index{lines_.length} * tile_lines, nullptr, tile_lines, 1,
-                                  sign, FFTW_ESTIMATE | FFTW_DESTROY_INPUT),
-              fftwf_destroy_plan);
-    ensure(made != nullptr, "FFTW must find a plan");
-    return made;
+  [[nodiscard]] Plan plan(FftSign sign) const {
+    return plan_lines(lines_.length, tile_lines, sign, cx(tiles_),
+                      cx(tiles_) + Index{lines_.length} * tile_lines);
   }
 
   /// Copies between the grid and the tile of the lines from `first` on: their pixels, or all
@@ -84,8 +78,7 @@ class FftwLineFft final : public LineFft {
   void transform(const Pass& pass, unsigned first, Cx* tile) const {
     Cx* spare = tile + Index{lines_.length} * tile_lines;  // FFTW is faster out of place
     const auto execute = [&](const Plan& way) {
-      fftwf_execute_dft(way.get(), reinterpret_cast<fftwf_complex*>(tile),
-                        reinterpret_cast<fftwf_complex*>(spare));
+      way(tile, spare);
       std::swap(tile, spare);
     };
     std::memset(tile, 0, sizeof(Cx) * lines_.length * tile_lines);

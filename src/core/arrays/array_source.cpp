@@ -12,13 +12,16 @@
 #include "kernels/core/device.hpp"
 #include "src/core/arrays/read_plan.hpp"
 
-namespace ff::io {
+namespace ff {
 namespace {
 
 template <class T>
 void read_in_blocks(const Source& source, const Box& box, const View<T>& array) {
   ensure(element_count(shape_of(box)) == array.size(), "an array must have its box's size");
   if (array.size() == 0) return;
+  const bool same_kind = source->info().complex == std::is_same_v<T, Complex>;
+  if (array.device() == Device::cuda && same_kind && source->copy_on_gpu(box, as_floats(array)))
+    return;
   synchronize(array.device());
   const ScopedTimer timer(Activity::reading);
   const ReadPlan plan(blocks_of(source, box));
@@ -40,7 +43,7 @@ std::unique_lock<std::recursive_mutex> library_lock() {
 
 void ArraySource::read(const Box& box, Destination to) const {
   const ScopedTimer timer(Activity::reading);
-  const auto lock = library_lock();
+  const auto lock = info_.memory ? std::unique_lock<std::recursive_mutex>() : library_lock();
   if (info_.complex == std::holds_alternative<Complex*>(to)) return read_stored(box, to);
   if (!info_.complex) {
     const std::vector<float> values = read_values<float>(*this, box);
@@ -99,39 +102,32 @@ void check_shape(const std::string& name, const Shape& shape) {
   double elements = 1;
   for (const Index length : shape) elements *= length < 0 ? INFINITY : static_cast<double>(length);
   if (elements == 0) {
-    throw InputError(fmt::format("{} is empty: its shape is {}.", name, describe(shape)));
+    throw InputError(fmt::format("{} is empty: its shape is {}.", name, describe_shape(shape)));
   }
   if (!(elements <= most_elements)) {
     throw InputError(fmt::format(
         "{} claims the shape {}, over the limit of 2^48 values.\nThe file is probably damaged.",
-        name, describe(shape)));
+        name, describe_shape(shape)));
   }
 }
 
-void require_file(const Path& path) {
-  if (access(path.c_str(), R_OK) != 0) {
-    throw InputError(fmt::format("cannot read {}: {}.\nCheck the name and the permissions.",
-                                 path.string(), std::strerror(errno)));
+void check_column_names(const ArraySource& table, std::string_view axes, const std::string& order) {
+  const std::vector<std::string> names = words_of(lower_case(table.info().title));
+  if (names.empty() || std::ssize(names) != table.shape().back()) return;
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    // "ray" names no axis, but "ky" beside "kx" or "kz" does.
+    const char axis = names[column].back();
+    const std::string stem = names[column].substr(0, names[column].size() - 1);
+    const auto is_sibling = [&](char other) {
+      return other != axis && std::ranges::count(names, stem + other) > 0;
+    };
+    if (axis < 'x' || axis > 'z' || std::ranges::none_of(std::string_view("xyz"), is_sibling))
+      continue;
+    if (column < axes.size() && axis == axes[column]) continue;
+    throw InputError(fmt::format("{} has {} in column {}.\nPut the columns in the order {}.",
+                                 table.name(), words_of(table.info().title)[column], column + 1,
+                                 order));
   }
-  if (!is_regular_file(path)) {
-    throw InputError(fmt::format("{} is {}.\nName a file.", path.string(),
-                                 is_directory(path) ? "a folder" : "not a plain file"));
-  }
-  if (file_size(path) == 0) {
-    throw InputError(fmt::format("{} is empty.\nCopy or write it again.", path.string()));
-  }
-  input_log().add(path);
 }
 
-std::string describe(const Shape& shape) {
-  return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(shape, " x "));
-}
-
-std::string lower_case(std::string text) {
-  for (char& letter : text) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
-  return text;
-}
-
-}  // namespace ff::io
+}  // namespace ff

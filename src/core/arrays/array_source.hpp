@@ -1,4 +1,4 @@
-// Arrays in files, read a block at a time.
+// The inputs of a reconstruction: arrays in files or in the caller's memory, read a box at a time.
 #pragma once
 
 #include <filesystem>
@@ -10,10 +10,10 @@
 
 #include "kernels/core/array.hpp"
 #include "src/core/input_log.hpp"
+#include "src/core/log.hpp"
+#include "src/core/text.hpp"
 
-namespace ff::io {
-
-using Path = std::filesystem::path;
+namespace ff {
 
 struct ArrayInfo {
   std::string name;  ///< as messages call it
@@ -24,6 +24,10 @@ struct ArrayInfo {
   bool complex = false;
   bool from_bart = false;  ///< its axes have the meanings of BART's dimensions, in reverse
   std::string title{};  ///< of a text table: its last line of words or comment before the numbers
+  /// For an error about a text table's count of rows: a sentence, after a blank, on a line that may
+  /// have been taken wrongly for a title or for a row.
+  std::string note_on_title{};
+  std::optional<Device> memory{};  ///< where the values are, if not in a file
 };
 
 /// Host memory for a box's values, in row-major order.
@@ -48,6 +52,12 @@ class ArraySource {
 
   /// Names, in their order, the reads of compressed arrays that reading the box would lead to.
   virtual void locate(const Box& /*box*/, const Located& /*visit*/) const {}
+
+  /// Copies a box of float or Complex values that are on a GPU already, without passing through the
+  /// host. Returns false, and does nothing, for any other array.
+  [[nodiscard]] virtual bool copy_on_gpu(const Box& /*box*/, const View<float>& /*floats*/) const {
+    return false;
+  }
 
  protected:
   /// The destination is complex exactly if the array is.
@@ -84,13 +94,8 @@ void read_into(const Source& source, const Box& box, const View<Complex>& array)
 /// Throws InputError where a header's shape has no elements, or more than any real file.
 void check_shape(const std::string& name, const Shape& shape);
 
-/// Throws InputError unless the path is a file that can be read and has content. Logs it.
-void require_file(const Path& path);
+/// Throws InputError where a title such as ky or Z, in a comment too, stands over another column
+/// than `axes`, which has a letter for each, gives it. The message asks for `order`.
+void check_column_names(const ArraySource& table, std::string_view axes, const std::string& order);
 
-/// Such as "181 x 2 x 640".
-std::string describe(const Shape& shape);
-
-/// For names and keywords whose letter case means nothing.
-std::string lower_case(std::string text);
-
-}  // namespace ff::io
+}  // namespace ff

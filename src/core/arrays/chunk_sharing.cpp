@@ -11,7 +11,6 @@ namespace ff {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Range, begin, end)
 
-namespace io {
 namespace {
 
 using Chunk = ChunkStore::Chunk;
@@ -153,5 +152,4 @@ void share_chunks(const Communicator& ranks, ChunkStore& store) {
   Sharing(ranks, store).run();
 }
 
-}  // namespace io
 }  // namespace ff

@@ -4,9 +4,9 @@
 #include "comm/communicator.hpp"
 #include "src/core/arrays/chunk_store.hpp"
 
-namespace ff::io {
+namespace ff {
 
 /// Fills every chunk of this rank's store that another rank's has too. Collective.
 void share_chunks(const Communicator& ranks, ChunkStore& store);
 
-}  // namespace ff::io
+}  // namespace ff

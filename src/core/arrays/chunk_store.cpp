@@ -5,7 +5,7 @@
 #include "kernels/core/boxes.hpp"
 #include "src/core/arrays/threads.hpp"
 
-namespace ff::io {
+namespace ff {
 namespace {
 
 /// Extends a box by one that goes on from it along one axis.
@@ -159,4 +159,4 @@ const char* ChunkStore::fill(Chunk& chunk, const char* values) {
   return values;
 }
 
-}  // namespace ff::io
+}  // namespace ff

@@ -7,7 +7,7 @@
 
 #include "src/core/arrays/packed_array.hpp"
 
-namespace ff::io {
+namespace ff {
 
 /// A read of a packed array.
 struct PackedRead {
@@ -78,4 +78,4 @@ class ChunkStore {
   Index peak_ = 0;
 };
 
-}  // namespace ff::io
+}  // namespace ff

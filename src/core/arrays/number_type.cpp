@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstring>
 
-namespace ff::io {
+namespace ff {
 namespace {
 
 /// IEEE 754 binary16, which C++20 lacks.
@@ -77,4 +77,4 @@ void convert_numbers(NumberType type, const char* stored, Index count, Destinati
   convert_to(std::get<double*>(to));
 }
 
-}  // namespace ff::io
+}  // namespace ff

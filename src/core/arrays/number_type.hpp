@@ -3,7 +3,7 @@
 
 #include "src/core/arrays/array_source.hpp"
 
-namespace ff::io {
+namespace ff {
 
 struct NumberType {
   enum class Kind : std::uint8_t { unsigned_integer, signed_integer, real, complex };
@@ -23,4 +23,4 @@ struct NumberType {
 void convert_numbers(NumberType type, const char* stored, Index count, Destination to,
                      Index offset);
 
-}  // namespace ff::io
+}  // namespace ff

@@ -6,7 +6,7 @@
 #include "kernels/core/device.hpp"
 #include "src/core/arrays/threads.hpp"
 
-namespace ff::io {
+namespace ff {
 namespace {
 
 void convert_part(NumberType type, const Unpacked& from, const Box& box, Destination to) {
@@ -87,4 +87,4 @@ void PackedArray::read_stored(const Box& box, Destination to) const {
       most_workers());
 }
 
-}  // namespace ff::io
+}  // namespace ff

@@ -5,7 +5,7 @@
 
 #include "src/core/arrays/number_type.hpp"
 
-namespace ff::io {
+namespace ff {
 
 /// A box's values, row-major and of their array's stored type.
 struct Unpacked {
@@ -58,4 +58,4 @@ class PackedArray : public ArraySource {
   NumberType type_;
 };
 
-}  // namespace ff::io
+}  // namespace ff

@@ -3,8 +3,9 @@
 #include "comm/time_account.hpp"
 #include "kernels/core/device.hpp"
 #include "src/core/arrays/threads.hpp"
+#include "src/core/run.hpp"
 
-namespace ff::io {
+namespace ff {
 
 ReadAhead::ReadAhead(Source source, Index most_values, Device device)
     : source_(std::move(source)), values_({most_values}, device) {
@@ -14,12 +15,15 @@ ReadAhead::ReadAhead(Source source, Index most_values, Device device)
 
 void ReadAhead::start(const Box& box) {
   synchronize(values_.device());  // kernels may still read the last box
-  reading_ = std::async(std::launch::async, [this, box, threads = cpu_threads()] {
-    use_threads(threads);
-    View<float> values = values_.reshaped(shape_of(box));
-    if (values.size() > 0) read(box, values);
-    return values;
-  });
+  reading_ = std::async(
+      std::launch::async,
+      [this, box, &run = Run::current(), executor = Executor::current(), threads = cpu_threads()] {
+        const Run::Scope scope(run, executor);
+        use_threads(threads);
+        View<float> values = values_.reshaped(shape_of(box));
+        if (values.size() > 0) read(box, values);
+        return values;
+      });
 }
 
 void ReadAhead::read(const Box& box, const View<float>& values) const {
@@ -39,4 +43,4 @@ View<const float> ReadAhead::finish() {
   return reading_.get();
 }
 
-}  // namespace ff::io
+}  // namespace ff

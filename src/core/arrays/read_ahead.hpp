@@ -8,7 +8,7 @@
 #include "kernels/core/background_copy.hpp"
 #include "src/core/arrays/array_source.hpp"
 
-namespace ff::io {
+namespace ff {
 
 /// Between start and finish, other threads may use the file libraries only under library_lock.
 class ReadAhead {
@@ -33,4 +33,4 @@ class ReadAhead {
   std::future<View<float>> reading_;
 };
 
-}  // namespace ff::io
+}  // namespace ff

@@ -3,15 +3,16 @@
 #include "comm/time_account.hpp"
 #include "kernels/core/boxes.hpp"
 #include "src/core/arrays/chunk_sharing.hpp"
+#include "src/core/run.hpp"
 
-namespace ff::io {
+namespace ff {
 
 class ReadPlan::Keeper final : public ChunkKeeper {
  public:
   Keeper(const std::vector<Reads>& stages, std::optional<Communicator> ranks, bool rehearsal)
       : ranks_(ranks && ranks->size() > 1 ? std::move(ranks) : std::nullopt),
         rehearsal_(rehearsal) {
-    const auto lock = library_lock();
+    auto lock = library_lock();
     for (const Reads& stage : stages) {
       for (const auto& [source, box] : stage) {
         if (volume_of(box) == 0) continue;
@@ -23,7 +24,9 @@ class ReadPlan::Keeper final : public ChunkKeeper {
       }
       starts_.push_back(reads_.size());
     }
+    lock.unlock();  // the other ranks may be threads of this process
     idle_ = most(reads_.size()) == 0;
+    lock.lock();
     find_reach();
     for (const PackedArray* const array : arrays_) array->keepers.push_back(this);
   }
@@ -164,8 +167,7 @@ Reads blocks_of(const Source& source, const Box& box) {
 }
 
 Index& chunk_budget() {
-  static Index bytes = Index{1} << 30;
-  return bytes;
+  return Run::current().host->chunk_budget;
 }
 
 ReadPlan::ReadPlan(const std::vector<Reads>& stages, std::optional<Communicator> ranks)
@@ -191,4 +193,4 @@ Index ReadPlan::bytes(const std::vector<Reads>& stages, std::optional<Communicat
   return Keeper(stages, std::move(ranks), true).rehearse(ahead);
 }
 
-}  // namespace ff::io
+}  // namespace ff

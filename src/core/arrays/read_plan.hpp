@@ -6,7 +6,7 @@
 #include "comm/communicator.hpp"
 #include "src/core/arrays/array_source.hpp"
 
-namespace ff::io {
+namespace ff {
 
 struct Read {
   Source source;
@@ -56,4 +56,4 @@ class ReadPlan {
   std::unique_ptr<Keeper> keeper_;
 };
 
-}  // namespace ff::io
+}  // namespace ff

@@ -1,6 +1,6 @@
 #include "src/core/arrays/rearranged.hpp"
 
-namespace ff::io {
+namespace ff {
 namespace {
 
 class Reordered final : public ArraySource {
@@ -19,6 +19,10 @@ class Reordered final : public ArraySource {
 
   void locate(const Box& box, const Located& visit) const override {
     source_->locate(as_stored(box), visit);
+  }
+
+  [[nodiscard]] bool copy_on_gpu(const Box& box, const View<float>& floats) const override {
+    return in_order_ && source_->copy_on_gpu(as_stored(box), floats);
   }
 
   void read_stored(const Box& box, Destination to) const override {
@@ -78,6 +82,10 @@ class Section final : public ArraySource {
 
   void locate(const Box& box, const Located& visit) const override {
     source_->locate(as_stored(box), visit);
+  }
+
+  [[nodiscard]] bool copy_on_gpu(const Box& box, const View<float>& floats) const override {
+    return source_->copy_on_gpu(as_stored(box), floats);
   }
 
   void read_stored(const Box& box, Destination to) const override {
@@ -158,4 +166,4 @@ Source select_frames(Source source, std::vector<Index> frames) {
   return std::make_shared<Selection>(std::move(source), std::move(frames));
 }
 
-}  // namespace ff::io
+}  // namespace ff

@@ -1,9 +1,9 @@
-// Arrays in files, seen with other axes or fewer frames. Nothing is read until it is asked for.
+// Arrays, seen with other axes or fewer frames. Nothing is read until it is asked for.
 #pragma once
 
 #include "src/core/arrays/array_source.hpp"
 
-namespace ff::io {
+namespace ff {
 
 constexpr int new_axis = -1;
 
@@ -23,4 +23,4 @@ Index section_count(const Shape& shape, std::size_t axes);
 /// The listed indices of the slowest axis.
 Source select_frames(Source source, std::vector<Index> frames);
 
-}  // namespace ff::io
+}  // namespace ff

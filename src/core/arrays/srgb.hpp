@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-namespace ff::io {
+namespace ff {
 
 inline double linear_from_srgb(double coded) {
   return coded <= 0.04045 ? coded / 12.92 : std::pow((coded + 0.055) / 1.055, 2.4);
@@ -17,4 +17,4 @@ inline int srgb_level(double linear) {
   return static_cast<int>(std::lround(255 * std::fmax(coded, 0)));
 }
 
-}  // namespace ff::io
+}  // namespace ff

@@ -5,7 +5,7 @@
 
 #include "kernels/core/shape.hpp"
 
-namespace ff::io {
+namespace ff {
 
 /// Calls work(0), ..., work(count - 1) on up to that many threads, and throws the first failure.
 /// Within such a call, it uses only the calling thread.
@@ -18,4 +18,4 @@ void use_threads(int count);
 /// About this many values are worth a thread, and stay in its cache while they are converted.
 constexpr Index task_values = Index{1} << 17;
 
-}  // namespace ff::io
+}  // namespace ff

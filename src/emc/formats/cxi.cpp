@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "src/core/arrays/rearranged.hpp"
-#include "src/emc/detector.hpp"
+#include "src/emc/data/detector.hpp"
 #include "src/emc/formats/cxi_intensities.hpp"
 #include "src/emc/formats/photon_file.hpp"
 #include "src/io/open_array.hpp"
@@ -17,19 +17,19 @@ const std::vector<std::string>& cxi_datasets() {
   return names;
 }
 
-io::Source as_frames(const io::Source& array) {
+Source as_frames(const Source& array) {
   const std::size_t axes = array->shape().size();
-  if (axes == 2) return io::with_axes(array, {io::new_axis, 0, 1});
+  if (axes == 2) return with_axes(array, {new_axis, 0, 1});
   if (axes == 3) return array;
   throw InputError(
       fmt::format("{} is an array of {}.\nIt must be [y, x] or [frame, y, x]; assemble a "
                   "detector's modules first.",
-                  array->name(), io::describe(array->shape())));
+                  array->name(), describe_shape(array->shape())));
 }
 
 }  // namespace
 
-bool holds_cxi(const io::Path& path) {
+bool holds_cxi(const Path& path) {
   if (!io::is_hdf5(path)) return false;
   const io::Hdf5File file(path);
   return std::any_of(cxi_datasets().begin(), cxi_datasets().end(),
@@ -37,14 +37,14 @@ bool holds_cxi(const io::Path& path) {
 }
 
 RawFrames open_raw_frames(const std::string& name) {
-  const io::Source array = io::open_array(name, cxi_datasets());
+  const Source array = io::open_array(name, cxi_datasets());
   RawFrames raw;
   raw.frames = as_frames(array);
   const Shape& shape = raw.frames->shape();
   if (shape[0] > most_frames || shape[1] * shape[2] > most_pixels) {
     throw InputError(
         fmt::format("{} is {}; the limits are {} frames of {} pixels.\nSplit or bin it.",
-                    array->name(), io::describe(shape), most_frames, most_pixels));
+                    array->name(), describe_shape(shape), most_frames, most_pixels));
   }
   const std::optional<io::ArrayName> dataset = io::hdf5_name_of(*array);
   if (!dataset) return raw;
@@ -78,22 +78,22 @@ std::vector<bool> read_defects(const RawFrames& raw, MaskMeaning meaning) {
   // Invalid, saturated, hot, dead, shadowed, bad, missing and noisy.
   constexpr std::uint32_t defect_bits = 0x1U | 0x2U | 0x4U | 0x8U | 0x10U | 0x80U | 0x200U | 0x400U;
   constexpr double has_signal = 0x1000;
-  const io::Source& mask = raw.mask;
+  const Source& mask = raw.mask;
   const Shape& shape = raw.frames->shape();
   const Index pixels = shape[1] * shape[2];
   std::vector<bool> defects(pixels);
   if (!mask) return defects;
-  io::Source masks = as_frames(mask);
+  Source masks = as_frames(mask);
   if (masks->shape() != shape && masks->shape() != Shape{1, shape[1], shape[2]}) {
     throw InputError(
         fmt::format("the mask {} is {}, but the frames are {}.\nGive a mask of one frame's shape, "
                     "or one for each frame.",
-                    mask->name(), io::describe(mask->shape()), io::describe(shape)));
+                    mask->name(), describe_shape(mask->shape()), describe_shape(shape)));
   }
   if (raw.fft_shifted) masks = with_quadrants_swapped(masks);
   Index passed = 0;
-  io::for_each_block(masks->shape(), io::transfer_values, [&](const Box& block, Index offset) {
-    for (const double value : io::read_values<double>(*masks, block)) {
+  for_each_block(masks->shape(), transfer_values, [&](const Box& block, Index offset) {
+    for (const double value : read_values<double>(*masks, block)) {
       bool bad = std::isnan(value) || (value != 0) == (meaning != MaskMeaning::good);
       if (meaning == MaskMeaning::cxi_bits && value >= 1 && value < 0x1p32) {
         bad = (static_cast<std::uint32_t>(value) & defect_bits) != 0;
@@ -104,7 +104,7 @@ std::vector<bool> read_defects(const RawFrames& raw, MaskMeaning meaning) {
     }
   });
   if (passed > 0) {
-    io::input_log().warn(
+    warn_once(
         fmt::format("{} has {} mark(s) that are no CXI defect, and those pixels are used; if all "
                     "marks are bad, add --mask-marks bad",
                     mask->name(), passed));

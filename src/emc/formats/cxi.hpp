@@ -10,8 +10,8 @@ namespace ff::emc {
 
 /// Lengths are in metres.
 struct RawFrames {
-  io::Source frames;         ///< [frame, y, x], of intensities with the beam in one piece
-  io::Source mask;           ///< [1 or frame, y, x] as the file lays its frames out, or none
+  Source frames;             ///< [frame, y, x], of intensities with the beam in one piece
+  Source mask;               ///< [1 or frame, y, x] as the file lays its frames out, or none
   bool fft_shifted = false;  ///< the file has the beam in the corners
   std::string corrections;   ///< what makes the frames from the file's values, each after "; "
   std::optional<double> distance;
@@ -23,7 +23,7 @@ struct RawFrames {
   bool x_along_rows = true;
 };
 
-bool holds_cxi(const io::Path& path);
+bool holds_cxi(const Path& path);
 
 /// A CXI file, one of its datasets, or any array [y, x] or [frame, y, x].
 RawFrames open_raw_frames(const std::string& name);

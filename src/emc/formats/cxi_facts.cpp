@@ -8,21 +8,21 @@ namespace ff::emc {
 
 CxiFacts::CxiFacts(const io::ArrayName& frames)
     : file_(frames.file), frames_(file_.open_dataset(frames.dataset)) {
-  const io::Path dataset(frames.dataset);
-  const io::Path entry = "/" / *dataset.relative_path().begin();
-  std::vector<io::Path> homes{dataset.parent_path()};
+  const Path dataset(frames.dataset);
+  const Path entry = "/" / *dataset.relative_path().begin();
+  std::vector<Path> homes{dataset.parent_path()};
   for (const char* const kind : {"image_", "instrument_1/detector_"}) {
     for (int number = 1; file_.has(entry / (kind + std::to_string(number))); ++number) {
-      const io::Path group = entry / (kind + std::to_string(number));
+      const Path group = entry / (kind + std::to_string(number));
       if (is_frames(group / "data")) homes.push_back(group);
     }
   }
   groups_ = homes;
-  for (const io::Path& home : homes) {
+  for (const Path& home : homes) {
     groups_.insert(groups_.end(),
                    {home / "detector_1", home / "source_1", home.parent_path() / "source_1"});
   }
-  const auto is_detector = [](const io::Path& group) {
+  const auto is_detector = [](const Path& group) {
     return group.string().find("/detector_") != std::string::npos;
   };
   if (std::ranges::none_of(homes, is_detector))
@@ -30,14 +30,14 @@ CxiFacts::CxiFacts(const io::ArrayName& frames)
   groups_.emplace_back("/entry_1/instrument_1/source_1");
 }
 
-std::optional<io::Path> CxiFacts::locate(const std::string& name) const {
-  for (const io::Path& group : groups_) {
+std::optional<Path> CxiFacts::locate(const std::string& name) const {
+  for (const Path& group : groups_) {
     if (file_.has(group / name)) return group / name;
   }
   return std::nullopt;
 }
 
-bool CxiFacts::is_frames(const io::Path& dataset) const {
+bool CxiFacts::is_frames(const Path& dataset) const {
   const auto identity = [](const io::Handle& object) {
     H5G_stat_t facts{};
     H5Gget_objinfo(*object, ".", true, &facts);
@@ -50,16 +50,16 @@ bool CxiFacts::is_frames(const io::Path& dataset) const {
   }
 }
 
-io::Source CxiFacts::find(const std::string& name) const {
-  const std::optional<io::Path> place = locate(name);
+Source CxiFacts::find(const std::string& name) const {
+  const std::optional<Path> place = locate(name);
   return place ? file_.array(*place) : nullptr;
 }
 
 std::vector<double> CxiFacts::values(const std::string& name, Index components) const {
-  const io::Source array = find(name);
+  const Source array = find(name);
   const Index size = array ? element_count(array->shape()) : 0;
   if (size == 0 || size % components != 0 || size > components * most_frames) return {};
-  return io::read_values<double>(*array, whole_box(array->shape()));
+  return read_values<double>(*array, whole_box(array->shape()));
 }
 
 std::vector<double> CxiFacts::typical(const std::string& name, Index components) const {
@@ -85,7 +85,7 @@ std::optional<double> CxiFacts::positive(const std::string& name) const {
   const double median = all[all.size() / 2];
   constexpr double jitter = 0.02;
   if (all.back() - all.front() > 2 * jitter * median) {
-    io::input_log().warn(fmt::format(
+    warn_once(fmt::format(
         "{} runs from {:g} to {:g}, but all frames get one geometry; convert each setting apart",
         find(name)->name(), all.front(), all.back()));
   }

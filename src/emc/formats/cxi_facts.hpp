@@ -15,14 +15,14 @@ class CxiFacts {
   explicit CxiFacts(const io::ArrayName& frames);
 
   /// The full name of the nearest dataset that is so called.
-  [[nodiscard]] std::optional<io::Path> locate(const std::string& name) const;
+  [[nodiscard]] std::optional<Path> locate(const std::string& name) const;
 
   /// Whether the dataset is the frames.
-  [[nodiscard]] bool is_frames(const io::Path& dataset) const;
+  [[nodiscard]] bool is_frames(const Path& dataset) const;
 
   [[nodiscard]] const io::Hdf5File& file() const { return file_; }
 
-  [[nodiscard]] io::Source find(const std::string& name) const;
+  [[nodiscard]] Source find(const std::string& name) const;
 
   /// All of a dataset that has `components` values, perhaps for each frame.
   [[nodiscard]] std::vector<double> values(const std::string& name, Index components) const;
@@ -36,7 +36,7 @@ class CxiFacts {
  private:
   io::Hdf5File file_;
   io::Handle frames_;
-  std::vector<io::Path> groups_;  ///< the nearest first
+  std::vector<Path> groups_;  ///< the nearest first
 };
 
 }  // namespace ff::emc

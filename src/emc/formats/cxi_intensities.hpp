@@ -11,6 +11,6 @@ namespace ff::emc {
 void make_centred_intensities(const CxiFacts& facts, RawFrames& raw);
 
 /// Moves pixel (0, 0) of each frame [frame, y, x] to (rows / 2, columns / 2), as numpy's fftshift.
-io::Source with_quadrants_swapped(io::Source frames);
+Source with_quadrants_swapped(Source frames);
 
 }  // namespace ff::emc

@@ -4,8 +4,6 @@
 
 #include <fstream>
 
-#include "src/core/arrays/read_plan.hpp"
-#include "src/emc/detector.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/raw/raw_array.hpp"
 
@@ -17,20 +15,8 @@ using Integers = std::vector<std::int32_t>;
 constexpr std::array list_names{"/place_ones", "/place_multi", "/count_multi"};
 constexpr const char* dense_name = "/frames";
 
-PhotonFile checked_sizes(const std::string& name, Index frames, Index pixels) {
-  if (frames == 0)
-    throw InputError(fmt::format("{} holds no frames, and so no photons.\nMake it again.", name));
-  if (frames < 0 || frames > most_frames || pixels < 1 || pixels > most_pixels) {
-    throw InputError(
-        fmt::format("{} claims {} frames of {} pixels; the limits are {} and {}.\nIt is damaged, "
-                    "or no photon file.",
-                    name, frames, pixels, most_frames, most_pixels));
-  }
-  return {name, frames, pixels, {}};
-}
-
 /// The entries of a frame that is stored as its pixels with one photon, and those with more.
-std::vector<Entry> join_lists(const PhotonFile& file, Index frame, const Integers& ones,
+std::vector<Entry> join_lists(const Photons& file, Index frame, const Integers& ones,
                               const Integers& multi, const Integers& counts) {
   if (multi.size() != counts.size()) {
     throw InputError(
@@ -52,23 +38,10 @@ std::vector<Entry> join_lists(const PhotonFile& file, Index frame, const Integer
   return entries;
 }
 
-PhotonFile dense_photons(const io::Source& array) {
-  const Shape& shape = array->shape();
-  if (shape.size() < 2) {
-    throw InputError(
-        fmt::format("{} is an array of {}.\nFrames are [frame, pixel] or [frame, y, x].",
-                    array->name(), io::describe(shape)));
-  }
-  PhotonFile file = checked_sizes(array->name(), shape[0], element_count(shape) / shape[0]);
-  file.array = array;
-  file.read = [dense = file](const FrameVisitor& visit) { read_together(dense, {}, visit); };
-  return file;
-}
-
-PhotonFile hdf5_photons(const io::Path& path) {
+Photons hdf5_photons(const Path& path) {
   const io::Hdf5File hdf5(path);
-  const io::Source size = hdf5.array("/num_pix");
-  const double pixels = io::read_values<double>(*size, Box(size->shape().size(), {0, 1}))[0];
+  const Source size = hdf5.array("/num_pix");
+  const double pixels = read_values<double>(*size, Box(size->shape().size(), {0, 1}))[0];
   const auto lists = std::make_shared<std::vector<io::RaggedIntegers>>();
   for (const char* const name : list_names) {
     const Index rows = lists->emplace_back(hdf5, name).rows();
@@ -76,8 +49,8 @@ PhotonFile hdf5_photons(const io::Path& path) {
     throw InputError(fmt::format("{}: {} has {} frames, but {} has {}.\nMake the file again.",
                                  path.string(), name, rows, list_names[0], lists->front().rows()));
   }
-  PhotonFile file = checked_sizes(path.string(), lists->front().rows(),
-                                  std::abs(pixels) < 0x1p53 ? std::lround(pixels) : -1);
+  Photons file = checked_sizes(path.string(), lists->front().rows(),
+                               std::abs(pixels) < 0x1p53 ? std::lround(pixels) : -1);
   file.read = [file, lists](const FrameVisitor& visit) {
     constexpr Index frames_at_once = 1024;
     for (const Range frames : split_range({0, file.frames}, frames_at_once)) {
@@ -95,7 +68,7 @@ PhotonFile hdf5_photons(const io::Path& path) {
 /// Reads on through a .emc file, from one of its int32 values.
 class WordReader {
  public:
-  WordReader(io::Path path, Index first, bool swapped)
+  WordReader(Path path, Index first, bool swapped)
       : path_(std::move(path)), file_(path_, std::ios::binary), swapped_(swapped) {
     file_.seekg(4 * first);
   }
@@ -111,14 +84,14 @@ class WordReader {
   }
 
  private:
-  io::Path path_;
+  Path path_;
   std::ifstream file_;
   bool swapped_;
 };
 
 constexpr Index header_words = 256;
 
-void require_words(const io::Path& path, Index words, bool exactly) {
+void require_words(const Path& path, Index words, bool exactly) {
   const auto bytes = static_cast<Index>(file_size(path));
   if (bytes < 4 * words) {
     throw InputError(fmt::format(
@@ -132,7 +105,7 @@ void require_words(const io::Path& path, Index words, bool exactly) {
                   path.string(), bytes, 4 * words));
 }
 
-PhotonFile sparse_photons(const io::Path& path, PhotonFile file, bool swapped) {
+Photons sparse_photons(const Path& path, Photons file, bool swapped) {
   const Index first = header_words + 2 * file.frames;
   require_words(path, first, false);
   const Integers lengths = WordReader(path, header_words, swapped).next(2 * file.frames);
@@ -159,7 +132,7 @@ PhotonFile sparse_photons(const io::Path& path, PhotonFile file, bool swapped) {
 }
 
 /// The header holds the frames, the pixels and the type.
-PhotonFile emc_photons(const io::Path& path) {
+Photons emc_photons(const Path& path) {
   require_words(path, header_words, false);
   const auto fits = [&](const Integers& header) {
     return header[0] >= 0 && 4 * Index{header[0]} < static_cast<Index>(file_size(path)) &&
@@ -175,10 +148,10 @@ PhotonFile emc_photons(const io::Path& path) {
                     "a .emc, HDF5, .npy or TIFF file.",
                     path.string(), type));
   }
-  const PhotonFile file = checked_sizes(path.string(), header[0], header[1]);
+  const Photons file = checked_sizes(path.string(), header[0], header[1]);
   if (type == 0) return sparse_photons(path, file, swapped);
   require_words(path, header_words + type * file.frames * file.pixels, true);
-  using Kind = io::NumberType::Kind;
+  using Kind = NumberType::Kind;
   return dense_photons(io::open_raw(
       path, {file.frames, file.pixels},
       {type == 1 ? Kind::signed_integer : Kind::real, 4 * type, swapped}, 4 * header_words));
@@ -186,10 +159,10 @@ PhotonFile emc_photons(const io::Path& path) {
 
 }  // namespace
 
-PhotonFile open_photons(const std::string& name) {
+Photons open_photons(const std::string& name) {
   const io::ArrayName parts(name);
-  io::require_file(parts.file);
-  const std::string extension = io::lower_case(parts.file.extension());
+  require_file(parts.file);
+  const std::string extension = lower_case(parts.file.extension());
   if (!parts.dataset.empty() || extension == ".npy" || extension.starts_with(".tif") ||
       (extension != ".emc" && io::is_array_file(parts.file))) {
     return dense_photons(io::open_array(name));
@@ -204,51 +177,10 @@ PhotonFile open_photons(const std::string& name) {
                   name, list_names[0]));
 }
 
-void for_each_frame_block(const io::Source& array, const std::optional<Communicator>& ranks,
-                          const std::function<void(const View<float>&, Index)>& visit) {
-  Box box = whole_box(array->shape());
-  const Index pixels = element_count(array->shape()) / box[0].size();
-  const std::vector<Range> blocks = split_range(box[0], ceil_div(io::transfer_values, pixels));
-  std::vector<io::Reads> stages;
-  for (const Range frames : blocks) {
-    box[0] = frames;
-    stages.push_back({{array, box}});
-  }
-  io::ReadPlan plan(stages, ranks);
-  std::vector<float> values(blocks[0].size() * pixels);
-  for (std::size_t block = 0; block < blocks.size(); ++block) {
-    plan.begin(block);
-    array->read(stages[block][0].box, values.data());
-    visit(view_of(values).reshaped({blocks[block].size(), pixels}), blocks[block].begin);
-  }
-}
-
-void read_together(const PhotonFile& file, const std::optional<Communicator>& ranks,
-                   const FrameVisitor& visit) {
-  if (!file.array) return file.read(visit);
-  for_each_frame_block(file.array, ranks, [&](const View<float>& frames, Index first) {
-    visit_dense(frames, first, visit);
-  });
-}
-
-bool holds_photons(const io::Path& path) {
+bool holds_photons(const Path& path) {
   if (!io::is_hdf5(path)) return false;
   const io::Hdf5File file(path);
   return file.has(list_names[0]) || (file.has(dense_name) && file.has("/num_pix"));
-}
-
-void visit_dense(const View<const float>& frames, Index first, const FrameVisitor& visit) {
-  const auto pixels = static_cast<int>(frames.extent(1));
-  std::vector<Entry> entries(pixels);
-  for (Index frame = 0; frame < frames.extent(0); ++frame) {
-    const float* const values = frames.data() + frame * pixels;
-    std::size_t count = 0;
-    for (int pixel = 0; pixel < pixels; ++pixel) {
-      entries[count] = {pixel, values[pixel]};
-      count += values[pixel] != 0 ? 1 : 0;
-    }
-    visit(first + frame, {entries.data(), count});
-  }
 }
 
 PhotonWriter::PhotonWriter(io::ResultFile& file, Index frames, Index pixels, bool real)

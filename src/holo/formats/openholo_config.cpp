@@ -16,8 +16,8 @@ namespace {
 /// The children of the root, whatever their letter case.
 class XmlKeys {
  public:
-  explicit XmlKeys(const io::Path& path) : name_(path.string()) {
-    io::require_file(path);
+  explicit XmlKeys(const Path& path) : name_(path.string()) {
+    require_file(path);
     const pugi::xml_parse_result parsed =
         document_.load_file(path.c_str(), pugi::parse_default | pugi::parse_trim_pcdata);
     if (!parsed) {
@@ -27,7 +27,7 @@ class XmlKeys {
     }
     for (const pugi::xml_node& node : document_.document_element().children()) {
       if (node.type() != pugi::node_element) continue;
-      if (unread_.emplace(io::lower_case(node.name()), node).second) continue;
+      if (unread_.emplace(lower_case(node.name()), node).second) continue;
       throw InputError(fmt::format("{} has {} twice.\nKeep one.", name_, node.name()));
     }
   }
@@ -44,7 +44,7 @@ class XmlKeys {
 
   /// 0 where it is absent.
   Index choice(const std::string& key, Index most) {
-    return unread_.contains(io::lower_case(key)) ? count(key, 0, most) : 0;
+    return unread_.contains(lower_case(key)) ? count(key, 0, most) : 0;
   }
 
   void warn_of_unknown_keys() const {
@@ -52,19 +52,18 @@ class XmlKeys {
                                                "shiftx",      "shifty",          "shiftz"};
     for (const auto& [key, node] : unread_) {
       if (without_effect.contains(key) || key.starts_with("slm_wavelength_")) continue;
-      io::input_log().warn(fmt::format("{}: {} is no key of a light field, and is passed over.",
-                                       name_, node.name()));
+      warn_once(fmt::format("{}: {} is no key of a light field, and is passed over.", name_,
+                            node.name()));
     }
   }
 
  private:
   double take(const std::string& key, LengthRange range, bool whole, const std::string& wanted) {
-    const auto entry = unread_.extract(io::lower_case(key));
+    const auto entry = unread_.extract(lower_case(key));
     if (!entry) throw InputError(fmt::format("{} has no {}.\nAdd it, as {}.", name_, key, wanted));
-    const std::string text = io::lower_case(entry.mapped().text().get());
+    const std::string text = lower_case(entry.mapped().text().get());
     const bool is_switch = whole && range.most == 1 && (text == "true" || text == "false");
-    const double value =
-        is_switch ? (text == "true" ? 1 : 0) : io::parse_number(text).value_or(NAN);
+    const double value = is_switch ? (text == "true" ? 1 : 0) : parse_number(text).value_or(NAN);
     if (range.holds(value) && (!whole || value == std::round(value))) {
       return value;
     }
@@ -79,7 +78,7 @@ class XmlKeys {
 
 }  // namespace
 
-OpenholoConfig read_openholo_config(const io::Path& path) {
+OpenholoConfig read_openholo_config(const Path& path) {
   XmlKeys keys(path);
   OpenholoConfig config;
   for (const auto& [axis, side] : {std::pair("Y", "Image_Height"), {"X", "Image_Width"}}) {

@@ -22,6 +22,6 @@ struct OpenholoConfig {
 
 /// Throws InputError, which names the key, where one is missing, out of range or contradicts
 /// others.
-OpenholoConfig read_openholo_config(const io::Path& path);
+OpenholoConfig read_openholo_config(const Path& path);
 
 }  // namespace ff::holo

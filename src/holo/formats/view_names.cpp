@@ -16,9 +16,9 @@ using io::NumberedName;
 
 using Fields = std::vector<std::size_t>;
 
-Family choose_family(const io::Path& folder, const std::string& pattern, Index& others) {
+Family choose_family(const Path& folder, const std::string& pattern, Index& others) {
   std::error_code failure;
-  std::set<io::Path> pictures;
+  std::set<Path> pictures;
   for (const auto& entry : std::filesystem::directory_iterator(folder, failure)) {
     const std::string name = entry.path().filename().string();
     if (name.starts_with('.') || !io::has_image_extension(name)) continue;
@@ -48,7 +48,7 @@ Family choose_family(const io::Path& folder, const std::string& pattern, Index& 
   }
   constexpr std::size_t least_grid = 4;
   if (second.size() >= least_grid)
-    io::input_log().warn(finding + ". The first are taken for the views; --views chooses.");
+    warn_once(finding + ". The first are taken for the views; --views chooses.");
   return largest;
 }
 
@@ -115,7 +115,7 @@ Fields telling_fields(const Family& family) {
   return varying;
 }
 
-void sort_by_numbers(const io::Path& folder, const Fields& fields, Family& family) {
+void sort_by_numbers(const Path& folder, const Fields& fields, Family& family) {
   const auto numbers = [&](const NumberedName& name) {
     return std::pair(name.values[fields.front()], name.values[fields.back()]);
   };
@@ -154,7 +154,7 @@ std::optional<std::string> first_gap(const Family& family, const Fields& fields)
 
 /// For one running number. Where it stands beside a short number that never changes, as in 0_7, the
 /// views may as well be one row or one column.
-Shape square_grid(const io::Path& folder, const Family& family, std::size_t field) {
+Shape square_grid(const Path& folder, const Family& family, std::size_t field) {
   const NumberedName& name = family[0];
   const auto is_index = [&](std::size_t other) {
     return other < name.digits.size() && name.digits[other].size() <= 2 &&
@@ -171,7 +171,7 @@ Shape square_grid(const io::Path& folder, const Family& family, std::size_t fiel
 }
 
 /// Of sorted names. Numbers may have gaps where as many views as were asked for are there.
-Shape grid_of(const io::Path& folder, const Family& family, const Fields& fields,
+Shape grid_of(const Path& folder, const Family& family, const Fields& fields,
               const NamingHints& hints) {
   const bool running = fields.size() == 1;
   const Index count = std::ssize(family);
@@ -187,21 +187,21 @@ Shape grid_of(const io::Path& folder, const Family& family, const Fields& fields
                       "--grid ROWS,COLUMNS.",
                       folder.string(), *gap));
     }
-    io::input_log().warn(fmt::format(
-        "{}: the views' numbers are uneven, and are taken in rising order.", folder.string()));
+    warn_once(fmt::format("{}: the views' numbers are uneven, and are taken in rising order.",
+                          folder.string()));
   }
   if (as_asked) return hints.grid;
   if (hints.grid.empty()) return running ? square_grid(folder, family, fields[0]) : named;
   throw InputError(
       fmt::format("{} has {} views, from {} to {}, but {} asks for {}.\nAdd the missing views, or "
                   "correct the grid.",
-                  folder.string(), io::describe(named), family[0].name(), family.back().name(),
-                  hints.grid_source, io::describe(hints.grid)));
+                  folder.string(), describe_shape(named), family[0].name(), family.back().name(),
+                  hints.grid_source, describe_shape(hints.grid)));
 }
 
 }  // namespace
 
-ViewFiles find_views(const io::Path& folder, const NamingHints& hints) {
+ViewFiles find_views(const Path& folder, const NamingHints& hints) {
   ViewFiles found;
   Family family = choose_family(folder, hints.pattern, found.other_pictures);
   const Fields fields = telling_fields(family);
@@ -210,7 +210,7 @@ ViewFiles find_views(const io::Path& folder, const NamingHints& hints) {
   for (const NumberedName& name : family) found.paths.push_back(name.path);
   if (hints.bytewise && !std::is_sorted(found.paths.begin(), found.paths.end())) {
     std::sort(found.paths.begin(), found.paths.end());
-    io::input_log().warn(fmt::format(
+    warn_once(fmt::format(
         "{}: Openholo's mode takes the names letter by letter, which is not the order of their "
         "numbers. Pad the numbers with zeros.",
         folder.string()));

@@ -6,10 +6,10 @@
 namespace ff::holo {
 
 struct ViewFiles {
-  Shape grid;                   ///< rows and columns of views
-  std::vector<io::Path> paths;  ///< row by row
-  std::string scheme;           ///< in words
-  Index other_pictures = 0;     ///< in the folder, and passed over
+  Shape grid;                ///< rows and columns of views
+  std::vector<Path> paths;   ///< row by row
+  std::string scheme;        ///< in words
+  Index other_pictures = 0;  ///< in the folder, and passed over
 };
 
 struct NamingHints {
@@ -22,6 +22,6 @@ struct NamingHints {
 /// The views are the largest set of pictures whose names differ only in their numbers. Those are
 /// one running number, or a row and a column; more numbers may follow. Throws InputError where a
 /// view is missing or the names are ambiguous.
-ViewFiles find_views(const io::Path& folder, const NamingHints& hints);
+ViewFiles find_views(const Path& folder, const NamingHints& hints);
 
 }  // namespace ff::holo

@@ -38,7 +38,7 @@ void check_written(double share, const std::string& name) {
         fmt::format("{} was created but never written.\nThe scan may have been aborted.", name));
   }
   if (share > 1 - 1e-9) return;
-  input_log().warn(fmt::format(
+  warn_once(fmt::format(
       "{:.3g} % of {} was never written, and reads as its fill value; was the scan aborted?",
       100 * (1 - share), name));
 }

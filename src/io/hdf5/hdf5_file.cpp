@@ -128,7 +128,7 @@ std::vector<std::string> Hdf5File::datasets() const {
 
 std::string Hdf5File::describe_dataset(const std::string& dataset) const {
   const Handle handle = open_dataset(dataset);
-  return fmt::format("{} {}", describe(dataset_shape(*handle)),
+  return fmt::format("{} {}", describe_shape(dataset_shape(*handle)),
                      type_name(*Handle(H5Dget_type(*handle))));
 }
 

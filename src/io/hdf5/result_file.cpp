@@ -1,7 +1,8 @@
 #include "src/io/hdf5/result_file.hpp"
 
+#include "comm/mpi/mpi_transport.hpp"
 #include "comm/mpi/session.hpp"
-#include "comm/mpi/watchdog.hpp"
+#include "comm/waiting.hpp"
 #include "kernels/core/device.hpp"
 #include "src/io/files/pending_file.hpp"
 #include "src/io/files/shared_file.hpp"
@@ -25,7 +26,7 @@ Handle type_of() {
 
 }  // namespace
 
-ResultFile::ResultFile(const Communicator& ranks, Path path)
+ResultFile::ResultFile(const Communicator& ranks, Path path, bool exists)
     : ranks_(ranks), path_(std::move(path)) {
   const ScopedTimer timer(Activity::writing);
   const Waiting waiting;
@@ -35,9 +36,10 @@ ResultFile::ResultFile(const Communicator& ranks, Path path)
   // MPI-IO needs the temporary folder that a run without a launcher has removed.
   if (ranks.size() > 1) {
     choose_file_locks(absolute(path_).parent_path());
-    checked(H5Pset_fapl_mpio(*access, ranks.mpi(), MPI_INFO_NULL));
+    checked(H5Pset_fapl_mpio(*access, mpi_handle(ranks), MPI_INFO_NULL));
   }
-  file_ = Handle(checked(H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access)));
+  file_ = Handle(checked(exists ? H5Fopen(path_.c_str(), H5F_ACC_RDWR, *access)
+                                : H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access)));
   is_open_ = true;
 }
 

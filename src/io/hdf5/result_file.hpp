@@ -21,7 +21,7 @@ using Attributes = std::map<std::string, std::variant<std::string, Index, std::v
 /// std::uint16_t, std::int32_t, float, double or Complex.
 class ResultFile {
  public:
-  ResultFile(const Communicator& ranks, Path path);
+  ResultFile(const Communicator& ranks, Path path, bool exists = false);
 
   /// A file of this rank alone. Only such a file can hold ragged datasets.
   explicit ResultFile(Path path, bool exists = false);

@@ -171,7 +171,7 @@ class MappingReader {
     throw InputError(fmt::format(
         "{} is a virtual dataset, and maps other values than its source {} has, which is {}.\nThe "
         "scan may have been aborted; make the virtual dataset anew, or name the source itself.",
-        name_, source.name(), describe(source.shape())));
+        name_, source.name(), describe_shape(source.shape())));
   }
 
   void require_axes(const ArraySource& source, hid_t in_source) const {

@@ -89,9 +89,4 @@ Image upright(Image image, int orientation) {
   return turned;
 }
 
-std::string describe(const Image& image) {
-  return fmt::format("{} x {}, {}-bit {}{}", image.height, image.width, image.bits,
-                     image.colours == 1 ? "grey" : "colour", image.alpha ? " with alpha" : "");
-}
-
 }  // namespace ff::io

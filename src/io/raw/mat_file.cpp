@@ -103,8 +103,9 @@ class MatElements {
   Source next_part(const Shape& shape) {
     const MatElement part = next();
     std::optional<NumberType> type = mat_stored_type(part.type);
-    require(type && part.content.size() == element_count(shape) * type->bytes,
-            fmt::format("its {} bytes are not {} numbers", part.content.size(), describe(shape)));
+    require(
+        type && part.content.size() == element_count(shape) * type->bytes,
+        fmt::format("its {} bytes are not {} numbers", part.content.size(), describe_shape(shape)));
     type->swapped = big_endian_ != (std::endian::native == std::endian::big);
     return open_raw(bytes_, shape, *type, part.content.begin);
   }

@@ -53,7 +53,7 @@ Source open_raw(Bytes bytes, const Shape& shape, NumberType type, Index start, b
   if (bytes->size() < needed) {
     throw InputError(fmt::format(
         "{} is truncated: {} values of {} need {} bytes, but it has {}.\nCopy or save it again.",
-        bytes->name(), describe(shape), type.name(), needed, bytes->size()));
+        bytes->name(), describe_shape(shape), type.name(), needed, bytes->size()));
   }
   ArrayInfo info{bytes->name(), shape, type.name(), type.integer(), "", type.complex(), from_bart};
   return std::make_shared<RawSource>(std::move(bytes), std::move(info), type, start);

@@ -71,15 +71,4 @@ bool is_title(const std::vector<std::string>& fields) {
   return is_word(fields[0]) || (is_missing(fields[0]) && std::ranges::any_of(fields, is_word));
 }
 
-std::vector<std::string> words_of(std::string_view title) {
-  std::string bare;
-  int depth = 0;
-  for (const char letter : title) {
-    if (letter == '(' || letter == '[') ++depth;
-    bare += depth > 0 ? ' ' : letter;
-    if (depth > 0 && (letter == ')' || letter == ']')) --depth;
-  }
-  return split(bare, " \t;,\"#%");
-}
-
 }  // namespace ff::io

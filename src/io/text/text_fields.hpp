@@ -13,7 +13,4 @@ std::vector<std::string> fields_of(std::string_view text);
 /// Whether a line's fields, of which it has some, are words rather than values.
 bool is_title(const std::vector<std::string>& fields);
 
-/// The words of a title or a comment, without the units in brackets.
-std::vector<std::string> words_of(std::string_view title);
-
 }  // namespace ff::io

@@ -56,6 +56,7 @@ class TextTable final : public ArraySource {
     Index number = 0;
     std::vector<std::string> lines = read_lines(
         path, "HDF5, .npy, TIFF, .npz, a MAT-file of version 6 or later, or a text table");
+    for (std::string& line : lines) line = with_plain_minus(std::move(line));
     if (const std::optional<std::size_t> title = title_of_numbers(lines)) {
       info_.title = title_ = std::exchange(lines[*title], "");
       title_line_ = static_cast<Index>(*title) + 1;
@@ -63,7 +64,7 @@ class TextTable final : public ArraySource {
       commas_ = meaning_of_commas(lines);
     }
     if (commas_ == Commas::unclear) {
-      input_log().warn(fmt::format(
+      warn_once(fmt::format(
           "{} is read as two columns; if its commas are decimal marks, write points", name()));
     }
     for (std::string& line : lines) {
@@ -92,6 +93,7 @@ class TextTable final : public ArraySource {
       *heading = remark_;
     info_.shape = columns > 1 ? Shape{rows, columns} : Shape{rows};
     while (has_index()) drop_first_column();
+    info_.note_on_title = note_on_title();
   }
 
   /// Whether it is a list beside a column that counts its rows.
@@ -204,8 +206,8 @@ class TextTable final : public ArraySource {
     if (columns > 1 && std::ssize(fields) == columns && numbers == columns - 1)
       refuse(title_line_, fields[0]);
     if (numbers != columns) return;
-    input_log().warn(fmt::format("line {} of {}, \"{:.80}\", is passed over as a title",
-                                 title_line_, name(), title_));
+    warn_once(fmt::format("line {} of {}, \"{:.80}\", is passed over as a title", title_line_,
+                          name(), title_));
   }
 
   [[noreturn]] void refuse(Index line, const std::string& field) const {
@@ -224,14 +226,6 @@ class TextTable final : public ArraySource {
 
 }  // namespace
 
-std::optional<double> parse_number(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
 Source open_text_table(const Path& path) {
   return std::make_shared<TextTable>(path, nullptr);
 }
@@ -239,35 +233,11 @@ Source open_text_table(const Path& path) {
 Source without_numbering(const Source& list) {
   const auto* const table = dynamic_cast<const TextTable*>(list.get());
   if (table == nullptr || !table->is_numbered_list()) return list;
-  input_log().warn(
+  warn_once(
       fmt::format("the first column of {} counts its rows, so the second is read", list->name()));
   const auto second = std::make_shared<TextTable>(*table);
   second->drop_first_column();
   return second;
-}
-
-std::string note_on_title(const ArraySource& table) {
-  const auto* const text = dynamic_cast<const TextTable*>(&table);
-  return text == nullptr ? "" : text->note_on_title();
-}
-
-void check_column_names(const ArraySource& table, std::string_view axes, const std::string& order) {
-  const std::vector<std::string> names = words_of(lower_case(table.info().title));
-  if (names.empty() || std::ssize(names) != table.shape().back()) return;
-  for (std::size_t column = 0; column < names.size(); ++column) {
-    // "ray" names no axis, but "ky" beside "kx" or "kz" does.
-    const char axis = names[column].back();
-    const std::string stem = names[column].substr(0, names[column].size() - 1);
-    const auto is_sibling = [&](char other) {
-      return other != axis && std::ranges::count(names, stem + other) > 0;
-    };
-    if (axis < 'x' || axis > 'z' || std::ranges::none_of(std::string_view("xyz"), is_sibling))
-      continue;
-    if (column < axes.size() && axis == axes[column]) continue;
-    throw InputError(fmt::format("{} has {} in column {}.\nPut the columns in the order {}.",
-                                 table.name(), words_of(table.info().title)[column], column + 1,
-                                 order));
-  }
 }
 
 CountedTable open_counted_table(const Path& path) {

@@ -8,9 +8,6 @@
 
 namespace ff::io {
 
-/// The whole text as a decimal number, whatever the locale.
-std::optional<double> parse_number(std::string_view text);
-
 /// A table [line, column], or [line] where it has one column. Blanks, commas or semicolons separate
 /// the numbers; between blanks or semicolons a comma is the decimal mark. Title lines at the top,
 /// empty lines, comments from # or %, and first columns that by their titles only number the rows
@@ -20,14 +17,6 @@ Source open_text_table(const Path& path);
 /// Where a list is wanted: the second column of a text table whose first counts the rows, whatever
 /// its title, with a warning. Any other array comes back as it is.
 Source without_numbering(const Source& list);
-
-/// For an error about the count of rows: a sentence, after a blank, on a text table's line that may
-/// have been taken wrongly for a title or for a row. Otherwise empty.
-std::string note_on_title(const ArraySource& table);
-
-/// Throws InputError where a title such as ky or Z, in a comment too, stands over another column
-/// than `axes`, which has a letter for each, gives it. The message asks for `order`.
-void check_column_names(const ArraySource& table, std::string_view axes, const std::string& order);
 
 struct CountedTable {
   std::vector<double> heading;  ///< begins with the count of rows; empty if the file has none

@@ -36,12 +36,6 @@ std::vector<std::string> column_titles(std::string_view line) {
   return titles;
 }
 
-std::vector<std::string> lower_words(std::string_view text) {
-  std::string letters = lower_case(std::string(text));
-  std::ranges::replace_if(letters, [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
-  return split(letters, " ");
-}
-
 bool names_a_count(std::string_view title) {
   constexpr std::array counts{"frame", "i",    "id",         "idx",    "image",   "index",
                               "n",     "no",   "nr",         "num",    "number",  "pixel",

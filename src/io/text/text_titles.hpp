@@ -14,9 +14,6 @@ std::vector<std::string> column_titles(std::string_view line);
 /// Whether a column's title is like "index", "No." or "view".
 bool names_a_count(std::string_view title);
 
-/// Its runs of letters, in lower case.
-std::vector<std::string> lower_words(std::string_view text);
-
 /// Whether the line is 0, or 0,1 and so on, as pandas titles columns that have no names.
 bool numbers_its_columns(std::string_view line);
 

@@ -25,9 +25,8 @@ void check_numbering(const std::string& name, const Family& family) {
       after_gaps.push_back(&family[i]);
   }
   if (after_gaps.empty() || 2 * after_gaps.size() >= family.size()) return;
-  input_log().warn(
-      fmt::format("the numbers in {} have {} gap(s), the first before {}; are files missing?", name,
-                  after_gaps.size(), after_gaps[0]->name()));
+  warn_once(fmt::format("the numbers in {} have {} gap(s), the first before {}; are files missing?",
+                        name, after_gaps.size(), after_gaps[0]->name()));
 }
 
 std::vector<Path> in_order(const std::string& name, std::set<Path> files) {
@@ -78,8 +77,8 @@ class TiffSeries final : public ArraySource {
     throw InputError(
         fmt::format("{} is {} {}, but going by {} it should be {} {}.\nMove it away, or name the "
                     "files by a pattern with *.",
-                    files_[number].string(), describe(file->shape()), file->info().type,
-                    files_[0].filename().string(), describe(expected), info_.type));
+                    files_[number].string(), describe_shape(file->shape()), file->info().type,
+                    files_[0].filename().string(), describe_shape(expected), info_.type));
   }
 
   std::vector<Path> files_;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <Eigen/Cholesky>
+
 #include "kernels/core/matrix.hpp"
 #include "kernels/solve/vector_ops.hpp"
 
@@ -10,11 +12,11 @@ namespace {
 
 /// Calls visit(array, box, offset among a coil's values) for blocks of some coils of all arrays.
 template <class Visit>
-void for_each_coil_block(const std::vector<io::Source>& arrays, Range coils, Visit visit) {
+void for_each_coil_block(const std::vector<Source>& arrays, Range coils, Visit visit) {
   Index start = 0;
-  for (const io::Source& array : arrays) {
+  for (const Source& array : arrays) {
     const Shape shape(array->shape().begin() + 1, array->shape().end());
-    io::for_each_block(shape, io::transfer_values / array->shape()[0], [&](Box box, Index offset) {
+    for_each_block(shape, transfer_values / array->shape()[0], [&](Box box, Index offset) {
       box.insert(box.begin(), coils);
       visit(array, box, start + offset);
     });
@@ -23,7 +25,7 @@ void for_each_coil_block(const std::vector<io::Source>& arrays, Range coils, Vis
 }
 
 /// Blocks share one vector, since fresh pages would cost more than the reading.
-void read_finite(const io::ArraySource& array, const Box& box, Index offset,
+void read_finite(const ArraySource& array, const Box& box, Index offset,
                  std::vector<Complex>& values) {
   values.resize(element_count(shape_of(box)));
   array.read(box, values.data());
@@ -45,34 +47,47 @@ void scale_all(std::vector<Complex>& values, double factor) {
   for (Complex& value : values) value = Complex(std::complex<double>(value) * factor);
 }
 
-/// L with L L^H = covariance.
-CoilMatrix cholesky(const CoilMatrix& covariance, double mean_variance, const std::string& name) {
-  CoilMatrix lower(covariance.rows, covariance.rows);
-  for (Index row = 0; row < lower.rows; ++row) {
-    std::complex<double> rest;
-    for (Index column = 0; column <= row; ++column) {
-      rest = covariance(row, column);
-      for (Index i = 0; i < column; ++i) rest -= lower(row, i) * conj(lower(column, i));
-      if (column < row) lower(row, column) = rest / lower(column, column);
-    }
-    const double variance = covariance(row, row).real();
-    const bool dead = variance <= 1e-8 * mean_variance;
-    if (dead || rest.real() <= 1e-5 * variance) {
-      throw InputError(fmt::format(
-          "channel {} (counted from 0) {} in {}, so the scan cannot be whitened.\nRemove that "
-          "channel, or give --no-whiten.",
-          row, dead ? "is dead: it has no noise" : "only repeats the noise of those before it",
-          name));
-    }
-    lower(row, row) = std::sqrt(rest.real());
-  }
-  return lower;
+using EigenMatrix =
+    Eigen::Matrix<std::complex<double>, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+Eigen::Map<const EigenMatrix> as_eigen(const CoilMatrix& matrix) {
+  return {matrix.values.data(), matrix.rows, matrix.columns};
 }
 
-double trace(const CoilMatrix& matrix) {
-  double sum = 0;
-  for (Index i = 0; i < matrix.rows; ++i) sum += matrix(i, i).real();
-  return sum;
+CoilMatrix from_eigen(const EigenMatrix& values) {
+  CoilMatrix matrix(values.rows(), values.cols());
+  std::copy_n(values.data(), values.size(), matrix.values.begin());
+  return matrix;
+}
+
+/// L with L L^H = covariance. |L(c, c)|^2 is the variance of channel c that those before it leave
+/// unexplained.
+EigenMatrix cholesky(const EigenMatrix& covariance, const std::string& name) {
+  const Eigen::VectorXd variances = covariance.diagonal().real();
+  const auto is_dead = [&](Index channel) { return variances[channel] <= 1e-8 * variances.mean(); };
+  // The factor of the first channels, where each of them has noise of its own.
+  const auto factor_of = [&](Index channels) -> std::optional<EigenMatrix> {
+    const Eigen::LLT<EigenMatrix> factors(covariance.topLeftCorner(channels, channels));
+    for (Index channel = 0; channel < channels; ++channel) {
+      if (factors.info() != Eigen::Success || is_dead(channel) ||
+          std::norm(factors.matrixLLT()(channel, channel)) <= 1e-5 * variances[channel])
+        return std::nullopt;
+    }
+    return factors.matrixL().toDenseMatrix();
+  };
+  if (std::optional<EigenMatrix> lower = factor_of(covariance.rows())) return *std::move(lower);
+  Range suspects{0, covariance.rows()};
+  while (suspects.size() > 1) {
+    const Index middle = (suspects.begin + suspects.end) / 2;
+    (factor_of(middle) ? suspects.begin : suspects.end) = middle;
+  }
+  throw InputError(
+      fmt::format("channel {} (counted from 0) {} in {}, so the scan cannot be whitened.\nRemove "
+                  "that channel, or give --no-whiten.",
+                  suspects.begin,
+                  is_dead(suspects.begin) ? "is dead: it has no noise"
+                                          : "only repeats the noise of those before it",
+                  name));
 }
 
 }  // namespace
@@ -81,24 +96,6 @@ CoilMatrix CoilMatrix::identity(Index size) {
   CoilMatrix matrix(size, size);
   for (Index i = 0; i < size; ++i) matrix(i, i) = 1;
   return matrix;
-}
-
-CoilMatrix CoilMatrix::operator*(const CoilMatrix& right) const {
-  CoilMatrix product(rows, right.columns);
-  for (Index row = 0; row < rows; ++row) {
-    for (Index i = 0; i < columns; ++i) {
-      for (Index column = 0; column < right.columns; ++column) {
-        product(row, column) += (*this)(row, i) * right(i, column);
-      }
-    }
-  }
-  return product;
-}
-
-CoilMatrix CoilMatrix::adjoint() const {
-  CoilMatrix flipped(columns, rows);
-  for (Index i = 0; i < rows * columns; ++i) flipped(i % columns, i / columns) = conj(values[i]);
-  return flipped;
 }
 
 Array<Complex> CoilMatrix::on(Device device, Range some, double factor) const {
@@ -110,46 +107,44 @@ Array<Complex> CoilMatrix::on(Device device, Range some, double factor) const {
   return array;
 }
 
-io::Reads channel_reads(const std::vector<io::Source>& arrays, Range channels) {
-  io::Reads reads;
-  for_each_coil_block(arrays, channels, [&](const io::Source& array, const Box& box, Index) {
+Reads channel_reads(const std::vector<Source>& arrays, Range channels) {
+  Reads reads;
+  for_each_coil_block(arrays, channels, [&](const Source& array, const Box& box, Index) {
     reads.push_back({array, box});
   });
   return reads;
 }
 
-io::Reads survey_reads(const std::vector<io::Source>& arrays, const Communicator& ranks) {
-  const io::Reads all = channel_reads(arrays, {0, arrays.at(0)->shape()[0]});
-  io::Reads own;
+Reads survey_reads(const std::vector<Source>& arrays, const Communicator& ranks) {
+  const Reads all = channel_reads(arrays, {0, arrays.at(0)->shape()[0]});
+  Reads own;
   for (std::size_t block = ranks.rank(); block < all.size(); block += ranks.size())
     own.push_back(all[block]);
   return own;
 }
 
-Survey survey(const std::vector<io::Source>& arrays, bool with_covariance,
-              const Communicator& ranks) {
+Survey survey(const std::vector<Source>& arrays, bool with_covariance, const Communicator& ranks) {
   const Index coils = arrays.at(0)->shape()[0];
   std::vector<double> sums(with_covariance ? 2 * coils * coils : 0);
   std::vector<double> energies(arrays.size());
-  const io::ReadPlan plan(survey_reads(arrays, ranks));
+  const ReadPlan plan(survey_reads(arrays, ranks));
   Index block = 0;
   std::vector<Complex> values;
-  for_each_coil_block(
-      arrays, {0, coils}, [&](const io::Source& array, const Box& box, Index offset) {
-        if (block++ % ranks.size() != ranks.rank()) return;
-        read_finite(*array, box, offset, values);
-        const View<const float> floats = as_floats(view_of(values));
-        const double energy = dot(floats, floats);
-        energies[&array - arrays.data()] += energy;
-        if (!with_covariance || energy == 0) return;
-        scale_all(values, 1 / std::sqrt(energy));  // or float32 could not hold the squares
-        const View<const Complex> matrix =
-            view_of(values).reshaped({coils, std::ssize(values) / coils});
-        const Array<Complex> product({coils, coils}, Device::cpu);
-        multiply({matrix}, adjoint_of(matrix), product);
-        const float* const parts = as_floats(product).data();
-        for (Index i = 0; i < 2 * coils * coils; ++i) sums[i] += energy * parts[i];
-      });
+  for_each_coil_block(arrays, {0, coils}, [&](const Source& array, const Box& box, Index offset) {
+    if (block++ % ranks.size() != ranks.rank()) return;
+    read_finite(*array, box, offset, values);
+    const View<const float> floats = as_floats(view_of(values));
+    const double energy = dot(floats, floats);
+    energies[&array - arrays.data()] += energy;
+    if (!with_covariance || energy == 0) return;
+    scale_all(values, 1 / std::sqrt(energy));  // or float32 could not hold the squares
+    const View<const Complex> matrix =
+        view_of(values).reshaped({coils, std::ssize(values) / coils});
+    const Array<Complex> product({coils, coils}, Device::cpu);
+    multiply({matrix}, adjoint_of(matrix), product);
+    const float* const parts = as_floats(product).data();
+    for (Index i = 0; i < 2 * coils * coils; ++i) sums[i] += energy * parts[i];
+  });
   sums = ranks.allreduce_each(sums);
   Survey found{ranks.allreduce_each(energies),
                with_covariance ? CoilMatrix(coils, coils) : CoilMatrix()};
@@ -163,8 +158,8 @@ double unit_near(double magnitude) {
   return magnitude > 0 ? std::exp2(std::clamp(std::round(std::log2(magnitude)), -126.0, 126.0)) : 1;
 }
 
-CoilMatrix noise_covariance(const Scan& scan, const Communicator& ranks) {
-  const io::ArraySource& noise = *scan.noise.samples;
+CoilMatrix noise_covariance(const Scan& scan, const Noise& scans, const Communicator& ranks) {
+  const ArraySource& noise = *scans.samples;
   const Index count = element_count(noise.shape()) / noise.shape()[0];
   if (noise.shape()[0] != scan.coils || count <= scan.coils) {
     throw InputError(
@@ -174,10 +169,10 @@ CoilMatrix noise_covariance(const Scan& scan, const Communicator& ranks) {
                     noise.name(), noise.shape()[0], count, scan.name, scan.coils));
   }
   double factor = 1 / static_cast<double>(count);
-  if (scan.header && scan.noise.dwell > 0 && scan.dwell > 0) {
-    factor *= scan.noise.dwell / scan.dwell / scan.header->noise_bandwidth;
+  if (scan.header && scans.dwell > 0 && scan.dwell > 0) {
+    factor *= scans.dwell / scan.dwell / scan.header->noise_bandwidth;
   }
-  CoilMatrix covariance = survey({scan.noise.samples}, true, ranks).covariance;
+  CoilMatrix covariance = survey({scans.samples}, true, ranks).covariance;
   for (std::complex<double>& value : covariance.values) value *= factor;
   return covariance;
 }
@@ -187,49 +182,44 @@ CoilMixing::CoilMixing(Index channels)
 
 void CoilMixing::whiten(const CoilMatrix& covariance, const std::string& name) {
   ensure(!mixed_, "whitening comes first");
-  const double mean_variance = trace(covariance) / static_cast<double>(coils());
-  inverse_ = cholesky(covariance, mean_variance, name);
-  gain_ = 1 / std::sqrt(mean_variance);
-  for (std::complex<double>& value : inverse_.values) value *= gain_;
-  for (Index row = 0; row < coils(); ++row) {  // forward substitution, on the identity
-    for (Index column = 0; column <= row; ++column) {
-      for (Index i = column; i < row; ++i)
-        matrix_(row, column) -= inverse_(row, i) * matrix_(i, column);
-      matrix_(row, column) /= inverse_(row, row);
-    }
-  }
+  gain_ = 1 / std::sqrt(as_eigen(covariance).diagonal().real().mean());
+  const EigenMatrix lower = gain_ * cholesky(as_eigen(covariance), name);
+  inverse_ = from_eigen(lower);
+  matrix_ = from_eigen(
+      lower.triangularView<Eigen::Lower>().solve(EigenMatrix::Identity(coils(), coils())));
   mixed_ = true;
 }
 
 double CoilMixing::compress(const CoilMatrix& covariance, Index coils) {
   const Index all = matrix_.rows;
-  const CoilMatrix mixed = matrix_ * covariance * matrix_.adjoint();
-  const double energy = trace(mixed);
+  const CoilMatrix mixed =
+      from_eigen(as_eigen(matrix_) * as_eigen(covariance) * as_eigen(matrix_).adjoint());
+  const double energy = as_eigen(mixed).trace().real();
   const Array<Complex> vectors = mixed.on(Device::cpu, {0, all}, energy > 0 ? 1 / energy : 0);
   const std::vector<float> shares = diagonalize(vectors);
   CoilMatrix strongest(coils, all);
   for (Index row = 0; row < coils; ++row) {
     std::copy_n(vectors.data() + (all - 1 - row) * all, all, &strongest(row, 0));
   }
-  matrix_ = strongest * matrix_;
-  inverse_ = inverse_ * strongest.adjoint();
+  matrix_ = from_eigen(as_eigen(strongest) * as_eigen(matrix_));
+  inverse_ = from_eigen(as_eigen(inverse_) * as_eigen(strongest).adjoint());
   mixed_ = true;
   return energy > 0 ? std::accumulate(shares.end() - coils, shares.end(), 0.0) : 1;
 }
 
-void CoilMixing::load(const std::vector<io::Source>& arrays, Range own, double factor,
+void CoilMixing::load(const std::vector<Source>& arrays, Range own, double factor,
                       const View<Complex>& to) const {
   if (own.empty()) return;
   const Device device = to.device();
   const Index length = to.size() / own.size();
   const Range channels = channels_for(own);
-  const io::ReadPlan plan(channel_reads(arrays, channels));
-  const Index longest = mixed_ ? std::min(length, io::transfer_values / channels.size()) : 0;
+  const ReadPlan plan(channel_reads(arrays, channels));
+  const Index longest = mixed_ ? std::min(length, transfer_values / channels.size()) : 0;
   const Array<Complex> rows = matrix_.on(device, own);
   const Array<Complex> raw({channels.size(), longest}, device);
   const Array<Complex> mixed({own.size(), longest}, device);
   std::vector<Complex> values;
-  for_each_coil_block(arrays, channels, [&](const io::Source& array, const Box& box, Index offset) {
+  for_each_coil_block(arrays, channels, [&](const Source& array, const Box& box, Index offset) {
     read_finite(*array, box, offset, values);
     const View<float> parts = as_floats(view_of(values));
     if (factor != 1) axpby(static_cast<float>(factor), parts, 0, parts);

@@ -24,8 +24,6 @@ struct CoilMatrix {
   std::complex<double> operator()(Index row, Index column) const {
     return values[row * columns + column];
   }
-  CoilMatrix operator*(const CoilMatrix& right) const;
-  [[nodiscard]] CoilMatrix adjoint() const;
 
   /// Some of its rows, times a factor, in float32.
   [[nodiscard]] Array<Complex> on(Device device, Range some, double factor = 1) const;
@@ -37,14 +35,13 @@ struct Survey {
 };
 
 /// Reads arrays [coil, ...], a share on each rank. Throws InputError at a value that is not finite.
-Survey survey(const std::vector<io::Source>& arrays, bool with_covariance,
-              const Communicator& ranks);
+Survey survey(const std::vector<Source>& arrays, bool with_covariance, const Communicator& ranks);
 
 /// What this rank reads for that.
-io::Reads survey_reads(const std::vector<io::Source>& arrays, const Communicator& ranks);
+Reads survey_reads(const std::vector<Source>& arrays, const Communicator& ranks);
 
 /// What loading some channels of those arrays reads.
-io::Reads channel_reads(const std::vector<io::Source>& arrays, Range channels);
+Reads channel_reads(const std::vector<Source>& arrays, Range channels);
 
 /// A power of two near a magnitude, or 1 for 0. Dividing by it is exact, and keeps the squares
 /// of any data within float32.
@@ -71,7 +68,7 @@ class CoilMixing {
 
   /// Fills `to` [own coil, ...] with factor x matrix x the arrays [channel, ...], end to end.
   /// Unmixed, it reads only its own channels. Throws InputError at a value that is not finite.
-  void load(const std::vector<io::Source>& arrays, Range own, double factor,
+  void load(const std::vector<Source>& arrays, Range own, double factor,
             const View<Complex>& to) const;
 
   /// The channels that loading those coils reads. Compression will mix them all.
@@ -81,7 +78,7 @@ class CoilMixing {
 
   /// On the device, while arrays of that many values in all are loaded and mixed.
   static Index load_bytes(Index values) {
-    return 2 * std::min(values, io::transfer_values) * Index{sizeof(Complex)};
+    return 2 * std::min(values, transfer_values) * Index{sizeof(Complex)};
   }
 
  private:
@@ -91,7 +88,7 @@ class CoilMixing {
   bool mixed_ = false;
 };
 
-/// The covariance of a scan's noise, as it is at the imaging dwell time.
-CoilMatrix noise_covariance(const Scan& scan, const Communicator& ranks);
+/// The covariance of noise that was measured for a scan, as it is at the imaging dwell time.
+CoilMatrix noise_covariance(const Scan& scan, const Noise& scans, const Communicator& ranks);
 
 }  // namespace ff::mri

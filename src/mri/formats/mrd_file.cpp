@@ -166,7 +166,7 @@ MrdFile::MrdFile(const Hdf5File& file, const std::string& group)
       shape[0] > static_cast<Index>(file_size(file_of(**records_))) / 8) {
     throw InputError(
         fmt::format("{}:{}/data claims {} records, which it cannot hold.\nConvert the scan again.",
-                    name_, group, describe(shape)));
+                    name_, group, describe_shape(shape)));
   }
   count_ = shape[0];
 }

@@ -40,8 +40,8 @@ class Element {
   std::string path_;
 };
 
-MrdSpace space_of(const Element& element) {
-  MrdSpace space{};
+mri::MrdSpace space_of(const Element& element) {
+  mri::MrdSpace space{};
   for (const char* const axis : {"z", "y", "x"}) {
     const bool depth = space.matrix.empty();  // which some 2-D files leave at 0, or out
     space.millimetres.at(space.matrix.size()) =
@@ -56,7 +56,7 @@ MrdSpace space_of(const Element& element) {
 
 }  // namespace
 
-MrdHeader parse_mrd_header(const std::string& xml, Index encoding, const std::string& name) {
+mri::MrdHeader parse_mrd_header(const std::string& xml, Index encoding, const std::string& name) {
   pugi::xml_document document;
   const pugi::xml_parse_result result =
       document.load_buffer(xml.data(), xml.size(), pugi::parse_default | pugi::parse_trim_pcdata);
@@ -68,7 +68,7 @@ MrdHeader parse_mrd_header(const std::string& xml, Index encoding, const std::st
   const Element root(document.document_element(),
                      "in " + name + ", the XML header's ismrmrdHeader");
   const Element element = root.child("encoding", encoding);
-  const MrdSpace encoded = space_of(element.child("encodedSpace"));
+  const mri::MrdSpace encoded = space_of(element.child("encodedSpace"));
   const Index middle = encoded.matrix[0] / 2;
   const double bandwidth = root.child("acquisitionSystemInformation")
                                .child("relativeReceiverNoiseBandwidth")

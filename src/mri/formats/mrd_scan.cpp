@@ -127,14 +127,14 @@ Scan open_mrd(const io::MrdFile& file) {
     if (head.has_flag(noise_flag)) noise.push_back(record);
     if (!is_for_image(head)) return;
     if (!readouts.empty() && head.encoding_space_ref != readouts[0].head.encoding_space_ref) {
-      return io::input_log().warn(
-          fmt::format("{}: only the readouts of encoding {} are used, not those of {}", scan.name,
-                      readouts[0].head.encoding_space_ref, head.encoding_space_ref));
+      return warn_once(fmt::format("{}: only the readouts of encoding {} are used, not those of {}",
+                                   scan.name, readouts[0].head.encoding_space_ref,
+                                   head.encoding_space_ref));
     }
     if (!keep(scan.name, record, readouts)) return;
     const Index columns = head.trajectory_dimensions;
     if (columns == 0 && head.has_flag(reversed_flag)) {
-      io::input_log().warn(
+      warn_once(
           scan.name +
           " has reversed readouts; the trajectory must list their samples as they are stored");
     }

@@ -9,7 +9,4 @@ namespace ff::mri {
 Scan open_mrd(const io::MrdFile& file);
 Noise open_mrd_noise(const io::MrdFile& file, Index coils);
 
-/// Series without samples, from the scan's sample_shape and bart_series.
-std::vector<Series> bart_series_of(const Scan& scan);
-
 }  // namespace ff::mri

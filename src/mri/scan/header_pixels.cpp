@@ -5,8 +5,8 @@
 namespace ff::mri {
 
 HeaderPixels::HeaderPixels(const Scan& scan, bool isotropic) {
-  const io::MrdHeader& header = *scan.header;
-  io::MrdSpace space = header.encoded;
+  const MrdHeader& header = *scan.header;
+  MrdSpace space = header.encoded;
   const Index discarded = space.matrix[2] - scan.readout_length;
   if (header.trajectory == "spiral" && 0 <= discarded && discarded <= scan.readout_length / 10) {
     for (const std::size_t axis : {1, 2}) {

@@ -46,7 +46,7 @@ bool has_layers(const Scan& scan) {
   if (!any_readout(scan, [&](const Readout& readout) { return readout.partition != first; }))
     return false;
   if (scan.header->encoded.matrix[0] > 1) return true;
-  io::input_log().warn(
+  warn_once(
       scan.name +
       " counts in kspace_encode_step_2, but its header encodes one slice; the count is ignored");
   return false;
@@ -128,7 +128,7 @@ Index find_middle_partition(const Scan& scan, Index layers) {
 /// Sets the shapes and the voxel from a header, and takes the scale to the image's pixels.
 void frame_image(const Scan& scan, const HeaderPixels& pixels, const Shape& shape,
                  ImageGeometry& geometry) {
-  const io::MrdHeader& header = *scan.header;
+  const MrdHeader& header = *scan.header;
   if (geometry.stack) {
     geometry.scale[0] = 1 / static_cast<double>(pixels.matrix[0]);
     geometry.middle_partition = find_middle_partition(scan, pixels.matrix[0]);
@@ -162,14 +162,14 @@ void pad_image(const Scan& scan, double pad, std::optional<double> period,
   if (*least < 1 || *most > nufft::longest_image_side) {
     throw InputError(fmt::format(
         "{} asks for an image of {}; each side must be from 1 to {}.\nGive another --shape.",
-        scan.name, io::describe(geometry.solved), nufft::longest_image_side));
+        scan.name, describe_shape(geometry.solved), nufft::longest_image_side));
   }
   const bool volume = geometry.stack || geometry.has_kz;
   if (geometry.kept[0] > (volume ? geometry.solved[0] : 1)) {
     throw InputError(fmt::format(
         "{} encodes {} slice(s), but the image would be {}.\nCheck --shape, and the axes of any "
         "maps or images.",
-        scan.trajectory.name, volume ? geometry.solved[0] : 1, io::describe(geometry.kept)));
+        scan.trajectory.name, volume ? geometry.solved[0] : 1, describe_shape(geometry.kept)));
   }
 }
 

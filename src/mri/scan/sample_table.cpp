@@ -6,8 +6,7 @@
 
 #include "kernels/mri/nufft/gridding.hpp"
 #include "src/core/arrays/rearranged.hpp"
-#include "src/io/text/text_table.hpp"
-#include "src/mri/formats/scan_formats.hpp"
+#include "src/mri/scan/scan.hpp"
 
 namespace ff::mri {
 namespace {
@@ -49,7 +48,7 @@ std::vector<Index> broadcast(Shape table, Shape scan) {
 }
 
 /// `rows` is the array's shape without its columns.
-SampleTable fit_table(const io::ArraySource& array, const Shape& rows, const Scan& scan) {
+SampleTable fit_table(const ArraySource& array, const Shape& rows, const Scan& scan) {
   const Index count = element_count(rows);
   SampleTable table{array.name(), element_count(array.shape()) / count, {}};
   Shape part = rows;
@@ -79,42 +78,42 @@ SampleTable fit_table(const io::ArraySource& array, const Shape& rows, const Sca
     throw InputError(fmt::format(
         "{} is for {} samples ({}), but {} has {} per coil ({}).\nUse files of one scan, with "
         "their axes in one order.{}",
-        array.name(), count, io::describe(rows), scan.name, scan.samples(),
+        array.name(), count, describe_shape(rows), scan.name, scan.samples(),
         scan.sample_shape.empty()
             ? fmt::format("{} series, in readouts of {} kept samples", scan.series.size(),
                           scan.series[0].readouts[0].in_scan.size())
-            : fmt::format("{} coils of {}", scan.coils, io::describe(scan.sample_shape)),
-        io::note_on_title(array)));
+            : fmt::format("{} coils of {}", scan.coils, describe_shape(scan.sample_shape)),
+        array.info().note_on_title));
   }
-  table.values = io::read_values<double>(array, whole_box(array.shape()));
+  table.values = read_values<double>(array, whole_box(array.shape()));
   return table;
 }
 
 /// A trajectory kx + i ky, as MATLAB's users keep it, with a last axis for the two.
-class ComplexTrajectory final : public io::ArraySource {
+class ComplexTrajectory final : public ArraySource {
  public:
-  explicit ComplexTrajectory(io::Source points) : points_(std::move(points)) {
+  explicit ComplexTrajectory(Source points) : points_(std::move(points)) {
     info_ = points_->info();
     info_.shape.push_back(2);
     info_.complex = false;
   }
 
-  void locate(const Box& box, const io::Located& visit) const override {
+  void locate(const Box& box, const Located& visit) const override {
     points_->locate({box.begin(), box.end() - 1}, visit);
   }
 
-  void read_stored(const Box& box, io::Destination to) const override {
-    for (const Complex point : io::read_values<Complex>(*points_, {box.begin(), box.end() - 1})) {
+  void read_stored(const Box& box, Destination to) const override {
+    for (const Complex point : read_values<Complex>(*points_, {box.begin(), box.end() - 1})) {
       for (Index part = box.back().begin; part < box.back().end; ++part)
         std::visit([&](auto*& next) { *next++ = part == 0 ? point.real() : point.imag(); }, to);
     }
   }
 
  private:
-  io::Source points_;
+  Source points_;
 };
 
-io::Source with_columns_last(const io::Source& array) {
+Source with_columns_last(const Source& array) {
   const Shape& shape = array->shape();
   const auto is_column_count = [](Index length) { return 2 <= length && length <= 4; };
   if (!shape.empty() && is_column_count(shape.back())) return array;
@@ -124,11 +123,11 @@ io::Source with_columns_last(const io::Source& array) {
     throw InputError(
         fmt::format("{} has the shape {}, which is no trajectory's.\nIts last axis must hold kx, "
                     "ky and perhaps kz.",
-                    array->name(), io::describe(shape)));
+                    array->name(), describe_shape(shape)));
   }
   std::vector<int> axes(shape.size());
   std::iota(axes.begin(), axes.end() - 1, 1);
-  return io::with_axes(array, axes);
+  return with_axes(array, axes);
 }
 
 }  // namespace
@@ -145,13 +144,13 @@ std::vector<double> SampleTable::column(const Series& series, Index number) cons
   return picked;
 }
 
-SampleTable trajectory_table(const io::Source& array, const Scan& scan) {
-  io::check_column_names(*array, "xyz", "kx, ky, kz");
-  const io::Source rows = with_columns_last(array);
+SampleTable trajectory_table(const Source& array, const Scan& scan) {
+  check_column_names(*array, "xyz", "kx, ky, kz");
+  const Source rows = with_columns_last(array);
   return fit_table(*rows, {rows->shape().begin(), rows->shape().end() - 1}, scan);
 }
 
-Scan scan_of_trajectory(const io::Source& trajectory) {
+Scan scan_of_trajectory(const Source& trajectory) {
   const Shape shape = with_columns_last(trajectory)->shape();
   Scan scan;
   scan.name = trajectory->name();
@@ -169,9 +168,8 @@ Scan scan_of_trajectory(const io::Source& trajectory) {
   return scan;
 }
 
-SampleTable weight_table(const io::Source& array, const Scan& scan) {
-  const io::Source weights = io::without_numbering(array);
-  SampleTable table = fit_table(*weights, weights->shape(), scan);
+SampleTable weight_table(const Source& array, const Scan& scan) {
+  SampleTable table = fit_table(*array, array->shape(), scan);
   const auto bad = std::find_if(table.values.begin(), table.values.end(), [](double weight) {
     return weight < 0 || !std::isfinite(static_cast<float>(weight));
   });

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "src/core/arrays/array_source.hpp"
-#include "src/mri/formats/mrd_header.hpp"
+#include "src/mri/scan/header.hpp"
 
 namespace ff::mri {
 
@@ -41,7 +41,7 @@ struct Readout {
 /// The samples of one image.
 struct Series {
   Labels labels;
-  std::vector<io::Source> parts;  ///< each [coil, ...]
+  std::vector<Source> parts;  ///< each [coil, ...]
   std::vector<Readout> readouts;
   Pose pose{};
 
@@ -63,8 +63,8 @@ struct SampleTable {
 };
 
 struct Noise {
-  io::Source samples;  ///< [coil, ...], or absent
-  double dwell = 0;    ///< microseconds, or 0 where unknown
+  Source samples;    ///< [coil, ...], or absent
+  double dwell = 0;  ///< microseconds, or 0 where unknown
 };
 
 struct Scan {
@@ -79,7 +79,7 @@ struct Scan {
   SampleTable trajectory;        ///< with no columns where the file has none
   std::string trajectory_units;  ///< where the format fixes them
   Shape image_shape;             ///< where a file without a header records it
-  std::optional<io::MrdHeader> header;
+  std::optional<MrdHeader> header;
   Noise noise;
   double dwell = 0;
 
@@ -90,22 +90,28 @@ struct Scan {
   [[nodiscard]] std::vector<Range> slices() const;
 };
 
-/// Whether it is an HDF5 file in one of the layouts that open_scan knows.
-bool holds_scan(const io::Path& path);
+/// From complex samples [coil, ...], and a trajectory as for trajectory_table.
+Scan scan_of(const Source& samples, const Source& trajectory);
 
-/// ISMRMRD, the CG-SENSE challenge's HDF5, one of our results, or an array [coil, ...].
-Scan open_scan(const std::string& name);
+/// Samples alone. With `bart_axes` they have BART's dimensions, in reverse.
+Scan scan_of_array(const Source& array, bool bart_axes, std::string format);
 
-/// The noise scans of an ISMRMRD file, or an array [coil, ...].
-Noise open_noise(const std::string& name, Index coils);
+/// Throws InputError where it has too many coils or samples.
+void check_limits(const Scan& scan);
+
+/// In place of any that the scan has.
+void use_trajectory(const Source& array, Scan& scan);
+
+/// Series without samples, from the scan's sample_shape and bart_series.
+std::vector<Series> bart_series_of(const Scan& scan);
 
 /// A scan that has a trajectory but no samples.
-Scan scan_of_trajectory(const io::Source& trajectory);
+Scan scan_of_trajectory(const Source& trajectory);
 
 /// A trajectory [..., column], or [column, ...]. Throws InputError unless it fits the scan.
-SampleTable trajectory_table(const io::Source& array, const Scan& scan);
+SampleTable trajectory_table(const Source& array, const Scan& scan);
 
 /// A weight for each sample. Throws InputError unless they fit the scan, and none is negative.
-SampleTable weight_table(const io::Source& array, const Scan& scan);
+SampleTable weight_table(const Source& array, const Scan& scan);
 
 }  // namespace ff::mri

@@ -113,7 +113,7 @@ Reading choose_reading(const Reach& reach, std::optional<Units> stated,
   const std::string finding =
       fmt::format("{} reaches |kx|, |ky|, |kz| = {:.5g}, {:.5g}, {:.5g}", reach.name,
                   reach.along[2], reach.along[1], reach.along[0]);
-  const std::string size = io::describe(pixels ? pixels->matrix : shape);
+  const std::string size = describe_shape(pixels ? pixels->matrix : shape);
   if (!stated) {
     throw InputError(
         fmt::format("{}, which fits no unit for an image of {}.\nThe range is 1/2 in "

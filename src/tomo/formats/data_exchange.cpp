@@ -9,8 +9,8 @@ namespace ff::tomo {
 namespace {
 
 /// Honours the dataset's `axes` attribute, such as theta:y:x.
-io::Source in_frame_order(const io::Hdf5File& file, const std::string& dataset) {
-  io::Source array = file.array(dataset);
+Source in_frame_order(const io::Hdf5File& file, const std::string& dataset) {
+  Source array = file.array(dataset);
   const std::optional<std::string> axes = file.attribute(dataset, "axes");
   return axes && array->shape().size() == 3 ? as_projections(array, *axes) : array;
 }
@@ -19,7 +19,7 @@ void find_angles(const io::Hdf5File& file, const std::string& group, bool radian
   const Index views = scan.projections->shape()[0];
   const std::string rotation = "/process/acquisition/rotation/rotation_";
   if (file.has(group + "/theta")) {
-    const io::Source theta = file.array(group + "/theta");
+    const Source theta = file.array(group + "/theta");
     scan.degrees = read_angles(*theta, radians);
     scan.angle_source = theta->name();
   } else if (file.has(rotation + "start") && file.has(rotation + "step")) {
@@ -30,7 +30,7 @@ void find_angles(const io::Hdf5File& file, const std::string& group, bool radian
   } else {
     scan.degrees = even_angles(views, 0, 180, true);
     scan.angle_source = "the format's default";
-    io::input_log().warn(fmt::format(
+    warn_once(fmt::format(
         "{} holds no angles, so 0 to 180 degrees inclusive are assumed; --angles or --angle-range "
         "gives others",
         file.path().string()));

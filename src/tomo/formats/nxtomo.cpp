@@ -19,31 +19,31 @@ struct FrameKinds {
   std::vector<Index> darks;
 };
 
-void require_frame_count(const io::ArraySource& list, Index frames) {
+void require_frame_count(const ArraySource& list, Index frames) {
   if (!list.shape().empty() && list.shape()[0] == frames) return;
   throw InputError(
       fmt::format("{} is {}, but image_key lists {} frames.\nThe scan may have been "
                   "aborted; both need one entry per frame.",
-                  list.name(), io::describe(list.shape()), frames));
+                  list.name(), describe_shape(list.shape()), frames));
 }
 
-std::vector<double> read_keys(const io::ArraySource& keys) {
+std::vector<double> read_keys(const ArraySource& keys) {
   if (keys.shape().size() != 1 || keys.shape()[0] > 2 * most_views) {
     throw InputError(fmt::format("{} is {}, but should be a list with a key per frame.",
-                                 keys.name(), io::describe(keys.shape())));
+                                 keys.name(), describe_shape(keys.shape())));
   }
-  return io::read_values<double>(keys, whole_box(keys.shape()));
+  return read_values<double>(keys, whole_box(keys.shape()));
 }
 
 FrameKinds sort_frames(const io::Hdf5File& file, const std::string& detector) {
-  const io::Source source = file.array(detector + "/image_key");
+  const Source source = file.array(detector + "/image_key");
   const std::vector<double> keys = read_keys(*source);
   FrameKinds kinds;
   kinds.total = std::ssize(keys);
   // The ESRF marks alignment frames with -1 here, and as projections in image_key.
   std::vector<double> control = keys;
   if (file.has(detector + "/image_key_control")) {
-    const io::Source marks = file.array(detector + "/image_key_control");
+    const Source marks = file.array(detector + "/image_key_control");
     require_frame_count(*marks, kinds.total);
     control = read_keys(*marks);
   }
@@ -68,7 +68,7 @@ FrameKinds sort_frames(const io::Hdf5File& file, const std::string& detector) {
 }
 
 std::optional<Recorded> recorded_in(const io::Hdf5File& file, const std::string& dataset) {
-  const std::optional<double> value = io::parse_number(file.text(dataset).value_or(""));
+  const std::optional<double> value = parse_number(file.text(dataset).value_or(""));
   if (!value || !std::isfinite(*value) || *value <= 0) return std::nullopt;
   return Recorded{*value, file.attribute(dataset, "units").value_or("")};
 }
@@ -78,7 +78,7 @@ std::optional<Recorded> recorded_in(const io::Hdf5File& file, const std::string&
 std::vector<std::string> nxtomo_entries(const io::Hdf5File& file) {
   std::vector<std::string> entries = file.groups();
   std::erase_if(entries, [&](const std::string& group) {
-    return io::lower_case(file.text(group + "/definition").value_or("")) != "nxtomo";
+    return lower_case(file.text(group + "/definition").value_or("")) != "nxtomo";
   });
   return entries;
 }
@@ -89,16 +89,16 @@ Scan open_nxtomo(const io::Hdf5File& file, const std::string& entry, const ScanO
   Scan scan;
   scan.format = "NXtomo, " + entry;
   if (options.read_angles) {
-    const io::Source angles = file.array(entry + "/sample/rotation_angle");
+    const Source angles = file.array(entry + "/sample/rotation_angle");
     require_frame_count(*angles, kinds.total);
-    scan.degrees = read_angles(*io::select_frames(angles, kinds.projections), options.radians);
+    scan.degrees = read_angles(*select_frames(angles, kinds.projections), options.radians);
     scan.angle_source = angles->name();
   }
   scan.pixel_size = recorded_in(file, detector + "/x_pixel_size");
   scan.distance = recorded_in(file, detector + "/distance");
   scan.energy = recorded_in(file, entry + "/instrument/beam/incident_energy");
 
-  io::Source frames;
+  Source frames;
   try {
     frames = as_projections(file.array(detector + "/data"), options.axes);
   } catch (const InputError& error) {
@@ -109,9 +109,9 @@ Scan open_nxtomo(const io::Hdf5File& file, const std::string& entry, const ScanO
                                  error.what()));
   }
   require_frame_count(*frames, kinds.total);
-  scan.projections = io::select_frames(frames, kinds.projections);
-  if (!kinds.flats.empty()) scan.flats = io::select_frames(frames, kinds.flats);
-  if (!kinds.darks.empty()) scan.darks = io::select_frames(frames, kinds.darks);
+  scan.projections = select_frames(frames, kinds.projections);
+  if (!kinds.flats.empty()) scan.flats = select_frames(frames, kinds.flats);
+  if (!kinds.darks.empty()) scan.darks = select_frames(frames, kinds.darks);
   return scan;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/io/hdf5/hdf5_file.hpp"
-#include "src/tomo/prepare/scan.hpp"
+#include "src/tomo/formats/scan_file.hpp"
 
 namespace ff::tomo {
 

@@ -14,8 +14,8 @@ namespace {
 
 using Words = std::set<std::string>;
 
-Words words_in(const io::Path& file) {
-  std::string stem = io::lower_case(file.stem().string());
+Words words_in(const Path& file) {
+  std::string stem = lower_case(file.stem().string());
   std::replace_if(
       stem.begin(), stem.end(), [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
   std::istringstream words(stem);
@@ -23,7 +23,7 @@ Words words_in(const io::Path& file) {
 }
 
 /// The `usual` words are the sample's, and say nothing.
-FrameKind kind_of(const io::Path& file, const Words& usual) {
+FrameKind kind_of(const Path& file, const Words& usual) {
   const Words dark_words{"dark", "darks", "darkfield", "darkend", "dc", "df", "di"};
   const Words flat_words{"air",    "bright", "brightfield", "ff",        "flat",     "flatfield",
                          "flats",  "io",     "ob",          "open",      "openbeam", "ref",
@@ -45,14 +45,14 @@ void check_counter(const std::string& name, const io::Family& views) {
   const std::set<long double>& first = counters.begin()->second;
   const std::set<long double>& last = counters.rbegin()->second;
   if (counters.size() == 1 || first.size() == 1 || *first.begin() != *last.begin()) return;
-  io::input_log().warn(
+  warn_once(
       fmt::format("the last number in the names of {} starts {} times; all are read as one scan, "
                   "and a pattern with * picks one",
                   name, counters.size()));
 }
 
 /// The largest family, unless that is flats or darks and another is not much smaller.
-std::set<io::Path> views_among(const std::string& name, const std::set<io::Path>& files) {
+std::set<Path> views_among(const std::string& name, const std::set<Path>& files) {
   std::vector<io::Family> families = io::families_among(files);
   if (families.empty()) {
     if (files.size() == 1) return files;
@@ -76,32 +76,32 @@ std::set<io::Path> views_among(const std::string& name, const std::set<io::Path>
   }
   const io::Family& chosen = families.empty() ? largest : families[0];
   check_counter(name, chosen);
-  std::set<io::Path> views;
+  std::set<Path> views;
   for (const io::NumberedName& member : chosen) views.insert(member.path);
   return views;
 }
 
 }  // namespace
 
-io::Source open_frames(const std::string& name, FrameKind kind) {
+Source open_frames(const std::string& name, FrameKind kind) {
   if (!io::names_many_files(io::ArrayName(name).file)) return io::open_array(name);
-  std::set<io::Path> files = io::tiff_files(name);
-  if (std::erase_if(files, [&](const io::Path& file) { return kind_of(file, {}) != kind; }) == 0 ||
+  std::set<Path> files = io::tiff_files(name);
+  if (std::erase_if(files, [&](const Path& file) { return kind_of(file, {}) != kind; }) == 0 ||
       files.empty())
     return io::open_array(name);
   return io::open_tiff_series(name, files);
 }
 
 Scan open_tiff_folder(const std::string& name, const ScanOptions& options) {
-  const std::set<io::Path> files = io::tiff_files(name);
-  const std::set<io::Path> views = views_among(name, files);
+  const std::set<Path> files = io::tiff_files(name);
+  const std::set<Path> views = views_among(name, files);
   const Words usual = words_in(*views.begin());
-  std::map<FrameKind, std::set<io::Path>> others;
-  for (const io::Path& file : files) {
+  std::map<FrameKind, std::set<Path>> others;
+  for (const Path& file : files) {
     if (!views.contains(file)) others[kind_of(file, usual)].insert(file);
   }
-  if (const std::set<io::Path>& unused = others[FrameKind::other]; !unused.empty()) {
-    io::input_log().warn(fmt::format(
+  if (const std::set<Path>& unused = others[FrameKind::other]; !unused.empty()) {
+    warn_once(fmt::format(
         "{} TIFF file(s) of {}, such as {}, are not named like its views and are left out",
         unused.size(), name, unused.begin()->filename().string()));
   }
@@ -109,7 +109,7 @@ Scan open_tiff_folder(const std::string& name, const ScanOptions& options) {
   scan.format =
       fmt::format("{} TIFF file(s) like {}", views.size(), views.begin()->filename().string());
   scan.projections = as_projections(io::open_tiff_series(name, views), options.axes);
-  const auto frames = [&](FrameKind kind, const std::string& label) -> io::Source {
+  const auto frames = [&](FrameKind kind, const std::string& label) -> Source {
     if (others[kind].empty()) return nullptr;
     scan.format += fmt::format(", {} like {}", label, others[kind].begin()->filename().string());
     return as_frames(

@@ -4,9 +4,6 @@
 
 #include <cmath>
 
-#include "src/io/open_array.hpp"
-#include "src/io/text/text_table.hpp"
-#include "src/io/text/text_titles.hpp"
 #include "src/tomo/geometry/geometry.hpp"
 
 namespace ff::tomo {
@@ -48,7 +45,7 @@ std::string unit_in_title(const std::string& title) {
   if (title.find("°") != std::string::npos) return "degrees";
   std::string unit;
   std::string before;
-  for (const std::string& word : io::lower_words(title)) {
+  for (const std::string& word : lower_words(title)) {
     if (word.starts_with("deg")) return "degrees";
     const bool named = word == "rad" || word == "rads" || word.starts_with("radian") ||
                        word == "mrad" || word.starts_with("millirad");
@@ -60,20 +57,7 @@ std::string unit_in_title(const std::string& title) {
 
 }  // namespace
 
-io::Source open_angles(const std::string& name) {
-  io::Source list = io::open_array(name, {"/angles"});
-  // Angles a degree apart count too.
-  const std::set<std::string> angle_words{"angle", "angles", "deg",      "degrees", "omega",
-                                          "phi",   "rot",    "rotation", "theta",   "tilt"};
-  const std::vector<std::string> titles = io::column_titles(list->info().title);
-  const bool first_is_angle =
-      titles.size() > 1 &&
-      std::ranges::any_of(io::lower_words(titles[0]),
-                          [&](const std::string& word) { return angle_words.contains(word); });
-  return first_is_angle ? list : io::without_numbering(list);
-}
-
-std::vector<double> read_angles(const io::ArraySource& list, bool radians) {
+std::vector<double> read_angles(const ArraySource& list, bool radians) {
   const Shape& shape = list.shape();
   const Index count = element_count(shape);
   const bool one_axis = shape.empty() || *std::max_element(shape.begin(), shape.end()) == count;
@@ -81,11 +65,11 @@ std::vector<double> read_angles(const io::ArraySource& list, bool radians) {
     throw InputError(
         fmt::format("{} is {}, but angles are one list of at most {} numbers.\nGive "
                     "one number per view, and write decimals with a point.",
-                    list.name(), io::describe(shape), most_views));
+                    list.name(), describe_shape(shape), most_views));
   }
   const std::string stated =
       list.info().units.empty() ? unit_in_title(list.info().title) : list.info().units;
-  const std::string units = io::lower_case(stated);
+  const std::string units = lower_case(stated);
   radians = radians || units.starts_with("rad");
   if (!radians && !units.empty() && !units.starts_with("deg") && units != "°" &&
       units != "undefined") {
@@ -94,7 +78,7 @@ std::vector<double> read_angles(const io::ArraySource& list, bool radians) {
                     "with --angles or --angle-range.",
                     list.name(), stated));
   }
-  std::vector<double> angles = io::read_values<double>(list, whole_box(shape));
+  std::vector<double> angles = read_values<double>(list, whole_box(shape));
   for (double& angle : angles) {
     if (radians) angle /= radians_per_degree;
     if (std::abs(angle) < 1e9) continue;

@@ -10,11 +10,8 @@ namespace ff::tomo {
 
 constexpr double radians_per_degree = std::numbers::pi / 180;
 
-/// A file of angles, without a first column that only counts the views.
-io::Source open_angles(const std::string& name);
-
 /// Returns degrees. The list is in radians where `radians`, its own units or its title say so.
-std::vector<double> read_angles(const io::ArraySource& list, bool radians);
+std::vector<double> read_angles(const ArraySource& list, bool radians);
 
 /// `count` even steps from `start` towards `stop`, which is the last angle only with `endpoint`.
 std::vector<double> even_angles(Index count, double start, double stop, bool endpoint);

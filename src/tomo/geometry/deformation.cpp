@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "src/core/arrays/rearranged.hpp"
-#include "src/io/text/text_table.hpp"
 #include "src/tomo/geometry/geometry.hpp"
 
 namespace ff::tomo {
@@ -12,14 +11,14 @@ namespace {
 constexpr Index most_nodes = Index{1} << 28;
 
 /// Of an array of fields: key, z, y, x.
-Shape node_shape(const io::ArraySource& array) {
+Shape node_shape(const ArraySource& array) {
   Shape shape = array.shape();
   if (shape.size() == 4) shape.insert(shape.begin(), 1);
   if (shape.size() != 5 || shape[1] != 3 || element_count(shape) > 3 * most_nodes) {
     throw InputError(fmt::format(
         "{} is {}, but a field is [3, z, y, x], and a list of key fields [key, 3, z, y, x].\nPut "
         "the components x, y and z first, and give at most 2^28 nodes.",
-        array.name(), io::describe(array.shape())));
+        array.name(), describe_shape(array.shape())));
   }
   shape.erase(shape.begin() + 1);
   return shape;
@@ -70,20 +69,20 @@ Moment Deformation::moment_of(Index view) const {
   return {static_cast<int>(key), static_cast<float>(times[view] - static_cast<double>(key))};
 }
 
-KeyFields read_fields(const std::vector<io::Source>& arrays) {
+KeyFields read_fields(const std::vector<Source>& arrays) {
   Shape shape = node_shape(*arrays.at(0));
   const Index per_key = element_count(shape) / shape[0];
   std::vector<Shift> nodes;
-  for (const io::Source& array : arrays) {
+  for (const Source& array : arrays) {
     const Shape own = node_shape(*array);
     if (!std::equal(own.begin() + 1, own.end(), shape.begin() + 1)) {
       throw InputError(fmt::format("{} is {}, but {} is {}.\nGive both fields on one grid.",
-                                   array->name(), io::describe(array->shape()), arrays[0]->name(),
-                                   io::describe(arrays[0]->shape())));
+                                   array->name(), describe_shape(array->shape()), arrays[0]->name(),
+                                   describe_shape(arrays[0]->shape())));
     }
     for (Index key = 0; key < own[0]; ++key) {
-      const io::Source field = io::section_of(array, 4, key);
-      const std::vector<float> values = io::read_values<float>(*field, whole_box(field->shape()));
+      const Source field = section_of(array, 4, key);
+      const std::vector<float> values = read_values<float>(*field, whole_box(field->shape()));
       const auto wild = std::find_if_not(values.begin(), values.end(), [](float value) {
         return std::abs(value) <= longest_side;
       });
@@ -123,7 +122,7 @@ void check_unfolded(const KeyFields& fields, const Shape& volume, const std::str
           "{}: field {} folds over itself at the node z {}, y {}, x {}, where it changes by a "
           "voxel or more per voxel.\nGive shifts in voxels of the {} volume, or smooth them.",
           source, index_along(3), index_along(2), index_along(1), index_along(0),
-          io::describe(volume)));
+          describe_shape(volume)));
     }
   }
 }
@@ -155,14 +154,15 @@ std::vector<double> even_times(Index views, Index keys) {
   return times;
 }
 
-std::vector<double> read_times(const io::ArraySource& list, Index views, Index keys) {
+std::vector<double> read_times(const ArraySource& list, Index views, Index keys) {
   const Shape& shape = list.shape();
   if (element_count(shape) != views ||
       (!shape.empty() && *std::max_element(shape.begin(), shape.end()) != views)) {
     throw InputError(fmt::format("{} is {}, but there are {} views.\nGive one time per view.{}",
-                                 list.name(), io::describe(shape), views, io::note_on_title(list)));
+                                 list.name(), describe_shape(shape), views,
+                                 list.info().note_on_title));
   }
-  std::vector<double> times = io::read_values<double>(list, whole_box(shape));
+  std::vector<double> times = read_values<double>(list, whole_box(shape));
   for (const double& time : times) {
     if (time >= 0 && time <= static_cast<double>(keys - 1)) continue;
     throw InputError(

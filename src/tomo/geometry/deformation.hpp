@@ -36,7 +36,7 @@ struct Deformation {
 
 /// The keys of all arrays in turn. Each is [component, z, y, x] or [key, component, z, y, x], with
 /// the components x, y and z.
-KeyFields read_fields(const std::vector<io::Source>& arrays);
+KeyFields read_fields(const std::vector<Source>& arrays);
 
 /// Throws InputError, naming `source`, where a field folds the sample over itself.
 void check_unfolded(const KeyFields& fields, const Shape& volume, const std::string& source);
@@ -50,6 +50,6 @@ KeyFields inverse_of(const KeyFields& fields, const Shape& volume, Device device
 std::vector<double> even_times(Index views, Index keys);
 
 /// A list of one time per view, from 0 to keys - 1.
-std::vector<double> read_times(const io::ArraySource& list, Index views, Index keys);
+std::vector<double> read_times(const ArraySource& list, Index views, Index keys);
 
 }  // namespace ff::tomo

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "src/io/text/text_table.hpp"
+#include "src/core/arrays/rearranged.hpp"
 #include "src/tomo/geometry/angles.hpp"
 
 namespace ff::tomo {
@@ -65,16 +65,16 @@ Geometry seen_through(const Window& window, Geometry geometry) {
   return geometry;
 }
 
-std::vector<ViewVectors> read_vectors(const io::ArraySource& table) {
+std::vector<ViewVectors> read_vectors(const ArraySource& table) {
   const Shape& shape = table.shape();
   if (shape.size() != 2 || shape[1] != 12 || shape[0] > most_views) {
     throw InputError(fmt::format(
         "{} is {}, but vectors are 12 numbers for each of at most {} "
         "views.\nGive the ray or the source, the detector's centre, u and v, each as x, y, z.",
-        table.name(), io::describe(shape), most_views));
+        table.name(), describe_shape(shape), most_views));
   }
-  io::check_column_names(table, "xyzxyzxyzxyz", "x, y, z for each vector");
-  const std::vector<double> numbers = io::read_values<double>(table, whole_box(shape));
+  check_column_names(table, "xyzxyzxyzxyz", "x, y, z for each vector");
+  const std::vector<double> numbers = read_values<double>(table, whole_box(shape));
   std::vector<ViewVectors> views;
   for (const double* n = numbers.data(); n != numbers.data() + numbers.size(); n += 12) {
     if (!std::all_of(n, n + 12, [](double number) { return std::isfinite(number); })) {
@@ -95,6 +95,15 @@ std::vector<double> vector_table(const std::vector<ViewVectors>& views) {
     }
   }
   return table;
+}
+
+Source as_volume(Source array) {
+  if (array->shape().size() == 2) array = with_axes(array, {new_axis, 0, 1});
+  const Shape& shape = array->shape();
+  if (shape.size() == 3 && std::ranges::max(shape) <= longest_side) return array;
+  throw InputError(fmt::format(
+      "{} is {}.\nA volume is [z, y, x] or one slice [y, x], with at most {} voxels a side.",
+      array->name(), describe_shape(shape), longest_side));
 }
 
 }  // namespace ff::tomo

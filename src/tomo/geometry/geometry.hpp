@@ -99,9 +99,12 @@ struct Window {
 Geometry seen_through(const Window& window, Geometry geometry);
 
 /// Reads ASTRA's 12 numbers per view.
-std::vector<ViewVectors> read_vectors(const io::ArraySource& table);
+std::vector<ViewVectors> read_vectors(const ArraySource& table);
 
 /// The table that read_vectors reads.
 std::vector<double> vector_table(const std::vector<ViewVectors>& views);
+
+/// An array [z, y, x], or [y, x] for one slice, as the former. Throws InputError for any other.
+Source as_volume(Source array);
 
 }  // namespace ff::tomo

@@ -2,16 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "src/io/text/text_table.hpp"
-#include "src/io/text/text_titles.hpp"
-
 namespace ff::tomo {
 namespace {
 
 /// For each of the table's columns, whether it shifts along v.
-std::vector<bool> vertical_columns(const io::ArraySource& table, Index count) {
+std::vector<bool> vertical_columns(const ArraySource& table, Index count) {
   std::vector<bool> is_vertical;
-  for (std::string word : io::lower_words(table.info().title)) {
+  for (std::string word : lower_words(table.info().title)) {
     for (const std::string_view filler : {"shifts", "shift", "offset", "delta"}) {
       if (const std::size_t at = word.find(filler); at != std::string::npos)
         word.erase(at, filler.size());
@@ -35,7 +32,7 @@ std::vector<bool> vertical_columns(const io::ArraySource& table, Index count) {
 
 }  // namespace
 
-void apply_shifts(const io::ArraySource& table, std::vector<ViewVectors>& views) {
+void apply_shifts(const ArraySource& table, std::vector<ViewVectors>& views) {
   const Index count = std::ssize(views);
   const Shape& shape = table.shape();
   const bool list = shape == Shape{count} || shape == Shape{count, 1} || shape == Shape{1, count};
@@ -43,10 +40,10 @@ void apply_shifts(const io::ArraySource& table, std::vector<ViewVectors>& views)
     throw InputError(
         fmt::format("{} is {}, but there are {} views.\nGive a line per view: its shift in "
                     "columns, or in rows and then columns.{}",
-                    table.name(), io::describe(shape), count, io::note_on_title(table)));
+                    table.name(), describe_shape(shape), count, table.info().note_on_title));
   }
   const std::vector<bool> vertical = vertical_columns(table, list ? 1 : 2);
-  const std::vector<double> shifts = io::read_values<double>(table, whole_box(shape));
+  const std::vector<double> shifts = read_values<double>(table, whole_box(shape));
   bool counted = !list && count > 4 && (shifts[0] == 0 || shifts[0] == 1);
   for (Index view = 1; counted && view < count; ++view)
     counted = shifts[2 * view] == shifts[2 * view - 2] + 1;

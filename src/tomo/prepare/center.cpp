@@ -1,5 +1,6 @@
 #include "src/tomo/prepare/center.hpp"
 
+#include <Eigen/LU>
 #include <array>
 #include <cmath>
 #include <set>
@@ -112,13 +113,13 @@ class ProfileReader {
     Estimate spread;
     for (Index sample = 0; sample < samples; ++sample)
       spread.terms.emplace_back(sample * scan.projections->shape()[0] / samples, 1);
-    const io::ReadPlan plan(reads_of({spread}));
+    const ReadPlan plan(reads_of({spread}));
     for (const auto& [view, weight] : spread.terms)
       usual_missing_ = std::min(usual_missing_, read_frame(view));
   }
 
-  [[nodiscard]] io::Reads reads_of(const std::vector<Estimate>& estimates) const {
-    io::Reads reads;
+  [[nodiscard]] Reads reads_of(const std::vector<Estimate>& estimates) const {
+    Reads reads;
     for (const Estimate& estimate : estimates) {
       for (const auto& [view, weight] : estimate.terms) {
         reads.push_back({scan_.projections, ProjectionReader::box_in_file(
@@ -201,7 +202,7 @@ Center match_opposite_views(const Circle& circle, const std::vector<double>& dir
       static_cast<float>(std::max(1.0, 0.15 * reach * static_cast<double>(reader.columns())));
   std::vector<Estimate> both = sides[0];
   both.insert(both.end(), sides[1].begin(), sides[1].end());
-  const io::ReadPlan plan(reader.reads_of(both));
+  const ReadPlan plan(reader.reads_of(both));
   const Array<float> first = blurred(reader.read(sides[0], bands), sigma);
   return best_mirror(mirror_moments(first, blurred(reader.read(sides[1], bands), sigma)),
                      reader.columns());
@@ -220,7 +221,7 @@ Center match_mean_view(const std::vector<double>& radians, const std::vector<Ind
   }
   const std::vector<double> weights = angle_weights(halves);
   for (Index sample = 0; sample < count; ++sample) mean.terms[sample].second = weights[sample] / pi;
-  const io::ReadPlan plan(reader.reads_of({mean}));
+  const ReadPlan plan(reader.reads_of({mean}));
   const Array<float> profiles = blurred(reader.read({mean}, ceil_div(reader.rows(), 4)), 1);
   Center center = best_mirror(mirror_moments(profiles, profiles), reader.columns());
   if (center.method != CenterMethod::none) center.method = CenterMethod::mean_view;
@@ -229,15 +230,14 @@ Center match_mean_view(const std::vector<double>& radians, const std::vector<Ind
 
 Center fit_centroids(const std::vector<double>& radians, const std::vector<Index>& views,
                      ProfileReader& reader) {
-  using Triple = std::array<double, 3>;
   const Index count = std::min(std::ssize(views), most_profiles);
   const Index columns = reader.columns();
-  std::array<Triple, 3> normal{};  // the normal equations for (c, a, b)
-  Triple right{};
+  Eigen::Matrix3d normal = Eigen::Matrix3d::Zero();  // the normal equations for (c, a, b)
+  Eigen::Vector3d right = Eigen::Vector3d::Zero();
   Estimate samples;
   for (Index sample = 0; sample < count; ++sample)
     samples.terms.emplace_back(views[sample * std::ssize(views) / count], 1);
-  const io::ReadPlan plan(reader.reads_of({samples}));
+  const ReadPlan plan(reader.reads_of({samples}));
   for (const auto& [view, weight] : samples.terms) {
     const std::vector<float> profile = download(reader.read({{{{view, 1.0}}}}, 1));
     double mass = 0;
@@ -246,20 +246,13 @@ Center fit_centroids(const std::vector<double>& radians, const std::vector<Index
       mass += profile[column];
       moment += profile[column] * static_cast<double>(column);
     }
-    const Triple basis{1, std::cos(radians[view]), std::sin(radians[view])};
-    for (std::size_t i = 0; i < 3; ++i) {
-      right[i] += basis[i] * moment / mass;
-      for (std::size_t j = 0; j < 3; ++j) normal[i][j] += basis[i] * basis[j];
-    }
+    const Eigen::Vector3d basis(1, std::cos(radians[view]), std::sin(radians[view]));
+    right += basis * (moment / mass);
+    normal += basis * basis.transpose();
   }
-  const auto determinant = [&](const Triple& first) {
-    const auto& [unused, a, b] = normal;
-    return first[0] * (a[1] * b[2] - a[2] * b[1]) + first[1] * (a[2] * b[0] - a[0] * b[2]) +
-           first[2] * (a[0] * b[1] - a[1] * b[0]);
-  };
-  const double column = determinant(right) / determinant(normal[0]);
+  const double column = (normal.inverse() * right)[0];
   const bool found =
-      determinant(normal[0]) > 1e-6 && column >= 0 && column < static_cast<double>(columns);
+      normal.determinant() > 1e-6 && column >= 0 && column < static_cast<double>(columns);
   return found ? Center{column, CenterMethod::centroid}
                : Center{middle_of(columns), CenterMethod::none};
 }

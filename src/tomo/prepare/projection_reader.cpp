@@ -9,7 +9,7 @@ namespace ff::tomo {
 namespace {
 
 /// The darks and the flats that a correction uses. Either may be null.
-std::array<io::Source, 2> references_of(const Scan& scan, const Correction& correction) {
+std::array<Source, 2> references_of(const Scan& scan, const Correction& correction) {
   if (correction.quantity != Quantity::counts) return {};
   return {scan.darks, correction.air_level ? nullptr : scan.flats};
 }
@@ -25,18 +25,18 @@ double estimate_air_level(const Scan& scan) {
   const Shape& shape = scan.projections->shape();
   const Index samples = std::min<Index>(shape[0], 16);
   const Index width = ceil_div(shape[2], 20);
-  io::Reads reads;  // each view's left edge, and then its right one
+  Reads reads;  // each view's left edge, and then its right one
   for (Index sample = 0; sample < samples; ++sample) {
     const Range view = Range{0, 1}.shifted(sample * shape[0] / samples);
     for (const Range edge : {Range{0, width}, Range{shape[2] - width, shape[2]}})
       reads.push_back({scan.projections, {view, {0, shape[1]}, edge}});
   }
-  const io::ReadPlan plan(reads);
+  const ReadPlan plan(reads);
   double level = 0;
   for (const std::size_t side : {0, 1}) {
     std::vector<float> counts;
     for (std::size_t i = side; i < reads.size(); i += 2) {
-      std::ranges::copy_if(io::read_values<float>(*scan.projections, reads[i].box),
+      std::ranges::copy_if(read_values<float>(*scan.projections, reads[i].box),
                            std::back_inserter(counts),
                            [](float value) { return std::isfinite(value); });
     }
@@ -54,7 +54,7 @@ double estimate_air_level(const Scan& scan) {
 
 bool has_bright_edges(const Scan& scan) {
   const Shape& shape = scan.projections->shape();
-  const std::vector<double> row = io::read_values<double>(
+  const std::vector<double> row = read_values<double>(
       *scan.projections,
       {Range{0, 1}.shifted(shape[0] / 2), Range{0, 1}.shifted(shape[1] / 2), {0, shape[2]}});
   const auto mean = [](const auto& first, Index count) {
@@ -99,18 +99,18 @@ ProjectionReader::ProjectionReader(const Scan& scan, const Correction& correctio
     paganin_.emplace(*correction.paganin_strength, binned_.shape(), device);
   }
   if (correction.quantity == Quantity::attenuation) return;
-  const io::ReadPlan plan(first_reads(scan, correction, rows, batch));
+  const ReadPlan plan(first_reads(scan, correction, rows, batch));
   const auto [darks, flats] = references_of(scan, correction);
   dark_ = mean_frame(darks, 0);
   flat_ = mean_frame(flats, correction.air_level.value_or(1));
 }
 
-io::Reads ProjectionReader::first_reads(const Scan& scan, const Correction& correction, Range rows,
-                                        Index batch) {
-  io::Reads reads;
-  for (const io::Source& frames : references_of(scan, correction)) {
+Reads ProjectionReader::first_reads(const Scan& scan, const Correction& correction, Range rows,
+                                    Index batch) {
+  Reads reads;
+  for (const Source& frames : references_of(scan, correction)) {
     for (const Range piece : split_range({0, frames ? frames->shape()[0] : 0}, batch)) {
-      std::ranges::copy(io::blocks_of(frames, box_in_file(scan, correction, piece, rows)),
+      std::ranges::copy(blocks_of(frames, box_in_file(scan, correction, piece, rows)),
                         std::back_inserter(reads));
     }
   }
@@ -120,7 +120,7 @@ io::Reads ProjectionReader::first_reads(const Scan& scan, const Correction& corr
 Index ProjectionReader::usual_batch(const Scan& scan, const Correction& correction, Range rows) {
   const Shape& shape = scan.projections->shape();
   const Index pixels = Reach(scan, correction, rows).read.size() * shape[2];
-  return std::min(shape[0], ceil_div(io::transfer_values, std::max<Index>(pixels, 1)));
+  return std::min(shape[0], ceil_div(transfer_values, std::max<Index>(pixels, 1)));
 }
 
 Index ProjectionReader::bytes(const Scan& scan, const Correction& correction, Range rows,
@@ -145,7 +145,7 @@ Box ProjectionReader::box_in_file(const Scan& scan, const Correction& correction
           {0, scan.projections->shape()[2]}};
 }
 
-Array<float> ProjectionReader::mean_frame(const io::Source& frames, double otherwise) const {
+Array<float> ProjectionReader::mean_frame(const Source& frames, double otherwise) const {
   const Shape frame{batch_[1], batch_[2]};
   if (!frames) {
     Array<float> constant(frame, device_);
@@ -163,19 +163,18 @@ Array<float> ProjectionReader::mean_frame(const io::Source& frames, double other
   return mean.result();
 }
 
-Index ProjectionReader::read_frames(const io::Source& source, Range numbers,
-                                    const View<float>& frames, Counted counted,
-                                    const View<const float>& fetched) const {
+Index ProjectionReader::read_frames(const Source& source, Range numbers, const View<float>& frames,
+                                    Counted counted, const View<const float>& fetched) const {
   const View<float> raw =
       correction_.zinger_threshold ? with_zingers_.part({0, numbers.size()}) : frames;
   const Box box{numbers, reach_.read, {0, batch_[2]}};
   if (fetched.given()) {
     copy(fetched, raw);
-  } else if (device_ == Device::cpu) {
-    io::read_into(source, box, raw);
+  } else if (device_ == Device::cpu || source->info().memory == Device::cuda) {
+    read_into(source, box, raw);
   } else {
     if (!staging_) staging_.emplace(element_count(batch_) * Index{sizeof(float)}, device_);
-    io::read_into(source, box, staging_->as<float>(raw.shape()));
+    read_into(source, box, staging_->as<float>(raw.shape()));
     const ScopedTimer timer(Activity::reading);
     copy(staging_->as<float>(raw.shape()), raw);
   }

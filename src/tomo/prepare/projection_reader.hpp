@@ -71,8 +71,7 @@ class ProjectionReader {
   static Box box_in_file(const Scan& scan, const Correction& correction, Range views, Range rows);
 
   /// The reads that making a reader leads to: those of the darks and flats.
-  static io::Reads first_reads(const Scan& scan, const Correction& correction, Range rows,
-                               Index batch);
+  static Reads first_reads(const Scan& scan, const Correction& correction, Range rows, Index batch);
 
   /// Fills frames [view, row, column]. Non-finite and dead pixels are interpolated along their row.
   /// Only the faults of the `counted` rows are returned. `fetched`, if given, holds the file's box.
@@ -93,17 +92,16 @@ class ProjectionReader {
     bool direct;    ///< the file's rows are those asked for
   };
 
-  [[nodiscard]] Array<float> mean_frame(const io::Source& frames, double otherwise) const;
+  [[nodiscard]] Array<float> mean_frame(const Source& frames, double otherwise) const;
 
   /// Returns how many zingers it replaced.
-  Index read_frames(const io::Source& source, Range numbers, const View<float>& frames,
-                    Counted counted,
+  Index read_frames(const Source& source, Range numbers, const View<float>& frames, Counted counted,
                     const View<const float>& fetched = {}) const;  // NOLINT(*-use-nodiscard)
 
   /// From the file's rows of finite values to those asked for.
   void resample(const View<const float>& read, const View<float>& frames) const;
 
-  io::Source projections_;
+  Source projections_;
   Correction correction_;
   Range rows_;
   Reach reach_;

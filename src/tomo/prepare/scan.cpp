@@ -8,9 +8,6 @@
 #include <sstream>
 
 #include "src/core/arrays/rearranged.hpp"
-#include "src/io/open_array.hpp"
-#include "src/io/tiff/tiff_series.hpp"
-#include "src/tomo/formats/scan_formats.hpp"
 #include "src/tomo/geometry/geometry.hpp"
 
 namespace ff::tomo {
@@ -24,75 +21,45 @@ std::size_t place_of(const std::string& axis) {
 }
 
 std::vector<std::string> axis_names(const std::string& axes) {
-  std::string words = io::lower_case(axes);
+  std::string words = lower_case(axes);
   std::replace_if(words.begin(), words.end(), [](char c) { return c == ',' || c == ':'; }, ' ');
   std::istringstream list(words);
   return {std::istream_iterator<std::string>(list), {}};
 }
 
-std::optional<Scan> open_instrument_file(const io::ArrayName& name, const ScanOptions& options) {
-  const io::Hdf5File file(name.file);
-  std::string group = name.dataset.empty() ? "/exchange" : name.dataset;
-  if (group.ends_with('/')) group.pop_back();
-  if (group.ends_with("/data")) group.resize(group.rfind('/'));
-  if (is_data_exchange(file, group)) return open_data_exchange(file, group, options);
-
-  std::vector<std::string> entries = nxtomo_entries(file);
-  if (!name.dataset.empty()) {
-    std::erase_if(entries, [&](const std::string& entry) {
-      return group != entry && group != entry + "/data" && group != entry + "/instrument/detector";
-    });
-  }
-  if (entries.empty()) return std::nullopt;
-  if (entries.size() == 1) return open_nxtomo(file, entries[0], options);
-  throw InputError(fmt::format("{0} holds {1} NXtomo scans ({2}).\nName one, as {0}:{3}.",
-                               name.file.string(), entries.size(), fmt::join(entries, ", "),
-                               entries[0]));
-}
-
 }  // namespace
 
-Scan open_scan(const std::string& name, const ScanOptions& options) {
-  const io::ArrayName parts(name);
-  if (io::names_many_files(parts.file)) return open_tiff_folder(name, options);
-  io::require_file(parts.file);
-  if (io::is_hdf5(parts.file)) {
-    if (std::optional<Scan> scan = open_instrument_file(parts, options)) return *scan;
-  }
+Scan scan_of(const Source& array, const std::string& axes) {
   Scan scan;
+  scan.name = array->name();
   scan.format = "a plain array";
-  scan.projections = as_projections(io::open_array(name, {"/projections"}), options.axes);
+  scan.projections = as_projections(array, axes);
   return scan;
 }
 
-bool holds_scan(const io::Path& file) {
-  const io::Hdf5File opened(file);
-  return is_data_exchange(opened, "/exchange") || !nxtomo_entries(opened).empty();
-}
-
-io::Source as_projections(io::Source array, const std::string& axes) {
+Source as_projections(Source array, const std::string& axes) {
   const std::size_t rank = array->shape().size();
   if (rank != 2 && rank != 3) {
     throw InputError(
         fmt::format("{} is {}.\nProjections are [view, row, column], or [view, column] "
                     "for one sinogram.",
-                    array->name(), io::describe(array->shape())));
+                    array->name(), describe_shape(array->shape())));
   }
-  std::vector<int> order{0, rank == 3 ? 1 : io::new_axis, static_cast<int>(rank) - 1};
+  std::vector<int> order{0, rank == 3 ? 1 : new_axis, static_cast<int>(rank) - 1};
   if (!axes.empty()) {
-    order.assign(4, io::new_axis);
+    order.assign(4, new_axis);
     int count = 0;
     for (const std::string& axis : axis_names(axes)) order[place_of(axis)] = count++;
-    const auto named = 3 - std::count(order.begin(), order.end() - 1, io::new_axis);
-    if (count != std::ssize(array->shape()) || named != count || order[2] == io::new_axis) {
+    const auto named = 3 - std::count(order.begin(), order.end() - 1, new_axis);
+    if (count != std::ssize(array->shape()) || named != count || order[2] == new_axis) {
       throw InputError(
           fmt::format("{} is {}, which the axes \"{}\" do not describe.\nName each axis "
                       "once, such as --axes row,view,column.",
-                      array->name(), io::describe(array->shape()), axes));
+                      array->name(), describe_shape(array->shape()), axes));
     }
     order.pop_back();
   }
-  array = io::with_axes(std::move(array), order);
+  array = with_axes(std::move(array), order);
   const Shape& shape = array->shape();
   if (shape[0] > most_views || std::max(shape[1], shape[2]) > longest_side) {
     throw InputError(
@@ -103,34 +70,33 @@ io::Source as_projections(io::Source array, const std::string& axes) {
   return array;
 }
 
-io::Source as_frames(const io::Source& array, const io::ArraySource& projections,
-                     const std::string& axes) {
+Source as_frames(const Source& array, const ArraySource& projections, const std::string& axes) {
   const Shape frame{projections.shape()[1], projections.shape()[2]};
   const Shape given = array->shape();
   if (given.size() == 3) {
     for (const std::string& order : {axis_names(axes).size() == 3 ? axes : "", std::string()}) {
-      io::Source stack = as_projections(array, order);
+      Source stack = as_projections(array, order);
       if (Shape{stack->shape()[1], stack->shape()[2]} == frame) return stack;
     }
   }
-  if (given == frame) return io::with_axes(array, {io::new_axis, 0, 1});
+  if (given == frame) return with_axes(array, {new_axis, 0, 1});
   if (frame[0] == 1 && !given.empty() && given.back() == frame[1]) {  // for one sinogram
-    if (given.size() == 1) return io::with_axes(array, {io::new_axis, io::new_axis, 0});
+    if (given.size() == 1) return with_axes(array, {new_axis, new_axis, 0});
     if (given.size() == 2) return as_projections(array, "");
   }
   throw InputError(
       fmt::format("{} is {}, but the frames of {} are {}.\nGive flats and darks taken "
                   "with the same detector settings.",
-                  array->name(), io::describe(given), projections.name(), io::describe(frame)));
+                  array->name(), describe_shape(given), projections.name(), describe_shape(frame)));
 }
 
 void drop_blank_flats(Scan& scan) {
   if (!scan.flats) return;
   // Each frame's mean over its middle row, which every rank finds alike whatever its slab.
-  const auto levels_of = [](const io::ArraySource& frames) {
+  const auto levels_of = [](const ArraySource& frames) {
     const Shape& shape = frames.shape();
     std::vector<double> levels;
-    const std::vector<double> rows = io::read_values<double>(
+    const std::vector<double> rows = read_values<double>(
         frames, {{0, shape[0]}, Range{0, 1}.shifted(shape[1] / 2), {0, shape[2]}});
     for (const Range frame : split_range({0, std::ssize(rows)}, shape[2])) {
       std::vector<double> row(rows.begin() + frame.begin, rows.begin() + frame.end);
@@ -152,9 +118,9 @@ void drop_blank_flats(Scan& scan) {
     if (!(levels[frame] < least)) lit.push_back(frame);
   }
   if (lit.size() == levels.size() || lit.empty()) return;
-  io::input_log().warn(fmt::format("{} of the {} flats are blank, and are left out",
-                                   levels.size() - lit.size(), levels.size()));
-  scan.flats = io::select_frames(scan.flats, lit);
+  warn_once(fmt::format("{} of the {} flats are blank, and are left out",
+                        levels.size() - lit.size(), levels.size()));
+  scan.flats = select_frames(scan.flats, lit);
 }
 
 std::string describe_frames(Index darks, Index flats, Index views,

@@ -52,14 +52,14 @@ Index ShareReader::batch_of(const Share& share) const {
                   share.views.size());
 }
 
-io::Reads ShareReader::reads(int rank, bool fetched) const {
+Reads ShareReader::reads(int rank, bool fetched) const {
   const Share& own = as_read_[rank];
   Box box = box_in_file(rank);
   if (volume_of(box_of(own)) == 0) return {};
-  io::Reads all = ProjectionReader::first_reads(scan_, correction_, own.rows, batch_of(own));
+  Reads all = ProjectionReader::first_reads(scan_, correction_, own.rows, batch_of(own));
   for (const Range views : split_range(own.views, fetched ? own.views.size() : batch_of(own))) {
     box[0] = views;
-    const io::Reads blocks = io::blocks_of(scan_.projections, box);
+    const Reads blocks = blocks_of(scan_.projections, box);
     all.insert(fetched ? all.begin() : all.end(), blocks.begin(), blocks.end());
   }
   return all;

@@ -27,7 +27,7 @@ class ShareReader {
   [[nodiscard]] Box box_in_file(int rank) const;
 
   /// All that `read` takes from the scan. Where that box is `fetched`, it comes first.
-  [[nodiscard]] io::Reads reads(int rank, bool fetched) const;
+  [[nodiscard]] Reads reads(int rank, bool fetched) const;
 
   /// On a GPU, the host memory that `read` takes: page-locked, and to pass data on.
   [[nodiscard]] Index locked_bytes(int rank) const;

@@ -26,7 +26,7 @@ class CxiFields : public testing::Test {
   }
 
   [[nodiscard]] Values frames() const {
-    return io::read_values<float>(*emc::open_raw_frames(file).frames, whole_box(shape));
+    return read_values<float>(*emc::open_raw_frames(file).frames, whole_box(shape));
   }
 
   Scratch folder;
@@ -48,7 +48,7 @@ TEST_F(CxiFields, QuadrantsAreSwappedBackInFramesAndMask) {
     write(image, shifted, fields, hard_link);
     EXPECT_EQ(frames(), counting(12));
     const emc::RawFrames raw = emc::open_raw_frames(file);
-    EXPECT_EQ(io::read_values<float>(*raw.frames, {{0, 1}, {2, 3}, {1, 3}}), (Values{9, 10}));
+    EXPECT_EQ(read_values<float>(*raw.frames, {{0, 1}, {2, 3}, {1, 3}}), (Values{9, 10}));
     std::vector<bool> defects(12);
     defects[7] = true;
     EXPECT_EQ(emc::read_defects(raw, emc::MaskMeaning::cxi_bits), defects);

@@ -1,7 +1,7 @@
 // Photons, detectors and configs in the forms that users have.
+#include "src/emc/data/rotations.hpp"
+#include "src/emc/data/volumes.hpp"
 #include "src/emc/formats/ini_file.hpp"
-#include "src/emc/rotations.hpp"
-#include "src/emc/volumes.hpp"
 #include "tests/support/emc.hpp"
 
 namespace ff::test {
@@ -13,7 +13,7 @@ using testing::ElementsAre;
 class EmcFiles : public testing::Test {
  protected:
   static Values dense(const std::string& name) {
-    const PhotonFile file = open_photons(name);
+    const Photons file = open_photons(name);
     Values values(file.frames * file.pixels);
     file.read([&](Index frame, std::span<const Entry> entries) {
       for (const Entry& entry : entries) values[frame * file.pixels + entry.pixel] += entry.value;

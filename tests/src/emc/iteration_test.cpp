@@ -1,4 +1,5 @@
 // Whole iterations against their formulas, on as many ranks as there are.
+#include "comm/mpi/mpi_transport.hpp"
 #include "src/emc/simulation.hpp"
 #include "tests/support/emc.hpp"
 
@@ -69,9 +70,9 @@ class RanksEmc : public OnDevice {
                     [&](Index number, auto entries) { ASSERT_TRUE(group.add(number, entries)); });
       }
     }
-    const Communicator world = Communicator::world();
+    const Communicator world = mpi_world();
     // With no room, the frames pass in several blocks.
-    Plan plan(device(), plain.grid, plain.sampling, frames, world.size(), 0);
+    Blocking plan(device(), plain.grid, plain.sampling, frames, world.size(), 0);
     if (with_spares) plan.spares = Merger::spares_for(device(), plain.grid, plain.sampling.modes());
     Emc run(world, device(), plan, plain.sampling, frames);
     run.start(plain.method, to_floats(plain.model), plain.scales);
@@ -156,7 +157,7 @@ TEST_P(RanksEmc, BrightFramesGoSparseAndKeepTheirDigits) {
   prepare(1e5, {{9, 8}}, 12);
   expect_agreement();
   EXPECT_EQ(summary.rounding, on_gpu(Rounding::split));
-  if (Communicator::world().size() == 1) {
+  if (mpi_world().size() == 1) {
     EXPECT_EQ(summary.sparse_share, 1);
   }
 }
@@ -205,12 +206,12 @@ TEST_P(RanksEmc, SpareCopiesGiveWayToTheBlockOfFrames) {
   FrameSet frames;
   frames.groups.emplace_back(plain.exposures[0].detector, true).facts.resize(500);
   const auto plan_in = [&](Index room) {
-    return Plan(device(), grid_of(201, false, false), plain.sampling, frames, 1, room);
+    return Blocking(device(), grid_of(201, false, false), plain.sampling, frames, 1, room);
   };
-  Plan ample = plan_in(Index{1} << 40);
+  Blocking ample = plan_in(Index{1} << 40);
   EXPECT_EQ(ample.spares, Merger::spares_for(device(), ample.grid, 1));
   ample.spares = 0;
-  const Plan tight = plan_in(ample.bytes(ample.sizes.hypotheses));
+  const Blocking tight = plan_in(ample.bytes(ample.sizes.hypotheses));
   EXPECT_EQ(tight.spares, 0);
   EXPECT_EQ(tight.sizes.block, 500);
 }

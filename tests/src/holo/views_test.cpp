@@ -213,7 +213,7 @@ TEST_F(Views, LevelsBecomeLightAsTheModeSays) {
   EXPECT_EQ(one_pixel({1, 1, 3, 8, {10, 11, 11}}, mono), Values{100});
   EXPECT_EQ(one_pixel({1, 1, 3, 16, {2570, 2827, 2827}}, mono), Values{100});
   for (int level = 0; level < 256; ++level)
-    EXPECT_EQ(io::srgb_level(io::linear_from_srgb(level / 255.0)), level);
+    EXPECT_EQ(io::srgb_level(linear_from_srgb(level / 255.0)), level);
 }
 
 TEST_F(Views, OpenholosXmlIsReadAsItIsSavedOrRefusedByKey) {

@@ -13,7 +13,7 @@ class Arrays : public testing::Test {
  protected:
   /// The file must hold 0, 1, 2, ... in `shape`.
   void expect_counting(const std::string& dataset = "") const {
-    const io::Source source = io::open_array(file + dataset);
+    const Source source = io::open_array(file + dataset);
     ASSERT_EQ(source->shape(), shape);
     EXPECT_EQ(read_array(file + dataset), values);
     std::vector<double> expected;
@@ -21,7 +21,7 @@ class Arrays : public testing::Test {
       if (i / 37 / 20 >= 1 && i / 37 % 20 >= 4 && i / 37 % 20 < 18 && i % 37 >= 15 && i % 37 < 35)
         expected.push_back(values[i]);
     }
-    EXPECT_EQ(io::read_values<double>(*source, {{1, 3}, {4, 18}, {15, 35}}), expected);
+    EXPECT_EQ(read_values<double>(*source, {{1, 3}, {4, 18}, {15, 35}}), expected);
   }
 
   [[nodiscard]] std::string refused(const std::string& dataset = "") const {
@@ -77,8 +77,8 @@ TEST_F(Arrays, NpyHeadersAreCheckedAgainstTheFile) {
 TEST(Numbers, HalfPrecisionIsDecoded) {
   const std::vector<std::uint16_t> bits{0x3C00, 0xC100, 0x0001, 0x7BFF, 0x7C00};
   Values values(bits.size());
-  io::convert_numbers({io::NumberType::Kind::real, 2}, reinterpret_cast<const char*>(bits.data()),
-                      5, values.data(), 0);
+  convert_numbers({NumberType::Kind::real, 2}, reinterpret_cast<const char*>(bits.data()), 5,
+                  values.data(), 0);
   EXPECT_THAT(values, ElementsAre(1, -2.5, 0x1p-24, 65504, INFINITY));
 }
 
@@ -119,9 +119,9 @@ TEST_F(Arrays, Hdf5SourcesThatAreMissingAreNamed) {
   }
   const auto names = {":/linked", ":/soft", ":/virtual"};
   for (const char* const name : names) {
-    io::input_log().clear();
+    input_log().clear();
     expect_counting(name);
-    EXPECT_THAT(io::input_log().files(), testing::Contains(Path(folder / "frames.h5")));
+    EXPECT_THAT(input_log().files(), testing::Contains(Path(folder / "frames.h5")));
   }
   remove(Path(folder / "frames.h5"));
   for (const char* const name : names) {

@@ -16,7 +16,7 @@ TEST_F(ComplexArrays, NpyOfEitherPrecisionAndByteOrder) {
   for (const char* const type : {"<c8", ">c8", "<c16", ">c16"}) {
     write_npy(name, {2, 3, 4}, to_pairs(values), type);
     EXPECT_EQ(read_complex(name), values) << type;
-    EXPECT_EQ(io::read_values<Complex>(*io::section_of(io::open_array(name), 1, 4), {{1, 3}}),
+    EXPECT_EQ(read_values<Complex>(*section_of(io::open_array(name), 1, 4), {{1, 3}}),
               (Complexes{values[17], values[18]}));
   }
 }
@@ -39,9 +39,9 @@ TEST_F(ComplexArrays, Hdf5CompoundsAreReadByName) {
 
 TEST_F(ComplexArrays, AnImaginaryPartIsNeverDropped) {
   write_cfl(name, {2}, {3, 4});
-  EXPECT_EQ(io::read_values<double>(*io::open_array(name), {{0, 2}}), (std::vector<double>{3, 4}));
+  EXPECT_EQ(read_values<double>(*io::open_array(name), {{0, 2}}), (std::vector<double>{3, 4}));
   write_cfl(name, {2}, {3, {4, 1}});
-  EXPECT_THAT(refusal([&] { io::read_values<float>(*io::open_array(name), {{0, 2}}); }),
+  EXPECT_THAT(refusal([&] { read_values<float>(*io::open_array(name), {{0, 2}}); }),
               HasSubstr("such as 4+1i"));
 }
 
@@ -79,7 +79,7 @@ TEST(Blocks, CoverAnArrayInOrder) {
   const Shape shape{2, 3, 5};
   for (Index most = 1; most <= 31; ++most) {
     Index next = 0;
-    io::for_each_block(shape, most, [&](const Box& block, Index offset) {
+    for_each_block(shape, most, [&](const Box& block, Index offset) {
       EXPECT_EQ(offset, next);
       EXPECT_LE(element_count(shape_of(block)), most);
       for_each_run(shape, block, [&](const Box& run, Index from, Index) {

@@ -23,7 +23,7 @@ class Hdf5Storage : public testing::Test {
   /// Of the whole, and of some seeded boxes.
   void expect_values(const std::string& name, const Shape& whole, const Values& expected) {
     SCOPED_TRACE(name);
-    const io::Source array = io::open_array(folder / name);
+    const Source array = io::open_array(folder / name);
     ASSERT_EQ(array->shape(), whole);
     for (int trial = 0; trial < 12; ++trial) {
       Box box = whole_box(whole);
@@ -38,7 +38,7 @@ class Hdf5Storage : public testing::Test {
                       &expected[first] + element_count(shape_of(run)));
       });
       const Array<float> found(shape_of(box), Device::cpu);
-      io::read_into(array, box, found);
+      read_into(array, box, found);
       ASSERT_EQ(download(found), wanted);
     }
   }
@@ -240,9 +240,9 @@ TEST_F(Hdf5Storage, VirtualSourcesThatAreLockedOrTooManyToOpen) {
   setrlimit(RLIMIT_NOFILE, &usual);
   close(locked);
 
-  const io::Source array = io::open_array(folder / "virtual.h5");
+  const Source array = io::open_array(folder / "virtual.h5");
   remove(Path(folder / "0.h5"));
-  EXPECT_THAT(refusal([&] { io::read_values<float>(*array, whole_box(array->shape())); }),
+  EXPECT_THAT(refusal([&] { read_values<float>(*array, whole_box(array->shape())); }),
               HasSubstr("0.h5"));
   write_source("0.h5", {2, 2});
   EXPECT_THAT(refusal([&] { read_array(folder / "virtual.h5"); }), HasSubstr("which is 2 x 2"));

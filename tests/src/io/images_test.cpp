@@ -5,7 +5,7 @@
 namespace ff::test {
 namespace {
 
-std::vector<int> levels_in(const io::Image& image) {
+std::vector<int> levels_in(const Image& image) {
   std::vector<int> levels(image.height * image.width * image.channels());
   for (Index i = 0; i < std::ssize(levels); ++i) levels[i] = image.level(i);
   return levels;
@@ -14,7 +14,7 @@ std::vector<int> levels_in(const io::Image& image) {
 class Images : public testing::Test {
  protected:
   void expect_read_as(const Picture& picture, const std::string& form) const {
-    const io::Image image = io::read_image(file);
+    const Image image = io::read_image(file);
     EXPECT_EQ(std::tuple(image.height, image.width, image.channels(), image.bits),
               std::tuple(picture.height, picture.width, picture.channels, picture.bits))
         << form;
@@ -77,7 +77,7 @@ TEST_F(Images, JpegsAreTurnedUpright) {
   for (int orientation = 1; orientation <= 8; ++orientation) {
     const Picture picture = noise_picture(2, 3, orientation % 2 == 0 ? 1 : 3, 8, 4);
     save_jpeg(file, picture, orientation);
-    const io::Image image = io::read_image(file);
+    const Image image = io::read_image(file);
     ASSERT_EQ(std::pair(image.height, image.channels()),
               std::pair(Index{orientation > 4 ? 3 : 2}, picture.channels));
     for (Index i = 0; i < 6 * picture.channels; ++i) {
@@ -92,7 +92,7 @@ TEST_F(Images, WhatIsWrittenReadsBack) {
   for (const int bits : {8, 16}) {
     for (const int colours : {1, 3}) {
       const Picture picture = noise_picture(3, 5, colours, bits, 5);
-      io::Image image{3, 5, colours, false, bits};
+      Image image{3, 5, colours, false, bits};
       image.allocate();
       for (Index i = 0; i < std::ssize(picture.levels); ++i) image.set_level(i, picture.levels[i]);
       io::write_png(image, file);

@@ -15,7 +15,7 @@ class NamedArrays : public testing::Test {
 
   /// The array must be `values` in `shape`, as a whole and in boxes that are read in any order.
   void expect_array(const std::string& name = "") const {
-    const io::Source array = io::open_array(file + name);
+    const Source array = io::open_array(file + name);
     ASSERT_EQ(array->shape(), shape);
     Dice dice(1);
     for (int trial = 0; trial < 12; ++trial) {
@@ -28,9 +28,9 @@ class NamedArrays : public testing::Test {
       for_each_run(shape, box, [&](const Box& run, Index from, Index) {
         std::copy_n(&values[from], element_count(shape_of(run)), std::back_inserter(expected));
       });
-      EXPECT_EQ(io::read_values<float>(*array, box), expected);
+      EXPECT_EQ(read_values<float>(*array, box), expected);
     }
-    EXPECT_TRUE(io::read_values<float>(*array, whole_box(shape)) == values);
+    EXPECT_TRUE(read_values<float>(*array, whole_box(shape)) == values);
   }
 
   [[nodiscard]] Shape matlab_size() const { return {shape.rbegin(), shape.rend()}; }
@@ -89,7 +89,7 @@ TEST_F(NamedArrays, MatFilesOfEitherByteOrderHaveTheirDimensionsReversed) {
         expect_array(":/a_long_name");
         EXPECT_EQ(read_array(file + ":/k"), Values{5});
         EXPECT_EQ(read_array(file + ":/z"), (Values{1, 4, 2, 5, 3, 6}));
-        EXPECT_EQ(io::read_values<Complex>(*io::open_array(file + ":/z"), {{0, 1}, {2, 3}})[0],
+        EXPECT_EQ(read_values<Complex>(*io::open_array(file + ":/z"), {{0, 1}, {2, 3}})[0],
                   Complex(3, 6));
       }
     }
@@ -150,7 +150,7 @@ TEST_F(NamedArrays, DamageIsFoundAlsoWhereOnlyAPartIsRead) {
     bytes[bytes.size() * 9 / 10] ^= 1;
     write_text(file, bytes);
     EXPECT_THAT(
-        refusal([&] { io::read_values<float>(*io::open_array(file), {{0, 1}, {0, 1}, {0, 1}}); }),
+        refusal([&] { read_values<float>(*io::open_array(file), {{0, 1}, {0, 1}, {0, 1}}); }),
         HasSubstr("damaged"));
   }
 }

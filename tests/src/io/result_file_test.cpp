@@ -1,5 +1,6 @@
 #include "src/io/hdf5/result_file.hpp"
 
+#include "comm/mpi/mpi_transport.hpp"
 #include "src/io/hdf5/hdf5_file.hpp"
 #include "tests/support/files.hpp"
 
@@ -8,7 +9,7 @@ namespace {
 
 class RanksResultFile : public OnDevice {
  protected:
-  Communicator world = Communicator::world();
+  Communicator world = mpi_world();
   Scratch folder;
   std::string name = world.allgather_text(folder / "out.h5")[0];
 };
@@ -33,7 +34,7 @@ TEST_P(RanksResultFile, JoinsUnevenAndEmptyParts) {
 }
 
 TEST_P(RanksResultFile, WritesAndReadsAPlaneThatIsLargerThanOneTransfer) {
-  const Shape shape{2, 3, io::transfer_values / 2 + 5};
+  const Shape shape{2, 3, transfer_values / 2 + 5};
   const Box second{{1, world.rank() == 0 ? 2 : 1}, {0, 3}, {0, shape[2]}};
   const Values values = counting(element_count(shape_of(second)));
   const Array<float> array = upload(values, device());
@@ -41,8 +42,8 @@ TEST_P(RanksResultFile, WritesAndReadsAPlaneThatIsLargerThanOneTransfer) {
   file.write<float>("/a", shape, second, array, {});
   file.close();
 
-  const io::Source stored = io::Hdf5File(name).array("/a");
-  EXPECT_TRUE(io::read_values<float>(*stored, second) == values);
+  const Source stored = io::Hdf5File(name).array("/a");
+  EXPECT_TRUE(read_values<float>(*stored, second) == values);
   zero_bytes(array.data(), device(), array.bytes());
   read_into(stored, second, array);
   EXPECT_TRUE(download(array) == values);

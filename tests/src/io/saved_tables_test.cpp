@@ -8,16 +8,16 @@ namespace {
 
 class SavedTables : public testing::Test {
  protected:
-  [[nodiscard]] io::Source open(const std::string& text) const {
+  [[nodiscard]] Source open(const std::string& text) const {
     write_text(file, text);
     return io::open_array(file);
   }
 
   void expect_quietly(const std::string& text, const Shape& shape, const Values& values) const {
-    io::Source table;
+    Source table;
     EXPECT_EQ(warnings_of([&] { table = open(text); }), "") << text;
     ASSERT_EQ(table->shape(), shape) << text;
-    EXPECT_EQ(io::read_values<float>(*table, whole_box(shape)), values) << text;
+    EXPECT_EQ(read_values<float>(*table, whole_box(shape)), values) << text;
   }
 
   Scratch folder;
@@ -57,18 +57,18 @@ TEST_F(SavedTables, ValuesThatHappenToCountAreKept) {
 
 TEST_F(SavedTables, TitlesStayOverTheirColumns) {
   for (const char* const title : {",ky,kx\n", "\"\",\"ky\",\"kx\"\n", "sample ky kx\n"}) {
-    const io::Source table = open(std::string(title) + "1 0.5 2\n2 1 3\n");
-    EXPECT_THAT(refusal([&] { io::check_column_names(*table, "xyz", "kx, ky"); }),
+    const Source table = open(std::string(title) + "1 0.5 2\n2 1 3\n");
+    EXPECT_THAT(refusal([&] { check_column_names(*table, "xyz", "kx, ky"); }),
                 HasSubstr("has ky in column 1"));
   }
 }
 
 TEST_F(SavedTables, AListMayBeNumberedUnderAnyTitle) {
   for (const char* const text : {"1 0\n2 7.5\n3 15\n", "Bild;Winkel\n0;0\n1;7,5\n2;15\n"}) {
-    io::Source list;
+    Source list;
     EXPECT_THAT(warnings_of([&] { list = io::without_numbering(open(text)); }),
                 HasSubstr("counts its rows, so the second is read"));
-    EXPECT_EQ(io::read_values<float>(*list, whole_box(list->shape())), (Values{0, 7.5, 15}));
+    EXPECT_EQ(read_values<float>(*list, whole_box(list->shape())), (Values{0, 7.5, 15}));
   }
   // The first may be 1.5, 2.5 and so on.
   for (const char* const text : {"angle\n1,5\n2,5\n3,5\n4,5\n5,5\n", "1 0\n2 1\n4 2\n5 3\n6 4\n"})

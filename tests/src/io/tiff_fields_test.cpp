@@ -39,10 +39,10 @@ TEST_F(TiffFields, EveryOrientationIsTurnedUpright) {
              .orientation = orientation,
              .all_pages = all_pages});
       for (const std::string& name : {file, folder.path().string()}) {
-        const io::Source stack = io::open_array(name);
+        const Source stack = io::open_array(name);
         EXPECT_EQ(stack->shape(), (Shape{6, 6 / columns, columns}));
         EXPECT_EQ(read_array(name), expected) << orientation;
-        EXPECT_EQ(io::read_values<float>(*stack, {{1, 3}, {0, 1}, {0, 2}}),
+        EXPECT_EQ(read_values<float>(*stack, {{1, 3}, {0, 1}, {0, 2}}),
                   (Values{expected[6], expected[7], expected[12], expected[13]}));
       }
     }

@@ -5,6 +5,7 @@
 #include "src/mri/coils/calibration.hpp"
 #include "src/mri/coils/coil_mixing.hpp"
 #include "src/mri/coils/espirit.hpp"
+#include "src/mri/formats/scan_file.hpp"
 #include "src/mri/scan/trajectories.hpp"
 #include "tests/support/mri_files.hpp"
 
@@ -17,7 +18,7 @@ using mri::CoilMixing;
 class Coils : public OnDevice {
  protected:
   /// Three channels of correlated noise, of which the third is `share` independent.
-  [[nodiscard]] io::Source correlated(float share, float magnitude = 1) const {
+  [[nodiscard]] Source correlated(float share, float magnitude = 1) const {
     Complexes values = complex_noise(1500, 1);
     for (Index i = 0; i < 500; ++i) {
       values[500 + i] = Complex(0, 2) * values[i] + values[500 + i];
@@ -28,12 +29,12 @@ class Coils : public OnDevice {
     return io::open_array(folder / "a.npy");
   }
 
-  static CoilMatrix covariance_of(const io::Source& array) {
+  static CoilMatrix covariance_of(const Source& array) {
     return mri::survey({array}, true, Communicator::self()).covariance;
   }
 
   /// y y^H of the mixed coils, with the gain.
-  static Complexes mixed_covariance(const CoilMixing& mixing, const io::Source& array) {
+  static Complexes mixed_covariance(const CoilMixing& mixing, const Source& array) {
     const Index coils = mixing.coils();
     const Array<Complex> mixed({coils, 500}, device());
     for (const Range own : split_range({0, coils}, 2))
@@ -95,7 +96,7 @@ FF_ON_BOTH_DEVICES(Coils);
 
 TEST_P(Coils, WhitenedNoiseIsWhiteAtAnyMagnitude) {
   for (const float magnitude : {1e-25F, 1.0F, 1e25F}) {
-    const io::Source samples = correlated(0.5, magnitude);
+    const Source samples = correlated(0.5, magnitude);
     CoilMixing mixing(3);
     mixing.whiten(covariance_of(samples), "a");
     EXPECT_LT(distance(mixed_covariance(mixing, samples), {1, 0, 0, 0, 1, 0, 0, 0, 1}), 1e-4);
@@ -103,7 +104,7 @@ TEST_P(Coils, WhitenedNoiseIsWhiteAtAnyMagnitude) {
 }
 
 TEST_P(Coils, CompressionKeepsThePrincipalComponents) {
-  const io::Source samples = correlated(0);
+  const Source samples = correlated(0);
   const CoilMatrix covariance = covariance_of(samples);
   const double energy = (covariance(0, 0) + covariance(1, 1) + covariance(2, 2)).real();
   CoilMixing mixing(3);
@@ -136,12 +137,12 @@ TEST_P(Coils, TheRealScanIsReadAndWhitenedAsItsNotesSay) {
 
   for (const double energy : {1.238395e6, 3.135178e6}) {
     CoilMixing mixing(12);
-    mixing.whiten(noise_covariance(scan, Communicator::self()), "noise");
+    mixing.whiten(noise_covariance(scan, scan.noise, Communicator::self()), "noise");
     mixing.load(scan.series[0].parts, {0, 12}, mixing.gain(), samples);
     EXPECT_NEAR(dot(as_floats(samples), as_floats(samples)) / energy, 1, 1e-4);
     scan.dwell = 0;  // no correction
   }
-  const CoilMatrix noise = noise_covariance(scan, Communicator::self());
+  const CoilMatrix noise = noise_covariance(scan, scan.noise, Communicator::self());
   EXPECT_NEAR(noise(0, 0).real() / 8.95446e-10, 1, 1e-4);
   EXPECT_LT(std::abs(noise(1, 0) / std::complex(3.10416e-10, 1.89774e-10) - 1.0), 1e-4);
 }

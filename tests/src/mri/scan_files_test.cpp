@@ -3,6 +3,7 @@
 
 #include "src/io/open_array.hpp"
 #include "src/mri/coils/coil_mixing.hpp"
+#include "src/mri/formats/scan_file.hpp"
 #include "src/mri/scan/image_geometry.hpp"
 #include "src/mri/scan/trajectories.hpp"
 #include "tests/support/mri_files.hpp"
@@ -64,7 +65,7 @@ TEST_F(MriScans, MrdPassesOverAllThatIsNoImageData) {
   const mri::Scan scan = mri::open_scan(file);
   ASSERT_EQ(scan.series.size(), 1U);
   EXPECT_EQ(samples_of(scan, 0), samples);
-  EXPECT_EQ(io::read_values<Complex>(*scan.series[0].parts[0], {{1, 2}, {49, 101}}),
+  EXPECT_EQ(read_values<Complex>(*scan.series[0].parts[0], {{1, 2}, {49, 101}}),
             Complexes(samples.begin() + 241, samples.begin() + 293));
   EXPECT_EQ(scan.noise.samples->shape(), (Shape{2, 9}));
   EXPECT_LT(trajectory_error(scan, ImageGeometry(scan, {})), 1e-7);

@@ -1,6 +1,7 @@
 #include "src/tomo/prepare/scan.hpp"
 
 #include "src/io/open_array.hpp"
+#include "src/tomo/formats/scan_file.hpp"
 #include "src/tomo/geometry/geometry.hpp"
 #include "src/tomo/geometry/shifts.hpp"
 #include "tests/support/files.hpp"
@@ -11,8 +12,8 @@ namespace {
 using namespace tomo;
 using testing::ElementsAre;
 
-Values all_of(const io::Source& source) {
-  return io::read_values<float>(*source, whole_box(source->shape()));
+Values all_of(const Source& source) {
+  return read_values<float>(*source, whole_box(source->shape()));
 }
 
 class Scans : public testing::Test {
@@ -61,7 +62,7 @@ TEST_F(Scans, AnNxtomoEntryMayLieInAnotherFile) {
   H5Lcreate_external("entry.nx", "/entry", Hdf5Writer(name).file(), "/linked", H5P_DEFAULT,
                      H5P_DEFAULT);
   EXPECT_THAT(open_scan(name, {}).degrees, ElementsAre(0, 60, 120));
-  EXPECT_THAT(io::input_log().files(), testing::Contains(Path(folder / "entry.nx")));
+  EXPECT_THAT(input_log().files(), testing::Contains(Path(folder / "entry.nx")));
 }
 
 TEST_F(Scans, FlatsFollowTheAxesOfTheDataAndBlankOnesAreLeftOut) {
@@ -160,8 +161,8 @@ TEST(TiffFolders, FlatsAndDarksInOneFolderAreToldApart) {
        {std::pair{"flat_1.tif", 9.0F}, {"flat_2.tif", 7.0F}, {"dark_1.tif", 1.0F}})
     write_tiff(folder / name, {1, 2, 2}, Values(4, level));
   const auto values = [&](FrameKind kind) {
-    const io::Source frames = open_frames(folder.path(), kind);
-    return io::read_values<float>(*frames, whole_box(frames->shape()));
+    const Source frames = open_frames(folder.path(), kind);
+    return read_values<float>(*frames, whole_box(frames->shape()));
   };
   EXPECT_EQ(values(FrameKind::flat), (Values{9, 9, 9, 9, 7, 7, 7, 7}));
   EXPECT_EQ(values(FrameKind::dark), Values(4, 1));

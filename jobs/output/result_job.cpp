@@ -1,0 +1,22 @@
+#include "jobs/output/result_job.hpp"
+
+#include "jobs/output/hdf5_sink.hpp"
+
+namespace ff::jobs {
+
+void ResultJob::prepare(Context& context) {
+  context.dry_run = output_.dry_run;
+  if (is_resumable()) context.checkpoint_file->open(output_, extent());
+}
+
+void ResultJob::write(const Context& context, const MainArray& main, const Compute& compute,
+                      const Describe& describe, const std::function<void()>& check) const {
+  Outputs outputs(context, output_, main);
+  if (check) check();
+  if (output_.dry_run) return;
+  Hdf5Sink sink(context, outputs);
+  compute(sink);
+  sink.close(describe);
+}
+
+}  // namespace ff::jobs

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "jobs/output/outputs.hpp"
+#include "src/core/arrays/array_sink.hpp"
+
+namespace ff::jobs {
+
+/// A command that writes a result file.
+class ResultJob : public Job {
+ public:
+  /// Takes up --dry-run, and opens the checkpoint.
+  void prepare(Context& context) final;
+
+  [[nodiscard]] bool keeps_checkpoints() const final { return is_resumable() && !output_.dry_run; }
+
+ protected:
+  using Compute = std::function<void(ArraySink&)>;
+  using Describe = std::function<void(io::ResultFile&)>;
+
+  /// Checks the outputs; a dry run ends there, as does a job that is done already. Then `compute`
+  /// fills the main array, `describe` adds the other datasets, and the preview and the exports
+  /// follow. `check` may refuse further files before any work. Collective.
+  void write(const Context& context, const MainArray& main, const Compute& compute,
+             const Describe& describe, const std::function<void()>& check = {}) const;
+
+  [[nodiscard]] virtual bool is_resumable() const { return false; }
+
+  /// Of a job that a later run can extend, such as its count of iterations.
+  [[nodiscard]] virtual Index extent() const { return 0; }
+
+  OutputSettings output_;
+};
+
+}  // namespace ff::jobs

@@ -1,0 +1,48 @@
+// The result of a reconstruction: an array in a file or in the caller's memory, written in boxes.
+#pragma once
+
+#include <memory>
+
+#include "kernels/core/array.hpp"
+
+namespace ff {
+
+/// Its items are the indices along its first axis. All calls are collective, and whenever the
+/// checkpoints are polled, every item is either whole or untouched.
+class ArraySink {
+ public:
+  virtual ~ArraySink() = default;
+
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+
+  /// Floats in a value: 1 if the array is real, and 2 if it is complex.
+  [[nodiscard]] int parts() const { return parts_; }
+
+  /// Starts to store this rank's box, which may be empty, from floats on either device. They must
+  /// be left alone until the next call of this or of `wait`.
+  virtual void add(const Box& box, const View<const float>& values) = 0;
+
+  virtual void wait() {}
+
+  /// Calls `wait` when it goes, but throws nothing. Make one after the arrays that are added.
+  [[nodiscard]] virtual std::shared_ptr<void> guard() { return nullptr; }
+
+  /// Whether an earlier run has stored these items.
+  [[nodiscard]] virtual bool finished(Range items) const { return items.empty(); }
+  [[nodiscard]] virtual Index first_unfinished() const { return 0; }
+
+  /// Throws InputError unless it can take a result of that shape and kind.
+  void require(const Shape& shape, int parts) const;
+
+  /// For an array that every rank holds: rank 0 adds it, and waits.
+  void add_whole(const View<const float>& values, int rank);
+
+ protected:
+  ArraySink(Shape shape, int parts) : shape_(std::move(shape)), parts_(parts) {}
+
+ private:
+  Shape shape_;
+  int parts_;
+};
+
+}  // namespace ff

@@ -1,0 +1,40 @@
+// A caller's row-major arrays, on the host or on a GPU, as sources and sinks. They are not copied,
+// and must outlive what wraps them. On a GPU they are read and written in the order of the
+// executor's stream.
+#pragma once
+
+#include "src/core/arrays/array_sink.hpp"
+#include "src/core/arrays/number_type.hpp"
+
+namespace ff {
+
+/// Values of any type that files may have. Messages call the array by `name`.
+Source memory_source(std::string name, const void* values, NumberType type, const Shape& shape,
+                     Device device);
+
+template <class T>
+Source memory_source(std::string name, const View<T>& values) {
+  using enum NumberType::Kind;
+  constexpr NumberType::Kind kind = std::is_class_v<T>            ? complex
+                                    : std::is_floating_point_v<T> ? real
+                                    : std::is_signed_v<T>         ? signed_integer
+                                                                  : unsigned_integer;
+  return memory_source(std::move(name), values.data(), {kind, sizeof(T)}, values.shape(),
+                       values.device());
+}
+
+/// Of several ranks, each one's array gets only the boxes that the rank adds.
+class MemorySink final : public ArraySink {
+ public:
+  explicit MemorySink(const View<float>& array)
+      : ArraySink(array.shape(), 1), floats_(array.flat()) {}
+  explicit MemorySink(const View<Complex>& array)
+      : ArraySink(array.shape(), 2), floats_(as_floats(array)) {}
+
+  void add(const Box& box, const View<const float>& values) override;
+
+ private:
+  View<float> floats_;
+};
+
+}  // namespace ff

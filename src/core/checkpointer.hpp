@@ -1,0 +1,42 @@
+// How a reconstruction lets its state be saved, and goes on from a saved one.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "src/core/state.hpp"
+
+namespace ff {
+
+/// Its section is saved with every checkpoint for as long as this lives.
+using CheckpointSection = std::shared_ptr<void>;
+
+/// A computation's state is made of named sections, each of which is kept while its work goes on.
+/// This base class saves nothing. All calls are collective.
+class Checkpointer {
+ public:
+  using Visit = std::function<void(State&)>;
+
+  virtual ~Checkpointer() = default;
+
+  /// Whether an earlier run has saved that section.
+  [[nodiscard]] virtual bool holds(const std::string& /*section*/) const { return false; }
+
+  /// First restores the section through `visit`, if an earlier run has saved it.
+  [[nodiscard]] virtual CheckpointSection keep(const std::string& /*section*/,
+                                               const Visit& /*visit*/) {
+    return nullptr;
+  }
+
+  /// Call it between two pieces of work, when every kept section is consistent. It may save them,
+  /// and may throw to stop the run.
+  virtual void poll() {}
+
+  /// What `find` gave in the first run. Another back end might round it otherwise.
+  virtual double inferred(const std::string& /*name*/, const std::function<double()>& find) {
+    return find();
+  }
+  [[nodiscard]] virtual bool has_inferred(const std::string& /*name*/) const { return false; }
+};
+
+}  // namespace ff

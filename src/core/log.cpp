@@ -1,0 +1,40 @@
+#include "src/core/log.hpp"
+
+#include <mutex>
+#include <set>
+
+#include "src/core/run.hpp"
+
+namespace ff {
+
+struct Log::Warned {
+  std::mutex lock;
+  std::set<std::string> texts;
+};
+
+Log::Log() : Log(Listener{}) {}
+
+Log::Log(Listener listener) : listener_(std::move(listener)), warned_(std::make_shared<Warned>()) {}
+
+void Log::say(const Line& line, fmt::string_view text, fmt::format_args values) {
+  if (line) line(fmt::vformat(text, values));
+}
+
+void Log::warn_once(const std::string& text) const {
+  if (!listener_.warning) return;
+  const std::scoped_lock lock(warned_->lock);
+  if (warned_->texts.insert(text).second) listener_.warning(text);
+}
+
+Log Log::quiet() const {
+  Log quieter = *this;
+  quieter.listener_.note = nullptr;
+  quieter.listener_.progress = nullptr;
+  return quieter;
+}
+
+void warn_once(const std::string& text) {
+  Run::current().log.warn_once(text);
+}
+
+}  // namespace ff

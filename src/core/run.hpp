@@ -1,0 +1,60 @@
+// All that a reconstruction needs of its caller, apart from its data and settings.
+#pragma once
+
+#include "comm/communicator.hpp"
+#include "comm/placement.hpp"
+#include "kernels/core/executor.hpp"
+#include "src/core/checkpointer.hpp"
+#include "src/core/host_plan.hpp"
+#include "src/core/input_log.hpp"
+#include "src/core/log.hpp"
+
+namespace ff {
+
+/// By default: the CPU, one rank, silent, no checkpoints, and as much memory as is free. Threads
+/// that reconstruct at the same time each need a Run and an executor of their own.
+struct Run {
+  class Scope;
+
+  explicit Run(Executor own_executor = {}, Communicator all_ranks = Communicator::self());
+
+  /// That of the innermost Scope. Without one, each thread has a default Run of its own.
+  static const Run& current();
+
+  [[nodiscard]] Device device() const { return executor.device(); }
+
+  Executor executor;
+  Communicator ranks;
+  Log log;
+  Checkpointer* checkpoints;  ///< never null, and not owned
+
+  /// Of each rank; those that share a memory divide it. By default none do.
+  std::vector<Placement> placements;
+
+  std::optional<Index> memory_limit;  ///< in bytes, of each rank's arrays on its device
+  std::optional<Index> chunk_memory;  ///< in bytes, of unpacked chunks on the host
+
+  /// The plan is only to be shown. It lists each rank's share, counts host memory, and leaves out
+  /// searches that do not change its size.
+  bool dry_run = false;
+
+  std::shared_ptr<InputLog> inputs = std::make_shared<InputLog>();
+  std::shared_ptr<HostPlan> host = std::make_shared<HostPlan>();
+};
+
+/// Lets readers find a run's log, inputs and budget, and kernels its executor. Every entry to the
+/// library opens one, as does every thread that it starts. The run must outlive it.
+class Run::Scope {
+ public:
+  explicit Scope(const Run& run) : Scope(run, run.executor) {}
+  Scope(const Run& run, const Executor& executor);
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+  ~Scope();
+
+ private:
+  const Run* outer_;
+  Executor::Scope executing_;
+};
+
+}  // namespace ff

@@ -1,0 +1,50 @@
+// Words and numbers, as users write them and as messages show them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/core/shape.hpp"
+
+namespace ff {
+
+using Texts = std::vector<std::string>;
+
+/// For names and keywords whose letter case means nothing.
+std::string lower_case(std::string text);
+
+/// The parts between runs of separators.
+Texts split(std::string_view text, std::string_view separators);
+
+/// Without blanks at its ends, or a pair of quotes around it.
+std::string trimmed(std::string_view text);
+
+/// Its runs of letters, in lower case.
+Texts lower_words(std::string_view text);
+
+/// The words of a title or a comment, without the units in brackets.
+Texts words_of(std::string_view title);
+
+/// With hyphens for the typeset minus signs that numbers copied from a document have.
+std::string with_plain_minus(std::string text);
+
+/// The whole text as a decimal number, whatever the locale.
+std::optional<double> parse_number(std::string_view text);
+
+/// Such as "16GB" or "1.5 GiB", or none for an empty text. Throws InputError, which names `label`.
+std::optional<Index> parse_bytes(const std::string& text, const std::string& label);
+
+/// Such as "181 x 2 x 640".
+std::string describe_shape(const Shape& shape);
+
+/// Such as "views 0-90", or "no views".
+std::string describe_range(const std::string& things, Range range);
+
+/// Such as "1.07 GB".
+std::string describe_bytes(Index bytes);
+
+/// Such as "12.3 s", "4 min 05 s" or "2 h 10 min".
+std::string describe_seconds(double seconds);
+
+}  // namespace ff

@@ -1,0 +1,85 @@
+// A detector is a list of pixels in reciprocal space.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "kernels/emc/model_grid.hpp"
+
+namespace ff::emc {
+
+constexpr Index most_pixels = Index{1} << 26;
+
+enum class Mask : std::uint8_t {
+  good,
+  merged,  ///< into the model, but left out of likelihoods, counts and scales
+  ignored,
+};
+
+struct DetectorPixel {
+  std::array<double, 3> q;  ///< in voxels
+  double correction;
+  Mask mask;
+
+  bool operator==(const DetectorPixel&) const = default;
+};
+
+struct Detector {
+  std::string name;
+  std::vector<DetectorPixel> pixels;  ///< their corrections have a mean of 1
+  double distance = 0;                ///< in pixels; this and the next two are 0 where unknown
+  double ewald_radius = 0;            ///< in voxels
+  double wavelength = 0;              ///< in angstroms
+
+  static constexpr Index table_columns = 5;
+
+  /// From rows of qx, qy, qz, correction and mask. Throws InputError on values that cannot be.
+  void set_pixels(const std::vector<double>& table);
+
+  [[nodiscard]] Index count(Mask mask) const;
+
+  /// The largest |q| of the pixels whose mask is at most `worst`.
+  [[nodiscard]] double reach(Mask worst) const;
+
+  /// Good pixels beyond that |q| are only merged. Returns how many that changed.
+  Index trust_within(double radius);
+
+  /// Moves the pixels from the Ewald sphere to the plane z = 0, where they lie as on the panel.
+  void flatten();
+
+  /// No corrections, and no pixels that are only merged: all that the Gaussian model knows.
+  void simplify();
+};
+
+enum class Polarization : std::uint8_t { x, y, none };
+
+/// A flat detector across the beam. Lengths are in pixel widths.
+struct Panel {
+  Shape shape;                 ///< rows, columns
+  std::array<double, 2> beam;  ///< its row and column
+  bool x_along_rows;           ///< as in pictures; Dragonfly's x runs down the columns
+  double distance;
+  double ewald_radius;  ///< in voxels
+  double pixel_height = 1;
+  Polarization polarization = Polarization::x;
+  double stop_radius = 0;  ///< pixels inside are ignored
+};
+
+/// The corners, outside the circle that spans the shorter side, are only merged.
+Detector detector_of(const Panel& panel);
+
+/// The pixels that take part, as the kernels want them.
+struct PixelSet {
+  explicit PixelSet(const Detector& detector);
+
+  static constexpr int absent = -1;
+
+  std::vector<Pixel> pixels;  ///< the good ones first
+  Index good = 0;
+  std::vector<int> places;  ///< of each of the detector's pixels in that list
+};
+
+std::string describe(const Detector& detector);
+
+}  // namespace ff::emc

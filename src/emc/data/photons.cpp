@@ -1,0 +1,74 @@
+#include "src/emc/data/photons.hpp"
+
+#include "src/core/arrays/read_plan.hpp"
+#include "src/emc/data/detector.hpp"
+
+namespace ff::emc {
+
+Photons checked_sizes(const std::string& name, Index frames, Index pixels) {
+  if (frames == 0)
+    throw InputError(fmt::format("{} holds no frames, and so no photons.\nMake it again.", name));
+  if (frames < 0 || frames > most_frames || pixels < 1 || pixels > most_pixels) {
+    throw InputError(
+        fmt::format("{} claims {} frames of {} pixels; the limits are {} and {}.\nIt is damaged, "
+                    "or no photon file.",
+                    name, frames, pixels, most_frames, most_pixels));
+  }
+  return {name, frames, pixels, {}};
+}
+
+Photons dense_photons(const Source& array) {
+  const Shape& shape = array->shape();
+  if (shape.size() < 2) {
+    throw InputError(
+        fmt::format("{} is an array of {}.\nFrames are [frame, pixel] or [frame, y, x].",
+                    array->name(), describe_shape(shape)));
+  }
+  Photons file = checked_sizes(array->name(), shape[0], element_count(shape) / shape[0]);
+  file.array = array;
+  file.read = [dense = file](const FrameVisitor& visit) { read_together(dense, {}, visit); };
+  return file;
+}
+
+void for_each_frame_block(const Source& array, const std::optional<Communicator>& ranks,
+                          const std::function<void(const View<float>&, Index)>& visit) {
+  Box box = whole_box(array->shape());
+  const Index pixels = element_count(array->shape()) / box[0].size();
+  const std::vector<Range> blocks = split_range(box[0], ceil_div(transfer_values, pixels));
+  std::vector<Reads> stages;
+  for (const Range frames : blocks) {
+    box[0] = frames;
+    stages.push_back({{array, box}});
+  }
+  ReadPlan plan(stages, ranks);
+  std::vector<float> values(blocks[0].size() * pixels);
+  for (std::size_t block = 0; block < blocks.size(); ++block) {
+    plan.begin(block);
+    array->read(stages[block][0].box, values.data());
+    visit(view_of(values).reshaped({blocks[block].size(), pixels}), blocks[block].begin);
+  }
+}
+
+void read_together(const Photons& file, const std::optional<Communicator>& ranks,
+                   const FrameVisitor& visit) {
+  if (!file.array) return file.read(visit);
+  for_each_frame_block(file.array, ranks, [&](const View<float>& frames, Index first) {
+    visit_dense(frames, first, visit);
+  });
+}
+
+void visit_dense(const View<const float>& frames, Index first, const FrameVisitor& visit) {
+  const auto pixels = static_cast<int>(frames.extent(1));
+  std::vector<Entry> entries(pixels);
+  for (Index frame = 0; frame < frames.extent(0); ++frame) {
+    const float* const values = frames.data() + frame * pixels;
+    std::size_t count = 0;
+    for (int pixel = 0; pixel < pixels; ++pixel) {
+      entries[count] = {pixel, values[pixel]};
+      count += values[pixel] != 0 ? 1 : 0;
+    }
+    visit(first + frame, {entries.data(), count});
+  }
+}
+
+}  // namespace ff::emc

@@ -1,0 +1,46 @@
+// Frames of photons, from a file or from an array.
+#pragma once
+
+#include <span>
+
+#include "comm/communicator.hpp"
+#include "kernels/emc/frames.hpp"
+#include "src/core/arrays/array_source.hpp"
+
+namespace ff::emc {
+
+constexpr Index most_frames = Index{1} << 28;
+
+/// Takes a frame's number and its pixels that are not 0. A pixel may come twice.
+using FrameVisitor = std::function<void(Index, std::span<const Entry>)>;
+
+struct Photons {
+  std::string name;
+  Index frames = 0;
+  Index pixels = 0;
+
+  /// Goes through the frames in order. Throws InputError on a pixel that is out of range.
+  std::function<void(const FrameVisitor&)> read;
+
+  Source array{};  ///< where the frames are one
+};
+
+/// Calls visit(frames [frame, pixel] on the host, the first one's number) for consecutive blocks of
+/// an array [frame, ...]. Ranks that all do so together divide the unpacking.
+void for_each_frame_block(const Source& array, const std::optional<Communicator>& ranks,
+                          const std::function<void(const View<float>&, Index)>& visit);
+
+/// As file.read, by all those ranks together.
+void read_together(const Photons& file, const std::optional<Communicator>& ranks,
+                   const FrameVisitor& visit);
+
+/// Calls visit for each frame of an array [frame, pixel] on the host, counting from `first`.
+void visit_dense(const View<const float>& frames, Index first, const FrameVisitor& visit);
+
+/// From an array [frame, pixel] or [frame, y, x].
+Photons dense_photons(const Source& array);
+
+/// For a reader to complete. Throws InputError on sizes outside the limits.
+Photons checked_sizes(const std::string& name, Index frames, Index pixels);
+
+}  // namespace ff::emc

@@ -1,0 +1,77 @@
+#include "src/emc/diagnostics.hpp"
+
+#include <fmt/ranges.h>
+
+#include <set>
+
+namespace ff::emc {
+
+Diagnostics::Diagnostics(const Log& log, const Settings& settings, const Sampling& sampling)
+    : log_(log),
+      settings_(settings),
+      rotating_modes_(sampling.rotating_modes),
+      rotations_(std::ssize(sampling.rotations)),
+      most_information_(std::log(static_cast<double>(sampling.count()))) {}
+
+void Diagnostics::after_step(const Summary& summary, const History& history) {
+  const Index done = std::ssize(history.seconds);
+  const double left = history.seconds.back() / static_cast<double>(done) *
+                      static_cast<double>(settings_.iterations - done);
+  log_.note("iteration {}: rms change {:.3e}, mutual information {:.3f} of {:.3f}{}{}", done,
+            summary.rms_change, summary.information, most_information_,
+            settings_.sigma ? "" : fmt::format(", beta {:.3g}", summary.beta),
+            left < 1 ? "" : fmt::format("; {} left", describe_seconds(left)));
+  if (most_information_ == 0) return;
+  if (summary.information > 0.97 * most_information_ && !std::exchange(said_frozen_, true)) {
+    log_.warn(
+        "the run has frozen in iteration {}: nearly every frame is locked to one orientation. "
+        "Unless the picture is right already, {}",
+        done, settings_.sigma ? "raise sigma" : "start with a lower beta");
+  }
+  // A start from noise may need a few iterations to find anything.
+  constexpr Index patience = 5;
+  idle_steps_ = summary.information < 0.01 * most_information_ ? idle_steps_ + 1 : 0;
+  if (idle_steps_ >= (done == settings_.iterations ? 1 : patience) &&
+      !std::exchange(said_idle_, true)) {
+    log_.warn(
+        "the run is orienting nothing in iteration {}: the mutual information is near 0. Unless "
+        "that is planned, {}",
+        done, settings_.sigma ? "lower sigma" : "raise beta, or use brighter frames");
+  }
+}
+
+void Diagnostics::at_end(const FrameResults& results, Index modes, const History& history) const {
+  log_.note("{} iteration(s) in {}", history.seconds.size(),
+            describe_seconds(history.seconds.back()));
+  if (!*settings_.flat && !said_idle_) warn_of_crowding(results.orientations);
+  if (modes == 1) return;
+  std::vector<double> frames(modes);
+  for (Index i = 0; i < std::ssize(results.occupancies); ++i)
+    frames[i % modes] += results.occupancies[i];
+  log_.note("frames in each mode: {:.0f}", fmt::join(frames, ", "));
+  const auto empty =
+      std::count_if(frames.begin(), frames.end(), [](double count) { return count < 0.5; });
+  if (empty > 0)
+    log_.warn("{} mode(s) ended with no frames; start with a lower beta, or use fewer modes",
+              empty);
+}
+
+void Diagnostics::warn_of_crowding(const std::vector<std::int32_t>& orientations) const {
+  std::set<Index> taken;
+  double frames = 0;
+  for (const std::int32_t hypothesis : orientations) {
+    if (hypothesis < 0 || hypothesis >= rotations_ * rotating_modes_) continue;
+    taken.insert(hypothesis / rotating_modes_);
+    ++frames;
+  }
+  const auto all = static_cast<double>(rotations_);
+  const double if_random = all * -std::expm1(-frames / all);
+  if (static_cast<double>(taken.size()) > 0.25 * if_random - 1) return;
+  log_.warn(
+      "the frames crowd into {} orientations, where random ones would take {:.0f}. Unless the "
+      "sample is aligned, the run has collapsed: mask the brightest central pixels, or try "
+      "another start",
+      taken.size(), if_random);
+}
+
+}  // namespace ff::emc

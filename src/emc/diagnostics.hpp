@@ -1,0 +1,29 @@
+#pragma once
+
+#include "src/emc/iteration.hpp"
+#include "src/emc/settings.hpp"
+
+namespace ff::emc {
+
+/// Tells how a run goes, and warns once of each way in which it may go wrong.
+class Diagnostics {
+ public:
+  Diagnostics(const Log& log, const Settings& settings, const Sampling& sampling);
+
+  void after_step(const Summary& summary, const History& history);
+  void at_end(const FrameResults& results, Index modes, const History& history) const;
+
+ private:
+  void warn_of_crowding(const std::vector<std::int32_t>& orientations) const;
+
+  const Log& log_;
+  const Settings& settings_;
+  Index rotating_modes_;
+  Index rotations_;
+  double most_information_;
+  Index idle_steps_ = 0;
+  bool said_frozen_ = false;
+  bool said_idle_ = false;
+};
+
+}  // namespace ff::emc

@@ -1,0 +1,68 @@
+#include "src/emc/formats/model_files.hpp"
+
+#include "src/io/open_array.hpp"
+#include "src/io/raw/raw_array.hpp"
+#include "src/io/text/text_table.hpp"
+
+namespace ff::emc {
+namespace {
+
+/// In the wrong byte order, a value's last digits become its exponent: some values are then huge,
+/// or all are tiny if they were rounded to fewer digits.
+bool has_plausible_peak(const ArraySource& cube) {
+  Box middle = whole_box(cube.shape());
+  middle[0] = Range{0, 1}.shifted(cube.shape()[0] / 2);
+  double peak = 0;
+  for (const double value : read_values<double>(cube, middle))
+    peak = std::max(peak, std::abs(value));
+  return peak > 1e-60 && peak < 1e60;
+}
+
+Source open_volumes(const std::string& name) {
+  const Path path(name);
+  if (lower_case(path.extension()) != ".bin") return io::open_array(name, {"/intens", "/truth"});
+  require_file(path);
+  if (io::is_hdf5(path)) return io::open_array(name, {"/intens"});
+  const auto bytes = static_cast<Index>(file_size(path));
+  const Index side = std::lround(std::cbrt(static_cast<double>(bytes) / 8));
+  if (8 * side * side * side != bytes) {
+    throw InputError(fmt::format(
+        "{} has {} bytes, which is no cube of float64 values.\nCopy it again, or save it as HDF5.",
+        name, bytes));
+  }
+  const auto cube = [&](bool swapped) {
+    return io::open_raw(path, {side, side, side}, {NumberType::Kind::real, 8, swapped}, 0);
+  };
+  return cube(!has_plausible_peak(*cube(false)) && has_plausible_peak(*cube(true)));
+}
+
+}  // namespace
+
+Volumes read_volumes(const std::string& name, bool flat, bool gaussian) {
+  const Source array = open_volumes(name);
+  Volumes volumes = volumes_of(array, flat, gaussian);
+  volumes.voxel_size = io::number_attribute(*array, "voxel_size").value_or(0);
+  volumes.grid.center =
+      static_cast<float>(io::number_attribute(*array, "center").value_or(volumes.grid.center));
+  return volumes;
+}
+
+io::Attributes volume_attributes(ModelGrid grid, double voxel_size) {
+  io::Attributes attributes{{"axes", "mode,x,y,z"}, {"center", std::vector<double>{grid.center}}};
+  if (voxel_size > 0) {
+    attributes.insert({{"voxel_size", std::vector{voxel_size}}, {"voxel_units", "1/angstrom"}});
+  }
+  return attributes;
+}
+
+Source open_rotations(const std::string& name) {
+  const io::ArrayName parts(name);
+  require_file(parts.file);
+  if (io::is_hdf5(parts.file) || io::is_array_file(parts.file))
+    return io::open_array(name, {"/quaternions"});
+  Source rows = io::open_counted_table(parts.file).rows;
+  check_column_names(*rows, "wxyz", "scalar, x, y, z, weight");
+  return rows;
+}
+
+}  // namespace ff::emc

@@ -1,0 +1,181 @@
+#include "src/emc/input.hpp"
+
+#include <map>
+
+#include "src/core/length.hpp"
+#include "src/emc/data/volumes.hpp"
+
+namespace ff::emc {
+namespace {
+
+Sampling sampling_for(const Settings& settings) {
+  Sampling sampling{{}, *settings.num_modes, *settings.num_nonrot_modes};
+  if (settings.axial_sym > 1) sampling.symmetry = axial_group(*settings.axial_sym);
+  if (settings.point_group == PointGroup::icosahedral) sampling.symmetry = icosahedral_group();
+  if (settings.point_group == PointGroup::octahedral) sampling.symmetry = octahedral_group();
+  if (*settings.flat) {
+    // With Friedel symmetry, num_rot spans half a turn.
+    const Index halves = *settings.friedel_sym ? 2 : 1;
+    sampling.rotations = in_plane_rotations(halves * *settings.num_rot,
+                                            std::lcm(halves, std::ssize(sampling.symmetry)));
+  } else if (!settings.quaternions) {
+    sampling.rotations = fundamental_zone(refined_600_cell(*settings.num_div), sampling.symmetry);
+  } else {
+    // A user's rotations stay as they are, so that orientations index them.
+    sampling.rotations = read_rotations(settings.quaternions);
+  }
+  if (sampling.count() > Sampling::most_hypotheses) {
+    throw InputError(
+        fmt::format("{} rotations in {} modes are over the limit of {} pairs.\nUse fewer.",
+                    sampling.rotations.size(), sampling.modes(), Sampling::most_hypotheses));
+  }
+  return sampling;
+}
+
+std::vector<Detector> prepared_detectors(Data& data, const Settings& settings) {
+  const std::size_t count = data.detectors.size();
+  if (data.photons.empty() || (count != 1 && count != data.photons.size())) {
+    throw InputError(
+        fmt::format("there are {} photon file(s), but {} detectors.\nGive one detector for all, or "
+                    "one for each.",
+                    data.photons.size(), count));
+  }
+  for (Detector& detector : data.detectors) {
+    if (settings.radius > 0) detector.trust_within(*settings.radius);
+    if (!settings.likelihood().counts) detector.simplify();
+    if (*settings.flat) detector.flatten();
+  }
+  return std::move(data.detectors);
+}
+
+double reach_among(const std::vector<Detector>& detectors, Mask worst) {
+  double reach = 0;
+  for (const Detector& detector : detectors) reach = std::max(reach, detector.reach(worst));
+  return reach;
+}
+
+Index side_among(const std::vector<Detector>& detectors) {
+  const double reach = reach_among(detectors, Mask::merged);
+  if (side_for(reach) <= ModelGrid::longest_side) return side_for(reach);
+  throw InputError(
+      fmt::format("{} reaches |q| = {:.6g} voxels, so the model's side would be over the limit of "
+                  "{}.\nMake the detector with a smaller ewald_rad, or give --size.",
+                  detectors[0].name, reach, ModelGrid::longest_side));
+}
+
+/// Off the grid a slice is 0, so a photon there would rule its orientation out.
+void keep_on_grid(std::vector<Detector>& detectors, ModelGrid grid) {
+  constexpr double rounding = 1e-3;
+  for (Detector& detector : detectors) {
+    const Index changed = detector.trust_within(reach_of(grid) - rounding);
+    if (changed == 0) continue;
+    warn_once(fmt::format(
+        "{} good pixel(s) of {} reach beyond a model of size {}, and do not orient frames", changed,
+        detector.name, grid.side));
+  }
+}
+
+std::vector<float> fitted_start(Volumes start, const Input& input, double good_reach, bool counts) {
+  if (start.modes != input.sampling.modes()) {
+    throw InputError(fmt::format(
+        "{} has {} mode(s), but the run has {}.\nSet num_modes to match, or start from noise.",
+        start.name, start.modes, input.sampling.modes()));
+  }
+  if (start.grid.side < input.grid.side && reach_of(start.grid) < good_reach) {
+    throw InputError(
+        fmt::format("{} has a side of {}, but good pixels reach |q| = {:.1f} in a model of "
+                    "{}.\nName a start model made for this detector, or set size or radius.",
+                    start.name, start.grid.side, good_reach, input.grid.side));
+  }
+  if (start.grid.side != input.grid.side) {
+    warn_once(fmt::format("{} has a side of {}, and is {} to {}", start.name, start.grid.side,
+                          start.grid.side < input.grid.side ? "padded" : "cropped",
+                          input.grid.side));
+  }
+  if (counts) start.drop_negatives();
+  std::vector<float> values = start.on(input.grid);
+  if (std::all_of(values.begin(), values.end(), [](float value) { return value == 0; })) {
+    throw InputError(fmt::format(
+        "the start model {} is 0 everywhere.\nName another, or start from noise.", start.name));
+  }
+  return values;
+}
+
+/// The Poisson model takes a scale for a fluence relative to the start model's, so scales in
+/// another unit would make all frames choose the dimmest or the brightest slices. Those whose mean
+/// is near 1 stay as they are, as in Dragonfly.
+void remove_unit_of_scales(const Log& log, const std::string& name, Input& input) {
+  const auto used = static_cast<double>(input.frames.used());
+  double mean = 0;
+  for (const FrameGroup& group : input.frames.groups) {
+    for (const FrameFacts& frame : group.facts) mean += input.scales[frame.number] / used;
+  }
+  if (mean >= 0.5 && mean <= 2) return;
+  log.warn("the scales in {} have a mean of {:.4g}, and are divided by it", name, mean);
+  for (double& scale : input.scales) scale /= mean;
+}
+
+void report(const Log& log, const Input& input, const std::vector<Detector>& detectors) {
+  std::set<std::string> said;
+  for (const Detector& detector : detectors) {
+    if (said.insert(detector.name).second) log.note("{}", describe(detector));
+  }
+  const FrameSet& frames = input.frames;
+  log.note("{} of {} frames take part, with a mean count of {:.7g}", frames.used(), frames.total,
+           frames.mean_count());
+  if (frames.empty > 0)
+    log.warn("{} empty frame(s), with no photons in good pixels, are skipped", frames.empty);
+  const Sampling& sampling = input.sampling;
+  log.note("{} rotations{}; the model is {}", sampling.rotations.size(),
+           sampling.symmetry.size() > 1
+               ? fmt::format(" with {}-fold symmetry", sampling.symmetry.size())
+               : "",
+           describe_shape({sampling.modes(), input.grid.side, input.grid.side, input.grid.depth}));
+}
+
+}  // namespace
+
+Input::Input(const Log& log, Data data, Settings& settings,
+             const std::optional<Communicator>& ranks)
+    : sampling(sampling_for(settings)) {
+  const bool gaussian = !settings.likelihood().counts;
+  std::vector<Detector> detectors = prepared_detectors(data, settings);
+  const double wavelength = parse_length(settings.wavelength, "--wavelength")
+                                .value_or(detectors[0].wavelength * angstrom) /
+                            angstrom;
+  if (wavelength > 0 && detectors[0].ewald_radius > 0)
+    voxel_size = 1 / (wavelength * detectors[0].ewald_radius);
+
+  if (!settings.size)
+    settings.size = gaussian && data.start ? data.start->grid.side : side_among(detectors);
+  grid = grid_of(*settings.size, *settings.flat, gaussian);
+  if (!gaussian) keep_on_grid(detectors, grid);
+  if (data.start)
+    start =
+        fitted_start(*std::move(data.start), *this, reach_among(detectors, Mask::good), !gaussian);
+
+  Index total = 0;
+  for (const Photons& photons : data.photons) total += photons.frames;
+  frames =
+      load_frames(data.photons, detectors,
+                  wanted_frames(total, settings.blacklist, *settings.selection), !gaussian, ranks);
+  if (settings.scales) scales = read_scales(settings.scales, settings.scale_factor, frames);
+  if (settings.scales && !gaussian) remove_unit_of_scales(log, settings.scales->name(), *this);
+  report(log, *this, detectors);
+}
+
+std::vector<float> Input::first_model(const Settings& settings) const {
+  if (!start.empty()) return start;
+  double mean = 0;
+  for (const FrameGroup& group : frames.groups) {
+    for (const FrameFacts& frame : group.facts) {
+      const double scale =
+          !settings.likelihood().counts && !scales.empty() ? scales[frame.number] : 1;
+      mean += frame.count / scale / static_cast<double>(group.pixels.good);
+    }
+  }
+  return noise_start(sampling.modes() * grid.voxels(), mean / static_cast<double>(frames.used()),
+                     settings.seed, static_cast<std::uint64_t>(*settings.selection));
+}
+
+}  // namespace ff::emc

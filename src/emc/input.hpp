@@ -1,0 +1,34 @@
+// All that a reconstruction takes, checked against each other.
+#pragma once
+
+#include "src/emc/data/sampling.hpp"
+#include "src/emc/data/volumes.hpp"
+#include "src/emc/settings.hpp"
+
+namespace ff::emc {
+
+/// An experiment, as the caller has it.
+struct Data {
+  std::vector<Photons> photons;     ///< frames are numbered through all of them
+  std::vector<Detector> detectors;  ///< one for all of those, or one for each
+  std::optional<Volumes> start{};   ///< the first model; by default noise
+};
+
+struct Input {
+  /// Reads the frames. The settings are complete; the size that it chooses is stored there.
+  /// Collective, where there are ranks.
+  Input(const Log& log, Data data, Settings& settings,
+        const std::optional<Communicator>& ranks = std::nullopt);
+
+  /// The start model, or noise. The two halves of a selection start from different noise.
+  [[nodiscard]] std::vector<float> first_model(const Settings& settings) const;
+
+  Sampling sampling;
+  ModelGrid grid{};
+  double voxel_size = 0;  ///< in 1/angstrom; 0 where unknown
+  FrameSet frames;
+  std::vector<double> scales;  ///< or none
+  std::vector<float> start;    ///< on the grid, or none
+};
+
+}  // namespace ff::emc

@@ -1,0 +1,193 @@
+#include "src/emc/settings.hpp"
+
+#include "src/emc/data/rotations.hpp"
+#include "src/emc/data/volumes.hpp"
+
+namespace ff::emc {
+namespace {
+
+void refuse_if(bool fault, const char* message) {
+  if (fault) throw InputError(message);
+}
+
+void complete_poisson(Settings& settings, const Log&) {
+  refuse_if(settings.sigma.has_value(),
+            "sigma belongs to the Gaussian model.\nAdd --model gaussian, or drop it.");
+  std::string& beta = settings.beta;
+  beta = beta.empty() ? "auto" : lower_case(beta);
+  const double number = parse_number(beta).value_or(0);
+  if (beta != "auto" && (number < 1e-12 || !std::isfinite(number))) {
+    throw InputError(fmt::format(
+        "beta is \"{}\", but takes auto or a positive number, with a point for decimals.", beta));
+  }
+  settings.beta_factor = settings.beta_factor.value_or(1);
+  if (settings.beta_schedule.empty()) settings.beta_schedule = {1, 100};
+  refuse_if(
+      settings.beta_schedule[1] != std::round(settings.beta_schedule[1]),
+      "the period of beta_schedule is no whole number.\nGive the jump first, and then the period.");
+  settings.pooled = settings.pooled.value_or(false);
+}
+
+void complete_gaussian(Settings& settings, const Log& log) {
+  refuse_if(!settings.sigma,
+            "the Gaussian model needs sigma.\nGive --sigma; 0.45 suits frames whose mean is 1.");
+  refuse_if(settings.pooled == false,
+            "the Gaussian model always pools its slices.\nDrop --update.");
+  if (!settings.beta.empty() || settings.beta_factor || !settings.beta_schedule.empty())
+    log.warn("beta has no effect on the Gaussian model; sigma sets its temperature");
+  settings.match_scale = settings.match_scale.value_or(true);
+  settings.beta.clear();
+  settings.beta_factor.reset();
+  settings.beta_schedule.clear();
+}
+
+}  // namespace
+
+const std::vector<Likelihood>& likelihoods() {
+  static const std::vector<Likelihood> table{
+      {"poisson", true, complete_poisson, poisson_model},
+      {"gaussian", false, complete_gaussian, gaussian_model}};
+  return table;
+}
+
+const Likelihood& Settings::likelihood() const {
+  return model.empty() ? likelihoods().front() : entry_in(likelihoods(), "model", model);
+}
+
+void Settings::declare(Options& options) {
+  options.heading("Input");
+  options.add(
+      "selection", selection,
+      Choices<Selection>{
+          {"all", Selection::all}, {"odd-only", Selection::odd}, {"even-only", Selection::even}},
+      "Which of the other frames to use, counted from 0 (default: all)");
+  options
+      .add("radius", radius,
+           "Pixels beyond this |q|, in voxels, do not orient frames; 0 for none (default: 0)")
+      .within(0, 1e6);
+  options
+      .add("wavelength", wavelength,
+           "Such as 7.9A; gives the result a voxel size (default: the config's or the detector's)")
+      .shown_as("LENGTH");
+  declare_sampling(options);
+  declare_method(options);
+}
+
+void Settings::declare_sampling(Options& options) {
+  options.heading("Model and rotations");
+  options.add("recon-type", flat, Choices<bool>{{"3d", false}, {"2d", true}},
+              "A volume, or classes of frames (default: 3d)");
+  options.add("num-div", num_div, "Samples 10 (5 N^3 + N) rotations (default: 6)")
+      .within(1, most_divisions);
+  options.add("num-rot", num_rot, "2-D: angles in the plane (default: 180)").within(1, 1e5);
+  options.add("num-modes", num_modes, "Volumes or classes that compete for frames (default: 1)")
+      .within(1, 0.5 * most_modes);
+  options
+      .add("num-nonrot-modes", num_nonrot_modes,
+           "Further classes, which do not rotate (default: 0)")
+      .within(0, 0.5 * most_modes);
+  options.add("point-group", point_group,
+              Choices<PointGroup>{{"none", PointGroup::none},
+                                  {"a5", PointGroup::icosahedral},
+                                  {"s4", PointGroup::octahedral}},
+              "Impose icosahedral or octahedral symmetry");
+  options.add("axial-sym", axial_sym, "Impose this order of symmetry about z").within(0, 1000);
+  options.add("friedel-sym", friedel_sym,
+              "Make q and -q equal (default: for the Poisson model in 3-D)");
+  options.add("size", size, "The model's side, in voxels (default: what the detector needs)")
+      .within(3, ModelGrid::longest_side);
+}
+
+void Settings::declare_method(Options& options) {
+  options.heading("Method");
+  options
+      .add("iterations", iterations, "How many in all; with --resume, more extend a finished run")
+      .within(1, 1e6)
+      .incidental();
+  options
+      .add("model", model,
+           "For photon counts, or for bright frames of real values (default: poisson)")
+      .one_of(names_in(likelihoods()));
+  options.add("sigma", sigma, "Gaussian: the temperature, in units of a frame over its scale")
+      .within(1e-12, 1e12);
+  options.add("beta", beta,
+              "Poisson: the power that softens P, up to 1 (default: auto, from the counts)");
+  options.add("beta-factor", beta_factor, "Multiplies beta (default: 1)").within(1e-12, 1e12);
+  options
+      .add("beta-schedule", beta_schedule,
+           "Multiplies beta by JUMP after every PERIOD iterations (default: 1,100)")
+      .shown_as("JUMP,PERIOD")
+      .length({2})
+      .within(1e-12, 1e9);
+  options.add("alpha", alpha, "The share of the old model that stays (default: 0)").within(0, 1);
+  options.add("need-scaling", need_scaling,
+              "Give each frame a scale (default: for the Gaussian model, or with --scale)");
+  options.add("update-scale", update_scale, "Refine the scales (default: on)");
+  options.add("match-scale", match_scale,
+              "Gaussian: make the scales follow the normalised model (default: on)");
+  options.add(
+      "update", pooled, Choices<bool>{{"equal", false}, {"pooled", true}},
+      "Poisson: slices count equally, as in Dragonfly, or by their evidence (default: equal)");
+  options.add("precision", full_precision, Choices<bool>{{"fast", false}, {"full", true}},
+              "On a GPU, tensor cores or float32");
+}
+
+void Settings::complete_sampling(const Log& log) {
+  flat = flat.value_or(false);
+  num_modes = num_modes.value_or(1);
+  num_nonrot_modes = num_nonrot_modes.value_or(0);
+  selection = selection.value_or(Selection::all);
+  const bool has_group = point_group.value_or(PointGroup::none) != PointGroup::none;
+  refuse_if(has_group && axial_sym > 1, "point_group and axial_sym are both set.\nKeep one.");
+  if (*flat) {
+    refuse_if(
+        has_group || quaternions,
+        "2-D classes take neither a point_group nor quaternions.\nUse num_rot and axial_sym.");
+    // Dragonfly's users switch between the two types in one config.
+    if (num_div) log.warn("num_div has no effect on 2-D classes; num_rot sets their angles");
+    num_div.reset();
+    num_rot = num_rot.value_or(180);
+    return;
+  }
+  if (num_rot) log.warn("num_rot has no effect without recon_type = 2d");
+  num_rot.reset();
+  refuse_if(num_div && quaternions,
+            "both num_div and a quaternion file give the rotations.\nKeep one.");
+  if (!quaternions) num_div = num_div.value_or(6);
+}
+
+void Settings::complete(const Log& log) {
+  complete_sampling(log);
+  model = likelihood().name;
+  const bool counts = likelihood().counts;
+  alpha = alpha.value_or(0);
+  friedel_sym = friedel_sym.value_or(counts && !*flat);
+  need_scaling = need_scaling.value_or(!counts || scales);
+  if (!*need_scaling && scales) warn_of_unread_scales(log, std::exchange(scales, nullptr)->name());
+  if (*need_scaling) update_scale = update_scale.value_or(true);
+  likelihood().complete(*this, log);
+}
+
+void warn_of_unread_scales(const Log& log, const std::string& name) {
+  log.warn("need_scaling is off, so {} is not read", name);
+}
+
+Method Settings::method() const {
+  Method method;
+  method.noise_model = likelihood().noise_model;
+  method.sigma = sigma;
+  if (!sigma)
+    method.beta = {parse_number(beta), *beta_factor, beta_schedule[0],
+                   static_cast<Index>(beta_schedule[1])};
+  method.alpha = *alpha;
+  method.scaling = *need_scaling;
+  method.update_scales = update_scale == true;
+  method.match_scales = match_scale == true;
+  method.scales_known = scales != nullptr;
+  method.friedel = *friedel_sym;
+  method.pooled = pooled == true;
+  method.full_precision = full_precision;
+  return method;
+}
+
+}  // namespace ff::emc

@@ -1,0 +1,78 @@
+// EMC's settings. Each is named after its key in Dragonfly's config.ini, and is unset until the
+// caller or `complete` gives it a value.
+#pragma once
+
+#include "src/core/options.hpp"
+#include "src/core/run.hpp"
+#include "src/emc/noise_model.hpp"
+
+namespace ff::emc {
+
+enum class PointGroup : std::uint8_t { none, icosahedral, octahedral };
+
+struct Settings;
+
+/// An entry of the table of methods: a model of the frames' noise.
+struct Likelihood {
+  std::string name;
+  bool counts;  ///< frames hold photon counts, and not any real values
+  void (*complete)(Settings&,
+                   const Log&);  ///< refuses other models' options, and fills in defaults
+  MakeNoiseModel noise_model;
+};
+
+/// The default comes first.
+const std::vector<Likelihood>& likelihoods();
+
+struct Settings {
+  void declare(Options& options);
+
+  /// Refuses what does not go together, and fills in the defaults.
+  void complete(const Log& log);
+
+  [[nodiscard]] const Likelihood& likelihood() const;
+
+  /// Once they are complete.
+  [[nodiscard]] Method method() const;
+
+  Source blacklist;  ///< for each frame, 1 to skip it or 0
+  std::optional<Selection> selection;
+  std::optional<double> radius;
+  std::string wavelength;
+
+  std::optional<bool> flat;
+  std::optional<Index> num_div;
+  std::optional<Index> num_rot;
+  Source quaternions;  ///< as for read_rotations
+  std::optional<Index> num_modes;
+  std::optional<Index> num_nonrot_modes;
+  std::optional<PointGroup> point_group;
+  std::optional<Index> axial_sym;
+  std::optional<bool> friedel_sym;
+  std::optional<Index> size;
+  Index seed = 0;  ///< of the noise that a run starts from, unless it is given a start
+
+  Index iterations = 20;
+  std::string model;  ///< the name of a likelihood
+  std::optional<double> sigma;
+  std::string beta;
+  std::optional<double> beta_factor;
+  std::vector<double> beta_schedule;
+  std::optional<double> alpha;
+  std::optional<bool> need_scaling;
+  std::optional<bool> update_scale;
+  std::optional<bool> match_scale;
+  Source scales;            ///< each frame's first one
+  double scale_factor = 1;  ///< multiplies those
+  std::optional<bool> pooled;
+  bool full_precision = false;
+
+ private:
+  void declare_sampling(Options& options);
+  void declare_method(Options& options);
+  void complete_sampling(const Log& log);
+};
+
+void warn_of_unread_scales(const Log& log, const std::string& name);
+
+}  // namespace ff::emc

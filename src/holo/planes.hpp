@@ -1,0 +1,17 @@
+// How a run divides a hologram's planes among its ranks, and works through them.
+#pragma once
+
+#include "src/core/run.hpp"
+#include "src/holo/share.hpp"
+
+namespace ff::holo {
+
+/// Returns this rank's share, once every rank's `bytes` are known to fit. Collective.
+Share plan_planes(const Run& run, Index channels, Index frames,
+                  const std::function<Index(const Share&)>& bytes);
+
+/// Shows progress. The ranks take a plane each, and then poll the checkpoints together.
+void for_each_plane(const Run& run, const std::string& label, Index count,
+                    const std::function<void(Index)>& work);
+
+}  // namespace ff::holo

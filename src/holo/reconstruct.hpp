@@ -1,0 +1,59 @@
+// Holography: from the views of a light field to complex fields [frame, channel, y, x].
+//
+//   const holo::Plan plan = holo::plan(run, holo::light_field_of(views), settings);
+//   MemorySink sink(fields);  // of plan.shape()
+//   holo::reconstruct(run, plan, sink);
+#pragma once
+
+#include "src/core/arrays/array_sink.hpp"
+#include "src/holo/display.hpp"
+#include "src/holo/encoding_settings.hpp"
+#include "src/holo/optics_settings.hpp"
+
+namespace ff::holo {
+
+/// None is needed.
+struct Settings {
+  OpticsSettings optics;
+  EncodingSettings coding;
+  Index frames = 1;
+  Index seed = 0;        ///< of the random phases
+  bool preview = false;  ///< also show what the hologram displays
+
+  void declare(Options& options);
+};
+
+struct Plan {
+  Settings settings;  ///< with every default
+  ChosenViews views;
+  Optics optics;
+  Modulator modulator;
+  Share share;
+
+  [[nodiscard]] Shape shape() const;
+
+  /// The ray plane between its neighbours at one pixel of disparity, and the middle view.
+  [[nodiscard]] std::vector<Shot> preview_shots() const;
+
+  /// This rank's channels of the views, on its device. Collective.
+  [[nodiscard]] ViewSamples load_views(const Run& run) const;
+
+  /// The rays of this rank's plane of that number.
+  [[nodiscard]] Rays rays(const ViewSamples& loaded, Index own) const;
+};
+
+/// Completes the optics, and divides the planes among the ranks and their memory. Throws InputError
+/// where the views and the settings do not go together, or cannot fit. Collective.
+Plan plan(const Run& run, LightField light_field, Settings settings);
+
+struct Result {
+  Array<Complex> fields;  ///< this rank's planes [plane, y, x], from which an Encoder makes levels
+  History history;        ///< of the fit to a modulator, if there was one
+  std::vector<double> powers;  ///< each channel's mean, with 1 for white
+  Array<float> preview;        ///< [shot, channel, y, x] of linear light, if it was asked for
+};
+
+/// Each rank adds its planes. Collective.
+Result reconstruct(const Run& run, const Plan& plan, ArraySink& fields);
+
+}  // namespace ff::holo

@@ -1,0 +1,37 @@
+// The adjoint of the SENSE operator on a scan's samples, with no decisions of its own.
+#pragma once
+
+#include "src/core/arrays/array_sink.hpp"
+#include "src/mri/coils/coil_share.hpp"
+#include "src/mri/sampling.hpp"
+
+namespace ff::mri {
+
+struct AdjointSettings {
+  ScanSettings scan;
+  WeightSettings weights;
+  CoilSettings coils{.whitens_by_default = false};
+  NufftSettings nufft;
+  std::optional<Stop> stop;
+
+  void declare(Options& options);
+};
+
+struct AdjointPlan {
+  AdjointSettings settings;  ///< completed
+  std::shared_ptr<const ScanInput> input;
+  Weighting weighting;
+  CoilPlan coils;
+  Grid grid;
+  int coil_batch;
+
+  /// [series, z, y, x] with maps, and otherwise [series, coil, z, y, x] of the images or the grids.
+  [[nodiscard]] Shape shape() const;
+};
+
+/// Collective, as is the next.
+AdjointPlan plan_adjoint(const Run& run, Scan scan, AdjointSettings settings);
+
+void adjoint(const Run& run, const AdjointPlan& plan, ArraySink& result);
+
+}  // namespace ff::mri

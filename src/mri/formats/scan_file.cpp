@@ -1,0 +1,103 @@
+#include "src/mri/formats/scan_file.hpp"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "src/core/arrays/rearranged.hpp"
+#include "src/io/open_array.hpp"
+#include "src/mri/formats/scan_formats.hpp"
+
+namespace ff::mri {
+namespace {
+
+/// The ISMRMRD group that a name means, if any.
+std::optional<io::MrdFile> find_mrd(const io::ArrayName& name) {
+  require_file(name.file);
+  if (!io::is_hdf5(name.file)) return std::nullopt;
+  const io::Hdf5File file(name.file);
+  std::vector<std::string> groups = io::mrd_groups(file);
+  if (!name.dataset.empty()) {
+    std::erase_if(groups, [&](const std::string& group) {
+      return name.dataset != group && name.dataset != group + "/" &&
+             name.dataset != group + "/data";
+    });
+  }
+  if (groups.size() > 1) {
+    throw InputError(fmt::format("{0} holds several scans ({1}).\nName one, as {0}:{2}.",
+                                 name.file.string(), fmt::join(groups, ", "), groups[0]));
+  }
+  if (groups.empty()) return std::nullopt;
+  return io::MrdFile(file, groups[0]);
+}
+
+bool has_challenge_layout(const io::Hdf5File& file) {
+  return file.has("/rawdata") && file.has("/trajectory");
+}
+
+bool has_our_layout(const io::Hdf5File& file) {
+  return file.has("/samples") && file.has("/trajectory");
+}
+
+/// It stores BART's dimensions in their own order, so the coil is fastest.
+Scan open_challenge(const io::Hdf5File& file) {
+  Scan scan = scan_of_array(reverse_axes(file.array("/rawdata")), true, "CG-SENSE challenge");
+  scan.trajectory = trajectory_table(reverse_axes(file.array("/trajectory")), scan);
+  scan.trajectory_units = "cycles-per-fov";
+  return scan;
+}
+
+Scan open_ours(const io::Hdf5File& file) {
+  Scan scan = scan_of_array(file.array("/samples"), false, "samples and trajectory");
+  const Source trajectory = file.array("/trajectory");
+  scan.trajectory = trajectory_table(trajectory, scan);
+  scan.trajectory_units = trajectory->info().units;
+  if (file.has("/image_shape") && file.array("/image_shape")->shape() == Shape{3}) {
+    for (const double side : read_values<double>(*file.array("/image_shape"), {{0, 3}})) {
+      scan.image_shape.push_back(side >= 1 && side < 1e9 ? std::lround(side) : 0);
+    }
+  }
+  return scan;
+}
+
+Scan open_any(const std::string& name) {
+  const io::ArrayName parts(name);
+  if (const std::optional<io::MrdFile> mrd = find_mrd(parts)) return open_mrd(*mrd);
+  if (io::is_hdf5(parts.file)) {
+    const io::Hdf5File file(parts.file);
+    const auto means = [&](const char* dataset) {
+      return parts.dataset.empty() || parts.dataset == dataset;
+    };
+    if (has_challenge_layout(file) && means("/rawdata")) return open_challenge(file);
+    if (has_our_layout(file) && means("/samples")) return open_ours(file);
+  }
+  const Source array = io::open_array(name);
+  return scan_of_array(array, array->info().from_bart,
+                       array->info().from_bart ? "BART" : "plain array");
+}
+
+}  // namespace
+
+bool holds_scan(const Path& path) {
+  const io::Hdf5File file(path);
+  return has_challenge_layout(file) || has_our_layout(file) || !io::mrd_groups(file).empty();
+}
+
+Scan open_scan(const std::string& name) {
+  Scan scan = open_any(name);
+  check_limits(scan);
+  return scan;
+}
+
+Noise open_noise(const std::string& name, Index coils) {
+  if (const std::optional<io::MrdFile> mrd = find_mrd(io::ArrayName(name)))
+    return open_mrd_noise(*mrd, coils);
+  const Scan scan = open_scan(name);
+  if (scan.series.size() > 1 || scan.series[0].parts.size() > 1) {
+    throw InputError(
+        fmt::format("the noise in {} has dimensions beyond the coil's.\nReshape it.", scan.name));
+  }
+  return {scan.series[0].parts[0]};
+}
+
+}  // namespace ff::mri

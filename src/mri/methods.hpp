@@ -1,0 +1,44 @@
+// MRI's methods, and their settings.
+#pragma once
+
+#include <memory>
+
+#include "src/core/options.hpp"
+#include "src/solve/penalties.hpp"
+
+namespace ff::mri {
+
+struct MethodSettings;
+
+/// An entry of the table of methods.
+struct Method {
+  std::string name;
+  Index iterations = 0;  ///< by default; 0 for gridding, which takes none
+  bool shifts = false;   ///< whether it takes that option
+  int arrays = 0;        ///< that it allocates, of the image's size
+
+  /// Makes the R of |A x - y|^2 / 2 + lambda R(x), which FISTA minimises. Null where R is |x|^2 /
+  /// 2, which conjugate gradients do.
+  std::unique_ptr<Penalty> (*penalty)(const Space& images, const MethodSettings&) = nullptr;
+};
+
+const std::vector<Method>& methods();
+
+struct MethodSettings {
+  std::string name = "cg";
+  std::optional<Index> iterations;
+  std::optional<double> lambda;
+  std::optional<double> lambda_relative;
+  std::optional<bool> shifts;
+  Index seed = 0;  ///< of the shifts
+
+  void declare(Options& options);
+
+  /// Fills in the defaults. Throws InputError on an option that the method does not have.
+  void complete();
+
+  [[nodiscard]] const Method& method() const { return entry_in(methods(), "method", name); }
+  [[nodiscard]] bool iterates() const { return method().iterations > 0; }
+};
+
+}  // namespace ff::mri

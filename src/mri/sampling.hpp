@@ -1,0 +1,59 @@
+// The trajectory and the weights of one series after another, on the device.
+#pragma once
+
+#include "src/mri/scan/scan_input.hpp"
+
+namespace ff::mri {
+
+enum class Density : std::uint8_t { none, pipe_menon, stored };
+
+struct WeightSettings {
+  std::optional<Density> density;
+  Source weights;  ///< one for each sample, in place of density weights
+
+  void declare(Options& options, const std::string& default_density);
+};
+
+/// Which weights the samples get.
+struct Weighting {
+  /// `compensates` makes density weights the default. Stores the choice in the settings.
+  Weighting(const Log& log, const ScanInput& input, WeightSettings& settings, bool compensates);
+
+  /// On the device: what a Sampling holds, and what it needs on top of that while it selects.
+  [[nodiscard]] static Index bytes(const ScanInput& input);
+  [[nodiscard]] Index passing_bytes(const ScanInput& input) const;
+
+  Density density = Density::none;
+  std::optional<SampleTable> table;  ///< the given weights
+  double unit = 1;                   ///< that they are in, a power of two near the largest
+};
+
+class Sampling {
+ public:
+  /// The input and the weighting must outlive this.
+  Sampling(Device device, const ScanInput& input, const Weighting& weighting)
+      : device_(device), input_(input), weighting_(weighting) {}
+
+  /// Where the trajectory or the weights change, it first calls `drop_plans`.
+  void select(Index series, const std::function<void()>& drop_plans = [] {});
+
+  [[nodiscard]] const Trajectory& on_host() const { return positions_; }
+  [[nodiscard]] View<const KPoint> trajectory() const { return trajectory_; }
+
+  /// Not given where there are none.
+  [[nodiscard]] View<const float> weights() const { return weights_; }
+
+  /// The weights are in this unit.
+  [[nodiscard]] double unit() const { return weighting_.unit; }
+
+ private:
+  Device device_;
+  const ScanInput& input_;
+  const Weighting& weighting_;
+  Trajectory positions_;
+  std::vector<double> given_;
+  Array<KPoint> trajectory_;
+  Array<float> weights_;
+};
+
+}  // namespace ff::mri

@@ -1,0 +1,52 @@
+// One series, from its samples to its image.
+#pragma once
+
+#include "src/mri/lambda.hpp"
+#include "src/mri/reconstruct.hpp"
+
+namespace ff::mri {
+
+class SeriesSolver {
+ public:
+  /// All three must outlive this.
+  SeriesSolver(const Plan& plan, Sampling& sampling, CoilShare& share);
+
+  /// On the device, without the sampling, the share, the maps and the image.
+  [[nodiscard]] static Index bytes(const Settings& settings, const ScanInput& input,
+                                   int coil_batch);
+
+  /// Begins a slice, whose maps are in that unit.
+  void use_maps(const View<const Complex>& maps, double unit);
+
+  /// The series of a slice take their lambda from the one that is solved first, so that they stay
+  /// comparable. Collective.
+  SeriesResult solve(const Run& run, Index series, const View<Complex>& image);
+
+  /// The slice's lambdas, if they are known yet.
+  void visit(State& state);
+
+  /// Gives back the memory of its plans.
+  void forget_plans();
+
+ private:
+  [[nodiscard]] bool penalises_squares() const { return method_.method().penalty == nullptr; }
+
+  /// lambda as the user sees it, over lambda for the scaled samples and maps.
+  [[nodiscard]] double lambda_unit() const;
+  [[nodiscard]] double choose_lambda(const SenseProblem& problem) const;
+  History iterate_on(const Run& run, Index series, const NormalEquations& equations,
+                     const View<Complex>& image) const;
+
+  const Plan& plan_;
+  const MethodSettings& method_;
+  Sampling& sampling_;
+  CoilShare& share_;
+  std::optional<Nufft> transform_;
+  std::optional<Toeplitz> toeplitz_;
+  View<const Complex> maps_;
+  double map_unit_ = 1;
+  std::optional<Lambdas> suggested_;
+  double lambda_ = 0;
+};
+
+}  // namespace ff::mri

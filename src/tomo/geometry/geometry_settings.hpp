@@ -1,0 +1,79 @@
+// The options that describe a scan's geometry.
+#pragma once
+
+#include "src/tomo/geometry/angle_settings.hpp"
+#include "src/tomo/geometry/geometry.hpp"
+
+namespace ff::tomo {
+
+enum class BeamShape : std::uint8_t { parallel, cone, fan };
+
+struct BeamSettings {
+  std::optional<BeamShape> shape;
+  std::optional<double> source_distance;
+  std::optional<double> detector_distance;
+  std::optional<double> laminography;
+
+  void declare(Options& options);
+
+  [[nodiscard]] bool diverges() const {
+    return shape ? shape != BeamShape::parallel : source_distance || detector_distance;
+  }
+
+  /// Whether the rays are parallel and cross the axis at right angles, so that half a turn
+  /// suffices.
+  [[nodiscard]] bool level() const { return !diverges() && laminography.value_or(0) == 0; }
+};
+
+struct ScanGeometry {
+  std::vector<ViewVectors> recorded;  ///< of the file's detector
+  Index recorded_columns;
+  Geometry used;  ///< with the window's bins for pixels
+};
+
+struct GeometrySettings {
+  BeamSettings beam;
+  Source vectors;  ///< ASTRA's 12 numbers for each view, in place of angles, centre and distances
+  std::optional<double> center;
+  std::optional<double> center_row;
+  std::vector<double> tilt;
+  Source shifts;  ///< as for apply_shifts
+  std::vector<double> pixel;
+  std::vector<double> voxel;
+  std::vector<double> volume_center;
+  Shape supersample;
+
+  void declare(Options& options, const std::string& usual_center);
+
+  /// Throws InputError where options contradict each other, or one lacks another.
+  void check(const AngleSettings& angles, const Log& log) const;
+
+  /// The views that --vectors lists, or else a circular scan at these angles, for a detector of
+  /// [rows, columns]. The volume is one voxel.
+  [[nodiscard]] ScanGeometry describe(const std::vector<double>& degrees, const Shape& detector,
+                                      const Window& window);
+
+  /// For a volume of that shape, seen by a whole detector: by default one that sees all of it.
+  [[nodiscard]] ScanGeometry around(const Shape& volume, const std::vector<double>& degrees,
+                                    Shape& detector);
+
+  /// Whether lengths have a unit of the user's, and not the pixel.
+  [[nodiscard]] bool has_lengths() const { return !voxel.empty() || !pixel.empty() || vectors; }
+  [[nodiscard]] std::string length_unit() const { return has_lengths() ? "length" : "pixel"; }
+  [[nodiscard]] std::string density_unit() const { return "1/" + length_unit(); }
+
+  /// What messages blame for a geometry.
+  [[nodiscard]] std::string source() const;
+
+ private:
+  [[nodiscard]] std::vector<ViewVectors> listed_views() const;
+  [[nodiscard]] std::vector<ViewVectors> views_for(const std::vector<double>& degrees,
+                                                   const Shape& detector,
+                                                   const Window& window) const;
+};
+
+/// --detector and --views, for the commands that make projections.
+void declare_frames(Options& options, Shape& detector, std::optional<Index>& views,
+                    const std::string& usual_views);
+
+}  // namespace ff::tomo

@@ -1,0 +1,35 @@
+// How a tomography job is spread over the ranks.
+#pragma once
+
+#include "src/tomo/schedule.hpp"
+
+namespace ff::tomo {
+
+struct ComputeSettings {
+  Split split = Split::automatic;
+  std::optional<Precision> precision;
+
+  void declare(Options& options);
+
+  /// Settles the precision, which is full by default where the user has asked for the transpose.
+  ProjectorSettings projector(const Run& run, BackProjection back, bool exact = false);
+};
+
+struct Partition {
+  /// Divides the work, reports that, and checks that it fits in memory. Collective.
+  static Partition plan(const Run& run, const Geometry& geometry, Split split,
+                        const Footprint& footprint);
+
+  RankGrid grid;
+  Schedule schedule;
+};
+
+/// Throws InputError unless the array has that shape. `owner` is like "the volume is".
+Source shaped(Source array, const Shape& shape, std::string_view owner);
+
+/// Reads a box of a volume or a mask. Non-finite values become 0, with a warning. `holders` are the
+/// ranks whose boxes make up the array. Collective.
+Array<float> load_finite(const Run& run, const Source& source, const Box& box,
+                         const Communicator& holders);
+
+}  // namespace ff::tomo

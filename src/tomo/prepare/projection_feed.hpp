@@ -1,0 +1,44 @@
+// A scan's projections as line integrals, one pass after another.
+#pragma once
+
+#include "src/core/arrays/read_ahead.hpp"
+#include "src/tomo/prepare/scan_input.hpp"
+
+namespace ff::tomo {
+
+/// Every rank's share at one time.
+using Shares = std::vector<Share>;
+
+/// While the job works on one pass, a thread reads the next.
+class ProjectionFeed {
+ public:
+  /// `whole` says that the passes are all that the job needs, as they are unless it resumes.
+  ProjectionFeed(const Run& run, const ScanInput& input, const Geometry& geometry,
+                 const std::vector<Shares>& passes, bool whole = true);
+
+  /// Paganin's filter takes every row for each pass, which is too much to hold. A scan that is on a
+  /// GPU needs no reading.
+  static bool reads_ahead(const ScanInput& input) {
+    return !input.needs_all_rows() && input.scan().projections->info().memory != Device::cuda;
+  }
+
+  /// Adds the host memory that such a feed takes to the job's plan. Collective.
+  static void count_host_memory(const Run& run, const ScanInput& input, const Geometry& geometry,
+                                const std::vector<Shares>& passes);
+
+  /// This rank's share of the next pass. With the last, it reports faulty pixels. Collective.
+  Array<float> next();
+
+ private:
+  const Run& run_;
+  const ScanInput& input_;
+  bool whole_;
+  std::vector<ShareReader> readers_;
+  ReadPlan plan_;
+  std::size_t taken_ = 0;
+  std::optional<ReadAhead> ahead_;
+  PixelFaults faults_;
+  Index dead_columns_ = 0;
+};
+
+}  // namespace ff::tomo

@@ -1,0 +1,63 @@
+// What a scan's frames hold, and all that turns them into line integrals.
+#pragma once
+
+#include "src/tomo/geometry/angle_settings.hpp"
+#include "src/tomo/prepare/center.hpp"
+#include "src/tomo/prepare/correction_settings.hpp"
+#include "src/tomo/prepare/share_reader.hpp"
+
+namespace ff::tomo {
+
+struct ScanSettings {
+  std::string axes;  ///< of the arrays as they are stored, such as "row,view,column"
+  Source flats;      ///< this and the next in place of the scan's own
+  Source darks;
+  std::optional<Quantity> quantity;
+  std::optional<double> air_level;
+  double least_transmission = Correction{}.least_transmission;
+  AngleSettings angles;
+  CorrectionSettings corrections;  ///< which are declared apart
+
+  void declare(Options& options);
+};
+
+class ScanInput {
+ public:
+  /// Reports what the scan holds, and stores what it infers in the settings. Collective.
+  ScanInput(const Run& run, Scan scan, ScanSettings& settings, bool needs_angles);
+
+  [[nodiscard]] const Scan& scan() const { return scan_; }
+  [[nodiscard]] const Shape& shape() const { return scan_.projections->shape(); }
+  [[nodiscard]] Window window() const { return correction_.window_on(scan_); }
+
+  /// Throws InputError unless `source` gives one of `things` for each view.
+  void require_per_view(const std::string& source, Index count, const std::string& things,
+                        const std::string& note = "") const;
+
+  /// Rank 0 searches these rows of the window; every rank gets the result. Collective.
+  [[nodiscard]] Center find_center(const Run& run, Range rows, bool level_rays) const;
+
+  /// For every rank's share of a geometry whose pixels are the window's bins.
+  [[nodiscard]] ShareReader reader(const Geometry& geometry,
+                                   const std::vector<Share>& shares) const;
+
+  [[nodiscard]] bool needs_all_views() const { return ring_window_.has_value(); }
+  [[nodiscard]] bool needs_all_rows() const { return paganin_strength_.has_value(); }
+
+  /// Reports all ranks' faulty pixels. Throws InputError if they have read the `whole` scan, and no
+  /// other pixels. Collective.
+  void report(const Run& run, const PixelFaults& faults, Index dead_columns, bool whole) const;
+
+ private:
+  void read_angles(const ScanSettings& settings, bool needed);
+
+  Scan scan_;
+  Correction correction_;
+  std::optional<double> paganin_strength_;  ///< for the file's pixels in a parallel beam
+  std::optional<int> ring_window_;
+};
+
+/// Lines that say what a scan holds.
+Texts describe_scan(const Scan& scan, Quantity quantity);
+
+}  // namespace ff::tomo

@@ -1,0 +1,48 @@
+// One rank's part of a method: what it holds, and how it makes a slab from its share of the
+// projections.
+#pragma once
+
+#include "src/tomo/methods.hpp"
+#include "src/tomo/volume_settings.hpp"
+
+namespace ff::tomo {
+
+/// Checks the method's arrays against the geometry, and warns where the views do not suit the
+/// method. Its settings are complete.
+Footprint footprint_of(const Run& run, MethodSettings& method, VolumeSettings& settings,
+                       const ScanInput& input, const Geometry& geometry);
+
+/// All calls are collective.
+class SlabSolver {
+ public:
+  /// The run and the grid must outlive this.
+  SlabSolver(const Run& run, MethodSettings settings, ProjectorSettings kernels,
+             const RankGrid& grid)
+      : run_(run), settings_(std::move(settings)), kernels_(kernels), grid_(grid) {}
+
+  /// With what the method has inferred so far.
+  [[nodiscard]] const MethodSettings& settings() const { return settings_; }
+
+  /// Runs an iterative method, which masks the projections. `section` names it in checkpoints.
+  History iterate(const Geometry& geometry, const Share& share, const View<float>& projections,
+                  const View<float>& slab, const std::string& section);
+
+  /// Runs any method at once, and then `finish`.
+  void make(const Geometry& geometry, const Share& share, Array<float> projections,
+            const View<float>& slab);
+
+  /// What follows every method: the circular mask, if it is asked for.
+  void finish(const Geometry& geometry, Range slices, const View<float>& values) const;
+
+ private:
+  /// Not given where there is no source. `whole` says that the ranks' boxes make up all of it.
+  [[nodiscard]] Array<float> load_mask(const Source& source, const Box& box,
+                                       const Communicator& holders, bool whole) const;
+
+  const Run& run_;
+  MethodSettings settings_;
+  ProjectorSettings kernels_;
+  const RankGrid& grid_;
+};
+
+}  // namespace ff::tomo

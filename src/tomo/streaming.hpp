@@ -1,0 +1,36 @@
+// Making a volume pass by pass, while the next pass is read and the last is written.
+#pragma once
+
+#include "src/core/arrays/array_sink.hpp"
+#include "src/solve/iteration.hpp"
+#include "src/tomo/partition.hpp"
+
+namespace ff::tomo {
+
+/// Both methods are collective, and leave out what an earlier run has finished.
+struct VolumeStream {
+  /// Returns what is back-projected of a share's projections.
+  using Filter = std::function<Array<float>(const Share&, Array<float>)>;
+
+  /// Fills a share's slab from its projections. `section` names the pass in checkpoints.
+  using Solver = std::function<History(const Share&, const View<float>& projections,
+                                       const View<float>& slab, const std::string& section)>;
+
+  /// `seen` is the geometry after the filter.
+  void back_project(const std::string& name, const Geometry& seen, ProjectorSettings kernels,
+                    const Filter& filter) const;
+
+  /// Returns the history of all passes as that of one run.
+  [[nodiscard]] History solve(const Solver& solver) const;
+
+  const Run& run;
+  const ScanInput& input;
+  const Geometry& geometry;
+  const Partition& partition;
+  ArraySink& result;
+
+  /// The last thing done to some slices, which may be none. All ranks call it together.
+  std::function<void(Range, const View<float>&)> finish;
+};
+
+}  // namespace ff::tomo

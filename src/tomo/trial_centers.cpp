@@ -1,0 +1,91 @@
+#include "src/tomo/trial_centers.hpp"
+
+#include <cmath>
+
+#include "kernels/core/device.hpp"
+#include "src/tomo/slab_solver.hpp"
+
+namespace ff::tomo {
+
+void TrialSettings::declare(Options& options) {
+  options.heading("Geometry");
+  options
+      .add("trial-centers", range, "Reconstruct only the middle slice, about each of these centres")
+      .shown_as("FIRST,LAST,STEP")
+      .length({3})
+      .within(-longest_side, 2 * longest_side);
+}
+
+std::vector<double> TrialSettings::centers(const GeometrySettings& geometry) const {
+  constexpr Index most_trials = 1000;
+  if (geometry.center || geometry.vectors)
+    throw InputError("--trial-centers stands in for the centre.\nDrop --center and --vectors.");
+  const double steps = std::floor((range[1] - range[0]) / range[2] + 1e-6);
+  if (!(steps >= 0) || steps >= most_trials) {
+    throw InputError(
+        fmt::format("--trial-centers does not lead from {:g} to {:g} in under {} steps of "
+                    "{:g}.\nGive FIRST,LAST,STEP, such as 290,300,0.5.",
+                    range[0], range[1], most_trials, range[2]));
+  }
+  std::vector<double> centers(static_cast<std::size_t>(steps) + 1);
+  for (std::size_t trial = 0; trial < centers.size(); ++trial)
+    centers[trial] = range[0] + static_cast<double>(trial) * range[2];
+  return centers;
+}
+
+TrialPlan plan_trials(const Run& run, const Scan& scan, Settings settings,
+                      const TrialSettings& trials) {
+  const Run::Scope scope(run);
+  GeometrySettings& placing = settings.geometry;
+  MethodSettings& method = settings.method;
+  placing.check(settings.scan.angles, run.log);
+  const std::vector<double> centers = trials.centers(placing);
+  if (!settings.deform.fields.empty())
+    throw InputError(
+        "--trial-centers makes one slice, and --deform spans a volume.\nDrop one of them.");
+  const auto input = std::make_shared<const ScanInput>(run, scan, settings.scan, true);
+  placing.center = centers[centers.size() / 2];
+  ScanGeometry geometry = volume_geometry(settings, *input, method.offset_scan);
+  method.complete(run.log, geometry.used, placing.source());
+  check_air_columns(run.log, settings, geometry.used);
+  geometry.used.volume[0] = 1;
+  settle_geometry(run, scan, settings, method.back_projection(), geometry);
+  placing.center.reset();
+  Footprint footprint = footprint_of(run, method, settings, *input, geometry.used);
+  footprint.volumes += static_cast<int>(centers.size());
+  ++footprint.projections;  // each trial works on a copy
+  footprint.streams = false;
+  const Partition partition = Partition::plan(run, geometry.used, Split::angles, footprint);
+  return {{std::move(settings), input, std::move(geometry), footprint, partition}, centers};
+}
+
+Result reconstruct_trials(const Run& run, const TrialPlan& plan, ArraySink& slices) {
+  const Run::Scope scope(run);
+  slices.require(plan.shape(), 1);
+  const Plan& slice = plan.slice;
+  const auto about = [&](double center) {
+    VolumeSettings moved = slice.settings;
+    moved.geometry.center = center;
+    return volume_geometry(moved, *slice.input).used;
+  };
+  // With a tilt, the rows that see the slice depend on the centre.
+  const Range rows = hull_of(rows_touching(about(plan.centers.front()), {0, 1}),
+                             rows_touching(about(plan.centers.back()), {0, 1}));
+  Shares shares = slice.partition.schedule.shares(slice.geometry.used, {0, 1});
+  for (Share& share : shares) share.rows = share.new_rows = share.all_rows = rows;
+  const Array<float> data = ProjectionFeed(run, *slice.input, slice.geometry.used, {shares}).next();
+
+  SlabSolver solver(run, slice.settings.method, slice.footprint.projector, slice.partition.grid);
+  const Array<float> all(plan.shape(), run.device());
+  for (const Range trial : split_range({0, all.extent(0)}, 1)) {
+    Array<float> projections(data.shape(), run.device());
+    copy(data, projections);
+    solver.make(about(plan.centers[trial.begin]), shares[run.ranks.rank()], std::move(projections),
+                all.part(trial));
+  }
+  slices.add_whole(all, run.ranks.rank());
+  synchronize(run.device());
+  return {{}, solver.settings()};
+}
+
+}  // namespace ff::tomo

@@ -1,0 +1,101 @@
+#include "src/tomo/volume_settings.hpp"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "src/tomo/geometry/extents.hpp"
+#include "src/tomo/geometry/geometry_checks.hpp"
+#include "src/tomo/geometry/orbit.hpp"
+
+namespace ff::tomo {
+
+namespace {
+
+/// --rows and --bin change the default volume, which other options may have been meant for.
+void warn_of_window(const Log& log, const VolumeSettings& settings, const Geometry& geometry) {
+  const CorrectionSettings& window = settings.scan.corrections;
+  const bool deforms = !settings.deform.fields.empty();
+  if (deforms && !window.rows.empty() && settings.shape.empty()) {
+    log.warn(
+        "the field is taken to span only the {} slice(s) that --rows leaves; one for the whole "
+        "sample needs all rows",
+        geometry.volume[0]);
+  }
+  if (deforms && !window.bin.empty() && settings.geometry.voxel.empty()) {
+    log.warn(
+        "the field is taken to count in the larger voxels of --bin; one for unbinned voxels must "
+        "be divided by the bin");
+  }
+  if (!window.rows.empty() && !settings.geometry.volume_center.empty() &&
+      (rows_touching(geometry, {0, 1}).empty() ||
+       rows_touching(geometry, {geometry.volume[0] - 1, geometry.volume[0]}).empty())) {
+    log.warn(
+        "some slices lie beyond --rows, and stay 0; --volume-center counts z from the whole "
+        "detector's middle");
+  }
+}
+
+}  // namespace
+
+void VolumeSettings::declare(Options& options, const std::string& usual_center) {
+  scan.declare(options);
+  scan.corrections.declare(options);
+  options.heading("Geometry");
+  options.add("shape", shape, "The volume's size in voxels (default: it covers the detector)")
+      .shown_as("Z,Y,X")
+      .length({3})
+      .within(1, longest_side);
+  geometry.declare(options, usual_center);
+  compute.declare(options);
+}
+
+ScanGeometry volume_geometry(VolumeSettings& settings, const ScanInput& input, bool mirrored) {
+  const std::string source = settings.geometry.source();
+  ScanGeometry described = settings.geometry.describe(
+      input.scan().degrees, {input.shape()[1], input.shape()[2]}, input.window());
+  Geometry& geometry = described.used;
+  input.require_per_view(source, std::ssize(geometry.views), "vectors");
+  auto columns = static_cast<double>(geometry.columns);
+  if (mirrored) {
+    const double offset =
+        axis_column(geometry, fit_orbit(geometry), geometry.views[0]) - middle_of(geometry.columns);
+    columns += 2 * std::round(std::fmin(std::abs(offset), columns / 2));
+  }
+  geometry.volume = settings.shape.empty() ? volume_covering(geometry, columns) : settings.shape;
+  check_volume(geometry, source);
+  if (!rows_touching(geometry, {0, geometry.volume[0]}).empty()) return described;
+  throw InputError(
+      fmt::format("{}: no detector row sees the volume.\nCheck the detector's height, "
+                  "--volume-center and --shape.",
+                  source));
+}
+
+void settle_geometry(const Run& run, const Scan& scan, VolumeSettings& settings,
+                     BackProjection back, ScanGeometry& geometry) {
+  const Log& log = run.log;
+  Geometry& used = geometry.used;
+  const Index columns = geometry.recorded_columns;
+  const std::optional<double> center = settings.geometry.center;
+  if (center && std::abs(*center - middle_of(columns)) > middle_of(columns + 1))
+    log.warn("--center {:g} is not among the detector's {} columns", *center, columns);
+  if (used.beam == Beam::cone) log.note("cone beam: magnification {:.4g}", magnification(used));
+  if (scan.records_cone && !settings.geometry.beam.diverges()) {
+    log.warn(
+        "{} records a cone beam, but is taken as parallel; give its distances, or it as --vectors",
+        scan.name);
+  }
+  warn_of_window(log, settings, used);
+  settings.shape = used.volume;
+  const Vector3 middle = used.center;
+  log.note("volume: {} voxels of {:g} x {:g} x {:g}{}{}", describe_shape(used.volume), used.voxel.z,
+           used.voxel.y, used.voxel.x, settings.geometry.has_lengths() ? "" : " pixels",
+           length(middle) == 0
+               ? ""
+               : fmt::format(", about z {:g}, y {:g}, x {:g}", middle.z, middle.y, middle.x));
+  used.deformation = settings.deform.load(run, used, back != BackProjection::matched);
+  if (used.deformation) check_volume(used, settings.geometry.source());
+  if (back == BackProjection::matched) check_cone_angle(used, settings.geometry.source());
+}
+
+}  // namespace ff::tomo
