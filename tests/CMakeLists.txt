@@ -1,19 +1,30 @@
 # Found by name, so that a test cannot be left out.
 set(search RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS)
 file(GLOB support ${search} support/*.cpp)
-list(REMOVE_ITEM support support/mpi_main.cpp)
+list(REMOVE_ITEM support support/mpi_main.cpp support/testing.cpp)
 file(GLOB_RECURSE library_tests ${search} *_test.cpp)
-list(FILTER library_tests EXCLUDE REGEX "^commands/")
+list(FILTER library_tests EXCLUDE REGEX "^(commands|compute)/")
 file(GLOB command_tests ${search} commands/*_test.cpp)
+file(GLOB compute_tests ${search} compute/*_test.cpp)
 file(GLOB_RECURSE script_tests ${search} *_test.sh)
+
+add_library(fourfold_test_basics STATIC support/testing.cpp)
+target_link_libraries(fourfold_test_basics PUBLIC fourfold_compute GTest::gmock)
+target_compile_definitions(fourfold_test_basics PUBLIC
+  FOURFOLD_SOURCE_DIR="${PROJECT_SOURCE_DIR}" FOURFOLD_SANITIZE=$<BOOL:${FOURFOLD_SANITIZE}>)
+
+# It takes in every object of `compute`, so it does not link if any of them needs MPI or HDF5.
+add_executable(fourfold_compute_tests ${compute_tests})
+target_link_libraries(fourfold_compute_tests PRIVATE
+  "-Wl,--whole-archive,$<TARGET_FILE:fourfold_compute>,--no-whole-archive"
+  fourfold_test_basics GTest::gtest_main ${CMAKE_DL_LIBS})
+target_compile_options(fourfold_compute_tests PRIVATE -O1)
 
 add_library(fourfold_test_support STATIC ${support})
 target_link_libraries(fourfold_test_support
-  PUBLIC fourfold_jobs GTest::gmock
+  PUBLIC fourfold_test_basics fourfold_jobs
   PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB)
-target_compile_definitions(fourfold_test_support
-  PUBLIC FOURFOLD_SOURCE_DIR="${PROJECT_SOURCE_DIR}" FOURFOLD_SANITIZE=$<BOOL:${FOURFOLD_SANITIZE}>
-  PRIVATE FOURFOLD_MPIRUN="${MPIEXEC_EXECUTABLE}")
+target_compile_definitions(fourfold_test_support PRIVATE FOURFOLD_MPIRUN="${MPIEXEC_EXECUTABLE}")
 
 add_library(fourfold_test_parsers STATIC fuzz/parsers.cpp fuzz/specimens.cpp)
 target_link_libraries(fourfold_test_parsers PUBLIC fourfold_test_support fourfold_jobs)
@@ -42,20 +53,20 @@ add_dependencies(fourfold_command_tests fourfold)
 # These mostly wait for the program, and optimizing them would triple their time to compile.
 target_compile_options(fourfold_command_tests PRIVATE -Og)
 
-foreach(target fourfold_test_support fourfold_test_parsers fourfold_library_tests fourfold_command_tests)
+set(programs fourfold_compute_tests fourfold_library_tests fourfold_command_tests)
+foreach(target fourfold_test_support fourfold_test_parsers ${programs})
   compile_folders_as_units(${target})
 endforeach()
 
-# Beside the program, so that the three can be copied to a GPU host together.
-set_target_properties(fourfold_library_tests fourfold_command_tests PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# Beside the program, so that all can be copied to a GPU host together.
+set_target_properties(${programs} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 set(seconds 600)
 if(FOURFOLD_SANITIZE)
   set(seconds 3000)
 endif()
 include(GoogleTest)
-foreach(program fourfold_library_tests fourfold_command_tests)
+foreach(program IN LISTS programs)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
     PROPERTIES TIMEOUT ${seconds} ENVIRONMENT OMPI_MCA_pml=ob1)
 endforeach()

@@ -1,4 +1,6 @@
 // Dragonfly's and the Uppsala EMC's results, within the limits that the reference data states.
+#include "src/emc/formats/model_files.hpp"
+#include "src/emc/formats/photon_file.hpp"
 #include "tests/support/emc.hpp"
 #include "tests/support/program.hpp"
 
@@ -19,7 +21,8 @@ class EmcReferences : public DeviceCommandTest {
 
   /// Their orientations index their file of rotations, and ours /quaternions.
   [[nodiscard]] Index other_orientations(const Values& theirs) const {
-    const emc::Rotations their_rotations = emc::read_rotations(file("quat_4.dat"));
+    const emc::Rotations their_rotations =
+        emc::read_rotations(emc::open_rotations(file("quat_4.dat")));
     const Values rotations = own("/quaternions");
     const Values orientations = own("/orientations");
     Index count = 0;

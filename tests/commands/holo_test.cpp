@@ -140,9 +140,9 @@ TEST_P(Holograms, APlainExportGetsADistanceAtWhichItsPictureForms) {
   const Values seen = shown({"--export", "slm.png"}, {"--disparities=0", "--export", "seen.png"});
   EXPECT_GT(correlation(seen, read_array(folder / "views.h5:/truth")), 0.9);
   const Image picture = io::read_image(folder / "seen.png");
-  ASSERT_EQ(describe(picture), "48 x 48, 8-bit colour");
+  ASSERT_EQ(describe_image(picture), "48 x 48, 8-bit colour");
   for (Index i = 0; i < std::ssize(seen); ++i)
-    ASSERT_EQ(picture.level(i % 2304 * 3 + i / 2304), io::srgb_level(seen[i]));
+    ASSERT_EQ(picture.level(i % 2304 * 3 + i / 2304), srgb_level(seen[i]));
   EXPECT_THAT(fourfold({"holo", "make", "views.h5", "--encoding", "phase", "--distance", "0",
                         "--dry-run", "-o", "a.h5"})
                   .errors,
@@ -184,7 +184,7 @@ TEST_P(Holograms, ExportsHoldTheModulatorsLevels) {
       make + Words{"--bits", "2", "--lut", "slm.lut", "--phase-sign=1,-1,1", "--export", "b.png"},
       2, "/encoded");
   const Image picture = io::read_image(folder / "b.png");
-  ASSERT_EQ(describe(picture), "6 x 10, 16-bit colour");
+  ASSERT_EQ(describe_image(picture), "6 x 10, 16-bit colour");
   for (Index i = 0; i < 180; ++i) {
     const Index channel = i / 60;
     const int level = (4 + (channel == 1 ? -1 : 1) * static_cast<int>(plain[i])) % 4;
@@ -198,7 +198,7 @@ TEST_P(Holograms, ThePreviewIsAPictureAndTheRecordRepeatsTheRun) {
   simulate({"--disparities=0", "--shape", "20,30", "--grid", "8,8", "--export", "views/v.png"});
   const Values field = result(make + Words{"--flip-u", "--subset", "7,7"}, 0, "/field");
   const Image preview = io::read_image(folder / "out.png");
-  ASSERT_EQ(describe(preview), "44 x 64, 8-bit colour");
+  ASSERT_EQ(describe_image(preview), "44 x 64, 8-bit colour");
   const std::vector<std::uint8_t> view = io::read_image(folder / "views/v_3_3.png").bytes;
   Values in_focus;
   for (Index i = 0; i < 1800; ++i)

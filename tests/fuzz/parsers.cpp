@@ -9,6 +9,8 @@
 #include "src/emc/data/detector.hpp"
 #include "src/emc/data/rotations.hpp"
 #include "src/emc/data/volumes.hpp"
+#include "src/emc/formats/detector_file.hpp"
+#include "src/emc/formats/model_files.hpp"
 #include "src/emc/formats/photon_file.hpp"
 #include "src/holo/formats/openholo_config.hpp"
 #include "src/holo/formats/view_names.hpp"
@@ -54,7 +56,7 @@ void parse_shifts(const Path& path) {
 
 void parse_look_up_table(const Path& path) {
   holo::Modulator modulator(3, {.bits = 1});
-  holo::read_tables({path}, modulator);
+  holo::read_tables({io::open_array(path)}, modulator);
 }
 
 /// A line for each file of a folder.
@@ -86,10 +88,9 @@ void parse_checkpoint_index(const Path& path) {
   parse_checkpoint(path);
 }
 
-void with_options(const jobs::Command& command,
-                  const std::function<void(const jobs::Options&)>& use) {
+void with_options(const jobs::Command& command, const std::function<void(const Options&)>& use) {
   const std::unique_ptr<jobs::Job> job = command.make();
-  jobs::Options options;
+  Options options;
   job->declare(options);
   use(options);
   jobs::job_text(command.name, options);
@@ -97,19 +98,18 @@ void with_options(const jobs::Command& command,
 
 void parse_job_file(const Path& path) {
   const jobs::JobFile file(path);
-  with_options(jobs::tomo_recon_command(),
-               [&](const jobs::Options& options) { file.apply(options); });
+  with_options(jobs::tomo_recon_command(), [&](const Options& options) { file.apply(options); });
 }
 
 void parse_config(const Path& path) {
   with_options(jobs::emc_recon_command(),
-               [&](const jobs::Options& options) { jobs::apply_config(path, options); });
+               [&](const Options& options) { jobs::apply_config(path, options); });
 }
 
 /// A line for each argument.
 void parse_command_line(const Path& path) {
   const jobs::Command command = jobs::holo_make_command();
-  with_options(command, [&](const jobs::Options& options) {
+  with_options(command, [&](const Options& options) {
     parse_arguments(command, options, io::read_lines(path));
   });
 }
@@ -127,7 +127,7 @@ const std::map<std::string, void (*)(const Path&)>& parsers() {
       {"ismrmrd", [](const Path& path) { io::parse_mrd_header(read_text(path), 0, "a"); }},
       {"photons", [](const Path& path) { emc::open_photons(path).read([](Index, auto) {}); }},
       {"detector", [](const Path& path) { const emc::PixelSet used(emc::read_detector(path)); }},
-      {"rotations", [](const Path& path) { emc::read_rotations(path); }},
+      {"rotations", [](const Path& path) { emc::read_rotations(emc::open_rotations(path)); }},
       {"volume.bin", [](const Path& path) { emc::read_volumes(path, false, false); }},
       {"config", parse_config},
       {"list", [](const Path& path) { jobs::read_file_list(path, path); }},
@@ -138,8 +138,8 @@ const std::map<std::string, void (*)(const Path&)>& parsers() {
       {"index", parse_checkpoint_index},
       {"job", parse_job_file},
       {"arguments", parse_command_line},
-      {"lengths", [](const Path& path) { jobs::parse_lengths({read_text(path)}, "a", -1, 1); }},
-      {"size", [](const Path& path) { jobs::parse_bytes(read_text(path), "a"); }}};
+      {"lengths", [](const Path& path) { parse_lengths({read_text(path)}, "a", -1, 1); }},
+      {"size", [](const Path& path) { parse_bytes(read_text(path), "a"); }}};
   return by_name;
 }
 

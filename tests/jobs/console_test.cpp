@@ -1,4 +1,5 @@
 #include "jobs/cli/console.hpp"
+#include "src/core/text.hpp"
 
 #include <gtest/gtest.h>
 

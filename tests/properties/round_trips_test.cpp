@@ -88,7 +88,7 @@ TEST_F(RoundTrip, OfPictures) {
     for (std::uint8_t& byte : image.bytes) byte = dice.whole(0, 255);
     (image.bits == 16 || dice.coin() ? io::write_png : io::write_bmp)(image, folder / "a");
     const Image read = io::read_image(folder / "a");
-    EXPECT_EQ(describe(read), describe(image));
+    EXPECT_EQ(describe_image(read), describe_image(image));
     EXPECT_EQ(read.bytes, image.bytes);
   });
 }
@@ -139,12 +139,12 @@ struct AnySettings {
   double number = 0;
   std::string word;
   std::vector<double> numbers;
-  jobs::Texts words;
+  Texts words;
 
   bool operator==(const AnySettings&) const = default;
 
-  jobs::Options options() {
-    jobs::Options declared;
+  Options options() {
+    Options declared;
     declared.add("flag", flag, "");
     declared.add("count", count, "");
     declared.add("number", number, "");
@@ -177,8 +177,7 @@ TEST_F(RoundTrip, OfJobFiles) {
 TEST_F(RoundTrip, OfLengths) {
   for_each_seed([&](Dice& dice) {
     const double metres = std::pow(10, dice.real(-12, 2));
-    EXPECT_NEAR(jobs::parse_length(jobs::length_text(metres), "a").value_or(0), metres,
-                5e-7 * metres);
+    EXPECT_NEAR(parse_length(length_text(metres), "a").value_or(0), metres, 5e-7 * metres);
   });
 }
 

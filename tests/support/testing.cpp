@@ -5,7 +5,7 @@
 
 #include "kernels/core/device.hpp"
 #include "kernels/core/random.hpp"
-#include "src/core/input_log.hpp"
+#include "src/core/run.hpp"
 
 namespace ff::test {
 
@@ -78,10 +78,12 @@ double inner(const Values& a, const Values& b) {
 }
 
 std::string warnings_of(const std::function<void()>& call) {
-  const auto lines = std::make_shared<std::string>();
-  input_log().warn = [lines](const std::string& text) { *lines += text + '\n'; };
+  std::string lines;
+  Run run(Executor::current());
+  run.log = Log({.warning = [&](const std::string& text) { lines += text + '\n'; }});
+  const Run::Scope scope(run);
   call();
-  return *lines;
+  return lines;
 }
 
 std::string refusal(const std::function<void()>& call) {

@@ -7,6 +7,7 @@
 #include "kernels/core/boxes.hpp"
 #include "src/core/arrays/packed_array.hpp"
 #include "src/core/arrays/rearranged.hpp"
+#include "src/core/run.hpp"
 #include "tests/support/testing.hpp"
 
 namespace ff::test {
@@ -42,7 +43,7 @@ class NumberedChunks final : public PackedArray {
 
 class RanksReadPlan : public testing::Test {
  protected:
-  void TearDown() override { chunk_budget() = usual_budget; }
+  void TearDown() override { Run::current().host->chunk_budget = usual_budget; }
 
   /// Passes over the rows. In each, every rank takes its slab of all views, a few views at a time.
   [[nodiscard]] std::vector<Reads> passes(const Source& scan, Index rows, Index halo) const {
@@ -74,7 +75,7 @@ class RanksReadPlan : public testing::Test {
   Communicator world = mpi_world();
   Shape shape{23, 24, 11};
   Index bytes = element_count(shape) * Index{sizeof(float)};
-  Index usual_budget = chunk_budget();
+  Index usual_budget = Run::current().host->chunk_budget;
 };
 
 TEST_F(RanksReadPlan, UnpacksEachChunkOnceForAllRanksAndPasses) {
@@ -88,11 +89,11 @@ TEST_F(RanksReadPlan, UnpacksEachChunkOnceForAllRanksAndPasses) {
 }
 
 TEST_F(RanksReadPlan, UnpacksAgainForEachBudgetFull) {
-  chunk_budget() = bytes / world.size() / 2;
+  Run::current().host->chunk_budget = bytes / world.size() / 2;
   EXPECT_EQ(unpackings({1, 24, 11}, 12), 2);
   // Not even one pass fits, and every read touches every chunk of the slab.
   EXPECT_THAT(unpackings({23, 1, 11}, 24), testing::AllOf(testing::Ge(2), testing::Le(3)));
-  chunk_budget() = 1;
+  Run::current().host->chunk_budget = 1;
   EXPECT_GT(unpackings({5, 7, 4}, 7), 1);
 }
 

@@ -1,7 +1,11 @@
 // Photons, detectors and configs in the forms that users have.
 #include "src/emc/data/rotations.hpp"
 #include "src/emc/data/volumes.hpp"
+#include "src/emc/formats/detector_file.hpp"
 #include "src/emc/formats/ini_file.hpp"
+#include "src/emc/formats/model_files.hpp"
+#include "src/emc/formats/photon_file.hpp"
+#include "src/io/open_array.hpp"
 #include "tests/support/emc.hpp"
 
 namespace ff::test {
@@ -119,11 +123,12 @@ TEST_F(EmcFiles, TitledColumnsMustBeInOrder) {
     EXPECT_THAT(refusal([&] { read_detector(file); }), HasSubstr("has qy in column 1"));
     for (const std::string title : {"x,y,z,w\n", "# x y z w\n"}) {
       write_text(file, title + count + "0,0,0,1\n");
-      EXPECT_THAT(refusal([&] { read_rotations(file); }), HasSubstr("has x in column 1"));
+      EXPECT_THAT(refusal([&] { read_rotations(open_rotations(file)); }),
+                  HasSubstr("has x in column 1"));
     }
     for (const std::string title : {"w,x,y,z,weight\n", "my very fancy rotation table\n"}) {
       write_text(file, title + count + "1,0,0,0,1\n");
-      EXPECT_EQ(read_rotations(file).size(), 1);
+      EXPECT_EQ(read_rotations(open_rotations(file)).size(), 1);
     }
   }
 }
@@ -167,11 +172,13 @@ TEST_F(EmcFiles, APanelGivesDragonflysDetector) {
 
 TEST_F(EmcFiles, SelectionsAlternateAmongFramesThatAreNotBlacklisted) {
   write_text(folder / "skip.txt", "0\n1\n0\n0\n1\n0\n");
-  EXPECT_THAT(wanted_frames(6, folder / "skip.txt", Selection::odd), ElementsAre(0, 0, 1, 0, 0, 1));
-  EXPECT_THAT(wanted_frames(6, folder / "skip.txt", Selection::even),
+  EXPECT_THAT(wanted_frames(6, io::open_array(folder / "skip.txt"), Selection::odd),
+              ElementsAre(0, 0, 1, 0, 0, 1));
+  EXPECT_THAT(wanted_frames(6, io::open_array(folder / "skip.txt"), Selection::even),
               ElementsAre(1, 0, 0, 1, 0, 0));
-  EXPECT_THAT(refusal([&] { wanted_frames(7, folder / "skip.txt", Selection::all); }),
-              HasSubstr("6 values, but there are 7 frames"));
+  EXPECT_THAT(
+      refusal([&] { wanted_frames(7, io::open_array(folder / "skip.txt"), Selection::all); }),
+      HasSubstr("6 values, but there are 7 frames"));
 }
 
 TEST_F(EmcFiles, AVolumeKeepsItsCentreOnAnotherGrid) {

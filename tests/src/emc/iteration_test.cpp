@@ -232,6 +232,7 @@ TEST_P(RanksEmc, SomeRanksMayHaveNoRotations) {
 }
 
 TEST_P(RanksEmc, GaussianOnAnEvenGridThatCutsTheCorners) {
+  plain.method.noise_model = gaussian_model;
   plain.method.sigma = 0.7;
   plain.method.scaling = true;
   plain.method.scales_known = true;
@@ -242,6 +243,7 @@ TEST_P(RanksEmc, GaussianOnAnEvenGridThatCutsTheCorners) {
 }
 
 TEST_P(RanksEmc, GaussianAtALowTemperature) {
+  plain.method.noise_model = gaussian_model;
   plain.method.sigma = 0.1;
   plain.method.friedel = false;
   prepare(150);

@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "src/emc/alignment.hpp"
+#include "src/emc/formats/model_files.hpp"
 #include "src/emc/simulation.hpp"
 #include "tests/support/emc.hpp"
 
@@ -29,7 +30,7 @@ TEST(RotationSamplings, IntegrateOverTheRotations) {
 TEST(RotationSamplings, AreDragonflys) {
   FF_NEEDS_DATA(data_file("emc/quat_4.dat"));
   const Rotations own = refined_600_cell(4);
-  const Rotations theirs = read_rotations(data_file("emc/quat_4.dat"));
+  const Rotations theirs = read_rotations(open_rotations(data_file("emc/quat_4.dat")));
   ASSERT_EQ(own.size(), theirs.size());
   for (const Rotation& wanted : theirs) {
     const auto same = std::find_if(own.begin(), own.end(), [&](const Rotation& rotation) {

@@ -2,9 +2,12 @@
 #include <fmt/format.h>
 
 #include "src/core/arrays/srgb.hpp"
+#include "src/holo/formats/light_field_file.hpp"
 #include "src/holo/formats/openholo_config.hpp"
+#include "src/holo/formats/view_names.hpp"
 #include "src/holo/modulator.hpp"
 #include "src/holo/view_samples.hpp"
+#include "src/io/open_array.hpp"
 #include "tests/support/holo.hpp"
 
 namespace ff::test {
@@ -213,7 +216,7 @@ TEST_F(Views, LevelsBecomeLightAsTheModeSays) {
   EXPECT_EQ(one_pixel({1, 1, 3, 8, {10, 11, 11}}, mono), Values{100});
   EXPECT_EQ(one_pixel({1, 1, 3, 16, {2570, 2827, 2827}}, mono), Values{100});
   for (int level = 0; level < 256; ++level)
-    EXPECT_EQ(io::srgb_level(linear_from_srgb(level / 255.0)), level);
+    EXPECT_EQ(srgb_level(linear_from_srgb(level / 255.0)), level);
 }
 
 TEST_F(Views, OpenholosXmlIsReadAsItIsSavedOrRefusedByKey) {
@@ -253,9 +256,11 @@ TEST_F(Views, OpenholosXmlIsReadAsItIsSavedOrRefusedByKey) {
 
 TEST_F(Views, LookUpTablesComeWithOrWithoutTheirLevels) {
   const auto green = [&](const Names& tables) {
-    Names files;
+    std::vector<Source> files;
     for (const std::string& text : tables) {
-      write_text(files.emplace_back(folder / fmt::format("{}.lut", files.size())), text);
+      const std::string name = folder / fmt::format("{}.lut", files.size());
+      write_text(name, text);
+      files.push_back(io::open_array(name));
     }
     holo::Modulator modulator(3, {1});
     holo::read_tables(files, modulator);

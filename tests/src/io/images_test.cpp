@@ -19,7 +19,8 @@ class Images : public testing::Test {
               std::tuple(picture.height, picture.width, picture.channels, picture.bits))
         << form;
     EXPECT_EQ(levels_in(image), picture.levels) << form;
-    EXPECT_EQ(describe(io::read_image(file, io::ImagePart::header)), describe(image)) << form;
+    EXPECT_EQ(describe_image(io::read_image(file, io::ImagePart::header)), describe_image(image))
+        << form;
   }
 
   [[nodiscard]] std::string refusal_of(const std::string& bytes) const {

@@ -80,10 +80,10 @@ TEST_F(SavedTables, ARowThatIsTakenForATitleIsNamed) {
     EXPECT_THAT(warnings_of([&] { std::ignore = open(text); }),
                 HasSubstr("line 1 of " + file + ", \"ca. 1.25"));
   }
-  EXPECT_THAT(io::note_on_title(*open("\nzero\n2\n3\n")),
+  EXPECT_THAT(open("\nzero\n2\n3\n")->info().note_on_title,
               HasSubstr("Line 2 of " + file + ", \"zero\""));
-  EXPECT_THAT(io::note_on_title(*open("0\n-90.0\n0.0\n")), HasSubstr("is a title from pandas"));
-  EXPECT_EQ(io::note_on_title(*open("# angles\n1\n2\n")), "");
+  EXPECT_THAT(open("0\n-90.0\n0.0\n")->info().note_on_title, HasSubstr("is a title from pandas"));
+  EXPECT_EQ(open("# angles\n1\n2\n")->info().note_on_title, "");
 }
 
 TEST_F(SavedTables, AnEmptyOrMistypedCellIsNamed) {

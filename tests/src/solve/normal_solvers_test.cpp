@@ -23,8 +23,19 @@ class Diagonal final : public NormalOperator {
   Array<float> squares_;
 };
 
+const std::vector<int> all_axes{0, 1, 2};
+
 class NormalSolvers : public OnDevice {
  protected:
+  /// With that many floats in a value.
+  static Space images(const Shape& shape, int parts) {
+    return {.shape = shape, .device = device(), .holders = Communicator::self(), .parts = parts};
+  }
+
+  static Values noise_in(const Space& space, std::uint64_t seed) {
+    return noise(element_count(space.shape) * space.parts, seed);
+  }
+
   static Values shrunk(Penalty& penalty, float weight, const Values& image) {
     const Array<float> array = upload(image, device());
     penalty.prox(weight, array);
@@ -68,7 +79,7 @@ TEST_P(NormalSolvers, ZeroDataGivesZeros) {
   const Array<float> x = upload(Values(8, NAN), device());
   Cg method({op, b, 0}, 0, x);
   run(method, 5);
-  TotalVariation penalty({{1, 2, 2}, 2}, device());
+  TotalVariation penalty(images({1, 2, 2}, 2), {all_axes});
   Fista fista({op, b, 0}, penalty, 1, x);
   run(fista, 5);
   EXPECT_EQ(download(x), Values(8, 0));
@@ -76,13 +87,14 @@ TEST_P(NormalSolvers, ZeroDataGivesZeros) {
 
 // A periodic plateau of n voxels has two edges, so it moves by 2 lambda / (a^2 n) towards the rest.
 TEST_P(NormalSolvers, FistaWithTotalVariationLowersAPlateauAlongEachAxis) {
-  for (const Voxels voxels : {Voxels{{10, 1, 1}, 1}, {{1, 10, 3}, 2}, {{2, 3, 10}, 2}}) {
-    const int axis = static_cast<int>(std::find(voxels.sides, voxels.sides + 3, 10) - voxels.sides);
+  for (const Space& space : {images({10, 1, 1}, 1), images({1, 10, 3}, 2), images({2, 3, 10}, 2)}) {
+    const Voxels voxels(space.shape, space.parts, all_axes);
+    const int axis = static_cast<int>(std::ranges::find(space.shape, 10) - space.shape.begin());
     const Values direction = voxels.parts == 1 ? Values{1} : Values{0.6F, -0.8F};
     Values right_side;
     Values expected;
-    for (Index voxel = 0; voxel < voxels.count(); ++voxel) {
-      const bool high = voxel / voxels.stride(axis) % 10 < 4;
+    for (Index voxel = 0; voxel < voxels.count; ++voxel) {
+      const bool high = voxel / voxels.strides[axis] % 10 < 4;
       for (const float part : direction) {
         right_side.push_back(high ? 4 * part : 0);
         expected.push_back(part * (high ? 1 - 2 * 0.8F / (4 * 4) : 2 * 0.8F / (4 * 6)));
@@ -91,7 +103,7 @@ TEST_P(NormalSolvers, FistaWithTotalVariationLowersAPlateauAlongEachAxis) {
     Diagonal op(Values(expected.size(), 4), device());
     const Array<float> b = upload(right_side, device());
     const Array<float> x = zeros<float>(b.shape(), device());
-    TotalVariation penalty(voxels, device());
+    TotalVariation penalty(space, {all_axes});
     Fista method({op, b, inner(right_side, right_side) / 4}, penalty, 0.8, x);
     run(method, 100);
     EXPECT_LT(distance(download(x), expected), 1e-4) << axis;
@@ -99,13 +111,13 @@ TEST_P(NormalSolvers, FistaWithTotalVariationLowersAPlateauAlongEachAxis) {
 }
 
 TEST_P(NormalSolvers, WaveletsAreOrthonormalForAnySize) {
-  for (const Voxels voxels : {Voxels{{1, 37, 50}, 2}, {{5, 3, 67}, 1}, {{1, 1, 2}, 2}}) {
-    const Values image = noise(voxels.count() * voxels.parts, 2);
-    WaveletSparsity shifted(voxels, true, 7);
+  for (const Space& space : {images({1, 37, 50}, 2), images({5, 3, 67}, 1), images({1, 1, 2}, 2)}) {
+    const Values image = noise_in(space, 2);
+    WaveletSparsity shifted(space, {all_axes, true, 7});
     EXPECT_LT(distance(shrunk(shifted, 0, image), image), 1e-6);
 
     // With every detail gone, what is left is an orthogonal projection.
-    WaveletSparsity fixed(voxels, false, 0);
+    WaveletSparsity fixed(space, {all_axes});
     const Values smooth = shrunk(fixed, 100, image);
     EXPECT_NEAR(inner(smooth, image), inner(smooth, smooth), 1e-5 * inner(image, image));
     EXPECT_LT(distance(shrunk(fixed, 100, smooth), smooth), 1e-5);
@@ -113,22 +125,54 @@ TEST_P(NormalSolvers, WaveletsAreOrthonormalForAnySize) {
 }
 
 TEST_P(NormalSolvers, PenaltiesShrinkAlikeAtAnyMagnitude) {
-  const Voxels voxels{{3, 9, 20}, 2};
+  const Space space = images({3, 9, 20}, 2);
   const auto shrunk_at = [&](Penalty&& penalty, float magnitude) {
-    Values image = noise(voxels.count() * voxels.parts, 3);
+    Values image = noise_in(space, 3);
     for (float& value : image) value *= magnitude;
     image = shrunk(penalty, 0.1F * magnitude, image);
     for (float& value : image) value /= magnitude;
     return image;
   };
   for (const float magnitude : {1e-30F, 1e30F}) {
-    EXPECT_LT(distance(shrunk_at(TotalVariation(voxels, device()), magnitude),
-                       shrunk_at(TotalVariation(voxels, device()), 1)),
+    EXPECT_LT(distance(shrunk_at(TotalVariation(space, {all_axes}), magnitude),
+                       shrunk_at(TotalVariation(space, {all_axes}), 1)),
               1e-5);
-    EXPECT_LT(distance(shrunk_at(WaveletSparsity(voxels, false, 0), magnitude),
-                       shrunk_at(WaveletSparsity(voxels, false, 0), 1)),
+    EXPECT_LT(distance(shrunk_at(WaveletSparsity(space, {all_axes}), magnitude),
+                       shrunk_at(WaveletSparsity(space, {all_axes}), 1)),
               1e-5);
   }
+}
+
+// Of [frame, z, y, x], a temporal penalty treats each voxel's series alone, and a spatial one each
+// frame.
+TEST_P(NormalSolvers, PenaltiesCoupleOnlyTheirAxes) {
+  const Space series = images({8, 3, 4, 5}, 2);
+  const Values movie = noise_in(series, 4);
+  constexpr Index frames = 8;
+  constexpr Index voxels = 60;
+  const auto picked = [](const Values& all, Index first, Index count, Index stride) {
+    Values values;
+    for (Index i = 0; i < 2 * count; ++i)
+      values.push_back(all[2 * (first + i / 2 * stride) + i % 2]);
+    return values;
+  };
+  const auto check = [&]<class Kind>() {
+    const auto prox = [](const Space& space, const std::vector<int>& axes, const Values& image) {
+      Kind penalty(space, {axes});
+      return shrunk(penalty, 0.05F, image);
+    };
+    const Values in_time = prox(series, {0}, movie);
+    const Values in_space = prox(series, {1, 2, 3}, movie);
+    EXPECT_GT(distance(in_time, movie), 0.02);
+    EXPECT_LT(distance(picked(in_time, 17, frames, voxels),
+                       prox(images({frames}, 2), {0}, picked(movie, 17, frames, voxels))),
+              1e-6);
+    EXPECT_LT(distance(picked(in_space, 5 * voxels, voxels, 1),
+                       prox(images({3, 4, 5}, 2), all_axes, picked(movie, 5 * voxels, voxels, 1))),
+              1e-6);
+  };
+  check.operator()<TotalVariation>();
+  check.operator()<WaveletSparsity>();
 }
 
 TEST_P(NormalSolvers, AWaveletOfDaubechiesShrinksByTheWeight) {
@@ -144,7 +188,7 @@ TEST_P(NormalSolvers, AWaveletOfDaubechiesShrinksByTheWeight) {
       expected[at] = wavelet[at] * (5 - 2) / 5;
     }
   }
-  WaveletSparsity penalty({{1, 1, 32}, 2}, false, 0);
+  WaveletSparsity penalty(images({1, 1, 32}, 2), {all_axes});
   EXPECT_LT(distance(shrunk(penalty, 2, wavelet), expected), 1e-6);
 }
 

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "src/solve/cgls.hpp"
+#include "src/solve/masked_operator.hpp"
 #include "src/solve/sirt.hpp"
 #include "tests/support/testing.hpp"
 
@@ -77,7 +78,9 @@ class Solvers : public OnDevice {
     const Array<float> b = upload(data, device());
     const Array<float> on_solution = upload(solution_mask, device());
     const Array<float> on_data = upload(data_mask, device());
-    Method method(matrix, b, x, {on_solution, on_data, bounds}, settings...);
+    apply_mask(on_data, b);
+    MaskedOperator masked(matrix, on_solution, on_data);
+    Method method(masked, b, x, bounds, settings...);
     history = iterate(method, device(), steps);
     return download(x);
   }

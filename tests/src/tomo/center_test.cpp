@@ -1,5 +1,6 @@
 #include "src/tomo/prepare/center.hpp"
 
+#include "src/tomo/formats/scan_file.hpp"
 #include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/test_objects.hpp"
 #include "tests/support/files.hpp"
