@@ -12,7 +12,7 @@ namespace ff {
 
 using Complex = std::complex<float>;
 
-/// Elements that something else owns. A default View stands for an array that was not given.
+/// A non-owning array. A default View stands for an optional argument that was not given.
 template <class T>
 class View {
  public:

@@ -7,8 +7,8 @@
 
 namespace ff {
 
-/// Host memory that a GPU reaches at the full speed of its link. Locking its pages takes longer
-/// than one copy saves, so it pays where it is used again and again.
+/// Page-locked host memory, which a GPU copies at the full speed of its link. Locking takes longer
+/// than one copy saves, so it pays only for a buffer that is reused.
 class HostBuffer {
  public:
   HostBuffer(Index bytes, Device partner);

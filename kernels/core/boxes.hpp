@@ -1,4 +1,4 @@
-// How blocks of one array lie to each other.
+// Intersections and other relations between boxes of one array.
 #pragma once
 
 #include "kernels/core/shape.hpp"
@@ -11,7 +11,7 @@ inline Index volume_of(const Box& box) {
   return count;
 }
 
-/// It has no elements where they have none in common.
+/// The intersection, which is empty if the boxes do not overlap.
 inline Box overlap_of(Box a, const Box& b) {
   for (std::size_t axis = 0; axis < a.size(); ++axis) {
     a[axis].begin = std::max(a[axis].begin, b[axis].begin);
@@ -39,8 +39,8 @@ inline Box within(Box part, const Box& box) {
   return part;
 }
 
-/// The lines of `part`, which lies in two boxes that are each held row-major. A line is as long as
-/// it stays contiguous in both, up to about `longest` elements.
+/// The contiguous lines in which `part` can be copied between two row-major boxes that both contain
+/// it. A line spans as many axes as stay contiguous in both, up to about `longest` elements.
 class CommonLines {
  public:
   CommonLines(Box part, Box from, Box to, Index longest)

@@ -42,7 +42,7 @@ FF_HD inline float squared(Cx a) {
   return a.re * a.re + a.im * a.im;
 }
 
-/// exp(2 pi i turns).
+/// exp(2 pi i turns). Phases are measured in turns of 2 pi, which makes them easy to reduce.
 FF_HD inline Cx turn(double turns) {
   const double angle = 2 * M_PI * (turns - std::rint(turns));
   return {static_cast<float>(std::cos(angle)), static_cast<float>(std::sin(angle))};

@@ -18,7 +18,7 @@ inline int blocks_for(Index count) {
 
 constexpr int most_sums = 8;
 
-/// For each block's partial sums. It is host memory that kernels write, which spares a copy.
+/// Room for each block's partial sums. It is mapped host memory, which spares a copy.
 void* block_totals();
 
 __device__ inline double from_lane_above(double value, int distance) {
@@ -37,6 +37,9 @@ __global__ void __launch_bounds__(threads) run(Index count, Body body) {
   for (Index i = Index{blockIdx.x} * threads + threadIdx.x; i < count; i += stride) body(i);
 }
 
+/// A thread sums its terms in a grid-stride loop. The block reduces them by warp shuffles and
+/// shared memory to one total, and the host adds the blocks' totals. Without atomics, the result
+/// repeats exactly.
 template <class Term>
 __global__ void __launch_bounds__(threads) sum(Index count, Term term, SumOf<Term>* totals) {
   SumOf<Term> total{};

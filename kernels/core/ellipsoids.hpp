@@ -24,8 +24,8 @@ struct Ellipsoid {
 };
 
 enum class Profile : std::uint8_t {
-  solid,     ///< `value` inside; a voxel on the surface gets the share of it that is inside
-  gaussian,  ///< value exp(-square / 2)
+  solid,     ///< `value` inside, times the covered fraction of a voxel on the surface
+  gaussian,  ///< `value` exp(-square_at / 2)
 };
 
 /// Fills `slab` [z, y, x] with the sum of the ellipsoids. Its first slice lies at height first_z.

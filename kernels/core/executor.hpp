@@ -29,7 +29,7 @@ class Executor {
   /// Throws InputError where there is no such GPU.
   explicit Executor(const Settings& settings);
 
-  /// That of the innermost Scope. Without one, each thread has its own, for the CPU.
+  /// The executor of the innermost Scope. Outside any, each thread has its own, for the CPU.
   static const Executor& current();
 
   [[nodiscard]] Device device() const { return gpu() < 0 ? Device::cpu : Device::cuda; }
@@ -38,7 +38,7 @@ class Executor {
   /// A cudaStream_t.
   [[nodiscard]] void* stream() const;
 
-  /// Of the arrays that were allocated under its scopes, on the host or on its GPU.
+  /// The bytes of the arrays that were allocated under its scopes, on the host or on its GPU.
   [[nodiscard]] const std::shared_ptr<MemoryCount>& memory(Device device) const;
 
   /// This executor's one object of that type, such as a cuBLAS handle. It is made at its first use,

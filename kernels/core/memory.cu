@@ -5,7 +5,7 @@
 namespace ff {
 
 void* try_allocate(Cuda, Index bytes) {
-  selected_gpu();  // or it would be some other
+  selected_gpu();  // throws rather than let CUDA allocate on its default GPU
   void* data = nullptr;
   const cudaError_t status = cudaMalloc(&data, bytes);
   if (status == cudaErrorMemoryAllocation) {

@@ -23,7 +23,7 @@ struct ReleaseMemory {
   Index bytes = 0;
   std::shared_ptr<MemoryCount> count{};
 
-  /// On a GPU this waits for the queued kernels, so a temporary may go while they still use it.
+  /// On a GPU this waits for the queued kernels, so it is safe to free a temporary that they use.
   void operator()(void* data) const;
 };
 

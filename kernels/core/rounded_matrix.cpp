@@ -73,7 +73,8 @@ RoundedMatrix::RoundedMatrix(const View<float>& memory, Index row_count, Index c
   ensure(multiplies_halves(device), "only a GPU multiplies halves");
   int exponent = 0;
   std::frexp(bound, &exponent);
-  // The bound lands just under 2^15. The product of two scales must stay a float32.
+  // The scale brings the bound to just under 2^15. It is clamped so that the product of two scales
+  // stays within float32's range.
   const int shift = std::clamp(15 - exponent, -62, 62);
   scale = std::ldexp(1.0F, shift);
   unscale = std::ldexp(1.0F, -shift);

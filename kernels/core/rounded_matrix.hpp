@@ -11,7 +11,7 @@ namespace ff {
 
 enum class Rounding : std::uint8_t {
   half,   ///< to float16
-  split,  ///< to the sum of two float16 values, which takes a second product
+  split,  ///< to a high plus a low float16 part, which takes a second product
   none,   ///< float32, the only form on the CPU
 };
 
@@ -20,13 +20,14 @@ constexpr double half_rounding_error = 2.1e-4;
 
 bool multiplies_halves(Device device);
 
-/// Row-major, in memory with room for a float32 per element. Low parts follow all the high parts.
+/// Row-major, in memory with room for a float32 per element. With Rounding::split, the matrix of
+/// low parts follows the matrix of high parts.
 struct RoundedMatrix {
   /// No value may be larger in magnitude than `bound`.
   RoundedMatrix(const View<float>& memory, Index row_count, Index column_count, Rounding form,
                 double bound);
 
-  /// Returns the value as its first product will see it.
+  /// Stores a value, and returns it as rounded. With Rounding::split that is its high part alone.
   FF_KERNEL float put(Index element, float value) const {
 #ifdef __CUDA_ARCH__
     if (rounding != Rounding::none) {

@@ -6,7 +6,8 @@
 
 namespace ff {
 
-/// A block of threads. Every member gets the result of a collective call.
+/// The team of a row on the GPU: one block. A reduction goes through warp shuffles and then shared
+/// memory, and every thread gets its result.
 struct BlockTeam {
   using Sum = float;  ///< a member adds few terms; the team's total is in float64
   static constexpr int size = 256;

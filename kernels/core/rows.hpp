@@ -9,7 +9,7 @@
 
 namespace ff {
 
-/// On the CPU a row is one thread's.
+/// On the CPU, one thread takes a whole row.
 struct TeamOfOne {
   using Sum = double;  ///< for one member's part of a sum
   static constexpr int size = 1;

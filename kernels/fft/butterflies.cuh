@@ -1,4 +1,5 @@
-// Small discrete Fourier transforms in registers, with the sign -1.
+// Butterflies: small discrete Fourier transforms in one thread's registers. The forward transform
+// has the sign -1 in its exponent.
 #pragma once
 
 #include "kernels/core/complex.hpp"
@@ -7,7 +8,7 @@ namespace ff {
 
 using Radices = std::integer_sequence<int, 2, 3, 4, 5, 6, 8, 9, 10, 12, 15, 16>;
 
-/// The fewest radices whose product is the length, and of those the most even.
+/// The fewest radices whose product is the length, and of those the set with the least sum.
 template <int... Radix>
 std::vector<int> factorize(std::integer_sequence<int, Radix...> radices, int length) {
   std::vector<int> best;
@@ -45,7 +46,8 @@ __device__ inline Cx times_minus_i(Cx value) {
   return {value.im, -value.re};
 }
 
-/// k is a constant once loops are unrolled.
+/// value exp(-2 pi i k / Radix). The branches vanish, since k is a constant once loops are
+/// unrolled.
 template <int Radix>
 __device__ Cx times_root(Cx value, int k) {
   constexpr Roots<Radix> roots;
@@ -55,7 +57,7 @@ __device__ Cx times_root(Cx value, int k) {
   return value * roots.at[k];
 }
 
-/// Of any odd length, as a matrix. Outputs k and Radix - k share their products.
+/// A DFT of any odd length, as a direct sum. Outputs k and Radix - k share their products.
 template <int Radix>
 __device__ __forceinline__ void odd_butterfly(Cx (&v)[Radix]) {
   constexpr Roots<Radix> roots;
@@ -101,7 +103,7 @@ __device__ __forceinline__ void butterfly(Cx (&v)[Radix]) {
     v[2] = even - sin_120 * odd;
   } else if constexpr (Radix == 5 || Radix % a_count != 0) {
     odd_butterfly(v);
-  } else {  // Cooley and Tukey: input a b_count + b, output a + a_count b
+  } else {  // Cooley-Tukey, with inputs at a * b_count + b and outputs at a + a_count * b
     Cx rows[a_count][b_count];
 #pragma unroll
     for (int b = 0; b < b_count; ++b) {
@@ -121,7 +123,8 @@ __device__ __forceinline__ void butterfly(Cx (&v)[Radix]) {
   }
 }
 
-/// With the sign +1: exchanging real and imaginary parts before and after costs nothing.
+/// The DFT with the sign +1: the forward one, with real and imaginary parts swapped before and
+/// after. In registers the swaps cost nothing.
 template <int Radix>
 __device__ __forceinline__ void inverse_butterfly(Cx (&v)[Radix]) {
 #pragma unroll

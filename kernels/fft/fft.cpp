@@ -6,7 +6,7 @@
 namespace ff {
 namespace {
 
-/// One plan for one item, which the threads run on items of their own.
+/// Plans the transform of a single item, and divides the items among the threads.
 class FftwRealFft final : public RealFft {
  public:
   FftwRealFft(const View<float>& signal, const View<Complex>& spectrum)

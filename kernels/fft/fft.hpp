@@ -6,7 +6,7 @@
 
 namespace ff {
 
-/// What is left without the prime factors 2, 3 and 5.
+/// The length with all its prime factors 2, 3 and 5 divided out.
 constexpr Index rough_part(Index length) {
   for (const Index prime : {2, 3, 5}) {
     while (length % prime == 0) length /= prime;
@@ -14,12 +14,13 @@ constexpr Index rough_part(Index length) {
   return length;
 }
 
-/// The program's own FFTs need such lengths, or are fastest at them.
+/// Whether a length has no prime factor over 5. The program's own FFTs need such lengths, or are
+/// fastest at them.
 constexpr bool is_smooth(Index length) {
   return rough_part(length) == 1;
 }
 
-/// The first smooth multiple of `unit`, itself smooth, from `least` on.
+/// The least smooth multiple of `unit` that is at least `least`. `unit` must be smooth.
 constexpr Index smooth_length(Index least, Index unit) {
   Index units = ceil_div(least, unit);
   while (!is_smooth(units)) ++units;

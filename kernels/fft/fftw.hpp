@@ -31,7 +31,8 @@ class FftwPlan {
   Execute execute_;
 };
 
-/// Of `lines` complex lines that are interleaved as [place, line]. It may overwrite `from`.
+/// Transforms `lines` complex lines that are interleaved as [position, line]. It may overwrite
+/// `from`.
 FftwPlan<Cx, Cx> plan_lines(int length, int lines, FftSign sign, Cx* from, Cx* to);
 
 /// Between real values [..., n] and their frequencies [..., n/2 + 1], at any alignment. The inverse
@@ -41,7 +42,8 @@ FftwPlan<Cx, float> plan_real_inverse(const std::vector<int>& sides, Cx* from, f
 
 using ComplexDouble = std::complex<double>;
 
-/// Of one line in float64, for a few uses: planning is quickest without vector instructions.
+/// Transforms one line in float64. It is meant for few uses, so it goes without SIMD, which makes
+/// planning quicker.
 FftwPlan<ComplexDouble, ComplexDouble> plan_exact_line(int length, FftSign sign,
                                                        ComplexDouble* from, ComplexDouble* to);
 

@@ -1,9 +1,13 @@
-// How a block transforms a zero-padded line of any length P = Q L in shared memory.
+// The plan by which a block takes the FFT of a zero-padded line in shared memory. line_stages.cuh
+// runs it.
 //
-// Bin Q k + a is bin k of the L-point transform of x[n] exp(-2 pi i a n / P), with n folded modulo
-// L. A block takes the Q phases a one after another. For twofold padding Q is 2 and nothing folds,
-// so no zero is ever stored. Q also takes up what shared memory cannot hold, and prime factors that
-// no stage takes, at the cost of reading the line Q times.
+// A line x of `pixels` values is padded to any length P = Q L. Its spectrum is split into Q
+// interleaved sets of frequency bins, called phases. Phase a holds the bins Q k + a, and is the
+// L-point transform of x[n] exp(-2 pi i a n / P), folded: values whose n agree modulo L are added.
+//
+// Only one phase is in shared memory at a time. For twofold padding Q is 2 and nothing folds, so no
+// zero is ever stored. Q is larger where L values would not fit in shared memory, or where P has
+// prime factors that no stage handles. The cost is that the line is read Q times.
 #pragma once
 
 #include <bit>
@@ -16,24 +20,25 @@ namespace ff {
 
 constexpr int most_line_threads = 512;  // with 128 registers each, they fill a multiprocessor
 
-/// The first stage also takes one of these, for the usual counts of views.
+/// Further radices, for the first stage only. A hologram's side is a multiple of its number of
+/// views, which often has such a factor.
 using FirstRadices = std::integer_sequence<int, 7, 11, 13, 17>;
 
-/// The same place of two lines, which share their twiddles and addresses.
+/// The values at one position of a block's two lines, which share their twiddles and addresses.
 struct alignas(16) Pair {
   Cx a;
   Cx b;
 };
 
-/// One stage of a transform that decimates in frequency, in place.
+/// One stage of an in-place FFT by decimation in frequency.
 struct LineStage {
   int radix;
   int count;         ///< of its butterflies
-  int spacing;       ///< between a butterfly's places
-  int stride;        ///< the same, with the gaps
+  int spacing;       ///< between a butterfly's inputs, in positions of the line
+  int stride;        ///< the same in shared memory, including LineLayout::gaps
   unsigned inverse;  ///< 2^32 / spacing, rounded up, to divide by it
-  const Cx* powers;  ///< [b, place within the spacing]: the twiddles of outputs 2^b
-  int of_warp;       ///< butterflies, where warps work apart
+  const Cx* powers;  ///< [b, position within the spacing]: the twiddle of output 2^b
+  int of_warp;       ///< butterflies per warp, if LineLayout::by_warps
 };
 
 struct LineLayout {
@@ -45,15 +50,17 @@ struct LineLayout {
   int stage_count;
   LineStage stages[most_stages];
 
-  /// The first stage cuts a line into independent runs. If each warp takes whole ones, it need not
-  /// wait for the others in any later stage.
+  /// The first stage cuts a line into independent sub-transforms. If this is set, each warp takes
+  /// whole ones, so later stages synchronise only the warp and not the block.
   bool by_warps;
 
-  /// An even last radix leaves a gap after each of its butterflies, or their threads would meet in
-  /// one bank. This is 2^32 / that radix, rounded up, or 0.
+  /// If the last radix is even, one unused Pair follows each of its butterflies in shared memory,
+  /// to avoid bank conflicts. This is 2^32 / that radix, rounded up, to divide by it; or 0 for no
+  /// gaps.
   unsigned gaps;
 
-  /// The factors of exp(-2 pi i a n / P), for n = j + r spacing + m L in the first stage.
+  /// Three tables whose product is exp(-2 pi i a n / P). In the first stage, input r of butterfly j
+  /// in fold m is n = j + r spacing + m L.
   const Cx* within_turns;  ///< [a, j]
   const Cx* radix_turns;   ///< [a, r]
   const Cx* fold_turns;    ///< [a m mod Q]
@@ -86,8 +93,9 @@ class LinePlan {
     return {static_cast<unsigned>(blocks), threads_, shared_bytes_};
   }
 
-  /// The bins in the order [a, output of the last stage, its butterfly], in which neighbouring
-  /// threads hold neighbouring entries. Nothing needs them in their natural order.
+  /// The frequency bin of each entry, in the order [phase, output of the last stage, its
+  /// butterfly], in which neighbouring threads hold neighbouring entries. Callers permute their
+  /// tables to this order, so the spectrum is never sorted.
   [[nodiscard]] std::vector<int> bins() const {
     const LineStage& last = layout_.last();
     std::vector<int> found(Index{layout_.phases} * layout_.length);
@@ -110,9 +118,10 @@ class LinePlan {
     return std::max({(length % Radix == 0 ? Radix : 1)...});
   }
 
-  /// At least two stages, since the first and the last reach global memory. The last radix sets the
-  /// pattern of shared memory, where multiples of 8 do best and odd ones next. A large first radix
-  /// has many loads on their way at once, and leaves a run for each warp.
+  /// There are at least two stages, since the first and the last access global memory. The last
+  /// radix sets the access pattern of shared memory, where multiples of 8 do best and odd ones
+  /// next. A large first radix keeps many loads in flight, and leaves a sub-transform for each
+  /// warp.
   static std::vector<int> ordered_radices(int length) {
     const int first = first_radix(FirstRadices(), length);
     std::vector<int> radices = factorize(Radices(), length / first);
@@ -165,7 +174,8 @@ class LinePlan {
            (layout_.stages[stage].count / runs);
   }
 
-  /// For the most lines in flight per unit of a thread's work.
+  /// Chooses the block size, and by_warps, that maximise the blocks on a multiprocessor divided by
+  /// the values that one thread works through.
   void choose_threads() {
     const int blocks_by_memory =
         gpu_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) / (shared_bytes_ + 1024);

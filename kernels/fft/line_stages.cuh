@@ -1,5 +1,10 @@
-// The stages of the transforms that line_plan.cuh lays out, for a block that holds two lines. The
-// outermost stages read and write global memory from their registers.
+// The stages of the FFT that line_plan.cuh plans. A block holds one phase of two lines in shared
+// memory. In each stage a thread takes one butterfly of both lines at a time: it loads the inputs
+// into registers, transforms them, and stores them in place. The outermost stages move values
+// straight between registers and global memory.
+//
+// A kernel calls begin_transform, then for_each_last_butterfly, in which it has the spectrum in
+// registers and can filter it, and then end_inverse to transform back.
 #pragma once
 
 #include "kernels/core/gpu/loads.cuh"
@@ -7,8 +12,9 @@
 
 namespace ff {
 
-/// The twiddles of a butterfly's outputs 1, 2, 4 and so on, whose products are the others: a table
-/// of all would cost more loads than the data. They are asked for first, to arrive with the data.
+/// The twiddles of a butterfly's outputs 1, 2, 4 and so on. The others are products of these, since
+/// a full table would cost more loads than the data. They are loaded first, so that their latency
+/// overlaps the data's.
 template <int Radix>
 struct Powers {
   Cx at[5];
@@ -20,7 +26,7 @@ struct Powers {
   }
 };
 
-/// What one thread holds of both lines.
+/// One butterfly of both lines, in a thread's registers.
 template <int Radix>
 struct Butterfly {
   Cx a[Radix];
@@ -74,7 +80,7 @@ struct Butterfly {
   }
 };
 
-/// The radices that a kernel is compiled for. Each takes the compiler seconds.
+/// The radices that a kernel is compiled for. Each adds seconds of compile time.
 struct AnyLength {
   using Usual = Radices;
   using First = FirstRadices;
@@ -96,7 +102,8 @@ __device__ inline Turns turns_in_block(const LineStage& stage) {
   return {static_cast<int>(threadIdx.x), stage.count, static_cast<int>(blockDim.x)};
 }
 
-/// After the first stage, a team is a warp or the block.
+/// For the stages after the first. A team is the threads that must synchronise: a warp if by_warps,
+/// and else the block.
 __device__ inline Turns turns_in_team(const LineLayout& line, const LineStage& stage) {
   if (!line.by_warps) return turns_in_block(stage);
   const int begin = static_cast<int>(threadIdx.x) / warp_size * stage.of_warp;
@@ -108,7 +115,8 @@ __device__ inline void wait_for_team(const LineLayout& line) {
   line.by_warps ? __syncwarp() : __syncthreads();
 }
 
-/// Calls work(an empty Butterfly, its number) for this thread's turns.
+/// If the stage has this radix, calls work(an empty Butterfly, its number) for each of this
+/// thread's butterflies and returns true.
 template <int Radix, class Work>
 __device__ __forceinline__ bool for_each_butterfly_of(const LineStage& stage, Turns turns,
                                                       Work work) {
@@ -169,8 +177,8 @@ __device__ __forceinline__ void run_inner_stages(const LineLayout& line) {
   if constexpr (Inverse) __syncthreads();
 }
 
-/// Calls work(an empty Butterfly, its places in shared memory, the first's entry among the bins).
-/// The entries of its outputs lie line.last().count apart.
+/// Calls work(an empty Butterfly, its inputs in shared memory, entry) for each of this thread's
+/// butterflies in the last stage. Its output k is at entry + k line.last().count in LinePlan::bins.
 template <class Lengths = AnyLength, class Work>
 __device__ __forceinline__ void for_each_last_butterfly(const LineLayout& line, int phase,
                                                         Work work) {
@@ -186,7 +194,7 @@ __device__ inline Cx fold_turn(const LineLayout& line, int phase, int fold) {
   return read_only(line.fold_turns + Index{phase} * fold % line.phases);
 }
 
-/// All stages of one phase but the last. pixel(n) returns pixel n of both lines.
+/// Runs all forward stages of one phase but the last. pixel(n) returns value n of both lines.
 template <class Lengths = AnyLength, class Pixel>
 __device__ __forceinline__ void begin_transform(const LineLayout& line, int phase, Pixel pixel) {
   const LineStage& stage = line.stages[0];
@@ -221,8 +229,9 @@ __device__ __forceinline__ void begin_transform(const LineLayout& line, int phas
   run_inner_stages<Lengths, false>(line);
 }
 
-/// The adjoint of begin_transform. put(n, pixel n of both lines, add) stores in the first phase and
-/// adds in the others; a thread meets the same pixels in every phase.
+/// The adjoint of begin_transform. It calls put(n, value n of both lines, add), which must store in
+/// the first phase and add in the others. A thread gets the same n in every phase, so the adds do
+/// not race.
 template <class Lengths = AnyLength, class Put>
 __device__ __forceinline__ void end_inverse(const LineLayout& line, int phase, Put put) {
   run_inner_stages<Lengths, true>(line);

@@ -7,8 +7,9 @@
 namespace ff {
 namespace {
 
-/// A power of two that takes `length` to about 1. Float32 loses the squares of values beyond 1e19
-/// or below 1e-19. Times this, all values keep theirs that are near enough to `length` to matter.
+/// A power of two that scales `length` to about 1. In float32, the squares of values over 1e19
+/// overflow and those under 1e-19 underflow. After scaling, that happens only to values too far
+/// from `length` to matter.
 float gain_to_one(float length) {
   return std::ldexp(1.0F, -std::clamp(std::ilogb(length), -126, 126));
 }

@@ -1,4 +1,4 @@
-// The steps of sparsity penalties, on images.
+// The steps of the proxes of the wavelet and total-variation (TV) penalties.
 #pragma once
 
 #include <cmath>
@@ -29,15 +29,15 @@ struct Voxels {
 
   Index sides[most_axes] = {1, 1, 1, 1};
   Index strides[most_axes] = {1, 1, 1, 1};  ///< in voxels
-  /// Each axis's place in the list of coupled ones, and so in a gradient's field.
+  /// Each axis's index among the coupled ones, which is its component in a gradient field.
   int components[most_axes] = {uncoupled, uncoupled, uncoupled, uncoupled};
   Index count;
   int parts;             ///< floats per voxel: 1 if the image is real, and 2 if it is complex
   bool periodic = true;  ///< differences wrap round the faces; wavelets always do
 };
 
-/// Every spacing-th voxel along each axis, counted from an origin, modulo the sides. A wavelet
-/// transform works in place, and its smooth part lies on such a lattice.
+/// Every spacing-th voxel along each axis, counted from an origin, modulo the sides. The wavelet
+/// transform works in place, so each level's approximation coefficients lie on such a lattice.
 struct Lattice {
   Index origin[Voxels::most_axes] = {};
   Index spacing[Voxels::most_axes] = {1, 1, 1, 1};
@@ -47,8 +47,9 @@ struct Lattice {
   }
 };
 
-/// (a, b) <- (cos a + sin b, sin a - cos b), for lattice points 2 i and 2 i + reach along an axis.
-/// Of an odd number of points the last is left out. It is orthonormal, and its own inverse.
+/// One step of an orthogonal wavelet transform: (a, b) <- (cos a + sin b, sin a - cos b), where a
+/// and b are the values at lattice points 2 i and 2 i + reach along an axis. Of an odd number of
+/// points the last is left out. The step is its own inverse.
 struct Reflection {
   int axis;
   int reach;
@@ -63,13 +64,15 @@ void reflect_pairs(const Voxels& voxels, const Lattice& lattice, const Reflectio
 void soft_threshold(const Voxels& voxels, const Lattice& spared, float threshold,
                     const View<float>& image);
 
-/// With D x = x[n] - x[n - e_axis] and a field [coupled axis, voxel, part]:
-/// result = clamp(image - mask D^T field). The mask may be absent.
+/// The primal step of the TV prox: result = clamp(image - mask D^T field). D is the gradient, with
+/// (D x)[n] = x[n] - x[n - e_axis], and the dual `field` is [coupled axis, voxel, part]. The mask
+/// may be absent.
 void subtract_divergence(const Voxels& voxels, const View<const float>& image,
                          const View<const float>& field, const View<const float>& mask,
                          Bounds bounds, const View<float>& result);
 
-/// field += step D image, after which each voxel's vector is shortened to `radius`.
+/// The dual step: field += step D image, after which each voxel's vector is projected onto the ball
+/// of that radius.
 void add_gradient(const Voxels& voxels, const View<const float>& image, float step, float radius,
                   const View<float>& field);
 

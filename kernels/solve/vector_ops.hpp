@@ -31,8 +31,7 @@ void apply_mask(const View<const float>& mask, const View<float>& y);
 
 double dot(const View<const float>& x, const View<const float>& y);
 
-/// The vectors of conjugate gradients. The operator times the direction is product + lambda
-/// direction.
+/// The vectors of conjugate gradients on M + lambda I. `product` is M direction.
 struct CgVectors {
   View<float> solution;
   View<float> residual;
@@ -41,8 +40,8 @@ struct CgVectors {
   float lambda;
 };
 
-/// With q the operator times the direction: |solution|^2, |residual|^2, <direction, q>,
-/// <residual, q> and |q|^2.
+/// With q = product + lambda direction: |solution|^2, |residual|^2, <direction, q>, <residual, q>
+/// and |q|^2.
 std::vector<double> cg_products(const CgVectors& vectors);
 
 /// solution += length direction, residual -= length q, and direction = residual + kept direction.

@@ -1,4 +1,4 @@
-// Copies from global to shared memory that run while a block computes. Before Ampere they wait.
+// Asynchronous copies from global to shared memory. Before Ampere they are plain loads and stores.
 #pragma once
 
 #include "kernels/core/gpu/launch.cuh"
@@ -27,7 +27,7 @@ __device__ void start_copy(const Vector* source, bool present, Vector* target) {
 #endif
 }
 
-/// For all of the block's copies.
+/// Waits for the copies of all threads in the block. It is also a barrier.
 __device__ inline void finish_copies() {
 #if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.wait_all;" ::: "memory");

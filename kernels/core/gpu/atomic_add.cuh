@@ -1,4 +1,4 @@
-// Atomic sums of neighbouring floats, which Hopper makes in one request.
+// Atomic adds to neighbouring floats. From Hopper on, each is one vector instruction.
 #pragma once
 
 #include <cuda_runtime_api.h>

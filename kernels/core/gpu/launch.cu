@@ -7,7 +7,8 @@
 namespace ff {
 
 void reserve_shared_memory(const void* kernel, int bytes) {
-  // The GPU would grant more than a test's limit, where the card that it imitates would refuse.
+  // The real GPU would grant more than FOURFOLD_TEST_GPU_LIMITS allows, so refuse here, as the
+  // smaller card would.
   const int limit = gpu_limits().block_shared_bytes;
   if (limit < GpuLimits{}.block_shared_bytes) {
     cudaFuncAttributes attributes{};

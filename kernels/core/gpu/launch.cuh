@@ -27,7 +27,7 @@ void launch(void (*kernel)(Arguments...), Launch size,
   check(cudaGetLastError(), "launching a kernel");
 }
 
-/// The block's Launch::shared_bytes.
+/// The block's dynamic shared memory, of Launch::shared_bytes.
 template <class T>
 __device__ T* shared_memory() {
   extern __shared__ int4 dynamic_shared_memory[];

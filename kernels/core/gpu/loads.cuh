@@ -1,4 +1,4 @@
-// Loads of what a kernel never writes.
+// Loads through the read-only cache, for data that the kernel never writes.
 #pragma once
 
 #include "kernels/core/complex.hpp"
@@ -10,7 +10,7 @@ __device__ inline Cx read_only(const Cx* value) {
   return {parts.x, parts.y};
 }
 
-/// The same for what is read once, and must not push the tables out of the cache.
+/// For data that is read once. It is evicted from L1 first, so that tables such as twiddles stay.
 __device__ inline Cx read_once(const Cx* value) {
   Cx read{};
   asm("ld.global.nc.L1::evict_first.v2.f32 {%0, %1}, [%2];"

@@ -1,4 +1,4 @@
-// One product on a warp's tensor core.
+// A warp's matrix multiply-add (mma) on tensor cores. A "half" is a float16 value.
 #pragma once
 
 #include <cuda_fp16.h>
