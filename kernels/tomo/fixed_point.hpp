@@ -8,8 +8,8 @@
 
 namespace ff::tomo {
 
-/// A position with 32 bits of fraction. Float32 would be off by 1e-4 at column 2048, and integer
-/// sums do not depend on how the work is cut up.
+/// A fixed-point position with 32 bits of fraction. Float32 would be off by 1e-4 at column 2048,
+/// and integer sums do not depend on how the work is divided.
 using Fixed = std::int64_t;
 
 FF_HD inline Fixed to_fixed(double position) {
@@ -45,6 +45,7 @@ FF_HD inline float positive_part(float value) {
   return value > 0 ? value : 0;
 }
 
+/// The weight of linear interpolation, max(0, 1 - |distance| / width).
 FF_HD inline float tent(float distance, float inverse_width = 1) {
   const float weight = 1 - std::fabs(distance) * inverse_width;
 #ifdef __CUDA_ARCH__

@@ -7,8 +7,8 @@
 
 namespace ff::tomo {
 
-/// Copies frames, with the median of the 3 x 3 pixels around it for each pixel that differs from
-/// that by more than the threshold. Edges repeat. Returns how many it replaced.
+/// Copies frames, and replaces each pixel that differs from its 3 x 3 median by more than the
+/// threshold with that median. Edges repeat. Returns how many it replaced.
 Index remove_zingers(float threshold, const View<const float>& frames, const View<float>& result,
                      Counted counted = {});
 
@@ -25,8 +25,9 @@ void remove_drift(AirColumns air, const View<float>& frames);
 void bin_frames(const View<const float>& frames, Index first_row, Index bin_rows, Index bin_columns,
                 const View<float>& result);
 
-/// The sum of sqrt |second differences along the rows|. For white noise its mean is
-/// 0.822 sqrt(sqrt(6) deviation), and the root keeps a few edges from outweighing that.
+/// For estimating noise: the sum of sqrt |second difference along a row|. For white noise of
+/// standard deviation s, a term's mean is 0.822 sqrt(sqrt(6) s). The root keeps a few edges from
+/// outweighing the noise.
 double sum_of_roughness(const View<const float>& frames);
 
 namespace loops {
@@ -45,7 +46,8 @@ struct ReplaceZinger {
     return greater(lesser(a, b), lesser(greater(a, b), c));
   }
 
-  // The median of three triples is that of their greatest least, middle middle and least greatest.
+  // The median of three triples is the median of their largest minimum, their median median and
+  // their smallest maximum.
   FF_HD double operator()(Index i) const {
     const Index line = i / columns;
     const Index column = i - line * columns;

@@ -20,7 +20,8 @@ class FrameMean {
   Array<float> counts_;
 };
 
-/// The pixels of each frame whose faults count: others are counted by another rank.
+/// The pixels first, ..., end - 1 of each frame, whose faults this rank counts. Another rank counts
+/// the others.
 struct Counted {
   Index pixels = 1;  ///< of a frame
   Index first = 0;
@@ -37,7 +38,7 @@ struct Counted {
 void to_transmission(const View<const float>& dark, const View<const float>& flat,
                      const View<float>& frames);
 
-/// Beer-Lambert: -ln max(T, floor). Returns how many met the floor.
+/// Beer-Lambert: -ln max(T, least_transmission) of transmissions T. Returns how many were clamped.
 Index to_line_integrals(float least_transmission, const View<float>& frames, Counted counted = {});
 
 Index count_non_finite(const View<const float>& frames, Counted counted = {});

@@ -11,8 +11,8 @@ namespace ff::tomo {
 /// Adds weight x the mean of each band of rows of `frame` [row, column] to profiles [band, column].
 void add_bands(float weight, const View<const float>& frame, const View<float>& profiles);
 
-/// The median of each value and its four nearest in its profile. A stuck column is its own mirror
-/// image, and would draw the search to itself.
+/// The median of each value and its four nearest neighbours in its profile. A stuck column is its
+/// own mirror image, so it would attract the search.
 Array<float> without_spikes(const View<const float>& profiles);
 
 /// Blurs profiles [profile, column] along the columns with a Gaussian of `sigma` columns.
@@ -23,7 +23,8 @@ struct MirrorMoments {
   double contrast;    ///< likewise, the variance of a plus that of b
 };
 
-/// The moments for t = 0, ..., 2 columns - 2: the trial centre is t / 2.
+/// Compares profiles a and b [profile, column u] of opposite views. There is a result for each
+/// t = 0, ..., 2 columns - 2, whose trial centre is t / 2.
 std::vector<MirrorMoments> mirror_moments(const View<const float>& a, const View<const float>& b);
 
 namespace loops {

@@ -8,7 +8,8 @@
 namespace ff::tomo {
 namespace {
 
-/// The kernel falls by e over sqrt(strength) / (2 pi) pixels.
+/// The padding follows the filter's impulse response, whose decay length is sqrt(strength) / (2 pi)
+/// pixels.
 Shape padded_shape(PaganinStrength strength, Shape frames) {
   for (const std::size_t axis : {1, 2}) {
     const double decay = std::sqrt(axis == 1 ? strength.y : strength.x) / (2 * std::numbers::pi);

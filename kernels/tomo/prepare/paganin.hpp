@@ -5,7 +5,7 @@
 
 namespace ff::tomo {
 
-/// pi wavelength distance (delta / beta) / side^2, for each side of a pixel.
+/// pi wavelength distance (delta / beta) / side^2, with a pixel's side along y and along x.
 struct PaganinStrength {
   float y;
   float x;
@@ -32,7 +32,7 @@ class PaganinFilter {
 
 namespace loops {
 
-/// A frame lies at the start of its periodic padding.
+/// Each frame of rows x columns lies in the first corner of a periodic array of height x width.
 struct PaddedFrames {
   Index count;
   Index rows;

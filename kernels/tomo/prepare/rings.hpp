@@ -11,8 +11,9 @@ namespace ff::tomo {
 constexpr int widest_ring_window = 101;
 
 /// In place on finite line integrals [view, row, column] that hold every view. Dead columns are
-/// interpolated first. Then each column is sorted over the views, takes the median of `window`
-/// columns, an odd number, and goes back into its order. Returns how many pixels were dead.
+/// interpolated first. Then each pixel's values are sorted over the views, median-filtered across
+/// `window` columns (an odd number), and put back in the order of the views. Returns how many
+/// pixels were dead.
 Index remove_rings(int window, const View<float>& projections);
 
 /// The memory that it needs beside the projections.
@@ -78,7 +79,8 @@ struct MarkDead {
   }
 };
 
-/// A key is the pixel's number above the value's bits, changed so that they sort as the values do.
+/// A key has the pixel's number in its upper 32 bits and the value in its lower 32, with bits
+/// flipped so that unsigned order is float order. One sort then orders every pixel's values.
 struct MakeKey {
   Sinograms data;
   std::uint64_t* keys;  ///< [pixel, view]

@@ -1,5 +1,5 @@
-// A block filters two rows in shared memory. Two more could ride as the imaginary parts, but a
-// row's rounding would then depend on its neighbour, and so on how the ranks divide the rows.
+// Two more rows could be packed into the imaginary parts, but a row's rounding would then depend on
+// its partner, and so on how the ranks divide the rows.
 #include "kernels/tomo/prepare/row_filter.hpp"
 
 #include "kernels/fft/line_stages.cuh"
@@ -9,7 +9,12 @@ namespace {
 
 constexpr int block_rows = 2;
 
-/// Takes the rows of a batch from `source`. `factors` is the response in the order of the bins.
+/// A block filters two rows in shared memory: it pads them, transforms them, multiplies by the
+/// response, transforms back and crops. A thread takes butterflies of both rows, as in
+/// line_stages.cuh, and applies the response in registers between the two transforms, so no
+/// spectrum reaches global memory.
+///
+/// `source` holds the batch's rows. `factors` is the response in the order of LinePlan::bins.
 __global__ void __launch_bounds__(most_line_threads, 1)
     filter_row_pairs(const __grid_constant__ LineLayout line, const __grid_constant__ RowPass pass,
                      Range batch, const float* source, const float* factors) {
@@ -62,7 +67,8 @@ void filter_rows(Cuda, const RowPass& pass, const std::vector<float>& response) 
   for (const int bin : plan.bins()) ordered.push_back(response[std::min(bin, pass.length - bin)]);
   const Array<float> factors = upload(ordered, Device::cuda);
 
-  // A line that is too long for shared memory is read again after a part of it has been written.
+  // A row that is too long for shared memory takes several phases. Each reads the whole row and
+  // writes to the result, which may be the same array, so the rows are copied first.
   const bool copies = plan.layout().phases > 1;
   const Index most_rows = copies ? batch_rows(pass.count, pass.length) : Index{1} << 30;
   const Array<float> copied({copies ? most_rows : 0, pass.columns}, Device::cuda);

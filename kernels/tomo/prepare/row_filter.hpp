@@ -9,7 +9,7 @@ namespace ff::tomo {
 
 struct RowFilter {
   Index columns = 0;
-  Index repeats = 0;  ///< of a row's first value before it, and of its last after it
+  Index repeats = 0;  ///< edge padding: copies of a row's first value before it, and last after it
   Range kept{};       ///< the columns of the result, which may lie beyond the row
 
   /// The kernel's real spectrum at the frequencies 0, ..., length() / 2.
@@ -21,12 +21,13 @@ struct RowFilter {
   /// The memory that it needs beside the projections.
   [[nodiscard]] Index bytes(Index rows) const;
 
-  /// Both arrays are [view, row, column], and may be one. Each view is multiplied by its weight.
+  /// Both arrays are [view, row, column], and may be the same. Each view is multiplied by its
+  /// weight.
   void apply(const std::vector<float>& view_weights, const View<const float>& projections,
              const View<float>& filtered) const;
 };
 
-/// A filter at work on some rows, in one device's memory.
+/// The arguments of one call of the filter, in one device's memory.
 struct RowPass {
   const float* rows;
   Index count;
@@ -39,13 +40,13 @@ struct RowPass {
   const float* view_weights;  ///< divided by the length
   float* filtered;
 
-  /// Of a row, padded to the length.
+  /// The value at a position of the padded row, which is periodic.
   [[nodiscard]] FF_HD float padded(const float* row, int place) const {
     if (place >= length - repeats) return row[0];
     return place < columns + repeats ? row[place < columns ? place : columns - 1] : 0.0F;
   }
 
-  /// Of a place in the result; it is `kept` or more for those that are cropped.
+  /// The result's column for a position of the padded row. It is `kept` or more if that is cropped.
   [[nodiscard]] FF_HD int column_at(int place) const { return (place - first_kept) & (length - 1); }
 };
 

@@ -1,4 +1,5 @@
-// The weights that filtered back-projection gives each pixel first, and the circle that it covers.
+// The weights that filtered back-projection applies before its filter (cosine, Parker and
+// offset-detector weights), and the mask of its field of view.
 #pragma once
 
 #include <cmath>
@@ -16,7 +17,7 @@ struct ViewRays {
   float v[3];
   float facing[3];  ///< a pixel's weight is its ray's cosine with this
   float turned;     ///< radians since the first view of a short scan
-  float axis;       ///< the column onto which it projects, from the detector's middle
+  float axis;       ///< the column onto which the rotation axis projects, from the middle
 };
 
 struct ScanWeights {
@@ -29,7 +30,7 @@ struct ScanWeights {
 void weigh_pixels(const View<const ViewRays>& rays, ScanWeights scan, float first_row,
                   const View<float>& projections);
 
-/// The lists are for x, y and z. Lengths are in any one unit.
+/// The arrays hold x, y and z. Lengths are in any one unit.
 struct Cylinder {
   float first_voxel[3];  ///< from a point of the axis
   float voxel[3];
@@ -49,7 +50,7 @@ struct WeighPixel {
   unsigned columns;
   float* projections;
 
-  /// There are fewer than 2^32 calls.
+  /// The caller keeps i under 2^32, so that the divisions take 32 bits.
   FF_HD void operator()(Index i) const {
     const unsigned line = static_cast<unsigned>(i) / columns;
     const ViewRays& view = views[line / rows];
@@ -73,7 +74,8 @@ struct WeighPixel {
 
   static constexpr float pi = 3.14159265F;
 
-  /// The ray (turned, fan) comes again as (turned + pi - 2 fan, -fan), and their weights sum to 1.
+  /// Parker's weight. A short scan measures the ray at view angle `turned` and fan angle `fan`
+  /// again at (turned + pi - 2 fan, -fan), and the two weights sum to 1.
   [[nodiscard]] FF_HD float parker(float turned, float fan) const {
     const float left = pi + 2 * scan.half_fan - turned;
     float sine = 1;

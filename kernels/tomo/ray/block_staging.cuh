@@ -1,4 +1,6 @@
-// Copying a block of an array into the form that a ray kernel reads.
+// Staging: copying a Block of an array into the form that a ray kernel reads. A thread block takes
+// 32 x 8 texels of 8 layers, with a warp along each line, and a thread takes one texel (a, b)
+// through those layers.
 #pragma once
 
 #include <cuda_fp16.h>
@@ -10,7 +12,7 @@ namespace ff::tomo {
 
 constexpr int staging_threads = 256;
 
-/// A thread copies several layers, so that it uses whole sectors where layers lie side by side.
+/// Layers per thread. Where layers are the source's fastest axis, 8 floats make a 32-byte sector.
 constexpr int staged_layers = 8;
 
 /// The texels that one thread stages.
@@ -19,7 +21,7 @@ struct StagedRun {
   int b = static_cast<int>(blockIdx.y * (staging_threads / warp_size) + threadIdx.x / warp_size);
   int first = static_cast<int>(blockIdx.z * staged_layers);
 
-  /// With zeros outside the block.
+  /// Loads this thread's values from one line, with zeros outside the block.
   __device__ void load(const BlockOf<const float>& source, int line,
                        float (&values)[staged_layers]) const {
     const bool inside = a < source.block.size[0] && line >= 0 && line < source.block.size[1];

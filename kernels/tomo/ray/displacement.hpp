@@ -19,13 +19,14 @@ FF_HD inline Shift plus(Shift a, float share, Shift b) {
   return {a.x + share * b.x, a.y + share * b.y, a.z + share * b.z};
 }
 
-/// A time between two key fields.
+/// A time between two key fields. Like key frames, they give the field at certain times, and it is
+/// linear in between.
 struct Moment {
   int key = 0;
-  float blend = 0;  ///< the next key's share
+  float blend = 0;  ///< the weight of key + 1
 };
 
-/// Key fields [key, z, y, x]. The lists of three are for x, y and z.
+/// Key fields [key, z, y, x]. The arrays of three hold x, y and z.
 struct Field {
   const Shift* nodes = nullptr;  ///< null for a rigid sample
   int keys = 0;
@@ -36,8 +37,8 @@ struct Field {
   Field(const View<const Shift>& values, const Shape& volume);
 };
 
-/// Interpolates a field trilinearly, and holds the edge values beyond the outer nodes. Points in
-/// the cell of the point before them need no loads.
+/// Interpolates a field trilinearly, and holds the edge values beyond the outer nodes. It caches
+/// the last cell, so successive points in one cell need no loads.
 class FieldReader {
  public:
   FF_HD FieldReader(const Field& field, Moment moment) : field_(field), moment_(moment) {}
@@ -79,7 +80,7 @@ class FieldReader {
           key + (corner & 1) * steps[0] + (corner >> 1 & 1) * steps[1] + (corner >> 2) * steps[2];
       terms_[corner] = plus(*node, moment_.blend, plus(node[to_next_key], -1, *node));
     }
-    // From the corners' values to the factors of 1, x, y, x y, z, x z, y z and x y z.
+    // From the corners' values to the coefficients of 1, x, y, x y, z, x z, y z and x y z.
     for (int axis = 0; axis < 3; ++axis) {
       for (int term = 0; term < 8; ++term) {
         if ((term >> axis & 1) != 0)
@@ -94,13 +95,14 @@ class FieldReader {
   Shift terms_[8] = {};
 };
 
-/// Solves G(X) = F(X + G(X)) at the nodes of `inverse` [key, z, y, x]. Returns at how many of them
-/// the iteration did not settle.
+/// Solves G(X) = F(X + G(X)) for the inverse G of the field F, at the nodes of `inverse`
+/// [key, z, y, x]. Returns at how many of them the iteration did not converge.
 Index invert_field(const Field& field, const Shape& volume, const View<Shift>& inverse);
 
 namespace loops {
 
-/// Half steps settle for gradients from -3 to 1, and whole ones only from -1.
+/// A fixed-point iteration, damped by 1/2. It converges where F's gradient is between -3 and 1;
+/// undamped, it would only between -1 and 1.
 struct InvertNode {
   Field field;
   Field grid;

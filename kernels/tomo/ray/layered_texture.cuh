@@ -6,7 +6,7 @@
 
 namespace ff::tomo {
 
-/// Texel i spans [i, i + 1), and holds one float.
+/// Full precision. Texel i spans [i, i + 1) and holds one float, and the kernel interpolates.
 struct ExactStack {
   static constexpr cudaChannelFormatDesc format{32, 0, 0, 0, cudaChannelFormatKindFloat};
   static constexpr int extra_lines = 0;
@@ -14,7 +14,8 @@ struct ExactStack {
   cudaTextureObject_t texture;
   int size[3];
 
-  /// One fetch gives all four, at half the usual rate. CUDA C++ has no call for that on layers.
+  /// One gather (tld4) fetches all four texels, at half the usual rate. CUDA C++ has no such call
+  /// for layered textures.
   [[nodiscard]] __device__ Quad quad(int layer, float a, float b) const {
     Quad quad;
     asm("tld4.r.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
@@ -28,9 +29,9 @@ struct ExactStack {
   }
 };
 
-/// A texel of line b holds the values of lines b - 1 and b, in half precision. The texture unit
-/// interpolates along the lines, with weights of 8 bits, which is 2e-3 off on white noise. If it
-/// interpolated across them too, it would also round the weights' products, and be 4e-3 off.
+/// Fast precision. A texel of line b holds the values of lines b - 1 and b as float16. The texture
+/// unit interpolates along the lines and the kernel between them. The unit's 8-bit weights cause an
+/// error of 2e-3 on white noise. Its bilinear mode would also round their products, and give 4e-3.
 struct PairedStack {
   static constexpr cudaChannelFormatDesc format{16, 16, 0, 0, cudaChannelFormatKindFloat};
   static constexpr int extra_lines = 1;

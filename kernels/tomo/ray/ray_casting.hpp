@@ -5,7 +5,8 @@
 
 namespace ff::tomo {
 
-/// One ray per pixel, for some views that have one main axis.
+/// The arguments of one launch that casts a ray per pixel through one block, for views that share a
+/// main axis.
 struct CastPass {
   const RayView* views;
   const int* numbers;  ///< of those views
@@ -22,13 +23,13 @@ struct CastPass {
   float reach[3];  ///< the field's largest shifts, in the order of the block's axes
 };
 
-/// In the block's own indices, it meets layer l at start + l step.
+/// A ray meets layer l at (a, b) = start + l step, in the block's own indices.
 struct Ray {
   Fixed start[2];
   Fixed step[2];
-  int begin;  ///< of the layers where it can meet a value
+  int begin;  ///< of the range of layers in which it can meet the block's values
   int end;
-  float length;  ///< between two layers, times the pass's gain
+  float length;  ///< of the ray between two layers, times the pass's gain
 
   [[nodiscard]] FF_HD Spot spot_at(int layer) const {
     const Fixed a = start[0] + layer * step[0];
@@ -38,13 +39,14 @@ struct Ray {
   }
 };
 
-/// A ray that misses the block has no layers, and lies still beside it.
+/// A ray that misses the block. It has no layers, and samples only zeros if its warp steps it
+/// along.
 FF_HD inline Ray missing_ray() {
   constexpr Fixed far_away = -(Fixed{1} << 52);
   return {{far_away, far_away}, {0, 0}, 0, 0, 0};
 }
 
-/// As Ray, in float64 and through all layers.
+/// As Ray, but in float64 and not clipped to the block.
 struct Crossing {
   double start[2];
   double step[2];
@@ -75,7 +77,8 @@ FF_HD inline Ray ray_through(const CastPass& pass, const RayView& view, int colu
   float end = limited(static_cast<float>(pass.block.size[2]) + beyond, 0,
                       static_cast<float>(pass.planes) - first);
   for (int place = 0; place < 2; ++place) {
-    // The layers at which it is within `radius` of the middle, with half a voxel to spare.
+    // Clip to the layers in which the ray is within `radius` of the block's middle. The radius has
+    // half a voxel to spare.
     const float half = 0.5F * static_cast<float>(pass.block.size[place] - 1);
     const float radius = half + 1.5F + pass.reach[place];
     const auto slope = static_cast<float>(step[place]);
@@ -92,7 +95,8 @@ FF_HD inline Ray ray_through(const CastPass& pass, const RayView& view, int colu
           length};
 }
 
-/// A ray steps in float32 over this many layers, from a spot that is worked out exactly.
+/// A ray steps in float32 over this many layers, and then restarts from its fixed-point position,
+/// so that rounding does not build up.
 constexpr int ray_segment = 32;
 
 #ifdef __CUDACC__
@@ -125,8 +129,8 @@ struct Integrate {
   }
 };
 
-/// Moves each of the ray's samples by minus the field, and calls visit(layer, spot, weight) for the
-/// two layers around it, as far as they are the block's.
+/// Displaces each of the ray's samples by minus the field, and calls visit(layer, spot, weight) for
+/// those of the two layers around it that lie in the block.
 template <class Visit>
 FF_KERNEL inline void walk_deformed(const CastPass& pass, const RayView& view, const Ray& ray,
                                     Visit visit) {

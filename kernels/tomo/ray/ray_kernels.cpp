@@ -9,7 +9,7 @@ namespace ff::tomo {
 namespace {
 
 constexpr int tile_width = 32;
-constexpr int tile_height = 8;  // and a tile of voxels' depth
+constexpr int tile_height = 8;  // also the depth of a tile of voxels
 
 template <class Work>
 [[gnu::always_inline]] inline void cast_tile(const CastPass& pass, int number, int first_column,

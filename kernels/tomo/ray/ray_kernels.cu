@@ -1,5 +1,5 @@
-// The GPU's ray kernels. They read blocks through layered textures, where upright tiles do not
-// suit.
+// The GPU's ray kernels for any geometry, which read blocks through layered textures. Scans that
+// suit the faster kernels of upright_kernels.cu are handed to those.
 #include "kernels/tomo/ray/ray_kernels.hpp"
 
 #include <array>
@@ -21,6 +21,8 @@ namespace {
 
 constexpr int ray_threads = 256;
 
+/// Copies a block into an ExactStack's texture, with threads as in block_staging.cuh. `Weighted`
+/// applies the pixel weights of the transpose.
 template <bool Weighted>
 __global__ void __launch_bounds__(staging_threads)
     stage_floats(BlockOf<const float> source, Block room, GatherPass pass,
@@ -38,7 +40,9 @@ __global__ void __launch_bounds__(staging_threads)
   });
 }
 
-/// The bits of magnitudes sort as those do.
+/// Raises `peak` to the block's largest magnitude, which sets the scale for float16. A warp reduces
+/// by shuffles and makes at most one atomicMax, on integers, since non-negative floats are ordered
+/// like their bits.
 __global__ void __launch_bounds__(staging_threads)
     raise_peak(BlockOf<const float> source, float* peak) {
   const StagedRun run;
@@ -52,6 +56,8 @@ __global__ void __launch_bounds__(staging_threads)
     atomicMax(reinterpret_cast<int*>(peak), __float_as_int(most));
 }
 
+/// Copies a block, times `scale`, into a PairedStack's texture, with threads as in
+/// block_staging.cuh.
 __global__ void __launch_bounds__(staging_threads)
     stage_pairs(BlockOf<const float> source, Block room, float scale, cudaSurfaceObject_t surface) {
   const StagedRun run;
@@ -65,8 +71,8 @@ __global__ void __launch_bounds__(staging_threads)
   });
 }
 
-/// How a block's threads lie on a plane: a bit of the thread's number counts down where that bit of
-/// `down` is set, and across otherwise.
+/// Maps a thread's index to (x, y) in a tile. The index's bits that are set in `down` make up y,
+/// and the others x.
 struct ThreadLayout {
   unsigned down;
 
@@ -86,8 +92,10 @@ struct ThreadLayout {
 constexpr ThreadLayout one_line{0};
 constexpr ThreadLayout square{0b11011000};  ///< 16 x 16, in warps of 8 x 4
 
-/// A thread follows one ray. Blocks that run together take one band of rows in many views, and so
-/// find the same voxels in the cache.
+/// A block takes 16 x 16 pixels of one view, or 256 of one row on a thin detector. A thread follows
+/// one pixel's ray through the layers with `work`, which integrates or scatters. A warp's 8 x 4
+/// rays stay close together, which suits the texture cache. Blocks that run at the same time take
+/// one band of rows in many views, and so find the same voxels in the cache.
 template <class Work>
 __global__ void __launch_bounds__(ray_threads)
     cast_rays(const __grid_constant__ CastPass pass, ThreadLayout layout, Work work) {
@@ -100,7 +108,8 @@ __global__ void __launch_bounds__(ray_threads)
   const RayView& view = pass.views[number];
   Ray ray = column < pass.columns && row < pass.rows ? ray_through(pass, view, column, row)
                                                      : missing_ray();
-  // A warp's rays cross the layers together.
+  // All lanes take the union of their ranges of layers, so that they read the same layer at each
+  // step.
   if (ray.begin == ray.end) {
     ray.begin = 1 << 30;
     ray.end = -ray.begin;
@@ -120,7 +129,11 @@ void launch_rays(const CastPass& pass, Work work) {
   launch(cast_rays<Work>, {blocks, ray_threads, 0}, pass, layout, work);
 }
 
-/// A thread sums `Run` voxels along z over the block's views.
+/// Back-projection. A thread block takes 16 x 16 x `Run` voxels. A thread keeps the sums of `Run`
+/// voxels along z in registers over all staged views, and adds them to the volume once, without
+/// atomics. For each batch of 128 views, one thread per view first restates its geometry about the
+/// tile's corner in shared memory, so the inner loop needs only float32. `Kind` is VoxelDriven or
+/// Transposed.
 template <class Kind, class Stack, int Run, bool Deformed>
 __global__ void __launch_bounds__(ray_threads)
     gather_voxels(const __grid_constant__ GatherPass pass, Stack stack) {
@@ -201,7 +214,7 @@ class CudaRayKernels final : public RayKernels {
     } else {
       fill(peak_, 0);
       launch(raise_peak, staging_launch(source.block), source, peak_.data());
-      // The peak comes to lie under 2^14, so values down to 2^-27 of it keep all their digits.
+      // Scale the peak to just under 2^14. Values down to 2^-27 of it are then normal in float16.
       unit_ = std::ldexp(1.0F, std::clamp(std::ilogb(download(peak_)[0]), -100, 127) - 13);
       if (upright::Kernels* const tiles = tiles_for(array))
         return tiles->stage(source, room, 1 / unit_);
@@ -248,14 +261,15 @@ class CudaRayKernels final : public RayKernels {
  private:
   static constexpr bool exact = std::is_same_v<Stack, ExactStack>;
 
-  /// Null where textures serve that array.
+  /// The upright kernels, or null if that array is read through textures.
   upright::Kernels* tiles_for(Staged array) {
     if (!upright_) return nullptr;
     return (array == Staged::volume ? upright_->casts() : upright_->gathers()) ? &*upright_
                                                                                : nullptr;
   }
 
-  /// Returns the texels to write: the block's layers, whole.
+  /// Selects the texture for that room, and makes it at its first use. Returns the texels to write,
+  /// which are the block's layers at the room's full size, and the surface to write them through.
   std::pair<Block, cudaSurfaceObject_t> select_texture(const Block& block, Block room) {
     room.size[1] += Stack::extra_lines;
     const LayeredTexture& texture =
@@ -276,7 +290,7 @@ class CudaRayKernels final : public RayKernels {
   Stack stack_{};
   std::optional<upright::Kernels> upright_;
   Array<float> peak_{{1}, Device::cuda};
-  float unit_ = 1;  ///< of the staged values
+  float unit_ = 1;  ///< a staged value times this is the true one
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
-// The ray projector's loops. Each stages a block, and adds what it contributes to the result.
+// The ray projector's kernels. A caller stages a Block, which copies it into the form that the
+// kernels read, and then runs kernels that add that block's contribution to the result.
 #pragma once
 
 #include <memory>
@@ -28,7 +29,8 @@ class RayKernels {
   virtual void gather_voxel_driven(const GatherPass& pass) = 0;
   virtual void gather_transposed(const GatherPass& pass) = 0;
 
-  /// Needs no staged block, but room for a PaddedStack of the volume's.
+  /// The transpose for a deforming sample. It needs no staged block, and adds atomically to `sums`,
+  /// which covers a block of the volume.
   virtual void scatter(const CastPass& pass, const float* projections, const PaddedStack& sums) = 0;
 };
 
@@ -38,7 +40,7 @@ std::unique_ptr<RayKernels> make_ray_kernels(Cuda, const RayGeometry& geometry,
 
 namespace loops {
 
-/// One call per element of the block.
+/// Adds scattered sums to their block of the volume, with one call per element.
 struct AddStack {
   PaddedStack sums;
   BlockOf<float> target;

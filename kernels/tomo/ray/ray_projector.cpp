@@ -13,8 +13,8 @@ struct Layers {
   std::array<Range, 3> ranges;
   std::array<Index, 3> strides;
 
-  /// The size of its largest block. Fewer layers would leave much of the time to setting rays up;
-  /// more would not fit a texture, or on the CPU the cache.
+  /// The size of its largest block. With fewer layers, setting rays up would take much of the time.
+  /// More would not fit in a texture, or on the CPU in the cache.
   [[nodiscard]] Block room(Device device) const {
     constexpr Index longest_edge = 8192;
     constexpr Index usual_values = Index{1} << 27;

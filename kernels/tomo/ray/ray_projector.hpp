@@ -34,7 +34,7 @@ class RayKernels;
 
 class RayProjector {
  public:
-  /// Gets the finished share of the work, from 0 to 1.
+  /// Gets the finished fraction of the work, from 0 to 1.
   using Progress = std::function<void(double)>;
 
   RayProjector(Device device, RayGeometry geometry, Precision precision);
@@ -47,8 +47,8 @@ class RayProjector {
   void forward(const View<const float>& slab, const View<float>& projections,
                const Progress& progress);
 
-  /// Overwrites the slab, and names each range of its slices as soon as that is finished. Those
-  /// ranges depend only on the slab's size.
+  /// Overwrites the slab, and calls `finished` with each range of its slices as soon as all work on
+  /// that range is queued. The ranges depend only on the slab's size.
   void back(const View<const float>& projections, const View<float>& slab, const Progress& progress,
             const std::function<void(Range)>& finished);
 

@@ -6,8 +6,9 @@
 
 namespace ff::tomo {
 
-/// A view's rays cross the planes of voxels that lie across its main axis. This is the axis (x 0,
-/// y 1, z 2) that a stack of such planes has in place 0 or 1, within a plane, or in place 2.
+/// A view's main axis is the axis of the volume along which its rays step, from one plane of voxels
+/// to the next. This returns the volume's axis (x 0, y 1, z 2) for each axis of a stack of such
+/// planes: `place` 0 and 1 lie within a plane, and 2 is the main axis.
 FF_HD constexpr int axis_at(int main, int place) {
   if (place == 2) return main;
   return place < main ? place : place + 1;
@@ -15,12 +16,12 @@ FF_HD constexpr int axis_at(int main, int place) {
 
 /// From pixels to rays. Its vectors have their components in the order of axis_at.
 struct RayView {
-  double pixel[3];  ///< the centre of row 0, column 0
-  double u[3];
-  double v[3];
+  double pixel[3];      ///< the centre of row 0, column 0
+  double u[3];          ///< from one column to the next
+  double v[3];          ///< from one row to the next
   double direction[3];  ///< of that pixel's ray; at the detector's middle, component 2 is 1
   double spread;        ///< the direction grows by spread (column u + row v); 0 for parallel rays
-  float sides[3];       ///< of a voxel, as shares of the longest
+  float sides[3];       ///< of a voxel, as fractions of the longest
   int main;
   Moment moment;
 
@@ -55,7 +56,8 @@ struct alignas(16) Form {
   }
 };
 
-/// From voxels to pixels: a voxel lands at (column, row) / depth, and is magnified by 1 / depth.
+/// The rows of a projection matrix from voxels to pixels. A voxel lands at (column, row) / depth,
+/// and is magnified by 1 / depth.
 struct DetectorMap {
   Form<double> column;
   Form<double> row;
@@ -63,9 +65,11 @@ struct DetectorMap {
   float weight;  ///< of the voxel-driven back-projection, before the magnification
 };
 
-/// The part of an array that the kernels read at one time, as a stack of layers with zeros around
-/// them. Interpolation is linear, so the blocks' results add up to the whole array's. The lists are
-/// along a layer's line, across its lines and across the layers.
+/// The part of an array that the kernels read at one time; it is not a CUDA block. It is a stack of
+/// layers with zeros around each: planes of voxels across the main axis, or views. Interpolation is
+/// linear, so the blocks' results add up to the whole array's.
+///
+/// Its axes are (a, b, layer): a runs along a layer's lines, and b across them.
 struct Block {
   int first[3];
   int size[3];
@@ -83,7 +87,8 @@ struct BlockOf {
   }
 };
 
-/// A place in a layer. Float32 offsets from a nearby whole place keep their digits at any size.
+/// A position (a, b) in a layer, as whole numbers plus small offsets. Float32 then keeps the
+/// fraction's precision at any size.
 struct Spot {
   float whole[2];
   float offset[2];
@@ -131,7 +136,8 @@ struct PaddedStack {
     return layer * layer_stride + (b + margin) * line + a + margin;
   }
 
-  /// For whole numbers a and b, however far outside.
+  /// a and b are whole numbers. They may lie any distance outside the block, where the values are
+  /// 0.
   [[nodiscard]] FF_HD Quad quad(int layer, float a, float b) const {
     const int i =
         index_of(static_cast<int>(limited(a, -margin, static_cast<float>(size[0]))),

@@ -8,11 +8,12 @@
 
 namespace ff::tomo::upright {
 
-/// Interpolates a run in half precision, with weights of 11 bits along a and of 10 along b.
+/// Bilinear interpolation of a run in float16, with weights of 11 bits along a and of 10 along b. A
+/// run has one a, so its weights along a are worked out once.
 class RunSampler {
  public:
   __device__ explicit RunSampler(const Run& run) : column_(static_cast<int>(floorf(run.a))) {
-    // In steps of 2^-11, both weights are halves whose sum is 1.
+    // Round to a multiple of 2^-11, so that past and 1 - past are both exact in float16.
     const float past = (run.a - static_cast<float>(column_) + 0x1p12F) - 0x1p12F;
     weights_[0] = __float2half2_rn(run.weight * (1 - past));
     weights_[1] = __float2half2_rn(run.weight * past);
@@ -20,12 +21,15 @@ class RunSampler {
 
   [[nodiscard]] __device__ int column() const { return column_; }
 
-  /// Two halves whose sum is the sample. `past` is the way to the next line, in 26 bits.
+  /// Returns two float16 values whose sum is the sample: the value on its line, and `past` times
+  /// the change to the next. `before` and `after` are the texels on either side along a. The low 26
+  /// bits of `past` are the sample's fractional position along b.
   [[nodiscard]] __device__ unsigned parts(unsigned before, unsigned after, unsigned past) const {
     const __half2 slope =
         __hfma2(pair_of(after), weights_[1], __hmul2(pair_of(before), weights_[0]));
-    // The mantissa of 1 + past is past itself: (value, change) x (2, 1 + past) - (value, change).
-    unsigned factors = 0;  // (past & mantissa) | (2, 1), of which the compiler would make two steps
+    // The mantissa of 1 + past is past itself, so no conversion is needed:
+    // (value, change) x (2, 1 + past) - (value, change) = (value, past change).
+    unsigned factors = 0;  // (past & mantissa) | (2, 1); the compiler would take two instructions
     asm("lop3.b32 %0, %1, 0x03FF0000, %2, 0xEA;" : "=r"(factors) : "r"(past), "r"(0x3C004000U));
     return bits_of(__hfma2(slope, pair_of(factors), __hneg2(slope)));
   }
@@ -35,10 +39,14 @@ class RunSampler {
   __half2 weights_[2];
 };
 
-/// A thread's sums in float32. The tensor core converts and adds eight halves in one instruction.
+/// A thread's float32 sums for the samples of its run. The tensor core serves as an adder: the
+/// first operand holds each lane's parts of four samples, and the second is a matrix of zeros and
+/// ones that routes each pair to that lane's own accumulator. So one instruction converts and adds
+/// eight float16 values per lane.
 class RunSums {
  public:
-  /// For a whole warp. `parts(k)` is as in RunSampler.
+  /// Adds run_segment samples from `first` on. All lanes of a warp must call it. `parts(k)` returns
+  /// sample k as RunSampler::parts does.
   template <class Parts>
   __device__ void add_segment(int first, const Parts& parts) {
     constexpr unsigned ones = 0x3C003C00U;
@@ -54,7 +62,7 @@ class RunSums {
   float values[run_length / 4][4] = {};
 };
 
-/// Rounds a place along b to the weights' steps.
+/// Added to a position along b, so that truncating it to the weights' 10 bits rounds to nearest.
 constexpr float half_step = 0x1p-11F;
 
 /// A run in a window in shared memory.
@@ -67,14 +75,15 @@ class WindowRun {
         per_line_(window.pitch * sizeof(unsigned) << 16U),
         column_(shared_address(slot + sampler_.column())) {}
 
-  /// As in RunSampler. One instruction makes an address of a place's line.
+  /// Sample k, as RunSampler::parts returns it. One dp2a instruction multiplies the position's top
+  /// byte by the pitch and adds the column's address.
   __device__ unsigned operator()(int k) const {
     const auto* const texels = static_cast<const unsigned*>(
         __cvta_shared_to_generic(__dp2a_hi(per_line_, place_of(k), column_)));
     return sampler_.parts(texels[0], texels[1], place_of(k) << 2U);
   }
 
-  /// Whether the segment from sample k on meets the stack anywhere in this warp.
+  /// Whether any lane's segment from sample k on touches the stack.
   [[nodiscard]] __device__ bool meets(const SlopeStack& stack, const Window& window, int k) const {
     const int a = window.a + sampler_.column();
     const int from = window.b + static_cast<int>(place_of(k) >> 24U);
@@ -84,7 +93,7 @@ class WindowRun {
   }
 
  private:
-  /// Its top byte is the line.
+  /// Sample k's position along b in the window: 8 bits of line and 24 of fraction.
   [[nodiscard]] __device__ unsigned place_of(int k) const { return start_ + k * step_; }
 
   RunSampler sampler_;

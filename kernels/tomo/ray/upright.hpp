@@ -1,7 +1,10 @@
-// In a circular or helical scan with an upright detector, a column of voxels lands on one column of
-// each view, and a column of rays crosses each plane of voxels along one line of z. Both do so at
-// even steps. Such a run of samples shares most of its arithmetic, and a tile of runs reads only a
-// small window of each layer.
+// The geometry of the GPU's fast kernels for an upright detector, whose columns are parallel to z.
+//
+// In such a circular or helical scan, a column of voxels lands on one column of each view, and the
+// rays of a detector column cross each plane of voxels along one line of z. Both do so at even
+// steps. These evenly spaced samples are a *run*, and share most of their arithmetic. A *tile* is
+// the runs of one thread block, and reads only a small *window* of each layer. Layers and their
+// axes (a, b) are as in ray_views.hpp.
 #pragma once
 
 #include "kernels/tomo/ray/ray_casting.hpp"
@@ -10,7 +13,7 @@
 namespace ff::tomo::upright {
 
 constexpr int run_length = 64;
-constexpr int run_segment = 16;  ///< a shorter run is filled up to a multiple of this
+constexpr int run_segment = 16;  ///< a shorter run is padded to a multiple of this
 
 /// A tile of rays has this many columns in this many views, and a tile of voxels these sides.
 constexpr int cast_columns = 64;
@@ -28,7 +31,8 @@ struct Run {
   float weight;
 };
 
-/// The part of a layer that a tile reads. A line of it is whole vectors of 4 values.
+/// The rectangle of a layer that a tile reads, from (a, b) on. `a` and the width are multiples of
+/// 4, for 16-byte copies.
 struct Window {
   static constexpr int most_lines = 255;
 
@@ -43,7 +47,7 @@ struct Window {
   }
 };
 
-/// The bounds of some runs.
+/// The bounding box of some runs.
 class Cover {
  public:
   FF_HD void add(const Run& run, int samples) {
@@ -54,7 +58,8 @@ class Cover {
     high_[1] = std::fmax(high_[1], std::fmax(run.b, last));
   }
 
-  /// Where the runs count from (a, b). Its pitch is +-`turn` modulo the 32 banks.
+  /// The window that holds the runs, whose positions are relative to (a, b). Its pitch is padded to
+  /// +-`turn` modulo the 32 banks of shared memory.
   [[nodiscard]] FF_HD Window window(int a, int b, int turn) const {
     constexpr float rounding = 1.0F / 64;
     const auto floor_of = [](float place) {
@@ -78,7 +83,7 @@ class Cover {
 struct RayColumn {
   Fixed start[2];  ///< this and the next are as in Ray, for the first row
   Fixed step[2];
-  float per_row;  ///< in layer 0
+  float per_row;  ///< the step in b from one row's ray to the next, in layer 0
   float per_row_and_layer;
 
   RayColumn() = default;
@@ -94,7 +99,7 @@ struct RayColumn {
     per_row_and_layer = static_cast<float>(next.step[1] - first.step[1]);
   }
 
-  /// Counted from (a, b).
+  /// The run in that layer, with positions relative to (a, b).
   [[nodiscard]] FF_HD Run run(int layer, int a, int b) const {
     return {to_float(start[0] + layer * step[0] - (Fixed{a} << 32)),
             to_float(start[1] + layer * step[1] - (Fixed{b} << 32)),
@@ -102,7 +107,9 @@ struct RayColumn {
   }
 };
 
-/// From the first and the last column of each view. A warp's rays lie along one line of it.
+/// The window of a tile of rays. `edges` are the tile's first and last column in each view. A
+/// warp's lanes spread along a, so a pitch that is a multiple of 32 avoids bank conflicts between
+/// lines.
 FF_HD inline Window window_of(const RayColumn* edges, int count, int layer, int samples) {
   const int a = whole_part(edges->start[0] + layer * edges->step[0]);
   const int b = whole_part(edges->start[1] + layer * edges->step[1]);
@@ -111,7 +118,7 @@ FF_HD inline Window window_of(const RayColumn* edges, int count, int layer, int 
   return cover.window(a, b, 0);
 }
 
-/// The voxels above (x, y) of a tile, counted from the landing's whole pixel.
+/// The run of the column of voxels at (x, y) of a tile, with positions relative to Landing::whole.
 FF_HD inline Run run_of(const VoxelDriven& view, float x, float y) {
   float magnification = 0;
   const Spot spot = view.landing.spot_of(x, y, 0, magnification);
@@ -119,8 +126,8 @@ FF_HD inline Run run_of(const VoxelDriven& view, float x, float y) {
           view.weight * magnification * magnification};
 }
 
-/// Of the voxels up to (x, y). A warp's 8 x 4 land on a few lines of it, which a pitch of 12 or 20
-/// keeps apart best.
+/// The window of a tile's columns from (0, 0) to (x, y). A warp's 8 x 4 columns land on a few lines
+/// of it, and a pitch of 12 or 20 modulo 32 gives them the fewest bank conflicts.
 FF_HD inline Window window_of(const VoxelDriven& view, float x, float y, int samples) {
   Cover cover;
   for (int corner = 0; corner < 4; ++corner)

@@ -1,5 +1,5 @@
-// A block takes a tile of runs through all layers. It copies each layer's window to shared memory
-// while it samples the one before.
+// The projector and back-projector for upright detectors. upright.hpp defines runs, tiles and
+// windows.
 #include "kernels/tomo/ray/upright_kernels.cuh"
 
 #include "kernels/core/gpu/async_copy.cuh"
@@ -10,6 +10,7 @@
 namespace ff::tomo::upright {
 namespace {
 
+/// Copies a block, times `scale`, into a SlopeStack, with threads as in block_staging.cuh.
 __global__ void __launch_bounds__(staging_threads)
     stage_slopes(BlockOf<const float> source, Block room, float scale, SlopeStack stack) {
   const StagedRun run;
@@ -44,6 +45,8 @@ __device__ Step step_of(const SlopeStack& stack, int layer, const Window& window
           stack.data + stack.index_of(window.a, window.b, layer)};
 }
 
+/// The block starts the asynchronous copy of a window into a slot of shared memory, with 16 threads
+/// along each line. Texels outside the stack become 0.
 __device__ void request_window(const SlopeStack& stack, Step step, unsigned* slot) {
   if (step.kind == Step::Kind::too_large) return;
   constexpr int line_threads = 16;
@@ -87,7 +90,7 @@ __device__ __noinline__ unsigned parts_from_stack(SlopeStack stack, int layer, i
   return sampler.parts(texel(a), texel(a + 1), __float2uint_rz((place - line) * 0x1p26F));
 }
 
-/// For the rare window that is too large for shared memory.
+/// Samples a run straight from global memory, for the rare window that is too large for a slot.
 __device__ void add_from_stack(const SlopeStack& stack, int layer, const Window& window,
                                const Run& run, RunSums& sums) {
   const RunSampler sampler(run);
@@ -100,13 +103,15 @@ __device__ void add_from_stack(const SlopeStack& stack, int layer, const Window&
   }
 }
 
-/// Adds the layers `first` + `numbers`, whose steps are listed.
+/// Adds the layers from first + numbers.x to first + numbers.y, inclusive. `steps` is indexed from
+/// layer `first`.
 template <class Tile>
 __device__ __forceinline__ void add_layers(const Tile& tile, const SlopeStack& stack, int first,
                                            int2 numbers, const Step* steps, int slot_values,
                                            RunSums& sums) {
   const int samples = __all_sync(~0U, tile.spare()) != 0 ? 0 : tile.samples();
-  // Requesting mostly waits. Half of a scheduler's warps do it later, while the others compute.
+  // Issuing the copies mostly stalls. So half of each scheduler's warps issue theirs halfway
+  // through the layer, and the two halves compute during each other's stalls.
   const bool requests_first = threadIdx.x / (4 * warp_size) % 2 == 0;
   request_window(stack, steps[numbers.x], shared_memory<unsigned>());
   for (int number = numbers.x, slot = 0; number <= numbers.y; ++number, slot ^= slot_values) {
@@ -127,6 +132,13 @@ __device__ __forceinline__ void add_layers(const Tile& tile, const SlopeStack& s
   }
 }
 
+/// A block takes a tile of 512 runs through all layers, and a thread keeps the 64 sums of one run
+/// in registers. With a RayTile this projects, and the layers are planes of voxels. With a
+/// VoxelTile it back-projects, and the layers are views.
+///
+/// For each batch of 128 layers, one thread per layer first works out its window. The block then
+/// goes through the layers whose windows touch the data. Shared memory has two slots of
+/// `slot_values` texels, so that the next window is copied while the current one is sampled.
 template <class Tile>
 __global__ void __launch_bounds__(tile_runs, 1)
     sum_runs(const __grid_constant__ typename Tile::Pass pass, SlopeStack stack, int slot_values) {
@@ -153,7 +165,8 @@ __global__ void __launch_bounds__(tile_runs, 1)
     __syncthreads();
   }
 
-  // Through shared memory, so that the loop need not be unrolled.
+  // Registers cannot be indexed at run time. The sums pass through shared memory, so that the loop
+  // around tile.write need not be fully unrolled.
   float* const own = shared_memory<float>() + threadIdx.x;
 #pragma unroll
   for (int first = 0; first < run_length; first += run_segment) {

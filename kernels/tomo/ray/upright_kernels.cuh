@@ -5,11 +5,11 @@
 
 namespace ff::tomo::upright {
 
-/// A block in plain memory, with zeros around each layer. At (a, b), from b = -1 on, it holds two
-/// halves: the value there, and the change to that at (a, b + 1).
+/// A block in global memory, which reads as 0 outside each layer. The texel at (a, b), from b = -1
+/// on, holds two float16 values: the value there, and the change from it to that at (a, b + 1).
 struct SlopeStack {
   unsigned* data;
-  int size[3];  ///< the first is filled up to whole vectors
+  int size[3];  ///< the first is padded to a multiple of 4
 
   [[nodiscard]] FF_HD Index index_of(int a, int b, int layer) const {
     return (Index{layer} * (size[1] + 1) + b + 1) * size[0] + a;

@@ -5,23 +5,24 @@
 namespace ff::tomo::upright {
 namespace {
 
-/// How far a run's last sample may lie from its true place, in pixels or voxels. Weights are
-/// rounded to twice that.
+/// How far a run's last sample may lie from its true position, in pixels or voxels. Rounding the
+/// weights moves a sample by up to twice that.
 constexpr double most_drift = 2.5e-4;
 
-/// Tiles sample about twice as fast as textures, which do not fill a GPU on small scans either. So
-/// they are taken where 40 % of their time is spent on samples that are needed.
+/// Whether tiles are faster than textures. They sample about twice as fast, but waste time on
+/// padding and on a partly filled last wave of blocks. Textures do not fill a GPU on small scans
+/// either, so tiles are chosen if 40 % of their time goes to samples that are needed.
 bool worth_tiles(Index runs, Index length, Index tiles, TileRoom room) {
   const Index waves = ceil_div(tiles * ceil_div(length, run_length), room.tiles_at_once);
   const double filled = static_cast<double>(ceil_div(length, run_segment) * run_segment) /
                         static_cast<double>(ceil_div(length, run_length));
-  constexpr double fixed_samples = 12;  // what a tile's other work in a layer is worth
+  constexpr double fixed_samples = 12;  // a tile's overhead per layer, in samples
   return static_cast<double>(runs * length) >
          0.4 * static_cast<double>(waves * room.tiles_at_once * tile_runs) *
              (filled + fixed_samples);
 }
 
-/// Through the whole volume.
+/// A CastPass whose positions are those of the whole volume.
 CastPass whole_cast(const RayGeometry& geometry, int main) {
   CastPass pass{};
   pass.first_row = static_cast<int>(geometry.rows.begin);
@@ -29,7 +30,8 @@ CastPass whole_cast(const RayGeometry& geometry, int main) {
   return pass;
 }
 
-/// Whether the columns of rays make runs, at the corners of the detector and of the volume.
+/// Whether each column's rays form a run to within most_drift. It checks the corners of the
+/// detector, in the outermost layers.
 bool casts_runs(const RayGeometry& geometry, const RayView& view) {
   const CastPass pass = whole_cast(geometry, view.main);
   for (const int column : {-1, static_cast<int>(geometry.columns)}) {
@@ -52,7 +54,8 @@ bool casts_runs(const RayGeometry& geometry, const RayView& view) {
   return true;
 }
 
-/// Judged by the tile in the detector's middle, in the outermost layers.
+/// Whether the window of these views fits in shared memory, with some to spare. It checks the tile
+/// in the detector's middle, in the outermost layers.
 bool share_a_window(const RayGeometry& geometry, const std::vector<int>& numbers, TileRoom room) {
   const CastPass pass = whole_cast(geometry, geometry.views[numbers.front()].main);
   const auto column = static_cast<int>(geometry.columns - cast_columns) / 2;
@@ -98,6 +101,7 @@ std::optional<std::array<std::vector<int>, 3>> group_views(const RayGeometry& ge
   return places;
 }
 
+/// Plan::gather_weight, or nothing if tiles cannot back-project this scan or would be slower.
 std::optional<float> bound_weights(const RayGeometry& geometry, TileRoom room) {
   const auto nx = static_cast<double>(geometry.volume[2]);
   const auto ny = static_cast<double>(geometry.volume[1]);
@@ -127,7 +131,7 @@ std::optional<float> bound_weights(const RayGeometry& geometry, TileRoom room) {
                                     gather_width - 1, gather_height - 1, run_length);
     if (!middle.fits(room.window_values * 2 / 3)) return {};
   }
-  // Weights are halves, which must keep their digits.
+  // Weights are float16, so they must span a narrow range to keep their precision.
   const bool alike = least > 0x1p-8 * most && most > 0x1p-100 && most < 0x1p100;
   if (!alike) return {};
   return std::exp2(std::ceil(std::log2(most)));

@@ -1,4 +1,4 @@
-// Which scans the GPU's tiles of upright.hpp can take, and are worth it for.
+// Decides whether the tiles of upright.hpp can take a scan, and whether they are faster for it.
 #pragma once
 
 #include <optional>
@@ -9,16 +9,18 @@ namespace ff::tomo::upright {
 
 /// What a GPU offers to tiles.
 struct TileRoom {
-  Index window_values;
+  Index window_values;  ///< the texels of the largest window that fits in shared memory
   int tiles_at_once;
 };
 
-/// The directions in which tiles are faster than textures.
+/// Each member is set only if tiles are faster than textures in its direction.
 struct Plan {
-  /// For each main axis, cast_views numbers of views for each tile, with -1 in spare places.
+  /// Forward: for each main axis, the views' numbers in groups of cast_views, padded with -1. A
+  /// tile takes one group.
   std::optional<std::array<std::vector<int>, 3>> cast_groups;
 
-  /// A power of two, which no voxel's weight in any view exceeds.
+  /// Back: a power of two that bounds every voxel's weight in every view. Weights are divided by it
+  /// to fit float16.
   std::optional<float> gather_weight;
 };
 

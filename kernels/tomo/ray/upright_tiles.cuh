@@ -1,5 +1,5 @@
-// The runs that a block takes, forward and back: which they are, where they lie in each layer, and
-// where their sums go.
+// The two kinds of tile that sum_runs takes. Each says which run a thread has, where that lies in
+// each layer, and where its sums go.
 #pragma once
 
 #include "kernels/core/gpu/launch.cuh"
@@ -14,7 +14,9 @@ __device__ inline int filled_up(int samples) {
   return min(run_length, (samples + run_segment - 1) / run_segment * run_segment);
 }
 
-/// A thread takes some rows of one column of one view. Spare threads repeat another's work.
+/// Forward projection. A block takes 64 columns x 64 rows in each of 8 views that look in nearly
+/// one direction. A thread takes the 64 rows of one column of one view. Spare threads, beyond the
+/// last column or view, repeat another's run and write nothing.
 class RayTile {
  public:
   struct Pass : CastPass {
@@ -65,7 +67,8 @@ class RayTile {
   int column_;
 };
 
-/// A thread takes some slices of one column of voxels, and a warp 8 x 4 columns.
+/// Back-projection. A block takes 32 x 16 x 64 voxels (x, y, z). A thread takes the 64 slices of
+/// one column of voxels, and a warp 8 x 4 columns.
 class VoxelTile {
  public:
   struct Pass : GatherPass {
@@ -118,7 +121,7 @@ class VoxelTile {
     return axis == 0 ? thread / warp_size % 4 * 8 + thread % 8 : thread / 128 * 4 + thread / 8 % 4;
   }
 
-  /// The nearest place in the tile that is part of the volume.
+  /// Clamps a position in the tile to the volume.
   [[nodiscard]] __device__ float within(int axis, int place) const {
     return static_cast<float>(min(place, pass_.size[axis] - 1 - first(axis)));
   }

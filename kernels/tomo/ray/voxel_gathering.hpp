@@ -1,12 +1,13 @@
-// What one view adds to one voxel, for both back ends. A tile of voxels first restates each view
-// about its own corner in float64, which leaves small numbers for float32.
+// What one view adds to one voxel, for both back ends. Each view's geometry is first restated in
+// float64 relative to the corner of a tile of voxels. The numbers that remain are small enough for
+// float32.
 #pragma once
 
 #include "kernels/tomo/ray/ray_views.hpp"
 
 namespace ff::tomo {
 
-/// Sums a block of the projections (columns, rows, views) into some slices.
+/// The arguments of one launch that back-projects a block (columns, rows, views) into some slices.
 struct GatherPass {
   const DetectorMap* maps;
   const RayView* views;
@@ -16,11 +17,12 @@ struct GatherPass {
   float voxel_offset[3];  ///< of the point from its voxel's centre
   float pixel_offset[2];  ///< of the rays from their pixels' centres, for the transpose
   float gain;
-  Field field;  ///< the inverse
+  Field field;  ///< the inverse displacement field
   float* slices;
 };
 
-/// Where a tile's voxels land in a layer of the block.
+/// A DetectorMap for one tile: it takes voxels relative to the tile's corner, and gives pixels
+/// relative to `whole`, the block's pixel in which that corner lands.
 struct Landing {
   Form<float> column;
   Form<float> row;
@@ -88,10 +90,14 @@ struct VoxelDriven {
   }
 };
 
-/// The transpose of Joseph's method. Take the pixel that lies (i, j) from where a voxel lands, and
-/// let e be its ray's main component. That ray passes the voxel at (n_a, n_b) / e in the voxel's
-/// plane, where n = N (i, j), and so weighs it by max(0, e - |n_a|) max(0, e - |n_b|) length / e^2.
-/// The last factor is the pixel's own, and is applied when the block is staged.
+/// The transpose of Joseph's method, as a sum over the pixels whose rays pass a voxel.
+///
+/// Take the pixel that lies (i, j) columns and rows from where the voxel lands, and let e be the
+/// main component of its ray's direction. In the voxel's plane, that ray passes at (n_a, n_b) / e
+/// from the voxel, where n = N (i, j) for a 2 x 2 matrix N. So its weight is
+///   max(0, e - |n_a|) max(0, e - |n_b|) length / e^2,
+/// with the ray's length between two planes. The factor length / e^2 depends on the pixel alone,
+/// and is applied when the block is staged.
 struct Transposed {
   Landing landing;
   Form<float> matrix[2][2];  ///< N
@@ -102,7 +108,8 @@ struct Transposed {
   FF_HD Transposed(const GatherPass& pass, int number, const double (&corner)[3])
       : landing(pass, pass.maps[number], corner) {
     const RayView& view = pass.views[number];
-    // A voxel lies along the direction d from the source. N_ai = d_main u_a - d_a u_main.
+    // With d the direction from the source to the voxel, N's entry for axis a and index i is d_main
+    // u_a - d_a u_main. For index j, v replaces u.
     const auto towards_corner = [&](int place) {
       const int axis = axis_at(view.main, place);
       const double beyond_x = axis == 1 ? corner[1] : corner[2];
@@ -130,7 +137,7 @@ struct Transposed {
     main[2] = static_cast<float>(view.direction_at(2, pixel(0), pixel(1)));
   }
 
-  /// The factor for a pixel of the block.
+  /// length / e^2, for a pixel of the block.
   FF_HD static float pixel_weight(const GatherPass& pass, int a, int b, int layer) {
     const RayView& view = pass.views[pass.block.first[2] + layer];
     const double column = pass.block.first[0] + a + static_cast<double>(pass.pixel_offset[0]);
@@ -188,7 +195,8 @@ struct Transposed {
   }
 };
 
-/// The inverse field at one voxel, between the two keys that the last view lay between.
+/// A voxel's displacement between two key fields: from + blend change. It is reloaded only when a
+/// view lies between other keys than the view before.
 struct VoxelPath {
   Shift from;
   Shift change;

@@ -11,7 +11,9 @@ struct TapTable {
   PlaneTaps planes[most_packed_planes];
 };
 
-/// Grid: (groups of lines, planes). Non-negative floats are ordered like their bits.
+/// Finds each blended plane's largest magnitude, which sets its scale in float16. A block takes
+/// every gridDim.x-th line of plane blockIdx.y, with its threads along the line. Each warp ends
+/// with one atomicMax on integers, since non-negative floats are ordered like their bits.
 __global__ void __launch_bounds__(threads)
     find_peaks(PlaneStack stack, TapTable table, unsigned* peaks) {
   const PlaneTaps taps = table.planes[blockIdx.y];
@@ -29,7 +31,9 @@ __global__ void __launch_bounds__(threads)
   if (threadIdx.x % warp_size == 0) atomicMax(&peaks[blockIdx.y], __float_as_uint(peak));
 }
 
-/// Grid: (lines, groups of positions). Block: (positions, vectors of planes).
+/// Blends the source planes, and transposes them to [line, position, plane]. A block takes a
+/// stretch of line blockIdx.x. A thread makes one vector of up to 16 bytes: threadIdx.x picks the
+/// position, so that reads coalesce, and threadIdx.y the vector's planes.
 template <class L>
 __global__ void __launch_bounds__(threads)
     pack_planes(PlaneStack stack, TapTable table, const unsigned* peaks,

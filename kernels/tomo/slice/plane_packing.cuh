@@ -1,5 +1,6 @@
-// The layout that the CUDA slice projectors read: [line, position, plane], so that a position's
-// planes are one vector or one row of a tensor-core operand.
+// The layout that the CUDA slice projectors read: [line, position, plane]. That is [y, x, slice]
+// for a volume and [view, column, row] for projections. All planes of a position share a weight,
+// and are loaded together as vectors or as part of a tensor-core operand.
 #pragma once
 
 #include <cuda_fp16.h>
@@ -17,8 +18,8 @@ struct Packing {
 
   [[nodiscard]] constexpr int bytes() const { return depth * (half ? 2 : 4); }
 
-  /// Bytes per position in shared memory. An odd number of 16-byte vectors puts eight
-  /// consecutive positions in different banks.
+  /// Bytes per position in shared memory. It is padded to an odd number of 16-byte vectors, so that
+  /// eight consecutive positions have no bank conflicts.
   [[nodiscard]] constexpr int pitch() const { return bytes() > 16 ? bytes() + 16 : bytes(); }
 };
 
@@ -62,8 +63,8 @@ struct PackedPlanes {
   const unsigned* peaks;  ///< for halves: the bits of each plane's largest magnitude
 };
 
-/// Halves hold a plane times 2^shift, which brings its peak into [2^14, 2^15). Values down to
-/// 2^-28 of the peak then keep all 11 bits, whatever the data's magnitude.
+/// In float16 a plane is stored times 2^shift, which brings its peak into [2^14, 2^15). Values down
+/// to 2^-28 of the peak then keep all 11 bits, whatever the data's magnitude.
 __device__ inline int half_shift(unsigned peak) {
   return min(14 + 127 - static_cast<int>(peak >> 23U), 126);
 }
@@ -72,7 +73,7 @@ __device__ inline float power_of_two(int exponent) {
   return __int_as_float((127 + exponent) << 23);
 }
 
-/// Owns the buffer for one pass.
+/// Owns the buffer for the planes of one launch.
 class PlanePacker {
  public:
   explicit PlanePacker(Index bytes);

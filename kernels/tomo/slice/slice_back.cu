@@ -1,4 +1,6 @@
-// A block sums all views into a tile of 32 x 16 voxels of every packed plane, and writes once.
+// Back-projection for parallel rays. A block sums all views into a tile of 32 x 16 voxels of every
+// packed plane. The sums stay in registers and are written once. Of each view the block needs only
+// the window of columns under its tile, which window_staging.cuh streams through shared memory.
 #include "kernels/tomo/slice/slice_back.cuh"
 
 #include "kernels/tomo/slice/tensor_tile.cuh"
@@ -29,7 +31,8 @@ struct BackPass {
   }
 };
 
-/// A staged view: the voxel (y, x) from the tile's middle lands at(y, x) in the window.
+/// A view's geometry relative to its window: at(y, x) is the window's column for the voxel that
+/// lies (y, x) from the tile's middle.
 struct alignas(16) WindowView {
   float middle;
   float per_x;
@@ -45,8 +48,8 @@ __device__ Fixed corner_to_middle(const BackView& view) {
   return (view.per_x * (tile_width - 1) + view.per_y * (tile_height - 1)) >> 1;
 }
 
-/// Requests a view's window, and returns the view with its offset from the window's start to where
-/// the tile's middle lands.
+/// Starts to copy a view's window. Returns the view with `exact.offset` set to where the tile's
+/// middle lands in the window.
 template <class L>
 __device__ StagedBackView request_view(const BackPass& pass, int step, char* window, Crew crew) {
   const int line = min(step, pass.rows.lines - 1);
@@ -62,8 +65,11 @@ __device__ StagedBackView request_view(const BackPass& pass, int step, char* win
   return view;
 }
 
-/// A patch of 4 x 4 voxels touches at most 8 columns of a view, so two views make the 16 taps of
-/// one product. A warp takes two patches side by side, each as two tiles of 2 x 4 voxels.
+/// Each of the block's 16 warps takes 8 x 4 voxels of the tile, as two patches of 4 x 4. A patch
+/// touches at most 8 columns of a view, so two views make the 16 taps of one product (see
+/// tensor_tile.cuh). A product has 8 outputs, so a patch takes two, each for 2 rows of 4 voxels,
+/// and both use the same loaded data. A lane works out two neighbouring taps' weights for one voxel
+/// in each view.
 template <class L>
 __global__ void __launch_bounds__(block_threads, 1)
     back_on_tensor_cores(Staging staging, BackPass pass) {
@@ -132,7 +138,8 @@ __global__ void __launch_bounds__(block_threads, 1)
   }
 }
 
-/// A thread takes one voxel of every plane.
+/// A thread takes one voxel of the tile in every packed plane. It works out each tap's weight once,
+/// and applies it to all planes, which it reads from the window as vectors.
 template <class L>
 __global__ void __launch_bounds__(block_threads, 2) back_in_float(Staging staging, BackPass pass) {
   __shared__ BackView staged[most_slots];  // from the tile's corner into the window
@@ -188,7 +195,8 @@ CudaBackProjector::CudaBackProjector(const SliceGeometry& geometry) {
     const int radius = static_cast<int>(extent + 1e-3) + 1;
     views.push_back({tables.views[views.size()], static_cast<float>(view.per_x),
                      static_cast<float>(view.per_y), radius});
-    // Taps of weight 0 reach further: 4 columns on tensor cores, and `reach` in float32.
+    // The kernels also read taps of weight 0 beyond the radius: up to 4 columns on tensor cores,
+    // and `reach` in float32.
     half_window_ = std::max(half_window_, radius + std::max(tables.reach, 4));
     patches_fit_ = patches_fit_ && 1.5 * (across_x + across_y) + view.back_width < 3.999;
   }

@@ -1,5 +1,7 @@
-// A block follows the same 32 rays of up to 16 views through all lines of voxels. The views look in
-// nearly one direction, so one staged window of each line serves them all.
+// Forward projection for parallel rays, by Joseph's method. A block follows the same 32 rays of up
+// to 16 views through all lines of voxels, in every packed plane. The views of such a group look in
+// nearly one direction, so one window of each line serves them all. window_staging.cuh streams the
+// windows through shared memory.
 #include "kernels/tomo/slice/slice_forward.cuh"
 
 #include <tuple>
@@ -53,8 +55,9 @@ __device__ inline int least_in_warp(int value) {
 
 constexpr int no_window = INT_MAX;
 
-/// Finds and requests the part of each line that the block's rays cross. Lanes 0 to 15 track the
-/// first ray of each view, and lanes 16 to 31 the last.
+/// Finds the window of each line that the block's rays cross, and starts to copy it. Lanes 0 to 15
+/// track the first ray of each view, and lanes 16 to 31 the last, so the window's ends are a
+/// minimum and a maximum over the warp.
 template <class L>
 class LineWindows {
  public:
@@ -92,17 +95,18 @@ class LineWindows {
   bool along_y_;
 };
 
-/// Where a warp's 8 rays meet some lines, in each of its 4 views. The rays of one view cross fewer
-/// than 16 voxels of a line, which are the taps of one product.
+/// A warp's table of where its 8 rays cross each of up to 8 lines, in each of its 4 views. The rays
+/// of one view cross fewer than 16 voxels of a line, which are the taps of one product.
 struct Meetings {
   static constexpr int lines = warp_size / warp_views;
 
-  int4 offsets[lines];    ///< of the first tap in shared memory; negative where there is none
-  float4 entries[lines];  ///< of the first ray, from that tap
+  int4 offsets[lines];    ///< of the first tap in shared memory, in bytes; negative for a miss
+  float4 entries[lines];  ///< the first ray's position, in voxels from that tap
 
-  /// A lane takes one line of one view, whose first ray lies `entry` voxels into the window.
-  /// Reading shared memory takes longer than the products, so views that fit in the same 16 voxels
-  /// share their taps. `spread` is the most voxels between a view's first and last ray.
+  /// Fills the table. A lane takes one line of one view, whose first ray lies `entry` voxels into
+  /// the window. Loading taps takes longer than multiplying them, so views whose rays fit in the
+  /// same 16 voxels get the same first tap and share one load. `spread` is the largest distance, in
+  /// voxels, between a view's first and last ray.
   template <class L>
   __device__ void find(int lane, float entry, float spread, int window_offset) {
     Floor start = floor_of(entry);
@@ -128,6 +132,10 @@ __device__ unsigned unit_tent_pair(float distance) {
       __hsub2_sat(__float2half2_rn(1), __habs2(__floats2half2_rn(distance, distance - 1))));
 }
 
+/// Each of the block's 16 warps takes 8 rays in each of 4 views. For every line and view, it
+/// multiplies the 16 voxels around those rays, in all planes, by a 16 x 8 matrix of interpolation
+/// weights (see tensor_tile.cuh). A lane works out four weights of one ray. The sums stay in
+/// registers until the last line.
 template <class L>
 __global__ void __launch_bounds__(block_threads, 1)
     forward_on_tensor_cores(Staging staging, ForwardPass pass) {
@@ -146,7 +154,7 @@ __global__ void __launch_bounds__(block_threads, 1)
   Meetings& meetings = all_meetings[warp];
   const float to_first_ray = to_float(views[lane % warp_views].per_ray * first_ray);
   float spread = 0;
-  float tap_to_ray[warp_views];  // this lane's
+  float tap_to_ray[warp_views];  // from this lane's first tap to its ray, less the line's entry
 #pragma unroll
   for (int v = 0; v < warp_views; ++v) {
     const float per_ray = to_float(views[v].per_ray);
@@ -204,8 +212,9 @@ __global__ void __launch_bounds__(block_threads, 1)
   }
 }
 
-/// A thread takes one ray of every plane. The 8 lanes that read shared memory together hold 4 rays
-/// of 2 views: 8 rays of one view could span 11 voxels, and so meet in a bank.
+/// A thread takes one ray of one view in every packed plane, and interpolates between two voxels of
+/// each line. The 8 lanes whose 16-byte loads are served together hold 4 rays of 2 views, since 8
+/// rays of one view could span 11 voxels and cause bank conflicts.
 template <class L>
 __global__ void __launch_bounds__(block_threads, 2)
     forward_in_float(Staging staging, ForwardPass pass) {
@@ -279,7 +288,8 @@ CudaForwardProjector::CudaForwardProjector(const SliceGeometry& geometry) {
     return std::tuple(family(a), a.per_line, a.view) < std::tuple(family(b), b.per_line, b.view);
   });
 
-  // A group grows while two stages of two of its deepest windows still fit.
+  // A group takes more views while shared memory still holds two stages of two of its windows, at
+  // the deepest packing.
   const int widest_shared = window_memory() / (4 * Packing{true, most_packed_planes}.pitch());
   std::vector<ForwardView> groups;
   for (auto next = views.begin(); next != views.end();) {

@@ -13,7 +13,8 @@ class CudaForwardProjector {
   void run(const PackedPlanes& slices, Index first_row, const View<float>& projections) const;
 
  private:
-  Array<ForwardView> groups_;  ///< a block's views; a spare place repeats the last, as view -1
+  /// Each block's 16 views, padded with copies of the last whose `view` is -1.
+  Array<ForwardView> groups_;
   int window_ = 0;
   bool rays_fit_ = true;
 };

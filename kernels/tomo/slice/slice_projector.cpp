@@ -8,11 +8,11 @@ namespace ff::tomo {
 namespace {
 
 constexpr int most_planes = 16;
-constexpr int run_length = 16;  // and a tile's side: its sums take half of a 32 KB cache
+constexpr int run_length = 16;  // also a tile's side: its sums take half of a 32 KB cache
 constexpr int rays_per_task = 4 * run_length;
 constexpr int forward_margin = 2;
 
-/// [line, position, plane] with `margin` zeros around each plane, so that taps need no own checks.
+/// [line, position, plane] with `margin` zeros around each plane, so taps need no bounds checks.
 struct Packed {
   float* origin;
   Index line_stride;
@@ -70,7 +70,7 @@ struct Run {
   Index stride;
   Fixed first;
   Fixed step;
-  int lowest;  ///< from these two outwards, a sample's taps are all zeros
+  int lowest;  ///< samples at or beyond `lowest` or `highest` read only zeros
   int highest;
   int out;
   float inverse_width;

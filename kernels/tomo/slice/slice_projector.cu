@@ -1,12 +1,12 @@
-// The CUDA slice projector: cuts a range of planes into passes and picks each one's kernel.
+// The CUDA slice projector. It packs up to 64 planes at a time, and picks the kernel for each pack.
 #include "kernels/tomo/slice/slice_back.cuh"
 #include "kernels/tomo/slice/slice_forward.cuh"
 
 namespace ff::tomo {
 namespace {
 
-/// Tensor cores work out 8 or 16 weights where float32 needs 2, which only pays over several
-/// planes.
+/// The tensor-core kernels work out 8 or 16 weights per sample where the float32 ones need 2. That
+/// pays only if several planes share the weights.
 constexpr Index least_tensor_planes = 5;
 
 Packing half_packing(Index remaining) {

@@ -1,5 +1,7 @@
-// Projectors for parallel rays that run across z. Every slice then has the same 2-D weights, and a
-// projection is a blend of planes along z followed by that 2-D operator.
+// Projectors for parallel rays that are perpendicular to z. Every slice then has the same 2-D
+// weights, and a projection is an interpolation along z (a blend) followed by that 2-D operator. A
+// *plane* is a slice of the volume, or the sinogram of one detector row. A *tap* is one input of an
+// interpolation.
 #pragma once
 
 #include <memory>
@@ -31,8 +33,8 @@ struct SliceGeometry {
 constexpr double least_columns_per_voxel = 1.0 / 96;
 constexpr double most_columns_per_voxel = 64;
 
-/// Result plane k blends the source planes j with weights max(0, 1 - |origin + step k - j| /
-/// width).
+/// Result plane k is the sum of the source planes j, each with the weight
+/// max(0, 1 - |origin + step k - j| / width).
 struct PlaneBlend {
   double origin;
   double step;

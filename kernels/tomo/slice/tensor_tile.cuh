@@ -16,11 +16,13 @@ __device__ inline unsigned tent_pair(float distance, float inverse_width = 1) {
       __floats2half2_rn(tent(distance, inverse_width), tent(distance - 1, inverse_width)));
 }
 
+/// The data operand: 16 taps of all planes, which a warp loads from a window in shared memory.
 template <class L>
 struct TapData {
   unsigned registers[L::depth / 16][4];
 
-  /// What a lane adds to the address of tap 0 (lanes 0 to 15) or tap 8 (lanes 16 to 31).
+  /// A lane's byte offset for ldmatrix, from the address of tap 0 (lanes 0 to 15) or of tap 8
+  /// (lanes 16 to 31).
   __device__ static int lane_offset(int lane) { return lane % 8 * L::pitch + lane / 8 % 2 * 16; }
 
   __device__ explicit TapData(unsigned lane_address) {

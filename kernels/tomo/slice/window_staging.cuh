@@ -1,5 +1,7 @@
-// Both CUDA slice projectors walk over steps (views, or lines of voxels), and at each step a block
-// needs a short window of one packed line. This file streams those windows through shared memory.
+// Both CUDA slice projectors loop over *steps*: lines of voxels forward, and views back. At each
+// step a block needs only a short stretch of one packed line, its *window*. This file streams the
+// windows through shared memory, double-buffered. A *slot* holds one window, and a *stage* is the
+// slots that are filled and read between two barriers.
 #pragma once
 
 #include "kernels/core/gpu/async_copy.cuh"
@@ -43,7 +45,7 @@ void launch_staged(void (*kernel)(Staging, Arguments...), dim3 grid, Staging sta
   launch(kernel, {grid, block_threads, staging.bytes()}, staging, arguments...);
 }
 
-/// The whole warps that copy one window together.
+/// The threads that copy one window together: one or more whole warps.
 struct Crew {
   int member;
   int size;
@@ -65,8 +67,9 @@ __device__ void copy_window(const char* line, Index stride, int length, int firs
   }
 }
 
-/// Calls fill(step, slot, crew) to request each window, and consume(first step, first slot) for
-/// each stage that has arrived. The last stage's steps can pass `steps`.
+/// Calls fill(step, slot, crew) to start the copy of each window, and consume(first step, first
+/// slot) for each stage that has arrived. Stages are always whole, so in the last one both must
+/// cope with steps beyond `steps`.
 template <class Fill, class Consume>
 __device__ void stream_windows(Staging staging, int steps, Fill fill, Consume consume) {
   // Taps of weight 0 may read beyond what was copied, and must not find NaN there.
@@ -110,7 +113,8 @@ struct Floor {
   float value;
 };
 
-/// For 0 <= position < 2^23, without the slow conversion instructions.
+/// floor(position) as an int and as a float, for 0 <= position < 2^23. Adding 2^23 leaves it in the
+/// mantissa, which avoids the slow conversion instructions.
 __device__ inline Floor floor_of(float position) {
   const float shifted = __fadd_rd(position, 0x1p23F);
   return {__float_as_int(shifted) & 0x7FFFFF, shifted - 0x1p23F};
