@@ -6,13 +6,14 @@
 
 namespace ff::nufft {
 
-/// Patches of `size` start at the first `starts` places of a region, and wrap around its end.
+/// The patches of k-space that make the calibration matrix. Each has the sides `size`. Along each
+/// axis they start at the first `starts` points of the calibration region, and wrap around its end.
 struct Patches {
   Sides region;
   Sides size;
   Sides starts;
 
-  /// The differences between two places in a patch.
+  /// How many lags there are along each axis. A lag is the offset between two points of a patch.
   [[nodiscard]] FF_HD Sides lags() const {
     return {2 * size.slow - 1, 2 * size.middle - 1, 2 * size.fast - 1};
   }
@@ -22,19 +23,22 @@ struct Patches {
 void take_samples(const View<const Complex>& samples, const View<const Index>& numbers,
                   const View<Complex>& taken);
 
-/// From k-space [coil, region] to a matrix [coil and place in a patch, patch].
+/// Builds the calibration matrix [coil and point of a patch, patch] from k-space [coil, region].
 void gather_patches(const Patches& patches, const View<const Complex>& k_space,
                     const View<Complex>& matrix);
 
-/// terms [lag, coil, coil] = the sum of projector [coil and place, coil and place] over the pairs
-/// of places that are that lag apart, divided by the places in a patch.
+/// The Fourier coefficients of ESPIRiT's matrix G at each voxel. `projector`
+/// [coil and point, coil and point] projects onto the calibration matrix's signal subspace. `terms`
+/// [lag, coil, coil] is its sum over the pairs of points that lie that lag apart, divided by the
+/// points in a patch.
 void sum_lags(const Patches& patches, const View<const Complex>& projector,
               const View<Complex>& terms);
 
+/// How a voxel's eigenvector v becomes its maps, which are outputs v / |metric v|.
 struct EigenvectorSearch {
-  View<const Complex> start;    ///< [coil]; a map's product with its conjugate is real
-  View<const Complex> metric;   ///< [any, coil]; its product with a map has length 1
-  View<const Complex> outputs;  ///< [output, coil]; its product with a map is stored
+  View<const Complex> start;    ///< [coil]; the first iterate. v's phase makes start^H v real.
+  View<const Complex> metric;   ///< [any, coil]
+  View<const Complex> outputs;  ///< [output, coil]
   float crop;                   ///< a map is 0 where its eigenvalue is lower
 };
 
@@ -97,7 +101,8 @@ struct SumLag {
   }
 };
 
-/// Power iteration. G^k s keeps s^H G^k s real, which fixes the free phase.
+/// Power iteration on one voxel's Hermitian matrix G, from the start s. Since s^H G^k s is real for
+/// every k, this also fixes the eigenvector's free phase.
 struct TopEigenvector {
   const Cx* matrices;
   Index coils;
@@ -141,7 +146,9 @@ struct TopEigenvector {
     const Cx* const matrix = matrices + voxel * coils * coils;
     Cx* const vector = work + voxel * 2 * coils;
     for (Index c = 0; c < coils; ++c) vector[c] = start[c];
-    float bound = 0;  // on the squared eigenvalue; it spares the slow search outside the object
+    // The squared Frobenius norm bounds the squared eigenvalue, which spares the slow iteration
+    // outside the object.
+    float bound = 0;
     for (Index i = 0; i < coils * coils; ++i) bound += squared(matrix[i]);
     const float eigenvalue = bound < crop * crop ? 0 : iterate(matrix, vector, vector + coils);
     float square = 0;

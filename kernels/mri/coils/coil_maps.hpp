@@ -14,9 +14,11 @@ void scale_voxels(const View<const float>& factors, const View<Complex>& image);
 /// The sum of |image|^4.
 double fourth_moment(const View<const Complex>& image);
 
-/// The coils `own` of a ring of `coils`, with unit root sum of squares. With u = n / N, a = 2 pi c
-/// / coils and q = (cos a / 2, sin a / 2, (-1)^c / 4), map c is exp(-4 |u - q|^2 + i (a + 2 pi u .
-/// q)). A single slice has no z.
+/// Simulates the maps `own` of a ring of `coils`. Before they are normalised to a root sum of
+/// squares of 1, map c is
+///   exp(-4 |u - q|^2 + i (a + 2 pi u . q)),
+/// where u is the voxel's offset from the middle as a fraction of each side, a = 2 pi c / coils,
+/// and the coil lies at q = (cos(a) / 2, sin(a) / 2, (-1)^c / 4). A single slice has no z.
 void draw_ring_of_coils(Index coils, Range own, const View<Complex>& maps);
 
 namespace loops {

@@ -1,4 +1,5 @@
-// Where each sample's kernel lies on the grid, sorted so that neighbours are handled together.
+// A sample's footprint is the grid cells that its interpolation kernel covers. Footprints are
+// sorted, so that neighbours on the grid are handled together.
 #pragma once
 
 #include <cmath>
@@ -8,15 +9,16 @@
 
 namespace ff::nufft {
 
-/// The first cell that a kernel touches along one axis, and how far into the kernel that cell lies.
-/// In fixed point, since a float32 position would cost 1e-5 of accuracy on a large grid.
+/// A footprint's first cell along one axis, and that cell's distance from the kernel's edge. It is
+/// in fixed point, since a float32 position would cost 1e-5 of accuracy on a large grid.
 struct Start {
   static constexpr int fraction_bits = 20;
   static constexpr std::int64_t one = 1 << fraction_bits;
 
   std::uint32_t bits;
 
-  /// A sample at u = k cells touches the cells from ceil(u - width / 2) on, modulo the grid.
+  /// A sample at k cycles per pixel lies at u = k * cells. It touches the cells from
+  /// ceil(u - width / 2) on, modulo the grid.
   FF_HD static Start of(double k, int cells, int width) {
     const auto edge =
         static_cast<std::int64_t>(std::rint(((k - std::floor(k) + 1) * cells - 0.5 * width) * one));
@@ -37,9 +39,10 @@ struct alignas(16) Footprint {
   std::uint32_t sample;
 };
 
-/// Sorts footprints into groups by their first cells. With no bin, a group is a plane of the slow
-/// axis. With one, it is a column of bin x bin cells, in which footprints rise along the slow axis.
-/// Columns are numbered in strips, so that those which overlap follow soon after each other.
+/// Sorts footprints into groups by their first cells. With a bin of 0 (the CPU), a group is a plane
+/// across the slow axis. Otherwise (the GPU) it is a column of bin x bin cells that runs along the
+/// slow axis, with its footprints in order along that axis. Columns are numbered within strips, 8
+/// columns wide, so that those whose footprints overlap are close in the order.
 struct Grouping {
   static constexpr int cell_bits = 12;
   static constexpr int strip = 8;

@@ -27,7 +27,8 @@ std::vector<std::array<double, 2>> gridded_axes(Sides pixels, Sides cells) {
   return axes;
 }
 
-/// Time in units of one cell's FFT. Windows of 8 cells overlap more as the kernel widens.
+/// An estimate of the time for the FFT and the gridding, in units of the FFT's time per cell. The
+/// GPU's windows of 8 cells (see gridding.cu) overlap more as the kernel widens.
 double cost_of(const Grid& grid, Index samples) {
   const int across = grid.dimensions() - 1;
   const double overlap = std::pow(8.0 / (9 - grid.width()), across);
@@ -93,7 +94,7 @@ double Grid::apodization(double frequency) const {
 }
 
 double Grid::error() const {
-  // The kernel at every distance that 16 even offsets between sample and cell give, 0 included.
+  // The kernel's taps for 16 evenly spaced offsets between a sample and a cell, starting at 0.
   constexpr int offsets = 16;
   std::vector<double> values(Index{offsets} * width_);
   const auto distance = [&](std::size_t i) { return static_cast<double>(i) / offsets; };
@@ -118,7 +119,7 @@ double Grid::error() const {
 
   constexpr int probes = 12;
   double aliasing = 0;
-  double rounding = 2e-7;  // of the grid, which undoing the apodization amplifies
+  double rounding = 2e-7;  // float32's error on the grid, which deapodization amplifies
   for (const auto [pixels, cells] : gridded_axes(sides_of(image_), cells_)) {
     const double edge = std::floor(pixels / 2) / cells;
     double worst = 0;

@@ -1,4 +1,5 @@
-// The oversampled grid of a non-uniform FFT, and its Kaiser-Bessel kernel.
+// The oversampled grid of a non-uniform FFT, and its Kaiser-Bessel kernel. The grid's points are
+// called cells, and the image's pixels.
 #pragma once
 
 #include <bit>
@@ -18,8 +19,8 @@ struct KPoint {
   bool operator==(const KPoint&) const = default;
 };
 
-/// Lengths along the kernels' three axes. These are z, y, x for a volume, and y, none, x for a
-/// single slice: the kernels treat the slow axis specially, so it must be a real one.
+/// Lengths along three axes in memory order. These are z, y, x for a volume, and y, 1, x for a
+/// single slice: gridding walks along the slow axis, so that must not be the missing one.
 struct Sides {
   int slow;
   int middle;
@@ -32,7 +33,8 @@ struct Sides {
 /// For an image [z, y, x].
 Sides sides_of(const Shape& image);
 
-/// A grid holds this many values side by side for a batch of coils. The CPU fills up its vectors.
+/// A coil batch is the coils that one grid holds side by side in each cell. This is the number of
+/// values in a cell, which the CPU pads to a power of two for its SIMD vectors.
 inline int padded_coil_batch(Device device, Index coils) {
   const auto count = static_cast<unsigned>(coils);
   return static_cast<int>(device == Device::cpu ? std::bit_ceil(count) : count);
@@ -47,8 +49,8 @@ constexpr int widest_kernel = 8;
 /// widest kernel, and with no prime factor above 5. A slice's middle axis keeps its one cell.
 Sides cells_for(const Shape& image, double factor);
 
-/// I0(beta sqrt(1 - z^2)) / I0(beta), as a power series in 1 - z^2. Its terms are all positive, so
-/// float32 loses nothing.
+/// I0(beta sqrt(1 - z^2)) / I0(beta), where z runs from -1 to 1 across the width. It is evaluated
+/// as a power series in 1 - z^2, whose terms are all positive, so nothing cancels in float32.
 struct KaiserBessel {
   static constexpr int most_terms = 2 * widest_kernel + 8;
 
@@ -78,7 +80,7 @@ class Grid {
   [[nodiscard]] int dimensions() const { return image_[0] == 1 ? 2 : 3; }
   [[nodiscard]] int width() const { return width_; }
 
-  /// Of the axis that has the least.
+  /// The least oversampling of any axis.
   [[nodiscard]] double oversampling() const { return oversampling_; }
 
   [[nodiscard]] KaiserBessel kernel() const;
@@ -86,7 +88,8 @@ class Grid {
   /// The kernel's Fourier transform, at a frequency in cycles per cell.
   [[nodiscard]] double apodization(double frequency) const;
 
-  /// The relative error of the worst pixel's part in the worst sample.
+  /// An estimate of the largest relative error in any one pixel's contribution to any one sample,
+  /// from aliasing and rounding.
   [[nodiscard]] double error() const;
 
  private:

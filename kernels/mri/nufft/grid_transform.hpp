@@ -1,5 +1,5 @@
-// FFTs between coil images and zero-padded grids [cell, lane], with the lanes that
-// padded_coil_batch gives.
+// FFTs between coil images and zero-padded grids [cell, coil]. A grid has padded_coil_batch values
+// in each cell.
 #pragma once
 
 #include <functional>
@@ -9,8 +9,8 @@
 
 namespace ff::nufft {
 
-/// Up to one coil per lane. With maps [coil, z, y, x], the images are one image [z, y, x] as each
-/// coil sees it. Without, they are [coil, z, y, x].
+/// The images of one coil batch. With maps [coil, z, y, x], `images` is one image [z, y, x], which
+/// each coil sees times its map. Without maps, it is [coil, z, y, x].
 template <class T>
 struct CoilImages {
   View<T> images;
@@ -20,8 +20,9 @@ struct CoilImages {
 
 class GridTransform {
  public:
-  /// Along each axis that has more than one cell, the pixels are multiplied by taper(n / cells),
-  /// where n counts from the middle pixel. All are also multiplied by `scale`.
+  /// Along each axis that has more than one cell, the pixels are multiplied by
+  /// deapodization(n / cells), where n counts from the middle pixel. All are also multiplied by
+  /// `scale`.
   GridTransform(Device device, Sides pixels, Sides cells, double scale = 1,
                 const std::function<double(double)>& deapodization = {});
 
@@ -31,8 +32,8 @@ class GridTransform {
   /// The adjoint of forward. It overwrites the grid.
   void inverse(const View<Complex>& grid, const CoilImages<Complex>& to) const;
 
-  /// forward, times a filter [middle, fast, slow], and inverse. The slow axis is never padded in
-  /// memory, so `work` needs only as many planes as the image has.
+  /// Runs forward, multiplies by a filter [middle, fast, slow], and runs inverse. The slow axis is
+  /// never padded in memory, so `work` needs only as many planes as the image has.
   void convolve(const CoilImages<const Complex>& from, const View<const float>& filter,
                 const View<Complex>& work, const CoilImages<Complex>& to) const;
 
@@ -52,7 +53,7 @@ class GridTransform {
   Sides pixels_;
   Sides cells_;
   Array<float> deapodization_;
-  mutable std::map<int, Axes> axes_;  ///< by lanes, planned at their first use
+  mutable std::map<int, Axes> axes_;  ///< by the size of the coil batch, planned at first use
 };
 
 }  // namespace ff::nufft

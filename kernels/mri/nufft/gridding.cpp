@@ -21,8 +21,9 @@ struct Job {
   const float* weights;
 };
 
-/// The kernel along the slow, the middle and the fast axis. Places beyond its width are not used.
-/// All are evaluated together, since one sum's terms must wait for each other.
+/// The kernel's taps along the slow, the middle and the fast axis. Those beyond its width are not
+/// used. The three polynomials are interleaved, since each step of Horner's rule waits for the one
+/// before.
 [[gnu::always_inline]] inline void evaluate(const KaiserBessel& kernel, const Footprint& at,
                                             float (&weights)[3][widest_kernel]) {
   using Vector [[gnu::vector_size(widest_kernel * sizeof(float))]] = float;
@@ -136,7 +137,8 @@ class CpuGridding final : public Gridding {
     for (const Range& numbers : tasks) interpolate_some(job, numbers);
   }
 
-  /// A task owns a band of planes, and takes those taps of every footprint that fall into it.
+  /// A task owns a band of planes, and adds only those taps of each footprint that fall into it. So
+  /// it needs no atomics.
   void spread(const View<const Complex>& samples, const View<const float>& weights,
               const View<Complex>& grid) const override {
     const Job job = job_for(grid, samples, weights);

@@ -1,7 +1,13 @@
-// A team of threads walks along one segment of a column of the grid, and keeps the window that its
-// samples can touch in registers: 8 x 8 cells across, and a kernel's width along the slow axis. A
-// thread holds one lane of one row of it. So a cell moves between registers and memory once per
-// segment, and not once per sample. In 2-D the window has one row.
+// Gridding with the grid in registers.
+//
+// Samples are sorted into columns that run along the grid's slow axis (see Grouping), and long
+// columns are cut into segments. A column is 9 - width cells across, so its samples touch a window
+// of only 8 x 8 cells in each plane, and each sample touches `width` planes.
+//
+// A team of threads walks along one segment and keeps those planes of the window in registers. A
+// thread holds one row of 8 cells along the fast axis, in each plane, for one coil. So a team has
+// 8 x coil_batch threads, or coil_batch in 2-D, where the window has one row. A cell moves between
+// registers and memory once per segment, and not once per sample.
 #include "kernels/mri/nufft/gridding.hpp"
 
 #include "kernels/core/complex.hpp"
@@ -24,7 +30,9 @@ struct alignas(16) Segment {
   int fast;
 };
 
-/// A footprint's weights: along the slow axis from its first plane, and across the whole window.
+/// A footprint's weights in shared memory. Along the slow axis they start at its first plane. Along
+/// the other two they span the whole window, with zeros outside the footprint, so that registers
+/// are indexed by constants.
 struct alignas(16) Staged {
   float weights[3][window];  ///< slow, fast, middle
   int plane;
@@ -39,13 +47,13 @@ struct Walk {
   Sides cells;
   KaiserBessel kernel;
   int coil_batch = 0;
-  int team = 0;   ///< threads: rows x lanes
+  int team = 0;   ///< threads per team: the window's rows x coil_batch
   int teams = 0;  ///< per block, so that they fill their warps
   int chunk = 0;  ///< footprints that a team stages at a time: a power of two
 
   [[nodiscard]] FF_HD int slots() const { return teams * chunk; }
 
-  /// A team's task, as a coil or an axis, and a footprint of the chunk.
+  /// Splits a task's number into (coil or axis, footprint within the chunk).
   [[nodiscard]] __device__ int2 split(int task) const {
     return {task >> (__ffs(chunk) - 1), task & (chunk - 1)};
   }
@@ -70,10 +78,11 @@ class Walker {
   [[nodiscard]] __device__ int row() const { return member_ / walk_.coil_batch; }
   [[nodiscard]] __device__ int coil_in_batch() const { return member_ % walk_.coil_batch; }
 
-  /// Teams take turns, which puts their simultaneous reads into different banks.
+  /// The slot in shared memory of a footprint of this team's chunk. The teams' slots are
+  /// interleaved, which avoids bank conflicts between teams in one warp.
   [[nodiscard]] __device__ int slot(int number) const { return number * walk_.teams + team_; }
 
-  /// Of this thread's row in a plane, which may lie beyond the end of the grid.
+  /// The offset in the grid of this thread's row and coil. The plane wraps round the grid's end.
   [[nodiscard]] __device__ Index row_offset(int plane) const {
     if (plane >= walk_.cells.slow) plane -= walk_.cells.slow;
     return Index{plane} * (walk_.cells.middle * walk_.cells.fast * walk_.coil_batch) + row_offset_;
@@ -126,7 +135,7 @@ __device__ AxisWeights weights_of(const Staged& staged, int axis) {
   return *reinterpret_cast<const AxisWeights*>(staged.weights[axis]);
 }
 
-/// Moves every plane one place down. The last keeps its values.
+/// Slides the window by one plane: cells[z] = cells[z + 1]. The last plane keeps its values.
 template <int Planes>
 __device__ void slide(Cx (&cells)[Planes][window]) {
 #pragma unroll
@@ -136,6 +145,11 @@ __device__ void slide(Cx (&cells)[Planes][window]) {
   }
 }
 
+/// Spreads samples onto the grid. A block holds one or more teams, each with a segment. For each
+/// chunk of footprints, a team first puts the samples' values and weights in shared memory. Each
+/// thread then adds every sample to its `Width` x 8 sums. When the walk leaves a plane behind, the
+/// thread adds that plane's sums to the grid, atomically since the windows of other segments
+/// overlap it.
 template <int Width>
 __global__ void __launch_bounds__(most_team_threads, Width <= 6 ? 3 : 2)
     spread_segments(const __grid_constant__ Walk walk, const Cx* __restrict__ samples, int coils,
@@ -198,7 +212,8 @@ __global__ void __launch_bounds__(most_team_threads, Width <= 6 ? 3 : 2)
   advance(plane + Width);
 }
 
-/// A thread's cells: a kernel's width of planes, and the next, which is on its way meanwhile.
+/// A thread's cells of the grid: `Width` planes in use, and the next, which is loaded one step
+/// early to hide its latency.
 template <int Width>
 class CellWindow {
  public:
@@ -241,12 +256,12 @@ class CellWindow {
     for (int x = 0; x < window; ++x) cells_[z][x] = source[own_.cell_offset(x)];
   }
 
-  /// The last plane, for a row that lies in one piece. The lanes also call a later one to the
-  /// cache.
+  /// Loads the last plane, for a row that does not wrap round the grid. The row's threads also
+  /// prefetch the same row of a later plane to L2, a cell each.
   __device__ __forceinline__ void load_unwrapped() {
     constexpr int ahead = 3;
     const Cx* source = grid_ + own_.row_offset(plane_ + Width) + own_.cell_offset(0);
-    asm("" : "+l"(source));  // or the compiler would work each address out from its parts
+    asm("" : "+l"(source));  // or the compiler would recompute each address from its parts
 #pragma unroll
     for (int x = 0; x < window; ++x) cells_[Width][x] = read_only(source + x * walk_.coil_batch);
     if (plane_ + Width + ahead >= walk_.cells.slow) return;
@@ -262,6 +277,10 @@ class CellWindow {
   Cx cells_[Width + 1][window];
 };
 
+/// Interpolates samples from the grid. A block holds one or more teams, each with a segment. For
+/// each chunk of footprints, a team first puts the weights in shared memory. Each thread then
+/// writes there the weighted sum of its own cells for every sample, and slides its window as the
+/// walk advances. Last, a thread per sample and coil adds up the rows' sums and stores the result.
 template <int Width>
 __global__ void __launch_bounds__(most_team_threads, Width <= 6 ? 3 : 2)
     interpolate_segments(const __grid_constant__ Walk walk, const Cx* __restrict__ grid,
@@ -315,8 +334,9 @@ class CudaGridding final : public Gridding {
     footprints_ = std::move(sorted.footprints);
     const int team = (grid.dimensions() == 3 ? window : 1) * coil_batch;
 
-    // Radial samples crowd a few columns. Segments are cut short enough to fill the GPU twice, but
-    // each must first fill its window, so a small scan fills it once.
+    // Radial samples crowd into a few columns, so columns are cut into segments that are short
+    // enough to make two waves of threads. Each segment must first load its whole window, so a
+    // small scan gets one wave of longer segments instead.
     const Index resident_threads = Index{gpu_attribute(cudaDevAttrMultiProcessorCount)} * 384;
     const Index even_share = trajectory.size() * team / resident_threads;
     const Index longest =

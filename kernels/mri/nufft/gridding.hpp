@@ -1,7 +1,7 @@
-// Interpolation from a grid to samples, and its transpose.
+// Interpolation from a grid to samples at k-space points, and its transpose, spreading.
 //
-// A grid is [cell, lane]: it holds up to 16 coils side by side, which share each sample's weights.
-// k = 0 lies at cell 0.
+// A grid is [cell, coil]: it holds a batch of up to 16 coils side by side, which share each
+// sample's weights. k = 0 lies at cell 0.
 #pragma once
 
 #include <memory>
@@ -18,7 +18,7 @@ class Gridding {
  public:
   virtual ~Gridding() = default;
 
-  /// Samples are [coil, sample], and the grid has the lanes that padded_coil_batch gives.
+  /// Samples are [coil, sample], and the grid has padded_coil_batch values in each cell.
   virtual void interpolate(const View<const Complex>& grid, const View<Complex>& samples) const = 0;
 
   /// Overwrites the grid. Each sample counts with its weight, where weights are given.
@@ -26,8 +26,8 @@ class Gridding {
                       const View<Complex>& grid) const = 0;
 };
 
-/// `coil_batch` is the usual number. The plan lives on the trajectory's device, and
-/// does not refer to it.
+/// The plan is tuned for `coil_batch` coils in a call, but takes other numbers too. It lives on the
+/// trajectory's device, and keeps no reference to the trajectory.
 std::unique_ptr<Gridding> plan_gridding(const Grid& grid, const View<const KPoint>& trajectory,
                                         int coil_batch);
 

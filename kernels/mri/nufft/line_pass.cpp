@@ -41,14 +41,14 @@ class FftwLineFft final : public LineFft {
                       cx(tiles_) + Index{lines_.length} * tile_lines);
   }
 
-  /// Copies between the grid and the tile of the lines from `first` on: their pixels, or all
-  /// places.
+  /// Copies between the grid and the tile that holds the lines from `first` on. With `pixels` it
+  /// copies only their pixels, and otherwise their whole length.
   void move(const Pass& pass, unsigned first, Cx* tile, bool pixels, bool to_tile) const {
     const auto count = static_cast<int>(std::min<unsigned>(tile_lines, lines_.count - first));
     const int places = pixels ? lines_.pixels : lines_.length;
     std::array<Index, tile_lines> offsets{};
     for (int i = 0; i < count; ++i) offsets[i] = lines_.offset_of(first + i);
-    std::array<std::pair<int, float>, tile_lines> image_lines{};  // and their tapers
+    std::array<std::pair<int, float>, tile_lines> image_lines{};  // and their deapodization
     for (int i = 0; pass.images.image != nullptr && i < count; i += lines_.coil_batch) {
       const auto line = static_cast<int>((first + i) / lines_.coil_batch);
       image_lines[i] = {line, pass.images.deapodization_of_line(line)};

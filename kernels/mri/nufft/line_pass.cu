@@ -1,8 +1,8 @@
-// A block transforms a tile of neighbouring lines in shared memory. The forward transform decimates
-// in frequency and leaves the frequencies in digit-reversed places; the inverse starts from there.
-// The outermost stages read and write the grid from their registers.
-// A library FFT could neither skip the zeros nor take in the maps and the filter, each of which
-// would cost another pass over the grid.
+// The NUFFT's own FFT along one axis. A library FFT could neither skip the zeros nor fuse the coil
+// maps, the deapodization and the filter, each of which would cost another pass over the grid.
+//
+// The forward transform decimates in frequency, which leaves the frequencies in digit-reversed
+// order in shared memory. The inverse starts from that order, so shared memory is never permuted.
 #include "kernels/mri/nufft/line_pass.hpp"
 
 #include "kernels/core/gpu/launch.cuh"
@@ -15,28 +15,30 @@ namespace {
 constexpr int most_stages = 5;
 constexpr int most_tile_threads = 384;
 
-/// The larger ones take the usual lengths in two stages, which meet once in shared memory.
+/// The large radices cover the usual lengths in two stages, with one exchange through shared
+/// memory.
 using TileRadices = std::integer_sequence<int, 2, 3, 4, 5, 6, 8, 9, 10, 12, 15, 16, 18, 20, 24>;
 
 struct Stage {
   int radix;
-  int spacing;        ///< between a butterfly's places
+  int spacing;        ///< between a butterfly's inputs
   unsigned inverse;   ///< 2^32 / spacing, rounded up, to divide by it
-  int first_twiddle;  ///< of a table [place within the spacing, radix]
+  int first_twiddle;  ///< the start of its table [position within the spacing, radix]
 };
 
 struct Schedule {
   Lines lines;
   int tile_lines;
-  int block_lines;  ///< all lanes of a line of the image, even if they take several tiles
-  int pitch;        ///< odd, so that both rows and columns of the tile spread over the banks
+  int block_lines;  ///< a block takes all coils of an image's line, in several tiles if need be
+  int pitch;        ///< odd, so that neither rows nor columns of the tile have bank conflicts
   int stage_count;
   Stage stages[most_stages];
   const Cx* twiddles;
-  const int* frequencies;  ///< at each place
+  const int* frequencies;  ///< the frequency at each digit-reversed position
 };
 
-/// A thread keeps to one line of the tile, and takes every `step`-th of its places or butterflies.
+/// One thread's work: every `step`-th position or butterfly of one line of the tile, from `first`
+/// on.
 struct Share {
   Cx* line;
   Cx* cells;  ///< the same line in the grid
@@ -44,7 +46,8 @@ struct Share {
   int step;
 };
 
-/// Any stage but the last. With `in_grid`, the first reads or writes the pixels there.
+/// Any stage but the last. With `in_grid`, it reads its pixels from the grid (forward) or writes
+/// them to it (inverse), and not the tile. Only the first stage does so.
 template <int Radix, bool Inverse>
 __device__ void run_stage(const Schedule& plan, const Stage& stage, Share own, bool in_grid) {
   const Lines& lines = plan.lines;
@@ -85,7 +88,9 @@ __device__ void run_stage(const Schedule& plan, const Stage& stage, Share own, b
   }
 }
 
-/// It reads or writes the frequencies in the grid, or filters them.
+/// The last stage, which has no twiddles. Forward, it writes the frequencies to the grid, and
+/// inverse, it reads them from there. Filtered, it transforms, multiplies and transforms back in
+/// registers.
 template <int Radix, Direction Way>
 __device__ void run_last_stage(const Schedule& plan, Share own, const float* filter,
                                Index filter_offset) {
@@ -124,7 +129,7 @@ __device__ void with_radix(std::integer_sequence<int, Radix...>, const Stage& st
       ((stage.radix == Radix && (work(std::integral_constant<int, Radix>()), true)) || ...));
 }
 
-/// All stages but the last, with the block's threads in step before and after.
+/// All stages but the last, with a barrier after each (forward) or before each (inverse).
 template <bool Inverse>
 __device__ void run_stages(const Schedule& plan, Share own, bool in_grid) {
   for (int done = 0; done + 1 < plan.stage_count; ++done) {
@@ -152,7 +157,9 @@ __device__ void move_run(const Schedule& plan, const ImageSide& images, PixelRun
   }
 }
 
-/// Between the images and the tile, with neighbouring threads on neighbouring pixels.
+/// Copies between the images and the tile. Here neighbouring threads take neighbouring pixels, so
+/// that accesses to the images and maps coalesce. With few coils a thread takes several pixels at
+/// once, to keep enough loads in flight.
 template <bool Store>
 __device__ void move_pixels(const Schedule& plan, const ImageSide& images, unsigned first,
                             unsigned end) {
@@ -173,13 +180,13 @@ __device__ void move_pixels(const Schedule& plan, const ImageSide& images, unsig
   move_run<Store, 1, 16>(plan, images, run, column);
 }
 
-/// The lines from `first` on, as far as they fit and lie before `end`.
+/// Transforms one tile: the lines from `first` on, as far as they fit and lie before `end`.
 template <Direction Way>
 __device__ void transform_tile(const Schedule& plan, const Pass& pass, unsigned first,
                                unsigned end) {
   const Lines& lines = plan.lines;
   const unsigned line = first + threadIdx.x % plan.tile_lines;
-  // The threads of a line beyond the last have no places.
+  // Threads whose line lies beyond `end` start past its length, so they only join the barriers.
   const Share own{shared_memory<Cx>() + threadIdx.x % plan.tile_lines,
                   pass.grid + lines.offset_of(line),
                   line < end ? static_cast<int>(threadIdx.x) / plan.tile_lines : lines.length,
@@ -208,6 +215,11 @@ __device__ void transform_tile(const Schedule& plan, const Pass& pass, unsigned 
   }
 }
 
+/// A block transforms a tile of up to 16 neighbouring lines in shared memory, laid out as
+/// [position, line]. A thread stays on one line, and takes one butterfly at a time into registers.
+/// Neighbouring threads take neighbouring lines, which are adjacent in the grid, so accesses
+/// coalesce along any axis. The outermost stages move values straight between registers and the
+/// grid.
 template <Direction Way>
 __global__ void __launch_bounds__(most_tile_threads, 2)
     transform_lines(const __grid_constant__ Schedule plan, const __grid_constant__ Pass pass) {
@@ -224,13 +236,13 @@ class CudaLineFft final : public LineFft {
   explicit CudaLineFft(const Lines& lines) {
     plan_.lines = lines;
     choose_tile();
-    // The last stage works hardest, and takes the smallest radix.
+    // The last stage does the most other work, so it gets the smallest radix.
     std::vector<int> radices = factorize(TileRadices(), lines.length);
     if (radices.size() == 1) radices = {lines.length / 2, 2};
     std::ranges::sort(radices, std::greater());
 
     std::vector<Cx> twiddles;
-    std::vector<int> places{0};  // of the frequencies that the stages so far tell apart
+    std::vector<int> places{0};  // where each frequency lies after the stages so far
     int spacing = lines.length;
     for (const int radix : radices) {
       ensure(plan_.stage_count < most_stages, "a line has too many factors");
@@ -270,8 +282,9 @@ class CudaLineFft final : public LineFft {
   }
 
  private:
-  /// Several blocks should fit on a multiprocessor, so that some compute while others wait, and a
-  /// small grid should still make enough blocks. Four lines are a sector of memory.
+  /// Chooses the lines in a tile. Several blocks should fit on a multiprocessor, so that some
+  /// compute while others wait, and a small grid should still make enough blocks. Four lines fill a
+  /// 32-byte sector of memory.
   void choose_tile() {
     const Lines& lines = plan_.lines;
     const int room = gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);

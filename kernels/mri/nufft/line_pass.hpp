@@ -1,7 +1,8 @@
-// One pass of 1-D FFTs along an axis of a grid [slow, middle, fast, lane], in place.
+// One pass of 1-D FFTs along an axis of a grid [slow, middle, fast, coil], in place. A line is the
+// values of one coil along that axis.
 //
-// Before its transform, a line holds only its pixels, at its first places; the zeros between them
-// are never stored. So a pass also skips every line that is zero throughout.
+// Before its transform, a line holds only the image's pixels, packed at its start. The zero padding
+// is never stored, and lines that would be all zeros are skipped.
 #pragma once
 
 #include <memory>
@@ -11,7 +12,8 @@
 
 namespace ff::nufft {
 
-/// Some lanes of the pixels x, x + step and so on, in one line of an image.
+/// The pixels x, x + step and so on of one line of an image, for `coil_batch` coils from
+/// `first_coil` on.
 struct PixelRun {
   int line;
   float deapodization;  ///< the line's
@@ -21,8 +23,9 @@ struct PixelRun {
   int coil_batch;
 };
 
-/// The images that a pass along the fast axis reads or writes, in place of the lines' pixels.
-/// Lane c is maps[c] times the one image, or image c where there are no maps, times a taper.
+/// The images that a pass along the fast axis reads or writes, in place of the grid's pixels. Coil
+/// c's values are maps[c] times the one image, or image c if there are no maps, times the
+/// deapodization.
 struct ImageSide {
   Cx* image = nullptr;
   const Cx* maps = nullptr;
@@ -31,7 +34,7 @@ struct ImageSide {
   Sides pixels{};
   const float* deapodization = nullptr;  ///< for the slow, the middle and then the fast axis
 
-  /// The part that a line's pixels share.
+  /// The factor of the deapodization that all pixels of a line share.
   [[nodiscard]] FF_HD float deapodization_of_line(int line) const {
     return deapodization[line / pixels.middle] * deapodization[pixels.slow + line % pixels.middle];
   }
@@ -40,8 +43,8 @@ struct ImageSide {
     return of_line * deapodization[pixels.slow + pixels.middle + x];
   }
 
-  /// Fills a run's lanes; coils_at(x) points to those of pixel x. The loads for `Pixels` pixels and
-  /// `Coils` lanes are on their way at once.
+  /// Writes a run's values for each coil to coils_at(x), for each pixel x. The loads of `Pixels`
+  /// pixels and `Coils` coils are in flight together.
   template <int Pixels, int Coils, class CoilsAt>
   FF_HD void load(const PixelRun& run, CoilsAt coils_at) const {
     const Index start = Index{run.line} * pixels.fast;
@@ -98,7 +101,8 @@ struct ImageSide {
     }
   }
 
-  /// From an array [coil, voxel], for the run's lanes from `done` on that have a coil.
+  /// Loads from an array [coil, voxel], for up to `Coils` of the run's coils from `done` on. It
+  /// skips the batch's padding.
   template <int Pixels, int Coils>
   FF_HD void fetch(const Cx* array, const PixelRun& run, int done,
                    Cx (&values)[Pixels][Coils]) const {
@@ -113,14 +117,15 @@ struct ImageSide {
   }
 };
 
-/// The lines along one axis. They come in bundles of `stride` that lie side by side in memory.
+/// The lines along one axis. A line's values lie `stride` apart, so `stride` consecutive lines are
+/// interleaved in memory, and form a bundle.
 struct Lines {
   int length;
   int pixels;
   int coil_batch;
   unsigned stride;
   unsigned count;
-  unsigned bundles_used;  ///< of every `bundles_stored`
+  unsigned bundles_used;  ///< of every `bundles_stored`; the rest are zero padding, and skipped
   unsigned bundles_stored;
 
   [[nodiscard]] FF_HD Index offset_of(unsigned line) const {
@@ -135,7 +140,7 @@ struct Lines {
     return place < 0 ? place + length : place;
   }
 
-  /// The reverse. It is `pixels` or more where a zero lies.
+  /// The inverse of place_of. It is `pixels` or more in the zero padding.
   [[nodiscard]] FF_HD int pixel_at(int place) const {
     const int pixel = place + pixels / 2;
     return pixel < length ? pixel : pixel - length;
@@ -152,7 +157,7 @@ struct Pass {
   Direction direction;
   Cx* grid;
   ImageSide images{};
-  const float* filter = nullptr;  ///< [line / lanes, frequency]
+  const float* filter = nullptr;  ///< [line / coil_batch, frequency]
 };
 
 class LineFft {

@@ -1,4 +1,4 @@
-// From pieces of a point-spread function to the filter that convolves with it.
+// Assembles the Toeplitz filter of A^H A from blocks of the point-spread function.
 #pragma once
 
 #include "kernels/core/complex.hpp"
