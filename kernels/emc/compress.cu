@@ -16,11 +16,16 @@ namespace {
 
 constexpr int cell_threads = 256;
 
-/// A thread loads this many pixels before it uses one.
+/// A thread loads this many pixels before it uses one, to hide the loads' latency.
 constexpr int pixels_per_thread = 2;
 
-/// Grid: (states, pieces of the shell order). Each lane works one pixel out. Then four lanes at a
-/// time add one of those, so that its two cells leave in one request.
+/// Merges slices into the spare copies [voxel, corner]. A block takes hypothesis blockIdx.x and 512
+/// consecutive pixels of the shell order, so blocks that run together add to the same shell of the
+/// model, which stays in the cache.
+///
+/// Each lane rotates its own pixels and finds their cells. Then each group of four lanes takes its
+/// members' pixels in turn, by shuffles, and each lane adds two of the eight corners as one float4.
+/// The four atomic adds cover 64 contiguous bytes, and so leave as one memory request.
 __global__ void __launch_bounds__(cell_threads)
     add_to_cells(const __grid_constant__ loops::Compress all, const int* shell_order) {
   constexpr int corners = loops::FoldCorners::corners;
@@ -77,7 +82,7 @@ void compress_to_cells(Cuda, const loops::Compress& all, const int* shell_order,
   constexpr Index most_blocks_along_y = 65535;
   for (const Range places : split_range({0, all.pixel_count}, most_blocks_along_y * block_pixels)) {
     loops::Compress some = all;
-    some.pixel_count = static_cast<int>(places.size());  // of the shell order, which numbers them
+    some.pixel_count = static_cast<int>(places.size());  // counts entries of the shell order
     launch(add_to_cells, {dim3(hypotheses, ceil_div(places.size(), block_pixels)), cell_threads, 0},
            some, shell_order + places.begin);
   }

@@ -1,4 +1,4 @@
-// From each state's sum of frames back to the model.
+// EMC's compress step: from each hypothesis's weighted sum of frames back to the model.
 #pragma once
 
 #include "kernels/emc/softmax.hpp"
@@ -9,17 +9,18 @@
 
 namespace ff::emc {
 
-/// A voxel's sums A and B. Their ratio is its new value.
+/// A voxel's numerator A (`value`) and denominator B (`weight`). A / B is its new intensity.
 struct alignas(8) Merged {
   float value;
   float weight;
 };
 
-/// With N = sum P K and T = sum P scale, what a pixel of a slice adds to A and B.
+/// What a pixel of a slice adds to A and to B. With probabilities P and frames K, the sums over the
+/// frames are N = sum P K and T = sum P scale (see Evidence). c is the pixel's correction.
 enum class Pooling : std::uint8_t {
-  equal,             ///< N / (c T) and 1
-  evidence,          ///< N and c T
-  weighted_evidence  ///< the same, times the state's weight
+  equal,             ///< N / (c T) and 1: all slices count equally
+  evidence,          ///< N and c T: a slice counts by its evidence
+  weighted_evidence  ///< the same, times the hypothesis's weight
 };
 
 struct Compression {
@@ -28,21 +29,22 @@ struct Compression {
   View<const int> shell_order;  ///< of the pixels, from shell_order_of
   View<const Hypothesis> hypotheses;
   View<const RotationMatrix>
-      symmetry;                   ///< the identity first; a slice is merged at each of its images
-  View<const float> sums;         ///< N [state, pixel]
-  View<const Evidence> evidence;  ///< [group, state]
-  View<float> totals;             ///< room for each state's T
+      symmetry;  ///< the symmetry group, identity first. A slice is merged once for each element
+  View<const float> sums;         ///< N [hypothesis, pixel]
+  View<const Evidence> evidence;  ///< [group, hypothesis]
+  View<float> totals;             ///< room for each hypothesis's T
 };
 
-/// The pixels' numbers, shell by shell. In any rotation, a shell meets only a small part of the
-/// model, which stays in a GPU's cache.
+/// The pixels' numbers, sorted into shells of |q|. Under any rotation a shell of pixels stays in
+/// one shell of the model, which is small enough for a GPU's cache.
 std::vector<int> shell_order_of(const std::vector<Pixel>& pixels);
 
-/// A and B of all modes. Spare copies make merging faster: on the CPU each thread has its own, and
-/// on a GPU four hold the corners of each cell, so that a pixel adds to 64 bytes in one piece.
+/// Accumulates A and B for all modes. Spare copies of them make that faster. On the CPU each thread
+/// has its own. On a GPU four are interleaved, so that the eight corners of a trilinear cell are 64
+/// contiguous bytes: see FoldCorners.
 class Merger {
  public:
-  /// How many spare copies are worth having. None will do too.
+  /// How many spare copies are worth having. A Merger also works with 0.
   static Index spares_for(Device device, ModelGrid grid, Index modes);
 
   Merger(Device device, ModelGrid grid, Index modes, Index spares);
@@ -61,7 +63,8 @@ class Merger {
   Array<Merged> spares_;  ///< [copy, voxel], or on a GPU [voxel, corner]
 };
 
-/// model = A / B, or 0 where B is 0. With `friedel`, q and -q pool their sums. Returns its sum.
+/// model = A / B, or 0 where B is 0. With `friedel`, q and -q pool their sums.
+/// Returns the sum of the model.
 double divide(ModelGrid grid, bool friedel, const View<const Merged>& merged,
               const View<float>& model);
 
@@ -70,7 +73,8 @@ double advance(const View<const float>& next, float gain, float alpha, const Vie
 
 namespace loops {
 
-/// T is 0 for a state that is left out.
+/// A team adds up one hypothesis's evidence over the groups to give T. It is 0 for a hypothesis
+/// that has too little evidence to be merged.
 struct TotalEvidence {
   Pooling pooling;
   const Evidence* evidence;
@@ -95,6 +99,9 @@ struct TotalEvidence {
   }
 };
 
+/// A team (a block, on a GPU) takes one hypothesis. A thread rotates a pixel into the model and
+/// adds it to the voxels around it, atomically on a GPU. With spare copies, a GPU runs add_to_cells
+/// instead.
 struct Compress {
   ModelGrid grid;
   Pooling pooling;
@@ -108,7 +115,7 @@ struct Compress {
   const float* totals;
   Merged* merged;
 
-  /// From a pixel's N and c T.
+  /// What a pixel adds to A and B, from its N (`sum`) and c T (`exposure`).
   [[nodiscard]] FF_KERNEL Merged term(const Hypothesis& hypothesis, float sum,
                                       float exposure) const {
     if (pooling == Pooling::equal) return {sum / exposure, 1};
@@ -145,7 +152,9 @@ struct Compress {
   }
 };
 
-/// Corner 2 i + j of a voxel's cell is the voxel i further along x and j further along y.
+/// Turns a GPU's spare copies [voxel, corner] into A and B. Corner 2 i + j of voxel (x, y, z) holds
+/// a partial sum for voxel (x + i, y + j, z). Since z is the fastest axis, the corners of two
+/// consecutive voxels make one trilinear cell.
 struct FoldCorners {
   static constexpr int corners = 4;
 
@@ -156,7 +165,8 @@ struct FoldCorners {
   FF_HD void operator()(Index voxel) const {
     Merged sum{};
     for (int corner = 0; corner < corners; ++corner) {
-      // The cells on the grid's last sides stay 0, so the step back may cross an edge.
+      // Voxels on the grid's far faces in x and y have only zeros in their corners, so it does no
+      // harm if this step back wraps round an edge.
       const Index cell = voxel - (Index{corner / 2} * grid.side + corner % 2) * grid.depth;
       if (cell < 0) continue;
       sum.value += cells[cell * corners + corner].value;

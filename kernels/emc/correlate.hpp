@@ -11,14 +11,17 @@ struct alignas(16) Probe {
   float value;  ///< scaled so that its shell has mean 0 and norm 1
 };
 
-/// Pearson's correlation [turn, shell] of the probes with the volume at their turned positions; 0
-/// where the volume is constant. A shell has the probes starts[shell], ..., starts[shell + 1] - 1.
+/// Pearson's correlation [rotation, shell] of the probes with the volume at their rotated
+/// positions; 0 where the volume is constant. A shell has the probes starts[shell], ...,
+/// starts[shell + 1] - 1.
 void correlate(ModelGrid grid, const View<const float>& volume,
                const View<const RotationMatrix>& matrices, const View<const Probe>& probes,
                const View<const Index>& starts, const View<float>& correlations);
 
 namespace loops {
 
+/// A team (a block, on a GPU) takes one rotation and one shell, and its threads divide the probes.
+/// The probes are centred and normalised beforehand, so three sums give the correlation.
 struct Correlate {
   ModelGrid grid;
   const float* volume;

@@ -1,4 +1,5 @@
-// From the model to the matrix X [state, pixel] that the frames are multiplied with.
+// EMC's expand step: from the model to the matrix X [hypothesis, pixel] that the frames are
+// multiplied with.
 #pragma once
 
 #include "kernels/core/rounded_matrix.hpp"
@@ -6,10 +7,10 @@
 
 namespace ff::emc {
 
-/// What the likelihood needs of a slice W.
+/// What the likelihood needs of a slice W: a value X for each pixel, and a total u over the pixels.
 struct SliceForm {
   bool logarithm;  ///< Poisson: X = ln W and u = sum W. Gaussian: X = W and u = sum W^2.
-  float floor;     ///< under the logarithm
+  float floor;     ///< W is raised to at least this before its logarithm is taken
 
   [[nodiscard]] FF_HD float x(float w) const { return logarithm ? logf(w > floor ? w : floor) : w; }
   [[nodiscard]] FF_HD float u(float w) const { return logarithm ? w : w * w; }
@@ -20,18 +21,20 @@ struct Moments {
   float variance;
 };
 
-/// The moments of each pixel's X over the states.
+/// The mean and variance of each pixel's X over these hypotheses.
 void measure_pixels(Slicer slicer, SliceForm form, const View<const Hypothesis>& hypotheses,
                     const View<Moments>& moments);
 
-/// Writes X less its pixel's mean, which makes it small and so keeps more of its digits, and each
-/// state's u. Rows and columns beyond the states and the moments become 0.
+/// Writes X less its pixel's mean to `slices`, and each hypothesis's u to `totals`. The centred
+/// values are small, so they lose less to float16. Padding rows and columns, beyond the hypotheses
+/// and the moments, become 0.
 void expand(Slicer slicer, SliceForm form, const View<const Hypothesis>& hypotheses,
             const View<const Moments>& moments, const RoundedMatrix& slices,
             const View<double>& totals);
 
 namespace loops {
 
+/// A team (a block, on a GPU) takes one pixel, and its threads divide the hypotheses.
 struct MeasurePixel {
   Slicer slicer;
   SliceForm form;
@@ -57,6 +60,9 @@ struct MeasurePixel {
   }
 };
 
+/// A team (a block, on a GPU) takes one hypothesis, which is one row of X. A thread rotates a pixel
+/// into the model and interpolates there. Neighbouring threads write neighbouring pixels, and the
+/// team sums u.
 struct Expand {
   Slicer slicer;
   SliceForm form;

@@ -12,8 +12,8 @@ struct Noise {
   std::uint64_t seed;
 };
 
-/// Draws frames [frame, pixel] about each shot's slice times its weight. A shot's number names its
-/// stream of random numbers.
+/// Draws frames [frame, pixel] whose mean is each shot's slice times its weight. A shot's number
+/// selects its stream of random numbers.
 void expose(Slicer slicer, const View<const Hypothesis>& shots, Noise noise,
             const View<float>& frames);
 

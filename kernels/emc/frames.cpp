@@ -6,7 +6,8 @@
 namespace ff::emc {
 namespace {
 
-/// A thread owns some states' sums, and goes through all frames.
+/// A thread owns the sums of 16 hypotheses at a time and goes through all frames, so it needs no
+/// atomics.
 void add_sparse(Cpu, const SparseProduct& product) {
   constexpr int together = 16;
   const SparseFrames& frames = product.frames;

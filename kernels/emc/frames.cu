@@ -12,7 +12,10 @@ namespace {
 
 constexpr int sparse_threads = 256;
 
-/// A block takes a frame. Its warps search the states, and each adds the frame to those it finds.
+/// A block takes one frame. Each warp reads the probabilities of 32 hypotheses at a time, and finds
+/// those over the cut with a ballot. For each of these, the whole warp adds the frame to that
+/// hypothesis's sums, with a lane per entry, so lanes stay busy however few hypotheses survive. The
+/// adds are atomic, since other frames add to the same sums.
 __global__ void __launch_bounds__(sparse_threads) add_survivors(SparseProduct product) {
   const Index frame = blockIdx.x;
   const int lane = static_cast<int>(threadIdx.x) % warp_size;

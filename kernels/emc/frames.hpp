@@ -1,4 +1,5 @@
-// Frames, which stay sparse in memory and are laid out densely a block at a time.
+// Frames K [frame, pixel]. They stay sparse in memory, and are laid out as a dense matrix one block
+// of frames at a time.
 #pragma once
 
 #include "kernels/emc/expand.hpp"
@@ -18,23 +19,25 @@ struct SparseFrames {
   Index count;
 };
 
+/// Sums over a frame's pixels, with the mean and variance of each pixel's X (see expand.hpp).
 struct FrameMoments {
-  double offset;  ///< sum of K mean: what centring has taken out of the frame's products
-  double spread;  ///< sum of K^2 variance: the square of what rounding errors are relative to
+  double offset;  ///< sum of K mean: what centring X takes out of the frame's products
+  double spread;  ///< sum of K^2 variance: rounding errors in the products scale with its root
 };
 
 /// Sums over the pixels that have moments.
 void measure_frames(SparseFrames frames, const View<const Moments>& pixels,
                     const View<FrameMoments>& moments);
 
-/// Each frame times its factor, where factors are given.
+/// Writes the frames as the rows of a dense matrix, each times its factor if factors are given.
 void lay_out(SparseFrames frames, const View<const float>& factors, const RoundedMatrix& dense);
 
-/// sums [state, pixel] += P^T (factors K), taking only the P [frame, state] over `cut`.
+/// sums [hypothesis, pixel] += P^T (factors K), taking only the probabilities P [frame, hypothesis]
+/// that are over `cut`.
 void add_sparse(SparseFrames frames, const View<const float>& factors,
                 const View<const float>& probabilities, float cut, const View<float>& sums);
 
-/// More would make the products no faster.
+/// Larger blocks of frames would make the matrix products no faster.
 Index frames_per_block(Device device);
 
 /// How many terms of a dense product take as long as one of add_sparse.

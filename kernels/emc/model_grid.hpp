@@ -1,4 +1,6 @@
-// Where a detector's pixels meet the model.
+// Where a detector's pixels meet the model. The model is an intensity on a grid in reciprocal space
+// q. It has one or more modes, which are separate volumes or 2-D classes. A slice W is what a mode
+// in one orientation predicts for the detector's pixels.
 #pragma once
 
 #include <cmath>
@@ -14,7 +16,7 @@ struct Point {
 
 struct alignas(16) Pixel {
   Point position;
-  float correction;
+  float correction;  ///< c, the factor from the model's intensity to this pixel's
 };
 
 /// A rotation matrix, by rows.
@@ -27,13 +29,14 @@ struct RotationMatrix {
   }
 };
 
-/// One explanation of a frame: a mode in an orientation.
+/// One explanation of a frame: a mode in an orientation. EMC gives each frame a probability for
+/// each hypothesis.
 struct Hypothesis {
   RotationMatrix rotation;  ///< from the detector to the model
   int mode;
-  int number;  ///< as results name it
-  float weight;
-  bool rotates;
+  int number;    ///< its index over all ranks, which results report
+  float weight;  ///< its rotation's quadrature weight
+  bool rotates;  ///< false for a mode with one fixed orientation, to which no symmetry applies
 };
 
 /// One mode's voxels, [x, y, z].
@@ -43,7 +46,7 @@ struct ModelGrid {
   int side;
   int depth;     ///< the side, or 1 for a 2-D class
   float center;  ///< the index of q = 0
-  bool nearest;  ///< or linear interpolation
+  bool nearest;  ///< take the nearest voxel; otherwise interpolate linearly
 
   [[nodiscard]] FF_HD Index voxels() const { return Index{side} * side * depth; }
 
@@ -53,7 +56,7 @@ struct ModelGrid {
             depth > 1 ? from_center(voxel % depth) : 0};
   }
 
-  /// The voxel at or before a point, and the way from there to the next along each axis.
+  /// The voxel at or before a point, and the point's fractional offset from it along each axis.
   struct Cell {
     int first;  ///< negative off the grid
     Point past;

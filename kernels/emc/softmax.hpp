@@ -1,5 +1,10 @@
-// From a block's products G [frame, state] to its probabilities P, in place. A rank has some of the
-// states, so the maximum and the sums of each frame are combined between `score` and `normalize`.
+// Turns the products G = K X^T [frame, hypothesis] of a block of frames into probabilities P, in
+// place. K are the frames, and X and u are as in expand.hpp.
+//
+// The score s = gain G + prior - load excess is the log-likelihood plus the log prior, up to a
+// constant for each frame. P is the softmax of beta s over all hypotheses. A rank has only some of
+// the hypotheses, so each frame's maximum and sums are combined over ranks between `score` and
+// `normalize`.
 #pragma once
 
 #include "kernels/core/rounded_matrix.hpp"
@@ -7,75 +12,79 @@
 
 namespace ff::emc {
 
-/// A state's part in the score s = gain G + prior - load excess.
+/// A hypothesis's terms in the score.
 struct alignas(8) HypothesisTerms {
-  float prior;   ///< the logarithm of its weight
+  float prior;   ///< the logarithm of its weight; 0 in the Gaussian model
   float excess;  ///< its u, less the mean u
 };
 
-/// A frame's part in the score, and in P ~ exp(beta s).
+/// A frame's terms in the score and in P, which the noise model sets.
 struct FrameTerms {
-  float gain;
-  float load;
-  float beta;
-  float weight;  ///< in a state's evidence
+  float gain;    ///< on G: 1 in the Poisson model
+  float load;    ///< on u: proportional to the frame's scale in the Poisson model
+  float beta;    ///< the annealing exponent
+  float weight;  ///< in Evidence: the frame's scale in the Poisson model, and else 1
 };
 
-/// Of one frame, over one rank's states, with e = exp(beta (s - top)). All are floats, so that they
-/// can travel in a sum over ranks.
+/// One frame's partial softmax over one rank's hypotheses, with e = exp(beta (s - top)). All
+/// members are floats, so that an allreduce can gather the ranks' tallies.
 struct Tally {
   float top;     ///< the highest score
-  float best;    ///< the lowest number of a state that has it
+  float best;    ///< the lowest number of a hypothesis that has it
   float sum;     ///< of e
   float drop;    ///< sum of e (s - top)
   float excess;  ///< sum of e excess
 };
 
-/// The same over all ranks' states.
+/// The same over all ranks' hypotheses.
 struct Softmax {
-  Index best;  ///< the state
+  Index best;  ///< the most probable hypothesis
   double top;
-  double log_sum;  ///< -ln of the best state's P
-  double drop;     ///< this and the next are means over P: of s - top
-  double excess;   ///< of u - mean u
+  double log_sum;  ///< -ln of that hypothesis's P
+  double drop;     ///< the mean of s - top, weighted by P
+  double excess;   ///< the mean of u - mean u, weighted by P
   double best_probability;
 };
 
-/// A state's sum of P weight over frames.
+/// A hypothesis's sum over frames of P times FrameTerms::weight. It is the denominator of the
+/// updated slice.
 struct Evidence {
-  double kept;
+  double kept;     ///< where P is over the cut
   double dropped;  ///< where P is at most the cut
 };
 
-/// A block's frames are dealt into this many groups with an Evidence each, so that no two threads
-/// share one, and none walks far.
+/// A block of frames is split into this many groups, each with its own Evidence per hypothesis. So
+/// no two threads add to the same one, and no thread's loop is long.
 constexpr Index evidence_groups(Index block) {
   return std::max<Index>(32, block / 128);
 }
 
-/// Replaces G by s.
+/// Replaces G by s, and writes each frame's tally.
 void score(const View<const Hypothesis>& hypotheses,
            const View<const HypothesisTerms>& hypothesis_terms,
            const View<const FrameTerms>& frame_terms, const View<float>& block,
            const View<Tally>& tallies);
 
-/// From all ranks' tallies [rank, frame]. A rank with no states has a sum of 0.
+/// Combines all ranks' tallies [rank, frame]. A rank with no hypotheses has a sum of 0.
 void join_tallies(const View<const Tally>& tallies, const View<const FrameTerms>& frame_terms,
                   const View<Softmax>& softmaxes);
 
-/// Replaces s by P = exp(beta (s - top) - log_sum). Of the P over `cut`, it gives each frame's
-/// count, and its sum of P (ln P - prior + log_total).
+/// Replaces s by P = exp(beta (s - top) - log_sum). For each frame, `survivors` counts the P over
+/// `cut`, and `information` is their sum of P (ln P - prior + log_total), the mutual information.
+/// `log_total` is ln of the sum of exp(prior) over all hypotheses.
 void normalize(const View<const HypothesisTerms>& hypothesis_terms,
                const View<const FrameTerms>& frame_terms, const View<const Softmax>& softmaxes,
                float cut, float log_total, const View<float>& block, const View<float>& survivors,
                const View<float>& information);
 
-/// Sums P over each mode's states, which are starts[mode], ..., starts[mode + 1] - 1.
+/// occupancies [frame, mode] = the sum of P over the mode's hypotheses, which are starts[mode],
+/// ..., starts[mode + 1] - 1.
 void sum_modes(const View<const float>& block, const View<const int>& starts,
                const View<float>& occupancies);
 
-/// Adds the block to the evidence [group, state], and writes the P over `cut` to `weights`, which
-/// may be the block itself if it is not rounded.
+/// Adds the block's P to the evidence [group, hypothesis]. It also writes P to `weights` for the
+/// product with the frames, with 0 where P is at most `cut`. `weights` may be the block itself if
+/// it is not rounded.
 void weigh(const View<const float>& block, const View<const FrameTerms>& frame_terms, float cut,
            const RoundedMatrix& weights, const View<Evidence>& evidence);
 
@@ -84,6 +93,9 @@ namespace loops {
 /// Below this, exp is 0 for every purpose here, and slow on a CPU.
 constexpr float least_exponent = -40;
 
+/// A team (a block of threads, on a GPU) takes one frame, and its threads divide the hypotheses. A
+/// first sweep writes the scores and finds their maximum, and a second sums the exponentials
+/// relative to that.
 struct Score {
   const Hypothesis* hypotheses;
   const HypothesisTerms* hypothesis_terms;
@@ -162,6 +174,7 @@ struct JoinTallies {
   }
 };
 
+/// A team takes one frame, as in Score.
 struct Normalize {
   const HypothesisTerms* hypothesis_terms;
   int count;
@@ -217,6 +230,8 @@ struct SumMode {
   }
 };
 
+/// A thread takes one hypothesis through one group of frames. Neighbouring threads take
+/// neighbouring hypotheses, so that their accesses coalesce.
 struct Weigh {
   const float* block;
   const FrameTerms* frame_terms;
@@ -235,7 +250,8 @@ struct Weigh {
     for (Index frame = begin; frame < end; ++frame) {
       const Index element = frame * weights.stride + hypothesis;
       const float p = block[element];
-      // The rounded P divides out where one frame alone makes a slice.
+      // Sum P as it is rounded for the product. Where one frame dominates a slice, the rounding
+      // then cancels between numerator and denominator.
       kept += weights.put(element, p > cut ? p : 0.0F) * frame_terms[frame].weight;
       if (p <= cut) dropped += p * frame_terms[frame].weight;
     }
