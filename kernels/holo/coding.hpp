@@ -6,7 +6,7 @@
 
 namespace ff::holo {
 
-/// Of U = gain times the field. Phases are in turns.
+/// The real quantity that a pixel shows, with U = gain times the field. Phases are in turns.
 enum class Quantity : std::uint8_t {
   phase,         ///< sign arg U, from -1/2 to 1/2
   double_phase,  ///< sign (arg U + (-1)^(row + column) acos |U|)
@@ -18,6 +18,7 @@ enum class Quantity : std::uint8_t {
   three_phases,  ///< sub-pixels b_k - min b, with b_k = (2/3) Re(U exp(-2 pi i k / 3))
 };
 
+/// How a pixel's real value is taken from the field.
 struct Reading {
   Quantity quantity = Quantity::amplitude;
   float gain = 1;
@@ -59,7 +60,7 @@ struct Reading {
   }
 
  private:
-  /// The signs of zeros must not matter.
+  /// arg u, and 0 for u = 0, where atan2 would depend on the signs of the zeros.
   FF_HD static float angle(Cx u) { return u.re == 0 && u.im == 0 ? 0 : atan2f(u.im, u.re); }
 };
 

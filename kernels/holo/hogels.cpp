@@ -10,7 +10,7 @@ namespace {
 
 constexpr int strip_hogels = 16;
 
-/// One ray of neighbouring hogels, as vectors.
+/// One view's ray in 16 neighbouring hogels, laid out for SIMD.
 struct Strip {
   std::array<float, strip_hogels> re;
   std::array<float, strip_hogels> im;

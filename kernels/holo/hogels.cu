@@ -1,5 +1,5 @@
-// A block takes neighbouring hogels of one row through shared memory: as rays [v, u, x], and after
-// the matrix across as [v, x, j], from where rows of the plane leave in one piece.
+// The hogel transform of hogels.hpp on the GPU. In shared memory, x counts a tile's hogels, (v, u)
+// are the views, and j is the column within a hogel.
 #include "kernels/holo/hogels.hpp"
 
 #include <bit>
@@ -14,8 +14,8 @@ constexpr int hogel_threads = 128;
 
 struct HogelTile {
   int width_bits;  ///< log2 of its hogels
-  int pitch;       ///< what u and j take up: odd, to spread over the banks
-  unsigned gaps;   ///< 2^32 / the views across, rounded up, where the pitch is one more; or 0
+  int pitch;       ///< the padded length of the axes u and j: odd, to avoid bank conflicts
+  unsigned gaps;   ///< 2^32 / across, rounded up, to divide by it; 0 if the pitch has no padding
 
   [[nodiscard]] FF_HD int width() const { return 1 << width_bits; }
 
@@ -39,11 +39,12 @@ __device__ void load_plane(const HogelPass& pass, HogelTile tile, int y, int lef
   }
 }
 
-/// Calls put(view, the ray's place, its amplitude). A thread keeps to one pixel, so that a warp's
-/// loads fall into few cache lines.
+/// Calls put(view, the ray's index in shared memory, its amplitude) for each of the tile's rays. A
+/// thread stays on one hogel and steps through the views, so that a warp's loads fall into few
+/// cache lines.
 template <class Put>
 __device__ void load_amplitudes(const Rays& rays, HogelTile tile, int y, int left, Put put) {
-  constexpr int together = 8;  // loads that are on their way at once
+  constexpr int together = 8;  // loads in flight
   const int place = static_cast<int>(threadIdx.x) & (tile.width() - 1);
   const int x = min(left + place, rays.hogels.width - 1);
   const int step = hogel_threads >> tile.width_bits;
@@ -65,7 +66,9 @@ __device__ void load_amplitudes(const Rays& rays, HogelTile tile, int y, int lef
   }
 }
 
-/// The amplitudes go through `spare`, since one draw gives the phases of four pixels.
+/// Loads rays with random phases. One call of the generator gives the phases of four neighbouring
+/// pixels, so a thread takes four here. The amplitudes are loaded in another thread mapping, and so
+/// pass through `spare` in shared memory.
 __device__ void load_with_phases(const HogelPass& pass, HogelTile tile, int y, int left,
                                  float* spare, Cx* rays) {
   load_amplitudes(pass.rays, tile, y, left,
@@ -89,7 +92,8 @@ __device__ void load_with_phases(const HogelPass& pass, HogelTile tile, int y, i
 }
 
 /// Multiplies `lines` vectors by a matrix. Vector l starts at input(l), and its elements lie `step`
-/// apart; output(l) returns what stores its results. A thread makes 8 results of each of 2 vectors.
+/// apart. output(l) returns a function that stores its results. A thread makes 4 outputs and their
+/// 4 mirror images for each of 2 vectors, so that it uses each loaded value several times.
 template <class Input, class Output>
 __device__ void multiply_lines(const HogelFactors& matrix, int lines, int step, Input input,
                                Output output) {
@@ -136,6 +140,10 @@ __device__ void multiply_lines(const HogelFactors& matrix, int lines, int step, 
   }
 }
 
+/// A block takes a tile of up to 64 neighbouring hogels of one row. It loads their rays into shared
+/// memory as [v, u, x], applies the horizontal matrix to give [v, x, j], and applies the vertical
+/// one straight into the plane. In that layout neighbouring threads write neighbouring columns, so
+/// the stores coalesce. Both products divide their work among threads as in multiply_lines.
 __global__ void __launch_bounds__(hogel_threads, 6)
     transform_hogel_tiles(const __grid_constant__ HogelPass pass, HogelTile tile) {
   const Hogels& hogels = pass.rays.hogels;

@@ -1,9 +1,12 @@
-// The hogel transform: out[y, i, x, j] = sum over v, u of Fy[i, v] Fx[j, u] in[y, v, x, u]. The
-// matrices are small and, unlike an FFT, can register the colours' angles.
+// The hogel transform, which turns each hogel's rays (see rays.hpp) into its patch of the field:
+//   out[y, i, x, j] = sum over v, u of Fy[i, v] Fx[j, u] in[y, v, x, u].
+// (y, x) is the hogel, (v, u) the view, and (i, j) the pixel within the hogel. The matrices are
+// small DFTs. Unlike an FFT they may have any frequency step, so a view can have the same angle at
+// every wavelength.
 //
-// With u and j counted from the middle, F[j, u] = after[j] exp(i c u j) before[u]. So outputs j and
-// -j are E + i O and E - i O, where E takes cosines of the sums of inputs u and -u, and O takes
-// sines of their differences. That needs a quarter of the products.
+// With u and j counted from the middle, F[j, u] = after[j] exp(i c u j) before[u] for a constant c.
+// So outputs j and -j are E + i O and E - i O, where E sums cos(c u j) (in[u] + in[-u]) and O sums
+// sin(c u j) (in[u] - in[-u]). That needs a quarter of the products.
 #pragma once
 
 #include "kernels/holo/rays.hpp"
@@ -32,7 +35,8 @@ struct HogelFactors {
   static constexpr int together = 4;
 
   int size;
-  const Cx* waves;  ///< [u, j] of the first halves, with rows filled up to the pitch
+  /// exp(i c u j) as [u, j], for the first half of each. Rows are padded to the pitch.
+  const Cx* waves;
   const Cx* after;
 
   [[nodiscard]] FF_HD int half() const { return (size + 1) / 2; }

@@ -5,7 +5,7 @@
 
 namespace ff::holo {
 
-/// Lays rays out as a plane of hogels, as they are.
+/// Lays rays out as a plane of hogels, without the hogel transform.
 void arrange_rays(const Rays& rays, const View<Complex>& plane);
 
 /// picture[y, x] += weight times the mean of |field|^2 over hogel (y, x).
@@ -18,8 +18,8 @@ double mean_power(const View<const Complex>& field);
 /// to = modulus from / |from|, with the phase 0 where from is 0.
 void keep_phase(const View<const Complex>& from, float modulus, const View<Complex>& to);
 
-/// Gives each value the real part of `moduli` as its modulus. Returns the sum of that times the
-/// modulus that it had.
+/// Sets each value's modulus to the real part of `moduli`, and keeps its phase. Returns the sum of
+/// the new moduli times the old.
 double impose_moduli(const View<const Complex>& moduli, const View<Complex>& values);
 
 namespace loops {

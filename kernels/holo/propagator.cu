@@ -1,5 +1,9 @@
-// A block transforms two rows or two columns. Between the passes, values lie in cells of 2 rows x 2
-// columns, which are whole sectors of memory for both, so no pass is spent on transposing.
+// The three passes of propagator.hpp on the GPU. In each, a block transforms two rows or two
+// columns in shared memory, and a thread takes butterflies of both, as in line_stages.cuh.
+// line_plan.cuh defines the phases into which a padded line is split.
+//
+// Between the passes, values lie in cells of 2 rows x 2 columns. A cell is one 32-byte sector,
+// which a pair of rows and a pair of columns both use whole, so no pass is spent on transposing.
 #include "kernels/holo/propagator.hpp"
 
 #include "kernels/core/elementwise.cuh"
@@ -13,9 +17,10 @@ template void for_each(Cuda, Index, holo::loops::AxisTerms);
 namespace holo {
 namespace {
 
-/// A cell holds the two Pairs that its writers held; its readers, whose lines run the other way,
-/// take one value from each. Cells lie in blocks of `band` x `group`, so that both directions find
-/// several in a cache line and stay within few pages.
+/// A plane of cells. A cell holds two Pairs as the writing pass had them. The reading pass, whose
+/// lines run the other way, takes one value from each Pair with `crosswise`. Cells are stored in
+/// tiles of `band` row pairs x `group` column pairs, so that both directions find several in a
+/// cache line and touch few pages.
 struct Cells {
   static constexpr unsigned band = 16;
   static constexpr unsigned group = 2;
@@ -28,7 +33,7 @@ struct Cells {
     return pairs + Index{2} * ((block * band + row_pair % band) * group + column_pair % group);
   }
 
-  /// The block calls a group of columns to the L2 cache, if the pair is a group's first.
+  /// The block prefetches a group of columns to L2, if this pair is the group's first.
   __device__ void prefetch_columns(unsigned column_pair, unsigned row_pairs) const {
     constexpr unsigned in_cache_line = 128 / (2 * group * sizeof(Pair));
     if (column_pair % group != 0) return;
@@ -44,7 +49,8 @@ struct Cells {
   }
 };
 
-// Only one thread ever adds to a value. An atomic add spares it the wait for a load.
+// Only one thread ever adds to a value. The add is atomic only because that spares the wait for a
+// load.
 __device__ void put_value(Cx* to, Cx value, bool add) {
   if (add) return add_atomically(&to->re, float2{value.re, value.im});
   *to = value;
@@ -55,7 +61,8 @@ __device__ void put_pair(Pair* to, Pair value, bool add) {
   *to = value;
 }
 
-/// A block takes one phase of a pair of rows.
+/// The first pass. A block transforms one phase of a pair of the field's rows, and its threads
+/// write the last stage's outputs to `taken`. Frequencies stay in the order of LinePlan::bins.
 __global__ void __launch_bounds__(most_line_threads, 1)
     transform_rows(const __grid_constant__ LineLayout line, const Cx* field, int rows,
                    Cells taken) {
@@ -78,7 +85,13 @@ __global__ void __launch_bounds__(most_line_threads, 1)
                           });
 }
 
-/// Each block prepares the way for the one that is `ahead` blocks later.
+/// The second pass. A block takes a pair of columns through all phases: it transforms them,
+/// multiplies by T, transforms back, and adds the rows that are kept to `filtered`. A thread works
+/// out T for the frequencies in its registers, so neither T nor the 2-D spectrum is ever in global
+/// memory.
+///
+/// Long columns leave room for one block on a multiprocessor, so little hides the latency of its
+/// loads. Each block therefore prefetches for the one that is `ahead` blocks later.
 __global__ void __launch_bounds__(most_line_threads, 1)
     filter_columns(const __grid_constant__ LineLayout line, TransferTables tables, int columns,
                    Cells taken, Cells filtered, unsigned ahead) {
@@ -138,6 +151,8 @@ __global__ void __launch_bounds__(most_line_threads, 1)
   }
 }
 
+/// The third pass. A block transforms a pair of rows back, phase by phase, and sums the phases in
+/// the field. Only the columns that are kept are written.
 __global__ void __launch_bounds__(most_line_threads, 1)
     restore_rows(const __grid_constant__ LineLayout line, Cells filtered, int rows, Cx* field) {
   const auto pair = static_cast<int>(blockIdx.x);

@@ -1,5 +1,7 @@
-// crop(IFFT2(T FFT2(pad(field)))), in three passes that never store or transform a row of zeros:
-// the field's rows, then each column there and back with T between, then the rows that are kept.
+// Angular-spectrum propagation, crop(IFFT2(T FFT2(pad(field)))), with the transfer function T of
+// transfer.hpp. It takes three passes, which never store or transform a row of zeros: the FFT of
+// the field's rows; the FFT of each column, the product with T and the inverse FFT; and the inverse
+// FFT of the rows that are kept.
 #pragma once
 
 #include <memory>
@@ -15,13 +17,14 @@ class Propagator {
  public:
   virtual ~Propagator() = default;
 
-  /// Transforms a field's rows. They serve any number of calls to `give`.
+  /// The first pass: transforms a field's rows. The result serves any number of calls to `give`.
   virtual void take(const View<const Complex>& field) = 0;
 
-  /// Works out T, and overwrites a field with the one taken, filtered by it.
+  /// The other two passes: overwrites `field` with the field that was taken, filtered by T.
   void give(const Transfer& transfer, const View<Complex>& field);
 
-  /// A T that is defined on another padded plane, as a series that applies it on this one.
+  /// The series (see transfer_series.hpp) with which give_by_series applies, on this padded plane,
+  /// the T that is defined on a plane of shape `other`.
   [[nodiscard]] Array<Cx> series_of(const Transfer& transfer, const Shape& other) const;
   void give_by_series(const View<const Cx>& series, const View<Complex>& field);
 

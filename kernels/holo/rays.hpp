@@ -6,8 +6,9 @@
 
 namespace ff::holo {
 
-/// `down` x `across` views of `height` x `width` pixels. Pixel (y, x) of all views makes one hogel,
-/// and a plane of hogels is [y down + v, x across + u].
+/// A light field of `down` x `across` views of `height` x `width` pixels. Pixel (y, x) of all views
+/// (v, u) makes one hogel, or holographic element. A plane of hogels holds that ray at
+/// [y * down + v, x * across + u].
 struct Hogels {
   int down = 1;
   int across = 1;
@@ -23,14 +24,14 @@ struct Hogels {
 /// Reads views [view, y, x, channel] of amplitudes, or of 8-bit levels that a table turns into
 /// them.
 struct Rays {
-  static constexpr int together = 4;  ///< the phases that one draw gives
+  static constexpr int together = 4;  ///< the phases that one call of the generator gives
 
   Hogels hogels;
-  const float* amplitudes = nullptr;  ///< this channel's first, or the table
+  const float* amplitudes = nullptr;  ///< this channel's first value, or the table for `levels`
   const std::uint8_t* levels = nullptr;
   int channels = 1;
 
-  float shift = 0;  ///< the disparity, in pixels per view step, that becomes 0
+  float shift = 0;  ///< refocuses the views so that this disparity, in pixels per view, becomes 0
   bool random_phase = false;
   std::uint64_t seed = 0;
   std::uint64_t stream = 0;
@@ -54,7 +55,7 @@ struct Rays {
     if (random_phase) draw_phases(view, y, x, rays);
   }
 
-  /// Turns four such rays, which are real.
+  /// Gives random phases to four such rays, which must be real.
   FF_HD void draw_phases(int view, int y, int x, Cx (&rays)[together]) const {
     const Index draws = (hogels.width + together - 1) / together;
     const RandomWords words =

@@ -1,9 +1,12 @@
-// The angular spectrum's transfer function, T = exp(2 pi i z sqrt(1 / lambda^2 - fx^2 - fy^2)).
+// The angular spectrum's transfer function, T = exp(2 pi i z sqrt(1 / lambda^2 - fx^2 - fy^2)), for
+// a distance z, a wavelength lambda and spatial frequencies fx and fy.
 //
-// With s = lambda^2 (fx^2 + fy^2) and q = s / (1 + sqrt(1 - s)), its phase in turns is
+// Let s = lambda^2 (fx^2 + fy^2), the squared sine of a plane wave's angle.
+// With q = s / (1 + sqrt(1 - s)), T's phase in turns of 2 pi is exactly
 //   z / lambda - (z / lambda) s / 2 - (z / lambda) q^2 / 2.
-// The first two terms come to hundreds of turns or more, but are a sum over the axes: tables hold
-// them, reduced in float64. The last is under one turn for usual displays, and float32 will do.
+// The first two terms come to hundreds of turns or more, but separate into a sum over the axes, so
+// tables hold them, reduced modulo 1 in float64. The last is under one turn for usual displays, so
+// float32 will do.
 #pragma once
 
 #include <limits>
@@ -42,10 +45,10 @@ struct Transfer {
 
 /// What one frequency of one axis adds to T.
 struct alignas(16) AxisTerm {
-  float sine_squared;
-  float turns;
+  float sine_squared;          ///< (lambda f)^2
+  float turns;                 ///< this axis's part of the first two terms of the phase, modulo 1
   float least_cosine_squared;  ///< of the whole angle, for the band limit
-  float window;
+  float window;                ///< ((f - centre) / radius)^2
 };
 
 /// `bin` runs from 0 to length - 1, with the upper half negative.

@@ -1,7 +1,8 @@
-// With t(s) for T at the squared sine s = sy + sx, and m for half of the largest sy, the ratio
-// t(sy + sx) / t(m + sx) turns slowly with sx. Interpolating it between Chebyshev's nodes x[r]
+// Write t(s) for T at the squared sine s = sy + sx, the sum of a vertical and a horizontal part,
+// and m for half of the largest sy. The phase of t(sy + sx) / t(m + sx) varies slowly with sx.
+// Interpolating that ratio in sx between Chebyshev nodes x[r], with Lagrange polynomials L[r],
 // gives
-//   U[r] = t(sy + x[r]) / t(m + x[r]),  V[r] = t(m + sx) L[r](sx),  with Lagrange's polynomials L.
+//   U[r] = t(sy + x[r]) / t(m + x[r]),  V[r] = t(m + sx) L[r](sx).
 #include "kernels/holo/transfer_series.hpp"
 
 #include <memory>
@@ -26,12 +27,12 @@ class Interpolation {
     }
   }
 
-  /// U[r], at a part of the Nyquist frequency.
+  /// U[r], at the fraction `part` of the Nyquist frequency.
   [[nodiscard]] Factor down(int r, double part) const {
     return wave(turns(most_down_ * part * part + nodes_[r]) - turns(most_down_ / 2 + nodes_[r]));
   }
 
-  /// By the barycentric formula, V[r] is its own weight times what all terms share.
+  /// By the barycentric formula, V[r] is this weight times shared_across.
   [[nodiscard]] double weight_across(int r, double part) const {
     constexpr double on_node = 1e-200;
     return weights_[r] / (most_across_ * part * part - nodes_[r] + on_node);
@@ -43,8 +44,8 @@ class Interpolation {
     return at(most_down_ / 2 + most_across_ * part * part) / sum;
   }
 
-  /// The error peaks between the nodes, at either end of the vertical frequencies. It is NaN where
-  /// there are evanescent waves, which is within no limit.
+  /// Checks the error where it peaks: between the nodes, at both ends of the vertical frequencies.
+  /// With evanescent waves the error is NaN, which fails the check.
   [[nodiscard]] bool is_within(double limit) const {
     std::vector<Factor> u(terms());
     for (const double end : {0, 1}) {

@@ -1,8 +1,10 @@
-// T as a short sum of products, T[y, x] = sum over r of U[r, y] V[r, x].
+// The transfer function as a short separable sum, T[y, x] = sum over r of U[r, y] V[r, x].
 //
-// A field of N pixels meets the impulse response only at offsets below N. So the filter that T
-// defines on one padded plane can be applied on any other of 2 N or more, by moving each factor's
-// response there. That frees a plane that a convention fixes from its large prime factors.
+// A field of N pixels meets T's impulse response only at offsets below N. So the filter that T
+// defines on one padded plane can be applied on any other of 2 N or more, by transforming each
+// factor to its 1-D response, cropping that, and transforming it at the other length. A convention
+// such as Openholo's may fix a padded size with large prime factors. With the series, the FFTs can
+// run at a fast size and give the same result.
 #pragma once
 
 #include <optional>
