@@ -129,7 +129,8 @@ void Communicator::start(Collective collective, const View<float>& values) const
   const Waiting waiting;
   std::unique_ptr<Channel>& channel = group_->channels[values.device()];
   if (!channel) channel = group_->transport->open(values.device());
-  // Around a ring, a rank sends all pieces but one; a whole sum sums them and then gathers them.
+  // Around a ring, a rank sends all blocks but one. An allreduce does so twice: to reduce-scatter,
+  // and to allgather.
   group_->traffic->bytes +=
       (collective == Collective::allreduce ? 2 : 1) * values.bytes() * (size() - 1) / size();
   ++group_->traffic->calls;

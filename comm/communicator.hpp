@@ -7,7 +7,7 @@ namespace ff {
 
 /// What a rank has put into collectives.
 struct Traffic {
-  Index bytes = 0;  ///< of arrays, as it would send them around a ring
+  Index bytes = 0;  ///< the array data that it would send in a ring algorithm
   Index calls = 0;
 };
 
@@ -25,27 +25,30 @@ class Communicator {
 
   [[nodiscard]] const Transport& transport() const;
 
-  /// Seconds, which pass while this rank runs.
+  /// A clock in seconds, for timing this rank's work.
   [[nodiscard]] double clock() const;
 
-  /// So far, in this group and in those split from it.
+  /// This rank's traffic so far, in this group and in those split from it.
   [[nodiscard]] Traffic traffic() const;
 
-  /// The ranks that give the same colour, in their present order.
+  /// The subgroup of the ranks that give the same colour, in their present order.
   [[nodiscard]] Communicator split(int colour) const;
 
   void barrier() const;
+  /// Every allreduce is a sum. This and the next two reduce one number over the ranks.
   [[nodiscard]] double allreduce(double value) const;
   [[nodiscard]] double min(double value) const;
   [[nodiscard]] double max(double value) const { return -min(-value); }
   [[nodiscard]] std::vector<double> allreduce_each(std::vector<double> values) const;
   void allreduce_in_place(std::span<double> values) const { reduce(Reduction::sum, values); }
+  /// Sums exactly, modulo 2^64.
   [[nodiscard]] std::vector<std::uint64_t> allreduce_wrapping(
       std::vector<std::uint64_t> values) const;
   [[nodiscard]] double broadcast(double value_on_rank_0) const;
   [[nodiscard]] std::vector<std::string> allgather_text(const std::string& text) const;
 
-  /// Sends lines [line, value] of host memory to one rank, while it receives some from another.
+  /// Sends a 2-D host array to rank `to` while receiving one from rank `from`, as MPI_Sendrecv
+  /// does. The rows of both must have the same length.
   void exchange(const View<const float>& sent, int to, const View<float>& received, int from) const;
 
   /// Starts to sum an array in place over the ranks: through NCCL on a GPU, once the kernels queued
@@ -64,7 +67,7 @@ class Communicator {
     finish_allreduces();
   }
 
-  /// The two halves of a sum, as Collective describes them.
+  /// The two halves of an allreduce, in place (see Collective). Both wait for their result.
   void reduce_scatter(const View<float>& values) const;
   void allgather(const View<float>& values) const;
 
@@ -77,7 +80,7 @@ class Communicator {
   std::shared_ptr<Group> group_;
 };
 
-/// All ranks as a grid. A sum runs over this rank's row or over its column.
+/// All ranks as a 2-D grid, with communicators for this rank's row and column.
 struct RankGrid {
   RankGrid(const Communicator& ranks, GridShape shape)
       : all(ranks),

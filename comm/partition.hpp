@@ -13,7 +13,7 @@ inline Range share_of(Range whole, int parts, int number) {
   return {begin, begin + base + (number < larger ? 1 : 0)};
 }
 
-/// Ranks numbered row by row.
+/// The shape of a 2-D grid of ranks, which are numbered row by row.
 struct GridShape {
   int rows = 1;
   int columns = 1;

@@ -4,8 +4,8 @@
 
 namespace ff {
 
-/// Gives each rank its box of an array in `to`, where it holds its box in `from`. Those in `from`
-/// do not overlap, and all boxes span the last axis. Collective.
+/// Moves a distributed array to another layout: rank r gives box from[r] in `part`, and gets box
+/// to[r]. The boxes in `from` do not overlap, and all boxes span the last axis. Collective.
 Array<float> redistribute(const Communicator& ranks, Array<float> part,
                           const std::vector<Box>& from, const std::vector<Box>& to);
 

@@ -7,7 +7,7 @@
 namespace ff {
 namespace {
 
-/// A row and a column.
+/// A rank of a grid has one communicator for its row and one for its column.
 constexpr int groups_in_grid = 2;
 
 Index free_beside_groups(int groups, const std::vector<Placement>& ranks, int own_rank) {

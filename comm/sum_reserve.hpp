@@ -1,5 +1,5 @@
-// NCCL takes its GPU memory at a group's first sum, when the job's arrays are already made. So a
-// plan must leave that much free.
+// NCCL allocates GPU memory at a communicator's first collective, when the job's arrays already
+// exist. So a memory plan must leave a reserve for it.
 #pragma once
 
 #include <vector>
@@ -9,16 +9,17 @@
 
 namespace ff {
 
-/// The most groups that one of so many ranks sums in.
+/// The most communicators in which one rank reduces arrays, in a job of that many ranks.
 int most_sum_groups(int ranks);
 
-/// The bytes to leave of a GPU's `free` ones, where `ranks_on_gpu` each sum in so many groups.
+/// How many of a GPU's `free` bytes to reserve, if `ranks_on_gpu` ranks each use `groups`
+/// communicators.
 Index reserve_for_sums(int groups, int ranks_on_gpu, Index free);
 
-/// What is free on the device of this rank, less the reserve. The CPU needs none.
+/// The free bytes on this rank's device, less the reserve. The CPU needs no reserve.
 Index free_for_arrays(const std::vector<Placement>& ranks, int own_rank);
 
-/// The same, less the reserve of a job with any number of ranks.
+/// As free_for_arrays, but with the largest reserve that any number of ranks would need.
 Index free_with_more_ranks(const std::vector<Placement>& ranks, int own_rank);
 
 }  // namespace ff

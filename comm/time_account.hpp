@@ -12,8 +12,8 @@ enum class Activity : std::uint8_t { starting, reading, computing, communication
 /// Seconds, by Activity.
 using TimeAccount = std::array<double, 5>;
 
-/// Books its lifetime to an activity, unless it lies within another. All other time is computing.
-/// Kernels that are still queued would be booked too.
+/// Books its lifetime to an activity, unless it is nested in another timer. All other time counts
+/// as computing. Synchronize the device first, or waiting for queued kernels is booked too.
 class ScopedTimer {
  public:
   explicit ScopedTimer(Activity activity);
@@ -32,10 +32,10 @@ auto timed(Activity activity, Work work) {
   return work();
 }
 
-/// Since the last call, or since the first Spending.
+/// Returns this thread's account and resets it. The first one starts with the thread's first timer.
 TimeAccount take_time_account();
 
-/// On a clock that never jumps.
+/// Seconds on a monotonic clock.
 double steady_seconds();
 
 }  // namespace ff

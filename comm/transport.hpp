@@ -1,4 +1,4 @@
-// What carries a group's collectives.
+// The interfaces behind a Communicator, which MPI and NCCL implement.
 #pragma once
 
 #include <memory>
@@ -10,14 +10,14 @@
 
 namespace ff {
 
-/// In place. An array's pieces are its equal parts, one for each rank in order.
+/// In-place collectives on an array that is cut into equal blocks, one for each rank in order.
 enum class Collective : std::uint8_t {
   allreduce,       ///< every rank gets the sum
-  reduce_scatter,  ///< each gets the sum of its own piece, and the rest is undefined
-  allgather        ///< each gives its own piece, and gets all
+  reduce_scatter,  ///< each gets the sum of its own block, and the rest is undefined
+  allgather        ///< each gives its own block, and gets all
 };
 
-/// Carries the arrays of one device.
+/// Runs the collectives on the arrays of one device. `start` may return before they are done.
 class Channel {
  public:
   virtual ~Channel() = default;
@@ -41,7 +41,7 @@ class Transport {
   virtual std::unique_ptr<Transport> split(int colour) = 0;
   virtual std::unique_ptr<Channel> open(Device device) = 0;
 
-  /// Runs while this rank does.
+  /// As Communicator::clock.
   [[nodiscard]] virtual double clock() const = 0;
 
   int rank = 0;

@@ -21,10 +21,10 @@ class Waiting {
 
 struct WaitRecord {
   std::uint64_t edges;   ///< counts the starts and ends of waits, so it is odd during one
-  double extra_seconds;  ///< of the latest
+  double extra_seconds;  ///< that the latest Waiting was given
 };
 
-/// Of the whole process. Any thread may ask.
+/// The record of the whole process. Any thread may ask for it.
 WaitRecord wait_record();
 
 }  // namespace ff

@@ -13,11 +13,11 @@ namespace ff {
 struct Binding {
   Device device = Device::cpu;
   std::vector<Placement> ranks;
-  std::string why_no_gpu;  ///< where the CPU was not asked for
+  std::string why_no_gpu;  ///< the reason for falling back to the CPU; empty if it was asked for
 };
 
-/// Chooses this rank's GPU, and gives it its part of the cores. With no request, it uses GPUs where
-/// every rank sees one. Collective.
+/// Chooses this rank's GPU, and gives the rank its part of the node's cores. With no request, GPUs
+/// are used if every rank sees one. Collective.
 Binding bind_devices(const Communicator& ranks, std::optional<Device> request, bool share_gpus);
 
 /// The GPU of the node's rank `local_rank`. Where the launcher shows each rank one GPU, that is 0.

@@ -9,14 +9,14 @@ namespace ff {
 
 struct BindingFault {
   std::string text;
-  bool bars_work;  ///< or else it only deserves a warning
+  bool bars_work;  ///< if false, the fault only deserves a warning
 };
 
-/// A GPU that this build cannot run on, GPUs that were given to the job and are not used, or a CUDA
-/// that fails to start. All ranks get the same answer. Collective.
+/// Looks for a GPU that this build cannot run on, GPUs that were given to the job and are not used,
+/// or a CUDA that fails to start. All ranks get the same answer. Collective.
 std::optional<BindingFault> find_fault(const Communicator& ranks, const Binding& binding);
 
-/// Empty where the trial shows that the rank's GPU can be used.
+/// Says why the rank's GPU cannot be used. Empty if the trial shows that it can.
 std::string unfit_gpu(const Placement& rank, const GpuTrial& trial);
 
 /// Whether two ranks of a node have GPUs on one bus. NCCL takes those for the same GPU.

@@ -7,18 +7,18 @@
 
 namespace ff {
 
-/// The number in a variable, or 0 where there is none.
+/// The number in an environment variable, or 0 if it is not set.
 Index launcher_count(const char* variable);
 
 bool started_by_mpirun();
 
-/// Before MPI starts. In a step without PMIx, Open MPI 4 would abort; this makes each task a job of
-/// its own, as in Open MPI 5.
+/// Call it before MPI starts. In a SLURM step without PMIx, Open MPI 4 would abort; this makes each
+/// task a job of its own, as in Open MPI 5.
 void leave_step_without_pmix();
 
-/// Before MPI starts. Runs without a launcher would otherwise share one temporary folder, and one
-/// that ends can remove it under one that starts. Returns the new folder, if any, which only MPI's
-/// start needs.
+/// Call it before MPI starts. Runs without a launcher would otherwise share one temporary folder,
+/// and one that ends can remove it under one that starts. Returns the new folder, if any, which may
+/// be removed once MPI has started.
 std::filesystem::path take_own_session_folder();
 
 /// Throws InputError where a launcher has started several tasks that each think they are alone.

@@ -34,8 +34,9 @@ class MpiChannel final : public Channel {
     }
   }
 
-  /// Each piece goes from rank to rank, takes up their terms, and ends with its owner. Open MPI's
-  /// MPI_Reduce_scatter_block would sum a long array on rank 0, and deal it out from there.
+  /// A ring reduce-scatter: each block goes from rank to rank, takes up their terms, and ends with
+  /// its owner. Open MPI's MPI_Reduce_scatter_block would sum a long array on rank 0, and scatter
+  /// it from there.
   void sum_around_ring(const View<float>& values) {
     constexpr Index longest_message = Index{1} << 20;
     constexpr int tag = 1;

@@ -13,7 +13,8 @@ Communicator mpi_world();
 /// The group's MPI_Comm, for libraries that need one. The group must be of MPI's ranks.
 MPI_Comm mpi_handle(const Communicator& ranks);
 
-/// MPI counts with int, and copies a message once more; so longer arrays go in pieces of this many.
+/// The most values in one MPI call. MPI counts with int and makes its own copy of a message, so
+/// longer arrays take several calls.
 constexpr Index mpi_piece = Index{1} << 24;
 
 std::unique_ptr<Channel> open_channel(Cpu, MPI_Comm ranks);

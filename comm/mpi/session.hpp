@@ -20,11 +20,12 @@ class Session {
   [[noreturn]] void fail(int exit_code, const std::function<void()>& report) const;
 
  private:
-  MPI_Comm notices_ = MPI_COMM_NULL;  ///< failures alone, apart from unfinished collectives
+  /// Carries only failure notices, so that they cannot mix with unfinished collectives.
+  MPI_Comm notices_ = MPI_COMM_NULL;
 };
 
-/// Call it before a file in that folder is opened through MPI-IO. The first call holds for the
-/// process.
+/// Chooses MPI-IO's file locking to suit the folder's file system. Call it before a file there is
+/// opened through MPI-IO. The first call holds for the process.
 void choose_file_locks(const std::filesystem::path& folder);
 
 /// For a rank that leaves a parallel file half-written: finalising MPI would try to close it.

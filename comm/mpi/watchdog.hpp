@@ -4,7 +4,8 @@
 
 namespace ff {
 
-/// From now on, a Waiting that lasts longer ends this process with a message and exit code 1.
+/// Starts a thread that ends this process, with a message and exit code 1, once a Waiting has
+/// lasted longer than the timeout.
 void start_watchdog(double timeout_seconds, int rank);
 
 }  // namespace ff

@@ -1,4 +1,4 @@
-// How a reconstruction lets its state be saved, and goes on from a saved one.
+// How a reconstruction lets its state be saved, and resumes from a saved one.
 #pragma once
 
 #include <functional>
@@ -8,7 +8,7 @@
 
 namespace ff {
 
-/// Its section is saved with every checkpoint for as long as this lives.
+/// A handle from Checkpointer::keep. Its section is saved with every checkpoint while it lives.
 using CheckpointSection = std::shared_ptr<void>;
 
 /// A computation's state is made of named sections, each of which is kept while its work goes on.
@@ -22,17 +22,19 @@ class Checkpointer {
   /// Whether an earlier run has saved that section.
   [[nodiscard]] virtual bool holds(const std::string& /*section*/) const { return false; }
 
-  /// First restores the section through `visit`, if an earlier run has saved it.
+  /// Registers a section, whose contents `visit` names. If an earlier run has saved the section, it
+  /// is first restored through `visit`.
   [[nodiscard]] virtual CheckpointSection keep(const std::string& /*section*/,
                                                const Visit& /*visit*/) {
     return nullptr;
   }
 
-  /// Call it between two pieces of work, when every kept section is consistent. It may save them,
+  /// Call it between two units of work, when every kept section is consistent. It may save them,
   /// and may throw to stop the run.
   virtual void poll() {}
 
-  /// What `find` gave in the first run. Another back end might round it otherwise.
+  /// Returns `find()`, or on resuming the value that it gave in the first run, since another device
+  /// might round it differently.
   virtual double inferred(const std::string& /*name*/, const std::function<double()>& find) {
     return find();
   }

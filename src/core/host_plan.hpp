@@ -17,19 +17,19 @@ class HostPlan {
   /// this call, the inputs that are open by the time of `settle` go uncounted.
   void begin(const Run& run);
 
-  /// Once the inputs are open, with the size of this rank's arrays on its device.
+  /// Call it once the inputs are open. `arrays` is the size of this rank's arrays on its device.
   void settle(const Run& run, Index arrays);
 
-  /// After a dry run has settled it, a line for each rank. Collective.
+  /// Logs each rank's host memory, if `settle` has been called. Collective.
   void show(const Run& run) const;
 
-  /// For memory that is needed for a moment, and so not together with other such.
+  /// Counts temporary memory. Such needs do not coincide, so only the largest counts.
   void add_passing(Index bytes) { passing_ = std::max(passing_, bytes); }
 
-  // A plan adds what its reconstruction will hold, beside its arrays.
+  // A problem's plan adds to these what its reconstruction will hold beside its arrays.
   Index tables = 0;
   Index locked = 0;  ///< page-locked, for copies to and from a GPU
-  Index chunks = 0;
+  Index chunks = 0;  ///< unpacked chunks of compressed inputs
 
   Index chunk_budget = Index{1} << 30;  ///< the most that a ReadPlan keeps unpacked
 

@@ -22,14 +22,15 @@ class InputLog {
 
   [[nodiscard]] std::set<std::filesystem::path> files() const;
 
-  /// A file that has been written or replaced since it was added. Settings do not count, as they
-  /// are read once; nor does a file that was moved away, as it cannot be opened again.
+  /// Returns a file that has been written or replaced since it was added, if any. Settings files do
+  /// not count, as they are read once; nor does a file that was moved away, as it cannot be opened
+  /// again.
   [[nodiscard]] std::optional<std::filesystem::path> changed() const;
 
-  /// The files that `read` opens are no inputs.
+  /// Calls `read` without logging the files that it opens.
   void aside(const std::function<void()>& read);
 
-  /// For the next job of this process.
+  /// Forgets all files, before the process's next job.
   void clear();
 
   std::set<std::filesystem::path> settings;  ///< the files that only set options
@@ -44,7 +45,7 @@ class InputLog {
   std::map<std::filesystem::path, std::optional<Stamp>> stamps_;
 };
 
-/// That of this thread's run.
+/// The input log of this thread's Run.
 InputLog& input_log();
 
 /// Throws InputError unless the path is a file that can be read and has content. Logs it.

@@ -9,18 +9,19 @@ namespace ff {
 
 constexpr double angstrom = 1e-10;
 
-/// In metres, or none for an empty text. Throws InputError, which names `label`, unless it is a
-/// positive number with a unit.
+/// Returns metres, or nothing for an empty text. Throws InputError, which names `label`, unless the
+/// text is a positive number with a unit.
 std::optional<double> parse_length(const std::string& text, const std::string& label);
 
-/// The same for lists, with commas between their items, of lengths within a range.
+/// Parses comma-separated lists of lengths, each from `least` to `most` metres.
 std::vector<double> parse_lengths(const std::vector<std::string>& texts, const std::string& label,
                                   double least, double most);
 
-/// As parse_length takes it.
+/// Writes a length in a form that parse_length reads.
 std::string length_text(double metres);
 
-/// The same for a length in a file, whose unit may be spelt out. Empty where that is not known.
+/// As length_text, for a value in a file's own unit, which may be spelt out. Empty if the unit is
+/// not known.
 std::string recorded_length_text(double value, const std::string& unit);
 
 }  // namespace ff

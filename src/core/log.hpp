@@ -14,7 +14,7 @@ class Log {
  public:
   using Line = std::function<void(const std::string&)>;
 
-  /// Takes how far some work is, from 0 to 1. It is destroyed when the work ends.
+  /// Receives the finished fraction of some work, from 0 to 1. It is destroyed when the work ends.
   using Meter = std::function<void(double)>;
 
   /// Any of these may be absent.
@@ -25,7 +25,7 @@ class Log {
     std::function<Meter(const std::string& label)> progress{};
   };
 
-  /// A silent one.
+  /// A silent log.
   Log();
   explicit Log(Listener listener);
 
@@ -49,7 +49,7 @@ class Log {
 
   [[nodiscard]] bool takes_notes() const { return listener_.note != nullptr; }
 
-  /// The same, without notes and progress.
+  /// A copy that passes on only warnings and answers.
   [[nodiscard]] Log quiet() const;
 
  private:

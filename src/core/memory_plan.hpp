@@ -7,25 +7,26 @@
 namespace ff {
 
 struct RankPlan {
-  std::string share;  ///< in words
+  std::string share;  ///< the rank's part of the work, in words, such as "views 0-90"
   Index bytes;        ///< on its device, at the peak
 };
 
 /// Every rank's plan in a job of that many ranks.
 using Planner = std::function<std::vector<RankPlan>(int ranks)>;
 
-/// From the plan of one rank.
+/// Makes a Planner from a function that plans one rank.
 Planner for_each_rank(std::function<RankPlan(int ranks, int rank)> plan);
 
-/// Throws InputError where a rank needs more than --memory-limit, or those on one GPU or in one
-/// node's memory more than is free. It says how many ranks would do. A dry run first lists every
-/// rank's plan. Collective.
+/// Throws InputError if a rank needs more than --memory-limit, or if the ranks that share a GPU or
+/// a node's memory together need more than is free. The message says how many ranks would do. A dry
+/// run first lists every rank's plan. Collective.
 void check_memory(const Run& run, const Planner& planner);
 
-/// The same for work that rank 0 does alone.
+/// As above, for work that rank 0 does alone.
 void check_memory(const Run& run, const RankPlan& first_rank);
 
-/// The same for ranks that take equal shares of `count` things. Returns this rank's.
+/// Divides `count` things evenly among the ranks, checks their memory, and returns this rank's
+/// share. `bytes` gives the memory that a share needs.
 Range plan_shares(const Run& run, const std::string& things, Index count,
                   const std::function<Index(Range)>& bytes);
 

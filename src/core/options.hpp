@@ -43,7 +43,7 @@ struct Option {
   bool is_positional = false;
   bool is_required = false;
   bool is_recorded = true;     ///< in the result's job file
-  bool is_incidental = false;  ///< it may change when a job is resumed, as may unrecorded ones
+  bool is_incidental = false;  ///< may differ when a job is resumed, as may unrecorded options
   bool is_path = false;        ///< in a job file, relative to that file
   double least = -std::numeric_limits<float>::max();
   double most = std::numeric_limits<float>::max();
@@ -67,10 +67,11 @@ struct Option {
   void assign(const Texts& texts, const std::string& label) const;
 };
 
-/// The targets must outlive this. An empty optional, string or list counts as not set.
+/// A list of options, each bound to a variable (its target) that must outlive the list. An empty
+/// optional, string or list counts as not set.
 class Options {
  public:
-  /// For the options that are added from now on.
+  /// Sets the --help heading of the options that are added next.
   void heading(std::string text) { heading_ = std::move(text); }
 
   template <class T>
@@ -128,10 +129,10 @@ class Options {
 /// Options by their names, each with whether it is given.
 using Given = std::initializer_list<std::pair<std::string_view, bool>>;
 
-/// Throws InputError where more than one is given, as each would give `what`.
+/// Throws InputError if more than one of the options is given: "--a and --b both give `what`".
 void refuse_rivals(Given options, std::string_view what);
 
-/// Throws InputError where one is given, as it would have no effect `where`.
+/// Throws InputError if any is given: "--a has no effect `where`. Drop it, or `remedy`."
 void refuse_idle(Given options, std::string_view where, std::string_view remedy);
 
 /// The names in a problem's table of methods.

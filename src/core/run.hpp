@@ -18,7 +18,8 @@ struct Run {
 
   explicit Run(Executor own_executor = {}, Communicator all_ranks = Communicator::self());
 
-  /// That of the innermost Scope. Without one, each thread has a default Run of its own.
+  /// The run of this thread's innermost Scope. Without one, each thread has a default Run of its
+  /// own.
   static const Run& current();
 
   [[nodiscard]] Device device() const { return executor.device(); }
@@ -28,14 +29,15 @@ struct Run {
   Log log;
   Checkpointer* checkpoints;  ///< never null, and not owned
 
-  /// Of each rank; those that share a memory divide it. By default none do.
+  /// Where each rank computes. Ranks that share a GPU or a node divide its memory; by default none
+  /// do.
   std::vector<Placement> placements;
 
   std::optional<Index> memory_limit;  ///< in bytes, of each rank's arrays on its device
   std::optional<Index> chunk_memory;  ///< in bytes, of unpacked chunks on the host
 
-  /// The plan is only to be shown. It lists each rank's share, counts host memory, and leaves out
-  /// searches that do not change its size.
+  /// The plan will be shown and not run. Planning then lists each rank's share, counts host memory,
+  /// and skips searches that do not change the plan's size.
   bool dry_run = false;
 
   std::shared_ptr<InputLog> inputs = std::make_shared<InputLog>();

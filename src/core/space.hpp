@@ -7,9 +7,11 @@
 
 namespace ff {
 
-/// Vectors of one kind, such as volumes: their whole shape, and the box of it that this rank holds.
+/// A space of distributed vectors, such as volumes: their whole shape, and the box of it that this
+/// rank holds.
 struct Space {
-  /// Where the parts follow each other along the first axis, in the holders' order. Collective.
+  /// The space whose ranks' parts follow each other along the first axis, in rank order.
+  /// Collective.
   static Space stacked(const Shape& part, Device device, const Communicator& holders) {
     std::vector<double> lengths(holders.size());
     lengths[holders.rank()] = static_cast<double>(part[0]);
@@ -34,10 +36,10 @@ struct Space {
   /// Whether the holders cut the vectors along that axis.
   [[nodiscard]] bool is_split(std::size_t axis) const { return shape.at(axis) != whole.at(axis); }
 
-  /// For this rank's part of a vector, as floats.
+  /// Allocates this rank's part of a vector. Complex values add a last axis of two floats.
   [[nodiscard]] Array<float> make_vector() const;
 
-  /// Of that many such vectors, along a new first axis.
+  /// The space of `count` such vectors, stacked along a new first axis.
   [[nodiscard]] Space repeated(Index count) const;
 
   Shape shape;  ///< of this rank's part

@@ -1,5 +1,5 @@
-// What a computation needs to go on. It names each piece once, and the same calls save and restore
-// it.
+// What a computation needs in order to resume. It names each array and number once, and the same
+// calls both save and restore them.
 #pragma once
 
 #include <cstring>
@@ -16,7 +16,7 @@ class State {
   /// This rank's part of a vector. Another run may cut the whole into other parts.
   virtual void array(const std::string& name, const View<float>& part, const Space& space) = 0;
 
-  /// The same on every rank, as are those below.
+  /// Data that are the same on every rank, as they are in all the calls below.
   virtual void bytes(const std::string& name, std::string& content) = 0;
 
   void array(const std::string& name, const View<float>& whole) {

@@ -17,22 +17,23 @@ std::string lower_case(std::string text);
 /// The parts between runs of separators.
 Texts split(std::string_view text, std::string_view separators);
 
-/// Without blanks at its ends, or a pair of quotes around it.
+/// Removes the blanks at a text's ends, and a pair of quotes around it.
 std::string trimmed(std::string_view text);
 
-/// Its runs of letters, in lower case.
+/// The text's runs of letters, in lower case.
 Texts lower_words(std::string_view text);
 
 /// The words of a title or a comment, without the units in brackets.
 Texts words_of(std::string_view title);
 
-/// With hyphens for the typeset minus signs that numbers copied from a document have.
+/// Replaces typeset minus signs (U+2212), as in numbers copied from a document, by hyphens.
 std::string with_plain_minus(std::string text);
 
 /// The whole text as a decimal number, whatever the locale.
 std::optional<double> parse_number(std::string_view text);
 
-/// Such as "16GB" or "1.5 GiB", or none for an empty text. Throws InputError, which names `label`.
+/// Parses a size such as "16GB" or "1.5 GiB"; nothing for an empty text. Throws InputError, which
+/// names `label`, for any other.
 std::optional<Index> parse_bytes(const std::string& text, const std::string& label);
 
 /// Such as "181 x 2 x 640".

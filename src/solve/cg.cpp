@@ -17,7 +17,9 @@ Cg::Cg(const NormalEquations& equations, double lambda, View<float> solution)
   copy(equations.right_side, direction_);
 }
 
-// One pass and one exchange give all the inner products: |r - a q|^2 is expanded, in float64.
+// One sweep and one allreduce give all the inner products. For that, the next |r - a q|^2 is
+// expanded in float64, with r the gradient, q the operator times the direction, and a the step
+// length.
 double Cg::step() {
   op_.apply(direction_, product_);
   const CgVectors vectors{solution_, gradient_, direction_, product_, static_cast<float>(lambda_)};

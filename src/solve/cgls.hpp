@@ -7,8 +7,9 @@ namespace ff {
 
 /// Conjugate gradients on |b - A x|^2, over float or Complex. Bounds need float.
 ///
-/// With bounds, unknowns that press against one are held still, and a step that would cross one is
-/// bent along it, at the cost of a second forward projection. The residual never rises.
+/// With bounds, unknowns that the gradient pushes against a bound are held fixed, and a step that
+/// would cross one is clipped to it, at the cost of a second forward projection. The residual never
+/// rises.
 template <class T>
 class Cgls final : public IterativeMethod {
  public:

@@ -7,13 +7,14 @@
 
 namespace ff {
 
-/// A method's history, which checkpoints keep with its state for as long as this lives.
+/// Runs a method and records its history. Checkpoints hold both for as long as this lives.
 class CheckpointedMethod {
  public:
-  /// Restores both, where the checkpoint has that section.
+  /// Restores the method's state and the history, if the checkpoint has that section.
   CheckpointedMethod(const Run& run, IterativeMethod& method, const std::string& section);
 
-  /// Steps until the history has `steps`. Calls `after_step` after each, and then polls.
+  /// Steps until `steps` are done in all. After each, calls `after_step` and polls the
+  /// checkpointer.
   void run_to(Index steps, const std::function<void()>& after_step);
 
   History history;
@@ -25,8 +26,9 @@ class CheckpointedMethod {
   CheckpointSection kept_;
 };
 
-/// Shows progress, and reports the residual at the end. The method's residuals are in `unit`s of
-/// the data. A job that runs several tells them apart by `part`, which checkpoints record.
+/// Runs a method with checkpoints and progress, and logs the residual at the end. Its residuals are
+/// multiplied by `unit`, to undo any scaling of the data. `part` names the checkpoint's section,
+/// and tells apart the several solves of one job.
 History run_iterations(const Run& run, IterativeMethod& method, const std::string& name,
                        Index steps, const std::string& part = "whole", double unit = 1);
 

@@ -21,7 +21,8 @@ class Fista final : public IterativeMethod {
         View<float> solution);
   Fista(const NormalEquations& equations, Penalty& penalty, double lambda, View<float> solution);
 
-  /// The residual is that of the point from which the step starts, ahead of the solution.
+  /// Returns the residual at the extrapolated point from which the step starts, not at the
+  /// solution.
   double step() override;
   [[nodiscard]] bool converged() const override { return lipschitz_ == 0; }
   void visit(State& state) override;

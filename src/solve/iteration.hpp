@@ -19,7 +19,7 @@ class IterativeMethod {
   /// Whether no step can improve the solution.
   [[nodiscard]] virtual bool converged() const { return false; }
 
-  /// All that steps change, the solution included.
+  /// Saves or restores all that steps change, the solution included.
   virtual void visit(State& state) = 0;
 };
 
@@ -37,7 +37,7 @@ struct History {
 void iterate(IterativeMethod& method, Device device, Index steps, History& history,
              const std::function<void()>& after_step);
 
-/// The same from the start, with nothing in between.
+/// As above, with a new history and no callback.
 History iterate(IterativeMethod& method, Device device, Index steps);
 
 }  // namespace ff

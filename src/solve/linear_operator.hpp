@@ -25,7 +25,8 @@ class LinearOperator {
     do_forward(x, y);
   }
 
-  /// x = A^H y, or the operator's stand-in for it, summed over the ranks that split y.
+  /// x = A^H y, summed over the ranks that split y. An operator may approximate A^H, as an
+  /// unmatched back-projector does.
   void adjoint(const View<const T>& y, const View<T>& x) {
     const Executor::Scope scope(executor_);
     check(x, y);

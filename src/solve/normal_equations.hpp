@@ -28,7 +28,7 @@ struct NormalEquations {
   double data_squared;           ///< |y|^2, for reporting residuals
 };
 
-/// By power iteration, so it is a little too low.
+/// Estimates the largest eigenvalue of A^H A by power iteration, so it is a little too low.
 double largest_eigenvalue(NormalOperator& op);
 
 }  // namespace ff

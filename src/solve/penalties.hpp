@@ -13,12 +13,12 @@ class Penalty {
   /// The proximal map: replaces v by the x that minimises |x - v|^2 / 2 + weight R(x).
   virtual void prox(float weight, const View<float>& image) = 0;
 
-  /// What one call leaves to the next.
+  /// Saves or restores what one call of `prox` leaves to the next.
   virtual void visit(State& state) = 0;
 };
 
-/// The sum over voxels of the length of the gradient, in backward differences. Of images
-/// [frame, z, y, x], the axes {0} make it temporal, and {1, 2, 3} spatial.
+/// Isotropic total variation: the sum over voxels of the length of the gradient, in backward
+/// differences. For images [frame, z, y, x], the axes {0} make it temporal, and {1, 2, 3} spatial.
 class TotalVariation final : public Penalty {
  public:
   struct Settings {
@@ -46,12 +46,12 @@ class TotalVariation final : public Penalty {
   Array<float> estimate_;
 };
 
-/// The L1 norm of the details of an orthonormal transform with Daubechies' four taps.
+/// The L1 norm of the detail coefficients of the orthonormal Daubechies wavelet with four taps.
 class WaveletSparsity final : public Penalty {
  public:
   struct Settings {
     std::vector<int> axes;  ///< along which it transforms; ranks must not split them
-    bool shifts = false;    ///< each call moves the wavelets at random, which hides their blocks
+    bool shifts = false;    ///< cycle spinning: each call shifts the wavelets at random
     std::uint64_t seed = 0;
   };
 
@@ -62,7 +62,7 @@ class WaveletSparsity final : public Penalty {
   void visit(State& state) override { state.value("shifts", calls_); }
 
  private:
-  /// Every voxel, from a new origin if the wavelets shift.
+  /// The lattice of all voxels, with a new random origin if the wavelets shift.
   Lattice next_lattice();
 
   Settings settings_;

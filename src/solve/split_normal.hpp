@@ -4,14 +4,17 @@
 
 namespace ff {
 
-/// The sum of the ranks' own operators, on vectors of which each rank holds one piece. It moves no
-/// more data than a sum of whole vectors would, and no rank repeats another's vector arithmetic.
+/// The sum of the ranks' own normal operators, on flat vectors of which each rank holds one
+/// contiguous block, its *piece*. It applies an allgather, the rank's operator and a
+/// reduce-scatter. That moves no more data than an allreduce, and no rank repeats another's vector
+/// arithmetic.
 class SplitNormal final : public NormalOperator {
  public:
   /// Arrays of the whole size that it allocates, on more than one rank.
   static constexpr int arrays = 2;
 
-  /// `own` takes flat whole vectors, does not sum, and must outlive this.
+  /// `own` is this rank's term. It takes whole flat vectors, does not communicate, and must outlive
+  /// this.
   SplitNormal(NormalOperator& own, const Communicator& ranks);
 
   void apply(const View<const float>& x, const View<float>& y) override;
@@ -28,7 +31,8 @@ class SplitNormal final : public NormalOperator {
   [[nodiscard]] View<const float> gathered(const View<const float>& piece) const;
 
   NormalOperator& own_;
-  Array<float> factor_;  ///< this and the next are padded to equal pieces
+  /// The input and output of `own_`, padded so that all pieces are equal.
+  Array<float> factor_;
   Array<float> product_;
 };
 

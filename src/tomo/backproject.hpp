@@ -8,14 +8,14 @@
 namespace ff::tomo {
 
 struct BackprojectSettings : VolumeSettings {
-  bool matched = false;
+  bool matched = false;  ///< use the exact transpose of the forward projection
   SumSettings sum;
 
   void declare(Options& options);
 };
 
 struct BackprojectPlan {
-  BackprojectSettings settings;  ///< completed
+  BackprojectSettings settings;  ///< with the defaults filled in
   std::shared_ptr<const ScanInput> input;
   ScanGeometry geometry;
   ProjectorSettings kernels;
@@ -24,7 +24,7 @@ struct BackprojectPlan {
   [[nodiscard]] const Shape& shape() const { return geometry.used.volume; }
 };
 
-/// It searches for nothing: by default the centre is the detector's middle. Collective.
+/// Does not search for the centre of rotation: by default it is the detector's middle. Collective.
 BackprojectPlan plan_backprojection(const Run& run, const Scan& scan, BackprojectSettings settings);
 
 /// Collective.

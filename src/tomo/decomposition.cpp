@@ -11,6 +11,7 @@ namespace {
 /// Thinner slabs leave the kernels' vectors partly empty.
 constexpr Index least_slab = 16;
 
+/// Whether slabs project onto the same rows, so that their projections must be summed.
 bool slabs_add_up(const Geometry& geometry, Task task) {
   return task == Task::project ? !is_about_z(geometry)
                                : task == Task::iterate && !is_separable(geometry);
@@ -24,7 +25,7 @@ int fastest_slab_count(const Geometry& geometry, Task task, int ranks) {
   return slabs;
 }
 
-/// Earlier slabs hold one end of a slab's rows.
+/// The part of `rows` that is not in `earlier`, which can only overlap one end of it.
 Range rows_beyond(Range earlier, Range rows) {
   if (earlier.begin <= rows.begin) return {std::clamp(earlier.end, rows.begin, rows.end), rows.end};
   return {rows.begin, std::min(rows.end, earlier.begin)};

@@ -9,7 +9,7 @@ namespace {
 
 using std::numbers::pi;
 
-/// f is in cycles per pixel.
+/// The window that multiplies the ramp, at a frequency f in cycles per pixel.
 double window(Filter filter, double f) {
   switch (filter) {
     case Filter::shepp_logan:
@@ -55,11 +55,13 @@ double half_fan(const Geometry& geometry, const Orbit& orbit) {
   return widest;
 }
 
-/// The filter acts on the fan of rays through one row. A ray counts by the speed at which the
-/// source moves across it within that fan, and the ramp by 1 / the rays' spacing.
+/// The filter acts on the fan of rays through one detector row. A ray's weight is the speed at
+/// which the source moves across it within that fan, and the ramp scales with 1 / the rays'
+/// spacing.
 ///
-/// Returns the factor that a view's pixels share, and sets the rays for what is left. Parallel rays
-/// leave nothing. For a cone the back-projection adds (distance to detector / to voxel)^2.
+/// Returns the factor that all of a view's pixels share, and fills `rays`, from which the kernel
+/// finds the rest for each pixel. Parallel rays have no such rest. For a cone, the back-projection
+/// also multiplies by (distance to detector / distance to voxel)^2.
 double view_weight(const Geometry& geometry, const Orbit& orbit, std::size_t number,
                    ViewRays& rays) {
   const ViewVectors& view = geometry.views[number];
@@ -138,7 +140,8 @@ Fbp::Fbp(const Geometry& geometry, const Orbit& orbit, const FbpSettings& settin
   filtered_ = seen_through({{0, geometry.rows}, row_filter_.kept}, geometry);
 }
 
-/// Each view's share of the turn, halved where a full turn measures everything twice.
+/// Each view's angular step in the integral, halved where a full turn measures every ray twice.
+/// Also sets the coverage and Parker's weights.
 std::vector<double> Fbp::angle_steps(const Geometry& geometry, const Orbit& orbit,
                                      const FbpSettings& settings) {
   const std::vector<double>& radians = orbit.radians;
@@ -159,8 +162,8 @@ std::vector<double> Fbp::angle_steps(const Geometry& geometry, const Orbit& orbi
                          settings.parker.value_or(!coverage_.full_turn) && arc.span > 0;
   if (!scan_weights_.parker) return angle_weights(multiplied(radians, 0.5));
 
-  // ASTRA's weights end after half a turn plus the fan. They are stretched or shrunk to the scan
-  // where that would waste many views, or cannot be had.
+  // ASTRA's Parker weights end after half a turn plus the fan angle. Here they are fitted to the
+  // scan's span if that is shorter, or so much longer that many views would be wasted.
   constexpr double most_waste = 20 * radians_per_degree;
   coverage_.needed = pi + 2 * half_fan(geometry, orbit);
   const double waste = arc.span - coverage_.needed;

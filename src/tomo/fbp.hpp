@@ -17,38 +17,40 @@ std::vector<float> filter_response(Filter filter, Index length);
 
 struct FbpSettings {
   Filter filter = Filter::ram_lak;
-  double pad = 1;                ///< rows are widened to this many times by repeating their ends
-  bool offset_scan = false;      ///< a full turn about an axis near the detector's edge
-  std::optional<bool> parker{};  ///< by default, for a cone that makes no full turn
+  double pad = 1;            ///< rows are widened by this factor, by repeating their end pixels
+  bool offset_scan = false;  ///< a full turn about an axis near the detector's edge
+  std::optional<bool>
+      parker{};  ///< short-scan weights; by default, for a cone short of a full turn
 };
 
 /// What the views cover. Angles are in radians.
 struct Coverage {
-  double gap = 0;      ///< the widest among the directions that the weights count on
+  double gap = 0;      ///< the widest gap between views, within the angles that the weights assume
   double span = 0;     ///< from the first view to the last
   double needed = 0;   ///< the span that a short scan needs; 0 without Parker's weights
-  double axis_column;  ///< the mean over the views
+  double axis_column;  ///< the column onto which the axis projects, averaged over the views
   bool full_turn;
 };
 
 class Fbp {
  public:
-  /// The orbit has no fault.
+  /// `orbit.fault` must be empty.
   Fbp(const Geometry& geometry, const Orbit& orbit, const FbpSettings& settings);
 
   [[nodiscard]] const Coverage& coverage() const { return coverage_; }
 
-  /// Of the filtered views, which for an offset scan are wider than the data.
+  /// The geometry of the filtered views, which for an offset scan are wider than the data.
   [[nodiscard]] const Geometry& filtered_geometry() const { return filtered_; }
 
-  /// Beside the projections.
+  /// The device memory that filtering a share needs, beside its projections.
   [[nodiscard]] Index bytes(const Share& share) const;
 
-  /// Overwrites the share's projections too. `filtered` may be the same array.
+  /// Weights and filters a share's projections, and may overwrite them. `filtered` may be the same
+  /// array.
   void filter(const Share& share, const View<float>& projections,
               const View<float>& filtered) const;
 
-  /// The same, in place where that is possible.
+  /// As `filter`, but returns the result, in the same array unless the views get wider.
   [[nodiscard]] Array<float> filtered(const Share& share, Array<float> projections) const;
 
  private:
@@ -64,8 +66,8 @@ class Fbp {
   std::vector<ViewRays> rays_;  ///< empty where a view's pixels all have one weight
 };
 
-/// Zeroes a slab outside the circle that every view covers, or with `both_halves` one of every two
-/// opposite views.
+/// Zeroes a slab outside the cylinder that every view covers. With `both_halves`, as in an offset
+/// scan, it is enough that a view or its opposite covers a voxel.
 void zero_uncovered(const Geometry& geometry, bool both_halves, Index first_slice,
                     const View<float>& slab);
 

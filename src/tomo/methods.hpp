@@ -16,8 +16,8 @@ struct SlabProblem {
   View<const float> projections;  ///< 0 where they are masked
   View<float> volume;             ///< holds the start
   const Geometry& geometry;
-  MethodSettings&
-      settings;  ///< complete, but for what the method infers from the data and stores there
+  /// Complete, except for what the method infers from the data and stores here.
+  MethodSettings& settings;
   const Log& log;
 };
 
@@ -25,15 +25,15 @@ struct SlabProblem {
 struct Method {
   std::string name;
   Task task = Task::backproject;
-  Texts options;  ///< that it takes, of those that not every method does
+  Texts options;  ///< the method-specific options that it takes
   void (*fill_defaults)(MethodSettings&);
 
-  /// Null for filtered back-projection.
+  /// Makes the iterative method. Null for filtered back-projection.
   std::unique_ptr<IterativeMethod> (*make)(const SlabProblem&) = nullptr;
 
-  int domain_arrays = 0;  ///< that it allocates, of the volume's size
-  int range_arrays = 0;   ///< and of the projections'
-  bool streams = false;   ///< an iterative one may solve slices apart, where they share no rays
+  int domain_arrays = 0;  ///< how many arrays of the volume's size it allocates
+  int range_arrays = 0;   ///< and how many of the projections' size
+  bool streams = false;   ///< whether it may iterate pass by pass, if slices share no rays
 };
 
 const std::vector<Method>& methods();
@@ -55,13 +55,13 @@ struct MethodSettings {
 
   Source start;        ///< [z, y, x]
   Source volume_mask;  ///< voxels where it is 0 keep their start value
-  Source
-      projection_mask;  ///< pixels where it is 0 are ignored; its axes are as the scan's are stored
+  /// Pixels where it is 0 are ignored. It has the axis order in which the scan is stored.
+  Source projection_mask;
 
   void declare(Options& options);
 
-  /// Chooses a method that suits the geometry, which messages call `source`. Refuses options that
-  /// the method would ignore, and fills in its defaults.
+  /// Chooses a method that suits the geometry, unless one is named. Refuses options that the method
+  /// would ignore, and fills in its defaults. Messages call the geometry `source`.
   void complete(const Log& log, const Geometry& geometry, const std::string& source);
 
   [[nodiscard]] const Method& method() const { return entry_in(methods(), "method", name); }

@@ -11,10 +11,12 @@ struct ComputeSettings {
 
   void declare(Options& options);
 
-  /// Settles the precision, which is full by default where the user has asked for the transpose.
+  /// Returns the projector's settings, and stores the precision. By default that is full with
+  /// `exact`, which says that the user has asked for the transpose, and otherwise fast.
   ProjectorSettings projector(const Run& run, BackProjection back, bool exact = false);
 };
 
+/// The grid of ranks, and the passes in which it does the work.
 struct Partition {
   /// Divides the work, reports that, and checks that it fits in memory. Collective.
   static Partition plan(const Run& run, const Geometry& geometry, Split split,
@@ -24,7 +26,8 @@ struct Partition {
   Schedule schedule;
 };
 
-/// Throws InputError unless the array has that shape. `owner` is like "the volume is".
+/// Returns the array, or throws InputError unless it has that shape. `owner` introduces the shape
+/// in the message, as in "the volume is".
 Source shaped(Source array, const Shape& shape, std::string_view owner);
 
 /// Reads a box of a volume or a mask. Non-finite values become 0, with a warning. `holders` are the

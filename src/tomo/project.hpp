@@ -17,14 +17,14 @@ struct ProjectSettings {
   DeformSettings deform;
   bool matched = false;
   SumSettings sum;
-  std::string axes;  ///< of the sum's earlier array
+  std::string axes;  ///< the axis order of sum.earlier
   ComputeSettings compute;
 
   void declare(Options& options);
 };
 
 struct ProjectPlan {
-  ProjectSettings settings;  ///< completed
+  ProjectSettings settings;  ///< with the defaults filled in
   Source volume;
   std::vector<double> degrees;  ///< empty where vectors give the views
   ScanGeometry geometry;

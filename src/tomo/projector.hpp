@@ -18,9 +18,11 @@ struct ProjectorSettings {
 };
 
 /// Maps a slab of the volume [z, y, x] to a range of views and rows [view, row, column], by the
-/// slice projector where the geometry allows it and otherwise by the ray projector.
-/// The adjoint sums over the grid's row of ranks: each finished part's sum runs while the next part
-/// is computed. Partial projections are summed over its column.
+/// slice projector if is_about_z, and otherwise by the ray projector.
+///
+/// The adjoint is summed over the ranks with the same slab (the grid's row), and each finished
+/// range of slices is reduced while the next is computed. If the share is `partial`, projections
+/// are summed over the ranks with the same views (the grid's column).
 class Projector final : public LinearOperator<float> {
  public:
   Projector(const Geometry& geometry, const Share& share, const RankGrid& grid,
@@ -30,7 +32,7 @@ class Projector final : public LinearOperator<float> {
   static Index bytes(const Geometry& geometry, const Share& share, ProjectorSettings settings,
                      Task task);
 
-  /// Reports the finished share of every later projection, between 0 and 1.
+  /// Makes later calls, forward and adjoint, report their finished fraction, from 0 to 1.
   void watch(std::function<void(double)> on_progress) { on_progress_ = std::move(on_progress); }
 
  private:
@@ -40,7 +42,7 @@ class Projector final : public LinearOperator<float> {
 
   Communicator same_slab_;
   std::optional<Communicator> same_views_;  ///< for partial projections
-  Range lit_rows_;                          ///< of its own, those that the slab casts a shadow on
+  Range lit_rows_;  ///< those of the share's rows that the slab projects onto
   PlaneBlend slices_to_row_{};
   PlaneBlend rows_to_slice_{};
   std::unique_ptr<SliceProjector> by_slices_;  ///< null too where the share has no views

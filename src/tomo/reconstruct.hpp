@@ -1,7 +1,9 @@
 // Tomography: from a raw scan to a volume [z, y, x].
 //
-//   const tomo::Plan plan = tomo::plan(run, tomo::scan_of(memory_source("scan", frames)),
-//   settings); MemorySink sink(volume);  // of plan.shape() tomo::reconstruct(run, plan, sink);
+//   const tomo::Scan scan = tomo::scan_of(memory_source("scan", frames));
+//   const tomo::Plan plan = tomo::plan(run, scan, settings);
+//   MemorySink sink(volume);  // of plan.shape()
+//   tomo::reconstruct(run, plan, sink);
 #pragma once
 
 #include "src/core/arrays/array_sink.hpp"
@@ -10,7 +12,7 @@
 
 namespace ff::tomo {
 
-/// Only the angles are needed, and only where the scan has none.
+/// Everything has a default except the angles, which must be given if the scan has none.
 struct Settings : VolumeSettings {
   MethodSettings method;
 
@@ -36,10 +38,11 @@ struct Result {
   MethodSettings method;  ///< the plan's, with what the method has inferred, such as lambda
 };
 
-/// Each rank adds the slices that it has made. Collective.
+/// Runs the plan. Each rank adds its own slices to `volume`. Collective.
 Result reconstruct(const Run& run, const Plan& plan, ArraySink& volume);
 
-/// Warns where the settings take for air what an offset scan has under the sample.
+/// Warns if the drift correction takes for air the detector's edge beside the axis, which an offset
+/// scan covers with the sample.
 void check_air_columns(const Log& log, const Settings& settings, const Geometry& geometry);
 
 }  // namespace ff::tomo

@@ -85,7 +85,7 @@ class ScheduleSearch {
       for (int view_ranges = 1; view_ranges <= most_view_ranges(grid); view_ranges *= 2) {
         const std::optional<Schedule> next = longest_within(grid, view_ranges, room);
         if (!next) continue;
-        // More slabs and more pieces have costs of their own, so they must gain clearly.
+        // More slabs and more ranges of views have costs of their own, so they must gain clearly.
         constexpr double clear_gain = 0.9;
         const double cost = rows_taken(*next);
         if (cost >= clear_gain * std::exchange(last_cost, cost)) break;
@@ -130,7 +130,8 @@ class ScheduleSearch {
                                [&](Range pass) { return need(schedule, pass) <= room; });
   }
 
-  /// Passes of views cost nothing, and let `project` write and keep checkpoints as it goes.
+  /// The schedule when memory is ample: one pass, except for `project`. Its passes of views cost
+  /// nothing, and let it write and save checkpoints as it goes.
   [[nodiscard]] Schedule roomiest(GridShape grid) const {
     constexpr Index usual_views = 256;
     const Index whole = result_length(geometry_, footprint_.task);
@@ -139,7 +140,7 @@ class ScheduleSearch {
     return {footprint_.task, grid, ceil_div(whole, passes)};
   }
 
-  /// A power of two.
+  /// The most ranges that the views may be cut into, as a power of two.
   [[nodiscard]] int most_view_ranges(GridShape grid) const {
     if (footprint_.task != Task::backproject || footprint_.input->needs_all_views()) return 1;
     return static_cast<int>(

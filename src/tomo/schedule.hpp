@@ -11,11 +11,11 @@ namespace ff::tomo {
 struct Footprint {
   Task task;
   ProjectorSettings projector;
-  int volumes = 1;
-  int projections = 1;
-  const ScanInput* input = nullptr;
+  int volumes = 1;                                 ///< arrays of its slab's size
+  int projections = 1;                             ///< arrays of its projections' size
+  const ScanInput* input = nullptr;                ///< null for a forward projection
   bool streams = true;                             ///< whether the job can go in passes
-  std::function<Index(const Share&)> filtering{};  ///< bytes
+  std::function<Index(const Share&)> filtering{};  ///< the bytes that FBP's filter needs
 };
 
 /// A *pass* is what all ranks hold at once, a *share* is one rank's part of it, and a *chunk* is
@@ -28,12 +28,12 @@ struct Schedule {
   Index length;  ///< of a pass, along the result's first axis
   int view_range_count = 1;
 
-  /// The first grid that needs only one pass; failing that, the schedule that reads least; failing
-  /// that too, the one that needs the least memory.
+  /// Returns the first grid that fits `room` bytes per rank in one pass; failing that, the schedule
+  /// that fits and reads least; failing that too, the one that needs the least memory.
   static Schedule choose(const Geometry& geometry, const Footprint& footprint, Split split,
                          int ranks, Index room);
 
-  /// The one that needs the least memory. It takes no search.
+  /// The schedule that needs the least memory. It takes no search.
   static Schedule leanest(const Geometry& geometry, const Footprint& footprint, Split split,
                           int ranks);
 
@@ -42,14 +42,15 @@ struct Schedule {
 
   [[nodiscard]] std::vector<Range> passes(const Geometry& geometry) const;
 
-  /// The ranges of views from that one on.
+  /// The ranges of views that the passes take, from view `first` on.
   [[nodiscard]] std::vector<Range> view_ranges(const Geometry& geometry, Index first = 0) const;
 
-  /// With the first range of views, unless another is given.
+  /// Every rank's share of a pass. It has the first range of views, unless another is given.
   [[nodiscard]] Shares shares(const Geometry& geometry, Range pass,
                               std::optional<Range> view_range = {}) const;
 
-  /// The most that any pass needs. Once a few passes need more than `room`, the rest are left out.
+  /// Each rank's peak memory over all passes. If a sample of the passes already needs more than
+  /// `room`, the rest are not looked at.
   [[nodiscard]] std::vector<RankPlan> plans(const Geometry& geometry, const Footprint& footprint,
                                             Index room) const;
 };

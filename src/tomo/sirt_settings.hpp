@@ -8,9 +8,10 @@
 
 namespace ff::tomo {
 
-/// ASTRA drops row and column sums below 1e-6; here that is relative to one voxel's weight, so the
-/// unit of length does not matter. With a volume mask, rays that cross less than a voxel of it are
-/// dropped too: their huge weights would fill its rim with spikes.
+/// SIRT's thresholds for a geometry. ASTRA drops row and column sums below 1e-6; here that is
+/// relative to one voxel's weight, so the unit of length does not matter. With a volume mask, rays
+/// that cross less than a voxel of it are dropped too: their huge weights would fill its rim with
+/// spikes.
 inline SirtSettings sirt_settings(const Geometry& geometry, BackProjection back, bool volume_mask,
                                   double relaxation) {
   constexpr double negligible = 1e-6;

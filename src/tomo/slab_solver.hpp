@@ -7,8 +7,8 @@
 
 namespace ff::tomo {
 
-/// Checks the method's arrays against the geometry, and warns where the views do not suit the
-/// method. Its settings are complete.
+/// Returns what a rank must hold for a method, whose settings must be complete. Also checks the
+/// start and the masks against the geometry, and warns if the views do not suit the method.
 Footprint footprint_of(const Run& run, MethodSettings& method, VolumeSettings& settings,
                        const ScanInput& input, const Geometry& geometry);
 
@@ -20,14 +20,15 @@ class SlabSolver {
              const RankGrid& grid)
       : run_(run), settings_(std::move(settings)), kernels_(kernels), grid_(grid) {}
 
-  /// With what the method has inferred so far.
+  /// The settings, with what the method has inferred so far, such as lambda.
   [[nodiscard]] const MethodSettings& settings() const { return settings_; }
 
-  /// Runs an iterative method, which masks the projections. `section` names it in checkpoints.
+  /// Runs an iterative method, and zeroes the masked pixels of `projections` in place. `section`
+  /// names this solve in checkpoints.
   History iterate(const Geometry& geometry, const Share& share, const View<float>& projections,
                   const View<float>& slab, const std::string& section);
 
-  /// Runs any method at once, and then `finish`.
+  /// Runs any method, direct or iterative, on a share that fits in memory, and then calls `finish`.
   void make(const Geometry& geometry, const Share& share, Array<float> projections,
             const View<float>& slab);
 
@@ -35,7 +36,8 @@ class SlabSolver {
   void finish(const Geometry& geometry, Range slices, const View<float>& values) const;
 
  private:
-  /// Not given where there is no source. `whole` says that the ranks' boxes make up all of it.
+  /// Reads a box of a mask as 0 and 1; with no source, returns an array that is not given().
+  /// `whole` says that the ranks' boxes make up the whole mask.
   [[nodiscard]] Array<float> load_mask(const Source& source, const Box& box,
                                        const Communicator& holders, bool whole) const;
 

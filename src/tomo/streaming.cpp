@@ -47,9 +47,9 @@ void warn_of_restart(const VolumeStream& stream, Range pass) {
                       describe_range("slices", pass));
 }
 
-/// A pass that takes its views in pieces.
+/// The back-projection so far of a range of slices whose views come in several passes.
 struct PartialSums {
-  /// A pass that this run has no room for is dropped.
+  /// Saved sums that do not suit this run's schedule are dropped.
   void visit(const VolumeStream& stream, State& state) {
     state.value("first slice", pass.begin);
     state.value("end", pass.end);
@@ -69,7 +69,7 @@ struct PartialSums {
 
   Array<float> values;  ///< of this rank's slab
   Range pass{};
-  Index views = 0;  ///< that are summed; 0 between slice_ranges
+  Index views = 0;  ///< how many are summed so far; 0 between ranges of slices
 };
 
 std::vector<Pass> passes_left(const VolumeStream& stream, const PartialSums& sums) {
@@ -137,7 +137,8 @@ void VolumeStream::back_project(const std::string& name, const Geometry& seen,
       if (completes) {
         deliver(*this, share.slices, values);
         std::swap(buffers[0], buffers[1]);
-        // The sums stay as they are only during a pass's last piece.
+        // A checkpoint within a pass is consistent only in the last range of views, which leaves
+        // the sums unchanged.
         if (number + 1 < chunks) run.checkpoints->poll();
       } else {
         copy(values, sums.values.part(within));

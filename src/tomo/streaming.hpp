@@ -9,18 +9,19 @@ namespace ff::tomo {
 
 /// Both methods are collective, and leave out what an earlier run has finished.
 struct VolumeStream {
-  /// Returns what is back-projected of a share's projections.
+  /// Turns a share's projections into those that are back-projected.
   using Filter = std::function<Array<float>(const Share&, Array<float>)>;
 
   /// Fills a share's slab from its projections. `section` names the pass in checkpoints.
   using Solver = std::function<History(const Share&, const View<float>& projections,
                                        const View<float>& slab, const std::string& section)>;
 
-  /// `seen` is the geometry after the filter.
+  /// Filters and back-projects pass by pass. `seen` is the geometry of the filtered views, and
+  /// `name` labels the progress.
   void back_project(const std::string& name, const Geometry& seen, ProjectorSettings kernels,
                     const Filter& filter) const;
 
-  /// Returns the history of all passes as that of one run.
+  /// Solves pass by pass, and returns the passes' histories joined into one.
   [[nodiscard]] History solve(const Solver& solver) const;
 
   const Run& run;
@@ -29,7 +30,8 @@ struct VolumeStream {
   const Partition& partition;
   ArraySink& result;
 
-  /// The last thing done to some slices, which may be none. All ranks call it together.
+  /// Is applied to each range of slices, which may be empty, just before it is stored. All ranks
+  /// call it together.
   std::function<void(Range, const View<float>&)> finish;
 };
 

@@ -13,7 +13,8 @@ struct SumSettings {
 
   void declare(Options& options);
 
-  /// On a box of the result. `holders` are as for load_finite. Collective.
+  /// Sets values = earlier + scale x values on a box of the result. `holders` are as for
+  /// load_finite. Collective.
   void apply(const Run& run, const Box& box, const Communicator& holders,
              const View<float>& values) const;
 };

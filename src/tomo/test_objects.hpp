@@ -10,11 +10,11 @@ namespace ff::tomo {
 /// circle that every view covers, and passes about a fifth of the beam.
 std::vector<Ellipsoid> absorbing_specimen(const Shape& volume);
 
-/// The three Gaussian blobs of the peers' benchmarks.
+/// Three Gaussian blobs: the object on which other packages are timed for comparison.
 std::vector<Ellipsoid> benchmark_blobs(const Shape& volume);
 
-/// Two key fields: none, and then a smooth twist, bend and squeeze whose largest component is
-/// `largest` voxels.
+/// A deformation with two keys: zero, and then a smooth twist, bend and squeeze whose largest
+/// component is `largest` voxels.
 KeyFields test_warp(const Shape& volume, double largest);
 
 }  // namespace ff::tomo

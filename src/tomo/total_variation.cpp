@@ -23,8 +23,9 @@ double TotalVariationMethod::peak_of_back_projection() {
   return op_.domain().max(volume);
 }
 
-// Noise of deviation s reaches a voxel of A' b with about s sqrt(side A' 1), and the penalty must
-// match that.
+// Noise of standard deviation s in the data b gives a voxel of A^T b a deviation of about
+// s sqrt(side A^T 1), with `side` the voxel's and 1 a vector of ones. Lambda is set to that. s
+// comes from the rows' second differences (see sum_of_roughness).
 double TotalVariationMethod::choose_lambda(Weight weight, const Geometry& geometry) {
   if (weight.absolute) return *weight.absolute;
   copy(data_, residual_);
@@ -38,7 +39,7 @@ double TotalVariationMethod::choose_lambda(Weight weight, const Geometry& geomet
   return deviation * std::sqrt(side * peak_of_back_projection());
 }
 
-// A' A has no negative element, so no eigenvalue is above this.
+// A^T A has no negative element, so its largest row sum bounds its eigenvalues.
 double TotalVariationMethod::largest_row_sum() {
   {
     const Array<float> ones = op_.domain().make_vector();

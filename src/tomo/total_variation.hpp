@@ -15,10 +15,11 @@ class TotalVariationMethod final : public IterativeMethod {
   static constexpr int domain_arrays = Fista::arrays + TotalVariation::arrays(3);
   static constexpr int range_arrays = 1;
 
-  /// At most one is given. With neither, lambda follows the noise.
+  /// The penalty's weight lambda. At most one is given; with neither, it is estimated from the
+  /// noise.
   struct Weight {
     std::optional<double> absolute;
-    std::optional<double> relative;  ///< to max |A' b|
+    std::optional<double> relative;  ///< lambda over max |A^T b|
   };
 
   /// `solution` holds the start, and the data are 0 where they are masked. The operator and all
@@ -33,7 +34,7 @@ class TotalVariationMethod final : public IterativeMethod {
   void visit(State& state) override { fista_.visit(state); }
 
  private:
-  /// The largest magnitude of A' `residual_`.
+  /// The largest magnitude in the back-projection of `residual_`.
   double peak_of_back_projection();
   double choose_lambda(Weight weight, const Geometry& geometry);
   double largest_row_sum();

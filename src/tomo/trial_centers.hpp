@@ -14,7 +14,7 @@ struct TrialSettings {
 };
 
 struct TrialPlan {
-  Plan slice;  ///< about the middle one of the centres, which its settings leave open
+  Plan slice;  ///< planned for the middle trial; its settings hold no centre
   std::vector<double> centers;
 
   /// [trial, y, x].
@@ -23,7 +23,7 @@ struct TrialPlan {
   }
 };
 
-/// As `plan`. Collective.
+/// As tomo::plan, for one slice at each trial centre. Collective.
 TrialPlan plan_trials(const Run& run, const Scan& scan, Settings settings,
                       const TrialSettings& trials);
 

@@ -17,12 +17,13 @@ struct VolumeSettings {
   void declare(Options& options, const std::string& usual_center);
 };
 
-/// The rigid geometry about the centre given so far. By default the volume covers the detector, or
-/// with `mirrored` its mirror image about the axis too.
+/// The geometry without deformation, for the centre that the settings hold so far. By default the
+/// volume covers the detector; with `mirrored`, for an offset scan, also the detector's mirror
+/// image about the axis.
 ScanGeometry volume_geometry(VolumeSettings& settings, const ScanInput& input,
                              bool mirrored = false);
 
-/// Reports the geometry, stores its shape in the settings, and adds any deformation.
+/// Logs the geometry, stores the volume's shape in the settings, and adds any deformation.
 void settle_geometry(const Run& run, const Scan& scan, VolumeSettings& settings,
                      BackProjection back, ScanGeometry& geometry);
 

@@ -7,8 +7,8 @@
 
 namespace ff {
 
-/// Its items are the indices along its first axis. All calls are collective, and whenever the
-/// checkpoints are polled, every item is either whole or untouched.
+/// An *item* is one index along the first axis, such as a slice. All calls are collective, and
+/// whenever the checkpointer is polled, every item must be either wholly added or untouched.
 class ArraySink {
  public:
   virtual ~ArraySink() = default;
@@ -18,20 +18,21 @@ class ArraySink {
   /// Floats in a value: 1 if the array is real, and 2 if it is complex.
   [[nodiscard]] int parts() const { return parts_; }
 
-  /// Starts to store this rank's box, which may be empty, from floats on either device. They must
-  /// be left alone until the next call of this or of `wait`.
+  /// Starts to store this rank's box, which may be empty. The values may be on either device, and
+  /// must be left alone until the next `add` or `wait`.
   virtual void add(const Box& box, const View<const float>& values) = 0;
 
   virtual void wait() {}
 
-  /// Calls `wait` when it goes, but throws nothing. Make one after the arrays that are added.
+  /// Returns an object whose destructor calls `wait`, without throwing. Declare it after the arrays
+  /// that are added, so that they outlive their writing.
   [[nodiscard]] virtual std::shared_ptr<void> guard() { return nullptr; }
 
   /// Whether an earlier run has stored these items.
   [[nodiscard]] virtual bool finished(Range items) const { return items.empty(); }
   [[nodiscard]] virtual Index first_unfinished() const { return 0; }
 
-  /// Throws InputError unless it can take a result of that shape and kind.
+  /// Throws InputError unless the sink has that shape and that many floats in a value.
   void require(const Shape& shape, int parts) const;
 
   /// For an array that every rank holds: rank 0 adds it, and waits.

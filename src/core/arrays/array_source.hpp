@@ -23,9 +23,10 @@ struct ArrayInfo {
   std::string units;  ///< where the format records them
   bool complex = false;
   bool from_bart = false;  ///< its axes have the meanings of BART's dimensions, in reverse
-  std::string title{};  ///< of a text table: its last line of words or comment before the numbers
-  /// For an error about a text table's count of rows: a sentence, after a blank, on a line that may
-  /// have been taken wrongly for a title or for a row.
+  /// For a text table: the last line of words, or comment, before its numbers.
+  std::string title{};
+  /// A sentence to append to an error about a text table's row count. It starts with a space, and
+  /// names a line that may have been mistaken for a title or for a row.
   std::string note_on_title{};
   std::optional<Device> memory{};  ///< where the values are, if not in a file
 };
@@ -35,7 +36,7 @@ using Destination = std::variant<float*, double*, Complex*>;
 
 class PackedArray;
 
-/// Takes a box of an array that is stored in compressed chunks.
+/// The callback of ArraySource::locate: it gets a compressed array, and the box read from it.
 using Located = std::function<void(const PackedArray&, const Box&)>;
 
 class ArraySource {
@@ -46,11 +47,11 @@ class ArraySource {
   [[nodiscard]] const std::string& name() const { return info_.name; }
   [[nodiscard]] const Shape& shape() const { return info_.shape; }
 
-  /// Converts from whatever type and byte order the file has. The box is inside and not empty.
-  /// Complex values read as real ones must have no imaginary part.
+  /// Reads a box, which must be inside the array and not empty, and converts it from the stored
+  /// type and byte order. Complex values read as real ones must have no imaginary part.
   void read(const Box& box, Destination to) const;
 
-  /// Names, in their order, the reads of compressed arrays that reading the box would lead to.
+  /// Calls `visit`, in order, for each read of a compressed array that reading the box would cause.
   virtual void locate(const Box& /*box*/, const Located& /*visit*/) const {}
 
   /// Copies a box of float or Complex values that are on a GPU already, without passing through the
@@ -66,7 +67,8 @@ class ArraySource {
   ArrayInfo info_;
 };
 
-/// HDF5 and the input log serve one thread at a time. ArraySource::read takes this itself.
+/// Takes the process-wide lock around HDF5 and the input log, which serve one thread at a time.
+/// ArraySource::read takes it itself.
 std::unique_lock<std::recursive_mutex> library_lock();
 
 using Source = std::shared_ptr<const ArraySource>;
@@ -94,8 +96,8 @@ void read_into(const Source& source, const Box& box, const View<Complex>& array)
 /// Throws InputError where a header's shape has no elements, or more than any real file.
 void check_shape(const std::string& name, const Shape& shape);
 
-/// Throws InputError where a title such as ky or Z, in a comment too, stands over another column
-/// than `axes`, which has a letter for each, gives it. The message asks for `order`.
+/// Throws InputError if a table's title line puts an axis, such as ky or Z, over the wrong column.
+/// `axes` has the expected letter for each column, and the message asks for `order`.
 void check_column_names(const ArraySource& table, std::string_view axes, const std::string& order);
 
 }  // namespace ff

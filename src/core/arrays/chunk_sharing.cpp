@@ -29,7 +29,7 @@ std::vector<Cover> gather_covers(const Communicator& ranks, const Cover& own) {
   return covers;
 }
 
-/// The words are only copied, and need be no numbers.
+/// Sends one message and receives another. The floats are only copied, so they may hold any bits.
 std::vector<float> swap_messages(const Communicator& ranks, const std::vector<float>& sent, int to,
                                  int from) {
   const auto lines_of = [](auto& words) {
@@ -86,7 +86,7 @@ class Sharing {
     return {std::ranges::lower_bound(names_, chunk.array->name()) - names_.begin(), chunk.number};
   }
 
-  /// The ranks that need a chunk take turns. None where only this one does.
+  /// The rank that unpacks a chunk: those that need it take turns. None if only this one needs it.
   [[nodiscard]] std::optional<int> owner_of(const Chunk& chunk) const {
     const Box whole = chunk.array->box_of(chunk.number);
     std::vector<int> users;

@@ -1,4 +1,5 @@
-// The parts of chunks that some reads will need, from their unpacking until they are read.
+// A cache for the parts of compressed chunks that planned reads will need. It holds each part from
+// its unpacking until its last read.
 #pragma once
 
 #include <map>
@@ -15,13 +16,13 @@ struct PackedRead {
   Box box;
 };
 
-/// Few boxes that enclose each of some reads, by the name of their array.
+/// A short list of boxes for each array, by name, such that every added read lies within one box.
 struct Cover {
   /// The bytes that the read would add.
   [[nodiscard]] Index cost(const PackedRead& read) const;
   void add(const PackedRead& read);
 
-  /// Its parts of a chunk.
+  /// The parts of a chunk that the boxes cover.
   [[nodiscard]] std::vector<Box> parts_of(const PackedArray& array, Index chunk) const;
 
   std::map<std::string, std::vector<Box>> boxes;
@@ -32,7 +33,7 @@ class ChunkStore {
  public:
   struct Part {
     Unpacked values;
-    Index unread = 0;  ///< values, counted once for each read
+    Index unread = 0;  ///< values still to be read, counted once for each read
   };
 
   struct Chunk {
@@ -45,16 +46,17 @@ class ChunkStore {
   /// The reads are in the order in which they will come. A rehearsal only counts the bytes.
   ChunkStore(std::span<const PackedRead> reads, bool rehearsal);
 
-  /// As ChunkKeeper::take. Where it must unpack, the idle threads take the chunks that come next.
+  /// As ChunkKeeper::take. If the chunk must be unpacked, spare threads unpack the next ones too.
   std::optional<Unpacked> take(const PackedArray& array, Index chunk, const Box& part);
 
   /// Fills the parts of those chunks on all threads, and returns the chunks whole if asked to.
   std::vector<Unpacked> unpack(const std::vector<Chunk*>& chunks, bool whole = false);
 
-  /// Fills a chunk's parts from their values, end to end. Returns where those end.
+  /// Fills a chunk's parts from a buffer that holds them end to end. Returns the end of their
+  /// values.
   const char* fill(Chunk& chunk, const char* values);
 
-  /// How many chunks like that are best unpacked together.
+  /// How many of that array's chunks are best unpacked together.
   static Index usual_batch(const PackedArray& array);
 
   /// Null where no read needs it.

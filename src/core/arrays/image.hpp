@@ -11,7 +11,7 @@
 
 namespace ff {
 
-/// Levels as the file has them, with no colour management. Palettes are looked up, and depths
+/// Pixel values as the file has them, with no colour management. Palettes are looked up, and depths
 /// under 8 bits are stretched to 8.
 struct Image {
   Index height = 0;

@@ -8,7 +8,7 @@
 
 namespace ff {
 
-/// Values of any type that files may have. Messages call the array by `name`.
+/// Wraps values of any type that files may have. Messages call the array by `name`.
 Source memory_source(std::string name, const void* values, NumberType type, const Shape& shape,
                      Device device);
 
@@ -23,7 +23,8 @@ Source memory_source(std::string name, const View<T>& values) {
                        values.device());
 }
 
-/// Of several ranks, each one's array gets only the boxes that the rank adds.
+/// A sink into the caller's array. With several ranks, each rank's array gets only the boxes that
+/// this rank adds.
 class MemorySink final : public ArraySink {
  public:
   explicit MemorySink(const View<float>& array)

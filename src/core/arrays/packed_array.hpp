@@ -1,4 +1,4 @@
-// Arrays that a file stores in chunks, which can only be unpacked whole.
+// Arrays that a file stores in compressed chunks, each of which can only be unpacked whole.
 #pragma once
 
 #include <optional>
@@ -12,19 +12,19 @@ struct Unpacked {
   Box box;
   std::shared_ptr<char> bytes;  ///< not set where the values do not matter
 
-  /// With values that are not yet set.
+  /// Allocates room for a box, and leaves its values uninitialised.
   static Unpacked room_for(Box box, int value_bytes);
 
   /// Copies a part of the box to `to`, which has room for just that part.
   void copy_part(const Box& part, int value_bytes, char* to) const;
 };
 
-/// Keeps parts of chunks for the reads that it knows of.
+/// A cache of unpacked chunks for reads that it knows of in advance. ReadPlan implements it.
 class ChunkKeeper {
  public:
   virtual ~ChunkKeeper() = default;
 
-  /// Values that enclose that part of that chunk, or none where the read was not expected.
+  /// Returns a box of values that contains `part` of that chunk, or nothing for an unexpected read.
   virtual std::optional<Unpacked> take(const PackedArray& array, Index chunk, const Box& part) = 0;
 };
 
@@ -35,20 +35,20 @@ class PackedArray : public ArraySource {
   [[nodiscard]] NumberType type() const { return type_; }
   [[nodiscard]] Index chunk_bytes() const { return element_count(chunk_) * type_.bytes; }
 
-  /// It may reach beyond the array.
+  /// A chunk's box, which may reach beyond the array.
   [[nodiscard]] Box box_of(Index chunk) const;
   [[nodiscard]] std::vector<Index> chunks_in(const Box& box) const;
 
-  /// Values that enclose the array's part of that chunk. Threads may call it at once, on behalf of
-  /// one that holds the library_lock.
+  /// Returns a box of values that contains all of the chunk that lies inside the array. Several
+  /// threads may call it at once, on behalf of one that holds the library_lock.
   [[nodiscard]] virtual Unpacked unpack(Index chunk) const = 0;
 
-  /// How many threads should do so.
+  /// The most threads that should unpack at once.
   [[nodiscard]] virtual Index most_workers() const;
 
   void locate(const Box& box, const Located& visit) const override { visit(*this, box); }
 
-  /// They are asked in this order. Change them under the library_lock.
+  /// The caches that a read asks, in this order. Change the list under the library_lock.
   mutable std::vector<ChunkKeeper*> keepers;
 
  protected:

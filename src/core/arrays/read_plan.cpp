@@ -109,8 +109,9 @@ class ReadPlan::Keeper final : public ChunkKeeper {
     }
   }
 
-  /// The end of the stages that are planned together with that one; itself, where some rank has no
-  /// room even for that. They end early where no chunk is needed again, and all ranks have work.
+  /// One past the last stage that is planned together with `first`; `first` itself if some rank has
+  /// no room even for that. A group ends early once no chunk is needed again and all ranks have
+  /// work.
   [[nodiscard]] std::size_t end_of_group(std::size_t first) const {
     Cover cover;
     Index enough = 0;
@@ -132,7 +133,8 @@ class ReadPlan::Keeper final : public ChunkKeeper {
     return least(end);
   }
 
-  /// As many of the present stages' reads as the budget allows, but at least one.
+  /// Starts a new store, for as many of the present group's reads as the budget allows, but at
+  /// least one.
   void keep_from(std::size_t first) {
     Cover cover;
     for (next_read_ = first; next_read_ < starts_[next_stage_]; ++next_read_) {
@@ -153,8 +155,8 @@ class ReadPlan::Keeper final : public ChunkKeeper {
   std::vector<std::size_t> starts_{0};  ///< of each stage's reads, and their end
   std::vector<std::size_t> reach_;      ///< the last stage that needs one of a stage's chunks
   std::optional<ChunkStore> store_;
-  std::size_t next_stage_ = 0;  ///< after those that are planned together, as is the next
-  std::size_t next_read_ = 0;
+  std::size_t next_stage_ = 0;  ///< the first after the group that is planned together
+  std::size_t next_read_ = 0;   ///< the first that the store does not cover
   Index peak_ = 0;
 };
 

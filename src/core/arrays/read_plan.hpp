@@ -21,25 +21,26 @@ Reads blocks_of(const Source& source, const Box& box);
 /// The most bytes of unpacked values that a plan keeps on this rank.
 Index& chunk_budget();
 
-/// While a plan lives, the reads that it lists are served from what it has unpacked. It keeps of a
-/// chunk only what those need, and only until they have come. Other reads work as ever, and a plan
-/// does nothing for arrays that are not compressed.
+/// While a plan lives, the reads that it lists are served from what it has unpacked. It keeps only
+/// the parts of a chunk that they need, and only until they are done. Other reads work as usual,
+/// and a plan does nothing for arrays that are not compressed.
 ///
-/// The reads come in stages. Stages that touch the same chunks are planned together, as far as the
-/// budget allows; of the ranks that need a chunk for those, one unpacks it for all.
+/// The reads come in *stages*, such as the passes of a job. Stages that touch the same chunks are
+/// planned together, as far as the budget allows. If several ranks need a chunk for those stages,
+/// one unpacks it for all.
 class ReadPlan {
  public:
-  /// Every rank has as many stages, each with its own reads in their order. Collective, where there
-  /// are ranks.
+  /// All ranks give the same number of stages, each with the rank's own reads in their order.
+  /// Collective if `ranks` is given.
   ReadPlan(const std::vector<Reads>& stages, std::optional<Communicator> ranks);
 
-  /// One stage, which has begun.
+  /// A plan of one stage, which needs no call of `begin`.
   explicit ReadPlan(const Reads& reads, std::optional<Communicator> ranks = std::nullopt);
   ReadPlan(const ReadPlan&) = delete;
   ReadPlan& operator=(const ReadPlan&) = delete;
   ~ReadPlan();
 
-  /// Before that stage's reads, and after all of the last one's. Collective.
+  /// Call it before that stage's reads, and after all those of the stage before. Collective.
   void begin(std::size_t stage);
 
   /// Unpacks at once what the present stage needs, for reads that will come from many threads.

@@ -13,14 +13,14 @@ Source with_axes(Source source, std::vector<int> axes);
 
 Source reverse_axes(Source source);
 
-/// The array of that number among those that the last `axes` axes form. A source with fewer axes
-/// gets leading ones of length 1.
+/// Sub-array `number`, in row-major order, of those that the last `axes` axes form: frame n of a
+/// stack, say. A source with fewer axes gets leading ones of length 1.
 Source section_of(Source source, std::size_t axes, Index number);
 
-/// How many such arrays there are.
+/// How many such sub-arrays there are.
 Index section_count(const Shape& shape, std::size_t axes);
 
-/// The listed indices of the slowest axis.
+/// The source with only the listed indices of its first axis.
 Source select_frames(Source source, std::vector<Index> frames);
 
 }  // namespace ff

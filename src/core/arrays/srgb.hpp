@@ -9,7 +9,7 @@ inline double linear_from_srgb(double coded) {
   return coded <= 0.04045 ? coded / 12.92 : std::pow((coded + 0.055) / 1.055, 2.4);
 }
 
-/// As 8 bits. Light beyond 1 is white.
+/// The 8-bit sRGB code of a linear intensity. Light beyond 1 is white.
 inline int srgb_level(double linear) {
   if (!(linear < 1)) return linear >= 1 ? 255 : 0;
   const double coded =

@@ -12,7 +12,8 @@ namespace ff {
 void in_parallel(Index count, const std::function<void(Index)>& work,
                  Index most_threads = std::numeric_limits<int>::max());
 
-/// For a new thread, which would otherwise take all the cores that the ranks divide.
+/// Sets the calling thread's OpenMP thread count. A new thread would otherwise use all cores,
+/// including those of the node's other ranks.
 void use_threads(int count);
 
 /// About this many values are worth a thread, and stay in its cache while they are converted.

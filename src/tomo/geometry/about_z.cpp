@@ -5,7 +5,7 @@
 namespace ff::tomo {
 namespace {
 
-/// Vectors saved as float32 or with 7 digits are this far from exact, as a share of their length.
+/// The relative error of vectors that were saved as float32 or with 7 digits.
 constexpr double float_rounding = 1e-6;
 
 double in_plane(const Vector3& vector) {

@@ -13,7 +13,7 @@ bool is_about_z(const Geometry& geometry);
 
 SliceGeometry slice_geometry(const Geometry& geometry, Range views, BackProjection back);
 
-/// Row j lies at the fractional slice origin + step j.
+/// The map between detector rows and slices: row j lies at the fractional slice origin + step j.
 class RowMap {
  public:
   explicit RowMap(const Geometry& geometry);
@@ -24,7 +24,7 @@ class RowMap {
   [[nodiscard]] Range rows_touching(Range slices) const;
   [[nodiscard]] Range slices_touching(Range rows) const;
 
-  /// Both count planes from the starts of the given ranges.
+  /// The interpolation from slices to rows, and back. Indices count from the starts of the ranges.
   [[nodiscard]] PlaneBlend slices_to_row(Range slices, Range rows) const;
   [[nodiscard]] PlaneBlend rows_to_slice(Range slices, Range rows, BackProjection back) const;
 

@@ -8,15 +8,16 @@
 namespace ff::tomo {
 
 struct AngleSettings {
-  Source list;  ///< an angle for each view
-  std::vector<double> range;
+  Source list;                ///< an angle for each view
+  std::vector<double> range;  ///< the start and stop of evenly spaced angles
   bool endpoint = false;
   bool radians = false;
 
   void declare(Options& options);
   [[nodiscard]] bool given() const { return list || !range.empty(); }
 
-  /// In degrees: the list, or `count` steps over the range, by default `usual_span` degrees.
+  /// The angles in degrees: the list, or else `count` even steps over the range, which by default
+  /// is from 0 to `usual_span`.
   [[nodiscard]] std::vector<double> degrees(Index count, double usual_span = 180) const;
 
   /// Warns where the angles look like those of another unit.

@@ -21,7 +21,7 @@ std::vector<double> to_radians(std::vector<double> degrees);
 /// The widest gap between neighbouring directions, taken modulo pi. In radians.
 double widest_gap(const std::vector<double>& radians);
 
-/// The least arc of the circle that holds all angles. In radians.
+/// The shortest arc of the circle that contains all angles, in radians.
 struct Arc {
   double start;
   double span;
@@ -29,8 +29,8 @@ struct Arc {
 
 Arc arc_of(const std::vector<double>& radians);
 
-/// Each view's share of the half turn: half of the gap between its neighbours, modulo pi. Views
-/// that look the same way, or the opposite way, divide their share equally. The sum is pi.
+/// Each view's quadrature weight: half of the gap between its neighbours, modulo pi. Views that
+/// look the same way, or the opposite way, divide their weight equally. The weights add up to pi.
 std::vector<double> angle_weights(const std::vector<double>& radians);
 
 }  // namespace ff::tomo

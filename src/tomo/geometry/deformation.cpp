@@ -10,7 +10,7 @@ namespace {
 
 constexpr Index most_nodes = Index{1} << 28;
 
-/// Of an array of fields: key, z, y, x.
+/// The shape [key, z, y, x] of the nodes in an array of fields.
 Shape node_shape(const ArraySource& array) {
   Shape shape = array.shape();
   if (shape.size() == 4) shape.insert(shape.begin(), 1);

@@ -1,5 +1,6 @@
 // A sample that deforms during its scan (Odstrcil et al., Nature Communications 10, 2600, 2019).
-// View k sees the object f(Y - F_k(Y)), and voxel X lands where X + G_k(X) does.
+// With f the undeformed object, view k sees f(Y - F_k(Y)) at the point Y. F_k is a displacement
+// field in voxels, and G_k its inverse: voxel X of f has moved to X + G_k(X).
 #pragma once
 
 #include <array>
@@ -9,11 +10,12 @@
 
 namespace ff::tomo {
 
-/// Fields at the times 0, 1, 2 and so on, on the host.
+/// Displacement fields at the times 0, 1, 2 and so on, the *keys*, on the host. Each is given on a
+/// grid of nodes that spans the volume. A view's field is interpolated between two keys.
 struct KeyFields {
   Shape shape;  ///< key, z, y, x; empty where there are none
   std::vector<Shift> nodes;
-  std::array<float, 3> largest{};  ///< magnitude of each component
+  std::array<float, 3> largest{};  ///< the largest magnitude of the x, y and z components
 
   KeyFields() = default;
   KeyFields(Shape extents, std::vector<Shift> values);
@@ -21,21 +23,21 @@ struct KeyFields {
   [[nodiscard]] View<const Shift> view() const { return {nodes.data(), shape, Device::cpu}; }
   [[nodiscard]] Array<Shift> upload(Device device) const;
 
-  /// As files hold them: [key, component, z, y, x].
+  /// The shape in files: [key, component, z, y, x].
   [[nodiscard]] Shape stored_shape() const { return {shape[0], 3, shape[1], shape[2], shape[3]}; }
   [[nodiscard]] std::vector<double> stored_values() const;
 };
 
 struct Deformation {
   KeyFields field;
-  KeyFields inverse;          ///< may be absent where only the forward weights are used
+  KeyFields inverse;          ///< absent if only the forward projection and its transpose are used
   std::vector<double> times;  ///< of each view of the whole scan, counted in keys
 
   [[nodiscard]] Moment moment_of(Index view) const;
 };
 
-/// The keys of all arrays in turn. Each is [component, z, y, x] or [key, component, z, y, x], with
-/// the components x, y and z.
+/// Reads and concatenates the arrays' keys. Each array is [component, z, y, x] or [key, component,
+/// z, y, x], with the components x, y and z.
 KeyFields read_fields(const std::vector<Source>& arrays);
 
 /// Throws InputError, naming `source`, where a field folds the sample over itself.
@@ -46,7 +48,7 @@ void check_unfolded(const KeyFields& fields, const Shape& volume, const std::str
 KeyFields inverse_of(const KeyFields& fields, const Shape& volume, Device device,
                      const std::string& source);
 
-/// Equal blocks of views between the keys: view k of n is at (keys - 1) k / n.
+/// Times that spread the views evenly over the keys: view k of n is at (keys - 1) k / n.
 std::vector<double> even_times(Index views, Index keys);
 
 /// A list of one time per view, from 0 to keys - 1.

@@ -6,7 +6,7 @@
 namespace ff::tomo {
 namespace {
 
-/// Between neighbouring rays of the first view, at the origin.
+/// The distances between neighbouring rays of the first view, at the origin.
 PixelSize ray_spacing(const Geometry& geometry) {
   const ViewVectors& view = geometry.views[0];
   const Vector3 ray = geometry.ray_through(view, {});

@@ -5,11 +5,11 @@
 
 namespace ff::tomo {
 
-/// Of the origin, in the first view; 1 for parallel rays.
+/// The magnification of the origin in the first view; 1 for parallel rays.
 double magnification(const Geometry& geometry);
 
-/// The z at which the z axis lands on the detector's middle row, on average; 0 if it lands along
-/// it.
+/// The z of the point on the z axis that projects onto the detector's middle row, averaged over the
+/// views. It is 0 if the axis projects nearly parallel to the rows.
 double height_of_middle_row(const Geometry& geometry);
 
 /// The volume that covers that many columns, and all rows, of the first view.

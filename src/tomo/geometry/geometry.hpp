@@ -21,6 +21,7 @@ enum class BackProjection : std::uint8_t {
   unweighted,    ///< interpolates with the weight 1, for filtered back-projection
 };
 
+/// One view, as a row of ASTRA's parallel3d_vec or cone_vec geometry.
 struct ViewVectors {
   Vector3 ray;     ///< a direction, whose length and sign do not matter; or a cone's source
   Vector3 middle;  ///< of the detector
@@ -66,7 +67,7 @@ struct PixelSize {
   double width = 1;
 };
 
-/// How source and detector stand to the rotation axis. Angles are in degrees.
+/// Where source and detector are, relative to the rotation axis. Angles are in degrees.
 struct Mounting {
   double source_distance = 0;    ///< from the origin; 0 for parallel rays
   double detector_distance = 0;  ///< beyond the origin
@@ -79,12 +80,13 @@ struct Mounting {
   double yaw = 0;    ///< u away from the source
 };
 
-/// A scan about z, in which parallel rays land a point at x cos t + y sin t from the axis. The axis
-/// projects `axis_offset` columns past the detector's middle.
+/// The views of a circular scan about z. At the angle t, parallel rays project a point to x cos t +
+/// y sin t from the axis. The axis projects `axis_offset` columns past the detector's middle.
 std::vector<ViewVectors> circular_views(const std::vector<double>& degrees, PixelSize pixel,
                                         double axis_offset, const Mounting& mounting = {});
 
-/// Some of a detector's pixels, or some beyond it, in bins. Pixels that fill no bin are left out.
+/// A crop and binning of the detector. The ranges may reach beyond it. Pixels that do not fill a
+/// whole bin are left out.
 struct Window {
   Range rows;
   Range columns;
@@ -104,7 +106,7 @@ std::vector<ViewVectors> read_vectors(const ArraySource& table);
 /// The table that read_vectors reads.
 std::vector<double> vector_table(const std::vector<ViewVectors>& views);
 
-/// An array [z, y, x], or [y, x] for one slice, as the former. Throws InputError for any other.
+/// Returns an array [z, y, x], or one slice [y, x], as [z, y, x]. Throws InputError for any other.
 Source as_volume(Source array);
 
 }  // namespace ff::tomo

@@ -192,7 +192,9 @@ ScanGeometry GeometrySettings::around(const Shape& volume, const std::vector<dou
     return geometry;
   };
   if (detector.empty()) {
-    GeometrySettings centred = *this;  // these count from the first pixel, and sampling has no say
+    // The centres count from the first pixel, which depends on the size that is sought.
+    // Supersampling must not affect that size.
+    GeometrySettings centred = *this;
     centred.center = centred.center_row = std::nullopt;
     centred.supersample.clear();
     detector = detector_seeing(seen_by(centred, {1, 1}).used);

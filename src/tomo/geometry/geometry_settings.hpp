@@ -25,6 +25,7 @@ struct BeamSettings {
   [[nodiscard]] bool level() const { return !diverges() && laminography.value_or(0) == 0; }
 };
 
+/// A scan's geometry before and after cropping and binning.
 struct ScanGeometry {
   std::vector<ViewVectors> recorded;  ///< of the file's detector
   Index recorded_columns;
@@ -53,7 +54,8 @@ struct GeometrySettings {
   [[nodiscard]] ScanGeometry describe(const std::vector<double>& degrees, const Shape& detector,
                                       const Window& window);
 
-  /// For a volume of that shape, seen by a whole detector: by default one that sees all of it.
+  /// The geometry for projecting a volume of that shape onto a whole detector. An empty `detector`
+  /// is set to the [rows, columns] that see all of the volume.
   [[nodiscard]] ScanGeometry around(const Shape& volume, const std::vector<double>& degrees,
                                     Shape& detector);
 
@@ -62,7 +64,7 @@ struct GeometrySettings {
   [[nodiscard]] std::string length_unit() const { return has_lengths() ? "length" : "pixel"; }
   [[nodiscard]] std::string density_unit() const { return "1/" + length_unit(); }
 
-  /// What messages blame for a geometry.
+  /// The file or the options that error messages name as the geometry's origin.
   [[nodiscard]] std::string source() const;
 
  private:
@@ -72,7 +74,7 @@ struct GeometrySettings {
                                                    const Window& window) const;
 };
 
-/// --detector and --views, for the commands that make projections.
+/// Declares --detector and --views, for the commands that make projections.
 void declare_frames(Options& options, Shape& detector, std::optional<Index>& views,
                     const std::string& usual_views);
 

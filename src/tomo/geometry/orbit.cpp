@@ -31,7 +31,7 @@ void fit_three_points(const std::vector<Vector3>& points, Orbit& orbit) {
   orbit.center = first + 0.5 / dot(normal, normal) * cross(dot(a, a) * b - dot(b, b) * a, normal);
 }
 
-/// Sets the radius, and returns the farthest that a point lies from the circle.
+/// Sets the radius, and returns the farthest that a point lies from the circle, over that radius.
 double misfit(const std::vector<Vector3>& points, Orbit& orbit) {
   orbit.radius = length(points[0] - orbit.center);
   double worst = 0;

@@ -24,8 +24,9 @@ Orbit fit_orbit(const Geometry& geometry);
 /// The column onto which the axis projects, level with the detector's middle row.
 double axis_column(const Geometry& geometry, const Orbit& orbit, const ViewVectors& view);
 
-/// How near to the axis the planes through the detector's outer columns come, in any view. With
-/// `both_halves`, only the farther of each view's two counts.
+/// The radius of the field of view: the least distance, over all views, from the axis to the planes
+/// of rays through the detector's left and right edges. With `both_halves`, only the farther of
+/// each view's two counts.
 double covered_radius(const Geometry& geometry, const Orbit& orbit, bool both_halves);
 
 }  // namespace ff::tomo

@@ -5,8 +5,8 @@
 
 namespace ff::tomo {
 
-/// Moves the detectors against the table's shifts, in pixels. It is a list of column shifts, or has
-/// rows and columns as [view, 2]; a title line may name them in either order.
+/// Moves each view's detector by minus the table's shift, in pixels. The table is a list of column
+/// shifts, or [view, 2] with row and column shifts; a title line may name those in either order.
 void apply_shifts(const ArraySource& table, std::vector<ViewVectors>& views);
 
 }  // namespace ff::tomo

@@ -28,7 +28,7 @@ inline Vector3 operator*(double factor, Vector3 a) {
   return {factor * a.x, factor * a.y, factor * a.z};
 }
 
-/// Axis by axis.
+/// Divides component by component.
 inline Vector3 operator/(Vector3 a, Vector3 b) {
   return {a.x / b.x, a.y / b.y, a.z / b.z};
 }

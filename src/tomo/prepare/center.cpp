@@ -15,8 +15,8 @@ namespace {
 using std::numbers::pi;
 constexpr Index most_profiles = 64;
 
-/// How far a view may be extrapolated, and the widest gaps that a centroid fit and a mean view
-/// bridge.
+/// The angle over which a view may be extrapolated, and the widest gaps between views that a
+/// centroid fit and a mean view tolerate.
 constexpr double longest_reach = 3 * radians_per_degree;
 constexpr double widest_centroid_gap = 91 * radians_per_degree;
 constexpr double widest_mean_gap = 10 * radians_per_degree;
@@ -53,7 +53,7 @@ class Circle {
     return near;
   }
 
-  /// The straight line through the nearest views, read at the direction.
+  /// Estimates the view in a direction by a linear fit, over the angle, to the nearest views.
   [[nodiscard]] Estimate estimate(double direction) const {
     const auto near = nearest(direction);
     const auto count = static_cast<double>(near.size());
@@ -164,8 +164,9 @@ class ProfileReader {
   std::set<Index> blank_;
 };
 
-/// The trial with the least share of unmatched variance. Trials need an overlap of a sixteenth of
-/// the detector, and one that holds only air scores 1.
+/// Picks the trial centre (trial t is column t / 2) whose mirror images differ least, relative to
+/// their variance, and refines it with a parabola. The images must overlap by a sixteenth of the
+/// detector. An overlap that holds only air scores 1.
 Center best_mirror(const std::vector<MirrorMoments>& moments, Index columns) {
   const double faint = 1e-3 * moments[columns - 1].contrast;
   if (!(faint > 1e-15 * 1e-15)) return {middle_of(columns), CenterMethod::none};

@@ -18,9 +18,9 @@ struct Center {
   double mismatch = 0;  ///< of opposite views: 0 for mirror images, 1 for unrelated ones
 };
 
-/// Reads only the views that it needs, of the file's `rows`, and without bins. `level_rays` are
-/// parallel and cross the axis at right angles; others need a full turn. The result is rounded to
-/// 0.01 columns.
+/// Finds the centre from the file's `rows`, unbinned, and reads only the views that it needs.
+/// `level_rays` says that the rays are parallel and cross the axis at right angles; other beams
+/// need a full turn. The result is rounded to 0.01 columns.
 Center find_center(const Scan& scan, const Correction& correction, Range rows, bool level_rays,
                    Device device);
 

@@ -17,8 +17,8 @@ struct PaganinSettings {
 
   void declare(Options& options);
 
-  /// Takes what is not given from the scan. Returns the strength for the file's pixels in a
-  /// parallel beam, if the filter is asked for.
+  /// Fills in missing values from the scan. If the filter is asked for, returns its strength pi
+  /// wavelength distance (delta / beta) / pixel^2, for unbinned pixels in a parallel beam.
   std::optional<double> complete(const Scan& scan, const Log& log);
 };
 
@@ -33,11 +33,11 @@ struct CorrectionSettings {
 
   void declare(Options& options);
 
-  /// Only those that bear on the centre search.
+  /// Declares only the options that affect the centre search.
   void declare_for_frames(Options& options);
 
-  /// Checks them against the scan, fills in defaults, and adds all but Paganin's filter and the
-  /// rings.
+  /// Checks the settings against the scan, fills in defaults, and stores them in `correction`,
+  /// except for Paganin's filter and ring removal.
   void apply(const Scan& scan, Correction& correction);
 };
 

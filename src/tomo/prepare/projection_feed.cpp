@@ -16,7 +16,7 @@ Readers readers_of(const ScanInput& input, const Geometry& geometry,
   return readers;
 }
 
-/// The most values that are read ahead at once; none where the loads are not.
+/// The most values that are read ahead at once; nothing if passes are not read ahead.
 std::optional<Index> values_ahead(const ScanInput& input, const Readers& readers, int rank) {
   if (readers.size() < 2 || !ProjectionFeed::reads_ahead(input)) return std::nullopt;
   Index most = 0;

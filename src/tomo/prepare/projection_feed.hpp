@@ -6,18 +6,18 @@
 
 namespace ff::tomo {
 
-/// Every rank's share at one time.
+/// Every rank's share of one pass.
 using Shares = std::vector<Share>;
 
 /// While the job works on one pass, a thread reads the next.
 class ProjectionFeed {
  public:
-  /// `whole` says that the passes are all that the job needs, as they are unless it resumes.
+  /// `whole` says that the passes cover the whole job, as they do unless it is resumed.
   ProjectionFeed(const Run& run, const ScanInput& input, const Geometry& geometry,
                  const std::vector<Shares>& passes, bool whole = true);
 
-  /// Paganin's filter takes every row for each pass, which is too much to hold. A scan that is on a
-  /// GPU needs no reading.
+  /// Whether the next pass is read in the background. It is not with Paganin's filter, whose passes
+  /// each read every row, which is too much to hold; nor for a scan that is on a GPU already.
   static bool reads_ahead(const ScanInput& input) {
     return !input.needs_all_rows() && input.scan().projections->info().memory != Device::cuda;
   }

@@ -210,7 +210,8 @@ PixelFaults ProjectionReader::read(Range views, const View<float>& frames, Range
   faults.non_finite = count_non_finite(read, in_file);
   if (absorbs) to_transmission(dark_, flat_, read);
   if (correction_.drift) remove_drift(*correction_.drift, read);
-  // Bins and Paganin's filter mix transmissions. Without them, gaps are bridged in line integrals.
+  // Binning and Paganin's filter average transmissions, so the logarithm comes after them. Without
+  // them it comes first, and bad pixels are interpolated between line integrals.
   const bool mixes = paganin_ || window.bin_rows * window.bin_columns > 1;
   if (absorbs && !mixes) faults.clamped = to_line_integrals(least, read, in_file);
   if (count_non_finite(read) > 0) {

@@ -13,7 +13,8 @@ namespace ff::tomo {
 /// What a scan's projections hold.
 enum class Quantity : std::uint8_t { counts, transmission, attenuation };
 
-/// Counts where they are integers or come with flats or darks; otherwise attenuation.
+/// The default: counts if the values are integers or come with flats or darks, and otherwise
+/// attenuation (line integrals).
 Quantity usual_quantity(const Scan& scan);
 
 /// The counts of the open beam: the median of the brighter edge of the detector, over some views.
@@ -26,7 +27,7 @@ bool has_bright_edges(const Scan& scan);
 /// What is done to the frames, in this order.
 struct Correction {
   Quantity quantity = Quantity::attenuation;
-  std::optional<double> air_level;  ///< stands in for the flats
+  std::optional<double> air_level;  ///< the open beam's counts, which stand in for the flats
   double least_transmission = 1e-6;
   std::optional<double> zinger_threshold{};  ///< in the file's units
   std::optional<AirColumns> drift{};
@@ -42,7 +43,7 @@ struct PixelFaults {
   Index zingers = 0;
   Index dead = 0;     ///< their flat is no brighter than their dark
   Index clamped = 0;  ///< raised to the least transmission
-  Index zeroed = 0;   ///< non-finite or dead, like all of their row
+  Index zeroed = 0;   ///< set to 0 because their whole row is non-finite or dead
 
   void add(const PixelFaults& more) {
     pixels += more.pixels;
@@ -54,42 +55,43 @@ struct PixelFaults {
   }
 };
 
-/// Rows count in the window's bins. The result does not depend on which rows a reader takes.
+/// Reads some rows of a scan's views, and corrects them. `rows` count the window's binned rows. A
+/// pixel's value does not depend on which other rows a reader takes.
 class ProjectionReader {
  public:
   /// For up to `batch` views at a time. It reads and averages the flats and darks.
   ProjectionReader(const Scan& scan, const Correction& correction, Range rows, Index batch,
                    Device device);
 
-  /// As many views as make a good transfer.
+  /// A batch of views that holds about transfer_values pixels.
   static Index usual_batch(const Scan& scan, const Correction& correction, Range rows);
 
   /// The most memory that it needs beside the frames.
   static Index bytes(const Scan& scan, const Correction& correction, Range rows, Index batch);
 
-  /// What `read` takes from the scan's projections.
+  /// The box of the scan's projections that `read` needs.
   static Box box_in_file(const Scan& scan, const Correction& correction, Range views, Range rows);
 
   /// The reads that making a reader leads to: those of the darks and flats.
   static Reads first_reads(const Scan& scan, const Correction& correction, Range rows, Index batch);
 
   /// Fills frames [view, row, column]. Non-finite and dead pixels are interpolated along their row.
-  /// Only the faults of the `counted` rows are returned. `fetched`, if given, holds the file's box.
+  /// Only the faults of the `counted` rows are returned. `fetched`, if given, holds the values of
+  /// box_in_file, which were read ahead.
   [[nodiscard]] PixelFaults read(Range views, const View<float>& frames, Range counted,
                                  const View<const float>& fetched = {}) const;
 
  private:
-  /// Which rows of the file some rows need.
+  /// The rows of the file that a range of binned rows depends on.
   struct Reach {
     Reach(const Scan& scan, const Correction& correction, Range rows);
 
     Window window;
     Range read;       ///< of the file
     Index first_bin;  ///< the file's row at which the bins start
-    Index
-        bins;  ///< rows of them: those asked for, or for Paganin's filter all that the detector has
-    Index skipped;  ///< rows of bins before those asked for
-    bool direct;    ///< the file's rows are those asked for
+    Index bins;       ///< binned rows: those asked for, or for Paganin's filter all of them
+    Index skipped;    ///< rows of bins before those asked for
+    bool direct;      ///< the file's rows are those asked for
   };
 
   [[nodiscard]] Array<float> mean_frame(const Source& frames, double otherwise) const;
@@ -98,7 +100,8 @@ class ProjectionReader {
   Index read_frames(const Source& source, Range numbers, const View<float>& frames, Counted counted,
                     const View<const float>& fetched = {}) const;  // NOLINT(*-use-nodiscard)
 
-  /// From the file's rows of finite values to those asked for.
+  /// Bins the file's rows, which must be finite, applies any Paganin filter, and keeps the rows
+  /// that were asked for.
   void resample(const View<const float>& read, const View<float>& frames) const;
 
   Source projections_;

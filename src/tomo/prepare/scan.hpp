@@ -29,14 +29,15 @@ struct Scan {
   bool records_cone = false;  ///< its file lists the vectors of a cone beam, which are not applied
 };
 
-/// Projections alone, as for as_projections.
+/// A scan of projections alone, without flats, darks or angles. `axes` is as for as_projections.
 Scan scan_of(const Source& array, const std::string& axes = "");
 
-/// The array as [view, row, column], where `axes` lists its own axes' names.
+/// The array as [view, row, column]. `axes` names its stored axes, such as "row,view,column"; if
+/// empty, they are [view, row, column] or [view, column].
 Source as_projections(Source array, const std::string& axes);
 
-/// Flats or darks as [frame, row, column]. A stack is read in the projections' order, `axes`, where
-/// it then fits them. Throws InputError unless they fit.
+/// Flats or darks as [frame, row, column]. A stack is taken to have the projections' axis order,
+/// `axes`, if its frames then have their size. Throws InputError unless the sizes agree.
 Source as_frames(const Source& array, const ArraySource& projections, const std::string& axes);
 
 /// Leaves out flats with under a quarter of the brightest one's signal: the beam was off.

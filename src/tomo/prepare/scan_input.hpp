@@ -10,17 +10,18 @@ namespace ff::tomo {
 
 struct ScanSettings {
   std::string axes;  ///< of the arrays as they are stored, such as "row,view,column"
-  Source flats;      ///< this and the next in place of the scan's own
+  Source flats;      ///< flats and darks, if given, replace the scan's own
   Source darks;
   std::optional<Quantity> quantity;
   std::optional<double> air_level;
   double least_transmission = Correction{}.least_transmission;
   AngleSettings angles;
-  CorrectionSettings corrections;  ///< which are declared apart
+  CorrectionSettings corrections;  ///< `declare` leaves these out
 
   void declare(Options& options);
 };
 
+/// A scan together with its corrections, checked and ready to be read.
 class ScanInput {
  public:
   /// Reports what the scan holds, and stores what it infers in the settings. Collective.
@@ -37,15 +38,15 @@ class ScanInput {
   /// Rank 0 searches these rows of the window; every rank gets the result. Collective.
   [[nodiscard]] Center find_center(const Run& run, Range rows, bool level_rays) const;
 
-  /// For every rank's share of a geometry whose pixels are the window's bins.
+  /// A reader for `shares`, one for each rank, of a geometry whose pixels are the window's bins.
   [[nodiscard]] ShareReader reader(const Geometry& geometry,
                                    const std::vector<Share>& shares) const;
 
   [[nodiscard]] bool needs_all_views() const { return ring_window_.has_value(); }
   [[nodiscard]] bool needs_all_rows() const { return paganin_strength_.has_value(); }
 
-  /// Reports all ranks' faulty pixels. Throws InputError if they have read the `whole` scan, and no
-  /// other pixels. Collective.
+  /// Reports all ranks' faulty pixels. Throws InputError if the ranks have read the `whole` scan
+  /// and found no usable pixel. Collective.
   void report(const Run& run, const PixelFaults& faults, Index dead_columns, bool whole) const;
 
  private:

@@ -1,5 +1,6 @@
 // Reads each rank's share of a scan with all corrections. Paganin's filter needs every row of a
-// view and ring removal every view of a row, so for those the ranks pass the data on in between.
+// view, and ring removal every view of a row, so for those the ranks redistribute the data between
+// steps.
 #pragma once
 
 #include "comm/communicator.hpp"
@@ -11,7 +12,7 @@ namespace ff::tomo {
 struct CorrectedShare {
   Array<float> projections;
   PixelFaults faults{};    ///< the ranks' faults add up to the scan's
-  Index dead_columns = 0;  ///< likewise; counted once per row
+  Index dead_columns = 0;  ///< dead detector pixels that ring removal filled in; these add up too
 };
 
 class ShareReader {
@@ -26,15 +27,17 @@ class ShareReader {
   /// What a rank reads of the scan's projections.
   [[nodiscard]] Box box_in_file(int rank) const;
 
-  /// All that `read` takes from the scan. Where that box is `fetched`, it comes first.
+  /// All reads that `read` makes, in order. If box_in_file is `fetched` ahead, its reads come
+  /// first.
   [[nodiscard]] Reads reads(int rank, bool fetched) const;
 
-  /// On a GPU, the host memory that `read` takes: page-locked, and to pass data on.
+  /// The host memory that `read` takes: page-locked for copies to a GPU, and temporary for
+  /// redistributing.
   [[nodiscard]] Index locked_bytes(int rank) const;
   [[nodiscard]] Index passing_bytes(int rank) const;
 
-  /// Reports the share of the reading that is done. `fetched`, if given, holds that box.
-  /// Collective.
+  /// Reads and corrects this rank's share, and calls `progress` with the fraction that is read.
+  /// `fetched`, if given, holds the values of box_in_file. Collective.
   [[nodiscard]] CorrectedShare read(const Communicator& ranks, Device device,
                                     const std::function<void(double)>& progress,
                                     const View<const float>& fetched = {}) const;
