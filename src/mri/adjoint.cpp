@@ -6,8 +6,8 @@
 namespace ff::mri {
 namespace {
 
-/// Restores the scale that samples and weights were loaded without. Whitened maps lack the gain
-/// too.
+/// The factor that undoes the scaling of the loaded samples and weights. The whitening's gain
+/// counts twice with maps, since they are loaded without it too.
 double lost_scale(const CoilShare& share, const Sampling& sampling, bool with_maps) {
   return share.unit() * sampling.unit() * std::pow(share.mixing().gain(), with_maps ? 2 : 1);
 }

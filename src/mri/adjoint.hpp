@@ -1,4 +1,5 @@
-// The adjoint of the SENSE operator on a scan's samples, with no decisions of its own.
+// The plain adjoint of the SENSE operator on a scan's samples. By default it applies no density
+// weights and no whitening.
 #pragma once
 
 #include "src/core/arrays/array_sink.hpp"
@@ -12,20 +13,20 @@ struct AdjointSettings {
   WeightSettings weights;
   CoilSettings coils{.whitens_by_default = false};
   NufftSettings nufft;
-  std::optional<Stop> stop;
+  std::optional<Stop> stop;  ///< to return the oversampled grids after that step
 
   void declare(Options& options);
 };
 
 struct AdjointPlan {
-  AdjointSettings settings;  ///< completed
+  AdjointSettings settings;  ///< with the defaults filled in
   std::shared_ptr<const ScanInput> input;
   Weighting weighting;
   CoilPlan coils;
   Grid grid;
   int coil_batch;
 
-  /// [series, z, y, x] with maps, and otherwise [series, coil, z, y, x] of the images or the grids.
+  /// [series, z, y, x] with maps. Without maps, or with `stop`, it is [series, coil, z, y, x].
   [[nodiscard]] Shape shape() const;
 };
 

@@ -6,14 +6,16 @@
 
 namespace ff::mri {
 
-/// Conjugate gradients on (A^H w A + lambda I) x = A^H w y, for the SENSE operator A. Each rank
-/// applies its own coils to the whole image, and does the vector arithmetic on its share of it.
+/// Conjugate gradients on (A^H w A + lambda I) x = A^H w y, for the SENSE operator A, samples y and
+/// their weights w. Each rank applies its own coils to the whole image, and does the vector
+/// arithmetic on its share of it.
 class CgSense {
  public:
   /// Arrays that it allocates, of the image's size. With two ranks or more, Cg's are at most half.
   static constexpr int arrays = SplitNormal::arrays + (Cg::arrays + 1) / 2;
 
-  /// `data_squared` is |y|^2 under the weights. All but the ranks must outlive this. Collective.
+  /// `right_side` is A^H w y, and `data_squared` is the sum of w |y|^2. All arguments but the ranks
+  /// must outlive this. Collective.
   CgSense(const Toeplitz& toeplitz, const View<const Complex>& maps, const Communicator& ranks,
           const View<const float>& right_side, double data_squared, double lambda,
           const View<Complex>& image)

@@ -8,14 +8,14 @@ namespace ff::mri {
 
 struct ForwardSettings {
   TrajectorySettings trajectory;
-  Source maps;  ///< [coil, z, y, x]; without them, the image is one for each coil
+  Source maps;  ///< [coil, z, y, x]; without maps, the input holds an image for each coil
   NufftSettings nufft;
 
   void declare(Options& options);
 };
 
 struct ForwardPlan {
-  ForwardSettings settings;  ///< completed
+  ForwardSettings settings;  ///< with the defaults filled in
   Source image;              ///< [1, z, y, x]; null without maps
   Source per_coil;           ///< [coil, z, y, x], of the maps or else of the images
   Trajectory trajectory;
@@ -25,7 +25,7 @@ struct ForwardPlan {
   [[nodiscard]] Shape shape() const { return {per_coil->shape()[0], std::ssize(trajectory)}; }
 };
 
-/// The scan is one of scan_of_trajectory. Collective, as is the next.
+/// `scan` comes from scan_of_trajectory. Collective, as is the next.
 ForwardPlan plan_forward(const Run& run, const Source& image, const Scan& scan,
                          ForwardSettings settings);
 

@@ -7,6 +7,7 @@
 namespace ff::mri {
 namespace {
 
+/// The mean |y|^2 of the 5 % of the samples that lie farthest out in k-space.
 double outer_variance(const SenseProblem& problem, const Communicator& ranks) {
   std::vector<float> radii;
   radii.reserve(problem.trajectory.size());
@@ -25,8 +26,8 @@ double outer_variance(const SenseProblem& problem, const Communicator& ranks) {
          ranks.allreduce(static_cast<double>(count));
 }
 
-/// The mean of |x|^2, weighted by itself so that the background does not count, for the multiple
-/// of A^H w y that fits the data best.
+/// The image's power sum |x|^4 / sum |x|^2, which is a mean of |x|^2 that ignores the background. x
+/// is the multiple of A^H w y that fits the data best.
 double image_power(const SenseProblem& problem) {
   const View<const float> image = as_floats(problem.right_side);
   const Array<float> product(image.shape(), image.device());
@@ -62,6 +63,7 @@ Lambdas estimate_lambdas(const SenseProblem& problem, const Communicator& ranks)
   const Array<float> coils = total_coil_power(problem.maps, ranks);
   const double coil_power =
       dot(coils, coils) / ranks.allreduce(dot(as_floats(problem.maps), as_floats(problem.maps)));
+  // A typical diagonal element of A^H w A, within the object.
   const double diagonal = coil_power * weight_sum / static_cast<double>(coils.size());
   // The factors give about the least error on simulated radial and spiral scans.
   const auto lambdas_for = [&](double variance) {
@@ -73,7 +75,8 @@ Lambdas estimate_lambdas(const SenseProblem& problem, const Communicator& ranks)
   const double floor = diagonal * power / (best_snr * best_snr);
   const double outer = outer_variance(problem, ranks) * weight_sum / count;
   if (outer <= floor) return lambdas_for(floor);
-  // Fine detail fills the outer samples too, but a fit takes it away, with some of the noise.
+  // The outer samples hold fine detail as well as noise. A fit's residual lacks that detail, but
+  // also some of the noise, hence the factor.
   return lambdas_for(
       std::clamp(3 * residual_variance(problem, lambdas_for(floor).squares, ranks), floor, outer));
 }

@@ -20,9 +20,9 @@ struct Lambdas {
   double sparsity;  ///< for wavelets and total variation
 };
 
-/// The outermost twentieth of the samples bounds the noise. `squares` goes with its variance
-/// over the image's power, as in a Wiener filter, and `sparsity` with its level in A^H w y.
-/// Collective.
+/// Estimates the noise variance, with the outermost 5 % of k-space's samples as an upper bound.
+/// `squares` is proportional to that variance over the image's power, as in a Wiener filter, and
+/// `sparsity` to the noise's standard deviation in A^H w y. Collective.
 Lambdas estimate_lambdas(const SenseProblem& problem, const Communicator& ranks);
 
 /// The sum of |map|^2 over all ranks' coils. Collective.

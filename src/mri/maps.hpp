@@ -15,7 +15,7 @@ struct MapsSettings {
 };
 
 struct MapsPlan {
-  MapsSettings settings;  ///< completed
+  MapsSettings settings;  ///< with the defaults filled in
   std::shared_ptr<const ScanInput> input;
   CoilPlan coils;
 

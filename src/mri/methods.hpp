@@ -13,12 +13,12 @@ struct MethodSettings;
 /// An entry of the table of methods.
 struct Method {
   std::string name;
-  Index iterations = 0;  ///< by default; 0 for gridding, which takes none
-  bool shifts = false;   ///< whether it takes that option
-  int arrays = 0;        ///< that it allocates, of the image's size
+  Index iterations = 0;  ///< the default count; 0 for gridding, which does not iterate
+  bool shifts = false;   ///< whether it takes the option of random wavelet shifts
+  int arrays = 0;        ///< how many arrays of the image's size it allocates
 
-  /// Makes the R of |A x - y|^2 / 2 + lambda R(x), which FISTA minimises. Null where R is |x|^2 /
-  /// 2, which conjugate gradients do.
+  /// Makes the penalty R of |A x - y|^2 / 2 + lambda R(x), which FISTA minimises. Null for
+  /// gridding, and for R = |x|^2 / 2, which conjugate gradients solve.
   std::unique_ptr<Penalty> (*penalty)(const Space& images, const MethodSettings&) = nullptr;
 };
 

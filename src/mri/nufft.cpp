@@ -39,7 +39,7 @@ Index Nufft::bytes(const Grid& grid, Index samples, int coil_batch) {
 
 int choose_coil_batch(Device device, Index coils, int most) {
   if (device != Device::cpu) return static_cast<int>(std::clamp<Index>(coils, 1, most));
-  // Finding a batch's weights costs about as much as two more lanes.
+  // Finding a batch's interpolation weights costs about as much as two more coils in it.
   const auto cost = [&](int coil_batch) {
     return coils / coil_batch * (coil_batch + 2) +
            (coils % coil_batch == 0 ? 0 : nufft::padded_coil_batch(device, coils % coil_batch) + 2);

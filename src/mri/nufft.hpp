@@ -1,5 +1,6 @@
-// The MRI operator, for V voxels at n = index - floor(N / 2), maps S and samples at k:
+// The MRI operator, from an image x of V voxels to sample j of coil c:
 //   (A x)[c, j] = V^-1/2 sum_n S[c, n] x[n] exp(-2 pi i k[j] . n)
+// S are the coil maps, k is in cycles per pixel, and n = index - floor(N / 2) along a side of N.
 #pragma once
 
 #include <optional>
@@ -32,7 +33,7 @@ class Nufft {
   [[nodiscard]] Index samples() const { return samples_; }
   [[nodiscard]] Device device() const { return cells_.device(); }
 
-  /// At the peak, without the trajectory, for lanes that choose_coil_batch has chosen.
+  /// The peak device memory, without the trajectory, for a batch from choose_coil_batch.
   static Index bytes(const Grid& grid, Index samples, int coil_batch);
 
  private:
@@ -44,23 +45,25 @@ class Nufft {
   Array<Complex> cells_;
 };
 
-/// The fastest batch for that many coils that has at most `most` lanes.
+/// The fastest number of coils to transform at once, out of `coils`, and at most `most`.
 int choose_coil_batch(Device device, Index coils, int most = nufft::largest_coil_batch);
 
-/// The coils `batch` of images that may go with maps.
+/// Selects the coils `batch`: of the maps if they are given, and otherwise of the images.
 template <class T>
 nufft::CoilImages<T> batch_of(const View<T>& images, const View<const Complex>& maps, Range batch) {
   if (!maps.given()) return {images.part(batch), {}};
   return {images, maps.part(batch), batch.begin > 0};
 }
 
+/// The step of the adjoint after which partial_adjoint stops. Both come before deapodization.
 enum class Stop : std::uint8_t { convolution, fft };
 
 /// The cells of a grid as [z, y, x].
 Shape shape_of_cells(const Grid& grid);
 
-/// Each coil's grid [coil, z, y, x] within the adjoint, unscaled, for a kernel whose peak is 1.
-/// After the convolution k = 0 lies in the middle; after the FFT n = 0 lies at index 0.
+/// Fills each coil's oversampled grid [coil, z, y, x] as it is part-way through the adjoint:
+/// unscaled, and for a kernel whose peak is 1. After the convolution k = 0 lies in the middle;
+/// after the FFT n = 0 lies at index 0.
 void partial_adjoint(const Grid& grid, const View<const KPoint>& trajectory,
                      const View<const Complex>& samples, const View<const float>& weights,
                      Stop stop, const View<Complex>& host_grids);

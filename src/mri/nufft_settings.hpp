@@ -20,7 +20,7 @@ struct NufftSettings {
 
   [[nodiscard]] Grid grid(const Shape& image, Index samples) const;
 
-  /// For the point-spread function of the normal operator.
+  /// The grid on which Toeplitz computes its point-spread function.
   [[nodiscard]] Grid normal_grid(const Shape& image, Index samples) const;
 
   /// The tolerance, or the error of the kernel that was given instead.

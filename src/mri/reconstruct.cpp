@@ -20,7 +20,7 @@ bool has_bright_rim(const std::vector<Complex>& image, const Shape& shape) {
   return std::max({rows.front(), rows.back(), columns.front(), columns.back()}) > 2 * all;
 }
 
-/// Rank 0 crops a series' image, and adds it times its unit.
+/// Rank 0 crops a series' image, multiplies it by `unit`, and adds it to the sink.
 void store_image(const Run& run, const Plan& plan, Index series, const View<const Complex>& image,
                  double unit, bool check_rim, ArraySink& images) {
   const ImageGeometry& geometry = plan.input->geometry;

@@ -14,7 +14,7 @@
 
 namespace ff::mri {
 
-/// None is needed.
+/// Every setting has a default.
 struct Settings {
   ScanSettings scan;
   MethodSettings method;
@@ -35,7 +35,7 @@ struct Plan {
 
   [[nodiscard]] Shape shape() const;
 
-  /// For a series with that trajectory, on its device.
+  /// The operators for a series with that trajectory, on the trajectory's device.
   [[nodiscard]] Nufft transform(const View<const KPoint>& trajectory) const;
   [[nodiscard]] Toeplitz toeplitz(const View<const KPoint>& trajectory,
                                   const View<const float>& weights) const;

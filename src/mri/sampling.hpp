@@ -19,13 +19,14 @@ struct Weighting {
   /// `compensates` makes density weights the default. Stores the choice in the settings.
   Weighting(const Log& log, const ScanInput& input, WeightSettings& settings, bool compensates);
 
-  /// On the device: what a Sampling holds, and what it needs on top of that while it selects.
+  /// The device memory that a Sampling holds, and the temporary memory that `select` needs beyond
+  /// it.
   [[nodiscard]] static Index bytes(const ScanInput& input);
   [[nodiscard]] Index passing_bytes(const ScanInput& input) const;
 
   Density density = Density::none;
   std::optional<SampleTable> table;  ///< the given weights
-  double unit = 1;                   ///< that they are in, a power of two near the largest
+  double unit = 1;                   ///< `table` is divided by this power of two near its maximum
 };
 
 class Sampling {
@@ -34,16 +35,17 @@ class Sampling {
   Sampling(Device device, const ScanInput& input, const Weighting& weighting)
       : device_(device), input_(input), weighting_(weighting) {}
 
-  /// Where the trajectory or the weights change, it first calls `drop_plans`.
+  /// Uploads a series' trajectory and weights. If they differ from the last, it first calls
+  /// `drop_plans`, which should free the transforms that were planned for those.
   void select(Index series, const std::function<void()>& drop_plans = [] {});
 
   [[nodiscard]] const Trajectory& on_host() const { return positions_; }
   [[nodiscard]] View<const KPoint> trajectory() const { return trajectory_; }
 
-  /// Not given where there are none.
+  /// The samples' weights. The view is not given() if they are unweighted.
   [[nodiscard]] View<const float> weights() const { return weights_; }
 
-  /// The weights are in this unit.
+  /// The true weights are weights() times this.
   [[nodiscard]] double unit() const { return weighting_.unit; }
 
  private:

@@ -9,7 +9,7 @@ namespace ff::mri {
 struct SeriesResult {
   History history;
   double lambda = 0;
-  double unit = 1;  ///< of the image
+  double unit = 1;  ///< multiply the solver's image by this, to undo the scaling of the data
 };
 
 /// The histories of the finished series, one after another.

@@ -11,21 +11,21 @@ class SeriesSolver {
   /// All three must outlive this.
   SeriesSolver(const Plan& plan, Sampling& sampling, CoilShare& share);
 
-  /// On the device, without the sampling, the share, the maps and the image.
+  /// The solver's device memory, without the sampling, the share, the maps and the image.
   [[nodiscard]] static Index bytes(const Settings& settings, const ScanInput& input,
                                    int coil_batch);
 
-  /// Begins a slice, whose maps are in that unit.
+  /// Begins a slice. Its true maps are `maps` times `unit`.
   void use_maps(const View<const Complex>& maps, double unit);
 
   /// The series of a slice take their lambda from the one that is solved first, so that they stay
   /// comparable. Collective.
   SeriesResult solve(const Run& run, Index series, const View<Complex>& image);
 
-  /// The slice's lambdas, if they are known yet.
+  /// Saves or restores the slice's lambdas, if they are known yet.
   void visit(State& state);
 
-  /// Gives back the memory of its plans.
+  /// Frees its NUFFT and Toeplitz operators.
   void forget_plans();
 
  private:

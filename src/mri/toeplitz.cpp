@@ -8,8 +8,8 @@ namespace {
 
 using nufft::Sides;
 
-/// t on `cells`, with m = 0 in the middle, times sqrt(V). Each orthant of -N <= m < N is an
-/// adjoint transform of the image's size, so no grid of four times that size is needed.
+/// The point-spread function t on `cells`, with m = 0 in the middle, times sqrt(V). Each orthant of
+/// -N <= m < N is an adjoint NUFFT of the image's size N, so no oversampled grid of 4 N is needed.
 Array<Complex> point_spread(const Grid& grid, const View<const KPoint>& trajectory,
                             const View<const float>& weights, Sides cells) {
   const Device device = trajectory.device();

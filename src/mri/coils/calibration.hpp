@@ -1,4 +1,4 @@
-// The Cartesian centre of k-space, from the samples around it.
+// ESPIRiT's calibration data: a Cartesian centre of k-space, from the non-Cartesian samples there.
 #pragma once
 
 #include <functional>
@@ -16,28 +16,29 @@ class Calibration {
   /// Takes those samples [own coil, sample] that lie within twice the region.
   void add(const Trajectory& trajectory, const View<const Complex>& samples);
 
-  /// Groups series, given by their trajectories, into at most 8 pools, each for one calibration.
-  /// Series differ in contrast and may cancel, so they share a pool only while its centre is too
-  /// sparse and they add new places to it.
+  /// Groups series, given by their trajectories, into at most 8 pools, each of which makes one
+  /// calibration. Series differ in contrast and may cancel, so they share a pool only while its
+  /// centre is too sparsely sampled and they bring another trajectory.
   [[nodiscard]] std::vector<Range> pools(
       Range series, const std::function<Trajectory(Index)>& trajectory_of) const;
 
   [[nodiscard]] bool empty() const { return trajectory_.empty(); }
 
-  /// [coil, z, y, x] of all coils, with k = 0 at floor(side / 2). A bare adjoint would not do: it
-  /// solves for small coil images, and transforms those. Collective.
+  /// The centre [coil, z, y, x] of all coils, with k = 0 at index floor(side / 2). A plain adjoint
+  /// would be too inexact, so it solves for low-resolution coil images and transforms those.
+  /// Collective.
   [[nodiscard]] Array<Complex> k_space(Device device, const Communicator& ranks) const;
 
-  /// On the device, at the peak, for series of at most that many samples.
+  /// The peak device memory, for series of at most that many samples.
   [[nodiscard]] Index bytes(Index samples) const;
 
  private:
-  /// In cycles per coarse pixel, if it lies within their k-space.
+  /// Converts k to cycles per coarse pixel. Nothing if it lies outside the coarse images' k-space.
   [[nodiscard]] std::optional<KPoint> coarse_frequency(const KPoint& k) const;
 
   Shape image_;
   Shape region_;
-  Shape coarse_;  ///< the small images, which cover the same field of view
+  Shape coarse_;  ///< of the low-resolution images, which cover the same field of view
   Range own_;
   Index coils_;
   Trajectory trajectory_;                      ///< in cycles per coarse pixel

@@ -1,4 +1,5 @@
-// From the receivers' channels to the coils that are reconstructed: whitening and compression.
+// Noise whitening and coil compression. *Channels* are the receivers as recorded, and *coils* are
+// the linear combinations of them that are reconstructed.
 #pragma once
 
 #include "comm/communicator.hpp"
@@ -25,22 +26,23 @@ struct CoilMatrix {
     return values[row * columns + column];
   }
 
-  /// Some of its rows, times a factor, in float32.
+  /// Copies some of its rows, times a factor, to a device in float32.
   [[nodiscard]] Array<Complex> on(Device device, Range some, double factor = 1) const;
 };
 
+/// Statistics of the samples y, from one read through all of them.
 struct Survey {
   std::vector<double> energies;  ///< the sum of |y|^2 in each array
-  CoilMatrix covariance;         ///< y y^H, where it was asked for
+  CoilMatrix covariance;         ///< the sum of y y^H over the samples, if it was asked for
 };
 
 /// Reads arrays [coil, ...], a share on each rank. Throws InputError at a value that is not finite.
 Survey survey(const std::vector<Source>& arrays, bool with_covariance, const Communicator& ranks);
 
-/// What this rank reads for that.
+/// The reads that `survey` makes on this rank.
 Reads survey_reads(const std::vector<Source>& arrays, const Communicator& ranks);
 
-/// What loading some channels of those arrays reads.
+/// The reads that CoilMixing::load makes for those channels.
 Reads channel_reads(const std::vector<Source>& arrays, Range channels);
 
 /// A power of two near a magnitude, or 1 for 0. Dividing by it is exact, and keeps the squares
@@ -52,11 +54,12 @@ class CoilMixing {
  public:
   explicit CoilMixing(Index channels);
 
-  /// Gives noise of that covariance unit variance. Throws InputError where a channel is dead or
-  /// repeats others; `name` is the noise's.
+  /// Mixes the channels so that noise of that covariance becomes white, with unit variance. Throws
+  /// InputError if a channel is dead or repeats others; messages call the noise `name`.
   void whiten(const CoilMatrix& covariance, const std::string& name);
 
-  /// Keeps the strongest coils of data with that covariance. Returns their share of its energy.
+  /// Keeps the first principal components of data with that covariance. Returns their fraction of
+  /// the energy.
   double compress(const CoilMatrix& covariance, Index coils);
 
   [[nodiscard]] Index coils() const { return matrix_.rows; }
@@ -66,17 +69,19 @@ class CoilMixing {
   /// From coils back to channels.
   [[nodiscard]] const CoilMatrix& inverse() const { return inverse_; }
 
-  /// Fills `to` [own coil, ...] with factor x matrix x the arrays [channel, ...], end to end.
-  /// Unmixed, it reads only its own channels. Throws InputError at a value that is not finite.
+  /// Fills `to` [own coil, ...] with factor x matrix x the arrays [channel, ...], joined end to
+  /// end. Without mixing, it reads only the channels `own`. Throws InputError at a value that is
+  /// not finite.
   void load(const std::vector<Source>& arrays, Range own, double factor,
             const View<Complex>& to) const;
 
-  /// The channels that loading those coils reads. Compression will mix them all.
+  /// The channels that loading those coils reads. `compressed` says that `compress` is still to
+  /// come.
   [[nodiscard]] Range channels_for(Range own, bool compressed = false) const {
     return !own.empty() && (mixed_ || compressed) ? Range{0, matrix_.columns} : own;
   }
 
-  /// On the device, while arrays of that many values in all are loaded and mixed.
+  /// The device memory that `load` needs for arrays of that many values in all.
   static Index load_bytes(Index values) {
     return 2 * std::min(values, transfer_values) * Index{sizeof(Complex)};
   }
@@ -88,7 +93,7 @@ class CoilMixing {
   bool mixed_ = false;
 };
 
-/// The covariance of noise that was measured for a scan, as it is at the imaging dwell time.
+/// The channels' covariance in a scan's noise measurements, rescaled to the imaging dwell time.
 CoilMatrix noise_covariance(const Scan& scan, const Noise& scans, const Communicator& ranks);
 
 }  // namespace ff::mri

@@ -11,7 +11,8 @@ struct CoilSettings {
   std::optional<bool> whiten{};
   std::optional<Noise> noise{};  ///< in place of the scan's own
   std::optional<Index> virtual_coils{};
-  bool whitens_by_default = true;  ///< wherever there is noise, and not only where it is given here
+  /// Whether the scan's own noise turns whitening on. Noise that is given above always does.
+  bool whitens_by_default = true;
 
   void declare(Options& options);
 };
@@ -19,8 +20,8 @@ struct CoilSettings {
 /// The bytes on the device of a rank with these coils, in batches of that many.
 using RankBytes = std::function<Index(Range coils, int coil_batch)>;
 
-/// Splits the coils over the ranks, and returns this rank's largest batch that fits. Throws
-/// InputError where none does. Collective.
+/// Splits the coils over the ranks, and returns the coil batch (the number transformed at once) for
+/// this rank: the fastest that fits. Throws InputError if none does. Collective.
 int plan_coils(const Run& run, Index coils, int largest_coil_batch, const RankBytes& bytes);
 
 /// Adds to the job's plan what it holds on the host for a series of that many samples: their
@@ -38,7 +39,7 @@ class CoilPlan {
 
   [[nodiscard]] Index coils() const { return coils_; }
 
-  /// On the device of a rank with these coils.
+  /// The device memory for loading and holding these coils' samples.
   [[nodiscard]] Index bytes(Range coils, const Shape& image) const;
 
   /// In a dry run, adds the host memory that the samples take to the run's plan. Collective.
@@ -49,7 +50,7 @@ class CoilPlan {
 
   [[nodiscard]] std::vector<Source> all_parts() const;
 
-  /// The survey's reads, and then each series'.
+  /// The stages of a ReadPlan: the survey's reads, and then those of each series.
   [[nodiscard]] std::vector<Reads> stages(const Run& run) const;
 
   const Scan* scan_;
@@ -57,6 +58,7 @@ class CoilPlan {
   Index coils_;
 };
 
+/// This rank's share of the coils, and their samples for one series at a time.
 class CoilShare {
  public:
   /// Reads through all samples, to check them and to find their magnitude and strongest coils.
@@ -67,18 +69,18 @@ class CoilShare {
   [[nodiscard]] Range own() const { return own_coils(run_, coils_); }
   [[nodiscard]] const CoilMixing& mixing() const { return mixing_; }
 
-  /// Samples are loaded in this unit, a power of two near their magnitude, and without the
-  /// mixing's gain.
+  /// Loaded samples are divided by this power of two, which is near their magnitude. They also lack
+  /// the mixing's gain.
   [[nodiscard]] double unit() const { return unit_; }
 
   /// The series among these whose samples are largest.
   [[nodiscard]] Index strongest(Range series) const;
 
-  /// [own coil, sample]. They stay valid until another series is asked for.
+  /// Loads a series' samples [own coil, sample]. They stay valid until another series is asked for.
   View<const Complex> samples(Index series);
 
-  /// Mixes maps [channel, z, y, x] as the samples are. Returns the unit that they are loaded in.
-  /// Collective.
+  /// Loads this rank's coils of the maps [channel, z, y, x], mixed as the samples are. Returns the
+  /// power of two that they were divided by. Collective.
   [[nodiscard]] double load_maps(const Source& channels, const View<Complex>& maps) const;
 
  private:

@@ -46,7 +46,9 @@ Array<Complex> patch_covariance(const std::vector<Array<Complex>>& centres,
   return sum;
 }
 
-/// The Fourier terms [lag z, y, x; coil; coil] of the matrix whose eigenvectors are the maps.
+/// The Fourier coefficients [lag z, y, x; coil; coil] of the voxel-wise matrix whose top
+/// eigenvector is the maps. They sum the projector onto the patches' signal subspace over pairs of
+/// points with the same offset (lag).
 Array<Complex> fourier_terms(const std::vector<Array<Complex>>& centres, const Patches& patches,
                              double threshold) {
   const Array<Complex> vectors = patch_covariance(centres, patches);

@@ -8,7 +8,7 @@
 
 namespace ff::mri {
 
-/// Both are z, y, x.
+/// A matrix size and its field of view, both in the order z, y, x.
 struct MrdSpace {
   Shape matrix;
   std::array<double, 3> millimetres;  ///< of the field of view; 0 where it is not given
@@ -23,7 +23,7 @@ struct MrdHeader {
   MrdSpace recon;
   std::string trajectory;  ///< in lower case, such as "radial"
   Index middle_partition;  ///< the kspace_encode_step_2 at which kz = 0
-  double noise_bandwidth;  ///< relative
+  double noise_bandwidth;  ///< the header's relativeReceiverNoiseBandwidth
 };
 
 }  // namespace ff::mri

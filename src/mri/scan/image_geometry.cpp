@@ -86,7 +86,7 @@ void read_columns(const Scan& scan, const Extent& extent, std::optional<ThirdCol
   } else if (third_varies_along_readouts(scan)) {
     geometry.has_kz = negative || scan.trajectory.columns == 4;
     if (!geometry.has_kz) geometry.weight_column = 2;
-  } else {  // no density is even along a readout; whole numbers only repeat the partition
+  } else {  // constant along readouts, so no weight; whole numbers only repeat the partition
     geometry.has_kz = negative && !(layered && extent.whole_third);
   }
   if (extent.largest[3] > 0) geometry.weight_column = 3;

@@ -24,7 +24,7 @@ struct ImageGeometry {
   [[nodiscard]] Trajectory trajectory(const Scan& scan, const Series& series) const;
 
   Shape kept;      ///< [z, y, x] of the result
-  Shape solved;    ///< holds `kept` in its middle
+  Shape solved;    ///< the padded image that is solved for, with `kept` in its middle
   Triple voxel{};  ///< millimetres; 0 where unknown
 
   /// The operator on `solved` is weaker by this factor than it would be without --pad.
@@ -32,13 +32,13 @@ struct ImageGeometry {
 
   Units units = Units::cycles_per_pixel;
   bool units_guessed = false;
-  double largest = 0;  ///< |k| along any axis, as stored
+  double largest = 0;  ///< the largest |k| along any axis, as stored
   bool has_kz = false;
   bool stack = false;  ///< kz comes from the partitions
   Index middle_partition = 0;
   std::optional<Index> weight_column;
   Triple stored_scale{};  ///< from the stored values to cycles per encoded pixel
-  Triple scale{};         ///< the same, to cycles per pixel of the image
+  Triple scale{};         ///< from the stored values to cycles per pixel of the image
 };
 
 }  // namespace ff::mri

@@ -23,7 +23,8 @@ struct Labels {
   auto operator<=>(const Labels&) const = default;
 };
 
-/// In the patient's coordinates: millimetres towards the left, the back and the head.
+/// An image's position and orientation in the patient's coordinates (LPS): millimetres towards the
+/// left, the back and the head.
 struct Pose {
   using Vector = std::array<double, 3>;
 
@@ -38,10 +39,10 @@ struct Readout {
   Index partition = 0;  ///< its layer in a stack
 };
 
-/// The samples of one image.
+/// A *series* is the samples that make one image: one combination of the labels.
 struct Series {
   Labels labels;
-  std::vector<Source> parts;  ///< each [coil, ...]
+  std::vector<Source> parts;  ///< arrays [coil, ...] that hold its samples, end to end
   std::vector<Readout> readouts;
   Pose pose{};
 
@@ -59,6 +60,7 @@ struct SampleTable {
     return readout.in_scan.begin;
   };
 
+  /// Column `number` of the table, for each sample of a series.
   [[nodiscard]] std::vector<double> column(const Series& series, Index number) const;
 };
 
@@ -93,13 +95,14 @@ struct Scan {
 /// From complex samples [coil, ...], and a trajectory as for trajectory_table.
 Scan scan_of(const Source& samples, const Source& trajectory);
 
-/// Samples alone. With `bart_axes` they have BART's dimensions, in reverse.
+/// A scan of samples alone, with no trajectory. With `bart_axes` they have BART's dimensions, in
+/// reverse.
 Scan scan_of_array(const Source& array, bool bart_axes, std::string format);
 
 /// Throws InputError where it has too many coils or samples.
 void check_limits(const Scan& scan);
 
-/// In place of any that the scan has.
+/// Gives the scan that trajectory, in place of any that it has.
 void use_trajectory(const Source& array, Scan& scan);
 
 /// Series without samples, from the scan's sample_shape and bart_series.
@@ -108,7 +111,8 @@ std::vector<Series> bart_series_of(const Scan& scan);
 /// A scan that has a trajectory but no samples.
 Scan scan_of_trajectory(const Source& trajectory);
 
-/// A trajectory [..., column], or [column, ...]. Throws InputError unless it fits the scan.
+/// Reads a trajectory [..., column] or [column, ...], whose columns are kx, ky, perhaps kz, and
+/// perhaps a weight. Throws InputError unless it fits the scan.
 SampleTable trajectory_table(const Source& array, const Scan& scan);
 
 /// A weight for each sample. Throws InputError unless they fit the scan, and none is negative.

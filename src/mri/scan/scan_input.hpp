@@ -13,7 +13,8 @@ struct TrajectorySettings {
 
   void declare(Options& options);
 
-  /// Reads the trajectory for an image, says what was inferred, and stores it.
+  /// Interprets the scan's trajectory for the requested image, logs what was inferred, and stores
+  /// the units in these settings.
   ImageGeometry encode(const Log& log, const Scan& scan, ImageRequest request);
 };
 
@@ -26,8 +27,8 @@ struct ScanSettings {
   void declare(Options& options);
 };
 
-/// An array of coil maps: [y, x] or [z, y, x], after the coil, after the slice where there are
-/// several.
+/// An array of coil maps, [coil, y, x] or [coil, z, y, x]. Maps of several slices are [slice, coil,
+/// z, y, x].
 class MapsArray {
  public:
   /// An array of three axes is [coil, y, x] if `flat`, and otherwise one coil's volume.
@@ -61,7 +62,8 @@ std::string describe(const Scan& scan);
 /// Y,X becomes 1,Y,X.
 Shape as_volume(Shape shape);
 
-/// The kept middles of images [..., z, y, x] on the device, times a factor, on the host.
+/// Crops images [..., z, y, x] on the device to `geometry.kept`, and returns them on the host,
+/// times a factor.
 std::vector<Complex> kept_part(const View<const Complex>& images, const ImageGeometry& geometry,
                                double factor);
 

@@ -5,16 +5,17 @@
 
 namespace ff::mri {
 
-/// Diameters a golden angle apart.
+/// Spokes through the centre, a golden angle apart.
 Trajectory golden_radial(Index readouts, Index samples);
 
-/// Diameters in 3-D, by the two golden means (Chan et al., Magn. Reson. Med. 61, 2009).
+/// Spokes in 3-D, by the two golden means (Chan et al., Magn. Reson. Med. 61, 2009).
 Trajectory golden_radial_3d(Index readouts, Index samples);
 
-/// Archimedean spirals from the centre, evenly rotated, that together sample a `side` fully.
+/// Archimedean spirals from the centre, evenly rotated, that together fully sample an image of
+/// `side` pixels a side.
 Trajectory spirals(Index readouts, Index samples, Index side);
 
-/// As a float32 file would hold it.
+/// Rounds a trajectory as a float32 file would.
 void round_to_float(Trajectory& trajectory);
 
 }  // namespace ff::mri

@@ -10,7 +10,7 @@ namespace {
 
 using std::numbers::pi;
 
-/// Stored trajectories pass the edge of k-space by their rounding.
+/// Rounding lets stored trajectories pass the edge of k-space by up to this factor.
 constexpr double most_fill = 1.001;
 
 Reading per_field_of_view(const Shape& pixels) {
@@ -18,8 +18,8 @@ Reading per_field_of_view(const Shape& pixels) {
   return {Units::cycles_per_fov, {inverse(0), inverse(1), inverse(2)}};
 }
 
-/// The share of k-space's width that a trajectory spans: along the fuller of x and y, or of all
-/// axes.
+/// The fraction of k-space's width that a trajectory spans along its fullest axis. z counts only if
+/// `with_z`.
 double fill_of(const Reach& reach, const Reading& reading, bool with_z = false) {
   const auto along = [&](std::size_t axis) {
     return 2 * reach.along.at(axis) * reading.scale.at(axis);

@@ -1,4 +1,5 @@
-// No format fixes a trajectory's units, so they are checked against its reach, or guessed from it.
+// Files seldom state a trajectory's units reliably, so they are checked against its *reach* (its
+// largest |k| along each axis), or guessed from that.
 #pragma once
 
 #include "src/mri/scan/header_pixels.hpp"
@@ -10,7 +11,7 @@ enum class Units : std::uint8_t { cycles_per_pixel, cycles_per_fov, radians, cyc
 /// As users and files spell them.
 const std::vector<std::pair<std::string, Units>>& unit_names();
 
-/// One way to read a trajectory.
+/// One interpretation of a trajectory's numbers.
 struct Reading {
   Units units;
   Triple scale;  ///< to cycles per encoded pixel
@@ -24,12 +25,12 @@ struct Reach {
   [[nodiscard]] double largest() const { return *std::max_element(along.begin(), along.end()); }
 };
 
-/// The size whose k-space a trajectory in cycles per field of view just fills. Throws InputError
-/// for one in other units.
+/// The image shape whose k-space a trajectory in cycles per field of view just fills. Throws
+/// InputError for a trajectory in other units.
 Shape filled_shape(const Reach& reach, std::optional<Units> stated);
 
-/// The reading under which the trajectory stays inside k-space and fills it best. The shape counts
-/// where there is no header. Throws InputError where none fits.
+/// The reading under which the trajectory stays inside k-space and fills it best. `shape` is used
+/// only if there is no header. Throws InputError if no reading fits.
 Reading choose_reading(const Reach& reach, std::optional<Units> stated,
                        const std::optional<HeaderPixels>& pixels, const Shape& shape);
 
