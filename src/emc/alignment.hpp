@@ -1,5 +1,5 @@
-// Comparing two intensities, whose rotations and scales are arbitrary. Shell s holds the voxels of
-// the second with floor(|q|) = s.
+// Comparing two intensity volumes, whose relative rotation and scale are arbitrary. Shell s holds
+// the voxels of the second with floor(|q|) = s.
 #pragma once
 
 #include <optional>
@@ -20,7 +20,8 @@ Range measured_shells(const Volume& volume);
 struct Alignment {
   Quaternion rotation;               ///< the second at q is like the first at R^T q
   std::vector<double> correlations;  ///< Pearson's, for each shell
-  /// The mean over all rotations. It comes from the radial fall-off within each shell.
+  /// The correlation averaged over all rotations. The radial fall-off within each shell puts it
+  /// above 0.
   double chance = 0;
 
   [[nodiscard]] double mean() const;
@@ -29,7 +30,8 @@ struct Alignment {
 /// Finds the rotation with the highest mean correlation, to about 0.1 degrees.
 Alignment align(Device device, const Volume& first, const Volume& second, Range shells);
 
-/// Where the correlation first falls under 1/2, in shells from the first one.
+/// The fractional shell, counted from the first in the list, at which the correlation first falls
+/// under 1/2. Nothing if it never does.
 std::optional<double> half_correlation(const std::vector<double>& correlations);
 
 std::vector<float> rotated(const Volume& volume, const Quaternion& rotation, ModelGrid onto);

@@ -5,7 +5,7 @@
 
 namespace ff::emc {
 
-/// Tells how a run goes, and warns once of each way in which it may go wrong.
+/// Logs each iteration, and warns once of each way in which a run may go wrong.
 class Diagnostics {
  public:
   Diagnostics(const Log& log, const Settings& settings, const Sampling& sampling);

@@ -63,7 +63,8 @@ Index side_among(const std::vector<Detector>& detectors) {
                   detectors[0].name, reach, ModelGrid::longest_side));
 }
 
-/// Off the grid a slice is 0, so a photon there would rule its orientation out.
+/// Off the grid a slice is 0, so a photon there would rule its orientation out. Pixels that reach
+/// so far are therefore only merged.
 void keep_on_grid(std::vector<Detector>& detectors, ModelGrid grid) {
   constexpr double rounding = 1e-3;
   for (Detector& detector : detectors) {

@@ -15,8 +15,8 @@ struct Data {
 };
 
 struct Input {
-  /// Reads the frames. The settings are complete; the size that it chooses is stored there.
-  /// Collective, where there are ranks.
+  /// Reads the frames. The settings must be complete, but for the model's size, which is stored
+  /// there if it is chosen here. Collective if `ranks` is given.
   Input(const Log& log, Data data, Settings& settings,
         const std::optional<Communicator>& ranks = std::nullopt);
 
@@ -27,8 +27,8 @@ struct Input {
   ModelGrid grid{};
   double voxel_size = 0;  ///< in 1/angstrom; 0 where unknown
   FrameSet frames;
-  std::vector<double> scales;  ///< or none
-  std::vector<float> start;    ///< on the grid, or none
+  std::vector<double> scales;  ///< each frame's first scale; empty if none are given
+  std::vector<float> start;    ///< the start model on `grid`; empty if none is given
 };
 
 }  // namespace ff::emc

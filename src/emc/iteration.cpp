@@ -5,7 +5,7 @@
 namespace ff::emc {
 namespace {
 
-/// Where W is less than this share of the model's rms value, the logarithm takes that instead.
+/// The floor under W in ln W, as a fraction of the model's rms value.
 constexpr double floor_share = 1e-10;
 
 /// |ln W - mean| stays under this for any such floor.
@@ -38,7 +38,8 @@ Blocking::Blocking(Device device, ModelGrid model_grid, const Sampling& sampling
                    std::ssize(group.pixels.pixels) * Index{sizeof(Pixel) + sizeof(int)};
   }
   constexpr Index least_block = 64;
-  // With fewer states, a block needs more frames to be worth its fixed costs.
+  // More ranks have fewer hypotheses each, so a block needs more frames to be worth its fixed
+  // costs.
   const Index wanted = std::min(sizes.block, frames_per_block(device) * std::min(ranks, 8));
   const auto fit_block = [&] {
     sizes.block = wanted;
@@ -118,7 +119,8 @@ double Emc::step() {
   return summary_.rms_change;
 }
 
-// Only the model, the scales and the count steer the next step. The rest is what a result shows.
+// Only the model, the scales and the iteration count steer the next step. The rest is saved for the
+// result.
 void Emc::visit(ff::State& state) {
   state.array("model", model_);
   state.value("iteration", iteration_);
@@ -154,6 +156,8 @@ void Emc::maximize(const DeviceFrames& frames, SliceForm form, double bound) {
   merger_.add(products_.compression(noise_->pooling));
 }
 
+// Half precision, unless its estimated error in ln P is over the noise model's tolerance in some
+// frame.
 Rounding Emc::rounding_for(const DeviceFrames& frames, const Stage& stage,
                            const std::vector<FrameMoments>& moments) const {
   if (method_.full_precision || !multiplies_halves(model_.device())) return Rounding::none;
@@ -168,7 +172,8 @@ Rounding Emc::rounding_for(const DeviceFrames& frames, const Stage& stage,
                                                                      : Rounding::half;
 }
 
-// The host works on the frames while the device multiplies, as it does so on every rank.
+// The host works out the frames' terms while the device multiplies. More ranks do not shorten that
+// work, as each does it for all frames.
 void Emc::maximize_block(const DeviceFrames& frames, Range block, const Stage& stage,
                          const std::vector<FrameMoments>& moments) {
   products_.multiply(block);
@@ -180,8 +185,8 @@ void Emc::maximize_block(const DeviceFrames& frames, Range block, const Stage& s
     numbers[i] = facts[i].number;
     terms[i] = noise_->terms(stage, facts[i], results_.scales[numbers[i]]);
   }
-  // Dragonfly's cut, or less where even a flat P would fall under it. Pooled slices need none, and
-  // only drop what no sum could show.
+  // Probabilities up to `cut` are dropped. It is Dragonfly's 1e-6, or less if even a uniform P
+  // would come near that. Pooled slices need no cut, and drop only what no sum could show.
   const double cut = noise_->pooling == Pooling::equal
                          ? std::min(1e-6, 0.1 / static_cast<double>(hypothesis_count_))
                          : 1e-13;

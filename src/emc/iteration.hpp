@@ -1,4 +1,5 @@
-// Expand, maximize, compress. Ranks split the rotations, and each has all frames and the model.
+// Expand, maximize, compress (Loh and Elser, Phys. Rev. E 80, 026705, 2009). Ranks split the
+// rotations, and each has all frames and the model. noise_model.hpp defines the symbols.
 #pragma once
 
 #include "src/emc/noise_model.hpp"
@@ -7,31 +8,32 @@
 
 namespace ff::emc {
 
-/// By the frames' numbers in their files. One that takes no part has the orientation -1, its
-/// first scale, and 0 elsewhere.
+/// What the last iteration found for each frame, by its number in the files. A frame that takes no
+/// part has the orientation -1, its first scale, and 0 elsewhere.
 struct FrameResults {
-  std::vector<std::int32_t> orientations;  ///< the best state
+  std::vector<std::int32_t> orientations;  ///< the number of the most probable hypothesis
   std::vector<double> scales;
   std::vector<double> likelihoods;
-  std::vector<double> information;  ///< in nats
+  std::vector<double> information;  ///< P's divergence from the prior, in nats
   std::vector<double> best_probabilities;
-  std::vector<double> occupancies;  ///< [frame, mode]
+  std::vector<double> occupancies;  ///< [frame, mode]: P summed over each mode's hypotheses
 
-  /// The Gaussian model is normalised after the scales are found. Times this, they fit it.
+  /// The Gaussian model is normalised after the scales are found. Multiplied by this, the scales
+  /// fit the normalised model.
   double scale_factor = 1;
 };
 
-/// Of one iteration.
+/// The statistics of one iteration.
 struct Summary {
   double rms_change = 0;
   double information = 0;  ///< this and the next two are means over frames
   double likelihood = 0;
   double beta = 0;
   double sum_p_log_p = 0;
-  Rounding rounding = Rounding::half;  ///< the finest that any detector needed
-  double sparse_share = 0;             ///< of the frames, on this rank
+  Rounding rounding = Rounding::half;  ///< the finest that any detector's products needed
+  double sparse_share = 0;             ///< the fraction of frames that this rank added sparsely
 
-  /// Those that results record, by their names there.
+  /// The members that result files record, with their names there.
   static constexpr std::array<std::pair<const char*, double Summary::*>, 4> recorded{
       {{"mutual_info", &Summary::information},
        {"likelihood", &Summary::likelihood},
@@ -39,21 +41,23 @@ struct Summary {
        {"sum_p_log_p", &Summary::sum_p_log_p}}};
 };
 
-/// Takes the numbers of a block's frames, this rank's states, and their P [frame, padded state].
+/// Receives the numbers of a block's frames, this rank's hypotheses, and their probabilities
+/// P [frame, hypothesis], whose rows are padded.
 using ProbabilityVisitor = std::function<void(
     const std::vector<Index>&, const std::vector<Hypothesis>&, const View<const float>&)>;
 
 /// How many frames a rank takes at once, and the memory that it then needs.
 struct Blocking {
-  /// With the largest block that is worth having and that fits in `room` bytes on every rank.
+  /// Chooses the largest block of frames that is worth having and fits in `room` bytes on every
+  /// rank.
   Blocking(Device device, ModelGrid model_grid, const Sampling& sampling, const FrameSet& frames,
            int ranks, Index room);
 
   [[nodiscard]] Index bytes(Index hypotheses) const;
 
   ModelGrid grid;
-  ProductSizes sizes;  ///< of the rank with the most states
-  Index spares;        ///< copies of the sums A and B
+  ProductSizes sizes;  ///< of the rank with the most hypotheses
+  Index spares;        ///< extra copies of the Merger's sums, which make merging faster
   Index frame_bytes = 0;
 };
 
@@ -66,7 +70,7 @@ class Emc final : public IterativeMethod {
   void start(const Method& method, const std::vector<float>& model,
              const std::vector<double>& scales);
 
-  /// Returns the rms change.
+  /// Returns the rms change of the model.
   double step() override;
   void visit(ff::State& state) override;
 
@@ -74,7 +78,7 @@ class Emc final : public IterativeMethod {
   [[nodiscard]] const FrameResults& results() const { return results_; }
   [[nodiscard]] const Summary& summary() const { return summary_; }
 
-  /// The last step's B, before Friedel's symmetry.
+  /// Each voxel's weight in the last merge (the Merger's B), before Friedel symmetry is imposed.
   [[nodiscard]] std::vector<float> weights() const;
 
   ProbabilityVisitor visit_probabilities;
@@ -86,7 +90,7 @@ class Emc final : public IterativeMethod {
   void maximize_block(const DeviceFrames& frames, Range block, const Stage& stage,
                       const std::vector<FrameMoments>& moments);
   void update_model();
-  /// Returns the mean that they had.
+  /// Divides the frames' scales by their mean, and returns that mean.
   double normalize_scales();
   void multiply_scales(double factor);
 
@@ -107,7 +111,7 @@ class Emc final : public IterativeMethod {
   Index iteration_ = 0;
   FrameResults results_;
   Summary summary_;
-  std::vector<float> weights_;  ///< from a visit until the next step
+  std::vector<float> weights_;  ///< kept from a `visit` until the next step
 };
 
 }  // namespace ff::emc

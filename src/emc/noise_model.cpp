@@ -3,7 +3,8 @@
 namespace ff::emc {
 namespace {
 
-/// L = ln w + sum K ln W - a u.
+/// The score is ln w + sum(K ln W) - a u, with w the hypothesis' weight. a is the frame's scale if
+/// it has one yet, and otherwise `rescale`.
 class PoissonModel final : public NoiseModel {
  public:
   explicit PoissonModel(const Method& method) : method_(method) {
@@ -27,7 +28,7 @@ class PoissonModel final : public NoiseModel {
   }
 
  private:
-  /// rho, which takes the model's units to photons.
+  /// The factor from the model's units to photons.
   static double rescale(const Stage& stage) { return stage.mean_count / stage.mean_total; }
 
   [[nodiscard]] float load(const Stage& stage, double scale) const {
@@ -38,7 +39,7 @@ class PoissonModel final : public NoiseModel {
   Method method_;
 };
 
-/// L = -sum (W - K / scale)^2 / (2 sigma^2 n).
+/// The log-likelihood is -sum (W - K / scale)^2 / (2 sigma^2 n), over the n good pixels.
 class GaussianModel final : public NoiseModel {
  public:
   explicit GaussianModel(double sigma) : sigma_(sigma) {

@@ -1,4 +1,13 @@
-// All that differs between the Poisson and the Gaussian likelihood.
+// All that differs between the Poisson and the Gaussian likelihood. The symbols of EMC are:
+//   K  a frame's value in a pixel
+//   W  a hypothesis' slice: its mode, rotated and read at the detector's pixels
+//   X  ln W (Poisson) or W (Gaussian)
+//   u  the sum over the good pixels of W (Poisson) or of W^2 (Gaussian)
+//   P  a frame's probability of each hypothesis, proportional to exp(beta s)
+// The score s = gain sum(K X) + prior - load u is the log-likelihood plus the log prior, up to a
+// constant for each frame. The noise model gives each frame's gain, load and beta. A frame's
+// *scale* is its relative fluence, and a hypothesis' *evidence* is its P summed over the frames
+// (for Poisson, each times its scale).
 #pragma once
 
 #include <memory>
@@ -9,7 +18,7 @@
 
 namespace ff::emc {
 
-/// beta = min(1, start factor jump^((iteration - 1) div period)).
+/// Deterministic annealing: beta = min(1, start x factor x jump^floor((iteration - 1) / period)).
 struct Annealing {
   std::optional<double> start;  ///< by default from the photon count
   double factor = 1;
@@ -36,11 +45,11 @@ struct Method {
   MakeNoiseModel noise_model = poisson_model;
   std::optional<double> sigma;  ///< of the Gaussian model
   Annealing beta;
-  double alpha = 0;  ///< the share of the old model that stays
-  bool scaling = false;
+  double alpha = 0;      ///< the fraction of the old model that is kept in each update
+  bool scaling = false;  ///< whether each frame has a scale of its own
   bool update_scales = true;
-  bool scales_known = false;  ///< before the first iteration
-  bool match_scales = true;   ///< Gaussian: to the normalised model, before the next iteration
+  bool scales_known = false;  ///< whether scales are given for the first iteration
+  bool match_scales = true;   ///< Gaussian: rescale the scales to follow the model's normalisation
   bool friedel = true;
   bool pooled = false;  ///< Poisson slices count by their evidence, not equally
   bool full_precision = false;
@@ -50,15 +59,15 @@ struct Method {
 struct Stage {
   Index iteration;  ///< from 1
   Index good_pixels;
-  double mean_total;   ///< of u over the states
-  double mean_count;   ///< of this detector's frames
-  double common_beta;  ///< the usual one for the mean count of all detectors
-  double beta_gain;
+  double mean_total;   ///< the weighted mean of u over the hypotheses
+  double mean_count;   ///< the mean photon count of this detector's frames
+  double common_beta;  ///< usual_beta for the mean count of all detectors' frames
+  double beta_gain;    ///< Annealing::gain for this iteration
 };
 
-/// A frame's means over P.
+/// A frame's expectation values under P.
 struct Expectation {
-  double overlap;  ///< of sum K X + prior / gain
+  double overlap;  ///< of sum(K X) + prior / gain
   double total;    ///< of u
 };
 
@@ -71,13 +80,15 @@ class NoiseModel {
  public:
   virtual ~NoiseModel() = default;
 
+  /// A frame's coefficients in the score, at its present scale.
   [[nodiscard]] virtual FrameTerms terms(const Stage& stage, const FrameFacts& frame,
                                          double scale) const = 0;
+  /// A frame's expected log-likelihood, and the scale that fits it best.
   [[nodiscard]] virtual FrameFit fit_frame(const Stage& stage, const FrameFacts& frame,
                                            double scale, Expectation expected) const = 0;
 
-  /// Poisson: X = ln W, a state's weight is its prior, and a frame's scale divides its evidence.
-  /// Gaussian: X = W, there is no prior, and frames are divided by their new scales.
+  /// True for Poisson: a hypothesis' prior is the logarithm of its weight, and the scales enter its
+  /// evidence. False for Gaussian: there is no prior, and frames are divided by their new scales.
   bool counts = true;
   Pooling pooling = Pooling::equal;
 

@@ -3,7 +3,8 @@
 namespace ff::emc {
 namespace {
 
-/// Any centre is exact; one from a few states is as good for rounding as the true mean.
+/// The hypotheses from which each pixel's mean of X is estimated. Subtracting any value is exact in
+/// theory, and a sample's mean reduces rounding as well as the true mean would.
 std::vector<Hypothesis> sample_of(const Sampling& sampling) {
   constexpr Index most = 128;
   const Index rotations = std::ssize(sampling.rotations);
@@ -203,7 +204,8 @@ Update Products::add(const std::vector<float>& factors) {
     const Index* const start = &frames_->host_starts[block_.begin + i];
     sparse_terms += survivors[i] * static_cast<double>(start[1] - start[0]);
   }
-  // Errors of rounding average out over frames, so the update needs no low parts.
+  // Rounding errors average out over frames, so the update needs only the high part of split
+  // values.
   const Rounding coarse = slices_->coarse().rounding;
   const bool sparse = sparse_terms * sparse_cost(device_, coarse) <
                       static_cast<double>(sums().size() * block_.size());

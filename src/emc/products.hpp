@@ -1,5 +1,7 @@
-// The two matrix products of an iteration, for one rank's states and a block of frames at a time:
-// G = K X^T, the softmax over all ranks' states, and then N += P^T K.
+// The two matrix products of an iteration, for one rank's hypotheses and one block of frames at a
+// time. With K [frame, pixel] and X [hypothesis, pixel] as in noise_model.hpp:
+//   G = K X^T gives the scores, whose softmax over all ranks' hypotheses is P [frame, hypothesis];
+//   N += P^T K sums the frames into new slices [hypothesis, pixel].
 #pragma once
 
 #include <optional>
@@ -14,7 +16,6 @@ namespace ff::emc {
 
 /// A FrameGroup on the device.
 struct DeviceFrames {
-  /// Frees the group's entries.
   DeviceFrames(const FrameGroup& group, Device device);
 
   [[nodiscard]] SparseFrames part(Range frames) const;
@@ -24,7 +25,7 @@ struct DeviceFrames {
   double mean_count = 0;
   Index good;
   float largest;
-  bool exact_in_half;
+  bool exact_in_half;  ///< whether float16 holds every value exactly
   Array<Pixel> pixels;
   Array<int> shell_order;
   Array<Index> starts;
@@ -42,7 +43,8 @@ struct ProductSizes {
   [[nodiscard]] Index bytes() const;
 };
 
-/// Over all ranks' states. They are on the host, and last until the next block.
+/// A block's results over all ranks' hypotheses. They are on the host, and last until the next
+/// block.
 struct BlockSums {
   View<const Softmax> softmaxes;  ///< [frame]
   View<const float> information;  ///< [frame]
@@ -51,32 +53,36 @@ struct BlockSums {
 
 enum class Update : std::uint8_t { dense, sparse };
 
-/// A detector takes measure and expand, then for each block multiply, compete and add, and
-/// at last compression. Every rank makes the same calls.
+/// For each detector, call `measure` and `expand`; then `multiply`, `normalize` and `add` for each
+/// block; and at last `compression`. Every rank makes the same calls.
 class Products {
  public:
   Products(Communicator ranks, Device device, const Sampling& sampling, const ProductSizes& sizes);
 
   [[nodiscard]] const std::vector<Hypothesis>& hypotheses() const { return host_hypotheses_; }
 
-  /// Finds each pixel's mean of X, and returns what follows from that for each frame.
+  /// Estimates each pixel's mean and variance of X over the hypotheses. Returns what they imply for
+  /// each frame: the offset from centring X, and the spread that governs rounding errors.
   std::vector<FrameMoments> measure(const DeviceFrames& frames, Slicer slicer, SliceForm form);
 
-  /// Makes X, whose magnitude is under `bound`, and clears N. Returns the mean u.
+  /// Makes X less each pixel's mean, and clears N. Its magnitude must be under `bound`. Returns the
+  /// weighted mean of u.
   double expand(Slicer slicer, SliceForm form, Rounding rounding, double bound);
 
-  /// Queues G.
+  /// Queues the product G for a block of frames.
   void multiply(Range block);
 
-  /// Makes P, of which those over `cut` count.
+  /// Turns G into P. Probabilities up to `cut` are left out of the update.
   BlockSums normalize(const std::vector<FrameTerms>& terms, float cut);
 
-  /// This rank's P [frame, padded state], between compete and add.
+  /// This rank's P [frame, hypothesis], with padded rows. Valid between `normalize` and `add`.
   [[nodiscard]] View<const float> probabilities() const { return scores(); }
 
-  /// Adds the frames, times their factors if there are any, densely or sparsely as is faster.
+  /// Adds P^T K to N, by a dense or a sparse product, whichever is faster. Each frame is multiplied
+  /// by its factor, if there are any.
   Update add(const std::vector<float>& factors);
 
+  /// What a Merger needs to merge N into the model.
   [[nodiscard]] Compression compression(Pooling pooling) const;
 
  private:
@@ -92,7 +98,7 @@ class Products {
   double hypothesis_count_;
   std::vector<Hypothesis> host_hypotheses_;
   Array<Hypothesis> hypotheses_;
-  Array<Hypothesis> sample_;  ///< of all ranks' states, and the same on each
+  Array<Hypothesis> sample_;  ///< a sample of all ranks' hypotheses, the same on each rank
   Array<RotationMatrix> symmetry_;
   Array<int> mode_starts_;
 

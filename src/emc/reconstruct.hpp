@@ -28,7 +28,8 @@ Plan plan(const Run& run, Data data, Settings settings);
 
 /// For a caller that follows the iterations. All ranks call these together.
 struct Observer {
-  /// Before the first that this run takes; the summaries are those of an earlier run.
+  /// Called before the first iteration that this run takes. The history and summaries are those of
+  /// an earlier run, if it resumes one.
   std::function<void(Emc&, const History&, const std::vector<Summary>&)> before_steps{};
   std::function<void(const Emc&, const History&)> after_step{};
 };
@@ -47,7 +48,7 @@ struct Result {
 Result reconstruct(const Run& run, const Plan& plan, ArraySink& intensities,
                    const Observer& observer = {});
 
-/// One member of each.
+/// One member of every summary, as a list.
 std::vector<double> column_of(const std::vector<Summary>& summaries, double Summary::* member);
 
 }  // namespace ff::emc

@@ -16,8 +16,8 @@ struct Settings;
 struct Likelihood {
   std::string name;
   bool counts;  ///< frames hold photon counts, and not any real values
-  void (*complete)(Settings&,
-                   const Log&);  ///< refuses other models' options, and fills in defaults
+  /// Refuses other models' options, and fills in defaults.
+  void (*complete)(Settings&, const Log&);
   MakeNoiseModel noise_model;
 };
 
@@ -32,15 +32,15 @@ struct Settings {
 
   [[nodiscard]] const Likelihood& likelihood() const;
 
-  /// Once they are complete.
+  /// The iteration's parameters. Call `complete` first.
   [[nodiscard]] Method method() const;
 
   Source blacklist;  ///< for each frame, 1 to skip it or 0
   std::optional<Selection> selection;
-  std::optional<double> radius;
+  std::optional<double> radius;  ///< in voxels; pixels beyond this |q| do not orient frames
   std::string wavelength;
 
-  std::optional<bool> flat;
+  std::optional<bool> flat;  ///< 2-D classes instead of volumes
   std::optional<Index> num_div;
   std::optional<Index> num_rot;
   Source quaternions;  ///< as for read_rotations
@@ -50,7 +50,7 @@ struct Settings {
   std::optional<Index> axial_sym;
   std::optional<bool> friedel_sym;
   std::optional<Index> size;
-  Index seed = 0;  ///< of the noise that a run starts from, unless it is given a start
+  Index seed = 0;  ///< of the random start model, unless a start is given
 
   Index iterations = 20;
   std::string model;  ///< the name of a likelihood
@@ -62,7 +62,7 @@ struct Settings {
   std::optional<bool> need_scaling;
   std::optional<bool> update_scale;
   std::optional<bool> match_scale;
-  Source scales;            ///< each frame's first one
+  Source scales;            ///< each frame's first scale
   double scale_factor = 1;  ///< multiplies those
   std::optional<bool> pooled;
   bool full_precision = false;

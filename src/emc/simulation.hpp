@@ -8,10 +8,12 @@
 
 namespace ff::emc {
 
-/// Point scatterers: 24 in a ball, the same drawn out along z, or 12 with the symmetry A5.
+/// Particles of point scatterers: 24 in a ball, the same narrowed to a rod along z, or an
+/// icosahedron's 12 vertices.
 enum class Particle : std::uint8_t { cluster, rod, icosahedron };
 
-/// Has about `speckles` speckles between q = 0 and |q| = `edge`, where it has fallen a hundredfold.
+/// The particle's diffraction intensity. It has about `speckles` speckles between q = 0 and
+/// |q| = `edge`, where its envelope has fallen a hundredfold.
 std::vector<float> intensity_of(Particle particle, ModelGrid grid, double speckles, double edge);
 
 /// Scales all modes alike, so that a frame's good pixels sum to `count` on average.
@@ -30,8 +32,8 @@ std::vector<Shot> draw_shots(Index count, Index modes, Index fluence_shape, std:
 /// The device memory that expose_frames takes.
 Index exposure_bytes(const Volumes& volumes, const Detector& detector);
 
-/// Calls take(frames [frame, pixel] on the host, the first one's number) for block after block.
-/// Ignored pixels get no signal.
+/// Simulates a frame for each shot, and calls take(frames [frame, pixel] on the host, the first
+/// one's number) for block after block. Ignored pixels get no signal.
 void expose_frames(Device device, const Volumes& volumes, const Detector& detector,
                    const std::vector<Shot>& shots, Noise noise,
                    const std::function<void(const View<const float>&, Index)>& take);

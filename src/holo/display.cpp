@@ -15,7 +15,8 @@ Shape plane_for_shots(const Optics& optics, const std::vector<Shot>& shots) {
   return optics.plane_for_travel(farthest);
 }
 
-/// Returns the gain that makes up for the views that it shuts out.
+/// Restricts the transfer function to the pupil. Returns the gain that makes up for the views that
+/// it shuts out.
 double fit_pupil(const Optics& optics, Index channel, const Pupil& pupil, Transfer& transfer) {
   int axes = 0;
   for (const Axis axis : {Axis::down, Axis::across}) {

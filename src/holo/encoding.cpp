@@ -17,8 +17,9 @@ std::unique_ptr<IterativeMethod> fit_phases(Synthesis& synthesis, const ViewSamp
   return std::make_unique<GerchbergSaxton>(synthesis, views, share, fields, ranks);
 }
 
-/// Edges lie a fraction of a bin from the nearest frequency. The side bands are Openholo's: its fy
-/// points up, and Nyquist counts as negative.
+/// The spatial filter that an encoding applies first, if any. Its edges lie a fraction of a bin
+/// from the nearest frequency, so that rounding cannot move a bin across them. The side bands are
+/// Openholo's: its fy points up, and Nyquist counts as negative.
 std::optional<Transfer> band_of(Encoding encoding, const Shape& field) {
   Transfer transfer;
   const double row_bin = 1 / static_cast<double>(field[0]);

@@ -22,19 +22,21 @@ enum class Encoding : std::uint8_t {
   side_band_right,
   side_band_top,
   side_band_bottom,
-  gerchberg_saxton,  ///< the phase of a field that has been fitted to it
+  gerchberg_saxton,  ///< phase only, after the field has been optimised for that
 };
 
 /// An entry of the table of methods.
 struct EncodingMethod {
   std::string name;
   Encoding encoding;
-  Quantity quantity;  ///< that the levels stand for
+  Quantity quantity;  ///< what the modulator's levels stand for
   Bounds range;       ///< of that quantity, where the field's largest modulus is 1
-  bool stretches;  ///< in Openholo's mode, the levels span its least to its largest value instead
+  /// Whether Openholo's mode ignores `range`, and spreads the levels from the quantity's least
+  /// value to its largest.
+  bool stretches;
 
-  /// Makes an iterative method that fits this rank's fields to the modulator first, if there is
-  /// one.
+  /// Makes the iterative method that first fits this rank's fields to the modulator. Null if the
+  /// encoding needs none.
   std::unique_ptr<IterativeMethod> (*fit)(Synthesis&, const ViewSamples&, const Share&,
                                           const View<Complex>& fields,
                                           const Communicator&) = nullptr;
@@ -45,11 +47,12 @@ struct EncodingMethod {
 const std::vector<EncodingMethod>& encoding_methods();
 const EncodingMethod& method_of(Encoding encoding);
 
-/// Whether the modulator sets a phase, and whether that is the field's own.
+/// Whether the modulator sets a phase; and whether that is the field's own phase, unlike in double
+/// phase.
 bool sets_phase(Encoding encoding);
 bool shows_phase_alone(Encoding encoding);
 
-/// [y, x] of the levels.
+/// The shape [y, x] of a field's levels. Burckhardt's encoding has three sub-pixels along x.
 Shape encoded_shape(Encoding encoding, const Shape& field);
 
 class Encoder {
@@ -59,19 +62,20 @@ class Encoder {
   Encoder(const Optics& optics, Encoding encoding, const Modulator& modulator, const Share& share,
           const View<Complex>& fields, const Communicator& ranks);
 
+  /// Writes the levels of this rank's plane number `own`.
   template <class Level>
   void encode(Index own, const View<Level>& levels) const {
     const Index channel = share_.channel(own);
     quantise(readings_[channel], quantisers_[channel], plane_of(fields_, own), levels);
   }
 
-  /// Beside the fields.
+  /// The device memory that encoding needs, beside the fields.
   [[nodiscard]] static Index bytes(Encoding encoding, const Shape& field);
 
  private:
   void keep_band(Encoding encoding) const;
 
-  /// Of each channel, over all frames and ranks.
+  /// The least and largest value of each channel's reading, over all frames and ranks.
   [[nodiscard]] std::vector<Bounds> ranges(const std::vector<Reading>& readings,
                                            const Communicator& ranks) const;
 

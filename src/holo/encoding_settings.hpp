@@ -17,10 +17,11 @@ struct EncodingSettings {
 
   void declare(Options& options);
 
-  /// Settles on phase where a modulator is described or levels are needed, with no encoding named.
+  /// Fills in the defaults. If no encoding is named, but a modulator is described or levels are
+  /// needed, it chooses `phase`.
   void complete(const Log& log);
 
-  /// Reads the tables.
+  /// Builds the modulator, and reads its look-up tables.
   [[nodiscard]] Modulator modulator(const Log& log, const Optics& optics, bool random_phase) const;
 
   [[nodiscard]] bool phase_only() const { return encoding && shows_phase_alone(*encoding); }

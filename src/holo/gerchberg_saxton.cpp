@@ -36,7 +36,7 @@ double GerchbergSaxton::step() {
                            static_cast<double>(plane.size());
     synthesis.forward(plane, plane);
     keep_phase(plane, moduli_[own], plane);
-    // The least mean of (c |S| - a)^2 over all scales c.
+    // The least mean of (c |S| - a)^2 over all scales c, where S = G^H U.
     misfit += amplitude_powers_[own_channel] - (power > 0 ? overlap * overlap / power : 0);
     wanted += amplitude_powers_[own_channel];
   }

@@ -1,5 +1,6 @@
-// Fits phase-only holograms to the rays' amplitudes a: U = phase(G(a phase(G* U))), where G is the
-// synthesis and phase(s) = s / |s|.
+// Fits phase-only holograms U to the rays' amplitudes a, by iterating
+//   U <- phase(G(a phase(G^H U))),
+// where G is the Synthesis from rays to the hologram, and phase(s) = s / |s|.
 #pragma once
 
 #include "src/holo/share.hpp"
@@ -11,8 +12,8 @@ namespace ff::holo {
 
 class GerchbergSaxton final : public IterativeMethod {
  public:
-  /// Starts from the phases of this rank's fields [plane, y, x], and works in them. Each keeps its
-  /// mean power, so that the colours stay in balance.
+  /// Starts from the phases of this rank's fields [plane, y, x], and updates them in place. Each
+  /// keeps its mean power, so that the colours stay in balance.
   GerchbergSaxton(Synthesis& synthesis, const ViewSamples& views, const Share& share,
                   const View<Complex>& fields, Communicator ranks);
 

@@ -6,25 +6,25 @@
 
 namespace ff::holo {
 
-/// Takes a view's number, counted row by row. Threads may call it at once.
+/// Reads a view, given its number counted row by row. Several threads may call it at once.
 using ViewReader = std::function<Image(Index)>;
 
-/// Of the views that are stored, along either axis.
+/// The most stored views along either axis.
 constexpr Index longest_grid = 65536;
 
 struct LightField {
   std::string name;
-  Shape grid;
+  Shape grid;    ///< the number of views along v and u
   Image format;  ///< a view's size, with the most colours, bits and alpha that any has
   std::string description;
 
-  /// Does the reading that all views share.
+  /// Does any reading that all views share, and returns their reader.
   std::function<ViewReader()> open;
 
-  Source array{};  ///< where the views are one
+  Source array{};  ///< set if the views are stored as one array
   bool is_one_picture = false;
 
-  /// What reading those views takes from such an array.
+  /// The reads of `array` that those views need; none if there is no such array.
   [[nodiscard]] Reads reads_of(const std::vector<Index>& views) const;
 };
 

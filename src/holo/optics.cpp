@@ -21,8 +21,8 @@ double Optics::view_frequency(Axis axis, Index channel, double view) const {
   return (axis == Axis::down ? step : -step) * (view + middle);
 }
 
-// Openholo's is fftshift, FFT, fftshift: exp(-2 pi i (u + m)(j - m) / n) with m = floor(n / 2). Its
-// rows run upward, so that its j is n - 1 - j here.
+// Openholo's transform is fftshift, FFT, fftshift: exp(-2 pi i (u + m)(j - m) / n) from view u to
+// pixel j, for n views and m = floor(n / 2). Its rows run upward, so that its j is n - 1 - j here.
 HogelMatrix Optics::hogel_matrix(Axis axis, Index channel) const {
   const int count = views(axis);
   const int middle = count / 2;

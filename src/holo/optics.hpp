@@ -1,5 +1,8 @@
 // The geometry of a hologram, and the two conventions by which views become one.
 //
+// A *hogel* (holographic element) is a tile of the hologram with one pixel for each view (v, u). It
+// emits the rays that one pixel (y, x) has in all the views. A *channel* is one wavelength.
+//
 // The hogels lie in the ray plane, z = 0, where the views have no disparity. Light travels toward
 // +z, where the viewer is. Rows run downward, u moves the camera right, and v moves it down.
 #pragma once
@@ -31,33 +34,36 @@ struct Optics {
   }
   [[nodiscard]] double pitch(Axis axis) const { return axis == Axis::down ? pitch_y : pitch_x; }
 
-  /// The shortest, whose views fill the whole band.
+  /// The shortest wavelength. Its views fill the whole band of spatial frequencies.
   [[nodiscard]] double reference_wavelength() const;
 
-  /// In cycles per pixel: between neighbouring views, and of one view.
+  /// Spatial frequencies in cycles per pixel: the step between neighbouring views, and one view's.
   [[nodiscard]] double frequency_step(Axis axis, Index channel) const;
   [[nodiscard]] double view_frequency(Axis axis, Index channel, double view) const;
 
-  /// From views to the pixels of a hogel.
+  /// The DFT-like matrix from the views to a hogel's pixels, along one axis.
   [[nodiscard]] HogelMatrix hogel_matrix(Axis axis, Index channel) const;
 
   /// A hogel's mean intensity where all its rays are white.
   [[nodiscard]] double white() const;
 
-  /// Z = (n p)^2 / lambda: a point with the disparity d, in pixels per view step, forms at z = d Z.
+  /// Z = (n p)^2 / lambda, for n views, the pitch p and the reference wavelength lambda. A point
+  /// with the disparity d, in pixels per view step, forms at z = d Z.
   [[nodiscard]] double depth_per_disparity(Axis axis) const;
 
   /// Along the axis with more views.
   [[nodiscard]] double depth_per_disparity() const;
 
-  /// 2 N p^2 / lambda: beyond it, the outermost views miss the hologram altogether.
+  /// 2 N p^2 / lambda, for N pixels of pitch p and the longest wavelength, along the axis where
+  /// that is least. Beyond this distance, the outermost views miss the hologram altogether.
   [[nodiscard]] double critical_distance() const;
 
-  /// Physical propagation over z, and a plane on which it wraps no light round.
+  /// The band-limited angular-spectrum transfer function over a distance z, and the shape of a
+  /// padded plane on which it wraps no light around.
   [[nodiscard]] Transfer travel(Index channel, double z) const;
   [[nodiscard]] Shape plane_for_travel(double z) const;
 
-  /// The same from the ray plane to the hologram, as the mode has it.
+  /// As the two above, from the ray plane to the hologram, in the mode's convention.
   [[nodiscard]] Transfer to_hologram(Index channel) const;
   [[nodiscard]] Shape plane_to_hologram() const;
 };

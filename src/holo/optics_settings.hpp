@@ -16,9 +16,9 @@ struct ViewsAndOptics {
 struct OpticsSettings {
   Mode mode = Mode::physical;
   ViewChoice choice;
-  bool linear = false;
+  bool linear = false;  ///< this and the next are as in Tone
   bool composite = true;
-  double ray_plane = 0;
+  double ray_plane = 0;  ///< the disparity, in pixels per view step, that is moved to z = 0
   Texts pitch;
   Texts distance;
   Texts wavelengths;
@@ -32,7 +32,7 @@ struct OpticsSettings {
 
 Choices<Mode> mode_names();
 
-/// Sets a length option that is not given, so that it records these exactly.
+/// If a length option is not given, sets it to these lengths, with all their digits.
 void default_lengths(Texts& texts, const std::vector<double>& metres);
 
 /// Says what the optics are and imply.

@@ -10,7 +10,8 @@ namespace ff::holo {
 Share plan_planes(const Run& run, Index channels, Index frames,
                   const std::function<Index(const Share&)>& bytes);
 
-/// Shows progress. The ranks take a plane each, and then poll the checkpoints together.
+/// Calls work(0), ..., work(count - 1) and shows progress. `count` may differ between ranks, which
+/// poll the checkpointer together after each plane. Collective.
 void for_each_plane(const Run& run, const std::string& label, Index count,
                     const std::function<void(Index)>& work);
 

@@ -31,7 +31,7 @@ void count_views_on_host(const Run& run, const ChosenViews& views, Range channel
 
 void make_planes(const Run& run, const Plan& plan, Synthesis& synthesis, const ViewSamples& views,
                  const View<Complex>& fields) {
-  std::vector<float> made(plan.share.size());  // 1 for each plane that is
+  std::vector<float> made(plan.share.size());  // 1 for each plane that is finished
   const CheckpointSection kept = run.checkpoints->keep("making", [&](State& state) {
     visit_planes(state, fields, run.ranks);
     state.array("made", view_of(made), Space::stacked({plan.share.size()}, Device::cpu, run.ranks));

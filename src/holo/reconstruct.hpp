@@ -12,11 +12,11 @@
 
 namespace ff::holo {
 
-/// None is needed.
+/// Every setting has a default.
 struct Settings {
   OpticsSettings optics;
   EncodingSettings coding;
-  Index frames = 1;
+  Index frames = 1;      ///< holograms with independent random phases, whose speckle averages out
   Index seed = 0;        ///< of the random phases
   bool preview = false;  ///< also show what the hologram displays
 
@@ -32,13 +32,13 @@ struct Plan {
 
   [[nodiscard]] Shape shape() const;
 
-  /// The ray plane between its neighbours at one pixel of disparity, and the middle view.
+  /// Four shots: in focus at the disparities -1, 0 and 1, and through a pupil on the middle view.
   [[nodiscard]] std::vector<Shot> preview_shots() const;
 
-  /// This rank's channels of the views, on its device. Collective.
+  /// Loads this rank's channels of the views onto its device. Collective.
   [[nodiscard]] ViewSamples load_views(const Run& run) const;
 
-  /// The rays of this rank's plane of that number.
+  /// The rays of this rank's plane number `own`.
   [[nodiscard]] Rays rays(const ViewSamples& loaded, Index own) const;
 };
 
@@ -49,7 +49,7 @@ Plan plan(const Run& run, LightField light_field, Settings settings);
 struct Result {
   Array<Complex> fields;  ///< this rank's planes [plane, y, x], from which an Encoder makes levels
   History history;        ///< of the fit to a modulator, if there was one
-  std::vector<double> powers;  ///< each channel's mean, with 1 for white
+  std::vector<double> powers;  ///< each channel's mean intensity, with 1 for white
   Array<float> preview;        ///< [shot, channel, y, x] of linear light, if it was asked for
 };
 

@@ -4,8 +4,9 @@
 
 namespace ff::holo {
 
-/// A rank's planes of a hologram. They are numbered channel by channel, so that ranks divide the
-/// channels first and a channel's frames after that.
+/// A rank's planes of a hologram. A *plane* is the complex field [y, x] of one frame of one
+/// channel. Planes are numbered channel by channel, so that ranks divide the channels first and a
+/// channel's frames after that.
 class Share {
  public:
   Share(Index channels, Index frames, int ranks, int rank)
@@ -14,11 +15,11 @@ class Share {
   [[nodiscard]] Index size() const { return planes_.size(); }
   [[nodiscard]] Index frames() const { return frames_; }
 
-  /// Of this rank's plane of that number.
+  /// The channel and the frame of this rank's plane number `own`, counted from 0.
   [[nodiscard]] Index channel(Index own) const { return (planes_.begin + own) / frames_; }
   [[nodiscard]] Index frame(Index own) const { return (planes_.begin + own) % frames_; }
 
-  /// Its place in an array [frame, channel, y, x] of such planes.
+  /// That plane's box in an array [frame, channel, y, x].
   [[nodiscard]] Box box(Index own, const Shape& plane) const {
     return {{frame(own), frame(own) + 1},
             {channel(own), channel(own) + 1},
@@ -35,13 +36,13 @@ class Share {
   Range planes_;
 };
 
-/// One of planes [number, y, x].
+/// Plane `number` of an array [plane, y, x].
 template <class T>
 View<T> plane_of(const View<T>& planes, Index number) {
   return planes.part({number, number + 1}).reshaped({planes.extent(1), planes.extent(2)});
 }
 
-/// Every rank's planes, in the order of their numbers.
+/// Saves or restores every rank's planes, in the order of their numbers.
 inline void visit_planes(State& state, const View<Complex>& planes, const Communicator& ranks) {
   state.array("planes", as_floats(planes),
               Space::stacked({planes.extent(0), planes.extent(1), 2 * planes.extent(2)},

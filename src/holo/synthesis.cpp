@@ -8,10 +8,13 @@ namespace {
 
 struct Padding {
   Shape plane;
-  Index terms = 0;  ///< of all channels' series, if T is moved here from the mode's own plane
+  /// The number of terms in all channels' series, if the transfer function is moved to this plane
+  /// from the mode's own; otherwise 0.
+  Index terms = 0;
 };
 
-/// A smooth plane stands in for one whose sides would be slow to transform.
+/// Chooses the padded plane. If the mode's own has sides with large prime factors, which are slow
+/// to transform, one with small factors stands in for it where a series allows.
 Padding padding_for(const Optics& optics) {
   constexpr Index quick_prime = 17;  // the GPU has a stage for one such factor
   Padding padding{optics.plane_to_hologram()};

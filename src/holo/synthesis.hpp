@@ -14,10 +14,10 @@ class Synthesis {
  public:
   Synthesis(Optics optics, Device device);
 
-  /// Overwrites a field [y, x].
+  /// Computes a channel's field [y, x] from its rays.
   void make(const Rays& rays, Index channel, const View<Complex>& field);
 
-  /// The same in place, on rays that are laid out as a plane of hogels, and its adjoint.
+  /// As `make`, but in place, on rays that are laid out as a plane of hogels; and its adjoint.
   void forward(Index channel, const View<Complex>& plane);
   void adjoint(Index channel, const View<Complex>& plane);
 
@@ -34,7 +34,7 @@ class Synthesis {
   std::vector<HogelTransform> forward_;  ///< for each channel
   std::vector<HogelTransform> adjoint_;
   std::unique_ptr<Propagator> propagator_;  ///< none at a distance of 0
-  bool by_series_ = false;
+  bool by_series_ = false;  ///< whether the transfer function is applied by Propagator::series_of
   std::map<std::pair<Index, bool>, Array<Cx>> series_;  ///< by channel and direction, once used
 };
 

@@ -1,4 +1,4 @@
-// What a stored hologram displays: intensities [plane, channel, y, x], with a pixel for each hogel.
+// What a stored hologram displays: intensities [shot, channel, y, x], with a pixel for each hogel.
 #pragma once
 
 #include "src/core/arrays/array_sink.hpp"
@@ -25,7 +25,7 @@ struct ViewSettings {
 };
 
 struct ViewPlan {
-  ViewSettings settings;  ///< completed
+  ViewSettings settings;  ///< with the defaults filled in
   Hologram hologram;
   std::vector<Shot> shots;
   Share share;

@@ -6,7 +6,7 @@
 
 namespace ff::holo {
 
-/// Applied in this order.
+/// Which of the stored views are used. The members are applied in this order.
 struct ViewChoice {
   bool transpose = false;
   bool flip_v = false;
@@ -16,25 +16,26 @@ struct ViewChoice {
   Index bin = 1;   ///< pixels along each side that become one
 };
 
+/// How the pictures' levels become amplitudes.
 struct Tone {
   Mode mode = Mode::physical;  ///< Openholo takes levels from 0 to 255 as amplitudes
   bool linear = false;         ///< levels are linear light, and not sRGB
   bool composite = true;       ///< alpha darkens a pixel
   Index channels = 3;          ///< of the job
 
-  /// Of each level from 0 to `white`.
+  /// The amplitude of each level from 0 to `white`.
   [[nodiscard]] std::vector<float> amplitudes(int white) const;
 };
 
-/// Some of a job's channels.
+/// The chosen views on a device, for some of the job's channels.
 struct ViewSamples {
   Hogels hogels;
   Range channels;
-  Array<std::uint8_t> levels;  ///< [view, y, x, channel], where 8 bits say it all
-  Array<float> amplitudes;     ///< of the 256 levels, or else [view, y, x, channel]
-  float shift = 0;             ///< as Rays has it
+  Array<std::uint8_t> levels;  ///< [view, y, x, channel]; given only if 8 bits lose nothing
+  Array<float> amplitudes;     ///< a table for those 256 levels, or else [view, y, x, channel]
+  float shift = 0;             ///< the disparity, in pixels per view step, that becomes 0
 
-  /// Without random phases.
+  /// A channel's rays, without random phases.
   [[nodiscard]] Rays rays(Index channel) const;
 
   /// With phases that are independent for each seed, frame, channel and ray.
@@ -49,14 +50,14 @@ class ChosenViews {
   [[nodiscard]] const Hogels& hogels() const { return hogels_; }
   [[nodiscard]] Index bytes(Range channels) const;
 
-  /// On the host, for the pictures that are being decoded.
+  /// The host memory for the pictures that are being decoded.
   [[nodiscard]] Index decoding_bytes() const;
 
-  /// What loading takes from an array of views.
+  /// The reads that `load` makes, if the views are an array.
   [[nodiscard]] Reads reads(Range channels) const;
 
-  /// Decodes on all of this rank's threads. Ranks that all load together divide the unpacking of an
-  /// array.
+  /// Decodes the views on all of this rank's threads. If `ranks` is given, it is collective, and
+  /// they divide an array's decompression.
   [[nodiscard]] ViewSamples load(Range channels, Device device,
                                  const std::optional<Communicator>& ranks = std::nullopt) const;
 
@@ -68,7 +69,7 @@ class ChosenViews {
   Index bin_;
   Tone tone_;
   Hogels hogels_;
-  std::vector<Index> stored_numbers_;  ///< of each view
+  std::vector<Index> stored_numbers_;  ///< each chosen view's number in the light field
 };
 
 }  // namespace ff::holo

@@ -19,8 +19,8 @@ struct FbpSettings {
   Filter filter = Filter::ram_lak;
   double pad = 1;            ///< rows are widened by this factor, by repeating their end pixels
   bool offset_scan = false;  ///< a full turn about an axis near the detector's edge
-  std::optional<bool>
-      parker{};  ///< short-scan weights; by default, for a cone short of a full turn
+  /// Parker's short-scan weights. By default they are on for a cone that makes no full turn.
+  std::optional<bool> parker{};
 };
 
 /// What the views cover. Angles are in radians.

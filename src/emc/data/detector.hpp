@@ -11,15 +11,16 @@ namespace ff::emc {
 
 constexpr Index most_pixels = Index{1} << 26;
 
+/// How a pixel is used: Dragonfly's mask values 0, 1 and 2.
 enum class Mask : std::uint8_t {
   good,
-  merged,  ///< into the model, but left out of likelihoods, counts and scales
+  merged,  ///< merged into the model, but left out of likelihoods, counts and scales
   ignored,
 };
 
 struct DetectorPixel {
   std::array<double, 3> q;  ///< in voxels
-  double correction;
+  double correction;  ///< for solid angle and polarization; it multiplies the model's intensity
   Mask mask;
 
   bool operator==(const DetectorPixel&) const = default;
@@ -34,7 +35,8 @@ struct Detector {
 
   static constexpr Index table_columns = 5;
 
-  /// From rows of qx, qy, qz, correction and mask. Throws InputError on values that cannot be.
+  /// Sets the pixels from rows of qx, qy, qz, correction and mask. Throws InputError on invalid
+  /// values.
   void set_pixels(const std::vector<double>& table);
 
   [[nodiscard]] Index count(Mask mask) const;
@@ -42,13 +44,14 @@ struct Detector {
   /// The largest |q| of the pixels whose mask is at most `worst`.
   [[nodiscard]] double reach(Mask worst) const;
 
-  /// Good pixels beyond that |q| are only merged. Returns how many that changed.
+  /// Turns good pixels beyond that |q| into Mask::merged. Returns how many it changed.
   Index trust_within(double radius);
 
   /// Moves the pixels from the Ewald sphere to the plane z = 0, where they lie as on the panel.
   void flatten();
 
-  /// No corrections, and no pixels that are only merged: all that the Gaussian model knows.
+  /// Sets all corrections to 1, and ignores the pixels that are only merged. The Gaussian model has
+  /// neither.
   void simplify();
 };
 
@@ -57,7 +60,7 @@ enum class Polarization : std::uint8_t { x, y, none };
 /// A flat detector across the beam. Lengths are in pixel widths.
 struct Panel {
   Shape shape;                 ///< rows, columns
-  std::array<double, 2> beam;  ///< its row and column
+  std::array<double, 2> beam;  ///< the row and column at which the beam meets it
   bool x_along_rows;           ///< as in pictures; Dragonfly's x runs down the columns
   double distance;
   double ewald_radius;  ///< in voxels
@@ -66,7 +69,8 @@ struct Panel {
   double stop_radius = 0;  ///< pixels inside are ignored
 };
 
-/// The corners, outside the circle that spans the shorter side, are only merged.
+/// A panel's pixels on the Ewald sphere. The corners, outside the circle that spans the shorter
+/// side, are only merged.
 Detector detector_of(const Panel& panel);
 
 /// The pixels that take part, as the kernels want them.
@@ -77,7 +81,7 @@ struct PixelSet {
 
   std::vector<Pixel> pixels;  ///< the good ones first
   Index good = 0;
-  std::vector<int> places;  ///< of each of the detector's pixels in that list
+  std::vector<int> places;  ///< each detector pixel's index in `pixels`, or `absent`
 };
 
 std::string describe(const Detector& detector);

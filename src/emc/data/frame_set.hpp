@@ -7,16 +7,17 @@
 
 namespace ff::emc {
 
-/// A frame's number in its files, and its sums over the good pixels.
+/// A frame's number in its files, and sums over its good pixels. K is a pixel's value.
 struct FrameFacts {
   Index number;
   double count;           ///< of K
   double squares;         ///< of K^2
   double log_factorials;  ///< of ln K!, for counts
-  double usual_beta;      ///< for its count
+  double usual_beta;      ///< usual_beta(count)
 };
 
-/// Dragonfly's rule, which keeps bright frames from choosing one rotation too early.
+/// Dragonfly's default for the annealing exponent beta, from a frame's photon count. It keeps
+/// bright frames from choosing one rotation too early.
 inline double usual_beta(double count) {
   return std::exp(-6.5 * std::pow(count / 1e5, 0.15));
 }
@@ -26,15 +27,15 @@ class FrameGroup {
  public:
   FrameGroup(const Detector& detector, bool counts);
 
-  /// Takes entries by the detector's numbers for pixels. Returns false, and keeps nothing, if the
-  /// good pixels are all 0.
+  /// Adds a frame whose entries use the detector's pixel numbers. Returns false, and keeps nothing,
+  /// if its good pixels are all 0.
   bool add(Index number, std::span<const Entry> frame);
 
   PixelSet pixels;
   std::vector<FrameFacts> facts;
-  std::vector<Index> starts{0};
-  std::vector<Entry> entries;  ///< by places in the pixel set
-  float largest = 0;           ///< magnitude of a value
+  std::vector<Index> starts{0};  ///< frame i has the entries from starts[i] up to starts[i + 1]
+  std::vector<Entry> entries;    ///< their pixels are indices into the PixelSet
+  float largest = 0;             ///< the largest magnitude of any value
   bool whole_numbers;
 
  private:
@@ -43,25 +44,27 @@ class FrameGroup {
 
 struct FrameSet {
   std::vector<FrameGroup> groups;  ///< none is empty
-  Index total = 0;                 ///< with the frames that take no part
-  Index empty = 0;
+  Index total = 0;                 ///< all frames, including those that take no part
+  Index empty = 0;  ///< wanted frames that were skipped, as their good pixels are all 0
 
   [[nodiscard]] Index used() const;
   [[nodiscard]] double mean_count() const;
 };
 
-/// One detector serves all files, or each has its own. Those of one name are the same. With
-/// `counts`, values must be whole and not negative. Frames are numbered through the files.
+/// Reads the wanted frames, which are numbered through the files. One detector serves all files, or
+/// each has its own; those with equal pixels share a group. With `counts`, values must be whole and
+/// not negative.
 FrameSet load_frames(const std::vector<Photons>& files, const std::vector<Detector>& detectors,
                      const std::vector<bool>& wanted, bool counts,
                      const std::optional<Communicator>& ranks = std::nullopt);
 
 enum class Selection : std::uint8_t { all, odd, even };
 
-/// Counts from 0 among the frames that the blacklist, if there is one, does not mark with 1.
+/// Which frames to use: those that the blacklist, if any, does not mark with 1. The selection's odd
+/// and even count from 0 among these.
 std::vector<bool> wanted_frames(Index total, const Source& blacklist, Selection selection);
 
-/// A list of one for each frame, times a factor. Those of the frames in use must be positive.
+/// Reads a scale for each frame, times a factor. Those of the frames in use must be positive.
 std::vector<double> read_scales(const Source& list, double factor, const FrameSet& frames);
 
 }  // namespace ff::emc

@@ -22,15 +22,15 @@ struct Photons {
   /// Goes through the frames in order. Throws InputError on a pixel that is out of range.
   std::function<void(const FrameVisitor&)> read;
 
-  Source array{};  ///< where the frames are one
+  Source array{};  ///< set if the frames are a dense array
 };
 
 /// Calls visit(frames [frame, pixel] on the host, the first one's number) for consecutive blocks of
-/// an array [frame, ...]. Ranks that all do so together divide the unpacking.
+/// an array [frame, ...]. If `ranks` is given, it is collective, and they divide the decompression.
 void for_each_frame_block(const Source& array, const std::optional<Communicator>& ranks,
                           const std::function<void(const View<float>&, Index)>& visit);
 
-/// As file.read, by all those ranks together.
+/// As file.read. If `ranks` is given, it is collective, as for for_each_frame_block.
 void read_together(const Photons& file, const std::optional<Communicator>& ranks,
                    const FrameVisitor& visit);
 
@@ -40,7 +40,8 @@ void visit_dense(const View<const float>& frames, Index first, const FrameVisito
 /// From an array [frame, pixel] or [frame, y, x].
 Photons dense_photons(const Source& array);
 
-/// For a reader to complete. Throws InputError on sizes outside the limits.
+/// Photons with these sizes, to which a file's reader adds `read`. Throws InputError on sizes
+/// outside the limits.
 Photons checked_sizes(const std::string& name, Index frames, Index pixels);
 
 }  // namespace ff::emc

@@ -112,7 +112,7 @@ RotationMatrix matrix_of(const Quaternion& rotation) {
 
 Rotations refined_600_cell(Index divisions) {
   const std::vector<Quaternion> vertices = vertices_of_600_cell();
-  // A point that cells share is known by its vertices and their parts.
+  // Cells share points, so a point is identified by its vertices and their barycentric weights.
   std::map<std::vector<std::pair<int, Index>>, Rotation> points;
   const auto add = [&](const std::vector<int>& cell, const std::array<Index, 4>& parts) {
     std::vector<std::pair<int, Index>> key;

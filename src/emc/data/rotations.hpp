@@ -8,7 +8,7 @@
 
 namespace ff::emc {
 
-/// Of length 1, the scalar first.
+/// A unit quaternion, with the scalar part first.
 using Quaternion = std::array<double, 4>;
 
 Quaternion unit(Quaternion v);
@@ -16,10 +16,11 @@ Quaternion unit(Quaternion v);
 /// The rotation b, followed by a.
 Quaternion compose(const Quaternion& a, const Quaternion& b);
 
-/// About the vector, by its length in radians.
+/// The rotation about a vector, by its length in radians.
 Quaternion rotation_about(const std::array<double, 3>& vector);
 
-/// R^T, which takes a pixel to where it reads the model.
+/// The transpose R^T of the rotation's matrix. It takes a pixel's q to the point where it reads the
+/// model.
 RotationMatrix matrix_of(const Quaternion& rotation);
 
 struct Rotation {
@@ -35,8 +36,8 @@ constexpr Index most_divisions = 40;
 /// The 600-cell with each edge cut into n parts: 10 (5 n^3 + n) rotations.
 Rotations refined_600_cell(Index divisions);
 
-/// Of even steps about z, those in the first 1 / order of a turn. Step r takes the detector by
-/// +2 pi r / steps into the model, as in Dragonfly.
+/// Of `steps` even steps about z, those in the first 1 / order of a turn. Step r rotates the
+/// detector by +2 pi r / steps in the model, as in Dragonfly.
 Rotations in_plane_rotations(Index steps, Index order);
 
 /// From an array [rotation, 4 or 5] of quaternions, and perhaps their weights.
@@ -45,16 +46,17 @@ Rotations read_rotations(const Source& array);
 /// A group of rotations, the identity first.
 using Group = std::vector<Quaternion>;
 
-/// Two-fold axes along x, y and z.
+/// The icosahedron's 60 rotations, with two-fold axes along x, y and z.
 Group icosahedral_group();
 
-/// Four-fold axes along x, y and z.
+/// The octahedron's 24 rotations, with four-fold axes along x, y and z.
 Group octahedral_group();
 
-/// About z.
+/// The cyclic group of that order about z.
 Group axial_group(Index order);
 
-/// Of the rotations that give one slice of a symmetric model, keeps those nearest the identity.
+/// Thins rotations by a symmetry. Of those that give the same slice of a symmetric model, it keeps
+/// the one nearest the identity; ties are all kept, and share their weight.
 Rotations fundamental_zone(const Rotations& rotations, const Group& group);
 
 }  // namespace ff::emc

@@ -1,14 +1,15 @@
-// The explanations that compete for each frame.
+// The hypotheses that compete for each frame. A *hypothesis* is a mode in a rotation, and a *mode*
+// is one of the model's volumes or 2-D classes.
 #pragma once
 
 #include "src/emc/data/rotations.hpp"
 
 namespace ff::emc {
 
-/// Mode m in rotation r is state r M + m. The modes that do not rotate follow, each with the mean
-/// weight of a rotation.
+/// With M rotating modes, mode m in rotation r is hypothesis r M + m. The still modes, which do not
+/// rotate, follow with one hypothesis each, whose weight is the mean weight of a rotation.
 struct Sampling {
-  /// States travel between ranks as float32 numbers.
+  /// Hypotheses' numbers travel between ranks as float32, which must hold them exactly.
   static constexpr Index most_hypotheses = (Index{1} << 24) - 1;
 
   Rotations rotations;
@@ -24,10 +25,10 @@ struct Sampling {
   /// The rotations of one of several ranks.
   [[nodiscard]] Range rotations_of(int rank, int ranks) const;
 
-  /// How many states it has.
+  /// How many hypotheses that rank has.
   [[nodiscard]] Index count_of(int rank, int ranks) const;
 
-  /// Its states, mode by mode. The last rank has those that do not rotate.
+  /// That rank's hypotheses, mode by mode. The last rank has those of the still modes.
   [[nodiscard]] std::vector<Hypothesis> hypotheses_of(int rank, int ranks) const;
 };
 

@@ -6,7 +6,8 @@
 
 namespace ff::emc {
 
-/// With q = 0 at S div 2, or for the Gaussian model at (S - 1) / 2.
+/// A model's grid, which is 2-D if `flat`. q = 0 lies at the index floor(side / 2), or for the
+/// Gaussian model at (side - 1) / 2.
 ModelGrid grid_of(Index side, bool flat, bool gaussian);
 
 /// The smallest odd side that holds pixels out to that |q|, with their neighbours.
@@ -15,7 +16,7 @@ Index side_for(double reach);
 /// Every point nearer than this to q = 0 is on the grid.
 double reach_of(ModelGrid grid);
 
-/// Half of them may rotate.
+/// The limit on all modes: at most half as many rotating ones, and as many still ones.
 constexpr Index most_modes = 8192;
 
 struct Volumes {
@@ -28,17 +29,17 @@ struct Volumes {
   [[nodiscard]] Shape shape() const { return {modes, grid.side, grid.side, grid.depth}; }
   [[nodiscard]] View<const float> mode(Index number) const;
 
-  /// On another grid, with q = 0 kept in place.
+  /// The values resampled onto another grid, with q = 0 kept in place.
   [[nodiscard]] std::vector<float> on(ModelGrid other) const;
 
   /// Raises negative values to 0, and warns of them.
   void drop_negatives();
 };
 
-/// Cubes, or with `flat` squares, with their centre as in grid_of.
+/// Reads one or more cubes, or with `flat` squares, whose centre is as in grid_of.
 Volumes volumes_of(const Source& array, bool flat, bool gaussian);
 
-/// Uniform in (0, 2 mean).
+/// A random start model, uniform in (0, 2 mean).
 std::vector<float> noise_start(Index voxels, double mean, std::uint64_t seed, std::uint64_t stream);
 
 }  // namespace ff::emc

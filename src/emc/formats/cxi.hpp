@@ -10,15 +10,16 @@ namespace ff::emc {
 
 /// Lengths are in metres.
 struct RawFrames {
-  Source frames;             ///< [frame, y, x], of intensities with the beam in one piece
+  Source frames;             ///< [frame, y, x] of intensities, with any FFT shift undone
   Source mask;               ///< [1 or frame, y, x] as the file lays its frames out, or none
   bool fft_shifted = false;  ///< the file has the beam in the corners
-  std::string corrections;   ///< what makes the frames from the file's values, each after "; "
+  std::string corrections;   ///< the corrections that were applied, in words, each after "; "
   std::optional<double> distance;
   std::optional<double> pixel_width;
   std::optional<double> pixel_height;
   std::optional<double> wavelength;
-  /// The first pixel's outer one, from the beam: down a column, and along a row.
+  /// The position of the first pixel's outer corner relative to the beam: down a column, and along
+  /// a row.
   std::optional<std::array<double, 2>> corner;
   bool x_along_rows = true;
 };

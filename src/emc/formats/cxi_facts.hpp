@@ -8,8 +8,8 @@
 
 namespace ff::emc {
 
-/// Looks beside the frames, under each name that links give them, and then where the format puts a
-/// detector's facts.
+/// Finds the metadata of a dataset of frames. It looks in the frames' group, under each name that
+/// links give them, and then where the format puts a detector's metadata.
 class CxiFacts {
  public:
   explicit CxiFacts(const io::ArrayName& frames);
@@ -30,7 +30,7 @@ class CxiFacts {
   /// The median of each component.
   [[nodiscard]] std::vector<double> typical(const std::string& name, Index components) const;
 
-  /// The median, without the shots that recorded nothing.
+  /// The median of a dataset of one component, without the shots that recorded nothing.
   [[nodiscard]] std::optional<double> positive(const std::string& name) const;
 
  private:

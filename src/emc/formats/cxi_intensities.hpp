@@ -1,4 +1,4 @@
-// The fields by which a CXI file's frames are not yet centred intensities.
+// Turning a CXI file's frames into intensities with the beam in the middle.
 #pragma once
 
 #include "src/emc/formats/cxi.hpp"

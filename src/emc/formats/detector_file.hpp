@@ -5,7 +5,7 @@
 
 namespace ff::emc {
 
-/// Dragonfly's text or HDF5 form.
+/// Reads a detector in Dragonfly's text or HDF5 form.
 Detector read_detector(const Path& path);
 bool holds_detector(const Path& path);
 void write_detector(io::ResultFile& file, const Detector& detector);

@@ -11,8 +11,8 @@ struct OhcHeader {
   std::vector<double> wavelengths;
 };
 
-/// From a field [channel, y, x] with its top row first. The file has float64 values, all real parts
-/// before all imaginary ones, and the bottom row first.
+/// Writes a field [channel, y, x] whose top row comes first. The file has float64 values, all real
+/// parts before all imaginary ones, and the bottom row first.
 void write_ohc(const ArraySource& field, const OhcHeader& header, const Path& path);
 
 }  // namespace ff::io
