@@ -13,7 +13,7 @@ class Checkpoints;
 struct Context : Run {
   using Run::Run;
 
-  std::string why_no_gpu;  ///< where the CPU was not asked for
+  std::string why_no_gpu;  ///< the reason for falling back to the CPU; empty if it was asked for
 
   /// The job file that repeats this run, with the settings as they are at the time of the call.
   std::function<std::string()> job_text;
@@ -27,12 +27,12 @@ class Job {
   virtual ~Job() = default;
   virtual void declare(Options& options) = 0;
 
-  /// Before `run`, with the settings as they are parsed.
+  /// Is called after the options are parsed, and before `run`.
   virtual void prepare(Context& /*context*/) {}
 
   virtual void run(const Context& context) = 0;
 
-  /// With the settings as they are parsed: whether a signal should make it save its state.
+  /// Whether a signal should make the job save its state. Is asked once the options are parsed.
   [[nodiscard]] virtual bool keeps_checkpoints() const { return false; }
 };
 

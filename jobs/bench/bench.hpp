@@ -20,14 +20,15 @@ struct BenchSettings {
   std::optional<Index> frames;
   Shape grid;
 
-  /// What becomes of a workload's length.
+  /// A workload's length `round`, divided by `shrink`. With `odd`, it becomes a slightly smaller
+  /// odd number.
   [[nodiscard]] Index side(Index round) const {
     const Index shrunk = round / shrink;
     return odd ? (shrunk - shrunk / 50) / 2 * 2 + 1 : shrunk;
   }
 };
 
-/// Of one call, on the slowest rank and on the one that sends most.
+/// The cost of one call: the slowest rank's time, and the traffic of the rank that sends most.
 struct Timing {
   double milliseconds;
   Traffic traffic;
@@ -36,19 +37,20 @@ struct Timing {
 struct Measurement {
   std::string operation;
   Timing timing;
-  double error;  ///< relative L2, against float64; rank 0's counts
+  double error;  ///< relative L2 error against float64; only rank 0's is used
   double error_limit;
   Index peak_bytes;  ///< of this rank
 };
 
-/// Collective.
+/// Takes one measurement for the report. Collective.
 using Record = std::function<void(const Measurement&)>;
 
-/// What the workloads plan on: it is silent, and takes each rank to have a device of its own.
+/// The Run with which workloads make their plans. It is silent, and takes each rank to have a
+/// device of its own.
 Run planning_run(const Context& context);
 
-/// Zeros, which take no memory. A plan needs only the shape of what the workloads make on the
-/// device.
+/// An array of zeros that takes no memory. Workloads make their data on the device, and a plan
+/// needs only its shape.
 Source blank_array(const Shape& shape, bool complex = false);
 
 /// The median of `repeats` calls, after one that is not counted. `prepare` comes before each, and

@@ -5,8 +5,8 @@
 
 namespace ff::jobs {
 
-/// Only one rank `speaks`. Progress shows as a bar on a terminal, and as a line now and then in a
-/// log file; work that ends within a second shows none.
+/// The program's Log, which prints only on the rank that `speaks`. Progress shows as a bar on a
+/// terminal, and as an occasional line in a log file; work that ends within a second shows none.
 Log console(bool speaks, bool quiet);
 
 /// The line of progress for work that has taken `elapsed` seconds so far.

@@ -6,11 +6,11 @@
 
 namespace ff::jobs {
 
-/// As against a photon file, none of which is text.
+/// Whether the file is a config and not a photon file, which is never text.
 bool is_config(const std::string& name);
 
-/// Sets the options that are still unset. A key of [emc] is the option's name with underscores, and
-/// for a file with Dragonfly's in_ and _file. Throws InputError on any other key.
+/// Sets the options that are still unset. A key of [emc] is the option's name with underscores;
+/// keys for files also have Dragonfly's in_ and _file. Throws InputError on any other key.
 void apply_config(const Path& config, const Options& options);
 
 /// A path per line, relative to the list or else to the config, if there is one.

@@ -13,7 +13,7 @@ struct EmcFiles {
   /// and then the lists of files.
   void complete(const Options& options, emc::Settings& settings);
 
-  /// Also opens the settings' arrays.
+  /// Opens the data, and the arrays that the settings hold.
   emc::Data open(const Log& console, emc::Settings& settings);
 
   std::string data;

@@ -16,8 +16,8 @@ class IterationFiles {
   IterationFiles(const Context& context, const EmcFiles& files, const OutputSettings& output,
                  const emc::Plan& plan);
 
-  /// Once the checkpoints have begun. Claims the files, and throws InputError where one of them
-  /// could not or may not be written.
+  /// Call it after Checkpoints::begin. Claims the files, and throws InputError if one of them could
+  /// not or may not be written.
   void check();
 
   /// Writes the start and the log so far, and has the probabilities saved if that is asked for.

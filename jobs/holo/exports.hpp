@@ -20,7 +20,8 @@ MainArray hologram_array(const holo::Optics& optics, Index frames, const Picture
 /// Each plane of the main array, linear light [plane, colour, y, x], in sRGB with 1 as white.
 std::vector<FileWriter> light_pictures(Index planes, const std::string& extension);
 
-/// The preview of linear light [plane, colour, y, x], which `light` need hold only by then.
+/// Gives `main` a preview of the linear light [plane, colour, y, x]. `light` may be filled later,
+/// before the preview is written.
 void preview_light(MainArray& main, const Array<float>& light);
 
 /// NAME_ROW_COLUMN for each of /views.

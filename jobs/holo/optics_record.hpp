@@ -6,7 +6,7 @@
 
 namespace ff::jobs {
 
-/// Of /field.
+/// The attributes of /field.
 io::Attributes field_attributes(const holo::Optics& optics, bool phase_only);
 
 /// Writes the datasets beside /field.

@@ -6,7 +6,7 @@
 
 namespace ff::jobs {
 
-/// --traj.
+/// Declares --traj.
 Option& declare_trajectory(Options& options, std::string& name);
 
 /// Null for an empty name, as is the next.

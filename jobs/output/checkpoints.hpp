@@ -35,8 +35,8 @@ class Checkpoints final : public Checkpointer {
   double inferred(const std::string& name, const std::function<double()>& find) override;
   [[nodiscard]] bool has_inferred(const std::string& name) const override;
 
-  /// For every job with a result, once the settings are complete and all inputs are open. Throws
-  /// InputError where the checkpoint is another job's.
+  /// Every job with a result calls this, once the settings are complete and all inputs are open.
+  /// Throws InputError if the checkpoint is another job's.
   void begin(const OutputSettings& outputs);
 
   /// Whether --resume has found this very job's result.
@@ -56,7 +56,7 @@ class Checkpoints final : public Checkpointer {
     return lock_.keeps_others_out() || settings_.resume;
   }
 
-  /// For the result to record. It is empty on other ranks than 0.
+  /// The job's Signature as text, for the result to record. It is empty except on rank 0.
   [[nodiscard]] std::string signature() const;
 
   [[nodiscard]] bool holds(const std::string& section) const override;
@@ -67,11 +67,12 @@ class Checkpoints final : public Checkpointer {
   void poll() override;
   void save_or_warn();
 
-  /// Once the result is whole, in that file. Throws InputError where an input has changed. A job
-  /// that can be extended saves its last checkpoint.
+  /// Call it once the result is complete in that file, before it is renamed. Throws InputError if
+  /// an input has changed. A job that can be extended saves its last checkpoint.
   void before_naming(const Path& result);
 
-  /// Once all outputs have their names. Removes the checkpoint, unless the job can be extended.
+  /// Call it once all outputs have their final names. Removes the checkpoint, unless the job can be
+  /// extended.
   void finish() const;
 
   /// Where the finished parts of the result lie, once a checkpoint counts on them.
@@ -83,7 +84,8 @@ class Checkpoints final : public Checkpointer {
   }
 
  private:
-  /// As rank 0 sees it. On NFS, other nodes would remember for a while that it was absent.
+  /// Whether rank 0 sees the file. On NFS, other nodes would remember for a while that it was
+  /// absent.
   [[nodiscard]] bool is_there(const Path& file) const;
   void read_earlier();
   [[nodiscard]] std::string earlier_text(const std::string& name);

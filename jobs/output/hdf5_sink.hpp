@@ -40,9 +40,9 @@ class Hdf5Sink final : public ArraySink {
   std::string head_;  ///< the file's bytes before the array, and after it, as laid out
   std::string tail_;
   std::optional<io::SharedFile> file_;
-  std::vector<std::uint64_t>
-      earlier_;                       ///< each item's checksum, and then each one's count of words
-  std::vector<std::uint64_t> added_;  ///< the same of this rank's writes
+  /// What earlier runs wrote: each item's checksum, and then each item's count of words.
+  std::vector<std::uint64_t> earlier_;
+  std::vector<std::uint64_t> added_;       ///< the same of this rank's writes
   std::deque<io::BlockFetcher> fetchers_;  ///< one for each thread
   CheckpointSection kept_;
   std::future<void> writing_;

@@ -13,8 +13,8 @@ namespace ff::jobs {
 
 class JobIdentity {
  public:
-  /// Takes the settings as they are now, and the inputs that have been opened so far. It reads
-  /// those at once on a thread of its own, or with `deferred` when they are needed.
+  /// Takes the present settings, and the inputs that have been opened so far. It reads those at
+  /// once on a thread of its own, or with std::launch::deferred when they are needed.
   JobIdentity(const std::string& command, const Options& options, std::launch when);
   JobIdentity(const JobIdentity&) = delete;
   JobIdentity& operator=(const JobIdentity&) = delete;
@@ -44,7 +44,7 @@ struct Signature {
   std::map<std::string, double> inferred;
   Index extent = 0;  ///< of a job that can be extended
 
-  /// None for a file that is absent, or is no result with a signature.
+  /// Reads a result's signature. Nothing for a file that is absent, or is not a result with one.
   static std::optional<Signature> of_result(const Path& path);
   [[nodiscard]] std::string text() const;
 };

@@ -34,11 +34,11 @@ class Outputs {
   /// makes the other files. Collective.
   void write(const std::function<void(io::ResultFile&)>& fill);
 
-  /// The same, but only rank 0 calls `fill`, for a file of its own.
+  /// As `write`, but only rank 0 opens the file and calls `fill`.
   void write_alone(const std::function<void(io::ResultFile&)>& fill);
 
-  /// The same for a temporary file that holds the main array already. That array says who calls
-  /// `fill`.
+  /// As `write`, for a temporary file that holds the main array already.
+  /// MainArray::described_by_all says which ranks call `fill`.
   void complete(const std::function<void(io::ResultFile&)>& fill);
 
   [[nodiscard]] const MainArray& main() const { return main_.value(); }
@@ -52,7 +52,7 @@ class Outputs {
   void fill_and_close(io::ResultFile&& file, const std::string& identity,
                       const std::function<void(io::ResultFile&)>& fill) const;
 
-  /// While the other ranks wait, for as long as files of that size may take.
+  /// Runs `write` on rank 0. The other ranks wait, with a timeout that allows for the files' size.
   void on_rank_0(const std::function<void()>& write);
   void finish();
 
@@ -65,7 +65,7 @@ class Outputs {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-/// With its parents. It may exist.
+/// Creates a folder and its parents, unless they exist.
 void create_folder(const Path& folder);
 
 }  // namespace ff::jobs

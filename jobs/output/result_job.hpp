@@ -25,7 +25,7 @@ class ResultJob : public Job {
 
   [[nodiscard]] virtual bool is_resumable() const { return false; }
 
-  /// Of a job that a later run can extend, such as its count of iterations.
+  /// How far a job goes, if a later run can extend it: its count of iterations, say.
   [[nodiscard]] virtual Index extent() const { return 0; }
 
   OutputSettings output_;

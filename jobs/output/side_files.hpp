@@ -27,17 +27,18 @@ struct MainArray {
   Shape shape;
   Index value_bytes = sizeof(float);
 
-  /// The files for each extension beside .npy. Each throws InputError if the array does not suit
-  /// it.
+  /// The writers for each extension other than .npy. Each function throws InputError if the array
+  /// does not suit that format.
   std::map<std::string, std::function<std::vector<FileWriter>()>> formats{};
 
-  /// The least size of an export beside that of the array, by extension, where it is not 1.
+  /// The least size of an export over that of the array, by extension, where it is not 1.
   std::map<std::string, double> size_ratios{{".png", 0}, {".bmp", 0}};
 
   /// Writes the preview, on rank 0, in place of one with the array's middle planes.
   std::function<void(const Source&, const Path&)> preview{};
 
-  /// Where the preview shows an array of the run's that the result need not hold, that one's bytes.
+  /// The bytes of the array that the preview shows, if that is one in memory and not the main
+  /// array.
   std::optional<Index> preview_bytes{};
 
   io::Attributes attributes{};
@@ -61,7 +62,7 @@ class SideFiles {
     bool replaces = false;  ///< whether it may take the place of a file
   };
 
-  /// `tag` is an owned one.
+  /// `tag` comes from io::owned_tag.
   SideFiles(std::optional<MainArray> main, Index tag) : main_(std::move(main)), tag_(tag) {}
 
   /// Throws InputError where the main array cannot be exported so.
@@ -73,7 +74,8 @@ class SideFiles {
   [[nodiscard]] std::list<File>& files() { return files_; }
   [[nodiscard]] std::vector<Path> names() const;
 
-  /// About what making them takes, where the array is read in blocks of that many bytes.
+  /// Roughly the host memory that making the files takes, if the array is read in blocks of that
+  /// many bytes.
   [[nodiscard]] Index bytes_in_memory(Index block) const;
 
   /// Writes the preview under its temporary name, so that it can follow the result at once.

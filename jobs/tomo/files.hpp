@@ -46,7 +46,7 @@ struct ScanFiles {
   tomo::Scan open(tomo::ScanSettings& settings, bool needs_angles) const;
 };
 
-/// Of the commands that take a scan to a volume.
+/// The files of the commands that take a scan to a volume.
 struct VolumeFiles {
   ScanFiles scan;
   GeometryFiles geometry;
@@ -65,7 +65,7 @@ struct MethodFiles {
   void open(tomo::MethodSettings& settings) const;
 };
 
-/// --add-to, of `project` and `backproject`.
+/// Declares --add-to, for `project` and `backproject`.
 void declare_earlier(Options& options, std::string& name);
 
 }  // namespace ff::jobs

@@ -1,12 +1,12 @@
-// The sums of a few frames over all states, term by term in float64, to check the products with.
+// The sums of a few frames for all hypotheses, term by term in float64, to check the products with.
 #pragma once
 
 #include "kernels/emc/frames.hpp"
 
 namespace ff::emc {
 
-/// Returns [state, frame and then one more]: each frame's sum of K X over the first `good` pixels,
-/// and u. The frames' arrays are on the states' device.
+/// Returns [hypothesis, frames.count + 1]: each frame's sum of K X over the first `good` pixels,
+/// and last u (see src/emc/noise_model.hpp). The frames must be on the hypotheses' device.
 std::vector<double> direct_sums(Slicer slicer, bool logarithm,
                                 const View<const Hypothesis>& hypotheses, SparseFrames frames,
                                 Index good);

@@ -16,7 +16,7 @@ struct DirectHologram {
   Shape padded;       ///< with even sides
 };
 
-/// At flat indices of the field, as sums of the ray plane times the impulse response.
+/// The field at these flat indices, each as a sum of the ray plane times the impulse response.
 std::vector<Exact> direct_pixels(const DirectHologram& hologram, const std::vector<Index>& pixels);
 
 }  // namespace ff::holo

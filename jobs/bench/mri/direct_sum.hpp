@@ -9,11 +9,11 @@ namespace ff::nufft {
 
 using ExactValues = std::vector<std::complex<double>>;
 
-/// [coil, probe], for the samples that the probes number.
+/// The forward operator's result [coil, probe], at the samples whose numbers are `probes`.
 ExactValues direct_forward(const View<const KPoint>& trajectory, const View<const Complex>& maps,
                            const View<const Complex>& image, const std::vector<Index>& probes);
 
-/// [probe], for the voxels that the probes number.
+/// The adjoint's result [probe], at the voxels whose flat indices are `probes`.
 ExactValues direct_adjoint(const View<const KPoint>& trajectory, const View<const Complex>& maps,
                            const View<const Complex>& samples, const std::vector<Index>& probes);
 

@@ -15,7 +15,7 @@ struct CheckpointEntry {
   std::uint64_t checksum;
 };
 
-/// Pieces of state are stored as "section/name".
+/// Stores each array or value of a State under the name "section/name".
 class CheckpointWriter final : public State {
  public:
   /// Collective, as are all calls.

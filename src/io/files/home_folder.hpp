@@ -6,8 +6,8 @@
 
 namespace ff::io {
 
-/// With the home folder for a first part that is ~ or ~user. As in a shell, a name that is no
-/// user's stays as it is. Throws InputError for ~ where HOME is not set.
+/// Expands a leading ~ or ~user. As in a shell, an unknown user's name stays as it is. Throws
+/// InputError for ~ if HOME is not set.
 std::filesystem::path with_home_folder(const std::string& path);
 
 }  // namespace ff::io

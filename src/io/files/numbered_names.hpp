@@ -20,7 +20,8 @@ struct NumberedName {
 
 using Family = std::vector<NumberedName>;
 
-/// Largest first. Names without a number are left out.
+/// Groups the files whose names differ only in their numbers, the largest family first. Names
+/// without a number are left out.
 std::vector<Family> families_among(const std::set<Path>& files);
 
 }  // namespace ff::io

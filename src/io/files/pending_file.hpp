@@ -26,11 +26,11 @@ class PendingFile {
   /// Makes the temporary file, empty, and open to no more readers than the file that it replaces.
   void create() const;
 
-  /// From now on it is that file, which is never removed.
+  /// Uses `kept` as the temporary file from here on, and never removes it.
   void become(Path kept);
 
-  /// Gives it its name, and the mode of the file that it replaces. Where a file has that name and
-  /// may not be replaced, it takes another, which the InputError gives.
+  /// Renames the file to its destination, with the permissions of the file that it replaces. If a
+  /// file there may not be replaced, this one takes another name, which the InputError gives.
   void commit(bool overwrite) const;
 
  private:
@@ -46,7 +46,7 @@ class PendingFile {
 /// Where a chain of links ends, whether or not a file is there.
 Path target_of(const Path& name);
 
-/// Adds to a tag of 32 bits whose files it marks: those of all jobs that make that result.
+/// Extends a job's 32-bit tag by a mark of its owner, which all jobs that make that result share.
 Index owned_tag(Index tag, const Path& result);
 
 /// Removes the temporary files that killed jobs have left for these destinations. Given an owned

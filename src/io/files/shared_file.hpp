@@ -8,8 +8,9 @@
 
 namespace ff::io {
 
-/// The sum over words w of (w + 1) ((2 i + 3) mod 2^32), modulo 2^64, with i counted from `first`.
-/// So parts add up, in any order. A last part of a word is filled up with zeros.
+/// The sum over the data's words w of (w + 1) ((2 i + 3) mod 2^32), modulo 2^64, where i is the
+/// word's index, counted from `first`. So the checksums of parts add up, in any order. An
+/// incomplete last word is padded with zeros.
 std::uint64_t checksum(Index first, const void* data, Index bytes);
 
 /// Failures throw InputError. Offsets count bytes.
@@ -32,7 +33,7 @@ class SharedFile {
   void read(Index offset, void* data, Index bytes) const;
   [[nodiscard]] std::string read(Index offset, Index bytes) const;
 
-  /// Of `bytes` from the offset on, whose first word has the number `first`.
+  /// The checksum of `bytes` from the offset on, whose first word has the index `first`.
   [[nodiscard]] std::uint64_t checksum_of(Index offset, Index bytes, Index first = 0) const;
 
   /// Returns once all that was written is on the disk.

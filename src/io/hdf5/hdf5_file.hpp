@@ -12,7 +12,7 @@ bool is_hdf5(const Path& path);
 /// An input file, which each rank opens for itself. Objects are named by their full paths.
 class Hdf5File {
  public:
-  /// How an array keeps its file: open, or in turn with many others.
+  /// Whether an array keeps its file open, or lets it be closed and reopened (see HeldDataset).
   enum class Hold : std::uint8_t { always, in_turn };
 
   explicit Hdf5File(Path path);
@@ -26,7 +26,7 @@ class Hdf5File {
   [[nodiscard]] std::vector<std::string> groups() const;
   [[nodiscard]] std::vector<std::string> datasets() const;
 
-  /// Its shape and type, in words.
+  /// A dataset's shape and type, in words.
   [[nodiscard]] std::string describe_dataset(const std::string& dataset) const;
 
   /// A string dataset. Several strings are joined by colons.

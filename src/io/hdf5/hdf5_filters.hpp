@@ -16,10 +16,10 @@ void require_filters(hid_t layout, const std::string& name);
 /// A dataset's filters: gzip or LZF, a shuffle before either, or one of them alone.
 class KnownFilters {
  public:
-  /// For values of that size.
+  /// Reads the filters from a dataset's creation property list, for values of that size.
   KnownFilters(hid_t layout, int value_bytes);
 
-  /// False for a dataset with any others.
+  /// False if the dataset has any other filters.
   explicit operator bool() const { return known_; }
 
   /// `skipped` has a bit for each filter that left this chunk as it was. Returns false where the

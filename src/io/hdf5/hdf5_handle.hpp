@@ -32,8 +32,9 @@ class Handle {
   hid_t id_ = H5I_INVALID_HID;
 };
 
-/// Before HDF5's first call. Many cluster file systems have no locks, and a detector may still hold
-/// one. Only this reaches the files that HDF5 opens itself, behind links.
+/// Call it before HDF5's first call. Many cluster file systems have no locks, and a detector may
+/// still hold one. Unlike a file's access properties, this also reaches the files that HDF5 opens
+/// itself, behind links.
 void turn_off_hdf5_locks();
 
 /// Stops HDF5 from printing its errors; our messages quote hdf5_cause instead.

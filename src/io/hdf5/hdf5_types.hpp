@@ -15,7 +15,7 @@ bool holds_integers(hid_t type);
 /// MATLAB and others give them. False for any other type.
 Handle complex_type_for(hid_t stored);
 
-/// None where only HDF5 can convert the stored bytes.
+/// The stored type as a NumberType, or nothing if only HDF5 can convert its bytes.
 std::optional<NumberType> plain_type_of(hid_t stored);
 
 /// Such as "uint16", "text" or "compound".

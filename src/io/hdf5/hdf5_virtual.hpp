@@ -7,7 +7,8 @@
 
 namespace ff::io {
 
-/// It sets the shape itself. `mapped` gets the share of the values that have a source.
+/// Finds the shape itself, whatever `info` has. `mapped` gets the fraction of the values that have
+/// a source.
 Source open_virtual(hid_t dataset, ArrayInfo info, double& mapped);
 
 }  // namespace ff::io

@@ -14,7 +14,7 @@ class HeldDataset {
   /// With no opener it stays open.
   HeldDataset(Handle dataset, Opener open_again);
 
-  /// Valid until other datasets are used.
+  /// The dataset's identifier, which is valid only until other held datasets are used.
   [[nodiscard]] hid_t operator*() const;
 
   /// Has HDF5 read a box, and convert it. Throws InputError, which calls the dataset `name`.

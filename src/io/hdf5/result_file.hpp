@@ -11,7 +11,8 @@
 
 namespace ff::io {
 
-/// Raised when a reader would misread a file that the previous version describes.
+/// The version of the result's format. Raise it if a reader of the previous one would misread a
+/// file.
 constexpr Index format_version = 1;
 
 using Attributes = std::map<std::string, std::variant<std::string, Index, std::vector<double>>>;

@@ -21,7 +21,7 @@ bool has_image_extension(const Path& path);
 /// Turns and mirrors a picture as TIFF's and Exif's orientation, from 1 to 8, asks.
 Image upright(Image image, int orientation);
 
-/// Without alpha. A BMP has 8 bits.
+/// Both write a picture that has no alpha. A BMP has 8 bits.
 void write_png(const Image& image, const Path& path);
 void write_bmp(const Image& image, const Path& path);
 

@@ -24,7 +24,8 @@ CFile open_c_file(const Path& path);
 /// size can hold if a byte stands for at most `pixels_per_byte`.
 void check_image_size(const Path& path, const Image& image, double pixels_per_byte = INFINITY);
 
-/// From the first directory of an Exif block, which is laid out as a TIFF file. 0 if there is none.
+/// The orientation in the first directory of an Exif block, which is laid out as a TIFF file. 0 if
+/// there is none.
 int exif_orientation(std::string_view block);
 
 }  // namespace ff::io

@@ -10,8 +10,9 @@ namespace ff::io {
 /// up to 16 evenly chosen volumes stand side by side.
 void write_preview(const Source& array, const Path& path);
 
-/// The same on a logarithmic scale, of a picture or of cubes [mode, x, y, z]. A cube makes a row of
-/// its central planes across z, y and x. Where z has length 1, the modes stand side by side.
+/// As write_preview on a logarithmic scale, for a picture or for cubes [mode, x, y, z]. A cube
+/// makes a row of its central planes across z, y and x. Where z has length 1, the modes stand side
+/// by side.
 void write_log_preview(const Source& array, const Path& path);
 
 /// Writes linear light [plane, colour, y, x], in one or three colours, as an sRGB picture with one

@@ -5,8 +5,8 @@
 
 namespace ff::io {
 
-/// From either file's name. Slowest axis first, without the slowest dimensions that are 1. The
-/// header may name another file for the values.
+/// Opens an array by either file's name. Its shape is BART's dimensions reversed, without the
+/// slowest ones that are 1. The header may name another file for the values.
 Source open_cfl(const Path& file);
 
 void write_cfl(const ArraySource& source, const Path& path);

@@ -43,7 +43,7 @@ using Bytes = std::shared_ptr<const StoredBytes>;
 
 Bytes file_bytes(const Path& path);
 
-/// Of an open file. It serves any number of threads.
+/// A reader for an open file. It serves any number of threads.
 StoredBytes::Reader descriptor_reader(int descriptor, std::string name);
 
 [[noreturn]] void refuse_damaged_bytes(const std::string& name, const std::string& cause);

@@ -7,7 +7,7 @@
 
 namespace ff::io {
 
-/// Without its comment, and with points for decimal commas.
+/// Splits a line into fields, without its comment, and turns decimal commas into points.
 std::vector<std::string> fields_of(std::string_view text);
 
 /// Whether a line's fields, of which it has some, are words rather than values.

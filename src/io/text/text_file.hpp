@@ -7,8 +7,8 @@
 
 namespace ff::io {
 
-/// Without line ends of any kind or a byte order mark.
-/// Throws InputError, which says that the file is not `expected`, unless it is text.
+/// The file's lines, without line ends of any kind or a byte order mark. Throws InputError, which
+/// says that the file is not `expected`, unless it is text.
 std::vector<std::string> read_lines(const Path& path, const std::string& expected = "text");
 
 }  // namespace ff::io

@@ -8,7 +8,7 @@
 
 namespace ff::io {
 
-/// One for each column, without quotes; empty for a column that has none.
+/// Each column's title, without quotes; empty for a column that has none.
 std::vector<std::string> column_titles(std::string_view line);
 
 /// Whether a column's title is like "index", "No." or "view".

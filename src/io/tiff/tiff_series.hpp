@@ -8,7 +8,8 @@ namespace ff::io {
 /// Whether the name is a folder, or a pattern such as scan/flat_*.tif.
 bool names_many_files(const Path& name);
 
-/// Its TIFF files, without hidden ones. Throws InputError where there are none.
+/// The TIFF files of a folder or a pattern, without hidden ones. Throws InputError if there are
+/// none.
 std::set<Path> tiff_files(const Path& name);
 
 /// The files' pages as [page, row, column], in the order of the names' numbers. `name` is for

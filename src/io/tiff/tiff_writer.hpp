@@ -9,7 +9,7 @@ struct ValueRange {
   double high;
 };
 
-/// Of the finite values; 0 to 0 where there are none.
+/// The range of an array's finite values; 0 to 0 if there are none.
 ValueRange range_of(const ArraySource& array);
 
 /// Writes a page for each plane of an array [page, row, column], as BigTIFF where it is large. 32
