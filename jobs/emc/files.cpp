@@ -119,7 +119,10 @@ emc::Data EmcFiles::open(const Log& console, emc::Settings& settings) {
     opened.start = emc::read_volumes(start_model, settings.flat.value_or(false),
                                      !settings.likelihood().counts);
   for (const std::string& name : photons) opened.photons.push_back(emc::open_photons(name));
-  if (!quat.empty()) settings.quaternions = emc::open_rotations(quat);
+  if (!quat.empty()) {
+    settings.refuse_num_div();
+    settings.quaternions = emc::open_rotations(quat);
+  }
   if (!blacklist.empty())
     settings.blacklist = io::without_numbering(io::open_array(blacklist, {"/blacklist"}));
   if (settings.need_scaling == false && !scale.empty())

@@ -68,6 +68,8 @@ void DeformFiles::declare(Options& options) {
 }
 
 tomo::DeformSettings DeformFiles::open() const {
+  if (field.empty() && !(field_end + inverse + inverse_end + times).empty())
+    throw InputError("the options --deform-... need --deform.\nGive the first field too.");
   return {open_fields(field, field_end, "deform"),
           open_fields(inverse, inverse_end, "deform-inverse"),
           times.empty() ? nullptr : io::without_numbering(io::open_array(times))};

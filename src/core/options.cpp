@@ -149,6 +149,20 @@ Option& Options::append(std::string name, std::string help, Value kind,
   return option;
 }
 
+void Options::check() const {
+  for (const Option& option : options_) {
+    std::visit(
+        [&]<class T>(const T& value) {
+          if constexpr (std::is_same_v<T, Index> || std::is_same_v<T, double>) {
+            Parser(option, {fmt::to_string(value)}, option.label())(value);
+          } else if constexpr (std::is_same_v<T, Shape> || std::is_same_v<T, std::vector<double>>) {
+            Parser(option, {fmt::to_string(fmt::join(value, ","))}, option.label())(value);
+          }
+        },
+        option.get());
+  }
+}
+
 void refuse_rivals(Given options, std::string_view what) {
   std::string_view earlier;
   for (const auto& [name, given] : options) {

@@ -99,6 +99,10 @@ class Options {
     return option;
   }
 
+  /// Throws InputError where a target holds a number, or a count of numbers, that its option would
+  /// not take from a user.
+  void check() const;
+
   [[nodiscard]] const std::deque<Option>& all() const { return options_; }
 
  private:
@@ -125,6 +129,14 @@ class Options {
   std::deque<Option> options_;
   std::string heading_ = "Input";
 };
+
+/// Holds settings that a caller has filled in directly to the limits that they declare.
+template <class Settings>
+void check_settings(Settings& settings) {
+  Options options;
+  settings.declare(options);
+  options.check();
+}
 
 /// Options by their names, each with whether it is given.
 using Given = std::initializer_list<std::pair<std::string_view, bool>>;

@@ -12,7 +12,8 @@
 namespace ff {
 
 /// By default: the CPU, one rank, silent, no checkpoints, and as much memory as is free. Threads
-/// that reconstruct at the same time each need a Run and an executor of their own.
+/// that reconstruct at the same time each need a Run and an executor of their own; a copy of a
+/// Run is still the same run.
 struct Run {
   class Scope;
 

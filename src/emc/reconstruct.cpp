@@ -79,6 +79,7 @@ std::unique_ptr<Emc> Plan::make_method(const Run& run) const {
 
 Plan plan(const Run& run, Data data, Settings settings) {
   const Run::Scope scope(run);
+  check_settings(settings);
   settings.complete(run.log);
   const auto input = timed(Activity::reading, [&] {
     return std::make_shared<const Input>(run.log, std::move(data), settings, run.ranks);

@@ -132,6 +132,11 @@ void Settings::declare_method(Options& options) {
               "On a GPU, tensor cores or float32");
 }
 
+void Settings::refuse_num_div() const {
+  refuse_if(num_div.has_value(),
+            "both num_div and a quaternion file give the rotations.\nKeep one.");
+}
+
 void Settings::complete_sampling(const Log& log) {
   flat = flat.value_or(false);
   num_modes = num_modes.value_or(1);
@@ -151,8 +156,7 @@ void Settings::complete_sampling(const Log& log) {
   }
   if (num_rot) log.warn("num_rot has no effect without recon_type = 2d");
   num_rot.reset();
-  refuse_if(num_div && quaternions,
-            "both num_div and a quaternion file give the rotations.\nKeep one.");
+  if (quaternions) refuse_num_div();
   if (!quaternions) num_div = num_div.value_or(6);
 }
 

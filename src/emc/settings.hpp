@@ -30,6 +30,9 @@ struct Settings {
   /// Refuses what does not go together, and fills in the defaults.
   void complete(const Log& log);
 
+  /// For a run that is given its rotations: throws InputError if num_div would make them too.
+  void refuse_num_div() const;
+
   [[nodiscard]] const Likelihood& likelihood() const;
 
   /// The iteration's parameters. Call `complete` first.

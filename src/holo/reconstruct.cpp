@@ -123,6 +123,7 @@ Rays Plan::rays(const ViewSamples& loaded, Index own) const {
 
 Plan plan(const Run& run, LightField light_field, Settings settings) {
   const Run::Scope scope(run);
+  check_settings(settings);
   settings.coding.complete(run.log);
   auto [views, optics] =
       settings.optics.complete(run.log, std::move(light_field), settings.coding.phase_only());

@@ -74,6 +74,7 @@ Shape ViewPlan::shape() const {
 
 ViewPlan plan_view(const Run& run, const Hologram& hologram, ViewSettings settings) {
   const Run::Scope scope(run);
+  check_settings(settings);
   const Optics& optics = hologram.optics;
   const Index frames = hologram.field->shape()[0];
   report_optics(run.log, optics);

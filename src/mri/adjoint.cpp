@@ -90,6 +90,7 @@ Shape AdjointPlan::shape() const {
 
 AdjointPlan plan_adjoint(const Run& run, Scan scan, AdjointSettings settings) {
   const Run::Scope scope(run);
+  check_settings(settings);
   settings.nufft.check();
   const auto input = std::make_shared<const ScanInput>(run.log, std::move(scan), settings.scan);
   const Shape& image = input->geometry.solved;

@@ -43,6 +43,7 @@ void ForwardSettings::declare(Options& options) {
 ForwardPlan plan_forward(const Run& run, const Source& image, const Scan& scan,
                          ForwardSettings settings) {
   const Run::Scope scope(run);
+  check_settings(settings);
   settings.nufft.check();
   if (scan.series.size() > 1) {
     throw InputError(

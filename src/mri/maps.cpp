@@ -17,6 +17,7 @@ Shape MapsPlan::shape() const {
 
 MapsPlan plan_maps(const Run& run, Scan scan, MapsSettings settings) {
   const Run::Scope scope(run);
+  check_settings(settings);
   const auto input = std::make_shared<const ScanInput>(run.log, std::move(scan), settings.scan);
   const Shape& image = input->geometry.solved;
   CoilPlan coils(run, input->scan, settings.coils);

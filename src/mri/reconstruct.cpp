@@ -66,6 +66,7 @@ Toeplitz Plan::toeplitz(const View<const KPoint>& trajectory,
 
 Plan plan(const Run& run, Scan scan, Settings settings) {
   const Run::Scope scope(run);
+  check_settings(settings);
   settings.method.complete();
   settings.nufft.check();
   if (settings.scan.maps) settings.espirit.refuse_beside_maps();

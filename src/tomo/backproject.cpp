@@ -16,6 +16,7 @@ void BackprojectSettings::declare(Options& options) {
 BackprojectPlan plan_backprojection(const Run& run, const Scan& scan,
                                     BackprojectSettings settings) {
   const Run::Scope scope(run);
+  check_settings(settings);
   settings.geometry.check(settings.scan.angles, run.log);
   const auto input =
       std::make_shared<const ScanInput>(run, scan, settings.scan, !settings.geometry.vectors);

@@ -32,16 +32,16 @@ Partition Partition::plan(const Run& run, const Geometry& geometry, Split split,
         .plans(geometry, footprint, room);
   });
   if (run.dry_run && footprint.input != nullptr) {
-    std::vector<Shares> loads;
+    std::vector<Shares> all_shares;
     for (const Range pass : schedule.passes(geometry)) {
       for (const Range view_range : schedule.view_ranges(geometry))
-        loads.push_back(schedule.shares(geometry, pass, view_range));
+        all_shares.push_back(schedule.shares(geometry, pass, view_range));
     }
-    ProjectionFeed::count_host_memory(run, *footprint.input, geometry, loads);
+    ProjectionFeed::count_host_memory(run, *footprint.input, geometry, all_shares);
   }
   const std::size_t passes = schedule.passes(geometry).size();
   if (footprint.task != Task::project && (passes > 1 || schedule.view_range_count > 1)) {
-    run.log.note("streaming: {} pass(es) of up to {} slice(s), with the views in {} piece(s)",
+    run.log.note("streaming: {} pass(es) of up to {} slice(s), with the views in {} range(s)",
                  passes, schedule.length, schedule.view_ranges(geometry).size());
     constexpr std::size_t few_passes = 4;
     if (passes > few_passes && footprint.input != nullptr && footprint.input->needs_all_rows()) {

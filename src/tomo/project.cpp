@@ -39,6 +39,7 @@ void ProjectSettings::declare(Options& options) {
 
 ProjectPlan plan_projection(const Run& run, const Source& volume, ProjectSettings settings) {
   const Run::Scope scope(run);
+  check_settings(settings);
   const Source object = as_volume(volume);
   const std::vector<double> degrees = degrees_to_project(run.log, settings);
   Source& earlier = settings.sum.earlier;

@@ -48,6 +48,7 @@ void check_air_columns(const Log& log, const Settings& settings, const Geometry&
 
 Plan plan(const Run& run, const Scan& scan, Settings settings) {
   const Run::Scope scope(run);
+  check_settings(settings);
   GeometrySettings& placing = settings.geometry;
   MethodSettings& method = settings.method;
   placing.check(settings.scan.angles, run.log);

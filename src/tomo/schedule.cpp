@@ -216,10 +216,10 @@ std::vector<Range> Schedule::view_ranges(const Geometry& geometry, Index first) 
 
 Shares Schedule::shares(const Geometry& geometry, Range pass,
                         std::optional<Range> view_range) const {
-  const Pass portion = task == Task::project
-                           ? Pass{pass, {0, geometry.volume[0]}}
-                           : Pass{view_range ? *view_range : view_ranges(geometry).front(), pass};
-  return Decomposition(geometry, task, grid, portion).shares();
+  const Pass held = task == Task::project
+                        ? Pass{pass, {0, geometry.volume[0]}}
+                        : Pass{view_range ? *view_range : view_ranges(geometry).front(), pass};
+  return Decomposition(geometry, task, grid, held).shares();
 }
 
 std::vector<RankPlan> Schedule::plans(const Geometry& geometry, const Footprint& footprint,
@@ -241,7 +241,7 @@ std::vector<RankPlan> Schedule::plans(const Geometry& geometry, const Footprint&
     result.push_back(
         {fmt::format("{}, {}, {}{}", describe_range("views", share.views),
                      describe_range("rows", share.rows), describe_range("slices", share.slices),
-                     pass_count > 1 ? fmt::format(" (the first of {} loads)", pass_count) : ""),
+                     pass_count > 1 ? fmt::format(" (the first of {} passes)", pass_count) : ""),
          most[grid.row_of(static_cast<int>(result.size()))]});
   }
   return result;

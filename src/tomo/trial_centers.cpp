@@ -18,6 +18,7 @@ void TrialSettings::declare(Options& options) {
 
 std::vector<double> TrialSettings::centers(const GeometrySettings& geometry) const {
   constexpr Index most_trials = 1000;
+  if (range.size() != 3) throw InputError("--trial-centers takes FIRST,LAST,STEP.");
   if (geometry.center || geometry.vectors)
     throw InputError("--trial-centers stands in for the centre.\nDrop --center and --vectors.");
   const double steps = std::floor((range[1] - range[0]) / range[2] + 1e-6);
@@ -36,6 +37,7 @@ std::vector<double> TrialSettings::centers(const GeometrySettings& geometry) con
 TrialPlan plan_trials(const Run& run, const Scan& scan, Settings settings,
                       const TrialSettings& trials) {
   const Run::Scope scope(run);
+  check_settings(settings);
   GeometrySettings& placing = settings.geometry;
   MethodSettings& method = settings.method;
   placing.check(settings.scan.angles, run.log);

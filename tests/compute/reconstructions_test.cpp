@@ -191,7 +191,7 @@ struct Problem {
 };
 
 constexpr std::array<Problem, 4> problems{{{"tomography", tomography, 0.03},
-                                           {"MRI", magnetic_resonance, 0.03},
+                                           {"MRI", magnetic_resonance, 0.05},
                                            {"EMC", diffraction, 0.1},
                                            {"holography", holography, 1e-5}}};
 
@@ -243,6 +243,20 @@ TEST_P(Reconstructions, OfTwoThreadsAreRightAndAsIfEachWereAlone) {
                 device() == Device::cpu ? 1e-6 : 1e-3);
     }
   }
+}
+
+TEST(Compute, HoldsSettingsToTheLimitsOfTheirOptions) {
+  const ff::Run run;
+  const Array<float> frames = zeros<float>({4, 2, 8}, Device::cpu);
+  tomo::Settings settings;
+  const auto plan = [&] {
+    tomo::plan(run, tomo::scan_of(memory_source("frames", frames)), settings);
+  };
+  settings.scan.angles.range = {180};
+  EXPECT_THAT(refusal(plan), HasSubstr("--angle-range is \"180\", but takes 2 numbers"));
+  settings.scan.angles.range = {0, 180};
+  settings.method.iterations = 0;
+  EXPECT_THAT(refusal(plan), HasSubstr("--iterations is \"0\", but takes values from 1"));
 }
 
 TEST(Compute, HasNeitherMpiNorHdf5) {

@@ -185,7 +185,7 @@ std::unique_ptr<Gridding> plan_gridding(Cpu, const Grid& grid, const View<const 
 
 std::unique_ptr<Gridding> plan_gridding(const Grid& grid, const View<const KPoint>& trajectory,
                                         int coil_batch) {
-  ensure(1 <= coil_batch && coil_batch <= largest_coil_batch, "a grid has too many lanes");
+  ensure(1 <= coil_batch && coil_batch <= largest_coil_batch, "a grid has too many coils");
   return dispatch(trajectory.device(), [&](auto backend) {
     return plan_gridding(backend, grid, trajectory, coil_batch);
   });

@@ -1,6 +1,8 @@
 // A stack of layers that the GPU's texture units read, with zeros around each layer.
 #pragma once
 
+#include <optional>
+
 #include "kernels/core/gpu/cuda.hpp"
 #include "kernels/tomo/ray/ray_views.hpp"
 
@@ -57,14 +59,17 @@ __device__ inline void write_texel(cudaSurfaceObject_t surface, int a, int b, in
 class LayeredTexture {
  public:
   /// The format has 32 bits.
-  LayeredTexture(const Block& room, const cudaChannelFormatDesc& format)
-      : counted_(Device::cuda, bytes(room)) {
+  LayeredTexture(const Block& room, const cudaChannelFormatDesc& format) {
     const auto extent = [&](int place) { return static_cast<std::size_t>(room.size[place]); };
     const cudaError_t status =
         cudaMalloc3DArray(&array_, &format, {extent(0), extent(1), extent(2)},
                           cudaArrayLayered | cudaArraySurfaceLoadStore);
-    if (status == cudaErrorMemoryAllocation) refuse_allocation(Device::cuda, bytes(room));
+    if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();  // clears it, for a caller that goes on
+      refuse_allocation(Device::cuda, bytes(room));
+    }
     check(status, "allocating a texture");
+    counted_.emplace(Device::cuda, bytes(room));
     cudaResourceDesc resource{};
     resource.resType = cudaResourceTypeArray;
     resource.res.array.array = array_;
@@ -92,7 +97,7 @@ class LayeredTexture {
     return Index{sizeof(float)} * room.size[0] * room.size[1] * room.size[2];
   }
 
-  ForeignMemory counted_;
+  std::optional<ForeignMemory> counted_;
   cudaArray_t array_ = nullptr;
   cudaTextureObject_t texture_ = 0;
   cudaSurfaceObject_t surface_ = 0;

@@ -49,7 +49,7 @@ class ReadPlan::Keeper final : public ChunkKeeper {
   }
 
   std::optional<Unpacked> take(const PackedArray& array, Index chunk, const Box& part) override {
-    if (!store_) return std::nullopt;
+    if (Run::current().host != owner_ || !store_) return std::nullopt;
     if (std::optional<Unpacked> found = store_->take(array, chunk, part)) return found;
     // A stage that is over the budget is kept a run of its reads at a time.
     for (std::size_t next = next_read_; next < starts_[next_stage_]; ++next) {
@@ -148,6 +148,8 @@ class ReadPlan::Keeper final : public ChunkKeeper {
 
   std::optional<Communicator> ranks_;
   bool rehearsal_;
+  /// Identifies its run. Another run that reads the same source leaves these chunks alone.
+  std::shared_ptr<HostPlan> owner_ = Run::current().host;
   bool idle_ = true;          ///< no rank reads a compressed array
   std::set<Source> sources_;  ///< which own the arrays
   std::set<const PackedArray*> arrays_;

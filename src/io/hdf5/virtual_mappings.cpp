@@ -200,7 +200,7 @@ class MappingReader {
 }  // namespace
 
 Mappings open_mappings(hid_t dataset, const std::string& name) {
-  static int nesting = 0;
+  thread_local int nesting = 0;
   constexpr int deepest_nesting = 8;
   if (nesting == deepest_nesting)
     throw InputError(fmt::format("{} is a virtual dataset that is its own source.", name));
