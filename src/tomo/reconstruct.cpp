@@ -51,6 +51,7 @@ Plan plan(const Run& run, const Scan& scan, Settings settings) {
   check_settings(settings);
   GeometrySettings& placing = settings.geometry;
   MethodSettings& method = settings.method;
+  placing.adopt(scan, run.log);
   placing.check(settings.scan.angles, run.log);
   const auto input = std::make_shared<const ScanInput>(run, scan, settings.scan, !placing.vectors);
   ScanGeometry geometry = volume_geometry(settings, *input, method.offset_scan);

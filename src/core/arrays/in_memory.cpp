@@ -59,6 +59,15 @@ Source memory_source(std::string name, const void* values, NumberType type, cons
   return std::make_shared<MemorySource>(std::move(name), values, type, shape, device);
 }
 
+Source table_source(std::string name, std::vector<double> values, const Shape& shape) {
+  ensure(std::ssize(values) == element_count(shape), "a table's values must fill its shape");
+  const auto owner =
+      std::make_shared<std::pair<std::vector<double>, Source>>(std::move(values), nullptr);
+  owner->second = memory_source(std::move(name), owner->first.data(),
+                                {NumberType::Kind::real, sizeof(double)}, shape, Device::cpu);
+  return {owner, owner->second.get()};
+}
+
 void MemorySink::add(const Box& box, const View<const float>& values) {
   ensure(volume_of(box) * parts() == values.size(), "a sink's values must fill their box");
   require_reachable(floats_.data(), floats_.device());

@@ -12,6 +12,9 @@ namespace ff {
 Source memory_source(std::string name, const void* values, NumberType type, const Shape& shape,
                      Device device);
 
+/// A source that owns its values.
+Source table_source(std::string name, std::vector<double> values, const Shape& shape);
+
 template <class T>
 Source memory_source(std::string name, const View<T>& values) {
   using enum NumberType::Kind;

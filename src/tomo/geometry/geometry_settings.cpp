@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "src/core/arrays/in_memory.hpp"
 #include "src/tomo/geometry/extents.hpp"
 #include "src/tomo/geometry/geometry_checks.hpp"
 #include "src/tomo/geometry/shifts.hpp"
@@ -96,6 +97,32 @@ void GeometrySettings::declare(Options& options, const std::string& usual_center
       .shown_as("S|PIXEL,VOXEL")
       .length({1, 2})
       .within(1, 16);
+}
+
+void GeometrySettings::adopt(const Scan& scan, const Log& log) {
+  if (vectors) return;
+  const Stated& stated = scan.stated;
+  const bool own_unit =
+      stated.pixel_needs_distances &&
+      (beam.shape == BeamShape::parallel || (beam.source_distance && beam.detector_distance));
+  if (!stated.pixel.empty() && (!own_unit || pixel == stated.pixel)) {
+    if (pixel.empty()) pixel = stated.pixel;
+    unit = "mm";
+    if (beam.shape != BeamShape::parallel) {
+      if (!beam.source_distance) beam.source_distance = stated.source_distance;
+      if (!beam.detector_distance) beam.detector_distance = stated.detector_distance;
+    }
+    log.note("lengths in mm: pixels of {:g}{}", fmt::join(pixel, " x "),
+             beam.source_distance && beam.detector_distance
+                 ? fmt::format(", the source {:g} before the axis and the detector {:g} behind it",
+                               *beam.source_distance, *beam.detector_distance)
+                 : "");
+  }
+  if (!center_row) center_row = stated.center_row;
+  if (shifts || stated.shifts.empty()) return;
+  log.note("the views are shifted as {} records; --shifts gives others", scan.name);
+  shifts =
+      table_source("the shifts in " + scan.name, stated.shifts, {std::ssize(stated.shifts) / 2, 2});
 }
 
 void GeometrySettings::check(const AngleSettings& angles, const Log& log) const {

@@ -3,6 +3,7 @@
 
 #include "src/tomo/geometry/angle_settings.hpp"
 #include "src/tomo/geometry/geometry.hpp"
+#include "src/tomo/prepare/scan.hpp"
 
 namespace ff::tomo {
 
@@ -43,8 +44,12 @@ struct GeometrySettings {
   std::vector<double> voxel;
   std::vector<double> volume_center;
   Shape supersample;
+  std::string unit;  ///< of lengths, where it is known
 
   void declare(Options& options, const std::string& usual_center);
+
+  /// Takes from a scan's file the lengths, the centre row and the shifts that are not given.
+  void adopt(const Scan& scan, const Log& log);
 
   /// Throws InputError where options contradict each other, or one lacks another.
   void check(const AngleSettings& angles, const Log& log) const;
@@ -61,7 +66,10 @@ struct GeometrySettings {
 
   /// Whether lengths have a unit of the user's, and not the pixel.
   [[nodiscard]] bool has_lengths() const { return !voxel.empty() || !pixel.empty() || vectors; }
-  [[nodiscard]] std::string length_unit() const { return has_lengths() ? "length" : "pixel"; }
+  [[nodiscard]] std::string length_unit() const {
+    if (!unit.empty()) return unit;
+    return has_lengths() ? "length" : "pixel";
+  }
   [[nodiscard]] std::string density_unit() const { return "1/" + length_unit(); }
 
   /// The file or the options that error messages name as the geometry's origin.

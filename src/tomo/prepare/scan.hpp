@@ -15,6 +15,22 @@ struct Recorded {
   std::string units;
 };
 
+/// What a scanner's file says of its geometry, in the terms of the options of the same names, which
+/// overrule it. Lengths are in mm.
+struct Stated {
+  std::optional<double> source_distance;  ///< both distances, for a cone, or neither
+  std::optional<double> detector_distance;
+  std::vector<double> pixel;  ///< the detector pixel's height and width
+  std::optional<double> center_row;
+  std::optional<double> air_level;
+  std::vector<double> shifts;  ///< [view, 2]: how far each picture has moved, in rows and columns
+  // These two are often nominal, and serve only where the views do not show them.
+  std::optional<double> center;
+  std::optional<double> roll;
+  /// Users who give both distances have their own unit, so the pixel is then not applied either.
+  bool pixel_needs_distances = false;
+};
+
 struct Scan {
   std::string name;  ///< as messages call it
   std::string format;
@@ -26,6 +42,7 @@ struct Scan {
   std::optional<Recorded> pixel_size;
   std::optional<Recorded> distance;  ///< from the sample to the detector
   std::optional<Recorded> energy;
+  Stated stated;
   bool records_cone = false;  ///< its file lists the vectors of a cone beam, which are not applied
 };
 

@@ -62,6 +62,8 @@ ScanInput::ScanInput(const Run& run, Scan scan, ScanSettings& settings, bool nee
   for (const std::string& line : describe_scan(scan_, quantity)) run.log.note("{}", line);
   if (needs_angles) AngleSettings::check_unit(scan_.degrees, run.log);
 
+  if (quantity == Quantity::counts && !scan_.flats && !settings.air_level)
+    settings.air_level = scan_.stated.air_level;
   if (quantity == Quantity::counts && !scan_.flats && !settings.air_level) {
     const double level = run.ranks.broadcast(run.ranks.rank() == 0 ? estimate_air_level(scan_) : 0);
     run.log.note("air level: {:g} counts, from the detector's edges", level);
