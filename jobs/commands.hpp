@@ -9,6 +9,7 @@ Command tomo_recon_command();
 Command tomo_project_command();
 Command tomo_backproject_command();
 Command tomo_center_command();
+Command tomo_align_command();
 Command tomo_simulate_command();
 Command mri_recon_command();
 Command mri_forward_command();

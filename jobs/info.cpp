@@ -12,6 +12,7 @@
 #include "src/mri/formats/scan_file.hpp"
 #include "src/mri/scan/scan_input.hpp"
 #include "src/tomo/formats/scan_file.hpp"
+#include "src/tomo/prepare/levels.hpp"
 #include "src/tomo/prepare/scan_input.hpp"
 
 namespace ff::jobs {

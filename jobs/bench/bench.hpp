@@ -62,6 +62,7 @@ Timing time_calls(
 void bench_t1(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_t2(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_t3(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_t4(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_m1(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_m2(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_e1(const Context& context, const BenchSettings& settings, const Record& record);

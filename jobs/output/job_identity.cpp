@@ -132,7 +132,10 @@ std::optional<std::string> JobIdentity::difference_from(const std::string& earli
   Table settings = now.at("settings");
   const std::string command = then.at("settings").at("command");
   if (command != settings["command"]) return "it is of " + command;
-  for (const auto& [name, value] : then.at("settings").get<Table>()) {
+  Table earlier_settings = then.at("settings");
+  for (const auto& setting : settings)
+    earlier_settings.try_emplace(setting.first);  // of later versions
+  for (const auto& [name, value] : earlier_settings) {
     if (value == settings[name]) continue;
     const auto shown = [](const std::string& text) { return text.empty() ? "not given" : text; };
     return fmt::format("--{} was {}, and is now {}", name, shown(value), shown(settings[name]));

@@ -30,8 +30,7 @@ class Backproject final : public ResultJob {
             volume_attributes(scan, plan.geometry.used, settings_.geometry.length_unit())),
         [&](ArraySink& volume) { tomo::backproject(context, plan, volume); },
         [&](io::ResultFile& file) {
-          write_geometry(file, plan.geometry, plan.input->scan().degrees,
-                         settings_.geometry.center);
+          write_geometry(file, plan.geometry, plan.input->scan().degrees, settings_.geometry);
         });
   }
 

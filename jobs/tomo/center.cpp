@@ -3,6 +3,7 @@
 #include "jobs/tomo/files.hpp"
 #include "jobs/tomo/results.hpp"
 #include "src/core/memory_plan.hpp"
+#include "src/tomo/calibrate/calibration.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -11,38 +12,50 @@ class FindCenter final : public ResultJob {
  public:
   void declare(Options& options) override {
     files_.declare(options);
-    scan_.declare(options);
-    scan_.corrections.declare_for_frames(options);
-    beam_.declare(options);
+    settings_.declare(options, "searched for");
+    settings_.declare_calibration(options);
     output_.declare(options, "");
   }
 
   void run(const Context& context) override {
-    const tomo::ScanInput input(context, files_.open(scan_, true), scan_, true);
-    const Range rows{0, input.window().height()};
-    const RankPlan all{"a few views, " + describe_range("rows", rows),
-                       tomo::ProjectionReader::bytes(input.scan(), {}, rows, 1)};
-    check_memory(context, all);
+    tomo::GeometrySettings& placing = settings_.geometry;
+    const tomo::Scan scan = files_.open(settings_);
+    if (placing.vectors || placing.center)
+      throw InputError(
+          "--center and --vectors give the centre that this command is to find.\nDrop them.");
+    const auto input = tomo::open_input(context, scan, settings_, true);
+    const Range rows{0, input->shape()[1]};
+    const RankPlan one_view{"a few views, " + describe_range("rows", rows),
+                            tomo::ProjectionReader::bytes(input->scan(), {}, rows, 1)};
+    check_memory(context, for_each_rank([&](int, int) { return one_view; }));
     std::optional<Outputs> outputs;
     if (!output_.output.empty() || !output_.exports.empty())
       outputs.emplace(context, output_, std::nullopt);
     if (output_.dry_run) return;
 
-    const tomo::Center center = input.find_center(context, rows, beam_.level());
-    if (center.method == tomo::CenterMethod::none) {
+    tomo::Calibration calibration(context, *input, settings_);
+    calibration.settle_direction_and_roll();
+    const std::optional<double> center = calibration.found_center();
+    calibration.name_defects(false);
+    if (!center) {
       throw InputError(
           fmt::format("{} does not show its centre: the views are blank, or span less "
                       "than {} degrees.\nCheck the angles and --input.",
-                      files_.data, beam_.level() ? 90 : 350));
+                      scan.name,
+                      placing.beam.level()        ? 90
+                      : placing.beam.laminography ? 350
+                                                  : 180));
     }
-    if (outputs) outputs->write([&](io::ResultFile& file) { write_center(file, center.column); });
-    context.log.answer("{:.2f}", center.column);
+    tomo::GeometrySettings found = placing;
+    found.center = center;
+    if (outputs)
+      outputs->write([&](io::ResultFile& file) { write_axis(file, found, input->shape()[2]); });
+    context.log.answer("{:.2f}", *center);
   }
 
  private:
-  ScanFiles files_;
-  tomo::ScanSettings scan_;
-  tomo::BeamSettings beam_;
+  VolumeFiles files_;
+  tomo::VolumeSettings settings_;
 };
 
 }  // namespace

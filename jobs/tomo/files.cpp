@@ -42,7 +42,7 @@ void GeometryFiles::declare(Options& options) {
 }
 
 void GeometryFiles::open(tomo::GeometrySettings& settings) const {
-  if (!shifts.empty()) settings.shifts = io::open_array(shifts);
+  if (!shifts.empty()) settings.shifts = io::open_array(shifts, {"/shifts"});
   if (vectors.empty()) return;
   settings.vectors = io::open_array(vectors, {"/vectors"});
   if (!settings.beam.shape && io::text_attribute(*settings.vectors, "beam") == "cone")

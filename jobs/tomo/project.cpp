@@ -40,7 +40,7 @@ class Project final : public ResultJob {
                          {{"axes", "view,row,column"}}),
         [&](ArraySink& projections) { tomo::project(context, plan, projections); },
         [&](io::ResultFile& file) {
-          write_geometry(file, plan.geometry, plan.degrees, settings_.geometry.center);
+          write_geometry(file, plan.geometry, plan.degrees, settings_.geometry);
         });
   }
 

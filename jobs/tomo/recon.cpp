@@ -38,8 +38,8 @@ class Recon final : public ResultJob {
           settings_.method = result.method;
         },
         [&](io::ResultFile& file) {
-          write_geometry(file, plan.geometry, plan.input->scan().degrees,
-                         settings_.geometry.center);
+          write_geometry(file, plan.geometry, plan.input->scan().degrees, settings_.geometry);
+          if (plan.alignment) write_shifts(file, plan.alignment->shifts);
           if (!result.method.direct()) write_history(file, result.history);
         });
   }

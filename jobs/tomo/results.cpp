@@ -21,18 +21,27 @@ io::Attributes volume_attributes(const Scan& scan, const Geometry& geometry,
 }
 
 void write_geometry(io::ResultFile& file, const ScanGeometry& geometry,
-                    const std::vector<double>& degrees, std::optional<double> center) {
+                    const std::vector<double>& degrees, const GeometrySettings& settings) {
   file.write_table("/vectors", {std::ssize(geometry.recorded), 12}, vector_table(geometry.recorded),
                    {{"axes", "view,component"},
                     {"beam", geometry.used.beam == Beam::cone ? "cone" : "parallel"}});
   if (degrees.empty()) return;
-  file.write_table("/angles", {std::ssize(degrees)}, degrees,
+  file.write_table("/angles", {std::ssize(degrees)}, settings.turned(degrees),
                    {{"axes", "view"}, {"units", "degrees"}});
-  write_center(file, center.value_or(middle_of(geometry.recorded_columns)));
+  write_axis(file, settings, geometry.recorded_columns);
 }
 
-void write_center(io::ResultFile& file, double column) {
-  file.write_table("/center", {}, {column}, {{"units", "column"}});
+void write_axis(io::ResultFile& file, const GeometrySettings& settings, Index columns) {
+  file.write_table("/center", {}, {settings.center.value_or(middle_of(columns))},
+                   {{"units", "column"}});
+  file.write_table("/roll", {}, {settings.tilt.empty() ? 0 : settings.tilt[0]},
+                   {{"units", "degrees"}});
+  file.write_table("/direction", {}, {static_cast<double>(settings.direction.value_or(1))}, {});
+}
+
+void write_shifts(io::ResultFile& file, const std::vector<double>& shifts) {
+  file.write_table("/shifts", {std::ssize(shifts) / 2, 2}, shifts,
+                   {{"axes", "view,row_and_column"}, {"units", "pixels"}});
 }
 
 }  // namespace ff::jobs

@@ -10,10 +10,14 @@ namespace ff::jobs {
 io::Attributes volume_attributes(const tomo::Scan& scan, const tomo::Geometry& geometry,
                                  const std::string& units);
 
-/// Writes /vectors and, for a scan given by angles, /angles and /center.
+/// Writes /vectors and, for a scan given by angles, /angles as they are used, and what write_axis
+/// does.
 void write_geometry(io::ResultFile& file, const tomo::ScanGeometry& geometry,
-                    const std::vector<double>& degrees, std::optional<double> center);
+                    const std::vector<double>& degrees, const tomo::GeometrySettings& settings);
 
-void write_center(io::ResultFile& file, double column);
+/// Writes /center, /roll and /direction, for a detector of that many columns.
+void write_axis(io::ResultFile& file, const tomo::GeometrySettings& settings, Index columns);
+
+void write_shifts(io::ResultFile& file, const std::vector<double>& shifts);
 
 }  // namespace ff::jobs

@@ -65,7 +65,7 @@ class Simulate final : public ResultJob {
       if (!listed)
         file.write_table("/exchange/theta", {frames[0]}, degrees,
                          {{"axes", "theta"}, {"units", "degrees"}});
-      write_geometry(file, scan, degrees, geometry_.center);
+      write_geometry(file, scan, degrees, geometry_);
       if (geometry.deformation) {
         const KeyFields& field = geometry.deformation->field;
         file.write_table("/deform", field.stored_shape(), field.stored_values(),
@@ -79,7 +79,7 @@ class Simulate final : public ResultJob {
   [[nodiscard]] bool plain() const {
     const GeometrySettings& given = geometry_;
     return given.beam.level() && !given.has_lengths() && !given.center_row && given.tilt.empty() &&
-           !given.shifts && given.volume_center.empty() && !warp_;
+           !given.shifts && !given.helix && given.volume_center.empty() && !warp_;
   }
 
   ScanGeometry make_geometry(const std::vector<double>& degrees) {

@@ -16,6 +16,7 @@ Sirt::Sirt(LinearOperator<float>& op, View<const float> data, View<float> soluti
   op_.forward(update_, row_weights_);
   invert_above(settings.least_row_sum, 1, row_weights_);
 
+  if (settings.row_sum_floor > 0) clamp({0, 1 / settings.row_sum_floor}, row_weights_);
   fill(residual_, 1);
   op_.adjoint(residual_, column_weights_);
   invert_above(settings.least_column_sum, settings.relaxation, column_weights_);

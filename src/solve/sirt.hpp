@@ -9,6 +9,7 @@ struct SirtSettings {
   float relaxation = 1;
   float least_row_sum = 0;     ///< data whose row of A sums to no more than this are dropped
   float least_column_sum = 0;  ///< unknowns whose column sums to no more keep their value
+  float row_sum_floor = 0;     ///< other rows are weighted as if they summed to at least this
 };
 
 /// The simultaneous iterative reconstruction technique for A x = b, with B the operator's adjoint:

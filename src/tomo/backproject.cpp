@@ -17,9 +17,7 @@ BackprojectPlan plan_backprojection(const Run& run, const Scan& scan,
                                     BackprojectSettings settings) {
   const Run::Scope scope(run);
   check_settings(settings);
-  settings.geometry.check(settings.scan.angles, run.log);
-  const auto input =
-      std::make_shared<const ScanInput>(run, scan, settings.scan, !settings.geometry.vectors);
+  const auto input = open_input(run, scan, settings, false);
   const ProjectorSettings kernels = settings.compute.projector(
       run, settings.matched ? BackProjection::matched : BackProjection::voxel_driven,
       settings.matched);

@@ -117,8 +117,8 @@ Fbp::Fbp(const Geometry& geometry, const Orbit& orbit, const FbpSettings& settin
     const double column = axis_column(geometry, orbit, geometry.views[view]);
     coverage_.axis_column += column / static_cast<double>(steps.size());
     ViewRays& rays = rays_.emplace_back();
-    view_weights_.push_back(
-        static_cast<float>(steps[view] * view_weight(geometry, orbit, view, rays)));
+    view_weights_.push_back(static_cast<float>(std::min(steps[view], settings.widest_step) *
+                                               view_weight(geometry, orbit, view, rays)));
     rays.turned = static_cast<float>(turned[view]);
     rays.axis = static_cast<float>(column - middle);
   }
@@ -149,7 +149,7 @@ std::vector<double> Fbp::angle_steps(const Geometry& geometry, const Orbit& orbi
   const double step = arc.span / std::max(1.0, static_cast<double>(radians.size()) - 1);
   coverage_.span = arc.span;
   coverage_.gap = 2 * pi - arc.span;
-  coverage_.full_turn = coverage_.gap < std::clamp(4 * step, 5 * radians_per_degree, pi - 1e-6);
+  coverage_.full_turn = is_full_turn(radians);
 
   if (geometry.beam == Beam::parallel && !settings.offset_scan) {
     // Opposite views hold the same rays if those lie across the axis, and nearly so if they nearly

@@ -21,6 +21,9 @@ struct FbpSettings {
   bool offset_scan = false;  ///< a full turn about an axis near the detector's edge
   /// Parker's short-scan weights. By default they are on for a cone that makes no full turn.
   std::optional<bool> parker{};
+  /// The most radians that a view stands for. Without a limit, those beside a missing wedge fill
+  /// it.
+  double widest_step = INFINITY;
 };
 
 /// What the views cover. Angles are in radians.

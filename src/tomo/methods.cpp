@@ -70,8 +70,8 @@ std::string methods_that_take(std::string_view option) {
 
 const std::vector<Method>& methods() {
   static const std::vector<Method> table{
-      {.name = "fbp", .options = {"filter", "pad", "parker"}, .fill_defaults = default_filter},
-      {.name = "fdk", .options = {"filter", "pad", "parker"}, .fill_defaults = default_filter},
+      {.name = "fbp", .options = {"filter", "parker"}, .fill_defaults = default_filter},
+      {.name = "fdk", .options = {"filter", "parker"}, .fill_defaults = default_filter},
       {.name = "sirt",
        .task = Task::iterate,
        .options = iterative_and({"relaxation"}),
@@ -112,10 +112,12 @@ void MethodSettings::declare(Options& options) {
   options.add("parker", parker, "Weigh a cone's short scan (default: on, short of a full turn)");
   options
       .add("pad", pad,
-           "For a sample wider than the detector: widen rows this many times before filtering; 2 "
-           "is usual (default: 1)")
+           "For a sample wider than the detector: how many times as wide FBP makes the rows, or "
+           "another method the volume that it solves (default: 2 or 1.5 for such a sample, else 1)")
       .within(1, 8);
-  options.add("offset-scan", offset_scan, "A full turn about an axis near the detector's edge");
+  options.add("offset-scan", offset_scan,
+              "A full turn that sees half of the sample only in the opposite views (default: from "
+              "the views)");
   options.add("circular-mask", circular_mask,
               "Set voxels to 0 outside the circle that every view covers");
   options.add("iterations", iterations, "Steps to take (default: 100 for SIRT and TV, 20 for CGLS)")
@@ -149,14 +151,14 @@ void MethodSettings::choose(const Log& log, const Geometry& geometry, const std:
   if (direct())
     throw InputError(fmt::format("{}: {}, so {} does not apply.\nUse --method sirt, cgls or tv.",
                                  source, fault, cone ? "FDK" : "FBP"));
-  if (circular_mask || offset_scan)
+  if (circular_mask || is_offset())
     throw InputError(
         fmt::format("{}: {}.\nDrop --circular-mask and --offset-scan.", source, fault));
 }
 
 void MethodSettings::refuse_other_methods_options() const {
   const Given given{{"filter", filter.has_value()},
-                    {"pad", pad.has_value()},
+
                     {"parker", parker.value_or(false)},
                     {"relaxation", relaxation.has_value()},
                     {"lambda", lambda.has_value()},
@@ -177,7 +179,7 @@ void MethodSettings::refuse_other_methods_options() const {
 void MethodSettings::complete(const Log& log, const Geometry& geometry, const std::string& source) {
   choose(log, geometry, source);
   refuse_other_methods_options();
-  if (parker.value_or(false) && (geometry.beam != Beam::cone || offset_scan))
+  if (parker.value_or(false) && (geometry.beam != Beam::cone || is_offset()))
     throw InputError(
         "--parker is for a cone's short scan, and not for parallel rays or --offset-scan.\nDrop "
         "it.");
@@ -202,7 +204,7 @@ Bounds MethodSettings::bounds() const {
 Fbp MethodSettings::fbp(const Geometry& geometry) const {
   return {geometry,
           fit_orbit(geometry),
-          {filter.value_or(Filter::ram_lak), pad.value_or(1), offset_scan, parker}};
+          {filter.value_or(Filter::ram_lak), pad.value_or(1), is_offset(), parker}};
 }
 
 }  // namespace ff::tomo

@@ -43,7 +43,7 @@ struct MethodSettings {
   std::optional<Filter> filter;
   std::optional<bool> parker;
   std::optional<double> pad;
-  bool offset_scan = false;
+  std::optional<bool> offset_scan;
   bool circular_mask = false;
   std::optional<Index> iterations;
   std::optional<double> relaxation;
@@ -66,6 +66,7 @@ struct MethodSettings {
 
   [[nodiscard]] const Method& method() const { return entry_in(methods(), "method", name); }
   [[nodiscard]] bool direct() const { return method().make == nullptr; }
+  [[nodiscard]] bool is_offset() const { return offset_scan.value_or(false); }
   [[nodiscard]] BackProjection back_projection() const;
   [[nodiscard]] Bounds bounds() const;
 

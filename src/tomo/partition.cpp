@@ -55,6 +55,14 @@ Partition Partition::plan(const Run& run, const Geometry& geometry, Split split,
   return {RankGrid(run.ranks, schedule.grid), schedule};
 }
 
+bool Partition::fits(const Run& run, const Geometry& geometry, Split split,
+                     const Footprint& footprint) {
+  const Index room = memory_per_rank(run);
+  const Schedule schedule = Schedule::choose(geometry, footprint, split, run.ranks.size(), room);
+  return std::ranges::max(schedule.plans(geometry, footprint, room), {}, &RankPlan::bytes).bytes <=
+         room;
+}
+
 Source shaped(Source array, const Shape& shape, std::string_view owner) {
   if (array->shape() == shape) return array;
   throw InputError(fmt::format("{} is {}, but {} {}.\nGive an array of that shape.", array->name(),

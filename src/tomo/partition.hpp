@@ -22,6 +22,10 @@ struct Partition {
   static Partition plan(const Run& run, const Geometry& geometry, Split split,
                         const Footprint& footprint);
 
+  /// Whether some schedule fits in memory. Collective.
+  static bool fits(const Run& run, const Geometry& geometry, Split split,
+                   const Footprint& footprint);
+
   RankGrid grid;
   Schedule schedule;
 };

@@ -1,41 +1,18 @@
 #include "src/tomo/reconstruct.hpp"
 
 #include "kernels/core/device.hpp"
+#include "src/core/arrays/in_memory.hpp"
+#include "src/tomo/geometry/geometry_checks.hpp"
 #include "src/tomo/slab_solver.hpp"
 #include "src/tomo/streaming.hpp"
+#include "src/tomo/wide_sample.hpp"
 
 namespace ff::tomo {
 namespace {
 
-double search_center(const Run& run, const Settings& settings, const ScanInput& input,
-                     const Geometry& geometry) {
-  const bool moves = settings.geometry.shifts || !settings.deform.fields.empty();
-  const Center center =
-      moves ? Center{middle_of(input.shape()[2]), CenterMethod::none}
-            : input.find_center(run, rows_touching(geometry, {0, geometry.volume[0]}),
-                                settings.geometry.beam.level());
-  if (center.method == CenterMethod::none) {
-    run.log.warn(
-        "{} do not show the centre, so the detector's middle ({:g}) is used; --center gives "
-        "another",
-        moves ? "views of a moving sample" : "these views", center.column);
-  } else if (settings.method.projection_mask) {
-    run.log.warn(
-        "the centre search also sees the pixels that --projection-mask drops; if they are "
-        "faulty, give --center");
-  }
-  return center.column;
-}
-
-}  // namespace
-
-void Settings::declare(Options& options) {
-  VolumeSettings::declare(options, "searched for");
-  method.declare(options);
-}
-
+/// Warns where the settings take for air what an offset scan has under the sample.
 void check_air_columns(const Log& log, const Settings& settings, const Geometry& geometry) {
-  if (!settings.method.offset_scan) return;
+  if (!settings.method.is_offset()) return;
   const Shape& air = settings.scan.corrections.drift;
   const bool axis_left =
       axis_column(geometry, fit_orbit(geometry), geometry.views[0]) < middle_of(geometry.columns);
@@ -46,36 +23,156 @@ void check_air_columns(const Log& log, const Settings& settings, const Geometry&
       axis_left ? 0 : air.front(), axis_left ? air.back() : 0);
 }
 
-Plan plan(const Run& run, const Scan& scan, Settings settings) {
+/// The shifts are found once, and a resumed job has them from its checkpoint. A dry run finds none.
+std::shared_ptr<const Alignment> settle_shifts(const Run& run,
+                                               const std::shared_ptr<const ScanInput>& input,
+                                               Settings& settings, Calibration& calibration) {
+  struct Kept {
+    Alignment alignment;
+    CheckpointSection section;
+  };
+  const AlignPlan plan = plan_alignment(run, input, settings, settings.align, calibration);
+  const auto kept = std::make_shared<Kept>();
+  Alignment& alignment = kept->alignment;
+  kept->section =
+      run.checkpoints->keep("alignment", [&alignment](State& state) { alignment.visit(state); });
+  const Index views = input->shape()[0];
+  if (std::ssize(alignment.shifts) != 2 * views) {
+    if (run.dry_run) return nullptr;
+    alignment = align(run, plan);
+  }
+  settings.geometry.shifts = table_source("the alignment", alignment.shifts, {views, 2});
+  settings.geometry.direction = alignment.direction;
+  settings.geometry.tilt = alignment.tilt;
+  return {kept, &alignment};
+}
+
+/// Decides whether it is an offset scan. Returns whether the sample is wider than what the views
+/// then cover.
+bool settle_offset(const Log& log, const Geometry& geometry, CutSides cut, MethodSettings& method) {
+  const bool looks_offset = is_offset_scan(geometry, cut);
+  if (!method.offset_scan) {
+    method.offset_scan = looks_offset && method.parker != true;
+    if (*method.offset_scan)
+      log.note(
+          "offset scan: the sample leaves the detector beside the axis, so opposite views are "
+          "blended; --no-offset-scan does not");
+  }
+  if (method.is_offset() || looks_offset)
+    return looks_offset ? cut.left && cut.right : cut.left || cut.right;
+  return cut.left || cut.right;
+}
+
+/// Why an iterative method cannot solve that wider volume, if it cannot.
+std::string obstacle_to(const Run& run, const Settings& settings, Footprint footprint,
+                        const Geometry& solved) {
+  if (settings.method.volume_mask) return "--volume-mask";
+  if (!settings.deform.fields.empty()) return "--deform";
+  if (settings.geometry.vectors && !settings.method.pad) return "--vectors";
+  if (settings.method.pad) return "";
+  if (!clears_sources(solved)) return "the source's distance";
+  ++footprint.volumes;
+  return Partition::fits(run, solved, settings.compute.split, footprint) ? "" : "the memory";
+}
+
+void settle_pad(const Run& run, Settings& settings, const ScanInput& input,
+                const Geometry& geometry, bool wide) {
+  MethodSettings& method = settings.method;
+  if (method.pad) {
+    const std::string obstacle =
+        method.direct() || *method.pad == 1 ? "" : obstacle_to(run, settings, {}, geometry);
+    if (obstacle.empty()) return;
+    throw InputError(
+        fmt::format("--pad widens the volume that is solved, and {} describes the one that is "
+                    "written.\nDrop --pad, and give a larger --shape.",
+                    obstacle));
+  }
+  if (!wide) return;
+  const double pad = run.checkpoints->inferred("pad", [&] {
+    constexpr std::string_view finding =
+        "the sample reaches beyond the detector, or the air does not read 0";
+    const double wanted = method.direct() ? 2 : pad_for_solving(geometry);
+    if (wanted == 1) return 1.0;
+    Run quiet = run;
+    quiet.log = {};
+    const std::string obstacle =
+        method.direct()
+            ? ""
+            : obstacle_to(run, settings, footprint_of(quiet, method, settings, input, geometry),
+                          widened(geometry, wanted));
+    if (obstacle.empty()) {
+      run.log.warn("{}, so --pad {:g} is used; grey values keep an offset", finding, wanted);
+      return wanted;
+    }
+    run.log.warn(
+        "{}, but {} rules out a wider volume, so the rim will be too bright; give a larger --shape",
+        finding, obstacle);
+    return 1.0;
+  });
+  if (pad > 1) method.pad = pad;
+}
+
+}  // namespace
+
+void Settings::declare(Options& options) {
+  VolumeSettings::declare(options, "searched for");
+  declare_calibration(options);
+  method.declare(options);
+  options.heading("Alignment");
+  options.add("align", aligns,
+              "First find a shift for each view, as `tomo align` does (default: off)");
+  align.declare(options);
+}
+
+Plan plan_volume(const Run& run, const Scan& scan, Settings settings, std::optional<Index> trials) {
   const Run::Scope scope(run);
   check_settings(settings);
-  GeometrySettings& placing = settings.geometry;
   MethodSettings& method = settings.method;
-  placing.adopt(scan, run.log);
-  placing.check(settings.scan.angles, run.log);
-  const auto input = std::make_shared<const ScanInput>(run, scan, settings.scan, !placing.vectors);
-  ScanGeometry geometry = volume_geometry(settings, *input, method.offset_scan);
-  method.complete(run.log, geometry.used, placing.source());
-  // The centre decides the size of an offset scan's volume, so even a dry run needs it there.
-  const bool needs_center =
-      !run.dry_run || method.offset_scan || run.checkpoints->has_inferred("center");
-  if (!placing.vectors && !placing.center && needs_center) {
-    placing.center = run.checkpoints->inferred(
-        "center", [&] { return search_center(run, settings, *input, geometry.used); });
-    geometry = volume_geometry(settings, *input, method.offset_scan);
-  }
+  const bool aligns = settings.aligns.value_or(false);
+  if (!aligns)
+    refuse_idle({{"positive", settings.align.positive.has_value()},
+                 {"align-bin", settings.align.bin.has_value()}},
+                "alone", "add --align");
+  const auto input = open_input(run, scan, settings, true);
+  method.complete(run.log, volume_geometry(settings, *input).used, settings.geometry.source());
+
+  Calibration calibration(run, *input, settings);
+  calibration.settle_direction_and_roll();
+  if (!aligns) calibration.settle_center();
+  const auto alignment = aligns ? settle_shifts(run, input, settings, calibration) : nullptr;
+  const bool wide = settle_offset(run.log, volume_geometry(settings, *input).used,
+                                  calibration.cut_sides(), method);
+  calibration.name_defects(aligns);
+
+  ScanGeometry geometry = volume_geometry(settings, *input, method.is_offset());
+  if (calibrates(run)) hold_path(settings, geometry.used);
+  if (trials) geometry.used.volume[0] = 1;
   check_air_columns(run.log, settings, geometry.used);
   settle_geometry(run, scan, settings, method.back_projection(), geometry);
-  const Footprint footprint = footprint_of(run, method, settings, *input, geometry.used);
+  settle_pad(run, settings, *input, geometry.used, wide);
+  const Geometry solved = widened(geometry.used, method.direct() ? 1 : method.pad.value_or(1));
+  if (solved.volume != geometry.used.volume) check_volume(solved, "--pad");
+
+  Footprint footprint = footprint_of(run, method, settings, *input, geometry.used);
+  if (trials) {
+    footprint.volumes += static_cast<int>(*trials);
+    ++footprint.projections;  // each trial works on a copy
+    footprint.streams = false;
+  }
   const Partition partition =
-      Partition::plan(run, geometry.used, settings.compute.split, footprint);
-  return {std::move(settings), input, std::move(geometry), footprint, partition};
+      Partition::plan(run, solved, trials ? Split::angles : settings.compute.split, footprint);
+  return {std::move(settings), input, std::move(geometry), solved, footprint, partition, alignment};
+}
+
+Plan plan(const Run& run, const Scan& scan, Settings settings) {
+  return plan_volume(run, scan, std::move(settings), std::nullopt);
 }
 
 Result reconstruct(const Run& run, const Plan& plan, ArraySink& volume) {
   const Run::Scope scope(run);
   volume.require(plan.shape(), 1);
-  const Geometry& geometry = plan.geometry.used;
+  const Geometry& geometry = plan.solved;
+  CroppingSink written(volume, geometry.volume);
   const MethodSettings& method = plan.settings.method;
   SlabSolver solver(run, method, plan.footprint.projector, plan.partition.grid);
   const VolumeStream stream{
@@ -83,7 +180,7 @@ Result reconstruct(const Run& run, const Plan& plan, ArraySink& volume) {
       *plan.input,
       geometry,
       plan.partition,
-      volume,
+      written,
       [&](Range slices, const View<float>& values) { solver.finish(geometry, slices, values); }};
   History history;
   if (method.direct()) {

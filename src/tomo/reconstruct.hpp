@@ -7,6 +7,7 @@
 #pragma once
 
 #include "src/core/arrays/array_sink.hpp"
+#include "src/tomo/align/align.hpp"
 #include "src/tomo/methods.hpp"
 #include "src/tomo/volume_settings.hpp"
 
@@ -15,6 +16,8 @@ namespace ff::tomo {
 /// Everything has a default except the angles, which must be given if the scan has none.
 struct Settings : VolumeSettings {
   MethodSettings method;
+  std::optional<bool> aligns;
+  AlignOptions align;
 
   void declare(Options& options);
 };
@@ -23,14 +26,18 @@ struct Plan {
   Settings settings;  ///< with every default, and all that was inferred from the scan
   std::shared_ptr<const ScanInput> input;
   ScanGeometry geometry;
+  Geometry solved;  ///< the same, or for a wide sample with a wider volume
   Footprint footprint;
   Partition partition;
+  std::shared_ptr<const Alignment>
+      alignment;  ///< where the views were aligned; checkpoints hold it while it lives
 
   [[nodiscard]] const Shape& shape() const { return geometry.used.volume; }
 };
 
-/// Finds the centre, chooses the method, and divides the work among the ranks and their memory.
-/// Throws InputError where the scan and the settings do not go together, or cannot fit. Collective.
+/// Calibrates the geometry, aligns the views if that is asked for, chooses the method, and divides
+/// the work among the ranks and their memory. Throws InputError where the scan and the settings do
+/// not go together, or cannot fit. Collective.
 Plan plan(const Run& run, const Scan& scan, Settings settings);
 
 struct Result {
@@ -41,8 +48,8 @@ struct Result {
 /// Runs the plan. Each rank adds its own slices to `volume`. Collective.
 Result reconstruct(const Run& run, const Plan& plan, ArraySink& volume);
 
-/// Warns if the drift correction takes for air the detector's edge beside the axis, which an offset
-/// scan covers with the sample.
-void check_air_columns(const Log& log, const Settings& settings, const Geometry& geometry);
+/// For `plan` and its kin: all of it, but with the middle slice alone, and room for that many
+/// `trials` of it.
+Plan plan_volume(const Run& run, const Scan& scan, Settings settings, std::optional<Index> trials);
 
 }  // namespace ff::tomo

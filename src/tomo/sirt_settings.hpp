@@ -12,6 +12,10 @@ namespace ff::tomo {
 /// relative to one voxel's weight, so the unit of length does not matter. With a volume mask, rays
 /// that cross less than a voxel of it are dropped too: their huge weights would fill its rim with
 /// spikes.
+///
+/// The unmatched back-projection gives a ray that only grazes the volume as much say over a voxel
+/// as one that crosses it. With the huge weight of its short path, SIRT would diverge, so no path
+/// counts as shorter than a voxel.
 inline SirtSettings sirt_settings(const Geometry& geometry, BackProjection back, bool volume_mask,
                                   double relaxation) {
   constexpr double negligible = 1e-6;
@@ -22,7 +26,8 @@ inline SirtSettings sirt_settings(const Geometry& geometry, BackProjection back,
                                  : detector_map(geometry, geometry.views[0], back).weight;
   return {static_cast<float>(relaxation),
           static_cast<float>(side * (volume_mask ? 1 - 1e-3 : negligible)),
-          static_cast<float>(back_weight * negligible)};
+          static_cast<float>(back_weight * negligible),
+          back == BackProjection::matched ? 0 : static_cast<float>(side)};
 }
 
 }  // namespace ff::tomo

@@ -1,5 +1,6 @@
 #include "src/tomo/slab_solver.hpp"
 
+#include "kernels/tomo/prepare/centred_copy.hpp"
 #include "src/solve/checkpointed_method.hpp"
 #include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/geometry/geometry_checks.hpp"
@@ -7,8 +8,7 @@
 namespace ff::tomo {
 namespace {
 
-void check_coverage(const Log& log, const Coverage& coverage, const Geometry& geometry,
-                    bool offset_scan) {
+void check_coverage(const Log& log, const Coverage& coverage, bool offset_scan) {
   const double span = coverage.span / radians_per_degree;
   const double needed = coverage.needed / radians_per_degree;
   if (offset_scan && !coverage.full_turn) {
@@ -29,12 +29,6 @@ void check_coverage(const Log& log, const Coverage& coverage, const Geometry& ge
         "suits such scans",
         gap);
   }
-  const double middle = middle_of(geometry.columns);
-  if (!offset_scan && coverage.full_turn && std::abs(coverage.axis_column - middle) > middle / 2) {
-    log.warn(
-        "this is a full turn about an axis near the detector's edge; where only one half turn sees "
-        "the sample, it needs --offset-scan");
-  }
 }
 
 }  // namespace
@@ -46,7 +40,7 @@ Footprint footprint_of(const Run& run, MethodSettings& method, VolumeSettings& s
                       1 + entry.domain_arrays, 1 + entry.range_arrays, &input};
   if (method.direct()) {
     const auto fbp = std::make_shared<const Fbp>(method.fbp(geometry));
-    check_coverage(run.log, fbp->coverage(), geometry, method.offset_scan);
+    check_coverage(run.log, fbp->coverage(), method.is_offset());
     footprint.filtering = [fbp](const Share& share) { return fbp->bytes(share); };
     return footprint;
   }
@@ -55,6 +49,7 @@ Footprint footprint_of(const Run& run, MethodSettings& method, VolumeSettings& s
   for (Source* const volume : {&method.start, &method.volume_mask}) {
     if (*volume) *volume = shaped(as_volume(*volume), geometry.volume, "the volume is");
   }
+  if (method.pad > 1) ++footprint.volumes;  // for the middles that are written
   if (method.volume_mask) footprint.volumes += 1 + MaskedOperator::arrays;
   if (method.projection_mask) {
     method.projection_mask = shaped(as_projections(method.projection_mask, settings.scan.axes),
@@ -81,7 +76,11 @@ History SlabSolver::iterate(const Geometry& geometry, const Share& share,
   const bool whole = share.all_slices.size() == geometry.volume[0];
   Projector projector(geometry, share, grid_, kernels_);
   fill(slab, 0);
-  if (settings_.start) copy(load_finite(run_, settings_.start, box, grid_.column), slab);
+  if (settings_.start) {
+    Box written = whole_box(settings_.start->shape());
+    written[0] = share.slices;
+    copy_centred(load_finite(run_, settings_.start, written, grid_.column), slab);
+  }
   const Array<float> volume_mask = load_mask(settings_.volume_mask, box, grid_.column, whole);
   const Array<float> projection_mask = load_mask(
       settings_.projection_mask, projection_box(geometry, share), projector.range().holders, whole);
@@ -89,8 +88,17 @@ History SlabSolver::iterate(const Geometry& geometry, const Share& share,
   MaskedOperator masked(projector, volume_mask, projection_mask);
   const auto solver =
       settings_.method().make({masked, projections, slab, geometry, settings_, run_.log});
-  return run_iterations(run_, *solver, whole ? settings_.name : settings_.name + ", " + section,
-                        *settings_.iterations, section);
+  const std::string name = whole ? settings_.name : settings_.name + ", " + section;
+  History history = run_iterations(run_, *solver, name, *settings_.iterations, section);
+  if (const std::vector<double>& residuals = history.residuals;
+      !residuals.empty() && residuals.back() > 1.001 * residuals.front()) {
+    run_.log.warn(
+        "{} fits the data worse than its start did: the residual rose from {:.4g} to {:.4g}; check "
+        "the geometry, "
+        "that the volume holds the sample, and any bounds, --relaxation or --lambda",
+        name, residuals.front(), residuals.back());
+  }
+  return history;
 }
 
 void SlabSolver::make(const Geometry& geometry, const Share& share, Array<float> projections,
@@ -107,7 +115,7 @@ void SlabSolver::make(const Geometry& geometry, const Share& share, Array<float>
 
 void SlabSolver::finish(const Geometry& geometry, Range slices, const View<float>& values) const {
   if (settings_.circular_mask)
-    zero_uncovered(geometry, settings_.offset_scan, slices.begin, values);
+    zero_uncovered(geometry, settings_.is_offset(), slices.begin, values);
 }
 
 }  // namespace ff::tomo

@@ -4,6 +4,7 @@
 
 #include "kernels/core/device.hpp"
 #include "src/tomo/slab_solver.hpp"
+#include "src/tomo/wide_sample.hpp"
 
 namespace ff::tomo {
 
@@ -36,29 +37,16 @@ std::vector<double> TrialSettings::centers(const GeometrySettings& geometry) con
 
 TrialPlan plan_trials(const Run& run, const Scan& scan, Settings settings,
                       const TrialSettings& trials) {
-  const Run::Scope scope(run);
-  check_settings(settings);
-  GeometrySettings& placing = settings.geometry;
-  MethodSettings& method = settings.method;
-  placing.check(settings.scan.angles, run.log);
-  const std::vector<double> centers = trials.centers(placing);
+  const std::vector<double> centers = trials.centers(settings.geometry);
   if (!settings.deform.fields.empty())
     throw InputError(
         "--trial-centers makes one slice, and --deform spans a volume.\nDrop one of them.");
-  const auto input = std::make_shared<const ScanInput>(run, scan, settings.scan, true);
-  placing.center = centers[centers.size() / 2];
-  ScanGeometry geometry = volume_geometry(settings, *input, method.offset_scan);
-  method.complete(run.log, geometry.used, placing.source());
-  check_air_columns(run.log, settings, geometry.used);
-  geometry.used.volume[0] = 1;
-  settle_geometry(run, scan, settings, method.back_projection(), geometry);
-  placing.center.reset();
-  Footprint footprint = footprint_of(run, method, settings, *input, geometry.used);
-  footprint.volumes += static_cast<int>(centers.size());
-  ++footprint.projections;  // each trial works on a copy
-  footprint.streams = false;
-  const Partition partition = Partition::plan(run, geometry.used, Split::angles, footprint);
-  return {{std::move(settings), input, std::move(geometry), footprint, partition}, centers};
+  refuse_rivals({{"trial-centers", true}, {"align", settings.aligns.value_or(false)}},
+                "the centre");
+  settings.geometry.center = centers[centers.size() / 2];
+  TrialPlan plan{plan_volume(run, scan, std::move(settings), std::ssize(centers)), centers};
+  plan.slice.settings.geometry.center.reset();
+  return plan;
 }
 
 Result reconstruct_trials(const Run& run, const TrialPlan& plan, ArraySink& slices) {
@@ -68,24 +56,27 @@ Result reconstruct_trials(const Run& run, const TrialPlan& plan, ArraySink& slic
   const auto about = [&](double center) {
     VolumeSettings moved = slice.settings;
     moved.geometry.center = center;
-    return volume_geometry(moved, *slice.input).used;
+    Geometry geometry = volume_geometry(moved, *slice.input).used;
+    geometry.volume = slice.solved.volume;
+    return geometry;
   };
   // With a tilt, the rows that see the slice depend on the centre.
   const Range rows = hull_of(rows_touching(about(plan.centers.front()), {0, 1}),
                              rows_touching(about(plan.centers.back()), {0, 1}));
-  Shares shares = slice.partition.schedule.shares(slice.geometry.used, {0, 1});
+  Shares shares = slice.partition.schedule.shares(slice.solved, {0, 1});
   for (Share& share : shares) share.rows = share.new_rows = share.all_rows = rows;
-  const Array<float> data = ProjectionFeed(run, *slice.input, slice.geometry.used, {shares}).next();
+  const Array<float> data = ProjectionFeed(run, *slice.input, slice.solved, {shares}).next();
 
   SlabSolver solver(run, slice.settings.method, slice.footprint.projector, slice.partition.grid);
-  const Array<float> all(plan.shape(), run.device());
+  const Array<float> all({plan.shape()[0], slice.solved.volume[1], slice.solved.volume[2]},
+                         run.device());
   for (const Range trial : split_range({0, all.extent(0)}, 1)) {
     Array<float> projections(data.shape(), run.device());
     copy(data, projections);
     solver.make(about(plan.centers[trial.begin]), shares[run.ranks.rank()], std::move(projections),
                 all.part(trial));
   }
-  slices.add_whole(all, run.ranks.rank());
+  CroppingSink(slices, all.shape()).add_whole(all, run.ranks.rank());
   synchronize(run.device());
   return {{}, solver.settings()};
 }

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "src/tomo/calibrate/calibration.hpp"
 #include "src/tomo/geometry/extents.hpp"
 #include "src/tomo/geometry/geometry_checks.hpp"
 #include "src/tomo/geometry/orbit.hpp"
@@ -50,6 +51,41 @@ void VolumeSettings::declare(Options& options, const std::string& usual_center) 
   compute.declare(options);
 }
 
+void VolumeSettings::declare_calibration(Options& options) {
+  options.heading("Geometry");
+  options.add("direction", geometry.direction, Choices<int>{{"1", 1}, {"-1", -1}},
+              "-1 if the stage turns against the angles (default: for a cone, searched for)");
+  options.add("find-direction", find_direction, "Search for a cone's direction (default: on)")
+      .incidental();
+}
+
+void hold_path(VolumeSettings& settings, Geometry& geometry) {
+  GeometrySettings& placing = settings.geometry;
+  if (!settings.shape.empty() || (!placing.helix && !placing.vectors)) return;
+  const auto [lowest, highest] = travel_of(geometry);
+  const double slices = (highest - lowest) / geometry.voxel.z;
+  // Vectors that only jitter, or whose circle is askew, keep the usual volume.
+  if (placing.vectors && (fit_orbit(geometry).fault.empty() ||
+                          slices < 0.25 * static_cast<double>(geometry.volume[0]) + 2))
+    return;
+  geometry.volume[0] =
+      std::min<Index>(geometry.volume[0] + std::llround(std::min(slices, 1e9)), longest_side);
+  const double middle = (lowest + highest) / 2;
+  if (placing.volume_center.empty() && std::abs(middle - geometry.center.z) > geometry.voxel.z) {
+    geometry.center.z = middle;
+    placing.volume_center = {middle, 0, 0};
+  }
+  check_volume(geometry, placing.source());
+}
+
+std::shared_ptr<const ScanInput> open_input(const Run& run, const Scan& scan,
+                                            VolumeSettings& settings, bool decides) {
+  if (calibrates(run)) settings.geometry.adopt(scan, run.log);
+  settings.geometry.check(settings.scan.angles, run.log);
+  return std::make_shared<const ScanInput>(run, scan, settings.scan, !settings.geometry.vectors,
+                                           decides && calibrates(run));
+}
+
 ScanGeometry volume_geometry(VolumeSettings& settings, const ScanInput& input, bool mirrored) {
   const std::string source = settings.geometry.source();
   ScanGeometry described = settings.geometry.describe(
@@ -89,7 +125,10 @@ void settle_geometry(const Run& run, const Scan& scan, VolumeSettings& settings,
   settings.shape = used.volume;
   const Vector3 middle = used.center;
   log.note("volume: {} voxels of {:g} x {:g} x {:g}{}{}", describe_shape(used.volume), used.voxel.z,
-           used.voxel.y, used.voxel.x, settings.geometry.has_lengths() ? "" : " pixels",
+           used.voxel.y, used.voxel.x,
+           settings.geometry.length_unit() == "length" ? ""
+           : settings.geometry.unit.empty()            ? " pixels"
+                                                       : " " + settings.geometry.unit,
            length(middle) == 0
                ? ""
                : fmt::format(", about z {:g}, y {:g}, x {:g}", middle.z, middle.y, middle.x));

@@ -12,9 +12,13 @@ struct VolumeSettings {
   GeometrySettings geometry;
   DeformSettings deform;
   Shape shape;
+  std::optional<bool> find_direction;
   ComputeSettings compute;
 
   void declare(Options& options, const std::string& usual_center);
+
+  /// Declares the options of the commands that calibrate the geometry.
+  void declare_calibration(Options& options);
 };
 
 /// The geometry without deformation, for the centre that the settings hold so far. By default the
@@ -26,5 +30,14 @@ ScanGeometry volume_geometry(VolumeSettings& settings, const ScanInput& input,
 /// Logs the geometry, stores the volume's shape in the settings, and adds any deformation.
 void settle_geometry(const Run& run, const Scan& scan, VolumeSettings& settings,
                      BackProjection back, ScanGeometry& geometry);
+
+/// Unless a shape is given, makes the volume hold the whole path of a helix, or of vectors that
+/// rise.
+void hold_path(VolumeSettings& settings, Geometry& geometry);
+
+/// Takes up what the scan's file states, checks the settings, and opens the scan. With `decides`,
+/// it also infers what the values mean from their pictures. Collective.
+std::shared_ptr<const ScanInput> open_input(const Run& run, const Scan& scan,
+                                            VolumeSettings& settings, bool decides);
 
 }  // namespace ff::tomo

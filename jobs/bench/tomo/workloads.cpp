@@ -187,6 +187,7 @@ class Workbench {
     settings.shape = workload_.volume;
     if (settings_.full_precision) settings.compute.precision = Precision::full;
     settings.method.name = method;
+    settings.geometry.direction = 1;
     return tomo::plan(planning_run(context_), tomo::scan_of(blank_array(workload_.projections)),
                       settings);
   }

@@ -36,6 +36,10 @@ Index to_line_integrals(float least_transmission, const View<float>& frames, Cou
                loops::LineIntegral{least_transmission, counted, frames.data()}));
 }
 
+void apply_cubic(Cubic polynomial, const View<float>& frames) {
+  for_each(frames.device(), frames.size(), loops::ApplyCubic{polynomial, frames.data()});
+}
+
 Index count_non_finite(const View<const float>& frames, Counted counted) {
   return static_cast<Index>(
       sum_over(frames.device(), frames.size(), loops::IsNonFinite{frames.data(), counted}));

@@ -41,6 +41,16 @@ void to_transmission(const View<const float>& dark, const View<const float>& fla
 /// Beer-Lambert: -ln max(T, least_transmission) of transmissions T. Returns how many were clamped.
 Index to_line_integrals(float least_transmission, const View<float>& frames, Counted counted = {});
 
+struct Cubic {
+  float constant;
+  float linear;
+  float square;
+  float cube;
+};
+
+/// Replaces each value by that polynomial of it.
+void apply_cubic(Cubic polynomial, const View<float>& frames);
+
 Index count_non_finite(const View<const float>& frames, Counted counted = {});
 
 /// Replaces each run of non-finite values in a row by the straight line between its finite
@@ -96,6 +106,16 @@ struct LineIntegral {
     const bool clamped = frames[i] < least_transmission;
     frames[i] = -std::log(clamped ? least_transmission : frames[i]);
     return clamped ? counted.at(i) : 0;
+  }
+};
+
+struct ApplyCubic {
+  Cubic c;
+  float* frames;
+
+  FF_HD void operator()(Index i) const {
+    const float x = frames[i];
+    frames[i] = c.constant + x * (c.linear + x * (c.square + x * c.cube));
   }
 };
 

@@ -136,4 +136,17 @@ std::vector<double> angle_weights(const std::vector<double>& radians) {
   return weights;
 }
 
+bool is_full_turn(const std::vector<double>& radians) {
+  const double span = arc_of(radians).span;
+  const double step = span / std::max(1.0, static_cast<double>(radians.size()) - 1);
+  return 2 * pi - span < std::clamp(4 * step, 5 * radians_per_degree, pi - 1e-6);
+}
+
+std::vector<Index> in_order_of_angle(const std::vector<double>& degrees) {
+  std::vector<Index> views(degrees.size());
+  std::iota(views.begin(), views.end(), 0);
+  std::ranges::stable_sort(views, {}, [&](Index view) { return degrees[view]; });
+  return views;
+}
+
 }  // namespace ff::tomo

@@ -33,4 +33,10 @@ Arc arc_of(const std::vector<double>& radians);
 /// look the same way, or the opposite way, divide their weight equally. The weights add up to pi.
 std::vector<double> angle_weights(const std::vector<double>& radians);
 
+/// Whether the views leave a gap of no more than a few steps in the circle.
+bool is_full_turn(const std::vector<double>& radians);
+
+/// The views' numbers.
+std::vector<Index> in_order_of_angle(const std::vector<double>& degrees);
+
 }  // namespace ff::tomo

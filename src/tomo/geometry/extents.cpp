@@ -14,6 +14,13 @@ PixelSize ray_spacing(const Geometry& geometry) {
           length(across(ray, view.u)) / magnification(geometry)};
 }
 
+/// The z at which the plane through a view's middle row and its rays meets the z axis.
+std::optional<double> height_in(const Geometry& geometry, const ViewVectors& view) {
+  const Vector3 normal = unit(cross(view.u, geometry.ray_through(view, view.middle)));
+  if (std::abs(normal.z) < 0.1) return std::nullopt;
+  return dot(normal, view.middle) / normal.z;
+}
+
 Index side_of(double count) {
   return std::llround(std::fmax(std::fmin(count, longest_side), 1));
 }
@@ -30,12 +37,21 @@ double magnification(const Geometry& geometry) {
 double height_of_middle_row(const Geometry& geometry) {
   double sum = 0;
   for (const ViewVectors& view : geometry.views) {
-    // The plane through the middle row and the rays.
-    const Vector3 normal = unit(cross(view.u, geometry.ray_through(view, view.middle)));
-    if (std::abs(normal.z) < 0.1) return 0;
-    sum += dot(normal, view.middle) / normal.z;
+    const std::optional<double> height = height_in(geometry, view);
+    if (!height) return 0;
+    sum += *height;
   }
   return sum / static_cast<double>(geometry.views.size());
+}
+
+std::pair<double, double> travel_of(const Geometry& geometry) {
+  std::pair<double, double> travel{INFINITY, -INFINITY};
+  for (const ViewVectors& view : geometry.views) {
+    const std::optional<double> height = height_in(geometry, view);
+    if (!height) return {0, 0};
+    travel = {std::min(travel.first, *height), std::max(travel.second, *height)};
+  }
+  return travel;
 }
 
 Shape volume_covering(const Geometry& geometry, double columns) {

@@ -12,6 +12,9 @@ double magnification(const Geometry& geometry);
 /// views. It is 0 if the axis projects nearly parallel to the rows.
 double height_of_middle_row(const Geometry& geometry);
 
+/// The least and the greatest such z among the views.
+std::pair<double, double> travel_of(const Geometry& geometry);
+
 /// The volume that covers that many columns, and all rows, of the first view.
 Shape volume_covering(const Geometry& geometry, double columns);
 

@@ -15,15 +15,15 @@ namespace {
       fmt::format("{}: in view {} {}.\n{}", source, &view - geometry.views.data(), fault, advice));
 }
 
-void check_source(const Geometry& geometry, const ViewVectors& view, const std::string& source) {
+bool clears_source(const Geometry& geometry, const ViewVectors& view) {
+  if (geometry.beam == Beam::parallel) return true;
   const Vector3 place = geometry.index_of(view.ray);
   const Vector3 margin = shadow_margin(geometry);
   for (int axis = 0; axis < 3; ++axis) {
     const double middle = middle_of(geometry.volume[2 - axis]);
-    if (std::abs(place[axis] - middle) > middle + margin[axis] + 1) return;
+    if (std::abs(place[axis] - middle) > middle + margin[axis] + 1) return true;
   }
-  refuse_view(geometry, view, source, "the source lies in the volume, or within two voxels of it",
-              "Check the beam's shape, --shape, and that all lengths have one unit.");
+  return false;
 }
 
 }  // namespace
@@ -50,7 +50,11 @@ void check_views(const Geometry& geometry, const std::string& source) {
 void check_volume(const Geometry& geometry, const std::string& source) {
   const Vector3 middle = geometry.index_of(geometry.center);
   for (const ViewVectors& view : geometry.views) {
-    if (geometry.beam == Beam::cone) check_source(geometry, view, source);
+    if (!clears_source(geometry, view)) {
+      refuse_view(geometry, view, source,
+                  "the source lies in the volume, or within two voxels of it",
+                  "Check the beam's shape, --shape, and that all lengths have one unit.");
+    }
     const DetectorMap map = detector_map(geometry, view);
     const double depth = std::abs(map.depth.at(middle.x, middle.y, middle.z));
     for (const Form<double>& form : {map.column, map.row}) {
@@ -82,6 +86,11 @@ void check_cone_angle(const Geometry& geometry, const std::string& source) {
       }
     }
   }
+}
+
+bool clears_sources(const Geometry& geometry) {
+  return std::ranges::all_of(
+      geometry.views, [&](const ViewVectors& view) { return clears_source(geometry, view); });
 }
 
 }  // namespace ff::tomo

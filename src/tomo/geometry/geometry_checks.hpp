@@ -16,4 +16,7 @@ void check_volume(const Geometry& geometry, const std::string& source);
 /// Every ray crosses its view's planes, as the forward projection and its transpose need.
 void check_cone_angle(const Geometry& geometry, const std::string& source);
 
+/// Whether no source lies in the volume, or within two voxels of it.
+bool clears_sources(const Geometry& geometry);
+
 }  // namespace ff::tomo

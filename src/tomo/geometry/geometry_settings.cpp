@@ -74,6 +74,10 @@ void GeometrySettings::declare(Options& options, const std::string& usual_center
       .shown_as("ROLL[,PITCH,YAW]")
       .length({1, 3})
       .within(-180, 180);
+  options
+      .add("helix", helix,
+           "How far source and detector rise in each turn, in the pixel's unit (default: 0)")
+      .within(-longest_length, longest_length);
   options.add("pixel", pixel, "The detector pixel's sides, in any unit of length (default: 1)")
       .shown_as("S|V,U")
       .length({1, 2})
@@ -121,6 +125,7 @@ void GeometrySettings::adopt(const Scan& scan, const Log& log) {
   if (!center_row) center_row = stated.center_row;
   if (shifts || stated.shifts.empty()) return;
   log.note("the views are shifted as {} records; --shifts gives others", scan.name);
+  shifts_are_stated = true;
   shifts =
       table_source("the shifts in " + scan.name, stated.shifts, {std::ssize(stated.shifts) / 2, 2});
 }
@@ -128,6 +133,7 @@ void GeometrySettings::adopt(const Scan& scan, const Log& log) {
 void GeometrySettings::check(const AngleSettings& angles, const Log& log) const {
   const bool distances = beam.source_distance || beam.detector_distance;
   if (vectors) {
+    refuse_rivals({{"vectors", true}, {"helix", helix.has_value()}}, "the source's path");
     if (angles.given() || center || !pixel.empty()) {
       throw InputError(
           "--vectors already gives the angles, the centre and the pixel size.\nDrop "
@@ -163,17 +169,34 @@ std::vector<ViewVectors> GeometrySettings::listed_views() const {
 std::vector<ViewVectors> GeometrySettings::views_for(const std::vector<double>& degrees,
                                                      const Shape& detector,
                                                      const Window& window) const {
-  const double usual_row = beam.shape == BeamShape::fan
-                               ? static_cast<double>(window.rows.begin) + middle_of(window.bin_rows)
-                               : middle_of(detector[0]);
   std::vector<double> turns = tilt;
   turns.resize(3);
-  return circular_views(
-      degrees, pixel.empty() ? PixelSize{} : PixelSize{pixel.front(), pixel.back()},
+  std::vector<ViewVectors> views = circular_views(
+      turned(degrees), pixel.empty() ? PixelSize{} : PixelSize{pixel.front(), pixel.back()},
       center.value_or(middle_of(detector[1])) - middle_of(detector[1]),
       {beam.source_distance.value_or(0), beam.detector_distance.value_or(0),
-       beam.laminography.value_or(0), center_row.value_or(usual_row) - middle_of(detector[0]),
+       beam.laminography.value_or(0), center_row_on(detector[0], window) - middle_of(detector[0]),
        turns[0], turns[1], turns[2]});
+  for (std::size_t view = 0; helix && view < views.size(); ++view) {
+    const double from_middle = degrees[view] - (degrees.front() + degrees.back()) / 2;
+    const double rise =
+        *helix * (degrees.back() < degrees.front() ? -from_middle : from_middle) / 360;
+    views[view].middle.z += rise;
+    if (beam.diverges()) views[view].ray.z += rise;
+  }
+  return views;
+}
+
+std::vector<double> GeometrySettings::turned(std::vector<double> degrees) const {
+  for (double& angle : degrees) angle = direction == -1 ? 0 - angle : angle;
+  return degrees;
+}
+
+double GeometrySettings::center_row_on(Index rows, const Window& window) const {
+  if (center_row) return *center_row;
+  return beam.shape == BeamShape::fan
+             ? static_cast<double>(window.rows.begin) + middle_of(window.bin_rows)
+             : middle_of(rows);
 }
 
 ScanGeometry GeometrySettings::describe(const std::vector<double>& degrees, const Shape& detector,
@@ -224,6 +247,7 @@ ScanGeometry GeometrySettings::around(const Shape& volume, const std::vector<dou
     GeometrySettings centred = *this;
     centred.center = centred.center_row = std::nullopt;
     centred.supersample.clear();
+    centred.helix.reset();
     detector = detector_seeing(seen_by(centred, {1, 1}).used);
     if (beam.shape == BeamShape::fan) detector[0] = 1;
   }
@@ -235,7 +259,7 @@ ScanGeometry GeometrySettings::around(const Shape& volume, const std::vector<dou
 
 std::string GeometrySettings::source() const {
   if (vectors) return vectors->name();
-  const bool plain = beam.level() && tilt.empty() && volume_center.empty() && !center_row;
+  const bool plain = beam.level() && tilt.empty() && volume_center.empty() && !center_row && !helix;
   return plain ? "--voxel, --pixel and --center" : "the geometry's options";
 }
 

@@ -39,7 +39,10 @@ struct GeometrySettings {
   std::optional<double> center;
   std::optional<double> center_row;
   std::vector<double> tilt;
-  Source shifts;  ///< as for apply_shifts
+  Source shifts;                   ///< as for apply_shifts
+  bool shifts_are_stated = false;  ///< by the scan's file, so that they leave the centre open
+  std::optional<int> direction;    ///< -1 reverses the angles
+  std::optional<double> helix;     ///< how far source and detector rise in a turn
   std::vector<double> pixel;
   std::vector<double> voxel;
   std::vector<double> volume_center;
@@ -63,6 +66,12 @@ struct GeometrySettings {
   /// is set to the [rows, columns] that see all of the volume.
   [[nodiscard]] ScanGeometry around(const Shape& volume, const std::vector<double>& degrees,
                                     Shape& detector);
+
+  /// The angles, with the sign of the direction.
+  [[nodiscard]] std::vector<double> turned(std::vector<double> degrees) const;
+
+  /// The row onto which the origin projects, on a detector of that many rows.
+  [[nodiscard]] double center_row_on(Index rows, const Window& window) const;
 
   /// Whether lengths have a unit of the user's, and not the pixel.
   [[nodiscard]] bool has_lengths() const { return !voxel.empty() || !pixel.empty() || vectors; }

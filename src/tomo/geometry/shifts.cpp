@@ -32,8 +32,7 @@ std::vector<bool> vertical_columns(const ArraySource& table, Index count) {
 
 }  // namespace
 
-void apply_shifts(const ArraySource& table, std::vector<ViewVectors>& views) {
-  const Index count = std::ssize(views);
+std::vector<double> read_shifts(const ArraySource& table, Index count) {
   const Shape& shape = table.shape();
   const bool list = shape == Shape{count} || shape == Shape{count, 1} || shape == Shape{1, count};
   if (!list && shape != Shape{count, 2}) {
@@ -51,14 +50,21 @@ void apply_shifts(const ArraySource& table, std::vector<ViewVectors>& views) {
     throw InputError(fmt::format(
         "{}: the first column counts the views, where a shift belongs.\nRemove it.", table.name()));
   }
+  std::vector<double> both(2 * count);
   for (std::size_t i = 0; i < shifts.size(); ++i) {
     if (!std::isfinite(shifts[i])) {
       throw InputError(fmt::format("{}: the shift of view {} is {}.\nCorrect it.", table.name(),
                                    i / vertical.size(), shifts[i]));
     }
-    ViewVectors& view = views[i / vertical.size()];
-    view.middle = view.middle - shifts[i] * (vertical[i % vertical.size()] ? view.v : view.u);
+    both[2 * (i / vertical.size()) + (vertical[i % vertical.size()] ? 0 : 1)] = shifts[i];
   }
+  return both;
+}
+
+void apply_shifts(const ArraySource& table, std::vector<ViewVectors>& views) {
+  const std::vector<double> shifts = read_shifts(table, std::ssize(views));
+  for (std::size_t i = 0; i < views.size(); ++i)
+    views[i].middle = views[i].middle - shifts[2 * i] * views[i].v - shifts[2 * i + 1] * views[i].u;
 }
 
 }  // namespace ff::tomo

@@ -59,7 +59,7 @@ std::optional<double> PaganinSettings::complete(const Scan& scan, const Log& log
   return std::min(std::numbers::pi * wavelength * path * *delta_over_beta / (side * side), 1e24);
 }
 
-void CorrectionSettings::declare_for_frames(Options& options) {
+void CorrectionSettings::declare(Options& options) {
   options.heading("Corrections");
   options
       .add("rows", rows,
@@ -76,15 +76,15 @@ void CorrectionSettings::declare_for_frames(Options& options) {
       .shown_as("N|LEFT,RIGHT")
       .length({1, 2})
       .within(0, longest_side);
-}
-
-void CorrectionSettings::declare(Options& options) {
-  declare_for_frames(options);
   options.add("bin", bin, "Average this many pixels along each side (default: 1)")
       .shown_as("N|ROWS,COLUMNS")
       .length({1, 2})
       .within(1, longest_side);
   paganin.declare(options);
+  options.add("beam-hardening", beam_hardening, "Each line integral b becomes b + C2 b^2 + C3 b^3")
+      .shown_as("C2[,C3]")
+      .length({1, 2})
+      .within(-1e6, 1e6);
   options.add("rings", rings, Choices<Rings>{{"none", Rings::none}, {"sort", Rings::sort}},
               "How to remove rings (default: none)");
   options
@@ -111,14 +111,14 @@ void CorrectionSettings::apply(const Scan& scan, Correction& correction) {
   }
   correction.window = window;
   correction.zinger_threshold = zingers;
+  correction.beam_hardening = beam_hardening;
   if (!drift.empty()) {
     const Index air = drift.front() + drift.back();
     require(air > 0 && air < shape[2], "drift",
             "Name at least one column of air, and leave some for the sample.");
     correction.drift = {drift.front(), drift.back()};
   }
-  if ((correction.drift || paganin.delta_over_beta) &&
-      correction.quantity == Quantity::attenuation) {
+  if ((correction.drift || paganin.delta_over_beta) && !absorbs(correction.quantity)) {
     throw InputError(
         fmt::format("--drift and --paganin work on counts or transmissions, and {} is taken for "
                     "line integrals.\nGive --input, or drop them.",

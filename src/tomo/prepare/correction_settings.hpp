@@ -28,13 +28,11 @@ struct CorrectionSettings {
   std::optional<double> zingers;
   Shape drift;
   PaganinSettings paganin;
+  std::vector<double> beam_hardening;
   std::optional<Rings> rings;
   std::optional<Index> ring_window;
 
   void declare(Options& options);
-
-  /// Declares only the options that affect the centre search.
-  void declare_for_frames(Options& options);
 
   /// Checks the settings against the scan, fills in defaults, and stores them in `correction`,
   /// except for Paganin's filter and ring removal.

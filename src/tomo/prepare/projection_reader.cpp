@@ -16,55 +16,6 @@ std::array<Source, 2> references_of(const Scan& scan, const Correction& correcti
 
 }  // namespace
 
-Quantity usual_quantity(const Scan& scan) {
-  return scan.flats || scan.darks || scan.projections->info().integer ? Quantity::counts
-                                                                      : Quantity::attenuation;
-}
-
-double estimate_air_level(const Scan& scan) {
-  const Shape& shape = scan.projections->shape();
-  const Index samples = std::min<Index>(shape[0], 16);
-  const Index width = ceil_div(shape[2], 20);
-  Reads reads;  // each view's left edge, and then its right one
-  for (Index sample = 0; sample < samples; ++sample) {
-    const Range view = Range{0, 1}.shifted(sample * shape[0] / samples);
-    for (const Range edge : {Range{0, width}, Range{shape[2] - width, shape[2]}})
-      reads.push_back({scan.projections, {view, {0, shape[1]}, edge}});
-  }
-  const ReadPlan plan(reads);
-  double level = 0;
-  for (const std::size_t side : {0, 1}) {
-    std::vector<float> counts;
-    for (std::size_t i = side; i < reads.size(); i += 2) {
-      std::ranges::copy_if(read_values<float>(*scan.projections, reads[i].box),
-                           std::back_inserter(counts),
-                           [](float value) { return std::isfinite(value); });
-    }
-    if (counts.empty()) continue;
-    const auto median = counts.begin() + std::ssize(counts) / 2;
-    std::nth_element(counts.begin(), median, counts.end());
-    level = std::max<double>(level, *median);
-  }
-  if (level > 0) return level;
-  throw InputError(
-      fmt::format("{} has no flats, and no counts at the detector's edges.\nGive "
-                  "--flats or --air-level; for line integrals, --input attenuation.",
-                  scan.projections->name()));
-}
-
-bool has_bright_edges(const Scan& scan) {
-  const Shape& shape = scan.projections->shape();
-  const std::vector<double> row = read_values<double>(
-      *scan.projections,
-      {Range{0, 1}.shifted(shape[0] / 2), Range{0, 1}.shifted(shape[1] / 2), {0, shape[2]}});
-  const auto mean = [](const auto& first, Index count) {
-    return std::accumulate(first, first + count, 0.0) / static_cast<double>(count);
-  };
-  const Index width = ceil_div(shape[2], 20);
-  const double edges = std::min(mean(row.begin(), width), mean(row.rbegin(), width));
-  return edges > 0.5 && edges > mean(row.begin(), shape[2]);
-}
-
 Window Correction::window_on(const Scan& scan) const {
   const Shape& shape = scan.projections->shape();
   return window.value_or(Window{{0, shape[1]}, {0, shape[2]}});
@@ -98,7 +49,7 @@ ProjectionReader::ProjectionReader(const Scan& scan, const Correction& correctio
     binned_ = {{batch, reach_.bins, reach_.window.width()}, device};
     paganin_.emplace(*correction.paganin_strength, binned_.shape(), device);
   }
-  if (correction.quantity == Quantity::attenuation) return;
+  if (!absorbs(correction.quantity)) return;
   const ReadPlan plan(first_reads(scan, correction, rows, batch));
   const auto [darks, flats] = references_of(scan, correction);
   dark_ = mean_frame(darks, 0);
@@ -201,7 +152,7 @@ PixelFaults ProjectionReader::read(Range views, const View<float>& frames, Range
   const Counted in_frames{rows_.size() * window.width(),
                           (counted.begin - rows_.begin) * window.width(),
                           (counted.end - rows_.begin) * window.width()};
-  const bool absorbs = correction_.quantity != Quantity::attenuation;
+  const bool absorbs = tomo::absorbs(correction_.quantity);
   const auto least = static_cast<float>(correction_.least_transmission);
   const View<float> read = reach_.direct ? frames : read_.part({0, views.size()});
 
@@ -209,6 +160,8 @@ PixelFaults ProjectionReader::read(Range views, const View<float>& frames, Range
   faults.zingers = read_frames(projections_, views, read, in_file, fetched);
   faults.non_finite = count_non_finite(read, in_file);
   if (absorbs) to_transmission(dark_, flat_, read);
+  if (correction_.quantity == Quantity::emission)
+    apply_cubic({static_cast<float>(-correction_.air_level.value_or(0)), 1, 0, 0}, read);
   if (correction_.drift) remove_drift(*correction_.drift, read);
   // Binning and Paganin's filter average transmissions, so the logarithm comes after them. Without
   // them it comes first, and bad pixels are interpolated between line integrals.
@@ -220,6 +173,10 @@ PixelFaults ProjectionReader::read(Range views, const View<float>& frames, Range
   }
   if (!reach_.direct) resample(read, frames);
   if (absorbs && mixes) faults.clamped = to_line_integrals(least, frames, in_frames);
+  if (const std::vector<double>& higher = correction_.beam_hardening; !higher.empty())
+    apply_cubic({0, 1, static_cast<float>(higher[0]),
+                 higher.size() > 1 ? static_cast<float>(higher[1]) : 0},
+                frames);
   return faults;
 }
 

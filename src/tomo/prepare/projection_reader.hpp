@@ -11,28 +11,24 @@
 namespace ff::tomo {
 
 /// What a scan's projections hold.
-enum class Quantity : std::uint8_t { counts, transmission, attenuation };
+enum class Quantity : std::uint8_t { counts, transmission, attenuation, emission };
 
-/// The default: counts if the values are integers or come with flats or darks, and otherwise
-/// attenuation (line integrals).
-Quantity usual_quantity(const Scan& scan);
-
-/// The counts of the open beam: the median of the brighter edge of the detector, over some views.
-double estimate_air_level(const Scan& scan);
-
-/// Whether the middle view is brighter at its edges than on the whole, as counts and transmissions
-/// are and line integrals are not.
-bool has_bright_edges(const Scan& scan);
+/// Whether line integrals are the logarithm of such values.
+inline bool absorbs(Quantity quantity) {
+  return quantity == Quantity::counts || quantity == Quantity::transmission;
+}
 
 /// What is done to the frames, in this order.
 struct Correction {
   Quantity quantity = Quantity::attenuation;
-  std::optional<double> air_level;  ///< the open beam's counts, which stand in for the flats
+  std::optional<double> air_level;  ///< stands in for the flats; of emission, it is subtracted
   double least_transmission = 1e-6;
   std::optional<double> zinger_threshold{};  ///< in the file's units
   std::optional<AirColumns> drift{};
   std::optional<Window> window{};  ///< with all columns; by default the whole detector
   std::optional<PaganinStrength> paganin_strength{};  ///< for the window's bins
+
+  std::vector<double> beam_hardening{};  ///< C2 and perhaps C3: b becomes b + C2 b^2 + C3 b^3
 
   [[nodiscard]] Window window_on(const Scan& scan) const;
 };

@@ -2,6 +2,7 @@
 
 #include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/geometry/extents.hpp"
+#include "src/tomo/prepare/levels.hpp"
 
 namespace ff::tomo {
 namespace {
@@ -9,7 +10,8 @@ namespace {
 Choices<Quantity> quantities() {
   return {{"counts", Quantity::counts},
           {"transmission", Quantity::transmission},
-          {"attenuation", Quantity::attenuation}};
+          {"attenuation", Quantity::attenuation},
+          {"emission", Quantity::emission}};
 }
 
 Index frame_count(const Source& frames) {
@@ -22,31 +24,36 @@ void ScanSettings::declare(Options& options) {
   options.heading("Input");
   options.add("axes", axes, "The order of a plain array's axes (default: view,row,column)")
       .shown_as("A,B,C");
-  options.add(
-      "input", quantity, quantities(),
-      "What it holds (default: counts if integers or with flats or darks, else attenuation)");
+  options.add("input", quantity, quantities(),
+              "What it holds (default: counts or emission if integers, counts with flats or darks, "
+              "else attenuation)");
   options
       .add("air-level", air_level,
-           "Open-beam counts, in place of flats (default with none: from the detector's edges)")
-      .within(1e-30, 1e30);
+           "Open-beam counts, in place of flats; or emission's dark ground (default: from the "
+           "detector's edges)")
+      .within(-1e30, 1e30);
   options.add("min-transmission", least_transmission, "The floor under the logarithm")
       .within(1e-30, 1);
   angles.declare(options);
 }
 
-ScanInput::ScanInput(const Run& run, Scan scan, ScanSettings& settings, bool needs_angles)
+ScanInput::ScanInput(const Run& run, Scan scan, ScanSettings& settings, bool needs_angles,
+                     bool may_be_emission)
     : scan_(std::move(scan)) {
   if (settings.flats) scan_.flats = as_frames(settings.flats, *scan_.projections, settings.axes);
   if (settings.darks) scan_.darks = as_frames(settings.darks, *scan_.projections, settings.axes);
   read_angles(settings, needs_angles);
 
-  const bool names_counts = settings.air_level || settings.flats || settings.darks;
-  const Quantity quantity =
-      settings.quantity.value_or(names_counts ? Quantity::counts : usual_quantity(scan_));
+  const Quantity quantity = choose_quantity(run, settings, may_be_emission);
+  if (quantity == Quantity::counts && settings.air_level.value_or(1) < 1e-30)
+    throw InputError(
+        fmt::format("--air-level is {:g}, but open-beam counts are positive.\nCorrect it, or use "
+                    "--input emission.",
+                    *settings.air_level));
   if (quantity != Quantity::counts) {
     refuse_idle({{"flats", settings.flats != nullptr},
                  {"darks", settings.darks != nullptr},
-                 {"air-level", settings.air_level.has_value()}},
+                 {"air-level", settings.air_level && quantity != Quantity::emission}},
                 "on other data than counts", "use --input counts");
   }
   refuse_rivals(
@@ -69,11 +76,31 @@ ScanInput::ScanInput(const Run& run, Scan scan, ScanSettings& settings, bool nee
     run.log.note("air level: {:g} counts, from the detector's edges", level);
     settings.air_level = level;
   }
+  if (quantity == Quantity::emission && !settings.air_level) {
+    settings.air_level =
+        run.ranks.broadcast(run.ranks.rank() == 0 ? estimate_ground_level(scan_) : 0);
+    run.log.note("dark ground: {:g}, from the detector's edges", *settings.air_level);
+  }
   correction_ = {quantity, settings.air_level, settings.least_transmission};
   settings.corrections.apply(scan_, correction_);
   paganin_strength_ = settings.corrections.paganin.complete(scan_, run.log);
   if (const std::optional<Index> window = settings.corrections.ring_window)
     ring_window_ = static_cast<int>(*window);
+}
+
+Quantity ScanInput::choose_quantity(const Run& run, const ScanSettings& settings,
+                                    bool may_be_emission) const {
+  if (settings.quantity) return *settings.quantity;
+  if (settings.air_level || scan_.stated.air_level) return Quantity::counts;
+  const Quantity usual = usual_quantity(scan_);
+  if (usual != Quantity::counts || scan_.flats || scan_.darks || !may_be_emission) return usual;
+  if (run.ranks.broadcast(run.ranks.rank() == 0 && is_bright_on_dark(scan_) ? 1 : 0) == 0)
+    return usual;
+  run.log.warn(
+      "the sample is bright on a dark ground, so the data are taken for emission, with no "
+      "logarithm; "
+      "for a beam that does not reach the detector's edges, give --flats or --air-level");
+  return Quantity::emission;
 }
 
 void ScanInput::read_angles(const ScanSettings& settings, bool needed) {
@@ -104,32 +131,9 @@ void ScanInput::require_per_view(const std::string& source, Index count, const s
                   shape()[1], shape()[2], note));
 }
 
-Center ScanInput::find_center(const Run& run, Range rows, bool level_rays) const {
+Range ScanInput::rows_in_file(Range rows) const {
   const Index bin = window().bin_rows;
-  rows = Range{rows.begin * bin, rows.end * bin}.shifted(window().rows.begin);
-  const Communicator& world = run.ranks;
-  Center center{0, CenterMethod::none};
-  if (world.rank() == 0)
-    center = tomo::find_center(scan_, correction_, rows, level_rays, run.device());
-  center.column = world.broadcast(center.column);
-  center.method = static_cast<CenterMethod>(world.broadcast(static_cast<int>(center.method)));
-
-  const Log& log = run.log;
-  if (center.method == CenterMethod::opposite_views || center.method == CenterMethod::mean_view) {
-    log.note(
-        "centre: column {:.2f}, from {}", center.column,
-        center.method == CenterMethod::mean_view ? "the mean view's symmetry" : "opposite views");
-    constexpr double poor_match = 0.3;
-    if (center.mismatch > poor_match) {
-      log.warn(
-          "opposite views match poorly, so the centre is doubtful; check the angles, or give "
-          "--center");
-    }
-  } else if (center.method == CenterMethod::centroid) {
-    log.note("centre: column {:.2f}, from the views' centroids", center.column);
-    log.warn("no views are opposite, and that centre holds only if the sample stays in view");
-  }
-  return center;
+  return Range{rows.begin * bin, rows.end * bin}.shifted(window().rows.begin);
 }
 
 ShareReader ScanInput::reader(const Geometry& geometry, const std::vector<Share>& shares) const {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "src/tomo/geometry/angle_settings.hpp"
-#include "src/tomo/prepare/center.hpp"
 #include "src/tomo/prepare/correction_settings.hpp"
 #include "src/tomo/prepare/share_reader.hpp"
 
@@ -25,7 +24,8 @@ struct ScanSettings {
 class ScanInput {
  public:
   /// Reports what the scan holds, and stores what it infers in the settings. Collective.
-  ScanInput(const Run& run, Scan scan, ScanSettings& settings, bool needs_angles);
+  ScanInput(const Run& run, Scan scan, ScanSettings& settings, bool needs_angles,
+            bool may_be_emission = false);
 
   [[nodiscard]] const Scan& scan() const { return scan_; }
   [[nodiscard]] const Shape& shape() const { return scan_.projections->shape(); }
@@ -35,8 +35,10 @@ class ScanInput {
   void require_per_view(const std::string& source, Index count, const std::string& things,
                         const std::string& note = "") const;
 
-  /// Rank 0 searches these rows of the window; every rank gets the result. Collective.
-  [[nodiscard]] Center find_center(const Run& run, Range rows, bool level_rays) const;
+  /// The file's rows that these rows of the window are made of.
+  [[nodiscard]] Range rows_in_file(Range rows) const;
+
+  [[nodiscard]] const Correction& correction() const { return correction_; }
 
   /// A reader for `shares`, one for each rank, of a geometry whose pixels are the window's bins.
   [[nodiscard]] ShareReader reader(const Geometry& geometry,
@@ -50,6 +52,8 @@ class ScanInput {
   void report(const Run& run, const PixelFaults& faults, Index dead_columns, bool whole) const;
 
  private:
+  [[nodiscard]] Quantity choose_quantity(const Run& run, const ScanSettings& settings,
+                                         bool may_be_emission) const;
   void read_angles(const ScanSettings& settings, bool needed);
 
   Scan scan_;

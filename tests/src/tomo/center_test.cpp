@@ -1,4 +1,4 @@
-#include "src/tomo/prepare/center.hpp"
+#include "src/tomo/calibrate/center.hpp"
 
 #include "src/tomo/formats/scan_file.hpp"
 #include "src/tomo/geometry/angles.hpp"

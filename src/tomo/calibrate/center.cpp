@@ -1,4 +1,4 @@
-#include "src/tomo/prepare/center.hpp"
+#include "src/tomo/calibrate/center.hpp"
 
 #include <Eigen/LU>
 #include <array>
@@ -20,12 +20,6 @@ constexpr Index most_profiles = 64;
 constexpr double longest_reach = 3 * radians_per_degree;
 constexpr double widest_centroid_gap = 91 * radians_per_degree;
 constexpr double widest_mean_gap = 10 * radians_per_degree;
-
-/// A weighted sum of views that estimates the view in some direction.
-struct Estimate {
-  std::vector<std::pair<Index, double>> terms;
-  double reach = 0;  ///< to the farthest of them, in radians
-};
 
 /// The views in order round the circle.
 class Circle {
@@ -197,10 +191,7 @@ Center match_opposite_views(const Circle& circle, const std::vector<double>& dir
     sides[1].push_back(circle.estimate(direction + pi));
     reach = std::max({reach, sides[0].back().reach, sides[1].back().reach});
   }
-  // Detail at the rim moves by reach x columns / 2 between the views. A straight line through them
-  // holds only for features about that wide.
-  const auto sigma =
-      static_cast<float>(std::max(1.0, 0.15 * reach * static_cast<double>(reader.columns())));
+  const auto sigma = static_cast<float>(blur_for(reach, reader.columns()));
   std::vector<Estimate> both = sides[0];
   both.insert(both.end(), sides[1].begin(), sides[1].end());
   const ReadPlan plan(reader.reads_of(both));
@@ -292,6 +283,21 @@ Center find_center(const Scan& scan, const Correction& correction, Range rows, b
   }
   center.column = std::round(100 * center.column) / 100;
   return center;
+}
+
+std::optional<std::array<Estimate, 2>> opposite_views(const std::vector<double>& radians) {
+  std::vector<Index> views(radians.size());
+  std::iota(views.begin(), views.end(), 0);
+  const Circle circle(radians, views);
+  const auto [directions, distance] = circle.two_sided();
+  if (distance > longest_reach) return std::nullopt;
+  return std::array{circle.estimate(directions[0]), circle.estimate(directions[0] + pi)};
+}
+
+// Detail at the rim moves by reach x columns / 2 between the views. A straight line through them
+// holds only for features about that wide.
+double blur_for(double reach, Index columns) {
+  return std::max(1.0, 0.15 * reach * static_cast<double>(columns));
 }
 
 }  // namespace ff::tomo

@@ -1,0 +1,371 @@
+#include "src/tomo/align/align.hpp"
+
+#include <bit>
+
+#include "comm/time_account.hpp"
+#include "src/core/arrays/in_memory.hpp"
+#include "src/core/memory_plan.hpp"
+#include "src/tomo/geometry/angles.hpp"
+#include "src/tomo/geometry/shifts.hpp"
+
+namespace ff::tomo {
+namespace {
+
+/// The window that bins columns by `bin`, and rows as far as 8 or more remain.
+Window binned_by(const Geometry& geometry, Index bin) {
+  Index row_bin = bin;
+  while (row_bin > 1 && geometry.rows / row_bin < 8) row_bin /= 2;
+  return {{0, geometry.rows}, {0, geometry.columns}, row_bin, bin};
+}
+
+/// The greatest power of two that leaves that many columns.
+Index bin_leaving(const Geometry& geometry, Index columns) {
+  return static_cast<Index>(
+      std::bit_floor(static_cast<std::size_t>(std::max<Index>(geometry.columns / columns, 1))));
+}
+
+constexpr Index coarsest_columns = 20;
+
+Range views_of(const Geometry& geometry, int ranks, int rank) {
+  return share_of({0, std::ssize(geometry.views)}, ranks, rank);
+}
+
+/// The passes in which ranks read their views: all at once, unless the views are binned as they
+/// come.
+std::vector<Shares> reading_passes(const AlignPlan& plan, int ranks) {
+  const Geometry& geometry = plan.geometry;
+  const int count = plan.input->needs_all_views()
+                        ? 1
+                        : static_cast<int>(std::min<Index>(plan.finest_bin * plan.finest_bin, 64));
+  std::vector<Shares> passes(count);
+  for (int pass = 0; pass < count; ++pass) {
+    for (int rank = 0; rank < ranks; ++rank)
+      passes[pass].push_back(
+          {share_of(views_of(geometry, ranks, rank), count, pass), {0, geometry.rows}, {}});
+  }
+  return passes;
+}
+
+RankPlan rank_plan(const Run& run, const AlignPlan& plan, int ranks, int rank) {
+  const Geometry finest = seen_through(binned_by(plan.geometry, plan.finest_bin), plan.geometry);
+  const Range views = views_of(finest, ranks, rank);
+  const Shares pass = reading_passes(plan, ranks)[0];
+  // A pass is held twice while the next is read ahead.
+  const Index reading =
+      plan.input->reader(plan.geometry, pass).bytes(rank) +
+      2 * element_count(shape_of(projection_box(plan.geometry, pass[rank]))) * Index{sizeof(float)};
+  return {"aligning " + describe_range("views", views),
+          views.size() * finest.rows * finest.columns * Index{sizeof(float)} +
+              std::max(reading, Matcher::bytes(run.device(), finest, plan.matching, views))};
+}
+
+/// This rank's views at the finest bin, in a unit near their magnitude.
+Array<float> load_views(const Run& run, const AlignPlan& plan) {
+  const Window window = binned_by(plan.geometry, plan.finest_bin);
+  const Range own = views_of(plan.geometry, run.ranks.size(), run.ranks.rank());
+  Array<float> views({own.size(), window.height(), window.width()}, run.device());
+  const std::vector<Shares> passes = reading_passes(plan, run.ranks.size());
+  ProjectionFeed feed(run, *plan.input, plan.geometry, passes);
+  for (const Shares& pass : passes) {
+    bin_frames(feed.next(), 0, window.bin_rows, window.bin_columns,
+               views.part(pass[run.ranks.rank()].views.shifted(-own.begin)));
+  }
+  const double squares = run.ranks.allreduce(dot(views, views));
+  if (squares > 0) {
+    const double count = run.ranks.allreduce(static_cast<double>(views.size()));
+    axpby(static_cast<float>(std::sqrt(count / squares)), views, 0, views);
+  }
+  return views;
+}
+
+ViewShifts scaled(ViewShifts shifts, double by_row, double by_column) {
+  for (std::size_t i = 0; i < shifts.size(); ++i) shifts[i] *= i % 2 == 0 ? by_row : by_column;
+  return shifts;
+}
+
+ViewShifts in_bins(const ViewShifts& shifts, const Window& window) {
+  return scaled(shifts, 1 / static_cast<double>(window.bin_rows),
+                1 / static_cast<double>(window.bin_columns));
+}
+
+ViewShifts in_pixels(const ViewShifts& shifts, const Window& window) {
+  return scaled(shifts, static_cast<double>(window.bin_rows),
+                static_cast<double>(window.bin_columns));
+}
+
+double rms_of(const ViewShifts& shifts) {
+  return std::sqrt(2 * std::inner_product(shifts.begin(), shifts.end(), shifts.begin(), 0.0) /
+                   static_cast<double>(shifts.size()));
+}
+
+class Aligner {
+ public:
+  Aligner(const Run& run, const AlignPlan& plan)
+      : run_(run),
+        plan_(plan),
+        finest_(binned_by(plan.geometry, plan.finest_bin)),
+        views_(load_views(run, plan)) {}
+
+  Alignment run() {
+    shifts_ = plan_.start ? in_bins(*plan_.start, plan_.input->window()) : first_guess();
+    remove_translation(plan_.geometry, true, shifts_);
+    const Index coarsest =
+        std::max(bin_leaving(plan_.geometry, coarsest_columns), plan_.finest_bin);
+    const Progress progress(run_.log, "aligning");
+    for (Index bin = coarsest; bin >= plan_.finest_bin; bin /= 2) match_at(bin, progress);
+    return {in_pixels(shifts_, plan_.input->window()), history_, {}, {}};
+  }
+
+ private:
+  /// This rank's views in coarser bins; nothing at the finest.
+  [[nodiscard]] Array<float> coarser(const Window& window) const {
+    if (window.bin_columns == finest_.bin_columns) return {};
+    Array<float> binned({views_.extent(0), window.height(), window.width()}, run_.device());
+    bin_frames(views_, 0, window.bin_rows / finest_.bin_rows,
+               window.bin_columns / finest_.bin_columns, binned);
+    return binned;
+  }
+
+  [[nodiscard]] bool centroids_show_center() const {
+    return plan_.finds_center && !plan_.matching.wide && !plan_.matching.offset_scan &&
+           !plan_.start;
+  }
+
+  /// With a missing wedge, matching lets the centre wander by a pixel or two.
+  [[nodiscard]] bool holds_center_by_centroids() const {
+    constexpr double wedge = 15 * radians_per_degree;
+    return centroids_show_center() &&
+           arc_of(to_radians(plan_.input->scan().degrees)).span < std::numbers::pi - wedge;
+  }
+
+  /// Matching finds jumps of about one of its coarsest pixels. Where neighbours jump further, the
+  /// sum of those jumps along the scan is the start; otherwise that sum would only add a drift of
+  /// its own.
+  [[nodiscard]] ViewShifts first_guess() const {
+    const Geometry& geometry = plan_.geometry;
+    const Index views = std::ssize(geometry.views);
+    const Window window = binned_by(
+        geometry, std::max(bin_leaving(geometry, coarsest_columns + 4), plan_.finest_bin));
+    const Array<float> own = coarser(window);
+    const Array<float> frames = zeros<float>({views, window.height(), window.width()}, Device::cpu);
+    copy(own.given() ? own : views_,
+         frames.part(views_of(geometry, run_.ranks.size(), run_.ranks.rank())));
+    run_.ranks.allreduce(frames);
+    ViewShifts shifts(2 * views);
+    if (run_.ranks.rank() == 0) {
+      const std::vector<Index> order = in_order_of_angle(plan_.input->scan().degrees);
+      const ViewShifts jumps = jumps_between_neighbours(frames, order);
+      const double reach = 0.06 * static_cast<double>(window.width());
+      const bool far =
+          std::ranges::any_of(jumps, [&](double jump) { return std::abs(jump) > reach; });
+      for (Index i = 2; far && i < 2 * views; ++i)
+        shifts[2 * order[i / 2] + i % 2] =
+            shifts[2 * order[i / 2 - 1] + i % 2] + jumps[2 * order[i / 2] + i % 2];
+      remove_translation(seen_through(window, geometry), false, shifts);
+      if (holds_center_by_centroids() || (far && centroids_show_center()))
+        center_centroids(frames, window, shifts);
+    }
+    return in_pixels(run_.ranks.allreduce_each(shifts), window);
+  }
+
+  /// Adds the constant that puts the axis where the moved views' centroids turn about.
+  void center_centroids(const View<const float>& frames, const Window& window,
+                        ViewShifts& shifts) const {
+    const Geometry geometry = seen_through(window, plan_.geometry);
+    const double axis = axis_column(geometry, fit_orbit(geometry), geometry.views[0]);
+    const Index pixels = geometry.rows * geometry.columns;
+    ViewShifts centroids(shifts.size());
+    for (Index view = 0; view < frames.extent(0); ++view) {
+      double mass = 0;
+      double moment = 0;
+      for (Index pixel = 0; pixel < pixels; ++pixel) {
+        const double value = frames.data()[view * pixels + pixel];
+        mass += value;
+        moment +=
+            value * (static_cast<double>(pixel % geometry.columns) - axis - shifts[2 * view + 1]);
+      }
+      if (mass != 0) centroids[2 * view + 1] = moment / mass;
+    }
+    const double offset = remove_translation(geometry, true, centroids);
+    for (std::size_t i = 1; i < shifts.size(); i += 2) shifts[i] += offset;
+  }
+
+  void match_at(Index bin, const Progress& progress) {
+    constexpr int most_rounds = 20;
+    constexpr double settled = 0.005;  // rms, in binned pixels
+    const Window window = binned_by(plan_.geometry, bin);
+    const Geometry geometry = seen_through(window, plan_.geometry);
+    const Array<float> binned = coarser(window);
+    Matcher matcher(run_.ranks, run_.device(), geometry, plan_.matching);
+    for (int round = 0; round < most_rounds; ++round) {
+      ViewShifts step = matcher.step(binned.given() ? binned : views_, in_bins(shifts_, window));
+      remove_translation(geometry, plan_.finds_center && !holds_center_by_centroids(), step);
+      const ViewShifts unbinned = in_pixels(step, window);
+      std::ranges::transform(shifts_, unbinned, shifts_.begin(), std::plus());
+      history_.residuals.push_back(rms_of(in_pixels(unbinned, plan_.input->window())));
+      history_.seconds.push_back(steady_seconds() - start_);
+      if (bin == plan_.finest_bin) progress.update((round + 1.0) / most_rounds);
+      if (run_.ranks.broadcast(rms_of(step)) < settled) break;
+    }
+  }
+
+  const Run& run_;
+  const AlignPlan& plan_;
+  Window finest_;
+  Array<float> views_;
+  ViewShifts shifts_;  ///< in the geometry's pixels
+  History history_;
+  double start_ = steady_seconds();
+};
+
+/// Jitter hides a reversed stage and a roll, which the aligned views show. Returns the plan for a
+/// second run, from those shifts, where they show either.
+std::optional<AlignPlan> recalibrated(const Run& run, AlignPlan plan, const ViewShifts& shifts) {
+  VolumeSettings settings = plan.settings;
+  GeometrySettings& placing = settings.geometry;
+  placing.center = placing.center.value_or(middle_of(plan.input->shape()[2])) + plan.center_offset;
+  const std::optional<int> direction =
+      plan.searches_direction ? std::exchange(placing.direction, std::nullopt) : placing.direction;
+  if (placing.direction && !placing.tilt.empty()) return std::nullopt;
+  placing.shifts = table_source("the alignment", shifts, {std::ssize(shifts) / 2, 2});
+  const Survey survey = Survey::of(run, *plan.input, settings, plan.geometry, false);
+  const bool reverses = survey.direction < 0 && direction != -1;
+  if (!reverses && survey.roll == 0) return std::nullopt;
+  placing.direction = reverses ? -1 : direction;
+  if (reverses)
+    run.log.note(
+        "direction: the aligned views show that the stage turns against the angles, which are "
+        "reversed");
+  if (survey.roll != 0) {
+    placing.tilt = {survey.roll};
+    run.log.note("roll: the aligned views show that the detector is turned by {:g} degrees",
+                 survey.roll);
+  }
+  placing.shifts = nullptr;
+  plan.geometry = volume_geometry(settings, *plan.input).used;
+  plan.settings.geometry.direction = placing.direction;
+  plan.settings.geometry.tilt = placing.tilt;
+  plan.start = shifts;
+  return plan;
+}
+
+void refuse_unalignable(const VolumeSettings& settings, const Geometry& geometry) {
+  const std::string fault = fit_orbit(geometry).fault;
+  if (!fault.empty())
+    throw InputError(fmt::format(
+        "{}: {}, and only circular scans can be aligned.\nGive the shifts with --shifts.",
+        settings.geometry.source(), fault));
+  if (geometry.views.size() < 8 || geometry.columns < 8)
+    throw InputError(
+        fmt::format("the scan has {} views of {} columns, and aligning needs 8 of each.\nCheck "
+                    "--axes and --bin.",
+                    geometry.views.size(), geometry.columns));
+}
+
+}  // namespace
+
+void AlignOptions::declare(Options& options) {
+  options.heading("Alignment");
+  options.add("positive", positive,
+              "Take the sample to be nowhere negative; phase data may be (default: on, but for "
+              "laminography)");
+  options
+      .add("align-bin", bin,
+           "Stop at pixels this many times as large, a power of two (default: the finest that fit "
+           "in memory)")
+      .within(1, longest_side);
+}
+
+void Alignment::visit(State& state) {
+  int sign = direction.value_or(0);
+  state.list("shifts", shifts);
+  state.value("direction", sign);
+  state.list("tilt", tilt);
+  history.visit(state);
+  if (sign != 0) direction = sign;
+}
+
+void AlignSettings::declare(Options& options) {
+  VolumeSettings::declare(options, "the shifts hold it, from the middle");
+  declare_calibration(options);
+  align.declare(options);
+}
+
+AlignPlan plan_alignment(const Run& run, std::shared_ptr<const ScanInput> input,
+                         VolumeSettings settings, const AlignOptions& options,
+                         Calibration& calibration) {
+  GeometrySettings& placing = settings.geometry;
+  if (placing.vectors || !settings.deform.fields.empty())
+    throw InputError(
+        "aligning needs a rigid sample and the views' angles.\nDrop --vectors and --deform.");
+  const VolumeSettings described = settings;
+  const double origin = placing.center.value_or(middle_of(input->shape()[2]));
+  const bool finds_center = !placing.center;
+  const Source given = std::exchange(placing.shifts, nullptr);
+  if (finds_center) placing.center = calibration.rough_center().value_or(origin);
+  const Geometry geometry = volume_geometry(settings, *input).used;
+  refuse_unalignable(settings, geometry);
+  const CutSides cut = calibration.cut_sides();
+  const bool offset_scan = is_offset_scan(geometry, cut);
+  AlignPlan plan{std::move(input),
+                 geometry,
+                 {options.positive.value_or(placing.beam.laminography.value_or(0) == 0),
+                  offset_scan ? cut.left && cut.right : cut.left || cut.right, offset_scan,
+                  settings.compute.precision.value_or(Precision::fast)},
+                 options.bin.value_or(1),
+                 {},
+                 finds_center,
+                 *placing.center - origin,
+                 described,
+                 calibration.searches_direction()};
+  if (given) plan.start = read_shifts(*given, std::ssize(geometry.views));
+  const Index coarsest = bin_leaving(geometry, 8);
+  if (!std::has_single_bit(static_cast<std::size_t>(plan.finest_bin)) || plan.finest_bin > coarsest)
+    throw InputError(fmt::format("--align-bin is {}, but takes a power of two up to {}.",
+                                 plan.finest_bin, coarsest));
+  const Index room = with_margin(memory_per_rank(run));
+  while (!options.bin && plan.finest_bin < coarsest &&
+         rank_plan(run, plan, run.ranks.size(), 0).bytes > room)
+    plan.finest_bin *= 2;
+  if (!options.bin && plan.finest_bin > 1)
+    run.log.warn("the views are aligned in bins of {} pixels, as finer ones do not fit in memory",
+                 plan.finest_bin);
+  check_memory(
+      run, for_each_rank([&](int ranks, int rank) { return rank_plan(run, plan, ranks, rank); }));
+  return plan;
+}
+
+AlignPlan plan_alignment(const Run& run, const Scan& scan, AlignSettings& settings) {
+  const Run::Scope scope(run);
+  check_settings(settings);
+  const auto input = open_input(run, scan, settings, true);
+  Calibration calibration(run, *input, settings);
+  calibration.settle_direction_and_roll();
+  AlignPlan plan = plan_alignment(run, input, settings, settings.align, calibration);
+  calibration.name_defects(true);
+  return plan;
+}
+
+Alignment align(const Run& run, const AlignPlan& plan) {
+  const Run::Scope scope(run);
+  Alignment alignment = Aligner(run, plan).run();
+  const std::optional<AlignPlan> again = recalibrated(run, plan, alignment.shifts);
+  if (again) alignment = Aligner(run, *again).run();
+  const AlignPlan& last = again ? *again : plan;
+  alignment.direction = last.settings.geometry.direction;
+  alignment.tilt = last.settings.geometry.tilt;
+  ViewShifts jitter = alignment.shifts;
+  remove_translation(last.geometry, false, jitter);
+  for (std::size_t i = 1; i < jitter.size(); i += 2) alignment.shifts[i] += plan.center_offset;
+  const std::vector<double>& steps = alignment.history.residuals;
+  run.log.note("aligned in {} round(s): the views had moved by {:.2f} rows and {:.2f} columns rms",
+               steps.size(), rms_of(scaled(jitter, 1, 0)), rms_of(scaled(jitter, 0, 1)));
+  if (steps.back() > 0.1 * static_cast<double>(plan.finest_bin * plan.input->window().bin_columns))
+    run.log.warn(
+        "the shifts still changed by {:.2f} pixels in the last round, so they are doubtful; check "
+        "the angles and --input",
+        steps.back());
+  return alignment;
+}
+
+}  // namespace ff::tomo

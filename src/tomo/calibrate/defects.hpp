@@ -1,0 +1,28 @@
+// What a sample of a scan shows of its flaws, apart from the axis.
+#pragma once
+
+#include "src/tomo/calibrate/scan_sample.hpp"
+
+namespace ff::tomo {
+
+/// The views that these tests need: some that are spread over the scan, in runs of three
+/// neighbours.
+std::vector<Index> views_for_defects(const std::vector<double>& degrees);
+
+/// The detector's edges beyond which the sample reaches, or at which the air does not read 0.
+struct CutSides {
+  bool left = false;
+  bool right = false;
+};
+
+/// In the bands that hold the file's `rows`.
+CutSides cut_sides(const ScanSample& sample, Range rows);
+
+/// Whether some columns stand out from their neighbours in all views, and not as the two sides of a
+/// wall about the axis at column `center` would.
+bool has_stripes(const ScanSample& sample, double center);
+
+/// The rms by which views jump sideways, in columns; 0 where that is lost in noise.
+double jitter_of(const ScanSample& sample, const std::vector<double>& degrees);
+
+}  // namespace ff::tomo

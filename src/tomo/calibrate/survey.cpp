@@ -1,0 +1,171 @@
+#include "src/tomo/calibrate/survey.hpp"
+
+#include <cstring>
+
+#include "src/tomo/calibrate/axis_search.hpp"
+#include "src/tomo/geometry/angles.hpp"
+#include "src/tomo/geometry/extents.hpp"
+#include "src/tomo/geometry/shifts.hpp"
+
+namespace ff::tomo {
+namespace {
+
+PairGeometry pair_geometry(const GeometrySettings& placing, const ScanInput& input,
+                           const Geometry& geometry) {
+  const double height = placing.pixel.empty() ? 1 : placing.pixel.front();
+  const double width = placing.pixel.empty() ? 1 : placing.pixel.back();
+  PairGeometry pairing{to_radians(placing.turned(input.scan().degrees))};
+  if (geometry.beam == Beam::cone)
+    pairing.distance = (*placing.beam.source_distance + *placing.beam.detector_distance) / width;
+  pairing.aspect = width / height;
+  pairing.center_row = placing.center_row_on(input.shape()[1], input.window());
+  pairing.rise =
+      placing.helix.value_or(0) * magnification(geometry) / height / (2 * std::numbers::pi);
+  return pairing;
+}
+
+/// The two opposite views, as a sample of their own; nothing if one of their views is blank.
+std::optional<ScanSample> seam_of(const ScanSample& sample, const std::array<Estimate, 2>& sides) {
+  const Index pixels = sample.bands * sample.columns;
+  ScanSample seam{{0, 1},       sample.first_row, sample.band_rows,
+                  sample.bands, sample.columns,   std::vector<float>(2 * pixels)};
+  for (const Index side : {0, 1}) {
+    for (const auto& [view, weight] : sides.at(side).terms) {
+      const std::optional<Index> place = sample.place_of(view);
+      if (!place) return std::nullopt;
+      for (Index pixel = 0; pixel < pixels; ++pixel)
+        seam.values[side * pixels + pixel] +=
+            static_cast<float>(weight) * sample.values[*place * pixels + pixel];
+    }
+  }
+  return seam.smoothed(blur_for(std::max(sides[0].reach, sides[1].reach), sample.columns));
+}
+
+class Surveyor {
+ public:
+  Surveyor(const ScanInput& input, const VolumeSettings& settings, const Geometry& geometry,
+           bool wants_center)
+      : input_(input),
+        placing_(settings.geometry),
+        geometry_(geometry),
+        rigid_(settings.deform.fields.empty()),
+        wants_center_(wants_center),
+        seen_rows_(input.rows_in_file(rows_touching(geometry, {0, geometry.volume[0]}))) {
+    if (placing_.vectors || !rigid_ || placing_.beam.laminography.value_or(0) != 0) return;
+    if (!placing_.tilt.empty()) question_.roll = placing_.tilt[0] * radians_per_degree;
+    question_.may_reverse = geometry.beam == Beam::cone && !placing_.direction;
+    if (!wants_center && question_.roll && !question_.may_reverse) return;
+    pairing_ = pair_geometry(placing_, input, geometry);
+    constexpr double nearly_half_turn = 186 * radians_per_degree;
+    question_.one_pair = geometry.beam == Beam::parallel && pairing_.rise == 0 &&
+                         arc_of(pairing_.radians).span < nearly_half_turn;
+    if (!question_.one_pair) {
+      paired_views_ = views_for_pairs(pairing_, input.shape()[2]);
+    } else if ((sides_ = opposite_views(pairing_.radians))) {
+      for (const Estimate& side : *sides_) {
+        for (const auto& term : side.terms) paired_views_.push_back(term.first);
+      }
+    }
+  }
+
+  /// A cone's pairs need the source's plane, which --rows may leave out. Collective.
+  [[nodiscard]] ScanSample read(const Run& run) const {
+    std::vector<Index> views = views_for_defects(order());
+    views.insert(views.end(), paired_views_.begin(), paired_views_.end());
+    const bool all_rows = geometry_.beam == Beam::cone && !paired_views_.empty();
+    return ScanSample::read(run, input_.scan(), input_.correction(), views,
+                            all_rows ? Range{0, input_.shape()[1]} : input_.window().rows);
+  }
+
+  [[nodiscard]] Survey examine(const ScanSample& sample, Device device) const {
+    Survey survey{{middle_of(sample.columns), CenterMethod::none}};
+    survey.cut = cut_sides(sample, seen_rows_);
+    if (!placing_.shifts && !placing_.vectors && rigid_) survey.jitter = jitter_of(sample, order());
+    const std::optional<AxisFit> fit = fit_pairs(sample);
+    if (fit) {
+      // Jitter spoils a single pair, but averages out over many.
+      survey.shows_roll = fit->shows_roll && !(question_.one_pair && survey.jitter > 0.3);
+      if (survey.shows_roll && fit->has_roll)
+        survey.roll = std::round(1000 * fit->axis.roll / radians_per_degree) / 1000;
+      survey.direction = fit->direction;
+      survey.other_way = question_.may_reverse ? fit->other_way : 0;
+    }
+    // One level pair is better served by find_center, which copes with stuck columns.
+    const bool level = survey.roll == 0 && question_.roll.value_or(0) == 0 && !placing_.shifts;
+    if (fit && !(question_.one_pair && level)) {
+      survey.center = {std::round(100 * fit->axis.center) / 100, CenterMethod::ray_pairs,
+                       fit->mismatch};
+    } else if (wants_center_ && rigid_ && !placing_.shifts && !placing_.helix) {
+      survey.center = find_center(input_.scan(), input_.correction(), seen_rows_,
+                                  placing_.beam.level(), device);
+      survey.center.column -= slant_at_seen_rows();
+    }
+    const bool found = survey.center.method != CenterMethod::none;
+    survey.stripes = has_stripes(
+        sample, found ? survey.center.column : placing_.center.value_or(survey.center.column));
+    return survey;
+  }
+
+ private:
+  /// The views' angles, or without any their numbers.
+  [[nodiscard]] std::vector<double> order() const {
+    if (!placing_.vectors) return input_.scan().degrees;
+    return even_angles(input_.shape()[0], 0, 1, false);
+  }
+
+  [[nodiscard]] std::optional<AxisFit> fit_pairs(const ScanSample& sample) const {
+    if (paired_views_.empty()) return std::nullopt;
+    std::optional<ScanSample> steady;
+    if (placing_.shifts) {
+      steady = sample;
+      steady->undo_shifts(read_shifts(*placing_.shifts, input_.shape()[0]));
+    }
+    const ScanSample& views = steady ? *steady : sample;
+    if (!sides_) return fit_axis(views.smoothed(1), pairing_, question_);
+    const std::optional<ScanSample> seam = seam_of(views, *sides_);
+    PairGeometry opposite = pairing_;
+    opposite.radians = {0, std::numbers::pi};
+    return seam ? fit_axis(*seam, opposite, question_) : std::nullopt;
+  }
+
+  /// How far a given roll moves the axis between the centre row and the middle of those rows.
+  [[nodiscard]] double slant_at_seen_rows() const {
+    if (placing_.tilt.empty()) return 0;
+    const double rows = static_cast<double>(seen_rows_.begin) + middle_of(seen_rows_.size()) -
+                        placing_.center_row_on(input_.shape()[1], input_.window());
+    const double aspect =
+        placing_.pixel.empty() ? 1 : placing_.pixel.back() / placing_.pixel.front();
+    return std::round(100 * rows / aspect * std::tan(placing_.tilt[0] * radians_per_degree)) / 100;
+  }
+
+  const ScanInput& input_;
+  const GeometrySettings& placing_;
+  const Geometry& geometry_;
+  bool rigid_;
+  bool wants_center_;
+  Range seen_rows_;  ///< of the file, that the volume needs
+  AxisQuestion question_;
+  PairGeometry pairing_;
+  std::optional<std::array<Estimate, 2>> sides_;  ///< where there is only one pair
+  std::vector<Index> paired_views_;
+};
+
+}  // namespace
+
+Survey Survey::of(const Run& run, const ScanInput& input, const VolumeSettings& settings,
+                  const Geometry& geometry, bool wants_center) {
+  const Surveyor surveyor(input, settings, geometry, wants_center);
+  const ScanSample sample = surveyor.read(run);
+  // Rank 0 decides for all, as other processors might round otherwise.
+  static_assert(std::is_trivially_copyable_v<Survey>);
+  Survey survey{};
+  std::string bytes;
+  if (run.ranks.rank() == 0) {
+    survey = surveyor.examine(sample, run.device());
+    bytes.assign(reinterpret_cast<const char*>(&survey), sizeof survey);
+  }
+  std::memcpy(&survey, run.ranks.allgather_text(bytes)[0].data(), sizeof survey);
+  return survey;
+}
+
+}  // namespace ff::tomo
