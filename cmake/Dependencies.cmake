@@ -34,6 +34,25 @@ find_plain_library(deflate libdeflate.h)
 find_plain_library(lzf lzf.h)
 find_plain_library(zip zip.h)
 
+# Optional: only Zeiss's files need it.
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+  pkg_check_modules(GSF libgsf-1)
+endif()
+if(NOT GSF_FOUND)
+  message(STATUS "Without libgsf, this build will not read Zeiss's .txrm and .xrm")
+endif()
+
+# Lets one source of a target use libgsf if it is there, and keeps GLib's headers from the others.
+function(offer_gsf target source)
+  set_property(SOURCE ${source} PROPERTY COMPILE_DEFINITIONS FOURFOLD_WITH_GSF=$<BOOL:${GSF_FOUND}>)
+  if(GSF_FOUND)
+    list(TRANSFORM GSF_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE includes)
+    set_property(SOURCE ${source} PROPERTY COMPILE_OPTIONS ${includes})
+    target_link_libraries(${target} PRIVATE ${GSF_LINK_LIBRARIES})
+  endif()
+endfunction()
+
 find_package(LAPACK REQUIRED)  # with its BLAS
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(JPEG REQUIRED)

@@ -28,6 +28,7 @@ target_link_libraries(fourfold_io
   PUBLIC fourfold_mpi HDF5::HDF5
   PRIVATE JPEG::JPEG nlohmann_json::nlohmann_json PNG::PNG pugixml::pugixml TIFF::TIFF ZLIB::ZLIB
     lib::deflate lib::lzf lib::zip)
+offer_gsf(fourfold_io src/io/ole/compound_file.cpp)
 
 foreach(library fourfold_compute fourfold_mpi fourfold_io)
   compile_folders_as_units(${library})

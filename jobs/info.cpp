@@ -1,3 +1,5 @@
+#include <span>
+
 #include "comm/mpi/libraries.hpp"
 #include "jobs/commands.hpp"
 #include "jobs/emc/describe.hpp"
@@ -6,6 +8,7 @@
 #include "src/holo/formats/light_field_file.hpp"
 #include "src/io/hdf5/hdf5_file.hpp"
 #include "src/io/image/image_file.hpp"
+#include "src/io/ole/compound_file.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/tiff/tiff.hpp"
 #include "src/io/tiff/tiff_series.hpp"
@@ -25,15 +28,29 @@ void describe_build(const Context& context) {
   log.answer("NCCL: {}", nccl_version());
   log.answer("MPI: {}", mpi_version());
   log.answer("HDF5: {}.{}.{}, parallel", H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE);
+  log.answer("libgsf, for Zeiss's files: {}", io::reads_compound_files() ? "yes" : "no");
   log.answer("ranks: {}", context.ranks.size());
 }
 
+/// An instrument's file may have hundreds of small datasets, which would hide the arrays.
 void describe_hdf5(const io::Hdf5File& file, const Log& log) {
-  for (const std::string& dataset : file.datasets()) {
+  constexpr Index most_listed = 40;
+  constexpr Index most_scalars = 12;
+  const Texts datasets = file.datasets_by_size();
+  Index listed = std::ssize(datasets);
+  if (listed > most_listed) {
+    const Index arrays = std::ranges::count_if(
+        datasets, [&](const std::string& dataset) { return file.size_of(dataset) > 1; });
+    listed = std::clamp(arrays, most_scalars, most_listed);
+  }
+  for (const std::string& dataset : std::span(datasets).first(listed)) {
     const std::optional<std::string> axes = file.attribute(dataset, "axes");
     log.answer("  {}: {}{}", dataset, file.describe_dataset(dataset),
                axes ? " [" + *axes + "]" : "");
   }
+  if (listed == std::ssize(datasets)) return;
+  log.answer("  and {} more, of at most {} value(s) each; h5ls -r lists them",
+             std::ssize(datasets) - listed, file.size_of(datasets[listed]));
 }
 
 /// Returns whether the file has several, so that one must be named.
@@ -66,6 +83,7 @@ void describe_mri_scan(const std::string& name, const Log& log) {
 void describe_tomo_scan(const std::string& name, const Log& log) {
   const tomo::Scan scan = tomo::open_scan(name, {});
   for (const std::string& line : describe_scan(scan, usual_quantity(scan))) log.answer("{}", line);
+  for (const std::string& line : tomo::describe_stated(scan.stated)) log.answer("{}", line);
   if (scan.degrees.empty()) log.answer("it holds no angles: give --angles or --angle-range");
 }
 
@@ -91,9 +109,12 @@ void describe_folder(const std::string& name, const Log& log) {
 void describe_file(const std::string& name, const Log& log) {
   const io::ArrayName parts(name);
   std::error_code ignored;
-  if (is_directory(parts.file, ignored)) return describe_folder(name, log);
+  if (is_directory(parts.file, ignored))
+    return tomo::scan_file_in(parts.file) ? describe_tomo_scan(name, log)
+                                          : describe_folder(name, log);
   if (io::names_many_files(parts.file)) return describe_tomo_scan(name, log);
   require_file(parts.file);
+  if (tomo::is_scanner_file(parts.file)) return describe_tomo_scan(name, log);
   const bool tiff = lower_case(parts.file.extension()).starts_with(".tif");
   if (io::has_image_extension(name) && (!tiff || io::is_colour_tiff(name))) {
     return log.answer("{}: a picture of {}", name,

@@ -25,6 +25,7 @@ target_link_libraries(fourfold_test_support
   PUBLIC fourfold_test_basics fourfold_jobs
   PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB)
 target_compile_definitions(fourfold_test_support PRIVATE FOURFOLD_MPIRUN="${MPIEXEC_EXECUTABLE}")
+offer_gsf(fourfold_test_support support/compound_files.cpp)
 
 add_library(fourfold_test_parsers STATIC fuzz/parsers.cpp fuzz/specimens.cpp)
 target_link_libraries(fourfold_test_parsers PUBLIC fourfold_test_support fourfold_jobs)
@@ -48,7 +49,8 @@ endif()
 
 add_executable(fourfold_command_tests ${command_tests})
 target_link_libraries(fourfold_command_tests
-  PRIVATE fourfold_test_support GTest::gtest_main nlohmann_json::nlohmann_json PNG::PNG)
+  PRIVATE fourfold_test_support GTest::gtest_main nlohmann_json::nlohmann_json PNG::PNG
+    TIFF::TIFF)
 add_dependencies(fourfold_command_tests fourfold)
 # These mostly wait for the program, and optimizing them would triple their time to compile.
 target_compile_options(fourfold_command_tests PRIVATE -Og)

@@ -7,10 +7,10 @@
 #include <set>
 
 #include "jobs/cli/spelling.hpp"
-#include "src/emc/formats/ini_file.hpp"
 #include "src/io/files/home_folder.hpp"
 #include "src/io/hdf5/hdf5_file.hpp"
 #include "src/io/open_array.hpp"
+#include "src/io/text/ini_file.hpp"
 #include "src/io/text/text_file.hpp"
 #include "src/io/text/text_table.hpp"
 

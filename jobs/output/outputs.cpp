@@ -26,8 +26,8 @@ io::Attributes run_record(const Context& context) {
 }
 
 void require_hdf5_name(const std::string& output) {
-  const std::set<std::string> other_formats{".bmp", ".cfl", ".hdr",  ".nii",  ".npy", ".ohc",
-                                            ".png", ".tif", ".tiff", ".toml", ".txt"};
+  const std::set<std::string> other_formats{".bmp", ".cfl", ".hdr", ".mrc",  ".nii",  ".npy",
+                                            ".ohc", ".png", ".tif", ".tiff", ".toml", ".txt"};
   if (!other_formats.contains(lower_case(Path(output).extension())) &&
       output.find(":/") == std::string::npos)
     return;

@@ -1,8 +1,51 @@
 #include "jobs/tomo/tiff_export.hpp"
 
+#include <cmath>
+
+#include "src/core/length.hpp"
+#include "src/io/hdf5/hdf5_file.hpp"
+#include "src/io/open_array.hpp"
+#include "src/io/raw/mrc.hpp"
 #include "src/io/tiff/tiff_writer.hpp"
 
 namespace ff::jobs {
+namespace {
+
+/// Whether a result's detector pixel is 1 wide. So it is with --voxel alone, whose unit is then
+/// the pixel.
+bool has_unit_pixel(const ArraySource& volume) {
+  const io::Hdf5File result(io::hdf5_name_of(volume).value().file);
+  if (!result.has("/vectors")) return false;
+  const std::vector<double> u = read_values<double>(*result.array("/vectors"), {{0, 1}, {6, 9}});
+  return std::abs(std::hypot(u[0], u[1], u[2]) - 1) < 1e-6;
+}
+
+/// From the attributes of a result's array. Its voxel_size allows for bins and magnification.
+io::VoxelScale scale_of(const ArraySource& volume) {
+  io::VoxelScale scale{io::list_attribute(volume, "voxel_size")};
+  if (scale.sides.size() != 3) return {};
+  const std::string units = io::text_attribute(volume, "units");
+  const std::optional<double> recorded = io::number_attribute(volume, "recorded_pixel_size");
+  std::optional<double> metres;
+  if (units.ends_with("mm")) {
+    metres = 1e-3;
+  } else if (recorded && (units.ends_with("pixel") || has_unit_pixel(volume))) {
+    metres = parse_length(
+        recorded_length_text(*recorded, io::text_attribute(volume, "recorded_pixel_units")),
+        "the recorded pixel size");
+  }
+  if (!metres) return units.ends_with("pixel") ? io::VoxelScale{} : scale;
+  for (double& side : scale.sides) side *= *metres;
+  scale.in_metres = true;
+  return scale;
+}
+
+void export_mrc(const Source& array, const Path& path) {
+  const io::VoxelScale scale = scale_of(*array);
+  io::write_mrc(*array, path, scale.in_metres ? scale.sides : std::vector<double>());
+}
+
+}  // namespace
 
 void TiffExport::declare(Options& options) {
   options
@@ -33,7 +76,7 @@ MainArray TiffExport::main_array(const Log& log, const OutputSettings& output, s
       levels = range.empty() ? io::range_of(*array) : io::ValueRange{range[0], range[1]};
       log.note("TIFF: black is {:g}, and white {:g}", levels.low, levels.high);
     }
-    io::write_tiff(*array, path, bits.value_or(32), levels);
+    io::write_tiff(*array, path, bits.value_or(32), levels, scale_of(*array));
   };
   MainArray main{std::move(dataset), std::move(shape)};
   main.attributes = std::move(attributes);
@@ -41,6 +84,7 @@ MainArray TiffExport::main_array(const Log& log, const OutputSettings& output, s
     main.formats[extension] = [=] { return std::vector<FileWriter>{{extension, write}}; };
     main.size_ratios[extension] = bits.value_or(32) / 32.0;
   }
+  main.formats[".mrc"] = [] { return std::vector<FileWriter>{{".mrc", export_mrc}}; };
   return main;
 }
 

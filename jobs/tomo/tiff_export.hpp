@@ -1,4 +1,4 @@
-// What --export does with a .tif name.
+// What --export does with a .tif or an .mrc name.
 #pragma once
 
 #include "jobs/output/outputs.hpp"
@@ -11,7 +11,8 @@ struct TiffExport {
 
   void declare(Options& options);
 
-  /// The array, with TIFF among its formats. Throws InputError where these options have no effect.
+  /// The array, with TIFF and MRC among its formats. Throws InputError where these options have no
+  /// effect.
   [[nodiscard]] MainArray main_array(const Log& log, const OutputSettings& output,
                                      std::string dataset, Shape shape,
                                      io::Attributes attributes = {}) const;

@@ -6,6 +6,7 @@
 #include "src/io/hdf5/hdf5_file.hpp"
 #include "src/io/raw/cfl.hpp"
 #include "src/io/raw/mat_file.hpp"
+#include "src/io/raw/mrc.hpp"
 #include "src/io/raw/npy.hpp"
 #include "src/io/raw/npz.hpp"
 #include "src/io/raw/packed_file.hpp"
@@ -34,7 +35,7 @@ Source open_unnamed_dataset(const Hdf5File& file, const std::vector<std::string>
   for (const std::string& dataset : usual) {
     if (file.has(dataset)) return file.array(dataset);
   }
-  const std::vector<std::string> names = file.datasets();
+  const std::vector<std::string> names = file.datasets_by_size();
   if (names.size() == 1) return file.array(names[0]);
   refuse_unnamed(file.path(), names, "datasets");
 }
@@ -104,13 +105,14 @@ Source open_array(const std::string& name, const std::vector<std::string>& usual
   const std::string start = first_bytes(parts.file);
   if (is_npy_signature(start)) return open_npy(file_bytes(parts.file));
   if (is_tiff_signature(start.substr(0, 4))) return open_tiff(parts.file);
+  if (is_mrc(parts.file)) return open_mrc(parts.file).array;
   return open_text_table(parts.file);
 }
 
 bool is_array_file(const Path& path) {
   const std::string start = first_bytes(path);
   return is_npy_signature(start) || is_zip_signature(start) || is_mat_signature(start) ||
-         is_tiff_signature(start.substr(0, 4)) || is_packed(path);
+         is_tiff_signature(start.substr(0, 4)) || is_packed(path) || is_mrc(path);
 }
 
 std::vector<NamedArray> named_arrays(const Path& path) {

@@ -16,13 +16,13 @@ struct ArrayName {
   std::string dataset;  ///< empty, or from its leading slash
 };
 
-/// Opens an array. Except for BART's files, the content tells the format: HDF5, .npy, .npz, a
-/// MAT-file, TIFF or a text table. A file of named arrays needs no name if it has one of the
-/// `usual` ones, or only one. A folder or a pattern stands for its TIFF files.
+/// Opens an array. Except for BART's files and old MRC, the content tells the format: HDF5, .npy,
+/// .npz, a MAT-file, TIFF, MRC or a text table. A file of named arrays needs no name if it has one
+/// of the `usual` ones, or only one. A folder or a pattern stands for its TIFF files.
 Source open_array(const std::string& name, const std::vector<std::string>& usual = {});
 
-/// Whether the file begins as .npy, .npz, a MAT-file of level 5 or TIFF does, or is packed whole.
-/// Readers with formats of their own leave those to open_array.
+/// Whether the file begins as .npy, .npz, a MAT-file of level 5, TIFF or MRC does, or is packed
+/// whole. Readers with formats of their own leave those to open_array.
 bool is_array_file(const Path& path);
 
 /// The arrays of an .npz file or a MAT-file of level 5; none for any other file.

@@ -138,7 +138,7 @@ TEST_F(BadInput, Outputs) {
   expect_refused(input + Words{"-o", "absent/out.h5"}, "cannot write absent/out.h5", 3);
   expect_refused(input + Words{"-o", "/proc/out.h5"}, "cannot write /proc/out.h5");
   expect_refused(input + Words{"-o", "out.npy"}, "--export");
-  expect_refused(job + Words{"--export", "out.mrc"}, "cannot export out.mrc");
+  expect_refused(job + Words{"--export", "out.vtk"}, "cannot export out.vtk");
   expect_refused(job + Words{"--export", "./a.npy", "--overwrite"}, "is an input");
   create_symlink(Path("angles.txt"), Path(folder / "link.h5"));
   expect_refused(input + Words{"-o", "link.h5", "--overwrite"}, "is an input");

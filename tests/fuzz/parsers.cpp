@@ -25,7 +25,7 @@
 #include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/geometry/deformation.hpp"
 #include "src/tomo/geometry/shifts.hpp"
-#include "tests/support/files.hpp"
+#include "tests/support/scanners.hpp"
 
 namespace ff::test {
 namespace {
@@ -52,6 +52,33 @@ void parse_picture(const Path& path) {
 void parse_shifts(const Path& path) {
   std::vector<tomo::ViewVectors> views = tomo::circular_views({0, 90}, {}, 0);
   tomo::apply_shifts(*io::open_array(path), views);
+}
+
+void parse_scan(const Path& path) {
+  const Source frames = tomo::open_scan(path, {}).projections;
+  if (element_count(frames->shape()) <= most_values)
+    read_values<float>(*frames, whole_box(frames->shape()));
+}
+
+/// Puts the file among the sound headers and frames of all three scanners, and opens `header`.
+void parse_among_frames(const Path& path, const std::string& header) {
+  static const Scratch scan;
+  const ScannerScan made;
+  if (scan.names().empty()) {
+    made.write_frames(scan / "scan_", 4, 1, counting(24));
+    made.write_frames(scan / "scan", 4, 0, counting(30));
+    made.write_frames(scan / "scan", 5, 1, counting(24));
+  }
+  for (const char* const name : {"scan.xtekct", "scan.log", "scan.pca", "scan.pcp", "scan.ang"})
+    remove(Path(scan / name));
+  if (path.filename() != header)
+    write_text(scan / header, header == "scan.pca" ? made.waygate() : made.nikon());
+  copy_file(path, scan.path() / path.filename());
+  parse_scan(scan / header);
+}
+
+void parse_scanner_header(const Path& path) {
+  parse_among_frames(path, path.filename());
 }
 
 void parse_look_up_table(const Path& path) {
@@ -124,6 +151,13 @@ const std::map<std::string, void (*)(const Path&)>& parsers() {
       {"vectors", [](const Path& path) { tomo::read_vectors(*io::open_array(path)); }},
       {"times", [](const Path& path) { tomo::read_times(*io::open_array(path), 3, 2); }},
       {"shifts", parse_shifts},
+      {"scan.xtekct", parse_scanner_header},
+      {"scan.log", parse_scanner_header},
+      {"scan.pca", parse_scanner_header},
+      {"scan.ang", [](const Path& path) { parse_among_frames(path, "scan.xtekct"); }},
+      {"scan.pcp", [](const Path& path) { parse_among_frames(path, "scan.pca"); }},
+      {"scan.txrm", parse_scan},
+      {"scan.mrc", parse_scan},
       {"ismrmrd", [](const Path& path) { io::parse_mrd_header(read_text(path), 0, "a"); }},
       {"photons", [](const Path& path) { emc::open_photons(path).read([](Index, auto) {}); }},
       {"detector", [](const Path& path) { const emc::PixelSet used(emc::read_detector(path)); }},

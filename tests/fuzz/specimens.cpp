@@ -1,10 +1,12 @@
 #include "src/io/files/checkpoint_file.hpp"
+#include "src/io/ole/compound_file.hpp"
 #include "tests/fuzz/parsers.hpp"
 #include "tests/support/containers.hpp"
 #include "tests/support/emc.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/holo.hpp"
 #include "tests/support/mri_files.hpp"
+#include "tests/support/scanners.hpp"
 
 namespace ff::test {
 namespace {
@@ -86,6 +88,19 @@ std::vector<std::string> container_specimens() {
   return files;
 }
 
+std::vector<std::string> scanner_specimens() {
+  const ScannerScan made;
+  return {"scan.xtekct\n" + made.nikon(),
+          "scan.log\n" + made.skyscan(),
+          "scan.pca\n" + made.waygate(),
+          "scan.ang\nProj Angle\n1: 0\n2: 222.5\n3: 85\n4: 100\n",
+          "scan.pcp\nImgNr\tRotPos\n1\t0\n2\t90\n3\t180\n4\t270\n",
+          "scan.mrc\n" + mrc_bytes({2, 1, 3}, bytes_as<float>(counting(6)), {.angstroms = 3}),
+          "scan.mrc\n" +
+              mrc_bytes({2, 1, 3}, bytes_as<std::int16_t>(counting(6), true),
+                        {.mode = 1, .big_endian = true, .stamped = false, .fei_tilts = {-2, 2}})};
+}
+
 void write_small_checkpoint(const Path& path) {
   io::CheckpointWriter writer(Communicator::self(), path);
   writer.section = std::string("a");
@@ -99,6 +114,7 @@ void write_small_checkpoint(const Path& path) {
 std::vector<std::string> sound_specimens() {
   std::vector<std::string> specimens = typed_specimens();
   std::ranges::copy(container_specimens(), std::back_inserter(specimens));
+  std::ranges::copy(scanner_specimens(), std::back_inserter(specimens));
   const Scratch folder;
   const Path path = folder / "file";
   const auto keep = [&](const std::string& parser) {
@@ -130,6 +146,10 @@ std::vector<std::string> sound_specimens() {
   }
   save_jpeg(path, noise_picture(9, 10, 3, 8, 2), 6);
   keep("picture");
+  if (io::reads_compound_files()) {
+    write_compound_file(path, ScannerScan().zeiss(counting(24)));
+    keep("scan.txrm");
+  }
   write_small_checkpoint(path);
   keep("checkpoint");
   return specimens;

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <array>
+#include <bit>
 #include <cstring>
 
 #include "src/io/hdf5/hdf5_dataset.hpp"
@@ -124,6 +126,59 @@ std::vector<std::string> Hdf5File::groups() const {
 }
 std::vector<std::string> Hdf5File::datasets() const {
   return objects(H5I_DATASET);
+}
+
+std::vector<std::string> Hdf5File::datasets_by_size() const {
+  std::vector<std::pair<Index, std::string>> sized;
+  for (const std::string& dataset : datasets()) sized.emplace_back(size_of(dataset), dataset);
+  std::ranges::stable_sort(sized, std::greater{}, [](const auto& entry) { return entry.first; });
+  std::vector<std::string> names(sized.size());
+  std::ranges::transform(sized, names.begin(), [](const auto& entry) { return entry.second; });
+  return names;
+}
+
+std::vector<std::string> Hdf5File::members(const std::string& group) const {
+  std::vector<std::string> names;
+  const auto collect = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  H5Literate_by_name(*file_, group.c_str(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names,
+                     H5P_DEFAULT);
+  for (std::string& name : names) name.insert(0, group + "/");
+  return names;
+}
+
+std::optional<Shape> Hdf5File::shape_of(const std::string& dataset) const {
+  const Handle handle(H5Dopen2(*file_, dataset.c_str(), H5P_DEFAULT));
+  if (!handle) return std::nullopt;
+  return dataset_shape(*handle);
+}
+
+Index Hdf5File::size_of(const std::string& dataset) const {
+  double values = 1;  // a damaged shape would overflow a whole number
+  for (const Index length : shape_of(dataset).value_or(Shape{0}))
+    values *= static_cast<double>(length);
+  return static_cast<Index>(values >= 0 && values < 0x1p62 ? values : 0x1p62);
+}
+
+bool Hdf5File::same_dataset(const std::string& first, const std::string& second) const {
+  // Both stay open, so that a linked file has one number.
+  const Handle one(H5Dopen2(*file_, first.c_str(), H5P_DEFAULT));
+  const Handle other(H5Dopen2(*file_, second.c_str(), H5P_DEFAULT));
+  if (!one || !other) return false;
+  const auto identity = [](hid_t dataset) {
+#if H5_VERSION_GE(1, 12, 0)
+    H5O_info2_t info{};
+    H5Oget_info3(dataset, &info, H5O_INFO_BASIC);
+    return std::pair(info.fileno, std::bit_cast<std::array<char, sizeof info.token>>(info.token));
+#else
+    H5O_info_t info{};
+    H5Oget_info2(dataset, &info, H5O_INFO_BASIC);
+    return std::pair(info.fileno, info.addr);
+#endif
+  };
+  return identity(*one) == identity(*other);
 }
 
 std::string Hdf5File::describe_dataset(const std::string& dataset) const {

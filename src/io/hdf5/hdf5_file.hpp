@@ -26,6 +26,19 @@ class Hdf5File {
   [[nodiscard]] std::vector<std::string> groups() const;
   [[nodiscard]] std::vector<std::string> datasets() const;
 
+  /// As `datasets`, with those of the most values first.
+  [[nodiscard]] std::vector<std::string> datasets_by_size() const;
+
+  /// All that a group names, through links of any kind; nothing if there is no such group.
+  [[nodiscard]] std::vector<std::string> members(const std::string& group) const;
+
+  /// Nothing, or 0 values, where no dataset of that name opens.
+  [[nodiscard]] std::optional<Shape> shape_of(const std::string& dataset) const;
+  [[nodiscard]] Index size_of(const std::string& dataset) const;
+
+  /// Whether both names lead to one dataset.
+  [[nodiscard]] bool same_dataset(const std::string& first, const std::string& second) const;
+
   /// A dataset's shape and type, in words.
   [[nodiscard]] std::string describe_dataset(const std::string& dataset) const;
 

@@ -119,7 +119,11 @@ std::set<Path> tiff_files(const Path& name) {
 }
 
 Source open_tiff_series(const std::string& name, const std::set<Path>& files) {
-  return std::make_shared<TiffSeries>(name, in_order(name, files));
+  return open_tiff_list(name, in_order(name, files));
+}
+
+Source open_tiff_list(const std::string& name, std::vector<Path> files) {
+  return std::make_shared<TiffSeries>(name, std::move(files));
 }
 
 }  // namespace ff::io

@@ -16,4 +16,7 @@ std::set<Path> tiff_files(const Path& name);
 /// messages. A file that does not fit the first may be refused only when it is read.
 Source open_tiff_series(const std::string& name, const std::set<Path>& files);
 
+/// The same for files whose order is known.
+Source open_tiff_list(const std::string& name, std::vector<Path> files);
+
 }  // namespace ff::io

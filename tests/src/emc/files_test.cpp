@@ -2,10 +2,10 @@
 #include "src/emc/data/rotations.hpp"
 #include "src/emc/data/volumes.hpp"
 #include "src/emc/formats/detector_file.hpp"
-#include "src/emc/formats/ini_file.hpp"
 #include "src/emc/formats/model_files.hpp"
 #include "src/emc/formats/photon_file.hpp"
 #include "src/io/open_array.hpp"
+#include "src/io/text/ini_file.hpp"
 #include "tests/support/emc.hpp"
 
 namespace ff::test {

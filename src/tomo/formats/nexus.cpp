@@ -1,31 +1,13 @@
-// NeXus's NXtomo, as the ESRF, Diamond and ISIS write it. One dataset holds frames of all kinds.
+#include "src/tomo/formats/nexus.hpp"
+
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "src/core/arrays/rearranged.hpp"
-#include "src/io/text/text_table.hpp"
-#include "src/tomo/formats/scan_formats.hpp"
 #include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/geometry/geometry.hpp"
 
 namespace ff::tomo {
 namespace {
-
-struct FrameKinds {
-  Index total = 0;
-  std::vector<Index> projections;
-  std::vector<Index> flats;
-  std::vector<Index> darks;
-};
-
-void require_frame_count(const ArraySource& list, Index frames) {
-  if (!list.shape().empty() && list.shape()[0] == frames) return;
-  throw InputError(
-      fmt::format("{} is {}, but image_key lists {} frames.\nThe scan may have been "
-                  "aborted; both need one entry per frame.",
-                  list.name(), describe_shape(list.shape()), frames));
-}
 
 std::vector<double> read_keys(const ArraySource& keys) {
   if (keys.shape().size() != 1 || keys.shape()[0] > 2 * most_views) {
@@ -67,13 +49,15 @@ FrameKinds sort_frames(const io::Hdf5File& file, const std::string& detector) {
   return kinds;
 }
 
-std::optional<Recorded> recorded_in(const io::Hdf5File& file, const std::string& dataset) {
-  const std::optional<double> value = parse_number(file.text(dataset).value_or(""));
-  if (!value || !std::isfinite(*value) || *value <= 0) return std::nullopt;
-  return Recorded{*value, file.attribute(dataset, "units").value_or("")};
-}
-
 }  // namespace
+
+void require_frame_count(const ArraySource& list, Index frames) {
+  if (!list.shape().empty() && list.shape()[0] == frames) return;
+  throw InputError(
+      fmt::format("{} is {}, but image_key lists {} frames.\nThe scan may have been "
+                  "aborted; both need one entry per frame.",
+                  list.name(), describe_shape(list.shape()), frames));
+}
 
 std::vector<std::string> nxtomo_entries(const io::Hdf5File& file) {
   std::vector<std::string> entries = file.groups();
@@ -83,27 +67,28 @@ std::vector<std::string> nxtomo_entries(const io::Hdf5File& file) {
   return entries;
 }
 
-Scan open_nxtomo(const io::Hdf5File& file, const std::string& entry, const ScanOptions& options) {
+NexusLayout nxtomo_layout(const std::string& entry) {
   const std::string detector = entry + "/instrument/detector";
-  const FrameKinds kinds = sort_frames(file, detector);
+  return {"NXtomo", entry, detector + "/data", detector, entry + "/sample/rotation_angle"};
+}
+
+Scan open_nexus(const io::Hdf5File& file, const NexusLayout& layout, const ScanOptions& options) {
+  const FrameKinds kinds = sort_frames(file, layout.detector);
   Scan scan;
-  scan.format = "NXtomo, " + entry;
-  if (options.read_angles) {
-    const Source angles = file.array(entry + "/sample/rotation_angle");
+  scan.format = layout.standard + ", " + layout.entry;
+  if (options.read_angles && !layout.angles.empty()) {
+    const Source angles = file.array(layout.angles);
     require_frame_count(*angles, kinds.total);
     scan.degrees = read_angles(*select_frames(angles, kinds.projections), options.radians);
     scan.angle_source = angles->name();
   }
-  scan.pixel_size = recorded_in(file, detector + "/x_pixel_size");
-  scan.distance = recorded_in(file, detector + "/distance");
-  scan.energy = recorded_in(file, entry + "/instrument/beam/incident_energy");
 
   Source frames;
   try {
-    frames = as_projections(file.array(detector + "/data"), options.axes);
+    frames = as_projections(file.array(layout.data), options.axes);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("the NXtomo entry {} lists {}, but its frames cannot be read.\n{}",
-                                 entry,
+    throw InputError(fmt::format("the {} entry {} lists {}, but its frames cannot be read.\n{}",
+                                 layout.standard, layout.entry,
                                  describe_frames(std::ssize(kinds.darks), std::ssize(kinds.flats),
                                                  std::ssize(kinds.projections), scan.degrees),
                                  error.what()));
@@ -112,6 +97,7 @@ Scan open_nxtomo(const io::Hdf5File& file, const std::string& entry, const ScanO
   scan.projections = select_frames(frames, kinds.projections);
   if (!kinds.flats.empty()) scan.flats = select_frames(frames, kinds.flats);
   if (!kinds.darks.empty()) scan.darks = select_frames(frames, kinds.darks);
+  read_nexus_geometry(file, layout, kinds, options, scan);
   return scan;
 }
 

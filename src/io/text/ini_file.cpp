@@ -1,4 +1,4 @@
-#include "src/emc/formats/ini_file.hpp"
+#include "src/io/text/ini_file.hpp"
 
 #include <fmt/format.h>
 
@@ -24,17 +24,22 @@ std::string ini_name(std::string_view text) {
 
 }  // namespace
 
-IniFile::IniFile(Path path) : path_(std::move(path)) {
+IniFile::IniFile(Path path, Dialect dialect) : path_(std::move(path)), dialect_(dialect) {
+  const bool literal = dialect == Dialect::instrument;
   Section* section = &sections_[""];
   Index number = 0;
   for (const std::string& whole : read_lines(path_)) {
     ++number;
-    const std::string line = without_comment(whole);
-    const std::size_t sign = line.find_first_of("=:");
+    const std::string line = literal ? trimmed(whole) : without_comment(whole);
+    const std::size_t sign = line.find_first_of(literal ? "=" : "=:");
     if (line.starts_with('[') && line.ends_with(']')) {
       section = &sections_[ini_name(line.substr(1, line.size() - 2))];
     } else if (sign != std::string::npos) {
-      section->values.emplace(ini_name(line.substr(0, sign)), trimmed(line.substr(sign + 1)));
+      const std::pair<const std::string, std::string> setting{ini_name(line.substr(0, sign)),
+                                                              trimmed(line.substr(sign + 1))};
+      const auto earlier = section->values.find(setting.first);
+      if (!literal || earlier == section->values.end() || *earlier != setting)
+        section->values.insert(setting);
     } else if (!line.empty() && section->faulty_line == 0) {
       section->faulty_line = number;
     }
@@ -76,7 +81,7 @@ std::optional<std::string> IniFile::value(std::string section, std::string key) 
                       path_.string(), asked, section, key));
     }
     const std::size_t at = text.find(arrow);
-    if (at == std::string::npos) return text;
+    if (at == std::string::npos || dialect_ == Dialect::instrument) return text;
     section = ini_name(text.substr(0, at));
     key = ini_name(text.substr(at + arrow.size()));
   }
