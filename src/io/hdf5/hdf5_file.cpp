@@ -130,8 +130,8 @@ std::vector<std::string> Hdf5File::datasets() const {
 
 std::vector<std::string> Hdf5File::datasets_by_size() const {
   std::vector<std::pair<Index, std::string>> sized;
-  for (const std::string& dataset : datasets()) sized.emplace_back(size_of(dataset), dataset);
-  std::ranges::stable_sort(sized, std::greater{}, [](const auto& entry) { return entry.first; });
+  for (const std::string& dataset : datasets()) sized.emplace_back(-size_of(dataset), dataset);
+  std::ranges::sort(sized);
   std::vector<std::string> names(sized.size());
   std::ranges::transform(sized, names.begin(), [](const auto& entry) { return entry.second; });
   return names;

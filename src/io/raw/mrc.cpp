@@ -136,8 +136,8 @@ void read_fei_header(const StoredBytes& file, const MrcHeader& header, MrcFile& 
   const Index bytes = header.whole(mrc_field::extended_bytes);
   const bool declared = header.at<std::int16_t>(mrc_field::integers_per_frame) == 0 &&
                         header.at<std::int16_t>(mrc_field::floats_per_frame) == floats;
-  if (bytes < frames * record_bytes || !(declared || (!header.stamped() && bytes == usual_bytes)))
-    return;
+  const bool from_fei = declared || (!header.stamped() && bytes == usual_bytes);
+  if (!from_fei || bytes < frames * record_bytes) return;
   const MrcHeader records{file.part(Range{0, frames * record_bytes}.shifted(mrc_field::end)),
                           header.swapped};
   for (Index frame = 0; frame < frames; ++frame)

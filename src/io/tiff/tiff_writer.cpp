@@ -35,7 +35,7 @@ std::vector<double> tiff_sides(const VoxelScale& scale) {
   std::vector<double> sides = scale.sides;
   for (double& side : sides) {
     if (scale.in_metres) side *= 100;
-    if (!(side > 1e-9 && side < 1e9)) return {};
+    if (side < 1e-9 || side > 1e9) return {};
   }
   return sides;
 }

@@ -35,7 +35,7 @@ std::optional<Path> scan_file_in(const Path& folder) {
   }
   if (headers.empty() && !has_tiffs) headers = lesser;
   if (headers.empty()) return std::nullopt;
-  const Path first = folder / *headers.begin();
+  Path first = folder / *headers.begin();
   if (headers.size() == 1) return first;
   constexpr std::size_t most_listed = 8;
   Texts listed(headers.begin(), headers.end());
