@@ -3,7 +3,7 @@
 #include "jobs/output/result_job.hpp"
 #include "jobs/tomo/files.hpp"
 #include "jobs/tomo/results.hpp"
-#include "jobs/tomo/tiff_export.hpp"
+#include "jobs/tomo/stack_export.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -14,8 +14,8 @@ class Backproject final : public ResultJob {
     files_.declare(options);
     settings_.declare(options);
     declare_earlier(options, earlier_);
-    output_.declare(options, "/volume as .npy or .tif").required();
-    tiff_.declare(options);
+    output_.declare(options, "/volume as .npy, .tif or .mrc").required();
+    export_.declare(options);
   }
 
   void run(const Context& context) override {
@@ -25,7 +25,7 @@ class Backproject final : public ResultJob {
     settings_ = plan.settings;
     write(
         context,
-        tiff_.main_array(
+        export_.main_array(
             context.log, output_, "/volume", plan.shape(),
             volume_attributes(scan, plan.geometry.used, settings_.geometry.length_unit())),
         [&](ArraySink& volume) { tomo::backproject(context, plan, volume); },
@@ -40,7 +40,7 @@ class Backproject final : public ResultJob {
   VolumeFiles files_;
   std::string earlier_;
   tomo::BackprojectSettings settings_;
-  TiffExport tiff_;
+  StackExport export_;
 };
 
 }  // namespace

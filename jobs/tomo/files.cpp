@@ -78,7 +78,7 @@ tomo::DeformSettings DeformFiles::open() const {
 void ScanFiles::declare(Options& options) {
   options
       .add("data", data,
-           "The scan, as Data Exchange, NXtomo, a TIFF or a folder of them, .npy or "
+           "The scan: HDF5 or NeXus, a scanner's file or its folder, MRC, TIFFs, .npy or "
            "file.h5:/dataset")
       .positional()
       .required()
@@ -88,10 +88,11 @@ void ScanFiles::declare(Options& options) {
   angles.declare(options);
 }
 
-tomo::Scan ScanFiles::open(tomo::ScanSettings& settings, bool needs_angles) const {
+tomo::Scan ScanFiles::open(tomo::ScanSettings& settings, bool needs_angles,
+                           bool needs_shifts) const {
   const bool angles_given = !angles.name.empty() || settings.angles.given();
   tomo::Scan scan = tomo::open_scan(
-      data, {settings.axes, settings.angles.radians, needs_angles && !angles_given});
+      data, {settings.axes, settings.angles.radians, needs_angles && !angles_given, needs_shifts});
   if (!flats.empty()) settings.flats = tomo::open_frames(flats, tomo::FrameKind::flat);
   if (!darks.empty()) settings.darks = tomo::open_frames(darks, tomo::FrameKind::dark);
   angles.open(settings.angles);
@@ -105,7 +106,8 @@ void VolumeFiles::declare(Options& options) {
 }
 
 tomo::Scan VolumeFiles::open(tomo::VolumeSettings& settings) const {
-  tomo::Scan opened = scan.open(settings.scan, geometry.vectors.empty());
+  tomo::Scan opened = scan.open(settings.scan, geometry.vectors.empty(),
+                                (geometry.vectors + geometry.shifts).empty());
   geometry.open(settings.geometry);
   settings.deform = deform.open();
   return opened;

@@ -43,7 +43,7 @@ struct ScanFiles {
   AngleFile angles;
 
   void declare(Options& options);
-  tomo::Scan open(tomo::ScanSettings& settings, bool needs_angles) const;
+  tomo::Scan open(tomo::ScanSettings& settings, bool needs_angles, bool needs_shifts) const;
 };
 
 /// The files of the commands that take a scan to a volume.

@@ -3,7 +3,7 @@
 #include "jobs/output/result_job.hpp"
 #include "jobs/tomo/files.hpp"
 #include "jobs/tomo/results.hpp"
-#include "jobs/tomo/tiff_export.hpp"
+#include "jobs/tomo/stack_export.hpp"
 #include "src/io/open_array.hpp"
 
 namespace ff::jobs {
@@ -21,8 +21,8 @@ class Project final : public ResultJob {
     deform_.declare(options);
     settings_.declare(options);
     declare_earlier(options, earlier_);
-    output_.declare(options, "/projections as .npy or .tif").required();
-    tiff_.declare(options);
+    output_.declare(options, "/projections as .npy, .tif or .mrc").required();
+    export_.declare(options);
   }
 
   void run(const Context& context) override {
@@ -36,8 +36,8 @@ class Project final : public ResultJob {
     check_voxels(context.log, *volume, plan.geometry.used);
     write(
         context,
-        tiff_.main_array(context.log, output_, "/projections", plan.shape(),
-                         {{"axes", "view,row,column"}}),
+        export_.main_array(context.log, output_, "/projections", plan.shape(),
+                           {{"axes", "view,row,column"}}),
         [&](ArraySink& projections) { tomo::project(context, plan, projections); },
         [&](io::ResultFile& file) {
           write_geometry(file, plan.geometry, plan.degrees, settings_.geometry);
@@ -53,7 +53,7 @@ class Project final : public ResultJob {
   DeformFiles deform_;
   std::string earlier_;
   tomo::ProjectSettings settings_;
-  TiffExport tiff_;
+  StackExport export_;
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include "jobs/output/result_job.hpp"
 #include "jobs/tomo/files.hpp"
 #include "jobs/tomo/results.hpp"
-#include "jobs/tomo/tiff_export.hpp"
+#include "jobs/tomo/stack_export.hpp"
 #include "src/core/arrays/rearranged.hpp"
 #include "src/io/image/preview.hpp"
 #include "src/tomo/trial_centers.hpp"
@@ -18,8 +18,8 @@ class Recon final : public ResultJob {
     settings_.declare(options);
     method_files_.declare(options);
     trials_.declare(options);
-    output_.declare(options, "/volume as .npy or .tif").required();
-    tiff_.declare(options);
+    output_.declare(options, "/volume as .npy, .tif or .mrc").required();
+    export_.declare(options);
   }
 
   void run(const Context& context) override {
@@ -68,16 +68,16 @@ class Recon final : public ResultJob {
 
   [[nodiscard]] MainArray main_array(const Context& context, const tomo::Plan& plan,
                                      const std::string& dataset, const Shape& shape) const {
-    return tiff_.main_array(context.log, output_, dataset, shape,
-                            volume_attributes(plan.input->scan(), plan.geometry.used,
-                                              settings_.geometry.density_unit()));
+    return export_.main_array(context.log, output_, dataset, shape,
+                              volume_attributes(plan.input->scan(), plan.geometry.used,
+                                                settings_.geometry.density_unit()));
   }
 
   VolumeFiles files_;
   MethodFiles method_files_;
   tomo::Settings settings_;
   tomo::TrialSettings trials_;
-  TiffExport tiff_;
+  StackExport export_;
 };
 
 }  // namespace

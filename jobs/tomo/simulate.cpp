@@ -2,7 +2,7 @@
 #include "jobs/output/result_job.hpp"
 #include "jobs/tomo/files.hpp"
 #include "jobs/tomo/results.hpp"
-#include "jobs/tomo/tiff_export.hpp"
+#include "jobs/tomo/stack_export.hpp"
 #include "src/core/memory_plan.hpp"
 #include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/test_objects.hpp"
@@ -18,8 +18,8 @@ constexpr Index flat_frames = 20;
 class Simulate final : public ResultJob {
  public:
   void declare(Options& options) override {
-    output_.declare(options, "/truth as .npy or .tif").required();
-    tiff_.declare(options);
+    output_.declare(options, "/truth as .npy, .tif or .mrc").required();
+    export_.declare(options);
     options.heading("Geometry");
     options.add("shape", shape_, "The object's size in voxels")
         .shown_as("Z,Y,X")
@@ -57,7 +57,7 @@ class Simulate final : public ResultJob {
     context.log.note("{} views of {} x {} pixels{}", frames[0], frames[1], frames[2],
                      geometry_.center ? fmt::format(", about column {:g}", *geometry_.center) : "");
     plan(context, geometry);
-    Outputs outputs(context, output_, tiff_.main_array(context.log, output_, "/truth", shape_));
+    Outputs outputs(context, output_, export_.main_array(context.log, output_, "/truth", shape_));
     if (output_.dry_run) return;
 
     outputs.write([&](io::ResultFile& file) {
@@ -179,7 +179,7 @@ class Simulate final : public ResultJob {
   std::optional<double> warp_;
   double photons_ = 100000;
   bool noise_ = true;
-  TiffExport tiff_;
+  StackExport export_;
 };
 
 }  // namespace

@@ -192,7 +192,7 @@ Texts describe_scan(const Scan& scan, Quantity quantity) {
               describe_frames(frame_count(scan.darks), frame_count(scan.flats), info.shape[0],
                               scan.degrees)};
   if (!scan.degrees.empty()) lines.back() += "; angles from " + scan.angle_source;
-  if (scan.pixel_size) {
+  if (scan.pixel_size && scan.stated.pixel.empty()) {
     lines.push_back(
         fmt::format("the file's pixel size is {:g} {}; it is recorded, and --pixel applies one",
                     scan.pixel_size->value, scan.pixel_size->units));

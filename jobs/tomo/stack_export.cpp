@@ -1,4 +1,4 @@
-#include "jobs/tomo/tiff_export.hpp"
+#include "jobs/tomo/stack_export.hpp"
 
 #include <cmath>
 
@@ -47,7 +47,7 @@ void export_mrc(const Source& array, const Path& path) {
 
 }  // namespace
 
-void TiffExport::declare(Options& options) {
+void StackExport::declare(Options& options) {
   options
       .add("export-bits", bits, Choices<int>{{"8", 8}, {"16", 16}, {"32", 32}},
            "Of a TIFF export; 32 are floats (default: 32)")
@@ -60,8 +60,8 @@ void TiffExport::declare(Options& options) {
       .unrecorded();
 }
 
-MainArray TiffExport::main_array(const Log& log, const OutputSettings& output, std::string dataset,
-                                 Shape shape, io::Attributes attributes) const {
+MainArray StackExport::main_array(const Log& log, const OutputSettings& output, std::string dataset,
+                                  Shape shape, io::Attributes attributes) const {
   const bool exported = std::ranges::any_of(output.exports, [](const Path& name) {
     return lower_case(name.extension().string()).starts_with(".tif");
   });

@@ -5,7 +5,7 @@
 
 namespace ff::jobs {
 
-struct TiffExport {
+struct StackExport {
   std::optional<int> bits;
   std::vector<double> range;
 
