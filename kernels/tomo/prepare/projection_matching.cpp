@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "kernels/core/rows.hpp"
+
 namespace ff::tomo {
 
 Taps Taps::shifting(double shift) {

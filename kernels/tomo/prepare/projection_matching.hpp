@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernels/core/array.hpp"
-#include "kernels/core/rows.hpp"
 
 namespace ff::tomo {
 

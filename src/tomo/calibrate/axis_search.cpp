@@ -140,16 +140,20 @@ class AxisSearch {
 /// What varies between views shows the centre in spite of a fixed pattern, and so comes first.
 /// Where it drowns in noise, as for a rod on the axis, the whole views serve, unless they show a
 /// pattern.
-Measure choose_measure(const std::vector<AxisSearch>& searches) {
+Measure choose_measure(const std::vector<AxisSearch>& searches, Index columns) {
   const auto best = [&](Measure measure) {
     std::vector<Optimum> all;
     for (const AxisSearch& search : searches) all.push_back(search.best_center(measure));
     return std::ranges::min(all, {}, &Optimum::cost);
   };
-  const double varying = best(&PairCost::varying).mismatch;
-  if (varying < 0.3) return &PairCost::varying;
-  const bool has_pattern = best(&PairCost::plain).pattern > 10;
-  return has_pattern && varying < 0.7 ? &PairCost::varying : &PairCost::plain;
+  const Optimum varying = best(&PairCost::varying);
+  if (varying.mismatch < 0.3) return &PairCost::varying;
+  // A weak match far from the plain one is a chance among the few pairs near the detector's edge.
+  const Optimum plain = best(&PairCost::plain);
+  const bool near =
+      std::abs(varying.axis.center - plain.axis.center) < 0.1 * static_cast<double>(columns);
+  return plain.pattern > 10 && varying.mismatch < 0.7 && near ? &PairCost::varying
+                                                              : &PairCost::plain;
 }
 
 /// A roll matters if it moves the end rows, or with stronger evidence the end columns, by half a
@@ -175,7 +179,8 @@ std::optional<AxisFit> fit_axis(const ScanSample& smoothed, PairGeometry geometr
       return std::nullopt;
     for (double& angle : geometry.radians) angle = -angle;
   }
-  const Measure measure = question.one_pair ? &PairCost::plain : choose_measure(searches);
+  const Measure measure =
+      question.one_pair ? &PairCost::plain : choose_measure(searches, smoothed.columns);
   const bool finds_roll = !question.roll && smoothed.bands >= 8 &&
                           smoothed.bands * smoothed.band_rows >= fewest_rows_for_roll;
   std::vector<AxisFit> fits;
@@ -196,7 +201,7 @@ std::optional<AxisFit> fit_axis(const ScanSample& smoothed, PairGeometry geometr
   }
   AxisFit fit = fits[0];
   if (question.may_reverse) {
-    const bool reversed = costs[1] < 0.7 * costs[0] ||
+    const bool reversed = costs[1] < 0.75 * costs[0] ||
                           (costs[1] < costs[0] && fits[1].mismatch < 0.5 * fits[0].mismatch);
     fit = fits[reversed ? 1 : 0];
     fit.direction = reversed ? -1 : 1;

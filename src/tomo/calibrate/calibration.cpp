@@ -52,7 +52,7 @@ int Calibration::found_direction() {
         "{:.1f} times worse); "
         "--no-find-direction keeps them",
         found.other_way);
-  } else if (found.other_way > 0 && found.other_way < 0.85) {
+  } else if (found.other_way > 0 && found.other_way < 0.93) {
     run_.log.warn(
         "the stage may turn against the angles; if edges are doubled, try --direction -1");
   } else if (found.other_way > 0) {

@@ -56,9 +56,10 @@ std::vector<double> steady_excess(const ScanSample& sample, Index band) {
     if (mean * mean > std::max(36 / views, 0.5) * variance) excess[column] = mean;
     powers[column] = squares / views;
   }
+  const double noise = quantile(powers, 0.75);
   for (Index column = 5; column + 5 < sample.columns; ++column) {
-    const double usual =
-        std::max({powers[column - 3], powers[column - 2], powers[column + 2], powers[column + 3]});
+    const double usual = std::max(
+        {powers[column - 3], powers[column - 2], powers[column + 2], powers[column + 3], noise});
     if (excess[column] == 0 && usual > 0 && powers[column] > 400 * usual)
       excess[column] = std::sqrt(powers[column]);
   }

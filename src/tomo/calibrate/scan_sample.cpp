@@ -46,19 +46,14 @@ ScanSample ScanSample::read(const Run& run, const Scan& scan, const Correction& 
   missing = run.ranks.allreduce_each(missing);
   run.host->add_passing(3 * std::ssize(values) * Index{sizeof(float)});
 
-  ScanSample sample{{}, rows.begin, band_rows, bands, columns};
   const double most_missing =
       quantile(missing, 0.1) + static_cast<double>(rows.size() * columns) / 4;
+  std::vector<Index> lit;
   for (Index place = 0; place < count; ++place) {
-    if (missing[place] > most_missing) continue;
-    if (sample.count() < place) {
-      std::copy_n(values.begin() + place * bands * columns, bands * columns,
-                  values.begin() + sample.count() * bands * columns);
-    }
-    sample.views.push_back(views[place]);
+    if (missing[place] <= most_missing) lit.push_back(views[place]);
   }
-  values.resize(sample.count() * bands * columns);
-  sample.values = std::move(values);
+  ScanSample sample{views, rows.begin, band_rows, bands, columns, std::move(values)};
+  if (lit != views) sample = sample.only(lit);
   return sample;
 }
 
@@ -66,6 +61,17 @@ std::optional<Index> ScanSample::place_of(Index view) const {
   const auto found = std::ranges::lower_bound(views, view);
   if (found == views.end() || *found != view) return std::nullopt;
   return found - views.begin();
+}
+
+ScanSample ScanSample::only(const std::vector<Index>& wanted) const {
+  ScanSample some{{}, first_row, band_rows, bands, columns};
+  for (Index place = 0; place < count(); ++place) {
+    if (std::ranges::count(wanted, views[place]) == 0) continue;
+    some.views.push_back(views[place]);
+    some.values.insert(some.values.end(), values.begin() + place * bands * columns,
+                       values.begin() + (place + 1) * bands * columns);
+  }
+  return some;
 }
 
 ScanSample ScanSample::smoothed(double sigma) const {

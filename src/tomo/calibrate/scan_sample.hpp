@@ -28,6 +28,9 @@ struct ScanSample {
            static_cast<double>(band_rows);
   }
 
+  /// The same, with only those of its views.
+  [[nodiscard]] ScanSample only(const std::vector<Index>& wanted) const;
+
   /// The same, blurred along the rows with a Gaussian of `sigma` columns.
   [[nodiscard]] ScanSample smoothed(double sigma) const;
 

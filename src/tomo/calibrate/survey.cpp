@@ -79,8 +79,9 @@ class Surveyor {
 
   [[nodiscard]] Survey examine(const ScanSample& sample, Device device) const {
     Survey survey{{middle_of(sample.columns), CenterMethod::none}};
-    survey.cut = cut_sides(sample, seen_rows_);
-    if (!placing_.shifts && !placing_.vectors && rigid_) survey.jitter = jitter_of(sample, order());
+    const ScanSample spread = sample.only(views_for_defects(order()));
+    survey.cut = cut_sides(spread, seen_rows_);
+    if (!placing_.shifts && !placing_.vectors && rigid_) survey.jitter = jitter_of(spread, order());
     const std::optional<AxisFit> fit = fit_pairs(sample);
     if (fit) {
       // Jitter spoils a single pair, but averages out over many.
@@ -102,7 +103,7 @@ class Surveyor {
     }
     const bool found = survey.center.method != CenterMethod::none;
     survey.stripes = has_stripes(
-        sample, found ? survey.center.column : placing_.center.value_or(survey.center.column));
+        spread, found ? survey.center.column : placing_.center.value_or(survey.center.column));
     return survey;
   }
 
