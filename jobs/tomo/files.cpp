@@ -2,6 +2,7 @@
 
 #include "src/io/open_array.hpp"
 #include "src/io/text/text_table.hpp"
+#include "src/tomo/calibrate/calibration.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -90,9 +91,11 @@ void ScanFiles::declare(Options& options) {
 
 tomo::Scan ScanFiles::open(tomo::ScanSettings& settings, bool needs_angles,
                            bool needs_shifts) const {
+  const bool reads_geometry = tomo::calibrates(Run::current());
   const bool angles_given = !angles.name.empty() || settings.angles.given();
-  tomo::Scan scan = tomo::open_scan(
-      data, {settings.axes, settings.angles.radians, needs_angles && !angles_given, needs_shifts});
+  tomo::Scan scan =
+      tomo::open_scan(data, {settings.axes, settings.angles.radians, needs_angles && !angles_given,
+                             needs_shifts && reads_geometry, reads_geometry});
   if (!flats.empty()) settings.flats = tomo::open_frames(flats, tomo::FrameKind::flat);
   if (!darks.empty()) settings.darks = tomo::open_frames(darks, tomo::FrameKind::dark);
   angles.open(settings.angles);

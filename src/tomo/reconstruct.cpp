@@ -138,6 +138,12 @@ Plan plan_volume(const Run& run, const Scan& scan, Settings settings, std::optio
 
   Calibration calibration(run, *input, settings);
   calibration.settle_direction_and_roll();
+  if (!aligns && method.projection_mask && !settings.geometry.center &&
+      !settings.geometry.vectors) {
+    run.log.warn(
+        "the centre search also sees the pixels that --projection-mask drops; if they are faulty, "
+        "give --center");
+  }
   if (!aligns) calibration.settle_center();
   const auto alignment = aligns ? settle_shifts(run, input, settings, calibration) : nullptr;
   const bool wide = settle_offset(run.log, volume_geometry(settings, *input).used,

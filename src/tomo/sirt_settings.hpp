@@ -13,9 +13,10 @@ namespace ff::tomo {
 /// that cross less than a voxel of it are dropped too: their huge weights would fill its rim with
 /// spikes.
 ///
-/// The unmatched back-projection gives a ray that only grazes the volume as much say over a voxel
-/// as one that crosses it. With the huge weight of its short path, SIRT would diverge, so no path
-/// counts as shorter than a voxel.
+/// The unmatched back-projection gives a ray that only grazes the volume's top or bottom as much
+/// say over a voxel as one that crosses it. With the huge weight of its short path SIRT would
+/// diverge, so no such path counts as shorter than half a voxel. Level parallel rays cannot graze
+/// those faces.
 inline SirtSettings sirt_settings(const Geometry& geometry, BackProjection back, bool volume_mask,
                                   double relaxation) {
   constexpr double negligible = 1e-6;
@@ -24,10 +25,11 @@ inline SirtSettings sirt_settings(const Geometry& geometry, BackProjection back,
   const double back_weight = back == BackProjection::matched
                                  ? side
                                  : detector_map(geometry, geometry.views[0], back).weight;
-  return {static_cast<float>(relaxation),
-          static_cast<float>(side * (volume_mask ? 1 - 1e-3 : negligible)),
-          static_cast<float>(back_weight * negligible),
-          back == BackProjection::matched ? 0 : static_cast<float>(side)};
+  return {
+      static_cast<float>(relaxation),
+      static_cast<float>(side * (volume_mask ? 1 - 1e-3 : negligible)),
+      static_cast<float>(back_weight * negligible),
+      back == BackProjection::matched || is_about_z(geometry) ? 0 : static_cast<float>(side / 2)};
 }
 
 }  // namespace ff::tomo

@@ -8,7 +8,8 @@
 namespace ff::tomo {
 namespace {
 
-void check_coverage(const Log& log, const Coverage& coverage, bool offset_scan) {
+void check_coverage(const Log& log, const Coverage& coverage, const Geometry& geometry,
+                    bool offset_scan) {
   const double span = coverage.span / radians_per_degree;
   const double needed = coverage.needed / radians_per_degree;
   if (offset_scan && !coverage.full_turn) {
@@ -29,6 +30,12 @@ void check_coverage(const Log& log, const Coverage& coverage, bool offset_scan) 
         "suits such scans",
         gap);
   }
+  const double middle = middle_of(geometry.columns);
+  if (!offset_scan && coverage.full_turn && std::abs(coverage.axis_column - middle) > middle / 2) {
+    log.warn(
+        "this is a full turn about an axis near the detector's edge; where only one half turn sees "
+        "the sample, it needs --offset-scan");
+  }
 }
 
 }  // namespace
@@ -40,7 +47,7 @@ Footprint footprint_of(const Run& run, MethodSettings& method, VolumeSettings& s
                       1 + entry.domain_arrays, 1 + entry.range_arrays, &input};
   if (method.direct()) {
     const auto fbp = std::make_shared<const Fbp>(method.fbp(geometry));
-    check_coverage(run.log, fbp->coverage(), method.is_offset());
+    check_coverage(run.log, fbp->coverage(), geometry, method.is_offset());
     footprint.filtering = [fbp](const Share& share) { return fbp->bytes(share); };
     return footprint;
   }

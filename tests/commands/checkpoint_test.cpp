@@ -57,6 +57,19 @@ TEST_P(Resuming, TomographysMethods) {
     expect_same(job + method, 3, {"/volume", "/history/residual", "/center"}, 1e-4);
 }
 
+TEST_P(Resuming, WhatWasCalibratedAndAligned) {
+  const Words sirt{"--iterations", "5", "--method", "sirt"};
+  const Words wide =
+      tomo({"--shape", "4,40,40", "--views", "40", "--detector", "4,24"}) + exact + sirt;
+  expect_same(wide, 2, {"/volume", "/center"}, 1e-4);
+  const Words cone{"--source-distance", "60", "--detector-distance", "60", "--pixel", "2"};
+  const Words reversed =
+      tomo(cone + Words{"--shape", "8,24,24", "--views", "40", "--angle-range", "0,-360"});
+  expect_same(reversed + cone + exact + sirt + Words{"--angle-range", "0,360", "--align"}, 2,
+              {"/volume", "/shifts", "/direction"}, 1e-2);
+  EXPECT_EQ(read_array(folder / "out.h5:/direction"), Values{-1});
+}
+
 TEST_P(Resuming, SlabsOfDirectJobs) {
   const Words job = tomo({"--shape", "300,24,24", "--views", "30"}) + exact;
   expect_same(job + Words{"--memory-limit", "1MB"}, 2, {"/volume"});
@@ -164,8 +177,11 @@ TEST_P(Resuming, FromStoredCheckpointsOfFormat1) {
     SCOPED_TRACE(name);
     const Words job{"run", name + ".toml"};
     EXPECT_THAT(fourfold(job + Words{"--resume"}).out, HasSubstr("resuming from"));
+    // A fresh job would pad these sinograms; a resumed one keeps the settings that it was made
+    // with.
+    const Words as_made = name.starts_with("tomo") ? Words{"--pad", "1"} : Words{};
     EXPECT_LT(distance(read_array(fmt::format("{}.h5:{}", std::string(folder / name), dataset)),
-                       result(job, 0, dataset)),
+                       result(job + as_made, 0, dataset)),
               1e-4);
   }
 }

@@ -37,8 +37,9 @@ TEST_F(Engine, TheRecordedJobRepeatsTheRun) {
   EXPECT_EQ(result.attribute("/", "ranks"), "2");
   EXPECT_EQ(occurrences(result.attribute("/", "devices").value_or(""), "CPU"), 2);
   EXPECT_EQ(result.attribute("/volume", "axes"), "z,y,x");
-  EXPECT_THAT(result.datasets(), ElementsAre("/angles", "/center", "/history/residual",
-                                             "/history/seconds", "/vectors", "/volume"));
+  EXPECT_THAT(result.datasets(),
+              ElementsAre("/angles", "/center", "/direction", "/history/residual",
+                          "/history/seconds", "/roll", "/vectors", "/volume"));
   const std::string job = result.attribute("/", "job").value_or("");
   EXPECT_THAT(job, ContainsRegex("\ncenter = 19\\.[45]"));
   EXPECT_THAT(job, HasSubstr("\nshape = [9, 40, 40]\n"));
@@ -201,9 +202,11 @@ TEST_P(Showcase, BenchChecksItsAnswers) {
     EXPECT_NE(row.at("device"), "");
   }
   EXPECT_THAT(operations, ElementsAre("forward", "back", "sirt"));
-  const Outcome others = fourfold({"bench", "T2", "T3", "--shrink", "16", "--odd", "--noise"});
+  const Outcome others =
+      fourfold({"bench", "T2", "T3", "T4", "--shrink", "16", "--odd", "--noise"});
   EXPECT_THAT(others, Succeeded());
-  EXPECT_THAT(others.out, ContainsRegex("T2 +fdk .*T2 +back-matched .*T3 +back-deformed "));
+  EXPECT_THAT(others.out,
+              ContainsRegex("T2 +fdk .*T2 +back-matched .*T3 +back-deformed .*T4 +align "));
 }
 
 TEST_P(Showcase, BenchChecksTheMriOperators) {

@@ -89,6 +89,10 @@ TEST_F(Manual, Tomography) {
   follow("docs/tomo.md", {"sirt.png", "back.png", "fdk.tif"});
 }
 
+TEST_F(Manual, Calibration) {
+  follow("docs/calibration.md", {"axis.h5", "shifts.h5", "aligned.png"});
+}
+
 TEST_F(Manual, Mri) {
   const Trajectory spokes = mri::golden_radial(48, 64);
   const Complexes samples = complex_noise(2 * std::ssize(spokes), 1);
@@ -162,9 +166,10 @@ TEST_F(Manual, TheResultFileOpensInH5py) {
 TEST_F(Manual, NoOtherPageHasCommandsToRun) {
   Words with_commands = pages();
   std::erase_if(with_commands, [&](const std::string& page) { return blocks(page, "sh").empty(); });
-  EXPECT_THAT(with_commands, testing::UnorderedElementsAre(
-                                 "README.md", "docs/tomo.md", "docs/mri.md", "docs/emc.md",
-                                 "docs/holo.md", "docs/running.md", "docs/performance.md"));
+  EXPECT_THAT(with_commands,
+              testing::UnorderedElementsAre("README.md", "docs/tomo.md", "docs/calibration.md",
+                                            "docs/mri.md", "docs/emc.md", "docs/holo.md",
+                                            "docs/running.md", "docs/performance.md"));
 }
 
 TEST_F(Manual, NamesOnlyOptionsThatExist) {

@@ -147,7 +147,7 @@ TEST_P(Beamline, PaddingRepeatsTheEndsOfEachRow) {
   write_npy(folder / "narrow.npy", {12, 30}, narrow);
   write_npy(folder / "wide.npy", {12, 60}, wide);
   const Words job{"tomo", "recon", "--angle-range", "0,180", "--shape", "1,20,20"};
-  const Values expected = result(job + Words{"wide.npy", "--center", "29.5"});
+  const Values expected = result(job + Words{"wide.npy", "--center", "29.5", "--pad", "1"});
   EXPECT_LT(distance(result(job + Words{"narrow.npy", "--center", "14.5", "--pad", "2"}), expected),
             1e-5);
   EXPECT_GT(distance(result(job + Words{"narrow.npy", "--center", "14.5"}), expected), 0.01);

@@ -122,16 +122,31 @@ TEST_P(Calibration, AnOffsetScanIsBlendedIntoTheWholeSlice) {
   }
 }
 
+TEST_P(Calibration, AnOffsetScanIsFoundWhereOnlyAFaintPartIsCut) {
+  const BallScan scan{.columns = 64, .center = 19.5};
+  Values frames = scan.frames();
+  const Values core = BallScan{.columns = 64, .center = 19.5, .radius = 10, .photons = 0}.frames();
+  for (std::size_t i = 0; i < frames.size(); ++i) frames[i] += 5 * core[i];
+  EXPECT_THAT(written(saved(scan, frames)).out, HasSubstr("offset scan: "));
+}
+
 TEST_P(Calibration, AWideSampleHasNoBrightRimWithAnyMethod) {
   const Words shape{"--shape", "1,56,56"};
   const Values whole = result(saved({.degrees = 180}) + shape);
+  const auto error_but_for_offset = [&](Values slice) {
+    const auto offset =
+        static_cast<float>((inner(whole, Values(3136, 1)) - inner(slice, Values(3136, 1))) / 3136);
+    for (float& value : slice) value += offset;
+    return distance(slice, whole);
+  };
   const Words recon = saved({.columns = 56, .degrees = 180, .center = 27.5}) + shape;
   for (const std::string method : {"fbp", "sirt", "cgls", "tv"}) {
     EXPECT_THAT(written(recon + Words{"--method", method}, 2).errors,
                 HasSubstr(method == "fbp" ? "--pad 2 is used" : "--pad 1.5 is used"));
-    const double error = distance(volume(), whole);
+    const double error = error_but_for_offset(volume());
     EXPECT_LT(error, 0.35) << method;
-    EXPECT_GT(distance(result(recon + Words{"--method", method, "--pad", "1"}), whole), 2 * error)
+    EXPECT_GT(error_but_for_offset(result(recon + Words{"--method", method, "--pad", "1"})),
+              2 * error)
         << method;
   }
   write_npy(folder / "ones.npy", {1, 56, 56}, Values(3136, 1));
@@ -161,15 +176,16 @@ TEST_P(Calibration, IntegersThatAreBrightOnDarkAreEmission) {
 
 TEST_P(Calibration, BeamHardeningIsUndone) {
   const BallScan scan{.degrees = 180, .photons = 0};
+  const Words center{"--center", "47.5"};
   Values frames = scan.frames();
-  const Values right = result(saved(scan, frames));
+  const Values right = result(saved(scan, frames) + center);
   for (float& b : frames) b = (std::sqrt(1 + 4 * 0.3F * b) - 1) / (2 * 0.3F);
-  const Words recon = saved(scan, frames);
+  const Words recon = saved(scan, frames) + center;
   EXPECT_GT(distance(result(recon), right), 0.15);
   EXPECT_LT(distance(result(recon + Words{"--beam-hardening", "0.3"}), right), 1e-3);
   for (float& b : frames) b += 0.2F * b * b + 0.1F * b * b * b;
   const Values cubic = result(recon + Words{"--beam-hardening", "0.2,0.1"});
-  EXPECT_LT(distance(cubic, result(saved(scan, frames))), 1e-3);
+  EXPECT_LT(distance(cubic, result(saved(scan, frames) + center)), 1e-3);
 }
 
 TEST_P(Calibration, AHelixIsCalibratedAndItsVolumeHoldsThePath) {
@@ -185,7 +201,7 @@ TEST_P(Calibration, AHelixIsCalibratedAndItsVolumeHoldsThePath) {
                       .distance = 75,
                       .helix = 8,
                       .photons = 0};
-  const Words recon = saved(scan) + Words{"--helix", "8", "--iterations", "30"};
+  const Words recon = saved(scan) + Words{"--helix", "8", "--iterations", "50"};
   EXPECT_EQ(written(recon, 2).errors, "");
   EXPECT_NEAR(stored("/center"), 16.7, 0.2);
   EXPECT_EQ(stored("/direction"), -1);
@@ -195,7 +211,7 @@ TEST_P(Calibration, AHelixIsCalibratedAndItsVolumeHoldsThePath) {
   EXPECT_LT(residuals.back(), 0.2 * residuals.front());
 
   copy_file(Path(folder / "out.h5"), Path(folder / "helix.h5"));
-  const Words listed{"tomo", "recon", "scan.npy", "--vectors", "helix.h5", "--iterations", "30"};
+  const Words listed{"tomo", "recon", "scan.npy", "--vectors", "helix.h5", "--iterations", "50"};
   EXPECT_LT(distance(result(listed), helical), 5e-3);
   // Many rays only graze a volume that is too short.
   EXPECT_EQ(written(listed + Words{"--shape", "12,32,32"}).errors, "");

@@ -89,7 +89,8 @@ TEST_P(TomoGeometry, ShortScansAndOffsetScansGiveTheFullScansSlice) {
     const Words narrow{"--angle-range", "0,360", "--detector", "1,70"};
     EXPECT_LT(distance(slice(narrow, "9.3", {"--offset-scan"}), full), 0.01);
     EXPECT_LT(distance(slice(narrow, "59.3", {"--offset-scan"}), full), 0.01);
-    EXPECT_GT(distance(slice(narrow, "59.3", {}), full), 0.2);
+    EXPECT_LT(distance(slice(narrow, "59.3", {}), full), 0.01);
+    EXPECT_GT(distance(slice(narrow, "59.3", {"--no-offset-scan", "--pad", "1"}), full), 0.2);
     for (const char* const range : {"30,240", "100,-190"})
       EXPECT_LT(distance(slice({"--angle-range", range, "--detector", "1,120"}, "59.3", {}), full),
                 0.03)

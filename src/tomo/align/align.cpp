@@ -250,7 +250,8 @@ std::optional<AlignPlan> recalibrated(const Run& run, AlignPlan plan, const View
 }
 
 void refuse_unalignable(const VolumeSettings& settings, const Geometry& geometry) {
-  const std::string fault = fit_orbit(geometry).fault;
+  const std::string fault =
+      settings.geometry.helix.value_or(0) != 0 ? "the scan is helical" : fit_orbit(geometry).fault;
   if (!fault.empty())
     throw InputError(fmt::format(
         "{}: {}, and only circular scans can be aligned.\nGive the shifts with --shifts.",

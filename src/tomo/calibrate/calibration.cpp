@@ -139,9 +139,12 @@ void Calibration::settle_center() {
 
 CutSides Calibration::cut_sides() {
   if (!calibrates(run_)) return {};
-  const auto sides = static_cast<int>(run_.checkpoints->inferred(
-      "cut sides", [&] { return (survey().cut.left ? 1 : 0) + (survey().cut.right ? 2 : 0); }));
-  return {sides % 2 == 1, sides >= 2};
+  const auto recalled = [&](const std::string& name, auto member) {
+    return static_cast<int>(run_.checkpoints->inferred(name, [&] { return survey().cut.*member; }));
+  };
+  return {recalled("cut on the left", &CutSides::left) != 0,
+          recalled("cut on the right", &CutSides::right) != 0,
+          recalled("faintly cut side", &CutSides::fainter)};
 }
 
 void Calibration::name_defects(bool aligning) const {
@@ -164,7 +167,7 @@ bool is_offset_scan(const Geometry& geometry, CutSides cut) {
     offset += axis_column(geometry, orbit, view) / static_cast<double>(geometry.views.size());
   const auto width = static_cast<double>(geometry.columns);
   if (std::abs(offset) >= middle_of(geometry.columns)) return false;
-  if (cut.left && cut.right) return std::abs(offset) > 0.1 * width;
+  if ((cut.left && cut.right) || cut.fainter * offset > 0) return std::abs(offset) > 0.1 * width;
   return offset < 0 ? cut.left : cut.right;
 }
 

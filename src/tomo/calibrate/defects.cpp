@@ -90,7 +90,7 @@ CutSides cut_sides(const ScanSample& sample, Range rows) {
   const Levels levels = levels_of(sample, bands);
   const Index width = std::max<Index>(sample.columns / 100, 2);
   const auto averaged = static_cast<double>(width * bands.size());
-  const auto is_cut = [&](Index first) {
+  const auto level_from = [&](Index first) {
     std::vector<double> means(sample.count());
     for (Index place = 0; place < sample.count(); ++place) {
       for (Index band = bands.begin; band < bands.end; ++band) {
@@ -98,11 +98,19 @@ CutSides cut_sides(const ScanSample& sample, Range rows) {
           means[place] += value / averaged;
       }
     }
-    const double level = quantile(means, 0.9);
-    return level > 0.2 * levels.peak && level > 4 * levels.noise / std::sqrt(averaged) &&
-           levels.peak > 0;
+    return quantile(means, 0.9);
   };
-  return {is_cut(0), is_cut(sample.columns - width)};
+  const auto exceeds = [&](double level, double share) {
+    return levels.peak > 0 && level > share * levels.peak &&
+           level > 4 * levels.noise / std::sqrt(averaged);
+  };
+  const double left = level_from(0);
+  const double right = level_from(sample.columns - width);
+  CutSides cut{exceeds(left, 0.2), exceeds(right, 0.2)};
+  if (!cut.left && !cut.right &&
+      exceeds(std::max(left, right) - std::max(std::min(left, right), 0.0), 0.05))
+    cut.fainter = left > right ? -1 : 1;
+  return cut;
 }
 
 bool has_stripes(const ScanSample& sample, double center) {

@@ -13,6 +13,8 @@ std::vector<Index> views_for_defects(const std::vector<double>& degrees);
 struct CutSides {
   bool left = false;
   bool right = false;
+  int fainter = 0;  ///< where neither is: -1 or 1 if a faint part of the sample leaves only the
+                    ///< left or the right
 };
 
 /// In the bands that hold the file's `rows`.

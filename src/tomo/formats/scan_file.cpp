@@ -60,6 +60,7 @@ std::optional<Scan> open_instrument_file(const io::ArrayName& name, const ScanOp
       return group != entry && group != entry + "/data" && group != entry + "/instrument/detector";
     });
   }
+  if (entries.empty() && !options.read_headers) return std::nullopt;
   if (entries.empty()) return open_keyed_scan(file, name.dataset.empty() ? "" : group, options);
   if (entries.size() == 1) return open_nexus(file, nxtomo_layout(entries[0]), options);
   throw InputError(fmt::format("{0} holds {1} NXtomo scans ({2}).\nName one, as {0}:{3}.",
@@ -70,7 +71,7 @@ std::optional<Scan> open_instrument_file(const io::ArrayName& name, const ScanOp
 Scan open_any_scan(const std::string& name, const ScanOptions& options) {
   const io::ArrayName parts(name);
   if (io::names_many_files(parts.file)) {
-    const std::optional<Path> file = scan_file_in(parts.file);
+    const std::optional<Path> file = options.read_headers ? scan_file_in(parts.file) : std::nullopt;
     return file ? open_any_scan(*file, options) : open_tiff_folder(name, options);
   }
   require_file(parts.file);

@@ -11,6 +11,9 @@ struct ScanOptions {
   bool radians = false;  ///< the file's angles are in radians, whatever it says
   bool read_angles = true;  ///< off where the user gives them
   bool read_shifts = true;  ///< likewise
+  /// Off for a job whose checkpoint was made when a scanner's folder was only TIFFs, and NeXus
+  /// without a definition only arrays.
+  bool read_headers = true;
 };
 
 /// Opens Data Exchange, NeXus, a scanner's file or its folder, an MRC tilt series, a folder of

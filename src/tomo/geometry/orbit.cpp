@@ -43,6 +43,26 @@ double misfit(const std::vector<Vector3>& points, Orbit& orbit) {
   return orbit.radius > 0 ? worst / orbit.radius : INFINITY;
 }
 
+/// Whether the detector moves steadily along the axis, over more than a turn. Parallel rays do not
+/// show that.
+bool is_helical(const Geometry& geometry, const Orbit& orbit) {
+  const auto height = [&](std::size_t view) {
+    return dot(geometry.views[view].middle - geometry.views[0].middle, orbit.axis);
+  };
+  const std::size_t last = geometry.views.size() - 1;
+  const double travel = height(last);
+  double turned = 0;
+  for (std::size_t view = 1; view <= last; ++view) {
+    turned +=
+        std::remainder(orbit.radians[view] - orbit.radians[view - 1], 360 * radians_per_degree);
+    if (std::abs(height(view) - travel * static_cast<double>(view) / static_cast<double>(last)) >
+        0.1 * std::abs(travel))
+      return false;
+  }
+  return std::abs(turned) > 370 * radians_per_degree &&
+         std::abs(travel) > 0.25 * static_cast<double>(geometry.rows) * length(geometry.views[0].v);
+}
+
 }  // namespace
 
 Orbit fit_orbit(const Geometry& geometry) {
@@ -85,6 +105,7 @@ Orbit fit_orbit(const Geometry& geometry) {
     orbit.fault =
         fmt::format("the detector's rows leave the plane of rotation by {:.0f} degrees", steepest);
   }
+  if (!cone && is_helical(geometry, orbit)) orbit.fault = "the scan is helical";
   if (!cone) orbit.center = {};
   return orbit;
 }
