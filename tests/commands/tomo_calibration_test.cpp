@@ -132,15 +132,20 @@ TEST_P(Calibration, AnOffsetScanIsFoundWhereOnlyAFaintPartIsCut) {
 
 TEST_P(Calibration, AWideSampleHasNoBrightRimWithAnyMethod) {
   const Words shape{"--shape", "1,56,56"};
-  const Values whole = result(saved({.degrees = 180}) + shape);
+  Values whole;
   const auto error_but_for_offset = [&](Values slice) {
     const auto offset =
         static_cast<float>((inner(whole, Values(3136, 1)) - inner(slice, Values(3136, 1))) / 3136);
     for (float& value : slice) value += offset;
     return distance(slice, whole);
   };
-  const Words recon = saved({.columns = 56, .degrees = 180, .center = 27.5}) + shape;
+  Words recon;
   for (const std::string method : {"fbp", "sirt", "cgls", "tv"}) {
+    const Values all = result(saved({.degrees = 180}) + Words{"--method", method});
+    whole.clear();
+    for (Index row = 20; row < 76; ++row)
+      whole.insert(whole.end(), &all[row * 96 + 20], &all[row * 96 + 76]);
+    recon = saved({.columns = 56, .degrees = 180, .center = 27.5}) + shape;
     EXPECT_THAT(written(recon + Words{"--method", method}, 2).errors,
                 HasSubstr(method == "fbp" ? "--pad 2 is used" : "--pad 1.5 is used"));
     const double error = error_but_for_offset(volume());
