@@ -25,8 +25,8 @@ class FindCenter final : public ResultJob {
           "--center and --vectors give the centre that this command is to find.\nDrop them.");
     const auto input = tomo::open_input(context, scan, settings_, true);
     const Range rows{0, input->shape()[1]};
-    const RankPlan one_view{"a few views, " + describe_range("rows", rows),
-                            tomo::ProjectionReader::bytes(input->scan(), {}, rows, 1)};
+    RankPlan one_view{"a few views, " + describe_range("rows", rows),
+                      tomo::ProjectionReader::bytes(input->scan(), {}, rows, 1)};
     check_memory(context, for_each_rank([&](int, int) { return one_view; }));
     std::optional<Outputs> outputs;
     if (!output_.output.empty() || !output_.exports.empty())

@@ -31,7 +31,7 @@ struct Executor::Owned {
   Owned(const Owned&) = delete;
   Owned& operator=(const Owned&) = delete;
 
-  ~Owned() {
+  ~Owned() {  // NOLINT(*-exception-escape): a GPU that was selected once can be again
     const std::shared_ptr<void> selection = select_if_gpu(gpu);
     resources.clear();
     own_stream.reset();

@@ -35,7 +35,7 @@ class LinearOperator {
 
  protected:
   LinearOperator(Space domain, Space range) : domain_(std::move(domain)), range_(std::move(range)) {
-    domain_.parts = range_.parts = sizeof(T) / sizeof(float);
+    domain_.parts = range_.parts = std::is_same_v<T, Complex> ? 2 : 1;
   }
 
  private:

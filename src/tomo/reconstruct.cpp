@@ -58,6 +58,12 @@ bool settle_offset(const Log& log, const Geometry& geometry, CutSides cut, Metho
           "offset scan: the sample leaves the detector beside the axis, so opposite views are "
           "blended; --no-offset-scan does not");
   }
+  if (!looks_offset && cut.left != cut.right && leaves_beside_axis(geometry, cut)) {
+    log.warn(
+        "the sample leaves the detector beside the axis, as in an offset scan, but the views are "
+        "no full turn; check the "
+        "angles, or use --method sirt with a --shape that holds the sample");
+  }
   if (method.is_offset() || looks_offset)
     return looks_offset ? cut.left && cut.right : cut.left || cut.right;
   return cut.left || cut.right;

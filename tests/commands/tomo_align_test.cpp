@@ -108,6 +108,36 @@ TEST_P(Aligning, ShiftsCountTheFilesPixelsWhenViewsAreBinned) {
   }
 }
 
+TEST_P(Aligning, ARodsRowsStayWhereTheyAre) {
+  small.degrees = 180;
+  small.balls = 0;
+  small.photons = 1000;
+  const Values found = result(Words{"tomo", "align"} + shaken(small), 0, "/shifts");
+  for (Index view = 0; view < small.views; ++view) {
+    small.shifts[2 * view] = 0;
+    small.shifts[2 * view + 1] += 1.5;
+  }
+  EXPECT_THAT(misses(found, small.shifts, tomo::even_angles(90, 0, 180, false)),
+              testing::Each(testing::Lt(0.1)));
+}
+
+TEST_P(Aligning, ABlankViewAndADeadColumnDoNotSpoilTheOthers) {
+  small.degrees = 180;
+  const Words align = Words{"tomo", "align", "-o", "out.h5"} + shaken(small);
+  Values frames = small.frames();
+  for (std::size_t i = 20; i < frames.size(); i += 64) frames[i] = 6;
+  std::fill_n(frames.begin() + Index{30} * 40 * 64, 40 * 64, 0);
+  write_npy(folder / "scan.npy", small.shape(), frames);
+  EXPECT_THAT(fourfold(align, 2).errors, HasSubstr("such as number 30, are blank"));
+  Values found = read_array(folder / "out.h5:/shifts");
+  for (Index view = 0; view < small.views; ++view) small.shifts[2 * view + 1] += 1.5;
+  std::vector<double> degrees = tomo::even_angles(90, 0, 180, false);
+  degrees.erase(degrees.begin() + 30);
+  found.erase(found.begin() + 60, found.begin() + 62);
+  small.shifts.erase(small.shifts.begin() + 60, small.shifts.begin() + 62);
+  EXPECT_THAT(misses(found, small.shifts, degrees), testing::Each(testing::Lt(0.2)));
+}
+
 TEST_P(Aligning, TheNeedle) {
   const Path needle = data_file("tomo/needle.mrc");
   FF_NEEDS_DATA(needle);

@@ -98,6 +98,29 @@ TEST_P(Calibration, AFixedPatternDoesNotPullTheCentreAndIsNamed) {
   }
 }
 
+TEST_P(Calibration, ARampOrSlitsDoNotPullAHalfTurnsCentre) {
+  const BallScan scan{.rows = 4, .degrees = 180, .center = 49.3, .radius = 32, .height = 2};
+  const Values clean = scan.frames();
+  Values ramp = clean;
+  Values counts = clean;
+  for (std::size_t i = 0; i < clean.size(); ++i) {
+    ramp[i] += 0.003F * static_cast<float>(i % 96);
+    counts[i] = std::round(std::exp(-clean[i]) * (i % 96 < 6 || i % 96 >= 90 ? 900.0F : 30000.0F));
+  }
+  const Words center = saved(scan, ramp, "center");
+  EXPECT_NEAR(result(center, 0, "/center").at(0), 49.3, 0.15);
+  write_npy(folder / "scan.npy", scan.shape(), counts, "<u2");
+  EXPECT_THAT(written(center).out, HasSubstr("holding counts"));
+  EXPECT_NEAR(stored("/center"), 49.3, 0.15);
+}
+
+TEST_P(Calibration, ASampleThatIsWideInOnlyAFewRowsIsPadded) {
+  const BallScan scan{.views = 60, .rows = 24, .degrees = 180};
+  Values frames = scan.frames();
+  for (std::size_t i = 0; i < frames.size(); ++i) frames[i] += i / 96 % 24 < 2 ? 0.8F : 0;
+  EXPECT_THAT(written(saved(scan, frames)).errors, HasSubstr("--pad 2 is used"));
+}
+
 TEST_P(Calibration, TheCentreIsThatOfTheCentreRowWhicheverRowsAreUsed) {
   const Words recon =
       saved({.rows = 48, .degrees = 180, .center = 44.3, .height = 22, .balls = 30, .roll = 3});
@@ -132,27 +155,29 @@ TEST_P(Calibration, AnOffsetScanIsFoundWhereOnlyAFaintPartIsCut) {
 
 TEST_P(Calibration, AWideSampleHasNoBrightRimWithAnyMethod) {
   const Words shape{"--shape", "1,56,56"};
-  Values whole;
-  const auto error_but_for_offset = [&](Values slice) {
-    const auto offset =
-        static_cast<float>((inner(whole, Values(3136, 1)) - inner(slice, Values(3136, 1))) / 3136);
-    for (float& value : slice) value += offset;
-    return distance(slice, whole);
+  const Values whole = result(saved({.degrees = 180}) + shape);
+  // How much more the rim of the field of view exceeds the right values than its inside does, over
+  // the cylinder's density.
+  const auto rim_of = [&](const Values& slice) {
+    std::array<double, 2> excess{};
+    std::array<double, 2> counts{};
+    for (Index i = 0; i < std::ssize(slice); ++i) {
+      const auto [y, x] = std::div(i, Index{56});
+      const double radius =
+          std::hypot(static_cast<double>(y) - 27.5, static_cast<double>(x) - 27.5);
+      if (radius > 28 || (radius > 20 && radius < 26)) continue;
+      excess.at(radius > 20 ? 1 : 0) += slice[i] - whole[i];
+      counts.at(radius > 20 ? 1 : 0) += 1;
+    }
+    return (excess[1] / counts[1] - excess[0] / counts[0]) / (0.5 / 38);
   };
-  Words recon;
+  const Words recon = saved({.columns = 56, .degrees = 180, .center = 27.5}) + shape;
   for (const std::string method : {"fbp", "sirt", "cgls", "tv"}) {
-    const Values all = result(saved({.degrees = 180}) + Words{"--method", method});
-    whole.clear();
-    for (Index row = 20; row < 76; ++row)
-      whole.insert(whole.end(), &all[row * 96 + 20], &all[row * 96 + 76]);
-    recon = saved({.columns = 56, .degrees = 180, .center = 27.5}) + shape;
     EXPECT_THAT(written(recon + Words{"--method", method}, 2).errors,
                 HasSubstr(method == "fbp" ? "--pad 2 is used" : "--pad 1.5 is used"));
-    const double error = error_but_for_offset(volume());
-    EXPECT_LT(error, 0.35) << method;
-    EXPECT_GT(error_but_for_offset(result(recon + Words{"--method", method, "--pad", "1"})),
-              2 * error)
-        << method;
+    EXPECT_LT(distance(volume(), whole), 0.35) << method;
+    EXPECT_LT(rim_of(volume()), 0.1) << method;
+    EXPECT_GT(rim_of(result(recon + Words{"--method", method, "--pad", "1"})), 0.5) << method;
   }
   write_npy(folder / "ones.npy", {1, 56, 56}, Values(3136, 1));
   const Words masked =
@@ -206,6 +231,8 @@ TEST_P(Calibration, AHelixIsCalibratedAndItsVolumeHoldsThePath) {
                       .distance = 75,
                       .helix = 8,
                       .photons = 0};
+  EXPECT_THAT(written(saved(scan) + Words{"--helix", "-8", "--iterations", "1"}).errors,
+              HasSubstr("try --helix 8"));
   const Words recon = saved(scan) + Words{"--helix", "8", "--iterations", "50"};
   EXPECT_EQ(written(recon, 2).errors, "");
   EXPECT_NEAR(stored("/center"), 16.7, 0.2);

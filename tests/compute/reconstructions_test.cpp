@@ -79,6 +79,7 @@ Outcome magnetic_resonance(const Run& run, int variant) {
   constexpr Index side = 32;
   constexpr Index pixels = side * side;
   std::vector<Complex> object;
+  object.reserve(pixels);
   for (Index pixel = 0; pixel < pixels; ++pixel) {
     // A disc with a soft edge.
     object.emplace_back(std::tanh(100 * blob(side, variant, pixel / side, pixel % side)));

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "comm/time_account.hpp"
+#include "kernels/tomo/prepare/mirror_match.hpp"
 #include "src/core/arrays/in_memory.hpp"
 #include "src/core/memory_plan.hpp"
 #include "src/tomo/geometry/angles.hpp"
@@ -59,6 +60,18 @@ RankPlan rank_plan(const Run& run, const AlignPlan& plan, int ranks, int rank) {
               std::max(reading, Matcher::bytes(run.device(), finest, plan.matching, views))};
 }
 
+/// Stripes stay where they are, and would hold every view there. They are what stands out of the
+/// mean view.
+void subtract_stripes(const Communicator& ranks, Index all_views, const View<float>& views) {
+  const Array<float> stripes = zeros<float>({views.extent(1), views.extent(2)}, views.device());
+  const std::vector<Range> each = split_range({0, views.extent(0)}, 1);
+  for (const Range view : each)
+    axpby(1 / static_cast<float>(all_views), views.part(view), 1, stripes);
+  ranks.allreduce(stripes);
+  axpby(-1, without_spikes(stripes), 1, stripes);
+  for (const Range view : each) axpby(-1, stripes, 1, views.part(view));
+}
+
 /// This rank's views at the finest bin, in a unit near their magnitude.
 Array<float> load_views(const Run& run, const AlignPlan& plan) {
   const Window window = binned_by(plan.geometry, plan.finest_bin);
@@ -107,7 +120,13 @@ class Aligner {
         views_(load_views(run, plan)) {}
 
   Alignment run() {
-    shifts_ = plan_.start ? in_bins(*plan_.start, plan_.input->window()) : first_guess();
+    const Window small =
+        binned_by(plan_.geometry,
+                  std::max(bin_leaving(plan_.geometry, coarsest_columns + 4), plan_.finest_bin));
+    examine(gathered(small));
+    if (plan_.has_stripes) subtract_stripes(run_.ranks, std::ssize(plan_.geometry.views), views_);
+    shifts_ = plan_.start ? in_bins(*plan_.start, plan_.input->window())
+                          : first_guess(gathered(small), small);
     remove_translation(plan_.geometry, true, shifts_);
     const Index coarsest =
         std::max(bin_leaving(plan_.geometry, coarsest_columns), plan_.finest_bin);
@@ -126,6 +145,38 @@ class Aligner {
     return binned;
   }
 
+  /// All ranks' views in those bins, on the host. Collective.
+  [[nodiscard]] Array<float> gathered(const Window& window) const {
+    const Array<float> own = coarser(window);
+    Array<float> frames = zeros<float>(
+        {std::ssize(plan_.geometry.views), window.height(), window.width()}, Device::cpu);
+    copy(own.given() ? own : views_, frames.part(own_views_));
+    run_.ranks.allreduce(frames);
+    return frames;
+  }
+
+  /// Finds what cannot be matched, and would only wander: blank views, and the rows of a rod.
+  void examine(const View<const float>& thumbnails) {
+    matching_.blank_views = blank_views(thumbnails);
+    for (const Index view : matching_.blank_views) {
+      if (view >= own_views_.begin && view < own_views_.end)
+        fill(views_.part(Range{0, 1}.shifted(view - own_views_.begin)), 0);
+    }
+    if (!matching_.blank_views.empty()) {
+      run_.log.warn(
+          "{} view(s), such as number {}, are blank and cannot be aligned; --projection-mask "
+          "leaves them out of an iterative method",
+          matching_.blank_views.size(), matching_.blank_views[0]);
+    }
+    moves_rows_ = run_.ranks.broadcast(varies_along_axis(thumbnails) ? 1 : 0) != 0;
+    if (!moves_rows_ && thumbnails.extent(1) > 1)
+      run_.log.note("the sample is the same all along the axis, so only the columns are aligned");
+  }
+
+  [[nodiscard]] bool is_blank(Index view) const {
+    return std::ranges::count(matching_.blank_views, view) > 0;
+  }
+
   [[nodiscard]] bool centroids_show_center() const {
     return plan_.finds_center && !plan_.matching.wide && !plan_.matching.offset_scan &&
            !plan_.start;
@@ -141,24 +192,18 @@ class Aligner {
   /// Matching finds jumps of about one of its coarsest pixels. Where neighbours jump further, the
   /// sum of those jumps along the scan is the start; otherwise that sum would only add a drift of
   /// its own.
-  [[nodiscard]] ViewShifts first_guess() const {
+  [[nodiscard]] ViewShifts first_guess(const View<const float>& frames,
+                                       const Window& window) const {
     const Geometry& geometry = plan_.geometry;
-    const Index views = std::ssize(geometry.views);
-    const Window window = binned_by(
-        geometry, std::max(bin_leaving(geometry, coarsest_columns + 4), plan_.finest_bin));
-    const Array<float> own = coarser(window);
-    const Array<float> frames = zeros<float>({views, window.height(), window.width()}, Device::cpu);
-    copy(own.given() ? own : views_,
-         frames.part(views_of(geometry, run_.ranks.size(), run_.ranks.rank())));
-    run_.ranks.allreduce(frames);
-    ViewShifts shifts(2 * views);
+    ViewShifts shifts(2 * geometry.views.size());
     if (run_.ranks.rank() == 0) {
-      const std::vector<Index> order = in_order_of_angle(plan_.input->scan().degrees);
-      const ViewShifts jumps = jumps_between_neighbours(frames, order);
+      std::vector<Index> order = in_order_of_angle(plan_.input->scan().degrees);
+      std::erase_if(order, [&](Index view) { return is_blank(view); });
+      const ViewShifts jumps = jumps_between_neighbours(frames, order, moves_rows_);
       const double reach = 0.06 * static_cast<double>(window.width());
       const bool far =
           std::ranges::any_of(jumps, [&](double jump) { return std::abs(jump) > reach; });
-      for (Index i = 2; far && i < 2 * views; ++i)
+      for (Index i = 2; far && i < 2 * std::ssize(order); ++i)
         shifts[2 * order[i / 2] + i % 2] =
             shifts[2 * order[i / 2 - 1] + i % 2] + jumps[2 * order[i / 2] + i % 2];
       remove_translation(seen_through(window, geometry), false, shifts);
@@ -184,7 +229,7 @@ class Aligner {
         moment +=
             value * (static_cast<double>(pixel % geometry.columns) - axis - shifts[2 * view + 1]);
       }
-      if (mass != 0) centroids[2 * view + 1] = moment / mass;
+      if (mass != 0 && !is_blank(view)) centroids[2 * view + 1] = moment / mass;
     }
     const double offset = remove_translation(geometry, true, centroids);
     for (std::size_t i = 1; i < shifts.size(); i += 2) shifts[i] += offset;
@@ -196,9 +241,10 @@ class Aligner {
     const Window window = binned_by(plan_.geometry, bin);
     const Geometry geometry = seen_through(window, plan_.geometry);
     const Array<float> binned = coarser(window);
-    Matcher matcher(run_.ranks, run_.device(), geometry, plan_.matching);
+    Matcher matcher(run_.ranks, run_.device(), geometry, matching_);
     for (int round = 0; round < most_rounds; ++round) {
       ViewShifts step = matcher.step(binned.given() ? binned : views_, in_bins(shifts_, window));
+      if (!moves_rows_) step = scaled(step, 0, 1);
       remove_translation(geometry, plan_.finds_center && !holds_center_by_centroids(), step);
       const ViewShifts unbinned = in_pixels(step, window);
       std::ranges::transform(shifts_, unbinned, shifts_.begin(), std::plus());
@@ -213,13 +259,16 @@ class Aligner {
   const AlignPlan& plan_;
   Window finest_;
   Array<float> views_;
+  Range own_views_ = views_of(plan_.geometry, run_.ranks.size(), run_.ranks.rank());
+  MatchSettings matching_ = plan_.matching;
+  bool moves_rows_ = true;
   ViewShifts shifts_;  ///< in the geometry's pixels
   History history_;
   double start_ = steady_seconds();
 };
 
 /// Jitter hides a reversed stage and a roll, which the aligned views show. Returns the plan for a
-/// second run, from those shifts, where they show either.
+/// second run, where they show either.
 std::optional<AlignPlan> recalibrated(const Run& run, AlignPlan plan, const ViewShifts& shifts) {
   VolumeSettings settings = plan.settings;
   GeometrySettings& placing = settings.geometry;
@@ -245,7 +294,6 @@ std::optional<AlignPlan> recalibrated(const Run& run, AlignPlan plan, const View
   plan.geometry = volume_geometry(settings, *plan.input).used;
   plan.settings.geometry.direction = placing.direction;
   plan.settings.geometry.tilt = placing.tilt;
-  plan.start = shifts;
   return plan;
 }
 
@@ -318,7 +366,8 @@ AlignPlan plan_alignment(const Run& run, std::shared_ptr<const ScanInput> input,
                  finds_center,
                  *placing.center - origin,
                  described,
-                 calibration.searches_direction()};
+                 calibration.searches_direction(),
+                 calibration.found_stripes()};
   if (given) plan.start = read_shifts(*given, std::ssize(geometry.views));
   const Index coarsest = bin_leaving(geometry, 8);
   if (!std::has_single_bit(static_cast<std::size_t>(plan.finest_bin)) || plan.finest_bin > coarsest)

@@ -25,6 +25,7 @@ struct AlignPlan {
   double center_offset;     ///< of that centre from the column that the shifts are to count from
   VolumeSettings settings;  ///< with the direction and the roll that the unaligned views show
   bool searches_direction;
+  bool has_stripes;
 };
 
 /// The shifts count from the settings' centre, or if they give none from the detector's middle. Any

@@ -92,7 +92,9 @@ Array<Range> Matcher::move_back(const View<const float>& data, const ViewShifts&
     down.push_back(Taps::shifting(shifts[2 * view]));
     along.push_back(Taps::shifting(shifts[2 * view + 1]));
     const Index whole = std::clamp<Index>(std::lround(shifts[2 * view]), -rows, rows);
-    valid.push_back({std::max<Index>(-whole, 0), std::min(rows, rows - whole)});
+    const bool blank = std::ranges::count(settings_.blank_views, view) > 0;
+    valid.push_back(blank ? Range{}
+                          : Range{std::max<Index>(-whole, 0), std::min(rows, rows - whole)});
   }
   filter_frames(upload(along, data.device()), Along::columns, data, scratch_);
   filter_frames(upload(down, data.device()), Along::rows, scratch_, moved_);

@@ -16,6 +16,7 @@ struct MatchSettings {
       false;  ///< the sample reaches beyond the detector, so that only fine detail can match
   bool offset_scan = false;
   Precision precision = Precision::fast;
+  std::vector<Index> blank_views{};  ///< take no part, and no steps
 };
 
 /// At one size of the pixels. Ranks split the views, and each holds the whole volume.

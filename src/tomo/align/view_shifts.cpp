@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "kernels/core/elementwise.hpp"
+#include "src/core/quantile.hpp"
 
 namespace ff::tomo {
 namespace {
@@ -30,7 +31,7 @@ std::vector<float> edges_of(const float* frame, Index rows, Index columns) {
 
 /// The shift (rows, columns), of up to half the frame, by which `moved` is most like `still`.
 std::array<double, 2> best_lag(const std::vector<float>& still, const std::vector<float>& moved,
-                               Index rows, Index columns) {
+                               Index rows, Index columns, bool along_rows) {
   const auto correlation = [&](Index down, Index along) {
     float sum = 0;
     for (Index y = std::max<Index>(-down, 0); y < std::min(rows, rows - down); ++y) {
@@ -41,7 +42,7 @@ std::array<double, 2> best_lag(const std::vector<float>& still, const std::vecto
     }
     return double{sum};
   };
-  const Index most_down = rows < 8 ? 0 : rows / 2;
+  const Index most_down = rows < 8 || !along_rows ? 0 : rows / 2;
   std::array<Index, 2> best{};
   double peak = correlation(0, 0);
   for (Index down = -most_down; down <= most_down; ++down) {
@@ -97,18 +98,54 @@ std::vector<float> tukey_window(Index length, double share) {
 }
 
 ViewShifts jumps_between_neighbours(const View<const float>& frames,
-                                    const std::vector<Index>& order) {
+                                    const std::vector<Index>& order, bool along_rows) {
   const Index rows = frames.extent(1);
   const Index columns = frames.extent(2);
   const auto edges = [&](Index view) {
     return edges_of(frames.data() + view * rows * columns, rows, columns);
   };
-  ViewShifts jumps(2 * order.size());
+  ViewShifts jumps(2 * frames.extent(0));
   for_each(Cpu{}, std::ssize(order) - 1, [&](Index i) {
-    std::ranges::copy(best_lag(edges(order[i]), edges(order[i + 1]), rows, columns),
+    std::ranges::copy(best_lag(edges(order[i]), edges(order[i + 1]), rows, columns, along_rows),
                       &jumps[2 * order[i + 1]]);
   });
   return jumps;
+}
+
+std::vector<Index> blank_views(const View<const float>& frames) {
+  const Index pixels = frames.extent(1) * frames.extent(2);
+  std::vector<double> variances;
+  for (Index view = 0; view < frames.extent(0); ++view) {
+    const float* const first = frames.data() + view * pixels;
+    const double mean = std::accumulate(first, first + pixels, 0.0) / static_cast<double>(pixels);
+    variances.push_back(std::accumulate(first, first + pixels, 0.0, [&](double sum, double value) {
+      return sum + std::pow(value - mean, 2);
+    }));
+  }
+  const double least = 0.02 * quantile(variances, 0.5);
+  std::vector<Index> blank;
+  for (Index view = 0; view < frames.extent(0); ++view) {
+    if (variances[view] < least) blank.push_back(view);
+  }
+  return blank;
+}
+
+// Differences between rows that are only noise do not persist to the next column, and have no
+// outliers.
+bool varies_along_axis(const View<const float>& frames) {
+  const Index columns = frames.extent(2);
+  const float* const values = frames.data();
+  std::vector<double> squares;
+  double persisting = 0;
+  for (Index i = 0; i < frames.size(); ++i) {
+    if (i / columns % frames.extent(1) == 0 || i % columns == 0) continue;
+    const double step = values[i] - values[i - columns];
+    squares.push_back(step * step);
+    persisting += step * (values[i - 1] - values[i - 1 - columns]);
+  }
+  const double total = std::accumulate(squares.begin(), squares.end(), 0.0);
+  return persisting > 0.1 * total ||
+         total > 10 * static_cast<double>(squares.size()) * quantile(squares, 0.75);
 }
 
 }  // namespace ff::tomo

@@ -20,6 +20,12 @@ std::vector<float> tukey_window(Index length, double share);
 /// Each view's jump from the one before it in `order`, where the magnitudes of their gradients
 /// correlate best. The frames [view, row, column] are on the host, and should be small.
 ViewShifts jumps_between_neighbours(const View<const float>& frames,
-                                    const std::vector<Index>& order);
+                                    const std::vector<Index>& order, bool along_rows);
+
+/// The views with next to none of the others' contrast, such as dropped frames.
+std::vector<Index> blank_views(const View<const float>& frames);
+
+/// Whether the views differ from row to row by more than noise, as those of a rod do not.
+bool varies_along_axis(const View<const float>& frames);
 
 }  // namespace ff::tomo

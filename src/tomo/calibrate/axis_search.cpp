@@ -92,7 +92,6 @@ class AxisSearch {
   /// roll moves the farthest pixels as far.
   [[nodiscard]] Optimum refine(AxisTrial start, Measure measure, bool with_roll) const {
     constexpr Index many_offsets = 192;
-    constexpr double steepest_roll = 9 * radians_per_degree;
     constexpr int most_moves = 200;
     const double reach = reach_at(start.center) - std::min(stride_, reach_at(start.center) / 4);
     const auto evaluate = [&](const std::vector<AxisTrial>& trials) {
@@ -103,6 +102,7 @@ class AxisSearch {
             pairs_.cost(trials[i / lines], heights_[i % lines], reach, many_offsets);
       });
       std::vector<Optimum> all;
+      all.reserve(trials.size());
       for (std::size_t i = 0; i < trials.size(); ++i)
         all.push_back(summary(trials[i], costs[i], measure));
       return std::ranges::min(all, {}, &Optimum::cost);
@@ -143,6 +143,7 @@ class AxisSearch {
 Measure choose_measure(const std::vector<AxisSearch>& searches, Index columns) {
   const auto best = [&](Measure measure) {
     std::vector<Optimum> all;
+    all.reserve(searches.size());
     for (const AxisSearch& search : searches) all.push_back(search.best_center(measure));
     return std::ranges::min(all, {}, &Optimum::cost);
   };

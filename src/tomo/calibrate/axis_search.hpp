@@ -3,8 +3,12 @@
 #pragma once
 
 #include "src/tomo/calibrate/ray_pairs.hpp"
+#include "src/tomo/geometry/angles.hpp"
 
 namespace ff::tomo {
+
+/// The search's limit, which filtered back-projection can still take.
+constexpr double steepest_roll = 9 * radians_per_degree;
 
 struct AxisQuestion {
   std::optional<double> roll;  ///< in radians, if it is known; otherwise it is searched for

@@ -1,5 +1,6 @@
 #include "src/tomo/calibrate/calibration.hpp"
 
+#include "src/tomo/calibrate/axis_search.hpp"
 #include "src/tomo/fbp.hpp"
 #include "src/tomo/geometry/angles.hpp"
 
@@ -72,6 +73,12 @@ double Calibration::found_roll() {
         "roll: the detector is turned by {:g} degrees, as {}; --detector-tilt 0 ignores that", roll,
         survey().shows_roll ? "the views show" : "the file states");
   }
+  if (std::abs(survey().roll) > 0.98 * steepest_roll / radians_per_degree)
+    run_.log.warn(
+        "the roll is at the limit of the search, and may be larger; give it with --detector-tilt");
+  if (!survey().shows_roll && roll == 0 && geometry_.rows >= 8)
+    run_.log.note(
+        "roll: these views cannot show one, so none is assumed; --detector-tilt gives it");
   return roll;
 }
 
@@ -144,7 +151,8 @@ CutSides Calibration::cut_sides() {
   };
   return {recalled("cut on the left", &CutSides::left) != 0,
           recalled("cut on the right", &CutSides::right) != 0,
-          recalled("faintly cut side", &CutSides::fainter)};
+          recalled("faintly cut on the left", &CutSides::faintly_left) != 0,
+          recalled("faintly cut on the right", &CutSides::faintly_right) != 0};
 }
 
 void Calibration::name_defects(bool aligning) const {
@@ -152,6 +160,9 @@ void Calibration::name_defects(bool aligning) const {
   if (survey_->stripes && !settings_.scan.corrections.rings)
     run_.log.warn(
         "some columns stand out in every view, and will make rings; --rings sort removes them");
+  if (survey_->helix_falls)
+    run_.log.warn("the views fit a helix that goes the other way far better; try --helix {:g}",
+                  -*settings_.geometry.helix);
   constexpr double blurring = 0.5;
   if (survey_->jitter > blurring && !aligning)
     run_.log.warn(
@@ -159,16 +170,21 @@ void Calibration::name_defects(bool aligning) const {
         survey_->jitter);
 }
 
-bool is_offset_scan(const Geometry& geometry, CutSides cut) {
+bool leaves_beside_axis(const Geometry& geometry, CutSides cut) {
   const Orbit orbit = fit_orbit(geometry);
-  if (!orbit.fault.empty() || !is_full_turn(orbit.radians)) return false;
+  if (!orbit.fault.empty()) return false;
   double offset = -middle_of(geometry.columns);
   for (const ViewVectors& view : geometry.views)
     offset += axis_column(geometry, orbit, view) / static_cast<double>(geometry.views.size());
-  const auto width = static_cast<double>(geometry.columns);
   if (std::abs(offset) >= middle_of(geometry.columns)) return false;
-  if ((cut.left && cut.right) || cut.fainter * offset > 0) return std::abs(offset) > 0.1 * width;
-  return offset < 0 ? cut.left : cut.right;
+  if (offset > 0) cut = {cut.right, cut.left, cut.faintly_right, cut.faintly_left};
+  if (std::abs(offset) > 0.1 * static_cast<double>(geometry.columns))
+    return cut.left || (cut.faintly_left && !cut.faintly_right);
+  return cut.left && !cut.faintly_right;
+}
+
+bool is_offset_scan(const Geometry& geometry, CutSides cut) {
+  return leaves_beside_axis(geometry, cut) && is_full_turn(fit_orbit(geometry).radians);
 }
 
 }  // namespace ff::tomo

@@ -34,6 +34,9 @@ class Calibration {
 
   [[nodiscard]] CutSides cut_sides();
 
+  /// False where a checkpoint has made the survey needless.
+  [[nodiscard]] bool found_stripes() const { return survey_ && survey_->stripes; }
+
   /// Warns of stripes and jitter, which are not corrected unless that is asked for.
   void name_defects(bool aligning) const;
 
@@ -49,6 +52,9 @@ class Calibration {
   std::optional<Survey> survey_;
   bool searches_direction_ = false;
 };
+
+/// Whether the sample leaves the detector on the side that is nearer to the axis, for that reason.
+bool leaves_beside_axis(const Geometry& geometry, CutSides cut);
 
 /// Whether a scan is a full turn that sees one side of the sample only in the opposite views.
 bool is_offset_scan(const Geometry& geometry, CutSides cut);

@@ -70,7 +70,7 @@ std::vector<double> steady_excess(const ScanSample& sample, Index band) {
 
 std::vector<Index> views_for_defects(const std::vector<double>& degrees) {
   constexpr Index runs = 16;
-  const std::vector<Index> order = in_order_of_angle(degrees);
+  std::vector<Index> order = in_order_of_angle(degrees);
   const Index count = std::ssize(order);
   if (count <= 3 * runs) return order;
   std::vector<Index> views;
@@ -88,29 +88,29 @@ CutSides cut_sides(const ScanSample& sample, Range rows) {
   const Range bands{band_of(rows.begin), band_of(rows.end - 1) + 1};
   if (sample.columns < 8 || bands.empty()) return {};
   const Levels levels = levels_of(sample, bands);
-  const Index width = std::max<Index>(sample.columns / 100, 2);
-  const auto averaged = static_cast<double>(width * bands.size());
-  const auto level_from = [&](Index first) {
-    std::vector<double> means(sample.count());
-    for (Index place = 0; place < sample.count(); ++place) {
-      for (Index band = bands.begin; band < bands.end; ++band) {
-        for (const float value : sample.line(place, band).subspan(first, width))
-          means[place] += value / averaged;
+  const Index half = std::max<Index>(sample.columns / 200, 1);
+  const double noise = 5 * levels.noise / std::sqrt(static_cast<double>(half));
+  // In the band where it is highest. Both halves of the outer columns must reach it, as one may be
+  // faulty.
+  const auto exceeds = [&](Index first, double share_of_views, double share_of_peak) {
+    for (Index band = bands.begin; band < bands.end; ++band) {
+      std::vector<double> edges;
+      edges.reserve(sample.count());
+      for (Index place = 0; place < sample.count(); ++place) {
+        const float* const edge = &sample.line(place, band)[first];
+        edges.push_back(std::min(std::accumulate(edge, edge + half, 0.0),
+                                 std::accumulate(edge + half, edge + 2 * half, 0.0)) /
+                        static_cast<double>(half));
       }
+      if (levels.peak > 0 &&
+          quantile(edges, 1 - share_of_views) > std::max(share_of_peak * levels.peak, noise))
+        return true;
     }
-    return quantile(means, 0.9);
+    return false;
   };
-  const auto exceeds = [&](double level, double share) {
-    return levels.peak > 0 && level > share * levels.peak &&
-           level > 4 * levels.noise / std::sqrt(averaged);
-  };
-  const double left = level_from(0);
-  const double right = level_from(sample.columns - width);
-  CutSides cut{exceeds(left, 0.2), exceeds(right, 0.2)};
-  if (!cut.left && !cut.right &&
-      exceeds(std::max(left, right) - std::max(std::min(left, right), 0.0), 0.05))
-    cut.fainter = left > right ? -1 : 1;
-  return cut;
+  const Index right = sample.columns - 2 * half;
+  return {exceeds(0, 0.1, 0.2), exceeds(right, 0.1, 0.2), exceeds(0, 0.04, 0.05),
+          exceeds(right, 0.04, 0.05)};
 }
 
 bool has_stripes(const ScanSample& sample, double center) {
@@ -175,6 +175,27 @@ double jitter_of(const ScanSample& sample, const std::vector<double>& degrees) {
   if (sizes.size() < fewest_runs || explained < 0.25 * all) return 0;
   return std::sqrt(std::accumulate(sizes.begin(), sizes.end(), 0.0) /
                    static_cast<double>(sizes.size()) / 1.5);
+}
+
+Range lit_columns(const ScanSample& sample) {
+  const Index columns = sample.columns;
+  std::vector<double> least(columns, INFINITY);  // over the views
+  for (Index place = 0; place < sample.count(); ++place) {
+    std::vector<double> means(columns);
+    for (Index band = 0; band < sample.bands; ++band)
+      std::ranges::transform(sample.line(place, band), means, means.begin(), std::plus());
+    for (Index column = 0; column < columns; ++column)
+      least[column] = std::min(least[column], means[column] / static_cast<double>(sample.bands));
+  }
+  const double step = 0.1 * levels_of(sample, {0, sample.bands}).peak;
+  const auto shaded = [&](auto edge) {
+    const auto end = edge + columns / 5;
+    const double air = *std::min_element(edge, end + 1);
+    if (!(step > 0) || edge[0] < air + step || air > step) return Index{0};
+    return std::find_if(edge, end, [&](double level) { return level < air + step / 4; }) - edge + 1;
+  };
+  return columns < 16 ? Range{0, columns}
+                      : Range{shaded(least.begin()), columns - shaded(least.rbegin())};
 }
 
 }  // namespace ff::tomo

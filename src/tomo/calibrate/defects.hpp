@@ -13,8 +13,9 @@ std::vector<Index> views_for_defects(const std::vector<double>& degrees);
 struct CutSides {
   bool left = false;
   bool right = false;
-  int fainter = 0;  ///< where neither is: -1 or 1 if a faint part of the sample leaves only the
-                    ///< left or the right
+  // At least a faint part of the sample leaves that side, in some views.
+  bool faintly_left = false;
+  bool faintly_right = false;
 };
 
 /// In the bands that hold the file's `rows`.
@@ -26,5 +27,9 @@ bool has_stripes(const ScanSample& sample, double center);
 
 /// The rms by which views jump sideways, in columns; 0 where that is lost in noise.
 double jitter_of(const ScanSample& sample, const std::vector<double>& degrees);
+
+/// The columns between any that a slit shades: steady ones at the edges, darker than the air inside
+/// them.
+Range lit_columns(const ScanSample& sample);
 
 }  // namespace ff::tomo

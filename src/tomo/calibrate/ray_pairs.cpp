@@ -156,6 +156,7 @@ RayPairs::RayPairs(const PairedViews& views, const PairGeometry& geometry)
   const bool helical = geometry.rise != 0;
   const ScanSample& layout = views.layout;
   std::vector<double> radians;
+  radians.reserve(layout.views.size());
   for (const Index view : layout.views) radians.push_back(geometry.radians[view]);
   const AngleIndex index(radians, !helical);
   // A ray is interpolated only near a view of the sample, as near as it would be among all views,

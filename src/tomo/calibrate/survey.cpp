@@ -38,7 +38,21 @@ std::optional<ScanSample> seam_of(const ScanSample& sample, const std::array<Est
             static_cast<float>(weight) * sample.values[*place * pixels + pixel];
     }
   }
-  return seam.smoothed(blur_for(std::max(sides[0].reach, sides[1].reach), sample.columns));
+  return seam;
+}
+
+/// The slopes along a seam's rows, which for opposite views are mirror images too once one's sign
+/// is changed. A ramp in the flat only adds a constant to them, and columns that are not lit get
+/// none.
+ScanSample slopes_of(ScanSample seam, Range lit) {
+  const std::vector<float> values = seam.values;
+  for (Index i = 0; i < std::ssize(values); ++i) {
+    const Index column = i % seam.columns;
+    const float sign = 2 * i < std::ssize(values) ? 1 : -1;
+    seam.values[i] =
+        column > lit.begin && column + 1 < lit.end ? sign * (values[i + 1] - values[i - 1]) : 0;
+  }
+  return seam;
 }
 
 class Surveyor {
@@ -61,10 +75,12 @@ class Surveyor {
                          arc_of(pairing_.radians).span < nearly_half_turn;
     if (!question_.one_pair) {
       paired_views_ = views_for_pairs(pairing_, input.shape()[2]);
-    } else if ((sides_ = opposite_views(pairing_.radians))) {
-      for (const Estimate& side : *sides_) {
-        for (const auto& term : side.terms) paired_views_.push_back(term.first);
-      }
+      return;
+    }
+    sides_ = opposite_views(pairing_.radians);
+    if (!sides_) return;
+    for (const Estimate& side : *sides_) {
+      for (const auto& term : side.terms) paired_views_.push_back(term.first);
     }
   }
 
@@ -82,10 +98,16 @@ class Surveyor {
     const ScanSample spread = sample.only(views_for_defects(order()));
     survey.cut = cut_sides(spread, seen_rows_);
     if (!placing_.shifts && !placing_.vectors && rigid_) survey.jitter = jitter_of(spread, order());
-    const std::optional<AxisFit> fit = fit_pairs(sample);
+    const std::optional<AxisFit> fit = fit_pairs(sample, pairing_);
+    if (pairing_.rise != 0) {
+      PairGeometry falling = pairing_;
+      falling.rise = -falling.rise;
+      const std::optional<AxisFit> other = fit_pairs(sample, falling);
+      survey.helix_falls = other && other->mismatch < 0.5 * (fit ? fit->mismatch : 1);
+    }
     if (fit) {
       // Jitter spoils a single pair, but averages out over many.
-      survey.shows_roll = fit->shows_roll && !(question_.one_pair && survey.jitter > 0.3);
+      survey.shows_roll = fit->shows_roll && (!question_.one_pair || survey.jitter <= 0.3);
       if (survey.shows_roll && fit->has_roll)
         survey.roll = std::round(1000 * fit->axis.roll / radians_per_degree) / 1000;
       survey.direction = fit->direction;
@@ -101,6 +123,8 @@ class Surveyor {
                                   placing_.beam.level(), device);
       survey.center.column -= slant_at_seen_rows();
     }
+    if (sides_ && wants_center_ && !placing_.shifts)
+      mend_half_turn(sample, lit_columns(spread), survey);
     const bool found = survey.center.method != CenterMethod::none;
     survey.stripes = has_stripes(
         spread, found ? survey.center.column : placing_.center.value_or(survey.center.column));
@@ -114,7 +138,8 @@ class Surveyor {
     return even_angles(input_.shape()[0], 0, 1, false);
   }
 
-  [[nodiscard]] std::optional<AxisFit> fit_pairs(const ScanSample& sample) const {
+  [[nodiscard]] std::optional<AxisFit> fit_pairs(const ScanSample& sample,
+                                                 const PairGeometry& pairing) const {
     if (paired_views_.empty()) return std::nullopt;
     std::optional<ScanSample> steady;
     if (placing_.shifts) {
@@ -122,11 +147,36 @@ class Surveyor {
       steady->undo_shifts(read_shifts(*placing_.shifts, input_.shape()[0]));
     }
     const ScanSample& views = steady ? *steady : sample;
-    if (!sides_) return fit_axis(views.smoothed(1), pairing_, question_);
+    if (!sides_) return fit_axis(views.smoothed(1), pairing, question_);
     const std::optional<ScanSample> seam = seam_of(views, *sides_);
+    return seam ? fit_seam(*seam, question_) : std::nullopt;
+  }
+
+  [[nodiscard]] double seam_blur() const {
+    return blur_for(std::max(sides_->front().reach, sides_->back().reach), input_.shape()[2]);
+  }
+
+  [[nodiscard]] std::optional<AxisFit> fit_seam(const ScanSample& seam,
+                                                const AxisQuestion& question) const {
     PairGeometry opposite = pairing_;
     opposite.radians = {0, std::numbers::pi};
-    return seam ? fit_axis(*seam, opposite, question_) : std::nullopt;
+    return fit_axis(seam.smoothed(seam_blur()), opposite, question);
+  }
+
+  /// A ramp in the flat or a slit's shadow pulls a half turn's centre, but not that of the views'
+  /// slopes. Those are noisier, so they count only where they match well and clearly disagree.
+  void mend_half_turn(const ScanSample& sample, Range lit, Survey& survey) const {
+    const bool clear_edges = !survey.cut.faintly_left && !survey.cut.faintly_right;
+    const std::optional<ScanSample> seam = clear_edges ? std::nullopt : seam_of(sample, *sides_);
+    if (!seam) return;
+    const bool only_wide = survey.cut.left && survey.cut.right && lit.size() == sample.columns;
+    const double tolerance = std::max(0.25, seam_blur() / 8) * (only_wide ? 2 : 1);
+    const std::optional<AxisFit> fit = fit_seam(
+        slopes_of(*seam, lit),
+        {.roll = question_.roll.value_or(survey.roll * radians_per_degree), .one_pair = true});
+    if (fit && fit->mismatch < 0.2 && std::abs(fit->axis.center - survey.center.column) > tolerance)
+      survey.center = {std::round(100 * fit->axis.center) / 100, CenterMethod::opposite_views,
+                       fit->mismatch};
   }
 
   /// How far a given roll moves the axis between the centre row and the middle of those rows.

@@ -14,10 +14,11 @@ struct Survey {
                    const Geometry& geometry, bool wants_center);
 
   Center center;
-  double roll = 0;          ///< in degrees; 0 unless it is clear and matters
-  bool shows_roll = false;  ///< the views would have shown one
-  int direction = 1;        ///< -1 on clear evidence that the stage turns against the angles
-  double other_way = 0;     ///< as in AxisFit; 0 where the views have no say
+  double roll = 0;           ///< in degrees; 0 unless it is clear and matters
+  bool shows_roll = false;   ///< the views would have shown one
+  int direction = 1;         ///< -1 on clear evidence that the stage turns against the angles
+  double other_way = 0;      ///< as in AxisFit; 0 where the views have no say
+  bool helix_falls = false;  ///< the views fit far better with the other sign of the helix
   CutSides cut{};
   bool stripes = false;
   double jitter = 0;  ///< rms, in columns

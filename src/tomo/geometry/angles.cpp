@@ -145,7 +145,7 @@ bool is_full_turn(const std::vector<double>& radians) {
 std::vector<Index> in_order_of_angle(const std::vector<double>& degrees) {
   std::vector<Index> views(degrees.size());
   std::iota(views.begin(), views.end(), 0);
-  std::ranges::stable_sort(views, {}, [&](Index view) { return degrees[view]; });
+  std::ranges::sort(views, {}, [&](Index view) { return std::pair(degrees[view], view); });
   return views;
 }
 

@@ -38,6 +38,15 @@ std::pair<double, double> edge_levels(const Scan& scan, Index views = few_views)
   return std::minmax({quantile(edges[0], 0.5), quantile(edges[1], 0.5)});
 }
 
+/// The same a little further inside, which a slit does not shade.
+std::pair<double, double> inner_levels(const Scan& scan) {
+  const Shape& shape = scan.projections->shape();
+  const Range left{shape[2] / 10, shape[2] / 10 + ceil_div(shape[2], 20)};
+  const auto strips = sample_boxes(
+      scan, {{{0, shape[1]}, left}, {{0, shape[1]}, {shape[2] - left.end, shape[2] - left.begin}}});
+  return std::minmax({quantile(strips[0], 0.5), quantile(strips[1], 0.5)});
+}
+
 }  // namespace
 
 Quantity usual_quantity(const Scan& scan) {
@@ -45,8 +54,11 @@ Quantity usual_quantity(const Scan& scan) {
                                                                       : Quantity::attenuation;
 }
 
-double estimate_air_level(const Scan& scan) {
-  if (const double level = edge_levels(scan).second; level > 0) return level;
+double estimate_air_level(const Scan& scan, bool looks_inside) {
+  double level = edge_levels(scan).second;
+  if (const double inner = looks_inside ? inner_levels(scan).second : 0; inner > 2 * level)
+    level = inner;
+  if (level > 0) return level;
   throw InputError(
       fmt::format("{} has no flats, and no counts at the detector's edges.\nGive "
                   "--flats or --air-level; for line integrals, --input attenuation.",
@@ -63,6 +75,7 @@ bool is_bright_on_dark(const Scan& scan) {
   if (shape[2] < 8) return false;
   const Index rows = std::min<Index>(shape[1], 8);
   std::vector<std::pair<Range, Range>> lines;
+  lines.reserve(rows);
   for (Index row = 0; row < rows; ++row)
     lines.emplace_back(Range{0, 1}.shifted((2 * row + 1) * shape[1] / (2 * rows)),
                        Range{0, shape[2]});
@@ -72,7 +85,10 @@ bool is_bright_on_dark(const Scan& scan) {
   const double ground = edge_levels(scan).second;
   const double above = quantile(values, 0.99) - ground;
   // A beam that fades towards the edges also leaves them darker than the middle, but not by half.
-  return ground - quantile(values, 0.01) < 0.2 * above && above > 0.5 * ground && above > 0;
+  const bool stands_out =
+      ground - quantile(values, 0.01) < 0.2 * above && above > 0.5 * ground && above > 0;
+  // Between slits, the open beam is as bright as anything.
+  return stands_out && inner_levels(scan).second < ground + 0.8 * above;
 }
 
 bool has_bright_edges(const Scan& scan) {

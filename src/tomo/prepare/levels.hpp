@@ -10,7 +10,8 @@ namespace ff::tomo {
 Quantity usual_quantity(const Scan& scan);
 
 /// The counts of the open beam: the median of the brighter edge of the detector, over some views.
-double estimate_air_level(const Scan& scan);
+/// With `looks_inside`, edges that slits shade are passed over.
+double estimate_air_level(const Scan& scan, bool looks_inside = false);
 
 /// Whether the middle view is brighter at its edges than on the whole, as counts and transmissions
 /// are and line integrals are not.

@@ -38,13 +38,13 @@ void ScanSettings::declare(Options& options) {
 }
 
 ScanInput::ScanInput(const Run& run, Scan scan, ScanSettings& settings, bool needs_angles,
-                     bool may_be_emission)
+                     bool decides)
     : scan_(std::move(scan)) {
   if (settings.flats) scan_.flats = as_frames(settings.flats, *scan_.projections, settings.axes);
   if (settings.darks) scan_.darks = as_frames(settings.darks, *scan_.projections, settings.axes);
   read_angles(settings, needs_angles);
 
-  const Quantity quantity = choose_quantity(run, settings, may_be_emission);
+  const Quantity quantity = choose_quantity(run, settings, decides);
   if (quantity == Quantity::counts && settings.air_level.value_or(1) < 1e-30)
     throw InputError(
         fmt::format("--air-level is {:g}, but open-beam counts are positive.\nCorrect it, or use "
@@ -72,7 +72,8 @@ ScanInput::ScanInput(const Run& run, Scan scan, ScanSettings& settings, bool nee
   if (quantity == Quantity::counts && !scan_.flats && !settings.air_level)
     settings.air_level = scan_.stated.air_level;
   if (quantity == Quantity::counts && !scan_.flats && !settings.air_level) {
-    const double level = run.ranks.broadcast(run.ranks.rank() == 0 ? estimate_air_level(scan_) : 0);
+    const double level =
+        run.ranks.broadcast(run.ranks.rank() == 0 ? estimate_air_level(scan_, decides) : 0);
     run.log.note("air level: {:g} counts, from the detector's edges", level);
     settings.air_level = level;
   }
@@ -89,11 +90,11 @@ ScanInput::ScanInput(const Run& run, Scan scan, ScanSettings& settings, bool nee
 }
 
 Quantity ScanInput::choose_quantity(const Run& run, const ScanSettings& settings,
-                                    bool may_be_emission) const {
+                                    bool decides) const {
   if (settings.quantity) return *settings.quantity;
   if (settings.air_level || scan_.stated.air_level) return Quantity::counts;
   const Quantity usual = usual_quantity(scan_);
-  if (usual != Quantity::counts || scan_.flats || scan_.darks || !may_be_emission) return usual;
+  if (usual != Quantity::counts || scan_.flats || scan_.darks || !decides) return usual;
   if (run.ranks.broadcast(run.ranks.rank() == 0 && is_bright_on_dark(scan_) ? 1 : 0) == 0)
     return usual;
   run.log.warn(

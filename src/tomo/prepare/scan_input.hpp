@@ -25,7 +25,7 @@ class ScanInput {
  public:
   /// Reports what the scan holds, and stores what it infers in the settings. Collective.
   ScanInput(const Run& run, Scan scan, ScanSettings& settings, bool needs_angles,
-            bool may_be_emission = false);
+            bool decides = false);
 
   [[nodiscard]] const Scan& scan() const { return scan_; }
   [[nodiscard]] const Shape& shape() const { return scan_.projections->shape(); }
@@ -53,7 +53,7 @@ class ScanInput {
 
  private:
   [[nodiscard]] Quantity choose_quantity(const Run& run, const ScanSettings& settings,
-                                         bool may_be_emission) const;
+                                         bool decides) const;
   void read_angles(const ScanSettings& settings, bool needed);
 
   Scan scan_;
