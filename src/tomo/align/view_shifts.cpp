@@ -148,4 +148,14 @@ bool varies_along_axis(const View<const float>& frames) {
          total > 10 * static_cast<double>(squares.size()) * quantile(squares, 0.75);
 }
 
+ViewShifts scaled_shifts(ViewShifts shifts, double by_row, double by_column) {
+  for (std::size_t i = 0; i < shifts.size(); ++i) shifts[i] *= i % 2 == 0 ? by_row : by_column;
+  return shifts;
+}
+
+double rms_of(const ViewShifts& shifts) {
+  return std::sqrt(2 * std::inner_product(shifts.begin(), shifts.end(), shifts.begin(), 0.0) /
+                   static_cast<double>(shifts.size()));
+}
+
 }  // namespace ff::tomo

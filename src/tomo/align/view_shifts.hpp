@@ -28,4 +28,9 @@ std::vector<Index> blank_views(const View<const float>& frames);
 /// Whether the views differ from row to row by more than noise, as those of a rod do not.
 bool varies_along_axis(const View<const float>& frames);
 
+ViewShifts scaled_shifts(ViewShifts shifts, double by_row, double by_column);
+
+/// Of their lengths.
+double rms_of(const ViewShifts& shifts);
+
 }  // namespace ff::tomo
