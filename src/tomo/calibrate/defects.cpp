@@ -188,7 +188,7 @@ Range lit_columns(const ScanSample& sample) {
       least[column] = std::min(least[column], means[column] / static_cast<double>(sample.bands));
   }
   const double step = 0.1 * levels_of(sample, {0, sample.bands}).peak;
-  const auto shaded = [&](auto edge) {
+  const auto shaded = [&](const auto& edge) {
     const auto end = edge + columns / 5;
     const double air = *std::min_element(edge, end + 1);
     if (!(step > 0) || edge[0] < air + step || air > step) return Index{0};
