@@ -64,9 +64,7 @@ bool settle_offset(const Log& log, const Geometry& geometry, CutSides cut, Metho
         "no full turn; check the "
         "angles, or use --method sirt with a --shape that holds the sample");
   }
-  if (method.is_offset() || looks_offset)
-    return looks_offset ? cut.left && cut.right : cut.left || cut.right;
-  return cut.left || cut.right;
+  return cut.is_wide(looks_offset);
 }
 
 /// Why an iterative method cannot solve that wider volume, if it cannot.

@@ -92,12 +92,8 @@ ScanGeometry volume_geometry(VolumeSettings& settings, const ScanInput& input, b
       input.scan().degrees, {input.shape()[1], input.shape()[2]}, input.window());
   Geometry& geometry = described.used;
   input.require_per_view(source, std::ssize(geometry.views), "vectors");
-  auto columns = static_cast<double>(geometry.columns);
-  if (mirrored) {
-    const double offset =
-        axis_column(geometry, fit_orbit(geometry), geometry.views[0]) - middle_of(geometry.columns);
-    columns += 2 * std::round(std::fmin(std::abs(offset), columns / 2));
-  }
+  const double columns =
+      mirrored ? mirrored_columns(geometry) : static_cast<double>(geometry.columns);
   geometry.volume = settings.shape.empty() ? volume_covering(geometry, columns) : settings.shape;
   check_volume(geometry, source);
   if (!rows_touching(geometry, {0, geometry.volume[0]}).empty()) return described;

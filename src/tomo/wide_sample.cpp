@@ -14,11 +14,7 @@ Geometry widened(Geometry geometry, double pad) {
 }
 
 double pad_for_solving(const Geometry& geometry) {
-  const auto columns = static_cast<double>(geometry.columns);
-  const double offset =
-      axis_column(geometry, fit_orbit(geometry), geometry.views[0]) - middle_of(geometry.columns);
-  const Shape seen =
-      volume_covering(geometry, columns + 2 * std::round(std::fmin(std::abs(offset), columns / 2)));
+  const Shape seen = volume_covering(geometry, mirrored_columns(geometry));
   double pad = 1;
   for (const std::size_t axis : {1, 2})
     pad = std::max(

@@ -27,6 +27,13 @@ struct MirrorMoments {
 /// t = 0, ..., 2 columns - 2, whose trial centre is t / 2.
 std::vector<MirrorMoments> mirror_moments(const View<const float>& a, const View<const float>& b);
 
+FF_HD inline float median_of_five(const float* v) {
+  // The least and the greatest of any four are not the median of five.
+  const float a = std::fmax(std::fmin(v[0], v[1]), std::fmin(v[2], v[3]));
+  const float b = std::fmin(std::fmax(v[0], v[1]), std::fmax(v[2], v[3]));
+  return std::fmax(std::fmin(a, b), std::fmin(std::fmax(a, b), v[4]));
+}
+
 namespace loops {
 
 struct AddBand {
@@ -54,10 +61,7 @@ struct MedianOfFive {
     const Index column = i % columns;
     const Index inside = column + 3 > columns ? columns - 3 : column;
     const float* const v = profiles + i - column + (inside < 2 ? 2 : inside) - 2;
-    // The least and the greatest of any four are not the median of five.
-    const float a = std::fmax(std::fmin(v[0], v[1]), std::fmin(v[2], v[3]));
-    const float b = std::fmin(std::fmax(v[0], v[1]), std::fmax(v[2], v[3]));
-    result[i] = std::fmax(std::fmin(a, b), std::fmin(std::fmax(a, b), v[4]));
+    result[i] = median_of_five(v);
   }
 };
 

@@ -98,18 +98,18 @@ AlignPlan plan_alignment(const Run& run, std::shared_ptr<const ScanInput> input,
   refuse_unalignable(settings, geometry);
   const CutSides cut = calibration.cut_sides();
   const bool offset_scan = is_offset_scan(geometry, cut);
-  AlignPlan plan{std::move(input),
-                 geometry,
-                 {options.positive.value_or(placing.beam.laminography.value_or(0) == 0),
-                  offset_scan ? cut.left && cut.right : cut.left || cut.right, offset_scan,
-                  settings.compute.precision.value_or(Precision::fast)},
-                 options.bin.value_or(1),
-                 {},
-                 finds_center,
-                 *placing.center - origin,
-                 described,
-                 calibration.searches_direction(),
-                 calibration.found_stripes()};
+  AlignPlan plan{
+      std::move(input),
+      geometry,
+      {options.positive.value_or(placing.beam.laminography.value_or(0) == 0),
+       cut.is_wide(offset_scan), offset_scan, settings.compute.precision.value_or(Precision::fast)},
+      options.bin.value_or(1),
+      {},
+      finds_center,
+      *placing.center - origin,
+      described,
+      calibration.searches_direction(),
+      calibration.found_stripes()};
   if (given) plan.start = read_shifts(*given, std::ssize(geometry.views));
   const Index coarsest = bin_leaving(geometry, 8);
   if (!std::has_single_bit(static_cast<std::size_t>(plan.finest_bin)) || plan.finest_bin > coarsest)

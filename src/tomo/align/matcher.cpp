@@ -13,11 +13,7 @@ Geometry with_own_volume(Geometry geometry) {
   geometry.voxel = {width, width, length(view.v) / magnification(geometry)};
   geometry.center = {0, 0, height_of_middle_row(geometry)};
   geometry.pixel_samples = geometry.voxel_samples = 1;
-  const auto columns = static_cast<double>(geometry.columns);
-  const double offset =
-      std::abs(axis_column(geometry, fit_orbit(geometry), view) - middle_of(geometry.columns));
-  geometry.volume =
-      volume_covering(geometry, columns + 2 * std::round(std::min(offset, columns / 2)));
+  geometry.volume = volume_covering(geometry, mirrored_columns(geometry));
   return geometry;
 }
 

@@ -1,6 +1,7 @@
 #include "src/tomo/calibrate/defects.hpp"
 
 #include "kernels/core/elementwise.hpp"
+#include "kernels/tomo/prepare/mirror_match.hpp"
 #include "src/core/quantile.hpp"
 #include "src/tomo/geometry/angles.hpp"
 
@@ -44,10 +45,7 @@ std::vector<double> steady_excess(const ScanSample& sample, Index band) {
     double squares = 0;
     for (Index place = 0; place < sample.count(); ++place) {
       const float* const v = &sample.line(place, band)[column - 2];
-      // The least and the greatest of any four are not the median of five.
-      const float a = std::max(std::min(v[0], v[1]), std::min(v[3], v[4]));
-      const float b = std::min(std::max(v[0], v[1]), std::max(v[3], v[4]));
-      const double own = v[2] - std::clamp(v[2], std::min(a, b), std::max(a, b));
+      const double own = v[2] - median_of_five(v);
       sum += own;
       squares += own * own;
     }

@@ -16,6 +16,12 @@ struct CutSides {
   // At least a faint part of the sample leaves that side, in some views.
   bool faintly_left = false;
   bool faintly_right = false;
+
+  /// Whether the sample is wider than what the views cover, which in an offset scan includes the
+  /// near side.
+  [[nodiscard]] bool is_wide(bool offset_scan) const {
+    return offset_scan ? left && right : left || right;
+  }
 };
 
 /// In the bands that hold the file's `rows`.

@@ -116,6 +116,13 @@ double axis_column(const Geometry& geometry, const Orbit& orbit, const ViewVecto
          dot(normal, orbit.center - view.middle) / dot(normal, view.u);
 }
 
+double mirrored_columns(const Geometry& geometry) {
+  const auto columns = static_cast<double>(geometry.columns);
+  const double offset =
+      axis_column(geometry, fit_orbit(geometry), geometry.views[0]) - middle_of(geometry.columns);
+  return columns + 2 * std::round(std::fmin(std::abs(offset), columns / 2));
+}
+
 double covered_radius(const Geometry& geometry, const Orbit& orbit, bool both_halves) {
   double radius = INFINITY;
   for (const ViewVectors& view : geometry.views) {

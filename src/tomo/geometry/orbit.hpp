@@ -24,6 +24,10 @@ Orbit fit_orbit(const Geometry& geometry);
 /// The column onto which the axis projects, level with the detector's middle row.
 double axis_column(const Geometry& geometry, const Orbit& orbit, const ViewVectors& view);
 
+/// The width in columns of the detector together with its mirror image about the axis, in the first
+/// view.
+double mirrored_columns(const Geometry& geometry);
+
 /// The radius of the field of view: the least distance, over all views, from the axis to the planes
 /// of rays through the detector's left and right edges. With `both_halves`, only the farther of
 /// each view's two counts.

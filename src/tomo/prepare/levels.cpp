@@ -29,22 +29,20 @@ std::vector<std::vector<float>> sample_boxes(const Scan& scan,
   return values;
 }
 
-/// The medians of the outer twentieth of the columns on either side, the darker first.
-std::pair<double, double> edge_levels(const Scan& scan, Index views = few_views) {
+/// The medians of a twentieth of the columns on either side, `inset` from the edges, the darker
+/// first.
+std::pair<double, double> edge_levels(const Scan& scan, Index inset = 0, Index views = few_views) {
   const Shape& shape = scan.projections->shape();
-  const Index width = ceil_div(shape[2], 20);
-  const auto edges = sample_boxes(
-      scan, {{{0, shape[1]}, {0, width}}, {{0, shape[1]}, {shape[2] - width, shape[2]}}}, views);
-  return std::minmax({quantile(edges[0], 0.5), quantile(edges[1], 0.5)});
+  const Range left{inset, inset + ceil_div(shape[2], 20)};
+  const auto strips = sample_boxes(
+      scan, {{{0, shape[1]}, left}, {{0, shape[1]}, {shape[2] - left.end, shape[2] - left.begin}}},
+      views);
+  return std::minmax({quantile(strips[0], 0.5), quantile(strips[1], 0.5)});
 }
 
 /// The same a little further inside, which a slit does not shade.
 std::pair<double, double> inner_levels(const Scan& scan) {
-  const Shape& shape = scan.projections->shape();
-  const Range left{shape[2] / 10, shape[2] / 10 + ceil_div(shape[2], 20)};
-  const auto strips = sample_boxes(
-      scan, {{{0, shape[1]}, left}, {{0, shape[1]}, {shape[2] - left.end, shape[2] - left.begin}}});
-  return std::minmax({quantile(strips[0], 0.5), quantile(strips[1], 0.5)});
+  return edge_levels(scan, scan.projections->shape()[2] / 10);
 }
 
 }  // namespace
@@ -67,7 +65,8 @@ double estimate_air_level(const Scan& scan, bool looks_inside) {
 
 double estimate_ground_level(const Scan& scan) {
   constexpr Index enough_rows = 1024;  // it is subtracted from every pixel, so its noise adds up
-  return edge_levels(scan, std::max(few_views, enough_rows / scan.projections->shape()[1])).first;
+  return edge_levels(scan, 0, std::max(few_views, enough_rows / scan.projections->shape()[1]))
+      .first;
 }
 
 bool is_bright_on_dark(const Scan& scan) {

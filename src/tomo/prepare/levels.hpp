@@ -11,7 +11,7 @@ Quantity usual_quantity(const Scan& scan);
 
 /// The counts of the open beam: the median of the brighter edge of the detector, over some views.
 /// With `looks_inside`, edges that slits shade are passed over.
-double estimate_air_level(const Scan& scan, bool looks_inside = false);
+double estimate_air_level(const Scan& scan, bool looks_inside);
 
 /// Whether the middle view is brighter at its edges than on the whole, as counts and transmissions
 /// are and line integrals are not.
