@@ -13,6 +13,7 @@
 #include "src/io/tiff/tiff.hpp"
 #include "src/io/tiff/tiff_series.hpp"
 #include "src/mri/formats/scan_file.hpp"
+#include "src/mri/scan/cartesian.hpp"
 #include "src/mri/scan/scan_input.hpp"
 #include "src/tomo/formats/scan_file.hpp"
 #include "src/tomo/prepare/levels.hpp"
@@ -71,11 +72,15 @@ bool list_named_arrays(const Path& file, const Log& log) {
 }
 
 void describe_mri_scan(const std::string& name, const Log& log) {
-  const mri::Scan scan = mri::open_scan(name);
+  mri::Scan scan = mri::open_scan(name);
   log.answer("{}", describe(scan));
   if (scan.noise.samples)
     log.answer("noise: {} samples per channel", scan.noise.samples->shape()[1]);
-  if (scan.trajectory.columns == 0) return log.answer("trajectory: none; --traj gives it");
+  if (scan.calibration)
+    log.answer("calibration: {} samples per channel", scan.calibration->samples());
+  if (scan.trajectory.columns == 0 && !is_cartesian(scan))
+    return log.answer("trajectory: none; --traj gives it");
+  complete_trajectory(scan);
   mri::TrajectorySettings().encode(log, scan, {});
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 MainArray adjoint_array(const mri::AdjointPlan& plan) {
   if (!plan.settings.stop) {
-    return plan.input->maps ? series_array("/image", *plan.input, std::nullopt)
+    return plan.input->maps ? image_array(*plan.input, plan.sets())
                             : series_array("/coil_images", *plan.input, plan.coils.coils());
   }
   const Shape shape = plan.shape();
@@ -30,27 +30,33 @@ class MriAdjoint final : public ResultJob {
              "Coil maps [coil, z, y, x] to sum the coils with (default: an image per coil)")
         .path();
     noise_.declare(options);
+    field_.declare(options);
     weights_.declare(options);
     output_.declare(options, "the images as .npy, .cfl or .nii").required();
   }
 
   void run(const Context& context) override {
     mri::Scan scan = files_.open(context.log);
-    settings_.scan.maps = open_maps(maps_);
+    use_maps(maps_, settings_.scan);
     noise_.open(scan, settings_.coils);
+    field_.open(settings_.scan.field);
     weights_.open(settings_.weights);
     const mri::AdjointPlan plan = mri::plan_adjoint(context, std::move(scan), settings_);
     settings_ = plan.settings;
+    const MainArray main = adjoint_array(plan);
     write(
-        context, adjoint_array(plan),
-        [&](ArraySink& result) { mri::adjoint(context, plan, result); },
-        [&](io::ResultFile& file) { write_series(file, plan.input->scan); });
+        context, main, [&](ArraySink& result) { mri::adjoint(context, plan, result); },
+        [&](io::ResultFile& file) {
+          write_from_sets(file, main);
+          write_series(file, plan.input->scan);
+        });
   }
 
  private:
   MriScanFiles files_;
   std::string maps_;
   NoiseFile noise_;
+  FieldFiles field_;
   WeightsFile weights_;
   mri::AdjointSettings settings_;
 };

@@ -1,32 +1,67 @@
 #include "jobs/mri/files.hpp"
 
+#include <fmt/ranges.h>
+
+#include "src/io/hdf5/hdf5_file.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/text/text_table.hpp"
 #include "src/mri/formats/scan_file.hpp"
+#include "src/mri/scan/cartesian.hpp"
 
 namespace ff::jobs {
-
-Option& declare_trajectory(Options& options, std::string& name) {
-  return options
-      .add("traj", name, "The trajectory, [..., 2 or 3] with kx first (default: the scan's own)")
-      .path();
-}
 
 Source open_trajectory(const std::string& name) {
   return name.empty() ? nullptr : io::open_array(name, {"/trajectory"});
 }
 
 Source open_maps(const std::string& name) {
-  return name.empty() ? nullptr : io::open_array(name, {"/maps"});
+  return name.empty() ? nullptr : io::open_array(name, {"/map_sets", "/maps"});
+}
+
+void use_maps(const std::string& name, mri::ScanSettings& settings) {
+  settings.maps = open_maps(name);
+  if (!settings.maps) return;
+  const std::vector<double> shape = io::list_attribute(*settings.maps, "image_shape");
+  if (shape.empty()) return;
+  if (settings.shape.empty()) settings.shape = mri::sides_in(shape);
+  if (!settings.pad) settings.pad = io::number_attribute(*settings.maps, "pad");
+  const io::Hdf5File file(io::hdf5_name_of(*settings.maps)->file);
+  if (!settings.delays.empty() || file.shape_of("/delays").value_or(Shape()).size() != 2) return;
+  const Source delays = file.array("/delays");
+  if (element_count(delays->shape()) > transfer_values) return;
+  const std::vector<double> values = read_values<double>(*delays, whole_box(delays->shape()));
+  for (const Range row : split_range({0, std::ssize(values)}, delays->shape()[1]))
+    settings.delays.push_back(
+        fmt::to_string(fmt::join(values.begin() + row.begin, values.begin() + row.end, ",")));
+  if (std::ranges::count(values, 0.0) == std::ssize(values)) settings.delays = {"off"};
+}
+
+void FieldFiles::declare(Options& options) {
+  options.heading("Off-resonance");
+  options
+      .add("field-map", map,
+           "The field in Hz, [y, x], [z, y, x] or [slice, z, y, x], on the image's field of view")
+      .path();
+  options
+      .add("times", times,
+           "In place of --dwell, the seconds at each sample of a readout, or of the scan")
+      .path();
+}
+
+void FieldFiles::open(mri::FieldSettings& settings) const {
+  if (!map.empty()) settings.map = io::open_array(map, {"/field"});
+  if (!times.empty()) settings.times = io::without_numbering(io::open_array(times, {"/times"}));
 }
 
 void MriScanFiles::declare(Options& options, bool needs_samples) {
-  options
-      .add("data", data, "The scan: ISMRMRD, the CG-SENSE challenge's HDF5, or samples [coil, ...]")
+  options.add("data", data, "The scan: ISMRMRD, another known HDF5 layout, or samples [coil, ...]")
       .positional()
       .path()
       .is_required = needs_samples;
-  declare_trajectory(options, trajectory);
+  options
+      .add("traj", trajectory,
+           "The trajectory, [..., 2 or 3] with kx first (default: the scan's own, or Cartesian)")
+      .path();
 }
 
 mri::Scan MriScanFiles::open(const Log& log) const {
@@ -36,8 +71,9 @@ mri::Scan MriScanFiles::open(const Log& log) const {
     return mri::scan_of_trajectory(open_trajectory(trajectory));
   }
   mri::Scan scan = mri::open_scan(data);
+  trajectory.empty() ? complete_trajectory(scan)
+                     : use_trajectory(open_trajectory(trajectory), scan);
   log.note("{}", describe(scan));
-  if (!trajectory.empty()) use_trajectory(open_trajectory(trajectory), scan);
   return scan;
 }
 

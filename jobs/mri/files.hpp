@@ -6,12 +6,21 @@
 
 namespace ff::jobs {
 
-/// Declares --traj.
-Option& declare_trajectory(Options& options, std::string& name);
-
 /// Null for an empty name, as is the next.
 Source open_trajectory(const std::string& name);
 Source open_maps(const std::string& name);
+
+/// Opens the maps, if they are named. If they are a result of `mri maps`, the settings that are not
+/// set take its shape, its padding and its delays.
+void use_maps(const std::string& name, mri::ScanSettings& settings);
+
+struct FieldFiles {
+  std::string map;
+  std::string times;
+
+  void declare(Options& options);
+  void open(mri::FieldSettings& settings) const;
+};
 
 struct MriScanFiles {
   std::string data;

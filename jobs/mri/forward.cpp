@@ -15,16 +15,20 @@ class MriForward final : public ResultJob {
         .positional()
         .path()
         .required();
-    declare_trajectory(options, trajectory_).required();
+    options.add("traj", trajectory_, "The trajectory, [..., 2 or 3] with kx first")
+        .path()
+        .required();
     options.add("maps", maps_, "Coil maps [coil, z, y, x]").path();
     settings_.declare(options);
+    field_.declare(options);
     output_.declare(options, "/samples as .npy or .cfl").required();
   }
 
   void run(const Context& context) override {
     const mri::Scan scan = mri::scan_of_trajectory(open_trajectory(trajectory_));
-    const Source image = io::open_array(image_, {"/image", "/coil_images"});
+    const Source image = io::open_array(image_, {"/set_images", "/image", "/coil_images"});
     settings_.maps = open_maps(maps_);
+    field_.open(settings_.field);
     const mri::ForwardPlan plan = mri::plan_forward(context, image, scan, settings_);
     settings_ = plan.settings;
     Shape dimensions =
@@ -34,13 +38,16 @@ class MriForward final : public ResultJob {
     main.attributes = {{"axes", "coil,sample"}};
     write(
         context, main, [&](ArraySink& samples) { mri::forward(context, plan, samples); },
-        [&](io::ResultFile& file) { write_trajectory(file, plan.trajectory, plan.grid.image()); });
+        [&](io::ResultFile& file) {
+          write_trajectory(file, plan.layout.positions, plan.encoding.image);
+        });
   }
 
  private:
   std::string image_;
   std::string trajectory_;
   std::string maps_;
+  FieldFiles field_;
   mri::ForwardSettings settings_;
 };
 

@@ -13,27 +13,38 @@ class MriMaps final : public ResultJob {
     files_.declare(options);
     settings_.declare(options);
     noise_.declare(options);
+    field_.declare(options);
     output_.declare(options, "/maps as .npy or .cfl").required();
   }
 
   void run(const Context& context) override {
     mri::Scan scan = files_.open(context.log);
     noise_.open(scan, settings_.coils);
+    field_.open(settings_.scan.field);
     const mri::MapsPlan plan = mri::plan_maps(context, std::move(scan), settings_);
     settings_ = plan.settings;
-    const Shape shape = plan.shape();
-    MainArray main =
-        plain_array("/maps", shape,
-                    {shape[4], shape[3], shape[2], shape[1], 1, 1, 1, 1, 1, 1, 1, 1, 1, shape[0]});
-    main.attributes = image_attributes("slice,coil,z,y,x", plan.input->geometry);
+    const mri::ScanInput& input = *plan.input;
+    const MainArray main = maps_array(plan.shape(), input, settings_.scan.pad);
+    if (!output_.exports.empty() &&
+        (input.geometry.pad_gain > 1 || std::ranges::any_of(input.delays, &mri::Delays::any))) {
+      context.log.warn(
+          "an export holds the maps alone; whatever uses it must be given the shape {}, --pad {} "
+          "and --delays {}",
+          describe_shape(input.geometry.kept), settings_.scan.pad.value_or(1),
+          settings_.scan.delays[0]);
+    }
     write(
         context, main, [&](ArraySink& maps) { mri::estimate_maps(context, plan, maps); },
-        [](io::ResultFile&) {});
+        [&](io::ResultFile& file) {
+          write_from_sets(file, main);
+          write_delays(file, input.delays);
+        });
   }
 
  private:
   MriScanFiles files_;
   NoiseFile noise_;
+  FieldFiles field_;
   mri::MapsSettings settings_;
 };
 

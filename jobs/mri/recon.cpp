@@ -15,24 +15,29 @@ class MriRecon final : public ResultJob {
     options.heading("Coils");
     options.add("maps", maps_, "Coil maps [coil, z, y, x] (default: by ESPIRiT)").path();
     noise_.declare(options);
+    field_.declare(options);
     weights_.declare(options);
     output_.declare(options, "/image as .npy, .cfl or .nii").required();
   }
 
   void run(const Context& context) override {
     mri::Scan scan = files_.open(context.log);
-    settings_.scan.maps = open_maps(maps_);
+    use_maps(maps_, settings_.scan);
     noise_.open(scan, settings_.coils);
+    field_.open(settings_.scan.field);
     weights_.open(settings_.weights);
     settings_.method.seed = output_.seed;
     const mri::Plan plan = mri::plan(context, std::move(scan), settings_);
     settings_ = plan.settings;
     mri::SeriesHistory histories;
+    const MainArray main = image_array(*plan.input, plan.sets());
     write(
-        context, series_array("/image", *plan.input, std::nullopt),
+        context, main,
         [&](ArraySink& images) { histories = mri::reconstruct(context, plan, images); },
         [&](io::ResultFile& file) {
+          write_from_sets(file, main);
           write_series(file, plan.input->scan);
+          write_delays(file, plan.input->delays);
           if (settings_.method.iterates()) write_series_history(file, histories);
         });
   }
@@ -43,6 +48,7 @@ class MriRecon final : public ResultJob {
   MriScanFiles files_;
   std::string maps_;
   NoiseFile noise_;
+  FieldFiles field_;
   WeightsFile weights_;
   mri::Settings settings_;
 };
@@ -50,8 +56,8 @@ class MriRecon final : public ResultJob {
 }  // namespace
 
 Command mri_recon_command() {
-  return {"mri recon", "Reconstruct a non-Cartesian multi-coil scan",
-          "scan.h5 -o out.h5 --export out.nii", make_job<MriRecon>};
+  return {"mri recon", "Reconstruct a multi-coil scan", "scan.h5 -o out.h5 --export out.nii",
+          make_job<MriRecon>};
 }
 
 }  // namespace ff::jobs

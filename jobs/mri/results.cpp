@@ -6,6 +6,7 @@
 #include "src/core/arrays/rearranged.hpp"
 #include "src/io/raw/cfl.hpp"
 #include "src/mri/formats/nifti.hpp"
+#include "src/mri/images.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -146,6 +147,68 @@ MainArray series_array(const std::string& dataset, const mri::ScanInput& input,
   main.size_ratios = {{".nii", 0.5}};
   main.attributes = image_attributes(coils ? "series,coil,z,y,x" : "series,z,y,x", input.geometry);
   return main;
+}
+
+MainArray image_array(const mri::ScanInput& input, Index sets) {
+  MainArray main = series_array("/image", input, std::nullopt);
+  if (sets == 1) return main;
+  MainArray each{"/set_images", main.shape, sizeof(Complex)};
+  each.shape.insert(each.shape.begin() + 1, sets);
+  each.attributes = image_attributes("series,set,z,y,x", input.geometry);
+  main.source = std::make_shared<const MainArray>(each);
+  return main;
+}
+
+void write_from_sets(io::ResultFile& file, const MainArray& main) {
+  if (!main.source) return;
+  const bool maps = main.shape.size() == 5;
+  const Index sets = maps ? 1 : main.source->shape[1];
+  file.create<Complex>(main.dataset, main.shape, main.attributes);
+  for_each_block(main.shape, std::min(transfer_values, element_count(main.shape) / main.shape[0]),
+                 [&](const Box& box, Index) {
+                   Box stored = box;
+                   stored.insert(stored.begin() + 1, {0, sets});
+                   const std::vector<Complex> values = file.read_part(main.source->dataset, stored);
+                   file.write_part<Complex>(
+                       main.dataset, box, view_of(maps ? values : mri::combine_sets(values, sets)));
+                 });
+}
+
+MainArray maps_array(const Shape& shape, const mri::ScanInput& input, std::optional<double> pad) {
+  const Shape dimensions{shape[5], shape[4], shape[3], shape[2], shape[1], 1, 1,
+                         1,        1,        1,        1,        1,        1, shape[0]};
+  const auto attributes = [&](const std::string& axes) {
+    io::Attributes all = image_attributes(axes, input.geometry);
+    all["image_shape"] =
+        std::vector<double>(input.geometry.kept.begin(), input.geometry.kept.end());
+    if (pad) all["pad"] = std::vector{*pad};
+    return all;
+  };
+  MainArray main =
+      plain_array("/maps", {shape[0], shape[2], shape[3], shape[4], shape[5]}, dimensions);
+  main.attributes = attributes("slice,coil,z,y,x");
+  if (shape[1] == 1) return main;
+  MainArray all{"/map_sets", shape, sizeof(Complex)};
+  all.attributes = attributes("slice,set,coil,z,y,x");
+  main.source = std::make_shared<const MainArray>(all);
+  main.formats[".cfl"] = [=] {
+    std::vector<FileWriter> writers = cfl_writers(dimensions, {});
+    for (FileWriter& writer : writers) writer.dataset = all.dataset;
+    return writers;
+  };
+  main.size_ratios[".cfl"] = static_cast<double>(shape[1]);
+  return main;
+}
+
+void write_delays(io::ResultFile& file, const std::vector<mri::Delays>& delays) {
+  const Index count = std::ranges::max(delays, {}, &mri::Delays::count).count();
+  std::vector<double> values;
+  for (const mri::Delays& slice : delays)
+    values.insert(values.end(), slice.numbers.begin(), slice.numbers.begin() + count);
+  file.write_table("/delays", {std::ssize(delays), count}, values,
+                   {{"axes", "slice,component"},
+                    {"components", count == mri::Delays::in_plane ? "XX,YY,XY,BX,BY"
+                                                                  : "XX,YY,XY,BX,BY,ZZ,XZ,YZ,BZ"}});
 }
 
 MainArray plain_array(const std::string& dataset, const Shape& shape, const Shape& dimensions) {

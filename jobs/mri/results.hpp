@@ -11,6 +11,19 @@ namespace ff::jobs {
 MainArray series_array(const std::string& dataset, const mri::ScanInput& input,
                        std::optional<Index> coils);
 
+/// /image, which with several sets of maps comes from /set_images.
+MainArray image_array(const mri::ScanInput& input, Index sets);
+
+/// Writes the main array, if it has a source: the combined images, or the first set of maps.
+void write_from_sets(io::ResultFile& file, const MainArray& main);
+
+/// /maps for a shape [slice, set, coil, z, y, x]. With several sets it comes from /map_sets, which
+/// BART gets.
+MainArray maps_array(const Shape& shape, const mri::ScanInput& input, std::optional<double> pad);
+
+/// Writes /delays.
+void write_delays(io::ResultFile& file, const std::vector<mri::Delays>& delays);
+
 /// An array whose order is BART's as it stands. `dimensions` are BART's, fastest first.
 MainArray plain_array(const std::string& dataset, const Shape& shape, const Shape& dimensions);
 

@@ -55,9 +55,8 @@ class MriSimulate final : public ResultJob {
     const Index count = *readouts_ * *samples_;
     context.log.note("{} coil(s), {} readouts of {} samples, for an image of {}", coils_,
                      *readouts_, *samples_, describe_shape(shape_));
-    const mri::Grid grid = mri::Grid::for_tolerance(shape_, count, 1e-5);
-    const int coil_batch =
-        mri::plan_forward_coils(context, coils_, grid, count, nufft::largest_coil_batch);
+    const mri::Encoding encoding{shape_, {.tolerance = 1e-5}};
+    const int coil_batch = mri::plan_forward_coils(context, coils_, encoding, count, 1);
     Outputs outputs(context, output_,
                     plain_array("/truth", shape_, {shape_.rbegin(), shape_.rend()}));
     if (output_.dry_run) return;
@@ -69,7 +68,8 @@ class MriSimulate final : public ResultJob {
     const Array<Complex> maps({own.size(), shape_[0], shape_[1], shape_[2]}, device);
     const Array<Complex> samples({own.size(), count}, device);
     nufft::draw_ring_of_coils(coils_, own, maps);
-    mri::Nufft(grid, upload(positions, device), coil_batch).forward(truth, maps, samples);
+    mri::Nufft(encoding.grid(count), upload(positions, device), coil_batch)
+        .forward(truth, maps, samples);
     for (Index coil = 0; noise_ && coil < own.size(); ++coil) {
       add_noise(static_cast<float>(std::sqrt(0.5) / snr_), output_.seed, own.begin + coil,
                 as_floats(samples.part({coil, coil + 1})));

@@ -98,14 +98,30 @@ bool Checkpoints::has_inferred(const std::string& name) const {
   return holds("inferred " + name) || (result_ && !lost_parts_ && result_->inferred.contains(name));
 }
 
-double Checkpoints::inferred(const std::string& name, const std::function<double()>& find) {
-  double& value = inferred_[name];
-  if (!has_inferred(name)) return value = find();
-  if (!holds("inferred " + name)) return value = result_->inferred.at(name);
+double Checkpoints::earlier_inferred(const std::string& name) {
+  if (!holds("inferred " + name)) return result_->inferred.at(name);
+  double value = 0;
   earlier_->section = "inferred " + name;
   earlier_->value("value", value);
-  context_.log.note("{}: {:g}, from the checkpoint", name, value);
   return value;
+}
+
+double Checkpoints::inferred(const std::string& name, const std::function<double()>& find) {
+  const double value = has_inferred(name) ? earlier_inferred(name) : find();
+  if (holds("inferred " + name)) context_.log.note("{}: {:g}, from the checkpoint", name, value);
+  return inferred_[name] = value;
+}
+
+std::vector<double> Checkpoints::inferred_list(const std::string& name, Index count,
+                                               const std::function<std::vector<double>()>& find) {
+  const auto name_at = [&](Index i) { return fmt::format("{} {}", name, i); };
+  const bool known = has_inferred(name_at(count - 1));
+  std::vector<double> values = known ? std::vector<double>(count) : find();
+  for (Index i = 0; i < count; ++i) {
+    if (known) values[i] = earlier_inferred(name_at(i));
+    inferred_[name_at(i)] = values.at(i);
+  }
+  return values;
 }
 
 std::string Checkpoints::claim_on(const Path& file) const {

@@ -33,6 +33,8 @@ class Checkpoints final : public Checkpointer {
   void open(const OutputSettings& outputs, Index extent = 0);
 
   double inferred(const std::string& name, const std::function<double()>& find) override;
+  std::vector<double> inferred_list(const std::string& name, Index count,
+                                    const std::function<std::vector<double>()>& find) override;
   [[nodiscard]] bool has_inferred(const std::string& name) const override;
 
   /// Every job with a result calls this, once the settings are complete and all inputs are open.
@@ -84,6 +86,7 @@ class Checkpoints final : public Checkpointer {
   }
 
  private:
+  double earlier_inferred(const std::string& name);
   /// Whether rank 0 sees the file. On NFS, other nodes would remember for a while that it was
   /// absent.
   [[nodiscard]] bool is_there(const Path& file) const;

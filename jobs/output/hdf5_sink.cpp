@@ -8,8 +8,8 @@
 namespace ff::jobs {
 
 Hdf5Sink::Hdf5Sink(const Context& context, Outputs& outputs)
-    : ArraySink(outputs.main().shape,
-                static_cast<int>(outputs.main().value_bytes / Index{sizeof(float)})),
+    : ArraySink(outputs.main().computed().shape,
+                static_cast<int>(outputs.main().computed().value_bytes / Index{sizeof(float)})),
       context_(context),
       outputs_(outputs),
       words_(shape()) {
@@ -27,7 +27,7 @@ void Hdf5Sink::lay_out() {
     const auto lock = library_lock();
     outputs_.result().create();
     io::ResultFile skeleton(path);
-    const MainArray& main = outputs_.main();
+    const MainArray& main = outputs_.main().computed();
     const Index offset = skeleton.reserve(main.dataset, main.shape, words_.back() == 2);
     skeleton.close();
     const io::SharedFile file(path, io::SharedFile::Mode::read);
@@ -80,7 +80,7 @@ void Hdf5Sink::restore(State& state) {
   }
   context_.ranks.barrier();
   context_.log.note("{} of the {} parts of {} are finished", count, words_[0],
-                    outputs_.main().dataset);
+                    outputs_.main().computed().dataset);
   if (context_.ranks.rank() > 0) return;
   // The earlier run may have been killed while it added the other datasets.
   file_->resize(end);
@@ -169,7 +169,7 @@ void Hdf5Sink::close(const std::function<void(io::ResultFile&)>& fill) {
     context_.ranks.barrier();
   }
   outputs_.complete([&](io::ResultFile& file) {
-    file.annotate(outputs_.main().dataset, outputs_.main().attributes);
+    file.annotate(outputs_.main().computed().dataset, outputs_.main().computed().attributes);
     fill(file);
   });
 }

@@ -87,6 +87,7 @@ JobIdentity::JobIdentity(const std::string& command, const Options& options, std
     const Value value = option.get();
     if (!option.is_path) {
       settings_[option.name] = value_text(option);
+      released_values_[option.name] = option.released_value;
     } else if (const auto* const one = std::get_if<std::string>(&value)) {
       paths_[option.name] = {*one};
     } else {
@@ -133,8 +134,8 @@ std::optional<std::string> JobIdentity::difference_from(const std::string& earli
   const std::string command = then.at("settings").at("command");
   if (command != settings["command"]) return "it is of " + command;
   Table earlier_settings = then.at("settings");
-  for (const auto& setting : settings)
-    earlier_settings.try_emplace(setting.first);  // of later versions
+  for (const auto& [name, value] : released_values_)  // for the settings that it lacks
+    earlier_settings.try_emplace(name, settings[name] == value ? value : "");
   for (const auto& [name, value] : earlier_settings) {
     if (value == settings[name]) continue;
     const auto shown = [](const std::string& text) { return text.empty() ? "not given" : text; };

@@ -30,6 +30,7 @@ class JobIdentity {
   [[nodiscard]] std::string compose() const;
 
   std::map<std::string, std::string> settings_;
+  std::map<std::string, std::string> released_values_;
   std::map<std::string, Texts> paths_;  ///< by option
   std::set<Path> inputs_;
   std::set<Path> numbered_;  ///< apart, since not every checkpoint lists them

@@ -136,7 +136,7 @@ void Outputs::check(const OutputSettings& settings) {
 void Outputs::check_room(const OutputSettings& settings) {
   const bool begun = context_.checkpoint_file->holds(Checkpoints::parts_section);
   std::vector<std::pair<Path, Index>> needs{
-      {settings.output, main_ && !begun ? main_->bytes() : 0}};
+      {settings.output, main_ && !begun ? main_->stored_bytes() : 0}};
   for (const SideFiles::File& file : side_files_.files())
     needs.emplace_back(file.pending.destination(), file.bytes);
   io::require_room(needs);
@@ -194,7 +194,7 @@ void Outputs::on_rank_0(const std::function<void()>& write) {
   const ScopedTimer timer(Activity::writing);
   if (context_.ranks.rank() == 0) write();
   constexpr double slowest_export = 1e7;  // bytes per second
-  const Index bytes = main_ ? main_->bytes() * (1 + std::ssize(side_files_.files())) : 0;
+  const Index bytes = main_ ? main_->stored_bytes() * (1 + std::ssize(side_files_.files())) : 0;
   const Waiting waiting(static_cast<double>(bytes) / slowest_export);
   context_.ranks.barrier();  // until here, the other ranks must not clear temporary files away
 }

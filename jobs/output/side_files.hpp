@@ -46,7 +46,15 @@ struct MainArray {
   /// All ranks write parts of the other datasets. Otherwise rank 0 writes them alone.
   bool described_by_all = false;
 
+  /// The array that the job computes, where that is another, from which it derives this one at the
+  /// end.
+  std::shared_ptr<const MainArray> source{};
+
+  [[nodiscard]] const MainArray& computed() const { return source ? *source : *this; }
   [[nodiscard]] Index bytes() const { return element_count(shape) * value_bytes; }
+
+  /// With its source.
+  [[nodiscard]] Index stored_bytes() const { return bytes() + (source ? source->bytes() : 0); }
 };
 
 /// Every rank has one, and rank 0 alone uses it.

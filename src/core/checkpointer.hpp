@@ -34,10 +34,17 @@ class Checkpointer {
   virtual void poll() {}
 
   /// Returns `find()`, or on resuming the value that it gave in the first run, since another device
-  /// might round it differently.
+  /// might round it differently. A value from the checkpoint is logged.
   virtual double inferred(const std::string& /*name*/, const std::function<double()>& find) {
     return find();
   }
+
+  /// The same for `count` numbers, which are not logged. They are the values "`name` 0" and so on.
+  virtual std::vector<double> inferred_list(const std::string& /*name*/, Index /*count*/,
+                                            const std::function<std::vector<double>()>& find) {
+    return find();
+  }
+
   [[nodiscard]] virtual bool has_inferred(const std::string& /*name*/) const { return false; }
 };
 

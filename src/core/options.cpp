@@ -105,6 +105,16 @@ Option& Option::incidental() {
   return *this;
 }
 
+Option& Option::or_auto() {
+  takes_auto = true;
+  return shown_as(placeholder + "|auto");
+}
+
+Option& Option::released_as(std::string text) {
+  released_value = std::move(text);
+  return *this;
+}
+
 Option& Option::short_name(char short_letter) {
   letter = short_letter;
   return *this;
@@ -132,7 +142,8 @@ Option& Option::length(std::vector<std::size_t> allowed) {
 }
 
 void Option::assign(const Texts& texts, const std::string& label) const {
-  set(std::visit(Parser(*this, texts, label), kind));
+  const bool is_auto = takes_auto && texts.size() == 1 && lower_case(texts[0]) == "auto";
+  set(is_auto ? Value() : std::visit(Parser(*this, texts, label), kind));
 }
 
 Option& Options::append(std::string name, std::string help, Value kind,

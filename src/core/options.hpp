@@ -44,7 +44,10 @@ struct Option {
   bool is_required = false;
   bool is_recorded = true;     ///< in the result's job file
   bool is_incidental = false;  ///< may differ when a job is resumed, as may unrecorded options
-  bool is_path = false;        ///< in a job file, relative to that file
+  bool takes_auto = false;     ///< that word unsets it
+  /// For an option that release 0.1.0 lacked: what that release did, as a job file would say it.
+  std::string released_value{};
+  bool is_path = false;  ///< in a job file, relative to that file
   double least = -std::numeric_limits<float>::max();
   double most = std::numeric_limits<float>::max();
   std::vector<std::size_t> lengths{};  ///< that a list may have; empty for any
@@ -54,6 +57,8 @@ struct Option {
   Option& path();
   Option& unrecorded();
   Option& incidental();
+  Option& or_auto();
+  Option& released_as(std::string text);
   Option& short_name(char short_letter);
   Option& shown_as(std::string text);
   Option& within(double low, double high);
@@ -79,7 +84,9 @@ class Options {
     using Plain = decltype(unwrap(target));
     return append(
         std::move(name), std::move(help), Plain{},
-        [&target](const Value& value) { target = std::get<Plain>(value); },
+        [&target](const Value& value) {
+          target = std::holds_alternative<Plain>(value) ? T(std::get<Plain>(value)) : T();
+        },
         [&target] { return is_set(target) ? Value(unwrap(target)) : Value(); });
   }
 

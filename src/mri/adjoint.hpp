@@ -23,8 +23,13 @@ struct AdjointPlan {
   std::shared_ptr<const ScanInput> input;
   Weighting weighting;
   CoilPlan coils;
-  Grid grid;
+  Encoding encoding;
   int coil_batch;
+
+  [[nodiscard]] Grid grid() const { return encoding.grid(input->scan.most_samples()); }
+  [[nodiscard]] Index sets() const {
+    return input->maps && !settings.stop ? input->maps->sets() : 1;
+  }
 
   /// [series, z, y, x] with maps. Without maps, or with `stop`, it is [series, coil, z, y, x].
   [[nodiscard]] Shape shape() const;
@@ -33,6 +38,7 @@ struct AdjointPlan {
 /// Collective, as is the next.
 AdjointPlan plan_adjoint(const Run& run, Scan scan, AdjointSettings settings);
 
+/// With maps, a sink of [series, set, z, y, x] gets the image of each set.
 void adjoint(const Run& run, const AdjointPlan& plan, ArraySink& result);
 
 }  // namespace ff::mri

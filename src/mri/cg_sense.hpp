@@ -1,6 +1,6 @@
 #pragma once
 
-#include "src/mri/toeplitz.hpp"
+#include "src/mri/sense.hpp"
 #include "src/solve/cg.hpp"
 #include "src/solve/split_normal.hpp"
 
@@ -16,11 +16,11 @@ class CgSense {
 
   /// `right_side` is A^H w y, and `data_squared` is the sum of w |y|^2. All arguments but the ranks
   /// must outlive this. Collective.
-  CgSense(const Toeplitz& toeplitz, const View<const Complex>& maps, const Communicator& ranks,
-          const View<const float>& right_side, double data_squared, double lambda,
-          const View<Complex>& image)
+  CgSense(const NormalTransform& transform, const View<const Complex>& maps,
+          const Communicator& ranks, const View<const float>& right_side, double data_squared,
+          double lambda, const View<Complex>& image)
       : image_(as_floats(image)),
-        own_coils_(toeplitz, maps, image.shape(), image.device(), Communicator::self()),
+        own_coils_(transform, maps, image.shape(), image.device(), Communicator::self()),
         normal_(own_coils_, ranks),
         method_({normal_, normal_.piece_of(right_side), data_squared}, lambda,
                 normal_.piece_of(image_)) {}

@@ -13,10 +13,11 @@ Grid density_grid(const Shape& image) {
 
 }  // namespace
 
-Array<float> pipe_menon_weights(const Shape& image, const View<const KPoint>& trajectory) {
-  constexpr int steps = 30;
+Array<float> pipe_menon_weights(const Shape& image, const View<const KPoint>& trajectory,
+                                bool lattice) {
+  const int steps = lattice ? 1 : 30;
   const Device device = trajectory.device();
-  const Grid grid = density_grid(image);
+  const Grid grid = lattice ? Grid::lattice(image) : density_grid(image);
   const auto gridding = plan_gridding(grid, trajectory, 1);
   const Array<Complex> cells({grid.cells().count()}, device);
   const Array<Complex> ones({1, trajectory.size()}, device);
@@ -28,7 +29,7 @@ Array<float> pipe_menon_weights(const Shape& image, const View<const KPoint>& tr
   const auto gain = static_cast<float>(std::pow(grid.apodization(0), -2 * grid.dimensions()));
   for (int step = 0; step < steps; ++step) {
     gridding->spread(ones, weights, cells);
-    gridding->interpolate(cells, density);
+    gridding->interpolate(cells, {}, density);
     nufft::divide_by_density(density, gain, weights);
   }
   axpby(static_cast<float>(grid.pixels().count()) / static_cast<float>(grid.cells().count()),

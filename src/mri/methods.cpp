@@ -6,14 +6,21 @@
 namespace ff::mri {
 namespace {
 
+/// Penalties add over the sets of maps.
+std::vector<int> spatial_axes(const Space& images) {
+  const int first = static_cast<int>(images.shape.size()) - 3;
+  return {first, first + 1, first + 2};
+}
+
 std::unique_ptr<Penalty> wavelet_penalty(const Space& images, const MethodSettings& settings) {
   return std::make_unique<WaveletSparsity>(
-      images, WaveletSparsity::Settings{
-                  {0, 1, 2}, *settings.shifts, static_cast<std::uint64_t>(settings.seed)});
+      images, WaveletSparsity::Settings{spatial_axes(images), *settings.shifts,
+                                        static_cast<std::uint64_t>(settings.seed)});
 }
 
 std::unique_ptr<Penalty> total_variation_penalty(const Space& images, const MethodSettings&) {
-  return std::make_unique<TotalVariation>(images, TotalVariation::Settings{.axes = {0, 1, 2}});
+  return std::make_unique<TotalVariation>(images,
+                                          TotalVariation::Settings{.axes = spatial_axes(images)});
 }
 
 }  // namespace
@@ -27,10 +34,12 @@ const std::vector<Method>& methods() {
        .iterations = 200,
        .shifts = true,
        .arrays = std::max(CgSense::arrays, Fista::arrays),
+       .lambda_per_noise = 0.9,
        .penalty = wavelet_penalty},
       {.name = "tv",
        .iterations = 200,
        .arrays = std::max(CgSense::arrays, Fista::arrays + TotalVariation::arrays(3)),
+       .lambda_per_noise = 0.45,
        .penalty = total_variation_penalty}};
   return table;
 }

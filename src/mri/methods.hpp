@@ -17,6 +17,8 @@ struct Method {
   bool shifts = false;   ///< whether it takes the option of random wavelet shifts
   int arrays = 0;        ///< how many arrays of the image's size it allocates
 
+  double lambda_per_noise = 0;  ///< the default lambda of a penalty, as simulations favour it
+
   /// Makes the penalty R of |A x - y|^2 / 2 + lambda R(x), which FISTA minimises. Null for
   /// gridding, and for R = |x|^2 / 2, which conjugate gradients solve.
   std::unique_ptr<Penalty> (*penalty)(const Space& images, const MethodSettings&) = nullptr;

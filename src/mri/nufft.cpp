@@ -17,9 +17,14 @@ Nufft::Nufft(const Grid& grid, const View<const KPoint>& trajectory, int coil_ba
 
 void Nufft::forward(const View<const Complex>& images, const View<const Complex>& maps,
                     const View<Complex>& samples) const {
+  add_forward(images, maps, {}, samples);
+}
+
+void Nufft::add_forward(const View<const Complex>& images, const View<const Complex>& maps,
+                        const View<const float>& weights, const View<Complex>& samples) const {
   for (const Range batch : split_range({0, samples.extent(0)}, coil_batch_)) {
     transform_.forward(batch_of(images, maps, batch), cells_);
-    gridding_->interpolate(cells_, samples.part(batch));
+    gridding_->interpolate(cells_, weights, samples.part(batch));
   }
 }
 
@@ -34,7 +39,8 @@ void Nufft::adjoint(const View<const Complex>& samples, const View<const float>&
 
 Index Nufft::bytes(const Grid& grid, Index samples, int coil_batch) {
   return grid.cells().count() * coil_batch * Index{sizeof(Complex)} +
-         samples * nufft::sorting_bytes_per_sample;
+         samples * nufft::sorting_bytes_per_sample +
+         nufft::GridTransform::buffer_bytes(grid.cells(), coil_batch);
 }
 
 int choose_coil_batch(Device device, Index coils, int most) {

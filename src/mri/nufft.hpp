@@ -7,6 +7,7 @@
 
 #include "kernels/mri/nufft/grid_transform.hpp"
 #include "kernels/mri/nufft/gridding.hpp"
+#include "src/mri/transform.hpp"
 
 namespace ff::mri {
 
@@ -14,24 +15,23 @@ using nufft::Grid;
 using nufft::KPoint;
 using Trajectory = std::vector<KPoint>;
 
-/// Maps [coil, z, y, x] go with one image [z, y, x]; without them images are [coil, z, y, x].
-/// Samples are [coil, sample]. Coils are transformed in batches of `coil_batch`, and a smaller one
-/// for the rest.
-class Nufft {
+/// Coils are transformed in batches of `coil_batch`, and a smaller one for the rest.
+class Nufft final : public Transform {
  public:
   Nufft(const Grid& grid, const View<const KPoint>& trajectory, int coil_batch);
 
   void forward(const View<const Complex>& images, const View<const Complex>& maps,
-               const View<Complex>& samples) const;
-
-  /// A^H (weights x samples), over the given coils alone.
+               const View<Complex>& samples) const override;
   void adjoint(const View<const Complex>& samples, const View<const float>& weights,
-               const View<const Complex>& maps, const View<Complex>& images) const;
+               const View<const Complex>& maps, const View<Complex>& images) const override;
 
-  /// [z, y, x].
-  [[nodiscard]] const Shape& image() const { return image_; }
-  [[nodiscard]] Index samples() const { return samples_; }
-  [[nodiscard]] Device device() const { return cells_.device(); }
+  /// Adds weights x (A images) to the samples. With no weights, it is `forward`.
+  void add_forward(const View<const Complex>& images, const View<const Complex>& maps,
+                   const View<const float>& weights, const View<Complex>& samples) const;
+
+  [[nodiscard]] const Shape& image() const override { return image_; }
+  [[nodiscard]] Index samples() const override { return samples_; }
+  [[nodiscard]] Device device() const override { return cells_.device(); }
 
   /// The peak device memory, without the trajectory, for a batch from choose_coil_batch.
   static Index bytes(const Grid& grid, Index samples, int coil_batch);

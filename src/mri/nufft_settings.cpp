@@ -27,14 +27,14 @@ void NufftSettings::declare(Options& options) {
 }
 
 void NufftSettings::check() const {
-  if (tolerance && (oversampling || width)) {
+  if (tolerance && has_kernel()) {
     throw InputError(
         "--tolerance chooses the oversampling and the kernel's width.\nGive either it or them.");
   }
 }
 
 Grid NufftSettings::grid(const Shape& image, Index samples) const {
-  if (oversampling || width) {
+  if (has_kernel()) {
     return {image, oversampling.value_or(2), static_cast<int>(width.value_or(4))};
   }
   return Grid::for_tolerance(image, samples, tolerance.value_or(default_tolerance));
@@ -45,10 +45,11 @@ Grid NufftSettings::normal_grid(const Shape& image, Index samples) const {
 }
 
 double NufftSettings::error_limit(const Grid& grid) const {
-  return oversampling || width ? grid.error() : tolerance.value_or(default_tolerance);
+  return has_kernel() ? grid.error() : tolerance.value_or(default_tolerance);
 }
 
 std::string describe(const Grid& grid) {
+  if (grid.is_lattice()) return "FFTs of " + describe_shape(grid.image());
   return fmt::format("grid {}, kernel width {}", describe_shape(shape_of_cells(grid)),
                      grid.width());
 }

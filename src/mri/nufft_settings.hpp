@@ -8,15 +8,17 @@
 namespace ff::mri {
 
 struct NufftSettings {
-  std::optional<double> tolerance;
-  std::optional<double> oversampling;
-  std::optional<Index> width;
-  std::optional<Index> batch;
+  std::optional<double> tolerance{};
+  std::optional<double> oversampling{};
+  std::optional<Index> width{};
+  std::optional<Index> batch{};
 
   void declare(Options& options);
 
   /// Throws InputError where the settings contradict each other.
   void check() const;
+
+  [[nodiscard]] bool has_kernel() const { return oversampling || width; }
 
   [[nodiscard]] Grid grid(const Shape& image, Index samples) const;
 

@@ -1,6 +1,9 @@
 #include "src/mri/reconstruct.hpp"
 
 #include "kernels/core/device.hpp"
+#include "src/mri/calibrate/corrections.hpp"
+#include "src/mri/coils/slice_maps.hpp"
+#include "src/mri/images.hpp"
 #include "src/mri/series_solver.hpp"
 
 namespace ff::mri {
@@ -20,18 +23,15 @@ bool has_bright_rim(const std::vector<Complex>& image, const Shape& shape) {
   return std::max({rows.front(), rows.back(), columns.front(), columns.back()}) > 2 * all;
 }
 
-/// Rank 0 crops a series' image, multiplies it by `unit`, and adds it to the sink.
+/// Rank 0 crops a series' images, multiplies them by `unit`, and adds them to the sink.
 void store_image(const Run& run, const Plan& plan, Index series, const View<const Complex>& image,
                  double unit, bool check_rim, ArraySink& images) {
   const ImageGeometry& geometry = plan.input->geometry;
   const std::vector<Complex> kept =
       run.ranks.rank() == 0 ? kept_part(image, geometry, unit) : std::vector<Complex>();
-  Box box = whole_box(images.shape());
-  box[0] = {series, kept.empty() ? series : series + 1};
-  images.add(box, as_floats(view_of(kept)));
-  images.wait();
-  if (check_rim && plan.settings.method.iterates() && plan.settings.scan.pad == 1 &&
-      !kept.empty() && has_bright_rim(kept, geometry.kept)) {
+  add_image(series, kept, plan.sets(), images);
+  if (check_rim && plan.settings.method.iterates() && geometry.has_open_axis() &&
+      geometry.pad_gain == 1 && !kept.empty() && has_bright_rim(kept, geometry.kept)) {
     run.log.warn_once(
         "the image is bright at its edge; if the object reaches beyond it, --pad 1.5 removes the "
         "artefacts");
@@ -41,7 +41,8 @@ void store_image(const Run& run, const Plan& plan, Index series, const View<cons
 }  // namespace
 
 void Settings::declare(Options& options) {
-  scan.declare(options);
+  scan.declare(options, "as wide as the object");
+  declare_corrections(options, scan);
   method.declare(options);
   espirit.declare(options);
   coils.declare(options);
@@ -54,53 +55,51 @@ Shape Plan::shape() const {
   return {std::ssize(input->scan.series), image[0], image[1], image[2]};
 }
 
-Nufft Plan::transform(const View<const KPoint>& trajectory) const {
-  return {settings.nufft.grid(input->geometry.solved, trajectory.size()), trajectory, coil_batch};
-}
-
-Toeplitz Plan::toeplitz(const View<const KPoint>& trajectory,
-                        const View<const float>& weights) const {
-  return {settings.nufft.normal_grid(input->geometry.solved, trajectory.size()), trajectory,
-          weights, coil_batch};
-}
-
 Plan plan(const Run& run, Scan scan, Settings settings) {
   const Run::Scope scope(run);
   check_settings(settings);
   settings.method.complete();
   settings.nufft.check();
   if (settings.scan.maps) settings.espirit.refuse_beside_maps();
-  const auto input = std::make_shared<const ScanInput>(run.log, std::move(scan), settings.scan);
+  const auto input =
+      std::make_shared<ScanInput>(run.log, std::move(scan), settings.scan, intent_of(run));
   const Shape& image = input->geometry.solved;
   Weighting weighting(run.log, *input, settings.weights, !settings.method.iterates());
   CoilPlan coils(run, input->scan, settings.coils);
-  if (!input->maps) settings.espirit.complete(image, coils.coils());
+  if (!input->maps) settings.espirit.complete(input->geometry, coils.coils());
+  const Index sets = input->maps ? input->maps->sets() : *settings.espirit.sets;
 
   // The maps, the image and the samples stay, while calibration, weights and the method come and
   // go.
   const RankBytes bytes = [&](Range own, int coil_batch) {
-    return (own.size() + 1) * element_count(image) * Index{sizeof(Complex)} +
+    return (own.size() + 1) * sets * element_count(image) * Index{sizeof(Complex)} +
            coils.bytes(own, image) + Weighting::bytes(*input) +
-           std::max({input->maps ? 0 : settings.espirit.bytes(*input, coils, own),
+           std::max({input->maps ? 0
+                                 : SliceMaps::bytes(*input, coils.coils(), own, sets,
+                                                    settings.espirit.espirit()),
                      weighting.passing_bytes(*input),
-                     SeriesSolver::bytes(settings, *input, coil_batch)});
+                     SeriesSolver::bytes(settings, *input, sets, coil_batch)});
   };
+  Corrections corrections(run, *input, settings.scan, coils.whitening());
+  corrections.correct_delays();
+  // Gridding's gain follows given weights, which were made for one field of view.
+  corrections.widen_field(settings.method.iterates() || !weighting.table,
+                          [&] { return coils_fit(run, coils.coils(), bytes); });
   const int coil_batch = plan_coils(run, coils.coils(), settings.nufft.largest_coil_batch(), bytes);
-  coils.count_host_memory(run, image);
+  coils.count_host_memory(run, with_sets(image, sets));
   return {std::move(settings), input, std::move(weighting), std::move(coils), coil_batch};
 }
 
 SeriesHistory reconstruct(const Run& run, const Plan& plan, ArraySink& images) {
   const Run::Scope scope(run);
-  images.require(plan.shape(), 2);
+  require_images(images, plan.shape(), plan.sets());
   const ScanInput& input = *plan.input;
-  const Shape& shape = input.geometry.solved;
   const Index count = std::ssize(input.scan.series);
-  CoilShare share(run, plan.coils);
-  Sampling sampling(run.device(), input, plan.weighting);
-  SeriesSolver solver(plan, sampling, share);
-  const Array<Complex> maps({share.own().size(), shape[0], shape[1], shape[2]}, run.device());
-  const Array<Complex> image(shape, run.device());
+  const CoilShare share(run, plan.coils);
+  Measurements measurements(run, input, share);
+  SeriesSolver solver(plan, share, measurements, run.device());
+  const Array<Complex> image(with_sets(input.geometry.solved, plan.sets()), run.device());
+  const Array<Complex> maps(with_coils(image.shape(), share.own().size()), run.device());
   Run each = run;
   if (count > 1) each.log = run.log.quiet();  // of many series, only the progress is shown
   std::optional<Progress> progress;
@@ -108,19 +107,19 @@ SeriesHistory reconstruct(const Run& run, const Plan& plan, ArraySink& images) {
   SeriesHistory histories{.lambdas = std::vector<double>(count)};
   const CheckpointSection kept_histories =
       run.checkpoints->keep("course", [&](State& state) { histories.visit(state); });
-  const std::vector<Range> slices = input.scan.slices();
+  Misfit misfit;
   Index done = 0;
   Index left = 0;
   for (const Range series : split_range({0, count}, 1)) left += images.finished(series) ? 0 : 1;
-  for (Index number = 0; number < std::ssize(slices); ++number) {
-    const Range slice = slices[number];
+  for (Index number = 0; number < std::ssize(input.slices); ++number) {
+    const Range slice = input.slices[number];
     if (images.finished(slice)) continue;
     if (input.maps) {
       solver.use_maps(maps, share.load_maps(input.maps->of_slice(number), maps));
     } else {
       solver.forget_plans();
-      plan.settings.espirit.estimate(each, input, share, slice, CoilMatrix::identity(share.coils()),
-                                     share.own(), maps);
+      SliceMaps(input, share, measurements, plan.settings.espirit.espirit())
+          .estimate(each, number, CoilMatrix::identity(share.coils()), share.own(), maps);
       solver.use_maps(maps, 1);
     }
     const CheckpointSection kept_slice = run.checkpoints->keep(
@@ -133,12 +132,16 @@ SeriesHistory reconstruct(const Run& run, const Plan& plan, ArraySink& images) {
       if (images.finished({series, series + 1})) continue;
       const SeriesResult solved = solver.solve(each, series, image);
       histories.add(series, solved);
+      misfit += solved.misfit;
       if (progress) progress->update(static_cast<double>(++done) / static_cast<double>(left));
       store_image(run, plan, series, image, solved.unit, turn == 0, images);
       run.checkpoints->poll();
     }
   }
   synchronize(run.device());
+  progress.reset();
+  measurements.report();
+  report(run.log, misfit, plan);
   return histories;
 }
 

@@ -6,11 +6,11 @@
 #pragma once
 
 #include "src/core/arrays/array_sink.hpp"
+#include "src/mri/coils/coil_share.hpp"
 #include "src/mri/coils/espirit_options.hpp"
 #include "src/mri/methods.hpp"
 #include "src/mri/sampling.hpp"
 #include "src/mri/series_history.hpp"
-#include "src/mri/toeplitz.hpp"
 
 namespace ff::mri {
 
@@ -33,19 +33,24 @@ struct Plan {
   CoilPlan coils;
   int coil_batch;  ///< how many of its coils this rank transforms at once
 
+  /// [series, z, y, x].
   [[nodiscard]] Shape shape() const;
 
-  /// The operators for a series with that trajectory, on the trajectory's device.
-  [[nodiscard]] Nufft transform(const View<const KPoint>& trajectory) const;
-  [[nodiscard]] Toeplitz toeplitz(const View<const KPoint>& trajectory,
-                                  const View<const float>& weights) const;
+  /// Of coil maps.
+  [[nodiscard]] Index sets() const {
+    return input->maps ? input->maps->sets() : *settings.espirit.sets;
+  }
+
+  [[nodiscard]] Encoding encoding() const { return input->encoding(settings.nufft); }
 };
 
-/// Interprets the trajectory, whitens the coils, and divides them among the ranks and their memory.
-/// Throws InputError where the scan and the settings do not go together, or cannot fit. Collective.
+/// Interprets the trajectory, whitens the coils, finds the delays and the field of view, and
+/// divides the coils among the ranks and their memory. Throws InputError where the scan and the
+/// settings do not go together, or cannot fit. Collective.
 Plan plan(const Run& run, Scan scan, Settings settings);
 
-/// Rank 0 adds the images. Collective.
+/// Rank 0 adds the images. A sink of [series, set, z, y, x] gets those of each set of maps.
+/// Collective.
 SeriesHistory reconstruct(const Run& run, const Plan& plan, ArraySink& images);
 
 }  // namespace ff::mri

@@ -37,7 +37,7 @@ Weighting::Weighting(const Log& log, const ScanInput& input, WeightSettings& set
   if (density == Density::stored && !has_column) {
     throw InputError(
         fmt::format("{} has no weight column.\nUse --density pipe-menon, or --weights.",
-                    input.scan.trajectory.name));
+                    input.scan.cartesian ? input.scan.name : input.scan.trajectory.name));
   }
   if (density != Density::none) log.note("density weights: {}", name_of(density, densities()));
 }
@@ -53,23 +53,28 @@ Index Weighting::passing_bytes(const ScanInput& input) const {
 }
 
 void Sampling::select(Index series, const std::function<void()>& drop_plans) {
+  select(series, std::make_shared<const SampleLayout>(input_.layout(series)), {}, drop_plans);
+}
+
+void Sampling::select(Index series, std::shared_ptr<const SampleLayout> layout,
+                      const std::vector<Index>& kept, const std::function<void()>& drop_plans) {
   const Series& chosen = input_.scan.series[series];
-  Trajectory positions = input_.geometry.trajectory(input_.scan, chosen);
   std::vector<double> given;
   if (weighting_.table) given = weighting_.table->column(chosen, 0);
   if (weighting_.density == Density::stored)
     given = input_.scan.trajectory.column(chosen, *input_.geometry.weight_column);
-  if (positions == positions_ && given == given_) return;
+  keep_only(kept, given);
+  const bool same = layout_ && layout->encodes_as(*layout_) && given == given_;
+  layout_ = std::move(layout);
+  if (same) return;
 
   drop_plans();
-
-  positions_ = std::move(positions);
   given_ = given;
   trajectory_ = {};
   weights_ = {};
-  trajectory_ = upload(positions_, device_);
+  trajectory_ = upload(layout_->positions, device_);
   if (weighting_.density != Density::none)
-    weights_ = pipe_menon_weights(input_.geometry.solved, trajectory_);
+    weights_ = pipe_menon_weights(input_.geometry.solved, trajectory_, input_.geometry.lattice);
   if (weighting_.density == Density::stored) {
     // A file's weights have any scale. Pipe and Menon's sum gives them unit gain.
     const std::vector<float> unit_gain = download(weights_);

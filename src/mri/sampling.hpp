@@ -39,7 +39,17 @@ class Sampling {
   /// `drop_plans`, which should free the transforms that were planned for those.
   void select(Index series, const std::function<void()>& drop_plans = [] {});
 
-  [[nodiscard]] const Trajectory& on_host() const { return positions_; }
+  /// The same for a `layout` of the samples that are `kept`, or of all if that is empty.
+  void select(Index series, std::shared_ptr<const SampleLayout> layout,
+              const std::vector<Index>& kept, const std::function<void()>& drop_plans);
+
+  /// Plans the transform of the selected series, which is in that slice.
+  [[nodiscard]] std::unique_ptr<Transform> transform(const Log& log, const Encoding& encoding,
+                                                     Index slice, int coil_batch) const {
+    return encoding.transform(log, trajectory_, layout_->times,
+                              input_.field_of(slice, encoding.image), coil_batch);
+  }
+
   [[nodiscard]] View<const KPoint> trajectory() const { return trajectory_; }
 
   /// The samples' weights. The view is not given() if they are unweighted.
@@ -52,7 +62,7 @@ class Sampling {
   Device device_;
   const ScanInput& input_;
   const Weighting& weighting_;
-  Trajectory positions_;
+  std::shared_ptr<const SampleLayout> layout_;
   std::vector<double> given_;
   Array<KPoint> trajectory_;
   Array<float> weights_;

@@ -13,10 +13,12 @@ Space space_by_coil(Shape of_coil, Index coils, Device device, const Communicato
 
 }  // namespace
 
-Sense::Sense(const Nufft& transform, const View<const Complex>& maps, Index coils,
+Sense::Sense(const Transform& transform, const View<const Complex>& maps, Index coils,
              const Communicator& ranks)
     : LinearOperator(maps.given()
-                         ? Space{transform.image(), transform.device(), Communicator::self()}
+                         ? Space{{maps.shape().begin() + 1, maps.shape().end()},
+                                 transform.device(),
+                                 Communicator::self()}
                          : space_by_coil(transform.image(), coils, transform.device(), ranks),
                      space_by_coil({transform.samples()}, coils, transform.device(), ranks)),
       transform_(transform),
@@ -34,6 +36,21 @@ void Sense::do_forward(const View<const Complex>& images, const View<Complex>& s
 
 void Sense::do_adjoint(const View<const Complex>& samples, const View<Complex>& images) {
   weighted_adjoint(samples, {}, images);
+}
+
+CoilNormal::CoilNormal(const NormalTransform& transform, const View<const Complex>& maps,
+                       const Shape& unknowns, Device device, const Communicator& ranks)
+    : NormalOperator(
+          {{2 * element_count(unknowns)}, device, maps.given() ? Communicator::self() : ranks}),
+      transform_(transform),
+      maps_(maps),
+      unknowns_(unknowns),
+      ranks_(ranks) {}
+
+void CoilNormal::apply(const View<const float>& x, const View<float>& y) {
+  transform_.apply({reinterpret_cast<const Complex*>(x.data()), unknowns_, x.device()}, maps_,
+                   {reinterpret_cast<Complex*>(y.data()), unknowns_, y.device()});
+  if (maps_.given()) ranks_.allreduce(y);
 }
 
 }  // namespace ff::mri

@@ -2,14 +2,16 @@
 
 #include <algorithm>
 
+#include "src/mri/unexplained.hpp"
 #include "src/solve/iteration.hpp"
 
 namespace ff::mri {
 
 struct SeriesResult {
-  History history;
+  History history{};
   double lambda = 0;
   double unit = 1;  ///< multiply the solver's image by this, to undo the scaling of the data
+  Misfit misfit{};
 };
 
 /// The histories of the finished series, one after another.

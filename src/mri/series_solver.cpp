@@ -11,36 +11,41 @@ namespace ff::mri {
 namespace {
 
 /// Of complex images that every rank holds.
-Space space_of(const View<const Complex>& image) {
-  return {.shape = image.shape(),
-          .device = image.device(),
-          .holders = Communicator::self(),
-          .parts = 2};
+Space space_of(const Shape& shape, Device device) {
+  return {.shape = shape, .device = device, .holders = Communicator::self(), .parts = 2};
 }
 
 }  // namespace
 
-SeriesSolver::SeriesSolver(const Plan& plan, Sampling& sampling, CoilShare& share)
-    : plan_(plan), method_(plan.settings.method), sampling_(sampling), share_(share) {}
+SeriesSolver::SeriesSolver(const Plan& plan, const CoilShare& share, Measurements& measurements,
+                           Device device)
+    : plan_(plan),
+      method_(plan.settings.method),
+      share_(share),
+      measurements_(measurements),
+      sampling_(device, *plan.input, plan.weighting) {}
 
-Index SeriesSolver::bytes(const Settings& settings, const ScanInput& input, int coil_batch) {
-  const Shape& shape = input.geometry.solved;
+Index SeriesSolver::bytes(const Settings& settings, const ScanInput& input, Index sets,
+                          int coil_batch) {
+  const Encoding encoding = input.encoding(settings.nufft);
   const Index samples = input.scan.most_samples();
-  const Index image = element_count(shape) * Index{sizeof(Complex)};
-  const Index gridding =
-      Nufft::bytes(settings.nufft.grid(shape, samples), samples, coil_batch) + image;
-  if (!settings.method.iterates()) return gridding;
-  return gridding +
-         Toeplitz::bytes(settings.nufft.normal_grid(shape, samples), samples, coil_batch) +
-         settings.method.method().arrays * image;
+  const Index image = sets * element_count(encoding.image) * Index{sizeof(Complex)};
+  const Index passing = std::max(SenseProblem::passing_bytes(samples, coil_batch),
+                                 Measurements::passing_bytes(samples));
+  const Index transform = encoding.transform_bytes(samples, coil_batch, sets);
+  if (!settings.method.iterates()) return transform + std::max(image, passing);
+  return transform + image + encoding.normal_bytes(samples, coil_batch) +
+         std::max({settings.method.method().arrays * image,
+                   lambda_bytes(sets * element_count(encoding.image)), passing + 2 * image});
 }
 
 void SeriesSolver::forget_plans() {
+  normal_.reset();
   transform_.reset();
-  toeplitz_.reset();
 }
 
 void SeriesSolver::use_maps(const View<const Complex>& maps, double unit) {
+  if (plan_.input->field) forget_plans();  // each slice has its own field
   maps_ = maps;
   map_unit_ = unit * plan_.input->geometry.pad_gain;
   suggested_.reset();
@@ -48,7 +53,7 @@ void SeriesSolver::use_maps(const View<const Complex>& maps, double unit) {
 
 void SeriesSolver::visit(State& state) {
   std::vector<double> lambdas;
-  if (suggested_) lambdas = {suggested_->squares, suggested_->sparsity, lambda_};
+  if (suggested_) lambdas = {suggested_->squares, suggested_->noise, lambda_};
   state.list("lambdas", lambdas);
   if (lambdas.empty()) return;
   suggested_ = {lambdas.at(0), lambdas.at(1)};
@@ -56,38 +61,54 @@ void SeriesSolver::visit(State& state) {
 }
 
 SeriesResult SeriesSolver::solve(const Run& run, Index series, const View<Complex>& image) {
-  const Shape& shape = image.shape();
-  const View<const Complex> samples = share_.samples(series);
-  sampling_.select(series, [&] { forget_plans(); });
+  const Measured& measured = measurements_.of(series);
+  sampling_.select(series, measured.layout, measured.kept, [&] { forget_plans(); });
   if (!transform_) {
-    transform_.emplace(plan_.transform(sampling_.trajectory()));
+    const Encoding encoding = plan_.encoding();
+    transform_ =
+        sampling_.transform(run.log, encoding, plan_.input->slice_of(series), plan_.coil_batch);
     if (method_.iterates())
-      toeplitz_.emplace(plan_.toeplitz(sampling_.trajectory(), sampling_.weights()));
+      normal_ = encoding.normal(*transform_, sampling_.trajectory(), sampling_.weights(),
+                                plan_.coil_batch);
   }
+  const SenseProblem problem{measured,     *transform_,    sampling_.weights(), maps_,
+                             share_.own(), share_.coils(), plan_.coil_batch,    run.ranks};
   Sense(*transform_, maps_, share_.coils(), run.ranks)
-      .weighted_adjoint(samples, sampling_.weights(), image);
-  if (!method_.iterates()) {
+      .weighted_adjoint(measured.samples, sampling_.weights(), image);
+  SeriesResult result{.unit = share_.unit() / map_unit_};
+  if (method_.iterates()) {
+    result.history = solve_equations(run, series, problem, image);
+    result.lambda = lambda_ * lambda_unit();
+  } else {
     const Array<float> power = total_coil_power(maps_, run.ranks);
     invert_above(std::numeric_limits<float>::min(), 1, power);
     nufft::scale_voxels(power, image);
-    return {{}, 0, sampling_.unit() * share_.unit() / map_unit_};
+    axpby(static_cast<float>(sampling_.unit()), as_floats(image), 0, as_floats(image));
   }
+  result.misfit = {
+      problem.energy(), problem.misfit(image),
+      problem.outer_variance() * static_cast<double>(share_.coils() * transform_->samples())};
+  return result;
+}
 
-  const Array<Complex> right_side(shape, image.device());
+History SeriesSolver::solve_equations(const Run& run, Index series, const SenseProblem& problem,
+                                      const View<Complex>& image) {
+  const Array<Complex> right_side(image.shape(), image.device());
   copy(image, right_side);
-  CoilNormal normal(*toeplitz_, maps_, shape, image.device(), run.ranks);
+  CoilNormal normal(*normal_, maps_, image.shape(), image.device(), run.ranks);
+  const NormalEquations equations{
+      normal, as_floats(right_side),
+      run.ranks.allreduce(nufft::weighted_energy(problem.measured.samples, problem.weights))};
   if (!suggested_) {
-    const SenseProblem problem{
-        sampling_.on_host(), sampling_.weights(), samples, maps_, right_side, normal};
-    // The estimate can take 30 steps of its own. The other methods also start from it.
+    // The estimate takes 60 steps of its own. The other methods also start from it.
     const bool given = penalises_squares() && (method_.lambda || method_.lambda_relative);
-    suggested_ = given ? Lambdas{0, 0} : estimate_lambdas(problem, run.ranks);
-    lambda_ = choose_lambda(problem);
+    suggested_ = given ? Lambdas{0, 0}
+                       : estimate_lambdas(problem, equations, right_side,
+                                          !plan_.input->geometry.has_open_axis());
+    lambda_ = choose_lambda(equations);
   }
   if (!method_.lambda) run.log.note("lambda: {:.4g}", lambda_ * lambda_unit());
-  const double energy = run.ranks.allreduce(nufft::weighted_energy(samples, sampling_.weights()));
-  return {iterate_on(run, series, {normal, as_floats(right_side), energy}, image),
-          lambda_ * lambda_unit(), share_.unit() / map_unit_};
+  return iterate_on(run, series, equations, image);
 }
 
 double SeriesSolver::lambda_unit() const {
@@ -95,16 +116,18 @@ double SeriesSolver::lambda_unit() const {
          (penalises_squares() ? map_unit_ : share_.unit());
 }
 
-double SeriesSolver::choose_lambda(const SenseProblem& problem) const {
+double SeriesSolver::choose_lambda(const NormalEquations& equations) const {
   const bool squares = penalises_squares();
   if (method_.lambda) {
     constexpr double overwhelming = 1e20;  // gives zeros, without overflowing float32
     return std::min(*method_.lambda / lambda_unit(), overwhelming);
   }
-  if (!method_.lambda_relative) return squares ? suggested_->squares : suggested_->sparsity;
+  if (!method_.lambda_relative)
+    return squares ? suggested_->squares : method_.method().lambda_per_noise * suggested_->noise;
   return *method_.lambda_relative *
-         (squares ? largest_eigenvalue(problem.normal)
-                  : space_of(problem.right_side).max(as_floats(problem.right_side)));
+         (squares ? largest_eigenvalue(equations.op)
+                  : space_of({equations.right_side.size() / 2}, equations.right_side.device())
+                        .max(equations.right_side));
 }
 
 History SeriesSolver::iterate_on(const Run& run, Index series, const NormalEquations& equations,
@@ -115,7 +138,7 @@ History SeriesSolver::iterate_on(const Run& run, Index series, const NormalEquat
   };
   const bool squares = penalises_squares();
   {
-    CgSense cg(*toeplitz_, maps_, run.ranks, equations.right_side, equations.data_squared,
+    CgSense cg(*normal_, maps_, run.ranks, equations.right_side, equations.data_squared,
                squares ? lambda_ : suggested_->squares, image);
     // FISTA is slow to bring out detail where the centre of k-space is crowded, so CG goes first.
     constexpr Index starting_steps = 30;
@@ -124,7 +147,8 @@ History SeriesSolver::iterate_on(const Run& run, Index series, const NormalEquat
     cg.gather_image();
     if (squares) return history;
   }
-  const std::unique_ptr<Penalty> penalty = method_.method().penalty(space_of(image), method_);
+  const std::unique_ptr<Penalty> penalty =
+      method_.method().penalty(space_of(image.shape(), image.device()), method_);
   Fista method(equations, *penalty, lambda_, as_floats(image));
   return with_checkpoints(method, "FISTA");
 }

@@ -8,11 +8,11 @@ namespace ff::mri {
 
 class SeriesSolver {
  public:
-  /// All three must outlive this.
-  SeriesSolver(const Plan& plan, Sampling& sampling, CoilShare& share);
+  /// All must outlive this.
+  SeriesSolver(const Plan& plan, const CoilShare& share, Measurements& measurements, Device device);
 
-  /// The solver's device memory, without the sampling, the share, the maps and the image.
-  [[nodiscard]] static Index bytes(const Settings& settings, const ScanInput& input,
+  /// The solver's device memory, without its Sampling, the share, the maps and the image.
+  [[nodiscard]] static Index bytes(const Settings& settings, const ScanInput& input, Index sets,
                                    int coil_batch);
 
   /// Begins a slice. Its true maps are `maps` times `unit`.
@@ -25,7 +25,7 @@ class SeriesSolver {
   /// Saves or restores the slice's lambdas, if they are known yet.
   void visit(State& state);
 
-  /// Frees its NUFFT and Toeplitz operators.
+  /// Frees its operators.
   void forget_plans();
 
  private:
@@ -33,16 +33,19 @@ class SeriesSolver {
 
   /// lambda as the user sees it, over lambda for the scaled samples and maps.
   [[nodiscard]] double lambda_unit() const;
-  [[nodiscard]] double choose_lambda(const SenseProblem& problem) const;
+  [[nodiscard]] double choose_lambda(const NormalEquations& equations) const;
+  History solve_equations(const Run& run, Index series, const SenseProblem& problem,
+                          const View<Complex>& image);
   History iterate_on(const Run& run, Index series, const NormalEquations& equations,
                      const View<Complex>& image) const;
 
   const Plan& plan_;
   const MethodSettings& method_;
-  Sampling& sampling_;
-  CoilShare& share_;
-  std::optional<Nufft> transform_;
-  std::optional<Toeplitz> toeplitz_;
+  const CoilShare& share_;
+  Measurements& measurements_;
+  Sampling sampling_;
+  std::unique_ptr<Transform> transform_;
+  std::unique_ptr<NormalTransform> normal_;
   View<const Complex> maps_;
   double map_unit_ = 1;
   std::optional<Lambdas> suggested_;

@@ -39,6 +39,24 @@ Array<Complex> point_spread(const Grid& grid, const View<const KPoint>& trajecto
   return whole;
 }
 
+/// The sum of the weights on each cell, over V.
+Array<float> mask_of(const Grid& grid, const View<const KPoint>& trajectory,
+                     const View<const float>& weights) {
+  const Device device = trajectory.device();
+  const Index count = grid.cells().count();
+  const Array<Complex> ones({1, trajectory.size()}, device);
+  const Array<Complex> sums({count}, device);
+  nufft::shifted_weights(trajectory, {}, {}, ones);
+  plan_gridding(grid, trajectory, 1)->spread(ones, weights, sums);
+  Array<float> mask({count}, device);
+  real_filter(sums, grid.cells(), 1 / static_cast<float>(count), mask);
+  return mask;
+}
+
+Sides convolution_cells(const Grid& grid) {
+  return grid.is_lattice() ? grid.cells() : nufft::cells_for(grid.image(), 2);
+}
+
 Array<float> filter_of(const Grid& grid, const View<const KPoint>& trajectory,
                        const View<const float>& weights, Sides cells) {
   const Device device = trajectory.device();
@@ -61,19 +79,25 @@ Index work_cells(Sides pixels, Sides cells) {
 Toeplitz::Toeplitz(const Grid& grid, const View<const KPoint>& trajectory,
                    const View<const float>& weights, int coil_batch)
     : coil_batch_(coil_batch),
-      cells_(nufft::cells_for(grid.image(), 2)),
-      filter_(filter_of(grid, trajectory, weights, cells_)),
+      cells_(convolution_cells(grid)),
+      filter_(grid.is_lattice() ? mask_of(grid, trajectory, weights)
+                                : filter_of(grid, trajectory, weights, cells_)),
       transform_(trajectory.device(), grid.pixels(), cells_),
       work_({work_cells(grid.pixels(), cells_),
              nufft::padded_coil_batch(trajectory.device(), coil_batch)},
-            trajectory.device()) {}
+            trajectory.device()) {
+  if (!grid.is_lattice() || cells_.middle == 1) return;
+  line_gains_ = Array<float>({Index{cells_.middle} * cells_.fast}, trajectory.device());
+  nufft::sum_lines(filter_, line_gains_);
+}
 
 void Toeplitz::apply(const View<const Complex>& from, const View<const Complex>& maps,
                      const View<Complex>& to) const {
   const Index coils = (maps.given() ? maps : from).extent(0);
   if (coils == 0) zero_bytes(to.data(), to.device(), to.bytes());
   for (const Range batch : split_range({0, coils}, coil_batch_)) {
-    transform_.convolve(batch_of(from, maps, batch), filter_, work_, batch_of(to, maps, batch));
+    transform_.convolve(batch_of(from, maps, batch), filter_, line_gains_, work_,
+                        batch_of(to, maps, batch));
   }
 }
 
@@ -83,27 +107,13 @@ Grid Toeplitz::grid_for(const Shape& image, Index samples, double tolerance) {
 
 Index Toeplitz::bytes(const Grid& grid, Index samples, int coil_batch) {
   constexpr Index value = sizeof(Complex);
-  const Sides cells = nufft::cells_for(grid.image(), 2);
+  const Sides cells = convolution_cells(grid);
   const Index spreading =
       Nufft::bytes(grid, samples, 1) + (samples + grid.pixels().count() + cells.count()) * value;
   const Index complex_cells =
       std::max(2 * cells.count(), work_cells(grid.pixels(), cells) * coil_batch);
-  return std::max(spreading, complex_cells * value + cells.count() * Index{sizeof(float)});
-}
-
-CoilNormal::CoilNormal(const Toeplitz& toeplitz, const View<const Complex>& maps,
-                       const Shape& unknowns, Device device, const Communicator& ranks)
-    : NormalOperator(
-          {{2 * element_count(unknowns)}, device, maps.given() ? Communicator::self() : ranks}),
-      toeplitz_(toeplitz),
-      maps_(maps),
-      unknowns_(unknowns),
-      ranks_(ranks) {}
-
-void CoilNormal::apply(const View<const float>& x, const View<float>& y) {
-  toeplitz_.apply({reinterpret_cast<const Complex*>(x.data()), unknowns_, x.device()}, maps_,
-                  {reinterpret_cast<Complex*>(y.data()), unknowns_, y.device()});
-  if (maps_.given()) ranks_.allreduce(y);
+  return std::max(spreading, complex_cells * value + cells.count() * Index{sizeof(float)}) +
+         nufft::GridTransform::buffer_bytes(cells, coil_batch);
 }
 
 }  // namespace ff::mri

@@ -1,23 +1,23 @@
 // For each coil, A^H w A is a convolution with the point-spread function
 //   t[m] = (1 / V) sum_j w[j] exp(2 pi i k[j] . m),
 // so FFTs on a grid of twice the image's size apply it with no gridding. w are the samples'
-// weights, m is an offset in pixels, and the other symbols are as in nufft.hpp.
+// weights, m is an offset in pixels, and the other symbols are as in nufft.hpp. On a lattice t has
+// the period of the image, so the FFTs have its size, and the filter between them is the sampling
+// mask.
 #pragma once
 
 #include "src/mri/nufft.hpp"
-#include "src/solve/normal_equations.hpp"
 
 namespace ff::mri {
 
-class Toeplitz {
+class Toeplitz final : public NormalTransform {
  public:
   /// The point-spread function is found on `grid`.
   Toeplitz(const Grid& grid, const View<const KPoint>& trajectory, const View<const float>& weights,
            int coil_batch);
 
-  /// Applies A^H w A, summed over the given coils alone. Images and maps are as for Nufft.
   void apply(const View<const Complex>& from, const View<const Complex>& maps,
-             const View<Complex>& to) const;
+             const View<Complex>& to) const override;
 
   /// A grid for the point-spread function. It is up to ten times as exact as `tolerance`, since a
   /// solve amplifies its error about that much.
@@ -31,25 +31,9 @@ class Toeplitz {
   int coil_batch_;
   nufft::Sides cells_;
   Array<float> filter_;
+  Array<float> line_gains_;  ///< only for a volume on a lattice, whose mask may lack whole lines
   nufft::GridTransform transform_;
   Array<Complex> work_;
-};
-
-/// A^H w A over all ranks' coils. With maps, the unknown is one image, which every rank holds, and
-/// the ranks' terms are summed. Without, each rank holds the images of its own coils.
-class CoilNormal final : public NormalOperator {
- public:
-  /// `unknowns` is the shape of this rank's images. `toeplitz` and the maps must outlive this.
-  CoilNormal(const Toeplitz& toeplitz, const View<const Complex>& maps, const Shape& unknowns,
-             Device device, const Communicator& ranks);
-
-  void apply(const View<const float>& x, const View<float>& y) override;
-
- private:
-  const Toeplitz& toeplitz_;
-  View<const Complex> maps_;
-  Shape unknowns_;
-  Communicator ranks_;
 };
 
 }  // namespace ff::mri

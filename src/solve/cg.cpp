@@ -4,6 +4,8 @@ namespace ff {
 
 Cg::Cg(const NormalEquations& equations, double lambda, View<float> solution)
     : op_(equations.op),
+      right_side_(equations.right_side),
+      data_squared_(equations.data_squared),
       lambda_(lambda),
       solution_(std::move(solution)),
       gradient_(op_.space().shape, op_.space().device),
@@ -36,6 +38,24 @@ double Cg::step() {
   gradient_squared_ = std::max(squared - length * (2 * sums[3] - length * sums[4]), 0.0);
   cg_advance(vectors, static_cast<float>(length), static_cast<float>(gradient_squared_ / squared));
   return before;
+}
+
+// The gradient is only ever updated, so a stale one would lead to the old equations' solution.
+bool Cg::restart_if_stale() {
+  const Space& space = op_.space();
+  op_.apply(solution_, product_);
+  axpby(static_cast<float>(lambda_), solution_, 1, product_);
+  axpby(1, right_side_, -1, product_);
+  const double squared = space.inner(product_, product_);
+  const double difference =
+      squared - 2 * space.inner(product_, gradient_) + space.inner(gradient_, gradient_);
+  if (difference <= 1e-8 * space.inner(right_side_, right_side_)) return false;
+  copy(product_, gradient_);
+  copy(product_, direction_);
+  gradient_squared_ = squared;
+  objective_ =
+      data_squared_ - space.inner(solution_, right_side_) - space.inner(solution_, gradient_);
+  return true;
 }
 
 void Cg::visit(State& state) {

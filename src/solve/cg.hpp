@@ -11,15 +11,18 @@ class Cg final : public IterativeMethod {
   /// Arrays that it allocates, of the solution's size.
   static constexpr int arrays = 3;
 
-  /// The operator and the solution must outlive the method.
+  /// The equations' operator and right side, and the solution, must outlive the method.
   Cg(const NormalEquations& equations, double lambda, View<float> solution);
 
   double step() override;
   [[nodiscard]] bool converged() const override { return gradient_squared_ <= negligible_; }
   void visit(State& state) override;
+  bool restart_if_stale() override;
 
  private:
   NormalOperator& op_;
+  View<const float> right_side_;
+  double data_squared_;
   double lambda_;
   View<float> solution_;
   Array<float> gradient_;

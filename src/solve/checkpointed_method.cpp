@@ -13,8 +13,11 @@ CheckpointedMethod::CheckpointedMethod(const Run& run, IterativeMethod& method,
         history.visit(state);
         method_.visit(state);
       })) {
-  if (!history.residuals.empty())
-    run.log.note("{} step(s) are done already", history.residuals.size());
+  if (history.residuals.empty()) return;
+  run.log.note("{} step(s) are done already", history.residuals.size());
+  if (method_.restart_if_stale())
+    run.log.note(
+        "the equations have changed since then, so the method restarts from the stored solution");
 }
 
 void CheckpointedMethod::run_to(Index steps, const std::function<void()>& after_step) {

@@ -21,6 +21,10 @@ class IterativeMethod {
 
   /// Saves or restores all that steps change, the solution included.
   virtual void visit(State& state) = 0;
+
+  /// Called after the state is restored. If that was saved for other equations, the method starts
+  /// anew from the restored solution, and returns true.
+  virtual bool restart_if_stale() { return false; }
 };
 
 struct History {

@@ -114,7 +114,8 @@ void MethodSettings::declare(Options& options) {
       .add("pad", pad,
            "For a sample wider than the detector: how many times as wide FBP makes the rows, or "
            "another method the volume that it solves (default: 2 or 1.5 for such a sample, else 1)")
-      .within(1, 8);
+      .within(1, 8)
+      .or_auto();
   options.add("offset-scan", offset_scan,
               "A full turn that sees half of the sample only in the opposite views (default: from "
               "the views)");

@@ -169,9 +169,8 @@ TEST_P(Resuming, Holograms) {
 TEST_P(Resuming, FromStoredCheckpointsOfFormat1) {
   std::filesystem::copy(FOURFOLD_SOURCE_DIR "/tests/data/checkpoints_1", Path(folder / "."));
   const std::map<std::string, std::string> datasets{
-      {"tomo_sirt", "/volume"},  {"tomo_cgls", "/volume"}, {"tomo_tv", "/volume"},
-      {"tomo_fbp", "/volume"},   {"mri_cg", "/image"},     {"mri_tv", "/image"},
-      {"mri_wavelet", "/image"}, {"emc", "/intens"},       {"holo_frames", "/field"},
+      {"tomo_sirt", "/volume"}, {"tomo_cgls", "/volume"}, {"tomo_tv", "/volume"},
+      {"tomo_fbp", "/volume"},  {"emc", "/intens"},       {"holo_frames", "/field"},
       {"holo_fit", "/field"}};
   for (const auto& [name, dataset] : datasets) {
     SCOPED_TRACE(name);
@@ -183,6 +182,31 @@ TEST_P(Resuming, FromStoredCheckpointsOfFormat1) {
     EXPECT_LT(distance(read_array(fmt::format("{}.h5:{}", std::string(folder / name), dataset)),
                        result(job + as_made, 0, dataset)),
               1e-4);
+  }
+}
+
+// The numbers, and the images in finished_1, are those with which release 0.1.0 finishes these
+// jobs. The mended coil maps differ at the rim of these 8 x 8 pixels, which moves all after the
+// stored step.
+TEST_P(Resuming, FromStoredMriCheckpointsOfFormat1) {
+  std::filesystem::copy(FOURFOLD_SOURCE_DIR "/tests/data/checkpoints_1", Path(folder / "."));
+  for (const auto& [name, lambda, residuals] :
+       {std::tuple<std::string, float, Values>("mri_cg", 3.588693F,
+                                               {7.951341F, 4.014345F, 3.636039F}),
+        {"mri_tv", 0.1524776F, {3.613778F, 3.070721F, 2.971720F}},
+        {"mri_wavelet", 0.1524776F, {3.613778F, 2.996906F, 2.837992F}}}) {
+    SCOPED_TRACE(name);
+    EXPECT_THAT(fourfold({"run", name + ".toml", "--resume"}).out,
+                testing::AllOf(HasSubstr("goes on with the mended coil maps"),
+                               HasSubstr("1 step(s) are done already")));
+    EXPECT_THAT(read_array(folder / (name + ".h5:/lambda")),
+                testing::ElementsAre(testing::FloatEq(lambda)));
+    const Values found = read_array(folder / (name + ".h5:/history/residual"));
+    EXPECT_FLOAT_EQ(found.at(0), residuals[0]);
+    EXPECT_LT(distance(found, residuals), 0.02);
+    EXPECT_LT(distance(read_array(folder / (name + ".h5:/image")),
+                       read_array(FOURFOLD_SOURCE_DIR "/tests/data/finished_1/" + name + ".npy")),
+              0.15);
   }
 }
 

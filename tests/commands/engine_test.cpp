@@ -210,7 +210,7 @@ TEST_P(Showcase, BenchChecksItsAnswers) {
 }
 
 TEST_P(Showcase, BenchChecksTheMriOperators) {
-  ASSERT_THAT(fourfold({"bench", "M1", "M2", "--shrink", "10", "--coils", "3", "--tolerance",
+  ASSERT_THAT(fourfold({"bench", "M1", "M2", "M3", "--shrink", "10", "--coils", "3", "--tolerance",
                         "1e-5", "--json", "times.json"}),
               Succeeded());
   Words operations;
@@ -220,7 +220,8 @@ TEST_P(Showcase, BenchChecksTheMriOperators) {
     EXPECT_LT(row.at("error"), 1e-5);
   }
   EXPECT_THAT(operations,
-              ElementsAre("forward", "adjoint", "normal", "forward", "adjoint", "normal"));
+              ElementsAre("forward", "adjoint", "normal", "off-resonance", "forward", "adjoint",
+                          "normal", "forward", "adjoint", "normal", "normal-two-sets"));
 }
 
 TEST_P(Showcase, BenchChecksItsHolograms) {

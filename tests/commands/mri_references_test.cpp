@@ -1,8 +1,8 @@
-// A real heart, with exact answers and BART's, within the limits that the reference data states.
+// A real heart, spiral and head, with exact answers and BART's, within the limits that the
+// reference data states.
 #include <cstring>
 
-#include "tests/support/mri_files.hpp"
-#include "tests/support/program.hpp"
+#include "tests/support/mri_program.hpp"
 
 namespace ff::test {
 namespace {
@@ -113,7 +113,8 @@ TEST_P(MriReferences, WaveletsResembleBarts) {
 }
 
 TEST_P(MriReferences, OwnMapsMatchBarts) {
-  const Words espirit{"--espirit-region", "20", "--espirit-crop", "0.9"};
+  const Words espirit{"--espirit-region", "20",  "--espirit-crop", "0.9",
+                      "--delays",         "off", "--pad",          "1"};
   const Complexes own = to_complex(result(heart("maps") + espirit, 0, "/maps"));
   const Complexes barts = reference("maps");
   Complexes products(ny * nx);
@@ -139,13 +140,85 @@ TEST_P(MriReferences, CompressionKeepsItsShareOfTheEnergy) {
 }
 
 // Whitening with this file's invented noise weighs the channels otherwise than the reference does.
-TEST_P(MriReferences, TheRawScanNeedsNoOptions) {
-  const Complexes x = image({"mri", "recon", file("cardiac_mrd.h5"), "--export", "out.nii"});
+TEST_P(MriReferences, TheRawScanIsWhitenedAndOriented) {
+  const Complexes x =
+      image({"mri", "recon", file("cardiac_mrd.h5"), "--delays", "off", "--export", "out.nii"});
   EXPECT_LT(distance(over_body(x), over_body(reference("l2"))), 0.12);
   Values affine(12);
   std::memcpy(affine.data(), &read_text(folder / "out.nii").at(280), 48);
   EXPECT_LT(distance(affine, {-1.2F, 0, -6.4F, 100.4F, -1.6F, 0, 4.8F, 167.2F, 0, 2, 0, -138}),
             1e-6);
+}
+
+TEST_P(MriReferences, TheHeartsDelaysAreFound) {
+  const Words options{"--shape",  "168,184", "--virtual-coils", "8",
+                      "--lambda", "0.1",     "--iterations",    "25"};
+  const Values residuals = result(heart("recon") + options, 0, "/history/residual");
+  EXPECT_LT(residuals.back() / residuals.front(), 0.15);
+  const Values delays = read_array(folder / "out.h5:/delays");
+  EXPECT_THAT(delays, testing::Pointwise(testing::FloatNear(0.04),
+                                         {-0.322F, -0.006F, -0.088F, -0.102F, -0.275F}));
+
+  Complexes k = reference("traj");
+  for (Index first = 0; first < std::ssize(k); first += 768) {
+    const float dx = (k[first + 765] - k[first]).real() / 255 / nx;
+    const float dy = (k[first + 766] - k[first + 1]).real() / 255 / ny;
+    for (Index i = first; i < first + 768; i += 3) {
+      k[i] += nx * (0.8F * dx + 0.1F * dy);
+      k[i + 1] += ny * (0.1F * dx + 0.5F * dy);
+    }
+  }
+  write_cfl(folder / "moved", {3, 256, 25}, k);
+  EXPECT_THAT(
+      result(Words{"mri", "recon", file("cardiac_ksp"), "--traj", "moved"} + options, 0, "/delays"),
+      testing::Pointwise(testing::FloatNear(0.02), {delays[0] - 0.8F, delays[1] - 0.5F,
+                                                    delays[2] - 0.1F, delays[3], delays[4]}));
+}
+
+TEST_P(MriReferences, AChangingContrastIsNoDelay) {
+  for (const char* const scan : {"dynamic.h5:/contrast", "dynamic.h5:/inversion"}) {
+    EXPECT_EQ(
+        result({"mri", "maps", file(scan), "--traj", file("dynamic.h5:/k"), "--shape", "48,48"}, 0,
+               "/delays"),
+        Values(5));
+  }
+}
+
+TEST_P(MriReferences, ANarrowHeartIsSolvedOnAWiderField) {
+  const Words narrow{"mri",         "recon",   file("cardiac_mrd.h5"),
+                     "--no-whiten", "--shape", "128,128",
+                     "--delays",    "off"};
+  EXPECT_LT(magnitude_error(image(narrow), image(narrow + Words{"--pad", "2"})), 0.12);
+}
+
+TEST_P(MriReferences, TheSpiralIsWholeAndItsFieldMapSharpensIt) {
+  const auto part = [](const std::string& dataset) { return file("spiral_b0.h5:/" + dataset); };
+  const Words spiral{"mri", "recon", part("samples"), "--traj", part("k"), "--shape", "128,128"};
+  Values erased = magnitudes(image(spiral));
+  for (float& value : erased) value = value == 0 ? 1 : 0;
+  EXPECT_EQ(inner(erased, read_array(part("body"))), 0);
+  EXPECT_LT(
+      distance(magnitudes(image(spiral + Words{"--field-map", part("field"), "--dwell", "10us"})),
+               read_array(part("reference"))),
+      0.15);
+}
+
+TEST_P(MriReferences, TheFoldedHeadGetsTwoSetsOfMaps) {
+  EXPECT_LT(distance(magnitudes(image({"mri", "recon", file("folded")})),
+                     read_array(file("folded_rss.npy"))),
+            0.04);
+}
+
+TEST_P(MriReferences, CalibrationLinesAndAThinRing) {
+  const auto fault = [](const std::string& name) { return file("../../faults/mri/" + name); };
+  FF_NEEDS_DATA(Path(fault("thin_k.npy")));
+  EXPECT_LT(distance(magnitudes(image({"mri", "recon", fault("lines_calibration.h5")})),
+                     read_array(fault("lines_truth.npy"))),
+            0.02);
+  EXPECT_LT(distance(magnitudes(image({"mri", "recon", fault("thin_samples.npy"), "--traj",
+                                       fault("thin_k.npy"), "--shape", "64,64"})),
+                     read_array(fault("thin_truth.npy"))),
+            0.21);
 }
 
 }  // namespace

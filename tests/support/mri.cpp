@@ -7,8 +7,10 @@ namespace {
 
 using Exact = std::complex<double>;
 
-/// V^-1/2 exp(-2 pi i k . n) at every voxel.
-std::vector<Exact> wave_of(const mri::KPoint& k, const Shape& shape) {
+/// V^-1/2 exp(-2 pi i (k . n + f[n] t)) at every voxel.
+std::vector<Exact> wave_of(const ExactSense& sense, std::size_t sample) {
+  const mri::KPoint& k = sense.trajectory[sample];
+  const Shape& shape = sense.shape;
   std::vector<Exact> wave{1 / std::sqrt(static_cast<double>(element_count(shape)))};
   for (const auto& [frequency, side] :
        {std::pair(k.z, shape[0]), {k.y, shape[1]}, {k.x, shape[2]}}) {
@@ -23,6 +25,8 @@ std::vector<Exact> wave_of(const mri::KPoint& k, const Shape& shape) {
     }
     wave = wider;
   }
+  for (std::size_t n = 0; n < sense.hertz.size(); ++n)
+    wave[n] *= std::polar(1.0, -2 * std::numbers::pi * sense.hertz[n] * sense.seconds[sample]);
   return wave;
 }
 
@@ -64,16 +68,18 @@ Trajectory random_trajectory(Index count, const Shape& image, std::uint64_t seed
 }
 
 Complexes ExactSense::forward(const Complexes& images) const {
-  const Index voxels = element_count(shape);
+  const Index volume = element_count(shape);
+  const Index voxels = sets * volume;
   const Index coils = std::ssize(maps.empty() ? images : maps) / voxels;
   Complexes samples(coils * trajectory.size());
   for (std::size_t j = 0; j < trajectory.size(); ++j) {
-    const std::vector<Exact> wave = wave_of(trajectory[j], shape);
+    const std::vector<Exact> wave = wave_of(*this, j);
     for (Index coil = 0; coil < coils; ++coil) {
       Exact sum = 0;
       for (Index n = 0; n < voxels; ++n) {
         const Index i = coil * voxels + n;
-        sum += wave[n] * (maps.empty() ? Exact(images[i]) : Exact(maps[i]) * Exact(images[n]));
+        sum += wave[n % volume] *
+               (maps.empty() ? Exact(images[i]) : Exact(maps[i]) * Exact(images[n]));
       }
       samples[coil * trajectory.size() + j] = Complex(sum);
     }
@@ -82,18 +88,19 @@ Complexes ExactSense::forward(const Complexes& images) const {
 }
 
 Complexes ExactSense::adjoint(const Complexes& samples, const Values& weights) const {
-  const Index voxels = element_count(shape);
+  const Index volume = element_count(shape);
+  const Index voxels = sets * volume;
   const Index coils = std::ssize(samples) / std::ssize(trajectory);
   std::vector<Exact> images(maps.empty() ? coils * voxels : voxels);
   for (std::size_t j = 0; j < trajectory.size(); ++j) {
-    const std::vector<Exact> wave = wave_of(trajectory[j], shape);
+    const std::vector<Exact> wave = wave_of(*this, j);
     for (Index coil = 0; coil < coils; ++coil) {
       const Exact value =
           Exact(samples[coil * trajectory.size() + j]) * (weights.empty() ? 1.0 : weights[j]);
       for (Index n = 0; n < voxels; ++n) {
         const Index i = coil * voxels + n;
         images[maps.empty() ? i : n] +=
-            value * conj(maps.empty() ? wave[n] : wave[n] * Exact(maps[i]));
+            value * conj(wave[n % volume] * (maps.empty() ? 1 : Exact(maps[i])));
       }
     }
   }

@@ -22,11 +22,15 @@ Array<Complex> complex_array(const Complexes& values, const Shape& shape, Device
 /// Uniform over all of k-space, with z = 0 for a single slice. The first few lie at 0 and on edges.
 Trajectory random_trajectory(Index count, const Shape& image, std::uint64_t seed);
 
-/// With no maps, images are [coil, z, y, x].
+/// With no maps, images are [coil, z, y, x]. Maps [coil, set, z, y, x] go with an image for each
+/// set.
 struct ExactSense {
   Shape shape;
   Trajectory trajectory;
   Complexes maps;
+  Index sets = 1;
+  std::vector<double> hertz{};    ///< the off-resonance at each voxel, if there is any
+  std::vector<double> seconds{};  ///< the time of each sample
 
   [[nodiscard]] Complexes forward(const Complexes& images) const;
   [[nodiscard]] Complexes adjoint(const Complexes& samples, const Values& weights = {}) const;

@@ -8,9 +8,16 @@ namespace {
 
 constexpr std::array head_names{
     "version",      "number_of_samples",  "active_channels",       "discard_pre",
-    "discard_post", "encoding_space_ref", "trajectory_dimensions", "sample_time_us"};
-constexpr std::array counter_names{"kspace_encode_step_2", "average", "slice", "contrast", "phase",
-                                   "repetition",           "set"};
+    "discard_post", "encoding_space_ref", "trajectory_dimensions", "sample_time_us",
+    "center_sample"};
+constexpr std::array counter_names{"kspace_encode_step_1",
+                                   "kspace_encode_step_2",
+                                   "average",
+                                   "slice",
+                                   "contrast",
+                                   "phase",
+                                   "repetition",
+                                   "set"};
 
 /// The order and the types differ from the standard's, since readers must go by name.
 struct StoredRecord {
@@ -100,8 +107,9 @@ std::string mrd_xml(const Values& encoded, const Values& recon, const std::strin
   };
   return fmt::format(
       "<?xml version='1.0'?><ismrmrdHeader><encoding><encodedSpace>{}</encodedSpace>"
-      "<reconSpace>{}</reconSpace><trajectory>{}</trajectory></encoding></ismrmrdHeader>",
-      space(encoded), space(recon), trajectory);
+      "{}<trajectory>{}</trajectory></encoding></ismrmrdHeader>",
+      space(encoded), recon.empty() ? "" : "<reconSpace>" + space(recon) + "</reconSpace>",
+      trajectory);
 }
 
 void write_mrd(const Path& path, const std::string& xml, const std::vector<MrdReadout>& readouts,

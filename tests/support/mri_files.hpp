@@ -26,7 +26,8 @@ struct MrdReadout {
   std::array<float, 3> position{};
 };
 
-/// An XML header. Spaces are the matrix x, y, z and then the field of view x, y, z.
+/// An XML header. Spaces are the matrix x, y, z and then the field of view x, y, z. `recon` may be
+/// empty.
 std::string mrd_xml(const Values& encoded, const Values& recon,
                     const std::string& trajectory = "radial");
 

@@ -14,21 +14,13 @@ void gather_patches(const Patches& patches, const View<const Complex>& k_space,
   for_each(matrix.device(), matrix.size(), loops::GatherPatch{patches, cx(k_space), cx(matrix)});
 }
 
-void sum_lags(const Patches& patches, const View<const Complex>& projector,
+void sum_lags(const Patches& patches, const View<const Complex>& projector, Index first_row,
               const View<Complex>& terms) {
-  for_each(terms.device(), terms.size(),
-           loops::SumLag{patches, terms.extent(1), cx(projector), cx(terms)});
-}
-
-void top_eigenvectors(const View<const Complex>& matrices, const EigenvectorSearch& search,
-                      const View<Complex>& work, Index first_voxel, const View<Complex>& maps) {
-  const Index outputs = search.outputs.extent(0);
-  if (outputs == 0) return;
-  for_each(
-      maps.device(), matrices.extent(0),
-      loops::TopEigenvector{cx(matrices), matrices.extent(1), cx(search.start), cx(search.metric),
-                            search.metric.extent(0), cx(search.outputs), outputs, search.crop,
-                            cx(work), cx(maps) + first_voxel, maps.size() / outputs});
+  const Index block_rows = projector.extent(0) / patches.size.count();
+  const Index coils = terms.extent(2);
+  for_each(terms.device(), terms.extent(0) * block_rows * coils,
+           loops::SumLag{patches, block_rows, terms.extent(1), coils, cx(projector),
+                         cx(terms) + first_row * coils});
 }
 
 }  // namespace ff::nufft

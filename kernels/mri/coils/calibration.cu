@@ -7,6 +7,5 @@ namespace ff {
 template void for_each(Cuda, Index, nufft::loops::TakeSample);
 template void for_each(Cuda, Index, nufft::loops::GatherPatch);
 template void for_each(Cuda, Index, nufft::loops::SumLag);
-template void for_each(Cuda, Index, nufft::loops::TopEigenvector);
 
 }  // namespace ff

@@ -27,25 +27,12 @@ void take_samples(const View<const Complex>& samples, const View<const Index>& n
 void gather_patches(const Patches& patches, const View<const Complex>& k_space,
                     const View<Complex>& matrix);
 
-/// The Fourier coefficients of ESPIRiT's matrix G at each voxel. `projector`
-/// [coil and point, coil and point] projects onto the calibration matrix's signal subspace. `terms`
-/// [lag, coil, coil] is its sum over the pairs of points that lie that lag apart, divided by the
-/// points in a patch.
-void sum_lags(const Patches& patches, const View<const Complex>& projector,
+/// The Fourier coefficients of ESPIRiT's matrix G at each voxel, for the coils from `first_row` on.
+/// `projector` [coil and point, coil and point] is those coils' rows of the projector onto the
+/// calibration matrix's signal subspace. `terms` [lag, coil, coil] gets its sum over the pairs of
+/// points that lie that lag apart, divided by the points in a patch.
+void sum_lags(const Patches& patches, const View<const Complex>& projector, Index first_row,
               const View<Complex>& terms);
-
-/// How a voxel's eigenvector v becomes its maps, which are outputs v / |metric v|.
-struct EigenvectorSearch {
-  View<const Complex> start;    ///< [coil]; the first iterate. v's phase makes start^H v real.
-  View<const Complex> metric;   ///< [any, coil]
-  View<const Complex> outputs;  ///< [output, coil]
-  float crop;                   ///< a map is 0 where its eigenvalue is lower
-};
-
-/// Finds the top eigenvector of each of the matrices [voxel, coil, coil], and stores it in maps
-/// [output, voxel] from `first_voxel` on. `work` is [voxel, 2, coil].
-void top_eigenvectors(const View<const Complex>& matrices, const EigenvectorSearch& search,
-                      const View<Complex>& work, Index first_voxel, const View<Complex>& maps);
 
 namespace loops {
 
@@ -79,12 +66,14 @@ struct GatherPatch {
 
 struct SumLag {
   Patches patches;
+  Index block_rows;
+  Index rows;
   Index coils;
   const Cx* projector;
   Cx* terms;
   FF_HD void operator()(Index i) const {
     const Sides size = patches.size;
-    const Sides lag = place_in(patches.lags(), i / coils / coils);
+    const Sides lag = place_in(patches.lags(), i / coils / block_rows);
     const Index places = size.count();
     Cx sum{};
     for (Index p = 0; p < places; ++p) {
@@ -93,70 +82,12 @@ struct SumLag {
       const int y = place.middle - (lag.middle - size.middle + 1);
       const int x = place.fast - (lag.fast - size.fast + 1);
       if (z < 0 || y < 0 || x < 0 || z >= size.slow || y >= size.middle || x >= size.fast) continue;
-      const Index row = i / coils % coils * places + p;
+      const Index row = i / coils % block_rows * places + p;
       const Index column = ((i % coils * size.slow + z) * size.middle + y) * size.fast + x;
       sum += projector[row * coils * places + column];
     }
-    terms[i] = (1.0F / static_cast<float>(places)) * sum;
-  }
-};
-
-/// Power iteration on one voxel's Hermitian matrix G, from the start s. Since s^H G^k s is real for
-/// every k, this also fixes the eigenvector's free phase.
-struct TopEigenvector {
-  const Cx* matrices;
-  Index coils;
-  const Cx* start;
-  const Cx* metric;
-  Index metric_rows;
-  const Cx* outputs;
-  Index output_rows;
-  float crop;
-  Cx* work;
-  Cx* maps;
-  Index map_voxels;
-
-  [[nodiscard]] FF_HD Cx row_times(const Cx* matrix, Index row, const Cx* vector) const {
-    Cx sum{};
-    for (Index c = 0; c < coils; ++c) sum += matrix[row * coils + c] * vector[c];
-    return sum;
-  }
-
-  /// Returns the eigenvalue.
-  [[nodiscard]] FF_HD float iterate(const Cx* matrix, Cx* vector, Cx* next) const {
-    constexpr int most_steps = 100;
-    float eigenvalue = 0;
-    float change = 1;
-    for (int step = 0; step < most_steps && change > 1e-10F; ++step) {
-      float square = 0;
-      for (Index c = 0; c < coils; ++c) square += squared(next[c] = row_times(matrix, c, vector));
-      eigenvalue = std::sqrt(square);
-      if (eigenvalue == 0) break;
-      change = 0;
-      for (Index c = 0; c < coils; ++c) {
-        const Cx value = (1 / eigenvalue) * next[c];
-        change += squared(value - vector[c]);
-        vector[c] = value;
-      }
-    }
-    return eigenvalue;
-  }
-
-  FF_HD void operator()(Index voxel) const {
-    const Cx* const matrix = matrices + voxel * coils * coils;
-    Cx* const vector = work + voxel * 2 * coils;
-    for (Index c = 0; c < coils; ++c) vector[c] = start[c];
-    // The squared Frobenius norm bounds the squared eigenvalue, which spares the slow iteration
-    // outside the object.
-    float bound = 0;
-    for (Index i = 0; i < coils * coils; ++i) bound += squared(matrix[i]);
-    const float eigenvalue = bound < crop * crop ? 0 : iterate(matrix, vector, vector + coils);
-    float square = 0;
-    for (Index row = 0; row < metric_rows; ++row) square += squared(row_times(metric, row, vector));
-    const float scale = eigenvalue > 0 && eigenvalue >= crop ? 1 / std::sqrt(square) : 0;
-    for (Index row = 0; row < output_rows; ++row) {
-      maps[row * map_voxels + voxel] = scale * row_times(outputs, row, vector);
-    }
+    const Index block = block_rows * coils;
+    terms[i / block * rows * coils + i % block] = (1.0F / static_cast<float>(places)) * sum;
   }
 };
 

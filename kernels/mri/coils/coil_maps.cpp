@@ -13,8 +13,9 @@ void scale_voxels(const View<const float>& factors, const View<Complex>& image) 
   for_each(image.device(), image.size(), loops::ScaleVoxel{factors.data(), cx(image)});
 }
 
-double fourth_moment(const View<const Complex>& image) {
-  return sum_over(image.device(), image.size(), loops::FourthPower{cx(image)});
+void scale_samples(const View<const Complex>& factors, const View<Complex>& samples) {
+  for_each(samples.device(), samples.size(),
+           loops::ScaleSample{cx(factors), factors.size(), cx(samples)});
 }
 
 void draw_ring_of_coils(Index coils, Range own, const View<Complex>& maps) {

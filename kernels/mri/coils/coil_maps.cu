@@ -6,7 +6,7 @@ namespace ff {
 
 template void for_each(Cuda, Index, nufft::loops::CoilPower);
 template void for_each(Cuda, Index, nufft::loops::ScaleVoxel);
+template void for_each(Cuda, Index, nufft::loops::ScaleSample);
 template void for_each(Cuda, Index, nufft::loops::DrawCoils);
-template double sum_over(Cuda, Index, nufft::loops::FourthPower);
 
 }  // namespace ff

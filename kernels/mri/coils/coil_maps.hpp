@@ -5,14 +5,14 @@
 
 namespace ff::nufft {
 
-/// power [z, y, x] = the sum of |map|^2 over the coils.
+/// power [...] = the sum of |value|^2 over the coils, of maps or samples [coil, ...].
 void coil_power(const View<const Complex>& maps, const View<float>& power);
 
 /// image = image x factors, for real factors.
 void scale_voxels(const View<const float>& factors, const View<Complex>& image);
 
-/// The sum of |image|^4.
-double fourth_moment(const View<const Complex>& image);
+/// samples [coil, sample] *= factors [sample].
+void scale_samples(const View<const Complex>& factors, const View<Complex>& samples);
 
 /// Simulates the maps `own` of a ring of `coils`. Before they are normalised to a root sum of
 /// squares of 1, map c is
@@ -41,13 +41,11 @@ struct ScaleVoxel {
   FF_HD void operator()(Index i) const { image[i] = factors[i] * image[i]; }
 };
 
-struct FourthPower {
-  const Cx* image;
-  FF_HD double operator()(Index i) const {
-    const double re = image[i].re;
-    const double im = image[i].im;
-    return (re * re + im * im) * (re * re + im * im);
-  }
+struct ScaleSample {
+  const Cx* factors;
+  Index count;
+  Cx* samples;
+  FF_HD void operator()(Index i) const { samples[i] = factors[i % count] * samples[i]; }
 };
 
 struct RingCoil {

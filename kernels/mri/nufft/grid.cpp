@@ -88,12 +88,15 @@ KaiserBessel Grid::kernel() const {
 }
 
 double Grid::apodization(double frequency) const {
+  if (is_lattice()) return 1;
   const double square = beta_ * beta_ - std::pow(pi * width_ * frequency, 2);
   const double root = std::max(std::sqrt(std::abs(square)), 1e-9);
   return width_ * (square > 0 ? std::sinh(root) : std::sin(root)) / root / peak_;
 }
 
 double Grid::error() const {
+  constexpr double fft_rounding = 1e-6;
+  if (is_lattice()) return fft_rounding;
   // The kernel's taps for 16 evenly spaced offsets between a sample and a cell, starting at 0.
   constexpr int offsets = 16;
   std::vector<double> values(Index{offsets} * width_);

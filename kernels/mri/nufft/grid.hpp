@@ -74,6 +74,11 @@ class Grid {
   /// The fastest grid whose error, at that many samples, is within the tolerance.
   static Grid for_tolerance(const Shape& image, Index samples, double tolerance);
 
+  /// For Cartesian samples, which lie at whole multiples of 1 / side. It has a cell for each pixel,
+  /// and a sample touches one cell, so the transform is a plain FFT.
+  static Grid lattice(const Shape& image) { return Grid(image); }
+  [[nodiscard]] bool is_lattice() const { return width_ == 1; }
+
   [[nodiscard]] const Shape& image() const { return image_; }
   [[nodiscard]] Sides pixels() const { return sides_of(image_); }
   [[nodiscard]] Sides cells() const { return cells_; }
@@ -93,12 +98,14 @@ class Grid {
   [[nodiscard]] double error() const;
 
  private:
+  explicit Grid(const Shape& image) : image_(image), cells_(sides_of(image)) {}
+
   Shape image_;
   Sides cells_;
-  int width_;
-  double oversampling_;
-  double beta_;
-  double peak_;  ///< I0(beta)
+  int width_ = 1;
+  double oversampling_ = 1;
+  double beta_ = 0;
+  double peak_ = 1;  ///< I0(beta)
 };
 
 }  // namespace ff::nufft

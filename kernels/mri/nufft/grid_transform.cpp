@@ -1,4 +1,5 @@
 #include "kernels/mri/nufft/grid_transform.hpp"
+#include "kernels/mri/nufft/point_spread.hpp"
 
 namespace ff::nufft {
 
@@ -15,6 +16,15 @@ GridTransform::GridTransform(Device device, Sides pixels, Sides cells, double sc
     }
   }
   deapodization_ = upload(factors, device);
+}
+
+Index GridTransform::buffer_bytes(Sides cells, int coil_batch) {
+  constexpr Index with_work_area = 6;  // Bluestein's method pads a line to as much as four times
+  Index buffers = 0;
+  for (const int length : {cells.slow, cells.middle, cells.fast})
+    buffers += length > 1 && !suits_tiles(length) ? 2 : 0;
+  return buffers * with_work_area * std::min(cells.count() * coil_batch, line_buffer_values) *
+         Index{sizeof(Complex)};
 }
 
 const GridTransform::Axes& GridTransform::axes_for(const ImageSide& images) const {
@@ -37,10 +47,12 @@ const GridTransform::Axes& GridTransform::axes_for(const ImageSide& images) cons
 
 template <class T>
 ImageSide GridTransform::side_of(const CoilImages<T>& coils) const {
-  const Index values = coils.maps.given() ? coils.maps.size() : coils.images.size();
+  const auto images = static_cast<int>(coils.images.size() / pixels_.count());
+  const bool mapped = coils.maps.given();
   return {const_cast<Cx*>(cx(coils.images)),
           cx(coils.maps),
-          static_cast<int>(values / pixels_.count()),
+          mapped ? static_cast<int>(coils.maps.size() / coils.images.size()) : images,
+          mapped ? images : 1,
           coils.accumulate,
           pixels_,
           deapodization_.data()};
@@ -62,11 +74,15 @@ void GridTransform::inverse(const View<Complex>& grid, const CoilImages<Complex>
 }
 
 void GridTransform::convolve(const CoilImages<const Complex>& from, const View<const float>& filter,
-                             const View<Complex>& work, const CoilImages<Complex>& to) const {
+                             const View<const float>& line_gains, const View<Complex>& work,
+                             const CoilImages<Complex>& to) const {
   const auto& [slow, middle, fast] = axes_for(side_of(from));
   fast->run({Direction::forward, cx(work), side_of(from)});
   if (middle) middle->run({Direction::forward, cx(work)});
-  slow->run({Direction::filtered, cx(work), {}, filter.data()});
+  slow->run({Direction::filtered, cx(work), {}, filter.data(), line_gains.data()});
+  if (line_gains.given())
+    clear_lines(line_gains, work.reshaped({pixels_.slow, line_gains.size(),
+                                           padded_coil_batch(device_, side_of(from).coils)}));
   if (middle) middle->run({Direction::inverse, cx(work)});
   fast->run({Direction::inverse, cx(work), side_of(to)});
 }

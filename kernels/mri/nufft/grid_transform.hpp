@@ -9,13 +9,13 @@
 
 namespace ff::nufft {
 
-/// The images of one coil batch. With maps [coil, z, y, x], `images` is one image [z, y, x], which
-/// each coil sees times its map. Without maps, it is [coil, z, y, x].
+/// The images of one coil batch. With maps [coil, (set,) z, y, x], `images` is [(set,) z, y, x],
+/// and each coil sees the sum of those times its maps. Without maps, it is [coil, z, y, x].
 template <class T>
 struct CoilImages {
   View<T> images;
   View<const Complex> maps;
-  bool accumulate = false;  ///< a result is added to the one image
+  bool accumulate = false;  ///< with maps, a result is added to the images
 };
 
 class GridTransform {
@@ -33,9 +33,14 @@ class GridTransform {
   void inverse(const View<Complex>& grid, const CoilImages<Complex>& to) const;
 
   /// Runs forward, multiplies by a filter [middle, fast, slow], and runs inverse. The slow axis is
-  /// never padded in memory, so `work` needs only as many planes as the image has.
+  /// never padded in memory, so `work` needs only as many planes as the image has. With the
+  /// filter's `line_gains`, it spares the lines along the slow axis that give only zeros.
   void convolve(const CoilImages<const Complex>& from, const View<const float>& filter,
-                const View<Complex>& work, const CoilImages<Complex>& to) const;
+                const View<const float>& line_gains, const View<Complex>& work,
+                const CoilImages<Complex>& to) const;
+
+  /// About the memory that a GPU takes for axes of awkward lengths, with two sizes of batch.
+  static Index buffer_bytes(Sides cells, int coil_batch);
 
  private:
   template <class T>

@@ -4,6 +4,7 @@
 
 #include "kernels/core/vector_widths.hpp"
 #include "kernels/mri/nufft/footprints.hpp"
+#include "kernels/mri/nufft/lattice.hpp"
 
 namespace ff::nufft {
 namespace {
@@ -102,7 +103,9 @@ template <int Floats, bool Spread>
   }
   cell_by_cell<Floats, Spread>(job.grid, slow, planes, middle, fast, values);
   for (Index coil = 0; !Spread && coil < job.coils; ++coil) {
-    sample[coil * job.sample_count] = {values[2 * coil], values[2 * coil + 1]};
+    const Complex value(values[2 * coil], values[2 * coil + 1]);
+    Complex& result = sample[coil * job.sample_count];
+    result = job.weights == nullptr ? value : result + job.weights[at.sample] * value;
   }
 }
 
@@ -130,8 +133,9 @@ class CpuGridding final : public Gridding {
         kernel_(grid.kernel()),
         sorted_(sort_footprints(grid, trajectory, 0)) {}
 
-  void interpolate(const View<const Complex>& grid, const View<Complex>& samples) const override {
-    const Job job = job_for(grid, samples, {});
+  void interpolate(const View<const Complex>& grid, const View<const float>& weights,
+                   const View<Complex>& samples) const override {
+    const Job job = job_for(grid, samples, weights);
     const std::vector<Range> tasks = split_range({0, job.sample_count}, 1024);
 #pragma omp parallel for schedule(dynamic)
     for (const Range& numbers : tasks) interpolate_some(job, numbers);
@@ -183,8 +187,19 @@ std::unique_ptr<Gridding> plan_gridding(Cpu, const Grid& grid, const View<const 
 
 }  // namespace
 
+std::vector<std::uint32_t> gridding_order(const Grid& grid, const View<const KPoint>& trajectory) {
+  std::vector<std::uint32_t> order(trajectory.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (grid.is_lattice()) return order;
+  const int bin = trajectory.device() == Device::cpu ? 0 : column_side(grid);
+  std::ranges::transform(download(sort_footprints(grid, trajectory, bin).footprints), order.begin(),
+                         &Footprint::sample);
+  return order;
+}
+
 std::unique_ptr<Gridding> plan_gridding(const Grid& grid, const View<const KPoint>& trajectory,
                                         int coil_batch) {
+  if (grid.is_lattice()) return plan_lattice(grid, trajectory);
   ensure(1 <= coil_batch && coil_batch <= largest_coil_batch, "a grid has too many coils");
   return dispatch(trajectory.device(), [&](auto backend) {
     return plan_gridding(backend, grid, trajectory, coil_batch);

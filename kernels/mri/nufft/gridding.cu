@@ -19,7 +19,7 @@
 namespace ff::nufft {
 namespace {
 
-constexpr int window = 8;
+constexpr int window = widest_kernel;
 constexpr int most_team_threads = window * largest_coil_batch;
 
 /// Consecutive footprints of one column, and the column's first cells.
@@ -284,7 +284,7 @@ class CellWindow {
 template <int Width>
 __global__ void __launch_bounds__(most_team_threads, Width <= 6 ? 3 : 2)
     interpolate_segments(const __grid_constant__ Walk walk, const Cx* __restrict__ grid,
-                         Cx* __restrict__ samples, int coils) {
+                         const float* __restrict__ weights, Cx* __restrict__ samples, int coils) {
   const Walker own(walk);
   const Staged* const staged = shared_memory<Staged>();
   Cx* const row_sums = reinterpret_cast<Cx*>(shared_memory<Staged>() + walk.slots());
@@ -321,7 +321,13 @@ __global__ void __launch_bounds__(most_team_threads, Width <= 6 ? 3 : 2)
 #pragma unroll
         for (int other = 1; other < window; ++other) total += rows[other * walk.coil_batch];
       }
-      samples[coil * walk.sample_count + staged[own.slot(number)].sample] = total;
+      const unsigned sample = staged[own.slot(number)].sample;
+      Cx& result = samples[coil * walk.sample_count + sample];
+      if (weights == nullptr) {
+        result = total;
+      } else {  // no other thread adds here, but an atomic add does not wait for a load
+        add_atomically(&result.re, float2{weights[sample] * total.re, weights[sample] * total.im});
+      }
     }
   }
 }
@@ -329,7 +335,7 @@ __global__ void __launch_bounds__(most_team_threads, Width <= 6 ? 3 : 2)
 class CudaGridding final : public Gridding {
  public:
   CudaGridding(const Grid& grid, const View<const KPoint>& trajectory, int coil_batch) {
-    const Grouping grouping{grid.cells(), window + 1 - grid.width()};
+    const Grouping grouping{grid.cells(), column_side(grid)};
     SortedFootprints sorted = sort_footprints(grid, trajectory, grouping.bin);
     footprints_ = std::move(sorted.footprints);
     const int team = (grid.dimensions() == 3 ? window : 1) * coil_batch;
@@ -357,12 +363,13 @@ class CudaGridding final : public Gridding {
              grid.cells(),       grid.kernel()};
   }
 
-  void interpolate(const View<const Complex>& grid, const View<Complex>& samples) const override {
+  void interpolate(const View<const Complex>& grid, const View<const float>& weights,
+                   const View<Complex>& samples) const override {
     if (walk_.segment_count == 0) return;
     const Walk walk = walk_for(samples.extent(0));
     with_width(walk.kernel.width, [&](auto width) {
       launch(interpolate_segments<decltype(width)::value>, launch_size(walk, walk.team + 1), walk,
-             cx(grid), cx(samples), static_cast<int>(samples.extent(0)));
+             cx(grid), weights.data(), cx(samples), static_cast<int>(samples.extent(0)));
     });
   }
 

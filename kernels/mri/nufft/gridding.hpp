@@ -18,8 +18,11 @@ class Gridding {
  public:
   virtual ~Gridding() = default;
 
-  /// Samples are [coil, sample], and the grid has padded_coil_batch values in each cell.
-  virtual void interpolate(const View<const Complex>& grid, const View<Complex>& samples) const = 0;
+  /// Samples are [coil, sample], and the grid has padded_coil_batch values in each cell. Where
+  /// weights are given, it adds the weighted values to the samples, and otherwise it overwrites
+  /// them.
+  virtual void interpolate(const View<const Complex>& grid, const View<const float>& weights,
+                           const View<Complex>& samples) const = 0;
 
   /// Overwrites the grid. Each sample counts with its weight, where weights are given.
   virtual void spread(const View<const Complex>& samples, const View<const float>& weights,
@@ -33,6 +36,16 @@ std::unique_ptr<Gridding> plan_gridding(const Grid& grid, const View<const KPoin
 
 std::unique_ptr<Gridding> plan_gridding(Cuda, const Grid& grid,
                                         const View<const KPoint>& trajectory, int coil_batch);
+
+/// The samples' numbers in the order in which a plan visits them. Gridding is fastest for a
+/// trajectory in that order.
+std::vector<std::uint32_t> gridding_order(const Grid& grid, const View<const KPoint>& trajectory);
+
+/// The side of a column of samples on a GPU, whose threads hold widest_kernel cells along each
+/// axis.
+inline int column_side(const Grid& grid) {
+  return widest_kernel + 1 - grid.width();
+}
 
 /// Calls work(std::integral_constant<int, width>).
 template <int Width = narrowest_kernel, class Work>

@@ -76,6 +76,7 @@ class FftwLineFft final : public LineFft {
   }
 
   void transform(const Pass& pass, unsigned first, Cx* tile) const {
+    if (pass.may_skip(lines_, first, std::min(first + tile_lines, lines_.count))) return;
     Cx* spare = tile + Index{lines_.length} * tile_lines;  // FFTW is faster out of place
     const auto execute = [&](const Plan& way) {
       way(tile, spare);

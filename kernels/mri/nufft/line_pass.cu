@@ -225,6 +225,7 @@ __global__ void __launch_bounds__(most_tile_threads, 2)
     transform_lines(const __grid_constant__ Schedule plan, const __grid_constant__ Pass pass) {
   const unsigned begin = blockIdx.x * plan.block_lines;
   const unsigned end = min(begin + plan.block_lines, plan.lines.count);
+  if (Way == Direction::filtered && pass.may_skip(plan.lines, begin, end)) return;
   for (unsigned first = begin; first < end; first += plan.tile_lines) {
     if (first > begin) __syncthreads();
     transform_tile<Way>(plan, pass, first, end);
@@ -312,6 +313,7 @@ class CudaLineFft final : public LineFft {
 }  // namespace
 
 std::unique_ptr<LineFft> plan_line_fft(Cuda, const Lines& lines) {
+  if (!suits_tiles(lines.length)) return plan_buffered_line_fft(Cuda{}, lines);
   return std::make_unique<CudaLineFft>(lines);
 }
 

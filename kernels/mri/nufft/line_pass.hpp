@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "kernels/core/complex.hpp"
+#include "kernels/fft/fft.hpp"
 #include "kernels/mri/nufft/grid.hpp"
 
 namespace ff::nufft {
@@ -24,13 +25,14 @@ struct PixelRun {
 };
 
 /// The images that a pass along the fast axis reads or writes, in place of the grid's pixels. Coil
-/// c's values are maps[c] times the one image, or image c if there are no maps, times the
-/// deapodization.
+/// c's values are the sum of maps[c, m] image[m] over the sets m, or image c if there are no maps,
+/// times the deapodization.
 struct ImageSide {
   Cx* image = nullptr;
   const Cx* maps = nullptr;
   int coils = 0;
-  bool accumulate = false;  ///< add to the one image
+  int sets = 1;
+  bool accumulate = false;  ///< add to the sets' images
   Sides pixels{};
   const float* deapodization = nullptr;  ///< for the slow, the middle and then the fast axis
 
@@ -47,7 +49,33 @@ struct ImageSide {
   /// pixels and `Coils` coils are in flight together.
   template <int Pixels, int Coils, class CoilsAt>
   FF_HD void load(const PixelRun& run, CoilsAt coils_at) const {
-    const Index start = Index{run.line} * pixels.fast;
+    load_set<Pixels, Coils, false>(run, 0, coils_at);
+    for (int set = 1; set < sets; ++set)
+      load_set<Pixels, Coils, true>(run, set * pixels.count(), coils_at);
+  }
+
+  /// The adjoint of load.
+  template <int Pixels, int Coils, class CoilsAt>
+  FF_HD void store(const PixelRun& run, CoilsAt coils_at) const {
+    if (maps != nullptr) {
+      for (int set = 0; set < sets; ++set)
+        store_set<Pixels, Coils>(run, set * pixels.count(), coils_at);
+      return;
+    }
+    Cx* const line = image + Index{run.line} * pixels.fast;
+    each_pixel<Pixels>(run, [&](int, int x) {
+      for (int i = 0; i < run.coil_batch && run.first_coil + i < coils; ++i) {
+        line[(run.first_coil + i) * pixels.count() + x] =
+            deapodization_at(run.deapodization, x) * coils_at(x)[i];
+      }
+    });
+  }
+
+ private:
+  /// For the set that starts at voxel `set_start`, as is the next.
+  template <int Pixels, int Coils, bool Add, class CoilsAt>
+  FF_HD void load_set(const PixelRun& run, Index set_start, CoilsAt coils_at) const {
+    const Index start = set_start + Index{run.line} * pixels.fast;
     Cx factors[Pixels] = {};
     each_pixel<Pixels>(run, [&](int p, int x) {
       factors[p] =
@@ -55,31 +83,25 @@ struct ImageSide {
     });
     for (int done = 0; done < run.coil_batch; done += Coils) {
       Cx values[Pixels][Coils] = {};
-      fetch(maps == nullptr ? image : maps, run, done, values);
+      fetch((maps == nullptr ? image : maps) + start, run, done, values);
       each_pixel<Pixels>(run, [&](int p, int x) {
         for (int i = 0; i < Coils; ++i) {
-          if (done + i < run.coil_batch) coils_at(x)[done + i] = factors[p] * values[p][i];
+          if (done + i >= run.coil_batch) continue;
+          Cx& seen = coils_at(x)[done + i];
+          seen = Add ? seen + factors[p] * values[p][i] : factors[p] * values[p][i];
         }
       });
     }
   }
 
-  /// The adjoint of load.
   template <int Pixels, int Coils, class CoilsAt>
-  FF_HD void store(const PixelRun& run, CoilsAt coils_at) const {
-    Cx* const line = image + Index{run.line} * pixels.fast;
-    if (maps == nullptr) {
-      return each_pixel<Pixels>(run, [&](int, int x) {
-        for (int i = 0; i < run.coil_batch && run.first_coil + i < coils; ++i) {
-          line[(run.first_coil + i) * pixels.count() + x] =
-              deapodization_at(run.deapodization, x) * coils_at(x)[i];
-        }
-      });
-    }
+  FF_HD void store_set(const PixelRun& run, Index set_start, CoilsAt coils_at) const {
+    const Index start = set_start + Index{run.line} * pixels.fast;
+    Cx* const line = image + start;
     Cx sums[Pixels] = {};
     for (int done = 0; done < run.coil_batch; done += Coils) {
       Cx values[Pixels][Coils] = {};
-      fetch(maps, run, done, values);
+      fetch(maps + start, run, done, values);
       each_pixel<Pixels>(run, [&](int p, int x) {
         for (int i = 0; i < Coils; ++i) {
           if (done + i < run.coil_batch) sums[p] += conj(values[p][i]) * coils_at(x)[done + i];
@@ -93,7 +115,6 @@ struct ImageSide {
     each_pixel<Pixels>(run, [&](int p, int x) { line[x] = sums[p]; });
   }
 
- private:
   template <int Pixels, class Visit>
   FF_HD void each_pixel(const PixelRun& run, Visit visit) const {
     for (int p = 0; p < Pixels; ++p) {
@@ -101,17 +122,17 @@ struct ImageSide {
     }
   }
 
-  /// Loads from an array [coil, voxel], for up to `Coils` of the run's coils from `done` on. It
-  /// skips the batch's padding.
+  /// Loads from an array [coil, set, voxel], given the run's line in its first coil, for up to
+  /// `Coils` of the run's coils from `done` on. It skips the batch's padding.
   template <int Pixels, int Coils>
-  FF_HD void fetch(const Cx* array, const PixelRun& run, int done,
+  FF_HD void fetch(const Cx* line, const PixelRun& run, int done,
                    Cx (&values)[Pixels][Coils]) const {
     const int coil = run.first_coil + done;
-    const Cx* const line = array + Index{run.line} * pixels.fast;
+    const Index coil_values = sets * pixels.count();
     each_pixel<Pixels>(run, [&](int p, int x) {
       for (int i = 0; i < Coils; ++i) {
         if (done + i < run.coil_batch && coil + i < coils)
-          values[p][i] = line[(coil + i) * pixels.count() + x];
+          values[p][i] = line[(coil + i) * coil_values + x];
       }
     });
   }
@@ -158,6 +179,17 @@ struct Pass {
   Cx* grid;
   ImageSide images{};
   const float* filter = nullptr;  ///< [line / coil_batch, frequency]
+
+  /// [line / coil_batch], or null. Where it is 0, so is the filter, and the pass may skip the line.
+  const float* line_gains = nullptr;
+
+  [[nodiscard]] FF_HD bool may_skip(const Lines& lines, unsigned begin, unsigned end) const {
+    if (line_gains == nullptr) return false;
+    for (unsigned i = begin / lines.coil_batch; i * lines.coil_batch < end; ++i) {
+      if (line_gains[i] != 0) return false;
+    }
+    return true;
+  }
 };
 
 class LineFft {
@@ -168,5 +200,15 @@ class LineFft {
 
 std::unique_ptr<LineFft> plan_line_fft(Device device, const Lines& lines);
 std::unique_ptr<LineFft> plan_line_fft(Cuda, const Lines& lines);
+
+/// Whether the GPU's own kernel takes lines of that length, as it does those of any oversampled
+/// grid.
+constexpr bool suits_tiles(int length) {
+  return length >= widest_kernel && length % 2 == 0 && is_smooth(length);
+}
+
+/// For other lengths, through cuFFT and a buffer of at most `line_buffer_values`.
+std::unique_ptr<LineFft> plan_buffered_line_fft(Cuda, const Lines& lines);
+constexpr Index line_buffer_values = Index{1} << 20;
 
 }  // namespace ff::nufft

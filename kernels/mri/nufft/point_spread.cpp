@@ -16,4 +16,16 @@ void real_filter(const View<const Complex>& spectrum, Sides cells, float scale,
            loops::RealFilter{cx(spectrum), cells, scale, filter.data()});
 }
 
+void sum_lines(const View<const float>& filter, const View<float>& gains) {
+  for_each(gains.device(), gains.size(),
+           loops::SumLine{filter.data(), filter.size() / gains.size(), gains.data()});
+}
+
+void clear_lines(const View<const float>& gains, const View<Complex>& grid) {
+  const Index plane_values = grid.extent(1) * grid.extent(2);
+  for_each(grid.device(),
+           ceil_div(grid.extent(0), loops::ClearLines::planes_at_once) * plane_values,
+           loops::ClearLines{gains.data(), grid.extent(0), plane_values, grid.extent(2), cx(grid)});
+}
+
 }  // namespace ff::nufft

@@ -14,7 +14,42 @@ void place_block(const View<const Complex>& block, Sides block_sides, Sides corn
 void real_filter(const View<const Complex>& spectrum, Sides cells, float scale,
                  const View<float>& filter);
 
+/// The sum of |filter| along each of its lines [line, frequency].
+void sum_lines(const View<const float>& filter, const View<float>& gains);
+
+/// Zeroes a grid [place, line, coil] along the lines whose gain is 0.
+void clear_lines(const View<const float>& gains, const View<Complex>& grid);
+
 namespace loops {
+
+struct SumLine {
+  const float* filter;
+  Index length;
+  float* gains;
+  FF_HD void operator()(Index line) const {
+    float sum = 0;
+    for (Index i = 0; i < length; ++i) sum += std::abs(filter[line * length + i]);
+    gains[line] = sum;
+  }
+};
+
+/// A task takes one value in each of a few planes.
+struct ClearLines {
+  static constexpr Index planes_at_once = 16;
+
+  const float* gains;
+  Index planes;
+  Index plane_values;
+  Index coils;
+  Cx* grid;
+  FF_HD void operator()(Index task) const {
+    const Index value = task % plane_values;
+    if (gains[value / coils] != 0) return;
+    const Index first = task / plane_values * planes_at_once;
+    for (Index plane = first; plane < first + planes_at_once && plane < planes; ++plane)
+      grid[plane * plane_values + value] = {};
+  }
+};
 
 struct PlaceBlock {
   const Cx* block;

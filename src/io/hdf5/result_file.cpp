@@ -186,6 +186,14 @@ void ResultFile::write_part(const std::string& dataset, const Box& part,
   }
 }
 
+std::vector<Complex> ResultFile::read_part(const std::string& dataset, const Box& part) const {
+  const Handle handle(checked(H5Dopen2(*file_, dataset.c_str(), H5P_DEFAULT)));
+  std::vector<Complex> values(element_count(shape_of(part)));
+  checked(H5Dread(*handle, *complex_type(), *dataspace_of(shape_of(part)),
+                  *select_box(*handle, part), H5P_DEFAULT, values.data()));
+  return values;
+}
+
 void ResultFile::write_table(const std::string& dataset, const Shape& shape,
                              const std::vector<double>& values, const Attributes& attributes) {
   write_whole<double>(dataset, shape, view_of(values), attributes);

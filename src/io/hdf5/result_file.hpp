@@ -51,6 +51,9 @@ class ResultFile {
     write_part<T>(dataset, part, values);
   }
 
+  /// Reads a part of a complex dataset that is in the file already.
+  [[nodiscard]] std::vector<Complex> read_part(const std::string& dataset, const Box& part) const;
+
   /// Writes a small array that every rank holds.
   void write_table(const std::string& dataset, const Shape& shape,
                    const std::vector<double>& values, const Attributes& attributes);

@@ -1,133 +1,214 @@
 #include "src/mri/coils/calibration.hpp"
 
+#include "kernels/core/boxes.hpp"
 #include "kernels/mri/coils/calibration.hpp"
 #include "src/mri/density.hpp"
-#include "src/mri/toeplitz.hpp"
+#include "src/mri/sense.hpp"
 #include "src/solve/cg.hpp"
 
 namespace ff::mri {
 namespace {
 
 constexpr Index ample_samples_per_pixel = 2;  // radial spokes then meet Nyquist within the region
-constexpr double calibration_tolerance = 1e-4;
+constexpr NufftSettings calibration_nufft{.tolerance = 1e-4};
 
-Trajectory cartesian(const Shape& region, const Shape& image) {
+KPoint frequency_of(const Cells& cells, const Shape& image) {
+  const auto along = [&](std::size_t axis) {
+    return cells.at(axis) / static_cast<double>(image[axis]);
+  };
+  return {along(2), along(1), along(0)};
+}
+
+/// The points of a centre, with k = 0 at index floor(side / 2).
+Trajectory points_of_region(const Shape& region, const Shape& image) {
   const auto at = [&](std::size_t axis, Index index) {
     const Index n = index % region[axis] - region[axis] / 2;
-    return static_cast<double>(n) / static_cast<double>(image[axis]);
+    return static_cast<double>(n);
   };
-  Trajectory lattice;
-  for (Index i = 0; i < element_count(region); ++i) {
-    lattice.push_back({at(2, i), at(1, i / region[2]), at(0, i / region[2] / region[1])});
-  }
-  return lattice;
+  Trajectory points(element_count(region));
+  for (Index i = 0; i < std::ssize(points); ++i)
+    points[i] =
+        frequency_of({at(0, i / region[2] / region[1]), at(1, i / region[2]), at(2, i)}, image);
+  return points;
+}
+
+/// Solves for each coil's image [coil, z, y, x].
+Array<Complex> coil_images(const Encoding& encoding, const SampleLayout& layout,
+                           const FieldOnGrid& field, const View<const Complex>& samples,
+                           const Communicator& ranks) {
+  // Density weights bring the eigenvalues near 1 for any trajectory, so one lambda and few steps
+  // serve.
+  constexpr double lambda = 0.03;
+  constexpr int steps = 30;
+  const Device device = samples.device();
+  const Index coils = samples.extent(0);
+  const int coil_batch = choose_coil_batch(device, coils);
+  const Array<KPoint> trajectory = upload(layout.positions, device);
+  const Array<float> weights = pipe_menon_weights(encoding.image, trajectory, encoding.lattice);
+  const Array<Complex> right_side(with_coils(encoding.image, coils), device);
+  Array<Complex> images(right_side.shape(), device);
+  const auto transform = encoding.transform({}, trajectory, layout.times, field, coil_batch);
+  transform->adjoint(samples, weights, {}, right_side);
+  const auto gram = encoding.normal(*transform, trajectory, weights, coil_batch);
+  CoilNormal normal(*gram, {}, images.shape(), device, ranks);
+  Cg method({normal, as_floats(right_side), 0}, lambda, as_floats(images));
+  iterate(method, device, encoding.lattice && !field ? 1 : steps);
+  return images;
 }
 
 }  // namespace
 
-Calibration::Calibration(const Shape& image, Index region, Range own, Index coils)
-    : image_(image), own_(own), coils_(coils), samples_(own.size()) {
-  for (const Index side : image) {
-    region_.push_back(std::min(side, region));
-    coarse_.push_back(std::min(side, 2 * region));
+Calibration::Calibration(const Shape& image, bool lattice, Index region, Range own, Index coils)
+    : image_(image),
+      lattice_(lattice),
+      side_(region),
+      own_(own),
+      coils_(coils),
+      samples_(own.size()) {
+  for (const Index side : image) window_.push_back(std::min(side, 2 * region));
+}
+
+void Calibration::centre_on_echo(const Measured& series) {
+  shift_ = find_echo(series.layout->positions, series.energies, image_);
+  if (lattice_ || shift_ == Cells{}) return;  // a lattice wraps round
+  Cells reach{};
+  for (const KPoint& k : series.layout->positions) {
+    const Cells place = cells_of(k, image_);
+    for (std::size_t axis = 0; axis < 3; ++axis)
+      reach.at(axis) = std::max(reach.at(axis), std::abs(place.at(axis)));
+  }
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const double room = std::max(std::round(reach.at(axis) - static_cast<double>(side_) / 2), 0.0);
+    shift_.at(axis) = std::clamp(shift_.at(axis), -room, room);
   }
 }
 
-std::optional<KPoint> Calibration::coarse_frequency(const KPoint& k) const {
-  const auto zoom = [&](int axis) {
-    return static_cast<double>(image_[axis]) / static_cast<double>(coarse_[axis]);
-  };
-  const KPoint zoomed{k.x * zoom(2), k.y * zoom(1), image_[0] == 1 ? 0 : k.z * zoom(0)};
-  if (std::max({std::abs(zoomed.x), std::abs(zoomed.y), std::abs(zoomed.z)}) > 0.5 + 1e-6)
-    return std::nullopt;
-  return zoomed;
+std::optional<Cells> Calibration::offset_of(const KPoint& k) const {
+  Cells offset = cells_of(k, image_);
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    double& cell = offset.at(axis);
+    cell -= shift_.at(axis);
+    if (!lattice_) {
+      if (2 * std::abs(cell) > static_cast<double>(window_[axis]) * (1 + 2e-6)) return std::nullopt;
+      continue;
+    }
+    const Index half = window_[axis] / 2;
+    const Index index = (std::lrint(cell) + half + 2 * image_[axis]) % image_[axis];
+    if (index >= window_[axis]) return std::nullopt;
+    cell = static_cast<double>(index - half);
+  }
+  return offset;
 }
 
-void Calibration::add(const Trajectory& trajectory, const View<const Complex>& samples) {
+void Calibration::add(const Measured& series) {
+  if (!std::exchange(centred_, true)) centre_on_echo(series);
+  const SampleLayout& layout = *series.layout;
   std::vector<Index> chosen;
-  for (Index i = 0; i < std::ssize(trajectory); ++i) {
-    if (const std::optional<KPoint> k = coarse_frequency(trajectory[i])) {
+  for (Index i = 0; i < std::ssize(layout.positions); ++i) {
+    if (const std::optional<Cells> offset = offset_of(layout.positions[i])) {
       chosen.push_back(i);
-      trajectory_.push_back(*k);
+      offsets_.push_back(*offset);
+      if (!layout.times.empty()) times_.push_back(layout.times[i]);
     }
   }
-  const Array<Index> numbers = upload(chosen, samples.device());
-  const Array<Complex> taken({numbers.size()}, samples.device());
+  const Array<Index> numbers = upload(chosen, series.samples.device());
+  const Array<Complex> taken({numbers.size()}, numbers.device());
   for (Index coil = 0; coil < own_.size(); ++coil) {
-    nufft::take_samples(samples.part({coil, coil + 1}), numbers, taken);
+    nufft::take_samples(series.samples.part({coil, coil + 1}), numbers, taken);
     std::vector<Complex>& kept = samples_[coil];
     kept.resize(kept.size() + chosen.size());
     copy(taken, view_of(kept).part({std::ssize(kept) - taken.size(), std::ssize(kept)}));
   }
 }
 
-std::vector<Range> Calibration::pools(Range series,
-                                      const std::function<Trajectory(Index)>& trajectory_of) const {
-  if (series.size() == 1) return {series};
-  const Index ample = ample_samples_per_pixel * element_count(coarse_);
-  std::vector<Range> all;
-  std::vector<Index> counts;
-  Trajectory previous;
-  for (Index number = series.begin; number < series.end; ++number) {
-    Trajectory positions = trajectory_of(number);
-    if (all.empty() || counts.back() >= ample || positions == previous) {
-      all.push_back({number, number});
-      counts.push_back(0);
-    }
-    ++all.back().end;
-    counts.back() += std::count_if(positions.begin(), positions.end(), [&](const KPoint& k) {
-      return coarse_frequency(k).has_value();
-    });
-    previous = std::move(positions);
+Box Calibration::full_box() const {
+  const auto index_of = [&](const Cells& offset, std::size_t axis) {
+    return std::lround(offset.at(axis)) + window_[axis] / 2;
+  };
+  std::vector<bool> sampled(element_count(window_));
+  for (const Cells& offset : offsets_)
+    sampled[(index_of(offset, 0) * window_[1] + index_of(offset, 1)) * window_[2] +
+            index_of(offset, 2)] = true;
+  // The echo may lie outside the lines that were sampled in full.
+  Box best(3);
+  for (const Cells& seed : {Cells{}, offset_of({}).value_or(Cells{})}) {
+    const Box box = sampled_box(sampled, window_,
+                                {index_of(seed, 0), index_of(seed, 1), index_of(seed, 2)}, side_);
+    if (volume_of(box) > volume_of(best)) best = box;
   }
-  // What is left over at the end may be too sparse to be trusted.
-  if (counts.back() < std::min(counts.front(), ample) / 2) all.pop_back();
-  const std::size_t kept = std::min<std::size_t>(all.size(), 8);
-  std::vector<Range> spread(kept);
-  for (std::size_t i = 0; i < kept; ++i) spread[i] = all[(2 * i + 1) * all.size() / (2 * kept)];
-  return spread;
+  return best;
 }
 
-Array<Complex> Calibration::k_space(Device device, const Communicator& ranks) const {
-  const Index count = std::ssize(trajectory_);
-  const int coil_batch = choose_coil_batch(device, own_.size());
-  const Array<KPoint> trajectory = upload(trajectory_, device);
-  const Array<Complex> samples({own_.size(), count}, device);
+Shape Calibration::region() const {
+  if (lattice_) return shape_of(full_box());
+  Shape sides(3);
+  for (const Cells& offset : offsets_) {
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const Index reach = 2 * std::lround(std::ceil(std::abs(offset.at(axis)) - 1e-3)) + 1;
+      sides[axis] = std::max(sides[axis], std::min({reach, side_, image_[axis]}));
+    }
+  }
+  return sides;
+}
+
+double Calibration::fullness(Index kernel) const {
+  if (!lattice_)
+    return static_cast<double>(offsets_.size()) /
+           static_cast<double>(ample_samples_per_pixel * element_count(window_));
+  const Shape sides = region();
+  double least = 1;
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    least = std::min(least, static_cast<double>(sides[axis]) /
+                                static_cast<double>(std::min({kernel + 2, side_, image_[axis]})));
+  return least;
+}
+
+Array<Complex> Calibration::k_space(Device device, const Communicator& ranks,
+                                    const FieldOnGrid& field) const {
+  const Shape sides = region();
+  const Box box = lattice_ ? full_box() : Box();
+  const Encoding encoding{lattice_ ? sides : window_, calibration_nufft, lattice_,
+                          field != nullptr};
+  SampleLayout layout{{}, times_};
+  std::vector<Index> inside;
+  for (Index i = 0; i < std::ssize(offsets_); ++i) {
+    Cells offset = offsets_[i];
+    bool in_box = true;
+    for (std::size_t axis = 0; axis < box.size(); ++axis) {
+      const Index index = std::lround(offset.at(axis)) + window_[axis] / 2 - box[axis].begin;
+      const Index n = index - sides[axis] / 2;
+      in_box = in_box && index >= 0 && index < sides[axis];
+      offset.at(axis) = static_cast<double>(n);
+    }
+    if (!in_box) continue;
+    inside.push_back(i);
+    layout.positions.push_back(frequency_of(offset, encoding.image));
+  }
+  keep_only(inside, layout.times);
+  const Array<Complex> samples({own_.size(), std::ssize(inside)}, device);
   for (Index coil = 0; coil < own_.size(); ++coil) {
-    copy(view_of(samples_[coil]), samples.part({coil, coil + 1}));
+    std::vector<Complex> values = samples_[coil];
+    keep_only(inside, values);
+    copy(view_of(values), samples.part({coil, coil + 1}));
   }
 
-  // Density weights bring the eigenvalues near 1 for any trajectory, so one lambda and few steps
-  // serve.
-  constexpr double lambda = 0.03;
-  constexpr int steps = 30;
-  const Array<float> weights = pipe_menon_weights(coarse_, trajectory);
-  const Grid grid = Grid::for_tolerance(coarse_, count, calibration_tolerance);
-  const Shape unknowns{own_.size(), coarse_[0], coarse_[1], coarse_[2]};
-  const Array<Complex> right_side(unknowns, device);
-  const Array<Complex> images(unknowns, device);
-  Nufft(grid, trajectory, coil_batch).adjoint(samples, weights, {}, right_side);
-  {
-    const Toeplitz toeplitz(grid, trajectory, weights, coil_batch);
-    CoilNormal normal(toeplitz, {}, unknowns, device, ranks);
-    Cg method({normal, as_floats(right_side), 0}, lambda, as_floats(images));
-    iterate(method, device, steps);
-  }
-
-  Array<Complex> centre = zeros<Complex>({coils_, region_[0], region_[1], region_[2]}, device);
-  Nufft(grid, upload(cartesian(region_, coarse_), device), coil_batch)
-      .forward(images, {}, centre.part(own_).reshaped({own_.size(), element_count(region_)}));
+  const Array<Complex> images = coil_images(encoding, layout, field, samples, ranks);
+  Array<Complex> centre = zeros<Complex>(with_coils(sides, coils_), device);
+  Nufft(encoding.grid(std::ssize(inside)), upload(points_of_region(sides, encoding.image), device),
+        choose_coil_batch(device, own_.size()))
+      .forward(images, {}, centre.part(own_).reshaped({own_.size(), element_count(sides)}));
   ranks.allreduce(centre);
   return centre;
 }
 
-Index Calibration::bytes(Index samples) const {
-  const Index pixels = element_count(coarse_);
-  const Index count = samples + ample_samples_per_pixel * pixels;
-  const Grid grid(coarse_, 2, nufft::widest_kernel);
+Index Calibration::bytes(Index samples, bool off_resonant) const {
+  const Index pixels = element_count(window_);
+  const Index count = (lattice_ ? 0 : samples) + ample_samples_per_pixel * pixels;
+  const Encoding encoding{window_, calibration_nufft, lattice_, off_resonant};
   const int coil_batch = std::max(choose_coil_batch(Device::cpu, own_.size()),
                                   choose_coil_batch(Device::cuda, own_.size()));
-  return Nufft::bytes(grid, count, coil_batch) + count * Index{sizeof(KPoint) + sizeof(float)} +
+  return encoding.transform_bytes(count, coil_batch, coil_batch) +
+         encoding.normal_bytes(count, coil_batch) + count * Index{sizeof(KPoint) + sizeof(float)} +
          own_.size() * (count + (2 + Cg::arrays) * pixels) * Index{sizeof(Complex)};
 }
 

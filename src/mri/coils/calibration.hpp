@@ -1,47 +1,61 @@
-// ESPIRiT's calibration data: a Cartesian centre of k-space, from the non-Cartesian samples there.
+// ESPIRiT's calibration data: a Cartesian centre of k-space, from the samples around the echo.
 #pragma once
 
-#include <functional>
-
-#include "comm/communicator.hpp"
-#include "src/mri/nufft.hpp"
+#include "src/mri/coils/calibration_region.hpp"
+#include "src/mri/measurements.hpp"
 
 namespace ff::mri {
 
 class Calibration {
  public:
-  /// The centre is `region` points wide, or as wide as the image. `own` are this rank's coils.
-  Calibration(const Shape& image, Index region, Range own, Index coils);
+  /// The centre is at most `region` points wide. `own` are this rank's coils. If the samples lie on
+  /// the image's `lattice`, it shrinks to what they fill.
+  Calibration(const Shape& image, bool lattice, Index region, Range own, Index coils);
 
-  /// Takes those samples [own coil, sample] that lie within twice the region.
-  void add(const Trajectory& trajectory, const View<const Complex>& samples);
+  /// Takes the samples within twice the region. The first call centres that on their echo, which
+  /// only gives the object a phase ramp, and leaves the maps as they are.
+  void add(const Measured& series);
 
-  /// Groups series, given by their trajectories, into at most 8 pools, each of which makes one
-  /// calibration. Series differ in contrast and may cancel, so they share a pool only while its
-  /// centre is too sparsely sampled and they bring another trajectory.
-  [[nodiscard]] std::vector<Range> pools(
-      Range series, const std::function<Trajectory(Index)>& trajectory_of) const;
+  /// How far the centre lies from k = 0.
+  [[nodiscard]] const Cells& shift() const { return shift_; }
 
-  [[nodiscard]] bool empty() const { return trajectory_.empty(); }
+  /// The centre's sides, which are 0 if no sample lies there.
+  [[nodiscard]] Shape region() const;
 
-  /// The centre [coil, z, y, x] of all coils, with k = 0 at index floor(side / 2). A plain adjoint
-  /// would be too inexact, so it solves for low-resolution coil images and transforms those.
+  /// Whether the samples are too sparse around the echo for sound maps.
+  [[nodiscard]] bool is_aliased() const { return !lattice_ && has_sparse_centre(offsets_, image_); }
+
+  /// The samples that it has, as a share of those that are ample for that kernel.
+  [[nodiscard]] double fullness(Index kernel) const;
+
+  /// The centre [coil, z, y, x] of all coils. A plain adjoint would be too inexact, so it solves
+  /// for low-resolution coil images, in the field if there is one, and transforms those.
   /// Collective.
-  [[nodiscard]] Array<Complex> k_space(Device device, const Communicator& ranks) const;
+  [[nodiscard]] Array<Complex> k_space(Device device, const Communicator& ranks,
+                                       const FieldOnGrid& field) const;
 
   /// The peak device memory, for series of at most that many samples.
-  [[nodiscard]] Index bytes(Index samples) const;
+  [[nodiscard]] Index bytes(Index samples, bool off_resonant) const;
 
  private:
-  /// Converts k to cycles per coarse pixel. Nothing if it lies outside the coarse images' k-space.
-  [[nodiscard]] std::optional<KPoint> coarse_frequency(const KPoint& k) const;
+  void centre_on_echo(const Measured& series);
+
+  /// From the centre. Nothing if it lies outside the window.
+  [[nodiscard]] std::optional<Cells> offset_of(const KPoint& k) const;
+
+  /// The window's points that make the centre, on a lattice.
+  [[nodiscard]] Box full_box() const;
 
   Shape image_;
-  Shape region_;
-  Shape coarse_;  ///< of the low-resolution images, which cover the same field of view
+  bool lattice_;
+  Index side_;
+  Shape window_;  ///< in cells; low-resolution images of this shape cover the same field of view
   Range own_;
   Index coils_;
-  Trajectory trajectory_;                      ///< in cycles per coarse pixel
+  bool centred_ = false;
+  Cells shift_{};
+  std::vector<Cells> offsets_;
+  std::vector<double> times_;
   std::vector<std::vector<Complex>> samples_;  ///< for each own coil
 };
 

@@ -34,8 +34,12 @@ int plan_coils(const Run& run, Index coils, int largest_coil_batch, const RankBy
   return padded_coil_batch(own_coils(run, coils));
 }
 
+bool coils_fit(const Run& run, Index coils, const RankBytes& bytes) {
+  return bytes(share_of({0, coils}, run.ranks.size(), 0), 1) <= memory_per_rank(run);
+}
+
 void count_series_on_host(const Run& run, Index samples, const Shape& image) {
-  run.host->tables += samples * Index{sizeof(KPoint) + sizeof(double)};
+  run.host->tables += samples * Index{sizeof(KPoint) + sizeof(double) + sizeof(float)};
   run.host->add_passing(
       std::max(samples * Index{sizeof(KPoint)}, 2 * element_count(image) * Index{sizeof(Complex)}));
 }
@@ -131,10 +135,9 @@ CoilShare::CoilShare(const Run& run, const CoilPlan& plan)
   samples_ = Array<Complex>({own().size(), scan_.most_samples()}, run_.device());
 }
 
-View<const Complex> CoilShare::samples(Index series) {
-  const View<Complex> values = samples_.reshaped({own().size(), scan_.series[series].samples()});
-  if (std::exchange(loaded_, series) != series)
-    mixing_.load(scan_.series[series].parts, own(), 1 / unit_, values);
+View<Complex> CoilShare::load(Index series) const {
+  View<Complex> values = samples_.reshaped({own().size(), scan_.series[series].samples()});
+  mixing_.load(scan_.series[series].parts, own(), 1 / unit_, values);
   return values;
 }
 
@@ -143,12 +146,12 @@ Index CoilShare::strongest(Range series) const {
          powers_.begin();
 }
 
-double CoilShare::load_maps(const Source& channels, const View<Complex>& maps) const {
-  mixing_.load({channels}, own(), 1, maps);
+double CoilShare::load_maps(const std::vector<Source>& sets, const View<Complex>& maps) const {
+  mixing_.load(sets, own(), 1, maps);
   const View<float> parts = as_floats(maps);
-  const Index voxels = maps.extent(1) * maps.extent(2) * maps.extent(3);
+  const Index voxels = element_count({maps.shape().end() - 3, maps.shape().end()});
   const double energy = run_.ranks.allreduce(dot(parts, parts));
-  if (energy == 0) run_.log.warn("all maps in {} are 0", channels->name());
+  if (energy == 0) run_.log.warn("all maps in {} are 0", sets[0]->name());
   const double unit = unit_near(std::sqrt(energy / static_cast<double>(voxels)));
   axpby(static_cast<float>(1 / unit), parts, 0, parts);
   return unit;

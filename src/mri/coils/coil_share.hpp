@@ -24,6 +24,9 @@ using RankBytes = std::function<Index(Range coils, int coil_batch)>;
 /// this rank: the fastest that fits. Throws InputError if none does. Collective.
 int plan_coils(const Run& run, Index coils, int largest_coil_batch, const RankBytes& bytes);
 
+/// Whether the ranks have room for their coils, one at a time. Collective.
+bool coils_fit(const Run& run, Index coils, const RankBytes& bytes);
+
 /// Adds to the job's plan what it holds on the host for a series of that many samples: their
 /// positions and weights, and an image on its way to or from the device.
 void count_series_on_host(const Run& run, Index samples, const Shape& image);
@@ -38,6 +41,7 @@ class CoilPlan {
   CoilPlan(const Run& run, const Scan& scan, CoilSettings& settings);
 
   [[nodiscard]] Index coils() const { return coils_; }
+  [[nodiscard]] const CoilMixing& whitening() const { return whitening_; }
 
   /// The device memory for loading and holding these coils' samples.
   [[nodiscard]] Index bytes(Range coils, const Shape& image) const;
@@ -76,12 +80,12 @@ class CoilShare {
   /// The series among these whose samples are largest.
   [[nodiscard]] Index strongest(Range series) const;
 
-  /// Loads a series' samples [own coil, sample]. They stay valid until another series is asked for.
-  View<const Complex> samples(Index series);
+  /// Loads a series' samples [own coil, sample], in place of the last.
+  [[nodiscard]] View<Complex> load(Index series) const;
 
-  /// Loads this rank's coils of the maps [channel, z, y, x], mixed as the samples are. Returns the
-  /// power of two that they were divided by. Collective.
-  [[nodiscard]] double load_maps(const Source& channels, const View<Complex>& maps) const;
+  /// Loads this rank's coils of each set of maps [channel, z, y, x], mixed as the samples are.
+  /// Returns the power of two that they were divided by. Collective.
+  [[nodiscard]] double load_maps(const std::vector<Source>& sets, const View<Complex>& maps) const;
 
  private:
   const Run& run_;
@@ -92,7 +96,6 @@ class CoilShare {
   std::vector<double> powers_;  ///< the mean |y|^2 of each series
   ReadPlan reads_;
   Array<Complex> samples_;
-  Index loaded_ = -1;
 };
 
 }  // namespace ff::mri

@@ -3,29 +3,29 @@
 
 #include <functional>
 
-#include "kernels/core/array.hpp"
+#include "src/mri/coils/signal_space.hpp"
 
 namespace ff::mri {
 
-struct EspiritSettings {
-  Index region = 24;        ///< the calibration region's side, in points of k-space
-  Index kernel = 6;         ///< the side of a k-space patch
-  double threshold = 1e-3;  ///< keeps squared singular values above this times the largest
-  double crop = 0.8;        ///< maps are 0 where their eigenvalue is lower
+/// With v a voxel's eigenvector, its maps are (outputs v) / |metric v|.
+struct MapMatrices {
+  View<const Complex> metric;   ///< [any, coil]
+  View<const Complex> outputs;  ///< [this rank's output, coil]
 };
 
-/// Fills maps [output, z, y, x] from calibration data [coil, z, y, x], which may be several with
-/// the same maps. With v a voxel's top eigenvector, and `outputs` and `metric` matrices, its maps
-/// are (outputs v) / |metric v|. The phase of v is relative to the coils' first principal
-/// component. Calls `progress` with the fraction that is done.
-void espirit(const std::vector<Array<Complex>>& centres, const EspiritSettings& settings,
-             const View<const Complex>& metric, const View<const Complex>& outputs,
-             const View<Complex>& maps, const std::function<void(double)>& progress);
+/// Fills maps [output, (set,) z, y, x] from the top eigenvectors, one for each set. The phase of
+/// set m is relative to the coils' principal component m. The first set is never cropped where the
+/// centres' own image stands clear of its background. Ranks divide the voxels. Calls `progress`
+/// with the fraction that is done. Collective.
+void espirit(const Centres& centres, const EspiritSettings& settings, const MapMatrices& matrices,
+             const Communicator& ranks, const View<Complex>& maps,
+             const std::function<void(double)>& progress);
 
 /// The side of the matrix that is diagonalized.
 Index espirit_order(const Shape& image, Index coils, const EspiritSettings& settings);
 
-/// The peak device memory, without the maps.
-Index espirit_bytes(const Shape& image, Index coils, const EspiritSettings& settings);
+/// The peak device memory, without the maps, for a metric of `channels` rows.
+Index espirit_bytes(const Shape& image, Index coils, Index channels, Index sets,
+                    const EspiritSettings& settings);
 
 }  // namespace ff::mri

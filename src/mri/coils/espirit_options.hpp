@@ -1,8 +1,8 @@
-// Estimating a slice's coil maps.
 #pragma once
 
-#include "src/mri/coils/coil_share.hpp"
+#include "src/core/options.hpp"
 #include "src/mri/coils/espirit.hpp"
+#include "src/mri/scan/image_geometry.hpp"
 
 namespace ff::mri {
 
@@ -12,24 +12,15 @@ struct EspiritOptions {
   std::optional<Index> kernel;
   std::optional<double> threshold;
   std::optional<double> crop;
+  std::optional<Index> sets;
 
   void declare(Options& options);
   /// Throws InputError if any is set. Call it when the maps are given.
   void refuse_beside_maps() const;
 
   /// Fills in the defaults. Throws InputError where ESPIRiT could not run on that many coils.
-  void complete(const Shape& image, Index coils);
+  void complete(const ImageGeometry& geometry, Index coils);
 
-  /// The peak device memory of a rank with these coils, without its samples and maps.
-  [[nodiscard]] Index bytes(const ScanInput& input, const CoilPlan& share, Range coils) const;
-
-  /// Estimates the coils' maps from the series `slice`, and fills maps [row, z, y, x] with the
-  /// `rows` of the matrix `outputs` times them. They are scaled so that the channels' maps have a
-  /// root sum of squares of 1. Collective.
-  void estimate(const Run& run, const ScanInput& input, CoilShare& share, Range slice,
-                const CoilMatrix& outputs, Range rows, const View<Complex>& maps) const;
-
- private:
   [[nodiscard]] EspiritSettings espirit() const { return {*region, *kernel, *threshold, *crop}; }
 };
 

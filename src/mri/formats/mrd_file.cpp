@@ -30,14 +30,16 @@ Handle head_type() {
   const Handle vector(H5Tarray_create2(H5T_NATIVE_FLOAT, 1, &three));
   const Handle counters = compound_of(
       sizeof(Counters),
-      {FF_MEMBER(Counters, kspace_encode_step_2, count), FF_MEMBER(Counters, slice, count),
+      {FF_MEMBER(Counters, kspace_encode_step_1, count),
+       FF_MEMBER(Counters, kspace_encode_step_2, count), FF_MEMBER(Counters, slice, count),
        FF_MEMBER(Counters, contrast, count), FF_MEMBER(Counters, phase, count),
        FF_MEMBER(Counters, repetition, count), FF_MEMBER(Counters, set, count)});
   return compound_of(
       sizeof(MrdHead),
       {FF_MEMBER(MrdHead, flags, H5T_NATIVE_UINT64), FF_MEMBER(MrdHead, number_of_samples, count),
        FF_MEMBER(MrdHead, active_channels, count), FF_MEMBER(MrdHead, discard_pre, count),
-       FF_MEMBER(MrdHead, discard_post, count), FF_MEMBER(MrdHead, encoding_space_ref, count),
+       FF_MEMBER(MrdHead, discard_post, count), FF_MEMBER(MrdHead, center_sample, count),
+       FF_MEMBER(MrdHead, encoding_space_ref, count),
        FF_MEMBER(MrdHead, trajectory_dimensions, count),
        FF_MEMBER(MrdHead, sample_time_us, H5T_NATIVE_FLOAT), FF_MEMBER(MrdHead, position, *vector),
        FF_MEMBER(MrdHead, read_dir, *vector), FF_MEMBER(MrdHead, phase_dir, *vector),

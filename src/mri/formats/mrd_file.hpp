@@ -11,6 +11,7 @@ namespace ff::io {
 /// The members of a record's head that are used, under the standard's names.
 struct MrdHead {
   struct Counters {
+    std::uint16_t kspace_encode_step_1;
     std::uint16_t kspace_encode_step_2;
     std::uint16_t slice;
     std::uint16_t contrast;
@@ -24,6 +25,7 @@ struct MrdHead {
   std::uint16_t active_channels;
   std::uint16_t discard_pre;
   std::uint16_t discard_post;
+  std::uint16_t center_sample;
   std::uint16_t encoding_space_ref;
   std::uint16_t trajectory_dimensions;
   float sample_time_us;

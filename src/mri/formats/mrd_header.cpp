@@ -24,6 +24,7 @@ class Element {
     return {{}, path};
   }
 
+  [[nodiscard]] bool has_content() const { return !node_.first_child().empty(); }
   [[nodiscard]] std::string text() const { return node_.text().get(); }
 
   /// Without a fallback it must be there.
@@ -54,6 +55,17 @@ mri::MrdSpace space_of(const Element& element) {
   return space;
 }
 
+/// For a header with no reconSpace. Where y counts spokes or arms, the image is square.
+mri::MrdSpace shown_part(mri::MrdSpace encoded, const std::string& trajectory) {
+  const bool counts =
+      trajectory == "radial" || trajectory == "goldenangle" || trajectory == "spiral";
+  if (counts && std::abs(encoded.pixel(1) - encoded.pixel(2)) > 1e-3 * encoded.pixel(2)) {
+    encoded.matrix[1] = encoded.matrix[2];
+    encoded.millimetres[1] = encoded.millimetres[2];
+  }
+  return encoded;
+}
+
 }  // namespace
 
 mri::MrdHeader parse_mrd_header(const std::string& xml, Index encoding, const std::string& name) {
@@ -69,16 +81,23 @@ mri::MrdHeader parse_mrd_header(const std::string& xml, Index encoding, const st
                      "in " + name + ", the XML header's ismrmrdHeader");
   const Element element = root.child("encoding", encoding);
   const mri::MrdSpace encoded = space_of(element.child("encodedSpace"));
-  const Index middle = encoded.matrix[0] / 2;
+  const std::string trajectory = lower_case(element.child("trajectory").text());
+  const Element recon = element.child("reconSpace");
+  const auto middle_of = [&](const char* counter, Index count) {
+    const Index middle = count / 2;
+    return std::lround(element.child("encodingLimits")
+                           .child(counter)
+                           .child("center")
+                           .number(static_cast<double>(middle), 0, 1e6));
+  };
   const double bandwidth = root.child("acquisitionSystemInformation")
                                .child("relativeReceiverNoiseBandwidth")
                                .number(1, 0, 1e3);
-  return {encoded, space_of(element.child("reconSpace")),
-          lower_case(element.child("trajectory").text()),
-          std::lround(element.child("encodingLimits")
-                          .child("kspace_encoding_step_2")
-                          .child("center")
-                          .number(static_cast<double>(middle), 0, 65535)),
+  return {encoded,
+          recon.has_content() ? space_of(recon) : shown_part(encoded, trajectory),
+          trajectory,
+          middle_of("kspace_encoding_step_1", encoded.matrix[1]),
+          middle_of("kspace_encoding_step_2", encoded.matrix[0]),
           bandwidth > 0 ? bandwidth : 1};
 }
 

@@ -1,4 +1,5 @@
-// Sorts the records of an ISMRMRD file into noise, series and those that are passed over.
+// Sorts the records of an ISMRMRD file into noise, series, calibration readouts and those that are
+// passed over.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -13,6 +14,8 @@ using io::MrdHead;
 using io::MrdRecord;
 
 constexpr unsigned noise_flag = 19;
+constexpr unsigned calibration_flag = 20;
+constexpr unsigned calibration_and_image_flag = 21;
 constexpr unsigned reversed_flag = 22;
 
 bool has_any(const MrdHead& head, std::initializer_list<unsigned> flags) {
@@ -20,11 +23,14 @@ bool has_any(const MrdHead& head, std::initializer_list<unsigned> flags) {
                      [&](unsigned flag) { return head.has_flag(flag); });
 }
 
-/// Not noise, calibration alone, a navigator, phase correction, feedback, a dummy scan, a
-/// surface-coil scan or phase stabilisation.
-bool is_for_image(const MrdHead& head) {
-  return !has_any(head, {noise_flag, 23, 24, 26, 27, 28, 29, 30, 31}) &&
-         (!head.has_flag(20) || head.has_flag(21));
+/// Noise, a navigator, phase correction, feedback, a dummy scan, a surface-coil scan or phase
+/// stabilisation.
+bool is_auxiliary(const MrdHead& head) {
+  return has_any(head, {noise_flag, 23, 24, 26, 27, 28, 29, 30, 31});
+}
+
+bool is_for_maps_alone(const MrdHead& head) {
+  return head.has_flag(calibration_flag) && !head.has_flag(calibration_and_image_flag);
 }
 
 /// Throws InputError unless a record can be read along with the first of its kind.
@@ -97,9 +103,15 @@ std::vector<Series> sort_into_series(const io::MrdFile& file,
                         counters.set};
     auto& [own, series] = sorted[labels];
     const Index count = record.head.kept().size();
+    const bool reversed = record.head.has_flag(reversed_flag);
+    const Index echo =
+        record.head.center_sample - (reversed ? record.head.discard_post : record.head.discard_pre);
     series.readouts.push_back({{place, place + count},
                                own.empty() ? 0 : series.samples(),
-                               counters.kspace_encode_step_2});
+                               counters.kspace_encode_step_2,
+                               counters.kspace_encode_step_1,
+                               echo,
+                               reversed});
     own.push_back(record);
     place += count;
   }
@@ -114,52 +126,98 @@ std::vector<Series> sort_into_series(const io::MrdFile& file,
   return all;
 }
 
-}  // namespace
+/// Records that make a scan together, and the kept rows of their trajectories.
+struct Records {
+  std::vector<MrdRecord> records;
+  std::vector<double> rows;
 
-Scan open_mrd(const io::MrdFile& file) {
+  void add(const std::string& name, const MrdRecord& record, std::span<const float> trajectory) {
+    if (!keep(name, record, records)) return;
+    const Range kept = record.head.kept();
+    const Index columns = record.head.trajectory_dimensions;
+    rows.insert(rows.end(), trajectory.begin() + kept.begin * columns,
+                trajectory.begin() + kept.end * columns);
+  }
+};
+
+Scan scan_of_records(const io::MrdFile& file, Records found) {
+  const MrdHead& first = found.records.at(0).head;
   Scan scan;
   scan.name = file.name();
   scan.format = "ISMRMRD";
-  std::vector<MrdRecord> noise;
-  std::vector<MrdRecord> readouts;
-  file.for_each_record([&](const MrdRecord& record, std::span<const float> trajectory) {
-    const MrdHead& head = record.head;
-    if (head.has_flag(noise_flag)) noise.push_back(record);
-    if (!is_for_image(head)) return;
-    if (!readouts.empty() && head.encoding_space_ref != readouts[0].head.encoding_space_ref) {
-      return warn_once(fmt::format("{}: only the readouts of encoding {} are used, not those of {}",
-                                   scan.name, readouts[0].head.encoding_space_ref,
-                                   head.encoding_space_ref));
-    }
-    if (!keep(scan.name, record, readouts)) return;
-    const Index columns = head.trajectory_dimensions;
-    if (columns == 0 && head.has_flag(reversed_flag)) {
-      warn_once(
-          scan.name +
-          " has reversed readouts; the trajectory must list their samples as they are stored");
-    }
-    scan.trajectory.values.insert(scan.trajectory.values.end(),
-                                  trajectory.begin() + head.kept().begin * columns,
-                                  trajectory.begin() + head.kept().end * columns);
-  });
-  if (readouts.empty()) {
-    throw InputError(
-        fmt::format("{} has no readouts for an image{}.\nName the file of the scan itself.",
-                    scan.name, noise.empty() ? "" : ", only noise, which --noise takes"));
-  }
-  const MrdHead& first = readouts[0].head;
   scan.coils = first.active_channels;
-  scan.series = sort_into_series(file, readouts);
-  scan.trajectory.name = "the trajectory in " + scan.name;
-  scan.trajectory.columns = first.trajectory_dimensions;
+  scan.series = sort_into_series(file, found.records);
+  scan.trajectory = {"the trajectory in " + scan.name, first.trajectory_dimensions,
+                     std::move(found.rows)};
   scan.header = io::parse_mrd_header(file.xml(), first.encoding_space_ref, scan.name);
-  scan.noise = noise_of(file, noise, scan.coils);
-  if (std::all_of(readouts.begin(), readouts.end(), [&](const MrdRecord& record) {
+  if (std::ranges::all_of(found.records, [&](const MrdRecord& record) {
         return record.head.kept().size() == first.kept().size();
       })) {
     scan.readout_length = first.kept().size();
   }
   scan.dwell = first.sample_time_us;
+  return scan;
+}
+
+/// Calibration readouts, by their encoding, channels and trajectory's columns.
+using CalibrationKinds = std::map<std::array<Index, 3>, Records>;
+
+/// Of the kinds that have the image's channels, and readouts for nothing else, the image's own
+/// encoding comes first.
+std::shared_ptr<const Scan> calibration_of(const io::MrdFile& file, CalibrationKinds kinds,
+                                           const MrdHead& image) {
+  std::erase_if(kinds, [](const auto& kind) {
+    return std::ranges::none_of(kind.second.records, is_for_maps_alone, &MrdRecord::head);
+  });
+  Records* chosen = nullptr;
+  for (auto& [kind, records] : kinds) {
+    if (kind[1] == image.active_channels &&
+        (chosen == nullptr || kind[0] == image.encoding_space_ref))
+      chosen = &records;
+  }
+  if (chosen == nullptr) {
+    if (!kinds.empty())
+      warn_once(file.name() +
+                " has calibration readouts only of other channels; they are not used");
+    return nullptr;
+  }
+  const bool has_own_encoding =
+      chosen->records[0].head.encoding_space_ref != image.encoding_space_ref;
+  Scan scan = scan_of_records(file, std::move(*chosen));
+  scan.has_own_encoding = has_own_encoding;
+  return std::make_shared<const Scan>(std::move(scan));
+}
+
+}  // namespace
+
+Scan open_mrd(const io::MrdFile& file) {
+  std::vector<MrdRecord> noise;
+  Records image;
+  CalibrationKinds calibration;
+  file.for_each_record([&](const MrdRecord& record, std::span<const float> trajectory) {
+    const MrdHead& head = record.head;
+    if (head.has_flag(noise_flag)) noise.push_back(record);
+    if (is_auxiliary(head)) return;
+    if (has_any(head, {calibration_flag, calibration_and_image_flag})) {
+      calibration[{head.encoding_space_ref, head.active_channels, head.trajectory_dimensions}].add(
+          file.name(), record, trajectory);
+    }
+    if (is_for_maps_alone(head)) return;
+    const MrdHead& first = image.records.empty() ? head : image.records[0].head;
+    if (head.encoding_space_ref == first.encoding_space_ref)
+      return image.add(file.name(), record, trajectory);
+    warn_once(fmt::format("{}: only the readouts of encoding {} are used, not those of {}",
+                          file.name(), first.encoding_space_ref, head.encoding_space_ref));
+  });
+  if (image.records.empty()) {
+    throw InputError(
+        fmt::format("{} has no readouts for an image{}.\nName the file of the scan itself.",
+                    file.name(), noise.empty() ? "" : ", only noise, which --noise takes"));
+  }
+  const MrdHead first = image.records[0].head;
+  Scan scan = scan_of_records(file, std::move(image));
+  scan.noise = noise_of(file, noise, scan.coils);
+  scan.calibration = calibration_of(file, std::move(calibration), first);
   return scan;
 }
 

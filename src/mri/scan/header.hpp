@@ -22,6 +22,7 @@ struct MrdHeader {
   MrdSpace encoded;
   MrdSpace recon;
   std::string trajectory;  ///< in lower case, such as "radial"
+  Index middle_line;       ///< the kspace_encode_step_1 at which ky = 0
   Index middle_partition;  ///< the kspace_encode_step_2 at which kz = 0
   double noise_bandwidth;  ///< the header's relativeReceiverNoiseBandwidth
 };

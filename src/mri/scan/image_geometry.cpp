@@ -1,5 +1,8 @@
 #include "src/mri/scan/image_geometry.hpp"
 
+#include "src/core/quantile.hpp"
+#include "src/mri/scan/cartesian.hpp"
+
 #include <fmt/format.h>
 
 #include <cmath>
@@ -32,13 +35,6 @@ Extent extent_of(const SampleTable& table) {
     }
   }
   return extent;
-}
-
-template <class Test>
-bool any_readout(const Scan& scan, Test test) {
-  return std::any_of(scan.series.begin(), scan.series.end(), [&](const Series& series) {
-    return std::any_of(series.readouts.begin(), series.readouts.end(), test);
-  });
 }
 
 bool has_layers(const Scan& scan) {
@@ -111,18 +107,33 @@ void read_columns(const Scan& scan, const Extent& extent, std::optional<ThirdCol
   }
 }
 
-/// Some converters leave the header's middle at 0.
-Index find_middle_partition(const Scan& scan, Index layers) {
-  for (const Index middle : {scan.header->middle_partition, layers / 2}) {
-    if (!any_readout(scan, [&](const Readout& readout) {
-          return 2 * std::abs(readout.partition - middle) > layers;
-        }))
-      return middle;
+/// The median distance between the first few thousand consecutive rows, in kx and ky.
+double usual_step(const SampleTable& table) {
+  std::vector<double> steps;
+  for (Index i = table.columns; i < std::ssize(table.values) && steps.size() < 4096;
+       i += table.columns) {
+    const double* const row = &table.values[i];
+    steps.push_back(std::hypot(row[0] - row[-table.columns], row[1] - row[1 - table.columns]));
   }
-  throw InputError(
-      fmt::format("the kspace_encode_step_2 of {} passes the {} slices that its header "
-                  "encodes.\nMend the header's matrixSize.",
-                  scan.name, layers));
+  return quantile(steps, 0.5);
+}
+
+/// With --fov in place of the lengths that the header lacks.
+HeaderPixels header_pixels(const Scan& scan, bool isotropic, const std::vector<double>& field) {
+  HeaderPixels pixels(scan, isotropic);
+  if (field.empty()) return pixels;
+  if (pixels.encoded[2] > 0) {
+    throw InputError(fmt::format(
+        "--fov has no effect on {}, whose header gives the field of view.\nDrop it.", scan.name));
+  }
+  pixels.encoded = pixel_of(field, pixels.recon_field);
+  return pixels;
+}
+
+/// The encoded field of view along an axis, in the image's pixels.
+double encoded_field(const HeaderPixels& pixels, std::size_t axis) {
+  return std::min(static_cast<double>(pixels.matrix[axis]) / std::min(pixels.ratio.at(axis), 1.0),
+                  1e9);
 }
 
 /// Sets the shapes and the voxel from a header, and takes the scale to the image's pixels.
@@ -131,7 +142,8 @@ void frame_image(const Scan& scan, const HeaderPixels& pixels, const Shape& shap
   const MrdHeader& header = *scan.header;
   if (geometry.stack) {
     geometry.scale[0] = 1 / static_cast<double>(pixels.matrix[0]);
-    geometry.middle_partition = find_middle_partition(scan, pixels.matrix[0]);
+    geometry.middle_partition =
+        find_middle(scan, &Readout::partition, header.middle_partition, pixels.matrix[0]);
   }
   for (std::size_t axis = 0; axis < 3; ++axis) {
     // A coarser pixel than the encoded one would put samples out of range.
@@ -148,45 +160,89 @@ void frame_image(const Scan& scan, const HeaderPixels& pixels, const Shape& shap
   if (!shape.empty()) geometry.kept = shape;
 }
 
-/// Sets `solved` and `pad_gain`. Layers repeat along z, so they are solved on exactly one period.
-void pad_image(const Scan& scan, double pad, std::optional<double> period,
-               ImageGeometry& geometry) {
-  for (const Index side : geometry.kept) {
-    const bool periodic = period && geometry.solved.empty();
-    const double wanted =
-        periodic ? std::min(*period, 1e9) : static_cast<double>(side) * (side == 1 ? 1 : pad);
-    geometry.solved.push_back(std::lround(wanted));
-    if (!periodic) geometry.pad_gain *= std::sqrt(std::round(wanted) / static_cast<double>(side));
-  }
-  const auto [least, most] = std::minmax_element(geometry.solved.begin(), geometry.solved.end());
-  if (*least < 1 || *most > nufft::longest_image_side) {
+void check_sides(const Scan& scan, const ImageGeometry& geometry) {
+  for (const Shape& shape : {geometry.solved, geometry.kept}) {
+    if (std::ranges::min(shape) >= 1 && std::ranges::max(shape) <= nufft::longest_image_side)
+      continue;
     throw InputError(fmt::format(
         "{} asks for an image of {}; each side must be from 1 to {}.\nGive another --shape.",
-        scan.name, describe_shape(geometry.solved), nufft::longest_image_side));
+        scan.name, describe_shape(shape), nufft::longest_image_side));
   }
   const bool volume = geometry.stack || geometry.has_kz;
   if (geometry.kept[0] > (volume ? geometry.solved[0] : 1)) {
     throw InputError(fmt::format(
         "{} encodes {} slice(s), but the image would be {}.\nCheck --shape, and the axes of any "
         "maps or images.",
-        scan.trajectory.name, volume ? geometry.solved[0] : 1, describe_shape(geometry.kept)));
+        scan.cartesian ? scan.name : scan.trajectory.name, volume ? geometry.solved[0] : 1,
+        describe_shape(geometry.kept)));
   }
 }
 
 }  // namespace
 
-ImageGeometry::ImageGeometry(const Scan& scan, const ImageRequest& request) {
+ImageGeometry::ImageGeometry(const Scan& scan, const ImageRequest& request)
+    : snaps_(scan.cartesian || request.intent == Intent::reconstruction) {
+  scan.cartesian ? read_lattice(scan, request) : read_trajectory(scan, request);
+  solve_on(request.pad);
+  if (scan.cartesian) weigh_periods();
+  const Shape& maps = request.maps_shape;
+  if (scan.cartesian && !maps.empty() && maps != solved && (maps[0] > 1) == (solved[0] > 1) &&
+      std::ranges::equal(maps, kept, std::greater_equal<>())) {
+    solved = maps;
+    weigh_periods();
+    lattice = false;
+  } else if (!maps.empty() && maps != solved) {  // the maps set the field
+    std::fill(periods.begin() + (layered_ ? 1 : 0), periods.end(), std::nullopt);
+    solve_on(request.pad);
+  }
+  check_sides(scan, *this);
+}
+
+void ImageGeometry::read_lattice(const Scan& scan, const ImageRequest& request) {
+  Shape field(3);
+  if (scan.header) {
+    const HeaderPixels pixels = header_pixels(scan, false, request.field);
+    stack = layered_ = has_layers(scan);
+    frame_image(scan, pixels, request.shape, *this);
+    middle_line = find_middle(scan, &Readout::line, scan.header->middle_line, pixels.matrix[1]);
+    for (std::size_t axis = stack ? 0 : 1; axis < 3; ++axis) {
+      field[axis] = std::lround(encoded_field(pixels, axis));
+      voxel.at(axis) *= encoded_field(pixels, axis) / static_cast<double>(field[axis]);
+    }
+    field[0] = std::max<Index>(field[0], 1);
+  } else {
+    const Shape& array = scan.sample_shape;
+    kept = array;
+    for (const Shape& given : {request.maps_shape, request.shape})
+      kept = given.empty() ? kept : given;
+    stack = array[0] > 1;
+    middle_partition = array[0] / 2;
+    middle_line = array[1] / 2;
+    voxel = pixel_of(request.field, kept);
+    // A larger image has finer pixels, and a smaller one is cropped.
+    for (std::size_t axis = 0; axis < 3; ++axis) field[axis] = std::max(array[axis], kept[axis]);
+  }
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    periods.at(axis) = Period{field[axis]};
+    scale.at(axis) = 1 / static_cast<double>(field[axis]);
+  }
+}
+
+void ImageGeometry::read_trajectory(const Scan& scan, const ImageRequest& request) {
   const Extent extent = extent_of(scan.trajectory);
   Shape shape = request.shape;
   for (const Shape& other : {scan.image_shape, request.maps_shape}) {
     if (shape.empty() && !scan.header) shape = other;
   }
-  const bool layered = has_layers(scan);
-  const std::optional<bool> flat = layered ? false : is_flat(scan, shape, extent);
-  read_columns(scan, extent, request.third_column, flat, layered, *this);
+  layered_ = has_layers(scan);
+  const std::optional<bool> flat = layered_ ? false : is_flat(scan, shape, extent);
+  read_columns(scan, extent, request.third_column, flat, layered_, *this);
+  const SampleTable& table = scan.trajectory;
   const Reach reach{
-      scan.trajectory.name,
-      {has_kz && flat != true ? extent.largest[2] : 0, extent.largest[1], extent.largest[0]}};
+      table.name,
+      {has_kz && flat != true ? extent.largest[2] : 0, extent.largest[1], extent.largest[0]},
+      usual_step(table),
+      table.from_bart};
   largest = reach.largest();
 
   std::optional<Units> stated = request.units;
@@ -194,20 +250,60 @@ ImageGeometry::ImageGeometry(const Scan& scan, const ImageRequest& request) {
     if (!stated && name == scan.trajectory_units) stated = meaning;
   }
   std::optional<HeaderPixels> pixels;
-  if (scan.header) pixels.emplace(scan, has_kz && !layered);
-  if (shape.empty() && !pixels) shape = filled_shape(reach, stated);
-  const Reading reading = choose_reading(reach, stated, pixels, shape);
+  if (scan.header) pixels = header_pixels(scan, has_kz && !layered_, request.field);
+  if (shape.empty() && !pixels) shape = filled_shape(reach, stated, request.field);
+  voxel = pixels ? pixels->encoded : pixel_of(request.field, shape);
+  const Reading reading = choose_reading(reach, stated, pixels, shape, voxel);
   units = reading.units;
   units_guessed = !stated;
+  fill = fill_of(reach, reading, true);
   scale = stored_scale = reading.scale;
-  std::optional<double> period;
   if (pixels) {
     frame_image(scan, *pixels, shape, *this);
-    if (layered) period = static_cast<double>(pixels->matrix[0]) / std::min(pixels->ratio[0], 1.0);
   } else {
     kept = shape;
   }
-  pad_image(scan, request.pad, period, *this);
+  if (layered_)
+    periods[0] = Period{std::lround(encoded_field(*pixels, 0)), stack && pixels->ratio[0] >= 1};
+  const bool has_maps = !request.maps_shape.empty();
+  if (request.intent == Intent::format_1 || (request.intent == Intent::plain_operator && !has_maps))
+    return;
+  for (std::size_t axis = has_kz && !layered_ ? 0 : 1; axis < 3; ++axis) {
+    periods.at(axis) =
+        find_period(table, 2 - static_cast<Index>(axis), scale.at(axis), kept[axis],
+                    pixels ? std::optional(encoded_field(*pixels, axis)) : std::nullopt);
+  }
+}
+
+bool ImageGeometry::has_open_axis() const {
+  return (!periods[0] && kept[0] > 1) || (!periods[1] && kept[1] > 1) ||
+         (!periods[2] && kept[2] > 1);
+}
+
+void ImageGeometry::weigh_periods() {
+  pad_gain = 1;
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    pad_gain *= std::sqrt(static_cast<double>(solved[axis]) /
+                          static_cast<double>(periods.at(axis)->pixels));
+}
+
+void ImageGeometry::solve_on(std::optional<double> pad) {
+  solved = kept;
+  pad_gain = 1;
+  lattice = snaps_;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const auto side = static_cast<double>(kept[axis]);
+    const Index padded = std::lround(side * (side == 1 ? 1 : pad.value_or(1)));
+    const std::optional<Period>& period = periods.at(axis);
+    if (period) {
+      const bool limited = pad && !has_open_axis() && (axis > 0 || !layered_);
+      solved[axis] = limited ? std::min(period->pixels, padded) : period->pixels;
+    } else {
+      solved[axis] = padded;
+      pad_gain *= std::sqrt(static_cast<double>(padded) / side);
+    }
+    lattice = lattice && (period ? period->centred && solved[axis] == period->pixels : side == 1);
+  }
 }
 
 Trajectory ImageGeometry::trajectory(const Scan& scan, const Series& series) const {
@@ -216,6 +312,16 @@ Trajectory ImageGeometry::trajectory(const Scan& scan, const Series& series) con
   const SampleTable& table = scan.trajectory;
   for (const Readout& readout : series.readouts) {
     const Index layer = stack ? readout.partition - middle_partition : 0;
+    if (scan.cartesian) {
+      const Index length = readout.in_scan.size();
+      for (Index i = 0; i < length; ++i) {
+        positions.push_back(
+            {static_cast<double>((readout.reversed ? length - 1 - i : i) - readout.echo) * scale[2],
+             static_cast<double>(readout.line - middle_line) * scale[1],
+             static_cast<double>(layer) * scale[0]});
+      }
+      continue;
+    }
     const double* row = table.values.data() + table.first_row(readout) * table.columns;
     for (Index i = 0; i < readout.in_scan.size(); ++i, row += table.columns) {
       positions.push_back({row[0] * scale[2], row[1] * scale[1],

@@ -6,28 +6,11 @@
 
 #include "kernels/mri/nufft/gridding.hpp"
 #include "src/core/arrays/rearranged.hpp"
+#include "src/mri/scan/readout_axis.hpp"
 #include "src/mri/scan/scan.hpp"
 
 namespace ff::mri {
 namespace {
-
-/// Whether one shape only merges or splits the other's axes. Equal counts alone would hide readouts
-/// and spokes that have changed places.
-bool nest(const Shape& a, const Shape& b) {
-  const Index limit = std::min(element_count(a), element_count(b));
-  const auto strides = [&](const Shape& shape) {
-    std::set<Index> found;
-    for (auto side = shape.begin(); side != shape.end(); ++side) {
-      const Index stride = element_count({side, shape.end()});
-      if (1 < stride && stride < limit) found.insert(stride);
-    }
-    return found;
-  };
-  const std::set<Index> first = strides(a);
-  const std::set<Index> second = strides(b);
-  return std::includes(first.begin(), first.end(), second.begin(), second.end()) ||
-         std::includes(second.begin(), second.end(), first.begin(), first.end());
-}
 
 /// BART repeats an array along each dimension in which it has length 1. Returns the part of the
 /// table for each part of the scan, or nothing where the dimensions do not fit.
@@ -50,7 +33,8 @@ std::vector<Index> broadcast(Shape table, Shape scan) {
 /// `rows` is the array's shape without its columns.
 SampleTable fit_table(const ArraySource& array, const Shape& rows, const Scan& scan) {
   const Index count = element_count(rows);
-  SampleTable table{array.name(), element_count(array.shape()) / count, {}};
+  SampleTable table{array.name(), element_count(array.shape()) / count, {}, array.info().from_bart};
+  for (const Index side : rows) table.last_axis = side > 1 ? side : table.last_axis;
   Shape part = rows;
   std::vector<Index> parts;
   if (array.info().from_bart && !scan.bart_series.empty()) {
@@ -67,7 +51,7 @@ SampleTable fit_table(const ArraySource& array, const Shape& rows, const Scan& s
   if (part != rows || !parts.empty()) {
     fits = fits && !parts.empty() && element_count(part) == per_part;
     table.first_row = [parts, per_part](const Readout& readout) {
-      return parts[readout.in_scan.begin / per_part] * per_part;
+      return parts[readout.in_scan.begin / per_part] * per_part + readout.in_scan.begin % per_part;
     };
   } else if (shared) {
     table.first_row = [](const Readout& readout) { return readout.in_series; };
@@ -132,6 +116,22 @@ Source with_columns_last(const Source& array) {
 
 }  // namespace
 
+bool nest(const Shape& a, const Shape& b) {
+  const Index limit = std::min(element_count(a), element_count(b));
+  const auto strides = [&](const Shape& shape) {
+    std::set<Index> found;
+    for (auto side = shape.begin(); side != shape.end(); ++side) {
+      const Index stride = element_count({side, shape.end()});
+      if (1 < stride && stride < limit) found.insert(stride);
+    }
+    return found;
+  };
+  const std::set<Index> first = strides(a);
+  const std::set<Index> second = strides(b);
+  return std::includes(first.begin(), first.end(), second.begin(), second.end()) ||
+         std::includes(second.begin(), second.end(), first.begin(), first.end());
+}
+
 std::vector<double> SampleTable::column(const Series& series, Index number) const {
   std::vector<double> picked;
   picked.reserve(series.samples());
@@ -144,10 +144,15 @@ std::vector<double> SampleTable::column(const Series& series, Index number) cons
   return picked;
 }
 
+Shape rows_of_trajectory(const Source& array) {
+  Shape shape = with_columns_last(array)->shape();
+  shape.pop_back();
+  return shape;
+}
+
 SampleTable trajectory_table(const Source& array, const Scan& scan) {
   check_column_names(*array, "xyz", "kx, ky, kz");
-  const Source rows = with_columns_last(array);
-  return fit_table(*rows, {rows->shape().begin(), rows->shape().end() - 1}, scan);
+  return fit_table(*with_columns_last(array), rows_of_trajectory(array), scan);
 }
 
 Scan scan_of_trajectory(const Source& trajectory) {
@@ -168,8 +173,17 @@ Scan scan_of_trajectory(const Source& trajectory) {
   return scan;
 }
 
+SampleTable value_table(const Source& array, const Scan& scan) {
+  if (!scan.stored_axes) return fit_table(*array, array->shape(), scan);
+  Scan stored = scan;
+  stored.sample_shape = scan.stored_axes->first;
+  SampleTable table = fit_table(*array, array->shape(), stored);
+  move_axis_last(stored.sample_shape, scan.stored_axes->second, table);
+  return table;
+}
+
 SampleTable weight_table(const Source& array, const Scan& scan) {
-  SampleTable table = fit_table(*array, array->shape(), scan);
+  SampleTable table = value_table(array, scan);
   const auto bad = std::find_if(table.values.begin(), table.values.end(), [](double weight) {
     return weight < 0 || !std::isfinite(static_cast<float>(weight));
   });

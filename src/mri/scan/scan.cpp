@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <map>
 
 #include "kernels/mri/nufft/gridding.hpp"
 #include "src/core/arrays/rearranged.hpp"
+#include "src/mri/scan/cartesian.hpp"
 
 namespace ff::mri {
 namespace {
@@ -43,6 +45,24 @@ Labels bart_labels(const Shape& outer, Index number) {
     }
   }
   return labels;
+}
+
+/// Moves the coils to the first axis of a plain array, if only another place fits a trajectory with
+/// those rows.
+void find_coil_axis(const Shape& rows, Scan& scan) {
+  const auto fits = [&](const Shape& samples) {
+    return element_count(samples) == element_count(rows) && nest(samples, rows);
+  };
+  if (fits(scan.sample_shape)) return;
+  const Shape shape = scan.series[0].parts[0]->shape();
+  std::vector<int> axes(shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  if (fits(shape)) {
+    axes.insert(axes.begin(), new_axis);
+  } else if (fits({shape.begin(), shape.end() - 1})) {
+    std::ranges::rotate(axes, axes.end() - 1);
+  }
+  rearrange_axes(axes, scan);
 }
 
 }  // namespace
@@ -111,21 +131,48 @@ void check_limits(const Scan& scan) {
   if (scan.coils > most_coils || scan.most_samples() > nufft::most_samples) {
     throw InputError(
         fmt::format("{} has {} coils of {} samples, over the limits of {} and {}.\nAn array must "
-                    "be [coil, ...], "
-                    "with the coil first.",
+                    "be [coil, ...], with the coil first.",
                     scan.name, scan.coils, scan.most_samples(), most_coils, nufft::most_samples));
   }
 }
 
+Shape sides_in(const std::vector<double>& numbers) {
+  Shape sides(numbers.size());
+  std::ranges::transform(numbers, sides.begin(), [](double side) {
+    return side >= 1 && side < 1e9 ? std::lround(side) : 0;
+  });
+  return sides;
+}
+
+bool is_plain_array(const Scan& scan) {
+  return scan.format == plain_format;
+}
+
+void rearrange_axes(const std::vector<int>& axes, Scan& scan) {
+  scan = scan_of_array(with_axes(scan.series[0].parts[0], axes), false, scan.format);
+}
+
 void use_trajectory(const Source& array, Scan& scan) {
+  if (is_plain_array(scan)) find_coil_axis(rows_of_trajectory(array), scan);
+  check_limits(scan);
+  if (scan.trajectory.columns == 0 && any_readout(scan, std::mem_fn(&Readout::reversed))) {
+    warn_once(scan.name +
+              " has reversed readouts; the trajectory must list their samples as they are stored");
+  }
+  if (scan.calibration && !is_cartesian(*scan.calibration)) {
+    warn_once(
+        fmt::format("{} does not describe the calibration readouts of {}, so the coil maps come "
+                    "from the others",
+                    array->name(), scan.name));
+    scan.calibration.reset();
+  }
   scan.trajectory = trajectory_table(array, scan);
   scan.trajectory_units = array->info().units;
 }
 
 Scan scan_of(const Source& samples, const Source& trajectory) {
-  Scan scan = scan_of_array(samples, false, "plain array");
-  check_limits(scan);
-  use_trajectory(trajectory, scan);
+  Scan scan = scan_of_array(samples, false, plain_format);
+  trajectory ? use_trajectory(trajectory, scan) : complete_trajectory(scan);
   return scan;
 }
 

@@ -11,6 +11,7 @@
 namespace ff::mri {
 
 constexpr Index most_coils = 1024;
+constexpr const char* plain_format = "plain array";
 
 /// What sets one image of a scan apart from the others.
 struct Labels {
@@ -37,6 +38,11 @@ struct Readout {
   Range in_scan;  ///< among all samples that are used, in the file's order
   Index in_series;
   Index partition = 0;  ///< its layer in a stack
+
+  // Its place in a Cartesian scan.
+  Index line = 0;
+  Index echo = 0;         ///< the sample at kx = 0, counted in the direction of rising kx
+  bool reversed = false;  ///< kx falls from sample to sample
 };
 
 /// A *series* is the samples that make one image: one combination of the labels.
@@ -56,6 +62,8 @@ struct SampleTable {
   std::string name;
   Index columns = 0;
   std::vector<double> values;
+  bool from_bart = false;
+  Index last_axis = 0;  ///< the length of the fastest axis of the rows, where the file has axes
   std::function<Index(const Readout&)> first_row = [](const Readout& readout) {
     return readout.in_scan.begin;
   };
@@ -78,12 +86,20 @@ struct Scan {
   Index readout_length = 0;    ///< where the file has records, and all have one length
   Shape bart_series;           ///< BART's dimensions from 4 on, slowest first
 
+  /// The sample_shape in the file, and its axis that was moved to the end, if one was.
+  std::optional<std::pair<Shape, std::size_t>> stored_axes;
+
   SampleTable trajectory;        ///< with no columns where the file has none
   std::string trajectory_units;  ///< where the format fixes them
   Shape image_shape;             ///< where a file without a header records it
+  bool cartesian = false;        ///< the readouts' lines and partitions stand in for a trajectory
   std::optional<MrdHeader> header;
   Noise noise;
-  double dwell = 0;
+  double dwell = 0;  ///< microseconds, or 0 where unknown
+
+  /// The readouts that are meant for the coil maps, where some are for nothing else.
+  std::shared_ptr<const Scan> calibration;
+  bool has_own_encoding = false;  ///< in such a scan: its header is not that of the images
 
   [[nodiscard]] Index samples() const;
   [[nodiscard]] Index most_samples() const;  ///< of one series
@@ -92,17 +108,35 @@ struct Scan {
   [[nodiscard]] std::vector<Range> slices() const;
 };
 
-/// From complex samples [coil, ...], and a trajectory as for trajectory_table.
+template <class Test>
+bool any_readout(const Scan& scan, Test test) {
+  return std::any_of(scan.series.begin(), scan.series.end(), [&](const Series& series) {
+    return std::any_of(series.readouts.begin(), series.readouts.end(), test);
+  });
+}
+
+/// From complex samples [coil, ...], and a trajectory as for trajectory_table. With no trajectory
+/// the scan is Cartesian.
 Scan scan_of(const Source& samples, const Source& trajectory);
 
 /// A scan of samples alone, with no trajectory. With `bart_axes` they have BART's dimensions, in
 /// reverse.
 Scan scan_of_array(const Source& array, bool bart_axes, std::string format);
 
+/// An image's sides as a file stores them. 0 stands for a number that is no side.
+Shape sides_in(const std::vector<double>& numbers);
+
+/// Whether its samples are one array whose axes no format defines.
+bool is_plain_array(const Scan& scan);
+
+/// Rearranges the axes of such a scan's array, as with_axes does.
+void rearrange_axes(const std::vector<int>& axes, Scan& scan);
+
 /// Throws InputError where it has too many coils or samples.
 void check_limits(const Scan& scan);
 
-/// Gives the scan that trajectory, in place of any that it has.
+/// Gives the scan that trajectory, in place of any that it has. Its shape also tells where a plain
+/// array has its coils: first, last, or nowhere.
 void use_trajectory(const Source& array, Scan& scan);
 
 /// Series without samples, from the scan's sample_shape and bart_series.
@@ -114,6 +148,16 @@ Scan scan_of_trajectory(const Source& trajectory);
 /// Reads a trajectory [..., column] or [column, ...], whose columns are kx, ky, perhaps kz, and
 /// perhaps a weight. Throws InputError unless it fits the scan.
 SampleTable trajectory_table(const Source& array, const Scan& scan);
+
+/// The shape of a trajectory's rows.
+Shape rows_of_trajectory(const Source& array);
+
+/// Whether one shape only merges or splits the other's axes. Equal counts alone would hide readouts
+/// and spokes that have changed places.
+bool nest(const Shape& a, const Shape& b);
+
+/// A number for each sample. Throws InputError unless they fit the scan.
+SampleTable value_table(const Source& array, const Scan& scan);
 
 /// A weight for each sample. Throws InputError unless they fit the scan, and none is negative.
 SampleTable weight_table(const Source& array, const Scan& scan);

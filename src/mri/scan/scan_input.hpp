@@ -1,15 +1,19 @@
-// A scan, with the image that it encodes and any coil maps that come with it.
+// A scan, with the image that it encodes and any coil maps and field map that come with it.
 #pragma once
 
-#include "src/core/options.hpp"
 #include "src/core/run.hpp"
+#include "src/mri/encoding.hpp"
+#include "src/mri/scan/delays.hpp"
+#include "src/mri/scan/field_map.hpp"
 #include "src/mri/scan/image_geometry.hpp"
+#include "src/mri/scan/maps_array.hpp"
 
 namespace ff::mri {
 
 struct TrajectorySettings {
   std::optional<Units> units;
   std::optional<ThirdColumn> third_column;
+  Texts field_of_view{};
 
   void declare(Options& options);
 
@@ -21,50 +25,60 @@ struct TrajectorySettings {
 struct ScanSettings {
   TrajectorySettings trajectory;
   Shape shape;
-  double pad = 1;
+  std::optional<double> pad;
   Source maps;  ///< as for MapsArray, if the coil maps are given
 
-  void declare(Options& options);
-};
+  // The commands that take these declare them.
+  FieldSettings field;
+  Texts delays;
+  std::optional<bool> cartesian;
 
-/// An array of coil maps, [coil, y, x] or [coil, z, y, x]. Maps of several slices are [slice, coil,
-/// z, y, x].
-class MapsArray {
- public:
-  /// An array of three axes is [coil, y, x] if `flat`, and otherwise one coil's volume.
-  MapsArray(const Source& array, bool flat);
-
-  [[nodiscard]] const std::string& name() const { return array_->name(); }
-  [[nodiscard]] Index slices() const { return slices_; }
-  [[nodiscard]] Index coils() const { return of_slice(0)->shape()[0]; }
-  [[nodiscard]] Shape image() const;
-
-  /// [coil, z, y, x]. Maps of one slice serve all.
-  [[nodiscard]] Source of_slice(Index number) const;
-
- private:
-  Source array_;
-  Index sets_ = 1;
-  Index slices_;
+  /// `default_pad` is for the help.
+  void declare(Options& options, const std::string& default_pad = "1");
 };
 
 struct ScanInput {
   /// Throws InputError where the arrays do not fit each other. It reads no samples.
-  ScanInput(const Log& log, Scan given, ScanSettings& settings);
+  ScanInput(const Log& log, Scan given, ScanSettings& settings,
+            Intent intent = Intent::plain_operator);
+
+  /// Where and when a series' samples were taken, after any delays.
+  [[nodiscard]] SampleLayout layout(Index series) const;
+
+  /// The calibration readouts' series for a slice; none where it has no such readouts.
+  [[nodiscard]] Range calibration_series(Index slice) const;
+  [[nodiscard]] SampleLayout calibration_layout(Index slice, Index series) const;
+
+  /// For a slice's images on `solved`, and for coarser ones of that field of view.
+  [[nodiscard]] FieldOnGrid field_of(Index slice, const Shape& solved) const;
+
+  [[nodiscard]] Encoding encoding(const NufftSettings& nufft) const {
+    return {geometry.solved, nufft, geometry.lattice, field.has_value(),
+            field ? field->segments : std::nullopt};
+  }
+
+  [[nodiscard]] Index slice_of(Index series) const;
 
   Scan scan;
+  std::vector<Range> slices;  ///< the series of each
   std::optional<MapsArray> maps;
   ImageGeometry geometry;
+  std::optional<FieldMap> field;
+  std::vector<Delays> delays;  ///< by slice
+  bool may_lack_trajectory;    ///< it is taken for Cartesian only because none was given
+
+  /// Absent where the scan has no calibration readouts that can serve. Its scale leads to this
+  /// image's pixels.
+  std::optional<Scan> calibration;
+  std::optional<ImageGeometry> calibration_geometry;
+
+ private:
+  void take_calibration(const Log& log);
 };
 
 std::string describe(const Scan& scan);
 
 /// Y,X becomes 1,Y,X.
 Shape as_volume(Shape shape);
-
-/// Crops images [..., z, y, x] on the device to `geometry.kept`, and returns them on the host,
-/// times a factor.
-std::vector<Complex> kept_part(const View<const Complex>& images, const ImageGeometry& geometry,
-                               double factor);
 
 }  // namespace ff::mri

@@ -49,8 +49,7 @@ class Coils : public OnDevice {
   }
 
   /// The least |<estimated map, true map>| within a smooth object.
-  static double least_agreement(const Shape& shape, const Trajectory& positions) {
-    constexpr Index coils = 5;
+  static double least_agreement(const Shape& shape, const Trajectory& positions, Index coils = 5) {
     const Index voxels = element_count(shape);
     const Array<Complex> maps({coils, shape[0], shape[1], shape[2]}, device());
     nufft::draw_ring_of_coils(coils, {0, coils}, maps);
@@ -72,12 +71,13 @@ class Coils : public OnDevice {
         .forward(complex_array(object, shape, device()), maps, samples);
 
     const mri::EspiritSettings settings{16, 4};
-    mri::Calibration calibration(shape, settings.region, {0, coils}, coils);
-    calibration.add(positions, samples);
+    mri::Calibration calibration(shape, false, settings.region, {0, coils}, coils);
+    calibration.add(mri::measured_part({positions}, samples, Communicator::self()));
     const Array<Complex> identity = CoilMatrix::identity(coils).on(device(), {0, coils});
     std::vector<Array<Complex>> centres;
-    centres.push_back(calibration.k_space(device(), Communicator::self()));
-    mri::espirit(centres, settings, identity, identity, maps, [](double) {});
+    centres.push_back(calibration.k_space(device(), Communicator::self(), nullptr));
+    mri::espirit(centres, settings, {identity, identity}, Communicator::self(), maps,
+                 [](double) {});
     const Complexes found = download(maps);
     double least = 1;
     for (Index i = 0; i < voxels; ++i) {
@@ -120,6 +120,12 @@ TEST_P(Coils, CompressionKeepsThePrincipalComponents) {
 TEST_P(Coils, EspiritFindsTheMapsOfSlicesAndVolumes) {
   EXPECT_GT(least_agreement({1, 45, 56}, mri::golden_radial(60, 112)), 0.995);
   EXPECT_GT(least_agreement({12, 21, 26}, random_trajectory(15000, {12, 21, 26}, 3)), 0.99);
+}
+
+TEST_P(Coils, EspiritFitsTheCoilsBeyondTheLeadingOnes) {
+  EXPECT_GT(
+      least_agreement({1, 45, 56}, mri::golden_radial(60, 112), 2 * nufft::most_leading_coils + 5),
+      0.995);
 }
 
 TEST_P(Coils, TheRealScanIsReadAndWhitenedAsItsNotesSay) {

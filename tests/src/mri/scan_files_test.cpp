@@ -276,12 +276,12 @@ TEST_F(MriScans, UnitsAreGuessedOrRefused) {
     return refusal(
         [&] { ImageGeometry(plain(columns_of(spokes, 2, factor)), {units, {}, shape, {}}); });
   };
-  for (const double factor : {1.0, 1.0000002, 2 * std::numbers::pi, 64.0, 32.0})
+  for (const double factor : {1.0, 1.0000002, 1.05, 2 * std::numbers::pi, 64.0, 66.0, 32.0})
     EXPECT_EQ(outcome(factor, {}), "no error") << factor;
-  for (const double factor : {0.3, 1.05, 2.0, 66.0})
+  for (const double factor : {0.3, 1.06, 2.0, 68.0})
     EXPECT_THAT(outcome(factor, {}), HasSubstr("fits no unit")) << factor;
   EXPECT_EQ(outcome(0.3, Units::cycles_per_pixel), "no error");
-  EXPECT_THAT(outcome(1.05, Units::cycles_per_pixel), HasSubstr("out of range"));
+  EXPECT_THAT(outcome(1.06, Units::cycles_per_pixel), HasSubstr("out of range"));
   EXPECT_THAT(outcome(64, Units::cycles_per_pixel), HasSubstr("looks like cycles-per-fov"));
   EXPECT_THAT(outcome(1, Units::cycles_per_fov), HasSubstr("looks like cycles-per-pixel"));
   EXPECT_THAT(outcome(1, Units::radians), HasSubstr("looks like cycles-per-pixel"));

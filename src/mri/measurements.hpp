@@ -1,0 +1,51 @@
+// The samples that were really measured, corrected for delays, a series at a time.
+#pragma once
+
+#include <map>
+
+#include "src/mri/coils/coil_share.hpp"
+
+namespace ff::mri {
+
+struct Measured {
+  std::shared_ptr<const SampleLayout> layout;
+  View<const Complex> samples;   ///< [own coil, sample]
+  std::vector<float> energies;   ///< each sample's |y|^2, summed over all ranks' coils
+  std::vector<Index> kept = {};  ///< their numbers in the series; empty if all are kept
+};
+
+/// Applies the layout's factors to samples [own coil, sample] in place, and passes over those that
+/// are 0 in every coil, unless all are. Collective.
+Measured measured_part(SampleLayout layout, const View<Complex>& samples,
+                       const Communicator& ranks);
+
+class Measurements {
+ public:
+  /// All three must outlive this.
+  Measurements(const Run& run, const ScanInput& input, const CoilShare& share)
+      : run_(run), input_(input), share_(share) {}
+
+  /// It stays valid until another series is asked for. Collective, as is the next.
+  const Measured& of(Index series);
+
+  /// A series of a slice's calibration readouts, loaded into `room`.
+  Measured of_calibration(Index slice, Index series, Array<Complex>& room) const;
+
+  /// Logs how many samples of the series so far were passed over.
+  void report() const;
+
+  /// The device memory that loading a series takes for a while.
+  static Index passing_bytes(Index samples) {
+    return samples * Index{sizeof(float) + sizeof(Index) + sizeof(Complex)};
+  }
+
+ private:
+  const Run& run_;
+  const ScanInput& input_;
+  const CoilShare& share_;
+  Index loaded_ = -1;
+  Measured measured_;
+  std::map<Index, Index> zeros_;  ///< by series
+};
+
+}  // namespace ff::mri
