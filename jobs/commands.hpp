@@ -18,6 +18,7 @@ Command mri_maps_command();
 Command mri_weights_command();
 Command mri_simulate_command();
 Command emc_recon_command();
+Command emc_phase_command();
 Command emc_compare_command();
 Command emc_convert_command();
 Command emc_simulate_command();

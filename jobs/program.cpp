@@ -22,14 +22,14 @@ namespace ff::jobs {
 namespace {
 
 std::vector<Command> all_commands() {
-  return {tomo_recon_command(),    tomo_project_command(), tomo_backproject_command(),
-          tomo_center_command(),   tomo_align_command(),   tomo_simulate_command(),
-          mri_recon_command(),     mri_forward_command(),  mri_adjoint_command(),
-          mri_maps_command(),      mri_weights_command(),  mri_simulate_command(),
-          emc_recon_command(),     emc_compare_command(),  emc_convert_command(),
-          emc_simulate_command(),  holo_make_command(),    holo_view_command(),
-          holo_simulate_command(), info_command(),         demo_command(),
-          bench_command()};
+  return {tomo_recon_command(),  tomo_project_command(),  tomo_backproject_command(),
+          tomo_center_command(), tomo_align_command(),    tomo_simulate_command(),
+          mri_recon_command(),   mri_forward_command(),   mri_adjoint_command(),
+          mri_maps_command(),    mri_weights_command(),   mri_simulate_command(),
+          emc_recon_command(),   emc_phase_command(),     emc_compare_command(),
+          emc_convert_command(), emc_simulate_command(),  holo_make_command(),
+          holo_view_command(),   holo_simulate_command(), info_command(),
+          demo_command(),        bench_command()};
 }
 
 /// The commands of the problem that the arguments name, or else all.

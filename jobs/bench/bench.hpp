@@ -68,6 +68,7 @@ void bench_m2(const Context& context, const BenchSettings& settings, const Recor
 void bench_m3(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_e1(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_e2(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_e3(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_h1(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_h2(const Context& context, const BenchSettings& settings, const Record& record);
 

@@ -80,21 +80,21 @@ class Demo final : public Job {
     }
   }
 
-  /// An intensity has no fixed rotation or scale, so it is correlated with the truth.
+  /// A density has no fixed rotation or scale, so it is correlated with the truth.
   void show_emc(const Context& context, Texts& report) const {
     const std::string frames =
         step(context, "emc_frames.h5", {"emc", "simulate"},
-             {"--side", "32", "--speckles", "3", "--stoprad", "4", "--frames", "2000"});
+             {"--side", "32", "--speckles", "3", "--frames", "1000", "--photons", "1000"});
     const std::string model =
-        step(context, "emc_recon.h5", {"emc", "recon", frames},
-             {"--num-div", "4", "--need-scaling", "--beta", "0.25", "--beta-schedule", "2,5"});
+        step(context, "emc_recon.h5", {"emc", "recon", frames}, {"--num-div", "4"});
+    const std::string density =
+        step(context, "emc_density.h5", {"emc", "phase", model}, {"--starts", "10"});
     Context silent = context;
     if (!context.log.takes_notes()) silent.log = {};
-    Path aligned =
-        step(silent, "emc_aligned.h5", {"emc", "compare", model, frames}, {"--shells", "5:14"});
+    Path aligned = step(silent, "emc_aligned.h5", {"emc", "compare", density, frames}, {});
     const std::vector<float> shells = values_of(*io::Hdf5File(aligned).array("/correlation"));
     report.push_back(fmt::format(
-        "emc: correlation {:.2f} with the truth; see {}",
+        "emc: the density has a mean FSC of {:.2f} with the truth; see {}",
         std::accumulate(shells.begin(), shells.end(), 0.0) / static_cast<double>(shells.size()),
         aligned.replace_extension(".png").string()));
   }
@@ -116,12 +116,13 @@ class Demo final : public Job {
     const auto tile = [&](const char* name, const char* dataset) {
       return first_tile(Path(folder_) / name, dataset);
     };
-    io::write_png(
-        sheet_of({{tile("tomo_scan.h5", "/truth"), tile("mri_scan.h5", "/truth"),
-                   tile("emc_frames.h5", "/truth"), tile("holo_views.h5", "/truth")},
-                  {tile("tomo_cgls.h5", "/volume"), tile("mri_tv.h5", "/image"),
-                   tile("emc_aligned.h5", "/aligned"), tile("holo_focus.h5", "/intensity")}}),
-        file.temporary());
+    io::write_png(sheet_of({{tile("tomo_scan.h5", "/truth"), tile("mri_scan.h5", "/truth"),
+                             projection_tile(Path(folder_) / "emc_frames.h5", "/true_density"),
+                             tile("holo_views.h5", "/truth")},
+                            {tile("tomo_cgls.h5", "/volume"), tile("mri_tv.h5", "/image"),
+                             projection_tile(Path(folder_) / "emc_aligned.h5", "/aligned"),
+                             tile("holo_focus.h5", "/intensity")}}),
+                  file.temporary());
     file.commit(overwrite_);
   }
 

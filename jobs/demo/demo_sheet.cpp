@@ -26,7 +26,24 @@ Image first_tile(const Path& result, const std::string& dataset) {
   const Shape size(shape.end() - 2, shape.end());
   Image tile{size[0], size[1], 3};
   tile.allocate();
-  paste(io::read_image(Path(result).replace_extension(".png")), size, whole_box(size), tile);
+  const Image preview = io::read_image(Path(result).replace_extension(".png"));
+  const Index zoom = std::min(preview.height / size[0], preview.width / size[1]);
+  paste(preview, {zoom * size[0], zoom * size[1]}, whole_box(size), tile);
+  return tile;
+}
+
+Image projection_tile(const Path& result, const std::string& dataset) {
+  const Source density = io::Hdf5File(result).array(dataset);
+  const Index side = density->shape()[1];
+  const Range middle{side * 3 / 10, side - side * 3 / 10};
+  const std::vector<float> values = read_values<float>(*density, {{0, 1}, middle, middle, middle});
+  std::vector<double> sums(middle.size() * middle.size());
+  for (Index i = 0; i < std::ssize(values); ++i) sums[i / middle.size()] += values[i];
+  const double peak = std::ranges::max(sums);
+  Image tile{middle.size(), middle.size(), 1};
+  tile.bytes.reserve(sums.size());
+  for (const double sum : sums)
+    tile.bytes.push_back(static_cast<std::uint8_t>(sum > 0 ? 255 * sum / peak : 0));
   return tile;
 }
 

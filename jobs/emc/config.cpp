@@ -71,6 +71,12 @@ std::string option_name_of(std::string key) {
                   config.path().string(), key, what));
 }
 
+/// Dragonfly's Python writes None for a key that is absent.
+std::optional<std::string> value_of(const io::IniFile& config, const std::string& key) {
+  const std::optional<std::string> value = config.value("emc", key);
+  return value && lower_case(*value) == "none" ? std::nullopt : value;
+}
+
 void check_key(const io::IniFile& config, const std::string& key) {
   const Texts& known = config_keys();
   if (std::count(known.begin(), known.end(), key) > 0) return;
@@ -87,7 +93,7 @@ void check_key(const io::IniFile& config, const std::string& key) {
       {"coarse_div", "coarse-to-fine rotations"},
       {"fine_div", "coarse-to-fine rotations"},
       {"sym_icosahedral", "an older form of point_group = A5"}};
-  if (unbuilt.contains(key) && parse_number(config.value("emc", key).value_or("0")) == 0.0) return;
+  if (unbuilt.contains(key) && parse_number(value_of(config, key).value_or("0")) == 0.0) return;
   if (unbuilt.contains(key)) refuse_unbuilt(config, key, unbuilt.at(key));
   throw InputError(
       fmt::format("{}: \"{}\" is not a key of [emc].\n{}", config.path().string(), key,
@@ -135,7 +141,7 @@ void apply_config(const Path& config, const Options& options) {
     check_key(file, key);
     const auto found = unset.find(option_name_of(key));
     const std::optional<std::string> value =
-        found == unset.end() ? std::nullopt : file.value("emc", key);
+        found == unset.end() ? std::nullopt : value_of(file, key);
     if (!value) continue;
     if (key == "num_div" && split(*value, " \t").size() > 1)
       refuse_unbuilt(file, "the second number of num_div", "coarse-to-fine rotations");

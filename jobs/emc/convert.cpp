@@ -1,22 +1,30 @@
 #include "jobs/commands.hpp"
 #include "jobs/output/result_job.hpp"
 #include "src/core/length.hpp"
+#include "src/emc/data/beam_centre.hpp"
+#include "src/emc/data/conversion.hpp"
 #include "src/emc/formats/cxi.hpp"
 #include "src/emc/formats/detector_file.hpp"
 #include "src/emc/formats/photon_file.hpp"
 #include "src/io/image/preview.hpp"
-#include "src/io/open_array.hpp"
 
 namespace ff::jobs {
 namespace {
 
-/// What a pass over the frames finds.
-struct Conversion {
-  std::vector<double> powder;  ///< each pixel's sum
-  Index non_finite = 0;
-  Index empty = 0;
-  bool fractions = false;
-};
+/// The sum of up to 256 frames, evenly chosen; NaN where a pixel is masked.
+std::vector<float> sample_powder(const ArraySource& frames, const std::vector<emc::Mask>& masks) {
+  const Index count = frames.shape()[0];
+  const Index taken = std::min({count, Index{256}, ceil_div(Index{1} << 26, std::ssize(masks))});
+  std::vector<float> sums(masks.size());
+  Box box = whole_box(frames.shape());
+  for (Index i = 0; i < taken; ++i) {
+    box[0] = Range{0, 1}.shifted(i * count / taken);
+    std::ranges::transform(sums, read_values<float>(frames, box), sums.begin(), std::plus<>());
+  }
+  for (std::size_t i = 0; i < sums.size(); ++i)
+    sums[i] = masks[i] == emc::Mask::ignored ? NAN : sums[i];
+  return sums;
+}
 
 class EmcConvert final : public ResultJob {
  public:
@@ -35,19 +43,26 @@ class EmcConvert final : public ResultJob {
     options.add("mask-marks", meaning_,
                 Choices<emc::MaskMeaning>{{"cxi-bits", emc::MaskMeaning::cxi_bits},
                                           {"bad", emc::MaskMeaning::bad},
-                                          {"good", emc::MaskMeaning::good}},
-                "What a value other than 0 means");
+                                          {"good", emc::MaskMeaning::good},
+                                          {"dragonfly", emc::MaskMeaning::dragonfly}},
+                "What a value other than 0 means (default: cxi-bits, but dragonfly for a --mask of "
+                "0, 1 and 2)");
+    options.add("bin", bin_, "Sum this many rows and columns into one pixel").within(1, 1024);
     options.heading("Detector");
     options.add("distance", distance_, "From the sample, such as 581mm (default: the file's)")
         .shown_as("LENGTH");
-    options.add("pixel", pixel_, "A pixel's width, after any binning (default: the file's)")
+    options.add("pixel", pixel_, "A pixel's width in the file, before --bin (default: the file's)")
         .shown_as("LENGTH");
     options.add("wavelength", wavelength_, "Such as 7.9A (default: from the file's energy)")
         .shown_as("LENGTH");
-    options.add("center", center_, "The beam's row and column (default: the file's, or the middle)")
+    options.add("center", center_, "The beam's row and column (default: the file's, or else found)")
         .shown_as("Y,X")
         .length({2})
         .within(-1e6, 1e6);
+    options
+        .add("find-center", find_center_,
+             "Find it by Friedel symmetry (default: where the file has none)")
+        .unrecorded();
     options
         .add("ewald-rad", ewald_radius_,
              "In voxels (default: the distance in pixels, for a voxel per pixel)")
@@ -63,15 +78,27 @@ class EmcConvert final : public ResultJob {
 
   void run(const Context& context) override {
     emc::RawFrames raw = emc::open_raw_frames(data_);
-    if (!mask_.empty()) raw.mask = io::open_array(mask_, {"/mask"});
+    meaning_ = mask_.empty() ? meaning_.value_or(emc::MaskMeaning::cxi_bits)
+                             : use_mask(mask_, meaning_, raw);
     const Shape& shape = raw.frames->shape();
     context.log.note("{}: {} frame(s) of {} x {}{}", raw.frames->name(), shape[0], shape[1],
                      shape[2], raw.corrections);
-    const emc::Detector detector = detector_for(context.log, raw);
+    if (bin_ > std::min(shape[1], shape[2]))
+      throw InputError(fmt::format("--bin is {}, but {} has frames of {} x {}.", bin_, data_,
+                                   shape[1], shape[2]));
+    std::vector<emc::Mask> masks = read_defects(raw, *meaning_);
+    if (2 * std::ranges::count(masks, emc::Mask::ignored) > std::ssize(masks))
+      context.log.warn(
+          "the mask marks most pixels as bad; if it marks the good ones, add --mask-marks good");
+    emc::Detector detector = detector_for(context.log, raw, masks);
+    for (Index i = 0; bin_ == 1 && i < std::ssize(masks); ++i)
+      masks[i] = std::max(masks[i], detector.pixels[i].mask);
+    emc::Conversion conversion({shape[1], shape[2]}, masks, bin_, units_.value_or(1), real_);
+    apply_masks(context.log, conversion.masks(), detector);
     Outputs outputs(
         context, output_,
         MainArray{
-            .dataset = "/powder", .shape = {shape[1], shape[2]}, .preview = io::write_log_preview});
+            .dataset = "/powder", .shape = conversion.shape(), .preview = io::write_log_preview});
     context.host->settle(context, 0);
     // A block of frames, and their lists of photons.
     if (context.ranks.rank() == 0)
@@ -81,10 +108,13 @@ class EmcConvert final : public ResultJob {
     if (output_.dry_run) return context.log.answer("rank 0: all frames, a few at a time");
 
     outputs.write_alone([&](io::ResultFile& file) {
+      convert(context.log, raw.frames, conversion, file);
+      const std::vector<Index> faults = conversion.faults();
+      const Index gaps = ignore_gaps(data_, faults, shape[0], detector);
       write_detector(file, detector);
-      const Conversion found = convert(context.log, raw.frames, detector, file);
-      report(context.log, found, shape[0]);
-      file.write_table("/powder", {shape[1], shape[2]}, found.powder, {{"axes", "y,x"}});
+      report(context.log, conversion, shape[0],
+             std::reduce(faults.begin(), faults.end()) - gaps * shape[0]);
+      file.write_table("/powder", conversion.shape(), conversion.powder, {{"axes", "y,x"}});
     });
   }
 
@@ -104,7 +134,8 @@ class EmcConvert final : public ResultJob {
     return found;
   }
 
-  emc::Detector detector_for(const Log& log, const emc::RawFrames& raw) {
+  emc::Detector detector_for(const Log& log, const emc::RawFrames& raw,
+                             const std::vector<emc::Mask>& masks) {
     const double aspect =
         raw.pixel_width && raw.pixel_height ? *raw.pixel_height / *raw.pixel_width : 1;
     const std::optional<double> pixel = length_from(pixel_, "--pixel", raw.pixel_width, 1e-7, 1e-2);
@@ -118,11 +149,40 @@ class EmcConvert final : public ResultJob {
                                    pixel ? "--distance 581mm" : "--pixel 75um"));
     }
     const Shape shape{raw.frames->shape()[1], raw.frames->shape()[2]};
-    const char* origin = "as given";
+    log.note("distance {}, pixel {}, wavelength {}", distance_, pixel_,
+             wavelength ? wavelength_ : "unknown");
+    place_beam(log, raw, masks, {*pixel * aspect, *pixel});
+    if (std::min(center_[0], center_[1]) < 0 || center_[0] > static_cast<double>(shape[0] - 1) ||
+        center_[1] > static_cast<double>(shape[1] - 1)) {
+      log.warn("the beam lies outside the frames; if that is wrong, give --center");
+    }
+    const auto bin = static_cast<double>(bin_);
+    const auto binned = [&](double place) { return (place + 0.5) / bin - 0.5; };
+    ewald_radius_ = ewald_radius_.value_or(*distance / *pixel / bin);
+    emc::Detector detector = emc::detector_of({{shape[0] / bin_, shape[1] / bin_},
+                                               {binned(center_[0]), binned(center_[1])},
+                                               raw.x_along_rows,
+                                               *distance / *pixel / bin,
+                                               *ewald_radius_,
+                                               aspect,
+                                               polarization_,
+                                               stop_radius_ / bin});
+    detector.wavelength = wavelength.value_or(0) / angstrom;
+    return detector;
+  }
+
+  /// Sets center_. `pixel` is a pixel's height and width.
+  void place_beam(const Log& log, const emc::RawFrames& raw, const std::vector<emc::Mask>& masks,
+                  std::array<double, 2> pixel) {
+    refuse_rivals({{"center", !center_.empty()}, {"find-center", find_center_ == true}},
+                  "the beam's place");
+    const Shape shape{raw.frames->shape()[1], raw.frames->shape()[2]};
+    const bool searches = find_center_.value_or(center_.empty() && !raw.corner && !raw.beam);
+    std::string origin = "as given";
     if (center_.empty() && raw.corner) {
       // The format has rows and columns run against y and x; many files have them run along.
-      center_ = {std::abs((*raw.corner)[0]) / (*pixel * aspect) - 0.5,
-                 std::abs((*raw.corner)[1]) / *pixel - 0.5};
+      center_ = {std::abs((*raw.corner)[0]) / pixel[0] - 0.5,
+                 std::abs((*raw.corner)[1]) / pixel[1] - 0.5};
       origin = "from corner_position";
       if (std::max(center_[0], center_[1]) >
           100 * static_cast<double>(std::max(shape[0], shape[1]))) {
@@ -131,31 +191,33 @@ class EmcConvert final : public ResultJob {
                         "so it is probably not in metres.\nGive --center.",
                         data_, center_[0], center_[1]));
       }
+    } else if (center_.empty() && raw.beam) {
+      center_ = {(*raw.beam)[0], (*raw.beam)[1]};
+      origin = "from cy and cx";
     } else if (center_.empty()) {
       center_ = {static_cast<double>(shape[0] - 1) / 2, static_cast<double>(shape[1] - 1) / 2};
-      origin = "the middle, as the file has no corner_position; check it in the preview";
+      origin = "the middle, as the file does not tell";
     }
-    log.note("distance {}, pixel {}, wavelength {}", distance_, pixel_,
-             wavelength ? wavelength_ : "unknown");
+    if (searches) {
+      const auto found =
+          emc::find_beam_centre(sample_powder(*raw.frames, masks), shape, {center_[0], center_[1]});
+      if (!found || found->mismatch > 0.3) {
+        origin += "; the frames have no clear symmetry, so check it in the preview";
+      } else if (found->mismatch < found->mismatch_at_start / 2 || find_center_) {
+        center_ = {found->place[0], found->place[1]};
+        origin = fmt::format("by Friedel symmetry, whose mismatch falls from {:.2g} to {:.2g}",
+                             found->mismatch_at_start, found->mismatch);
+      } else {
+        origin += "; Friedel symmetry agrees";
+      }
+    }
     log.note("the beam is at row {:.2f}, column {:.2f}: {}", center_[0], center_[1], origin);
-    if (std::min(center_[0], center_[1]) < 0 || center_[0] > static_cast<double>(shape[0] - 1) ||
-        center_[1] > static_cast<double>(shape[1] - 1)) {
-      log.warn("the beam lies outside the frames; if that is wrong, give --center");
-    }
-    ewald_radius_ = ewald_radius_.value_or(*distance / *pixel);
-    emc::Detector detector = emc::detector_of({shape,
-                                               {center_[0], center_[1]},
-                                               raw.x_along_rows,
-                                               *distance / *pixel,
-                                               *ewald_radius_,
-                                               aspect,
-                                               polarization_,
-                                               stop_radius_});
-    detector.wavelength = wavelength.value_or(0) / angstrom;
-    const std::vector<bool> defects = read_defects(raw, meaning_);
-    for (std::size_t i = 0; i < defects.size(); ++i) {
-      if (defects[i]) detector.pixels[i].mask = emc::Mask::ignored;
-    }
+  }
+
+  void apply_masks(const Log& log, const std::vector<emc::Mask>& masks,
+                   emc::Detector& detector) const {
+    for (std::size_t i = 0; i < masks.size(); ++i)
+      detector.pixels[i].mask = std::max(detector.pixels[i].mask, masks[i]);
     log.note("{}", describe(detector));
     if (detector.count(emc::Mask::good) == 0) {
       throw InputError(
@@ -163,48 +225,20 @@ class EmcConvert final : public ResultJob {
                       "the mask needs --mask-marks good.",
                       data_));
     }
-    if (2 * std::count(defects.begin(), defects.end(), true) > std::ssize(defects)) {
-      log.warn(
-          "the mask marks most pixels as bad; if it marks the good ones, add --mask-marks good");
-    }
-    return detector;
   }
 
-  Conversion convert(const Log& log, const Source& frames, const emc::Detector& detector,
-                     io::ResultFile& file) const {
-    const Index pixels = std::ssize(detector.pixels);
+  void convert(const Log& log, const Source& frames, emc::Conversion& conversion,
+               io::ResultFile& file) const {
     const Index count = frames->shape()[0];
-    emc::PhotonWriter writer(file, count, pixels, real_);
-    Conversion found{std::vector<double>(pixels)};
+    emc::PhotonWriter writer(file, count, element_count(conversion.shape()), real_);
     Progress progress(log, "frames");
     emc::for_each_frame_block(frames, {}, [&](const View<float>& block, Index first) {
-      for (Index frame = 0; frame < block.extent(0); ++frame)
-        convert_frame(detector, block.data() + frame * pixels, found);
-      writer.append(block);
+      writer.append(conversion.convert(block));
       progress.update(static_cast<double>(first + block.extent(0)) / static_cast<double>(count));
     });
-    return found;
   }
 
-  void convert_frame(const emc::Detector& detector, float* values, Conversion& found) const {
-    bool empty = true;
-    for (std::size_t pixel = 0; pixel < detector.pixels.size(); ++pixel) {
-      const float value = std::exchange(values[pixel], 0);
-      if (detector.pixels[pixel].mask == emc::Mask::ignored) continue;
-      if (!std::isfinite(value)) {
-        ++found.non_finite;
-        continue;
-      }
-      found.fractions = found.fractions || value != std::floor(value);
-      const double photons = value / units_.value_or(1);
-      values[pixel] = static_cast<float>(real_ ? photons : std::max(0.0, std::nearbyint(photons)));
-      found.powder[pixel] += values[pixel];
-      empty = empty && values[pixel] == 0;
-    }
-    found.empty += empty ? 1 : 0;
-  }
-
-  void report(const Log& log, const Conversion& found, Index frames) const {
+  void report(const Log& log, const emc::Conversion& found, Index frames, Index non_finite) const {
     if (found.empty == frames) {
       throw InputError(fmt::format(
           "{} gives no photons at all in its {} frame(s).\nCheck --units-per-photon and the mask.",
@@ -213,8 +247,8 @@ class EmcConvert final : public ResultJob {
     log.note("a frame has {:.7g} photons on average",
              std::accumulate(found.powder.begin(), found.powder.end(), 0.0) /
                  static_cast<double>(frames));
-    if (found.non_finite > 0)
-      log.warn("{} non-finite value(s) in unmasked pixels are taken as 0", found.non_finite);
+    if (non_finite > 0)
+      log.warn("{} non-finite value(s) in unmasked pixels are taken as 0", non_finite);
     if (found.empty > 0) log.warn("{} frame(s) are empty", found.empty);
     if (found.fractions && !units_ && !real_) {
       log.warn(
@@ -227,7 +261,9 @@ class EmcConvert final : public ResultJob {
   std::optional<double> units_;
   bool real_ = false;
   std::string mask_;
-  emc::MaskMeaning meaning_ = emc::MaskMeaning::cxi_bits;
+  std::optional<emc::MaskMeaning> meaning_;
+  Index bin_ = 1;
+  std::optional<bool> find_center_;
   std::string distance_;
   std::string pixel_;
   std::string wavelength_;

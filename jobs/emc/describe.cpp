@@ -41,12 +41,12 @@ void describe_cxi(const Path& path, const Log& log) {
   const auto text = [](std::optional<double> length) {
     return length ? length_text(*length) : "unknown";
   };
-  const std::vector<bool> defects = read_defects(raw, emc::MaskMeaning::cxi_bits);
+  const std::vector<emc::Mask> defects = read_defects(raw, emc::MaskMeaning::cxi_bits);
   log.answer(
       "{}: frames of {} for emc convert; {} masked pixels; distance {}, pixel {}, wavelength {}{}",
       raw.frames->name(), describe_shape(raw.frames->shape()),
-      std::count(defects.begin(), defects.end(), true), text(raw.distance), text(raw.pixel_width),
-      text(raw.wavelength), raw.corrections);
+      std::count(defects.begin(), defects.end(), emc::Mask::ignored), text(raw.distance),
+      text(raw.pixel_width), text(raw.wavelength), raw.corrections);
 }
 
 /// Returns whether the table has a line of counts.

@@ -77,6 +77,7 @@ void EmcFiles::complete(const Options& options, emc::Settings& settings) {
     config = std::exchange(data, {});
     const bool friedel_by_option = settings.friedel_sym.has_value();
     apply_config(config, options);
+    settings.as_dragonfly = true;
     // Dragonfly's 0, which is its default, holds only for 2-D classes.
     if (!friedel_by_option && settings.friedel_sym == false) settings.friedel_sym.reset();
   } else if (!data.empty()) {
@@ -104,8 +105,13 @@ void EmcFiles::complete(const Options& options, emc::Settings& settings) {
     }
     detector.push_back(file);
   }
-  iteration_files = iteration_files.value_or(!config.empty() || !output_folder.empty() ||
-                                             !log.empty() || save_prob == true);
+  iteration_files =
+      iteration_files.value_or((!config.empty() && settings.starts == 1) ||
+                               !output_folder.empty() || !log.empty() || save_prob == true);
+  if (*iteration_files && settings.starts > 1)
+    throw InputError(
+        "the files for Dragonfly's viewer follow one run, and --starts makes several.\nAdd "
+        "--no-iteration-files, or drop --starts.");
   if (save_prob == true && !*iteration_files)
     throw InputError(
         "save_prob writes into output_NNN.h5.\nDrop --no-iteration-files, or add --no-save-prob.");
@@ -116,8 +122,8 @@ void EmcFiles::complete(const Options& options, emc::Settings& settings) {
 emc::Data EmcFiles::open(const Log& console, emc::Settings& settings) {
   emc::Data opened{{}, read_detectors(detector)};
   if (!start_model.empty())
-    opened.start = emc::read_volumes(start_model, settings.flat.value_or(false),
-                                     !settings.likelihood().counts);
+    opened.start =
+        emc::read_volumes(start_model, settings.flat.value_or(false), settings.as_uppsala());
   for (const std::string& name : photons) opened.photons.push_back(emc::open_photons(name));
   if (!quat.empty()) {
     settings.refuse_num_div();

@@ -34,7 +34,8 @@ std::string log_header(const Context& context, const emc::Settings& settings,
       pixels.good, pixels.places.size(), input.sampling.modes(), side, side,
       input.grid.depth > 1 ? fmt::format(" X {}", side) : "", context.placements[0].threads,
       context.ranks.size(), *settings.alpha,
-      settings.sigma ? fmt::format("sigma = {}", *settings.sigma) : "beta = " + settings.beta,
+      settings.sigma ? fmt::format("sigma = {}", *settings.sigma)
+                     : "beta = " + (settings.beta.empty() ? "adaptive" : settings.beta),
       *settings.need_scaling ? "yes" : "no");
 }
 
@@ -75,7 +76,7 @@ void IterationFiles::check() {
 void IterationFiles::check_names() {
   Checkpoints& checkpoints = *context_.checkpoint_file;
   std::vector<Path> files;
-  for (Index iteration = 0; iteration <= settings_.iterations; ++iteration)
+  for (Index iteration = 0; iteration <= *settings_.iterations; ++iteration)
     files.push_back(name_of(iteration));
   files.emplace_back(files_.log);
   std::error_code ignored;
@@ -89,15 +90,15 @@ void IterationFiles::check_names() {
     io::PendingFile(name, tag_).check(replaceable_.contains(name), other_names);
     checkpoints.claim(name);
   }
-  if (exists(name_of(settings_.iterations + 1), ignored)) {
+  if (exists(name_of(*settings_.iterations + 1), ignored)) {
     context_.log.warn("{} and any after it are from an earlier run, and stay",
-                      name_of(settings_.iterations + 1).string());
+                      name_of(*settings_.iterations + 1).string());
   }
   if (output_.dry_run) return;
   if (checkpoints.clears_leftovers()) io::remove_leftovers(files);
   if (replaceable_.contains(files[0])) return;
   const Index bytes = 16 * input_.sampling.modes() * input_.grid.voxels();
-  io::require_room({{files[0], std::min(bytes, Index{1} << 42) * (settings_.iterations + 1)}});
+  io::require_room({{files[0], std::min(bytes, Index{1} << 42) * (*settings_.iterations + 1)}});
 }
 
 void IterationFiles::open_log() {
@@ -136,7 +137,7 @@ void IterationFiles::log_next(const History& history, const emc::Summary& summar
 }
 
 void IterationFiles::open(Index iteration) {
-  if (!writes_ || iteration > settings_.iterations) return;
+  if (!writes_ || iteration > *settings_.iterations) return;
   pending_.emplace(name_of(iteration), tag_).create();
   file_.emplace(pending_->temporary());
   if (iteration == 0 || files_.save_prob != true) return;

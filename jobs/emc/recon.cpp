@@ -24,6 +24,8 @@ class EmcRecon final : public ResultJob {
     settings_.seed = output_.seed;
     const emc::Plan plan = emc::plan(context, std::move(data), settings_);
     settings_ = plan.settings;
+    context.checkpoint_file->extend(extent(),
+                                    {"num-div", "beta", "beta-factor", "beta-schedule", "update"});
     std::optional<IterationFiles> viewer;
     if (*files_.iteration_files) viewer.emplace(context, files_, output_, plan);
     emc::Result result;
@@ -45,7 +47,7 @@ class EmcRecon final : public ResultJob {
 
  private:
   [[nodiscard]] bool is_resumable() const override { return true; }
-  [[nodiscard]] Index extent() const override { return settings_.iterations; }
+  [[nodiscard]] Index extent() const override { return settings_.iterations.value_or(1); }
 
   /// A checkpoint claims the viewer's files before the first is written, so that a job which is
   /// killed may replace them. A resumed job saves only once it has restored its state.
@@ -64,11 +66,11 @@ class EmcRecon final : public ResultJob {
   }
 
   void refuse_fewer_iterations_than(Index done) const {
-    if (done <= settings_.iterations) return;
+    if (done <= *settings_.iterations) return;
     throw InputError(
         fmt::format("the checkpoint of {} has {} iterations, and --iterations is {}.\nIt counts "
                     "from the run's start: ask for more, or drop --resume.",
-                    output_.output, done, settings_.iterations));
+                    output_.output, done, *settings_.iterations));
   }
 
   const Options* options_ = nullptr;

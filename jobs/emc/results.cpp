@@ -1,7 +1,11 @@
 #include "jobs/emc/results.hpp"
 
 #include "jobs/output/history.hpp"
+#include "src/core/arrays/rearranged.hpp"
+#include "src/core/length.hpp"
 #include "src/emc/formats/model_files.hpp"
+#include "src/io/image/preview.hpp"
+#include "src/io/raw/mrc.hpp"
 
 namespace ff::jobs {
 
@@ -52,6 +56,36 @@ void write_emc_result(io::ResultFile& file, const emc::Plan& plan, const emc::Re
     file.write_table(std::string("/history/") + name, {std::ssize(result.summaries)},
                      column_of(result.summaries, member), {{"axes", "iteration"}});
   }
+}
+
+MainArray density_array(const std::string& dataset, const Shape& shape, double voxel_size,
+                        Range shells) {
+  MainArray main{.dataset = dataset,
+                 .shape = shape,
+                 .preview = io::write_density_preview,
+                 .attributes = emc::density_attributes(voxel_size, shells)};
+  main.size_ratios[".mrc"] = 1 / static_cast<double>(shape[0]);
+  main.formats[".mrc"] = [=] {
+    std::vector<FileWriter> writers(shape[0]);
+    for (Index mode = 0; mode < shape[0]; ++mode) {
+      writers[mode] = {.extension = ".mrc",
+                       .write =
+                           [=](const Source& array, const Path& path) {
+                             io::write_mrc(
+                                 *reverse_axes(section_of(array, 3, mode)), path,
+                                 std::vector(voxel_size > 0 ? 3 : 0, voxel_size * angstrom));
+                           },
+                       .suffix = shape[0] > 1 ? fmt::format("_{}", mode) : ""};
+    }
+    return writers;
+  };
+  return main;
+}
+
+void write_shells(io::ResultFile& file, Range shells) {
+  std::vector<double> numbers(shells.size());
+  std::iota(numbers.begin(), numbers.end(), shells.begin);
+  file.write_table("/shells", {shells.size()}, numbers, {{"axes", "shell"}});
 }
 
 }  // namespace ff::jobs

@@ -4,6 +4,7 @@
 #include "src/emc/formats/detector_file.hpp"
 #include "src/emc/formats/model_files.hpp"
 #include "src/emc/formats/photon_file.hpp"
+#include "src/emc/phase/moduli.hpp"
 #include "src/emc/simulation.hpp"
 #include "src/io/image/preview.hpp"
 
@@ -118,12 +119,26 @@ class EmcSimulate final : public ResultJob {
                     });
       write_detector(file, detector);
       write_shots(file, shots);
+      if (!given) write_densities(file, detector.reach(emc::Mask::good));
       file.write_whole<float>("/truth", truth.shape(), view_of(truth.values),
                               volume_attributes(truth.grid, truth.voxel_size));
     });
   }
 
  private:
+  void write_densities(io::ResultFile& file, double edge) const {
+    const Range shells{0, static_cast<Index>(edge) + 1};
+    const emc::DensityGrid grid{static_cast<int>(emc::density_side(shells)), false};
+    const Shape shape = grid.shape(std::ssize(built_in_));
+    file.create<float>("/true_density", shape, emc::density_attributes(0, shells));
+    Box box = whole_box(shape);
+    for (Index mode = 0; mode < shape[0]; ++mode) {
+      box[0] = {mode, mode + 1};
+      file.write_part<float>("/true_density", box,
+                             view_of(density_of(built_in_[mode], grid, *speckles_, edge)));
+    }
+  }
+
   /// It lies two sides from the sample, and has a voxel per pixel.
   emc::Detector square_detector(const std::optional<emc::Volumes>& volumes) {
     side_ = side_.value_or(
@@ -154,8 +169,9 @@ class EmcSimulate final : public ResultJob {
     emc::Volumes volumes{"the particle", 0, emc::grid_of(side, false, false), {}};
     for (const std::string& names : particles_) {
       for (const std::string& name : split(names, ", ")) {
-        const std::vector<float> values = intensity_of(particle_named(name), volumes.grid,
-                                                       *speckles_, detector.reach(emc::Mask::good));
+        const std::vector<float> values =
+            intensity_of(built_in_.emplace_back(particle_named(name)), volumes.grid, *speckles_,
+                         detector.reach(emc::Mask::good));
         volumes.values.insert(volumes.values.end(), values.begin(), values.end());
         ++volumes.modes;
       }
@@ -165,6 +181,7 @@ class EmcSimulate final : public ResultJob {
   }
 
   Texts particles_;
+  std::vector<emc::Particle> built_in_;
   std::optional<double> speckles_;
   std::string intensity_;
   std::string detector_;

@@ -11,6 +11,8 @@
 namespace ff::jobs {
 namespace {
 
+constexpr const char* finished_section = "finished";
+
 std::string first_line(const std::string& text) {
   return text.substr(0, text.find(".\n"));
 }
@@ -66,7 +68,7 @@ void Checkpoints::open(const OutputSettings& outputs, Index extent) {
   if (is_there(path_)) {
     if (settings_.resume) {
       read_earlier();
-    } else if (outputs.overwrite || !has_result) {
+    } else if (!has_result || (outputs.overwrite && !is_of_finished_run())) {
       context_.log.warn("the job starts afresh, and will replace {}; --resume would go on from it",
                         path_.string());
       save_on_interrupt(false);  // whoever heeds that warning wants the checkpoint to stay
@@ -74,6 +76,19 @@ void Checkpoints::open(const OutputSettings& outputs, Index extent) {
   }
   if (settings_.resume && has_result && (!outputs.overwrite || lost_parts_))
     result_ = Signature::of_result(output_);
+}
+
+void Checkpoints::extend(Index extent, Texts adjustable) {
+  extent_ = extent;
+  adjustable_ = std::move(adjustable);
+}
+
+bool Checkpoints::is_of_finished_run() const {
+  try {
+    return io::CheckpointReader(path_).has_section(finished_section);
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 void Checkpoints::read_earlier() {
@@ -151,13 +166,16 @@ void Checkpoints::begin(const OutputSettings& outputs) {
                       outputs.dry_run ? std::launch::deferred : std::launch::async);
     for (const Path& own : {path_, parts_}) io::refuse_input_as_output(own);
     const std::optional<std::string> difference =
-        earlier_ ? identity_->difference_from(earlier_text("identity")) : std::nullopt;
+        earlier_ ? identity_->difference_from(earlier_text("identity"), adjustable_) : std::nullopt;
     if (difference) {
       throw InputError(
           fmt::format("{} is the checkpoint of another job: {}.\nUndo that; or delete it, or drop "
                       "--resume, to start afresh.",
                       path_.string(), *difference));
     }
+    if (const auto change =
+            earlier_ ? identity_->difference_from(earlier_text("identity")) : std::nullopt)
+      context_.log.note("the job goes on with other settings: {}", *change);
     if (path_.empty() && settings_.resume && !outputs.overwrite)
       result_ = Signature::of_result(output_);
     finished_ = has_made_result(outputs);
@@ -266,6 +284,7 @@ void Checkpoints::before_naming(const Path& result) {
   require_unchanged_inputs(context_.ranks);
   if (extent_ == 0) return;
   if (context_.ranks.rank() == 0) claims_.insert(claim_on_content(result));
+  sections_.emplace_back(finished_section, [&](State& state) { state.value("extent", extent_); });
   if (const auto failure = save())
     context_.log.warn("{}, so this run cannot be extended", first_line(*failure));
 }

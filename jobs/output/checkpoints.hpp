@@ -32,6 +32,10 @@ class Checkpoints final : public Checkpointer {
   /// of iterations.
   void open(const OutputSettings& outputs, Index extent = 0);
 
+  /// For a job that knows its extent only after `open`. The `adjustable` options may then differ
+  /// from the checkpoint's.
+  void extend(Index extent, Texts adjustable);
+
   double inferred(const std::string& name, const std::function<double()>& find) override;
   std::vector<double> inferred_list(const std::string& name, Index count,
                                     const std::function<std::vector<double>()>& find) override;
@@ -91,6 +95,7 @@ class Checkpoints final : public Checkpointer {
   /// absent.
   [[nodiscard]] bool is_there(const Path& file) const;
   void read_earlier();
+  [[nodiscard]] bool is_of_finished_run() const;
   [[nodiscard]] std::string earlier_text(const std::string& name);
   [[nodiscard]] std::string claim_on(const Path& file) const;
   [[nodiscard]] bool has_made_result(const OutputSettings& outputs) const;
@@ -108,6 +113,7 @@ class Checkpoints final : public Checkpointer {
   Path path_;  ///< empty until `open`, as is the next
   Path parts_;
   Index extent_ = 0;
+  Texts adjustable_;
   std::optional<io::CheckpointReader> earlier_;
   bool lost_parts_ = false;          ///< the checkpoint's parts are gone, or have become the result
   std::optional<Signature> result_;  ///< of a result that --resume may find to be this job's

@@ -126,7 +126,8 @@ std::string JobIdentity::compose() const {
   return identity.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-std::optional<std::string> JobIdentity::difference_from(const std::string& earlier) const {
+std::optional<std::string> JobIdentity::difference_from(const std::string& earlier,
+                                                        const Texts& ignored) const {
   using Table = std::map<std::string, std::string>;
   const nlohmann::json then = nlohmann::json::parse(earlier);
   const nlohmann::json now = nlohmann::json::parse(text());
@@ -137,7 +138,7 @@ std::optional<std::string> JobIdentity::difference_from(const std::string& earli
   for (const auto& [name, value] : released_values_)  // for the settings that it lacks
     earlier_settings.try_emplace(name, settings[name] == value ? value : "");
   for (const auto& [name, value] : earlier_settings) {
-    if (value == settings[name]) continue;
+    if (value == settings[name] || std::ranges::count(ignored, name) > 0) continue;
     const auto shown = [](const std::string& text) { return text.empty() ? "not given" : text; };
     return fmt::format("--{} was {}, and is now {}", name, shown(value), shown(settings[name]));
   }

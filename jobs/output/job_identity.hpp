@@ -23,8 +23,9 @@ class JobIdentity {
   [[nodiscard]] const std::string& text() const { return text_.get(); }
 
   /// How this job differs from the one that had that text, if it does. Options that the earlier one
-  /// did not know do not count.
-  [[nodiscard]] std::optional<std::string> difference_from(const std::string& earlier) const;
+  /// did not know do not count, nor do the `ignored` ones.
+  [[nodiscard]] std::optional<std::string> difference_from(const std::string& earlier,
+                                                           const Texts& ignored = {}) const;
 
  private:
   [[nodiscard]] std::string compose() const;

@@ -40,7 +40,7 @@ void Merger::add(const Compression& c) const {
   const Index hypotheses = c.hypotheses.size();
   for_each_row(device, hypotheses,
                loops::TotalEvidence{c.pooling, c.evidence.data(), c.evidence.extent(0),
-                                    c.evidence.extent(1), c.totals.data()});
+                                    c.evidence.extent(1), c.gains, c.totals.data()});
   const auto into = [&](const View<Merged>& target) {
     return loops::Compress{grid_,
                            c.pooling,

@@ -33,6 +33,7 @@ struct Compression {
   View<const float> sums;         ///< N [hypothesis, pixel]
   View<const Evidence> evidence;  ///< [group, hypothesis]
   View<float> totals;             ///< room for each hypothesis's T
+  const float* gains = nullptr;   ///< multiply each T, unless null
 };
 
 /// The pixels' numbers, sorted into shells of |q|. Under any rotation a shell of pixels stays in
@@ -80,6 +81,7 @@ struct TotalEvidence {
   const Evidence* evidence;
   Index groups;
   Index stride;
+  const float* gains;
   float* totals;
 
   template <class Team>
@@ -95,7 +97,9 @@ struct TotalEvidence {
     const bool equal = pooling == Pooling::equal;
     const double total = equal ? kept + team.sum(dropped) : kept;
     if (team.member() == 0)
-      totals[row] = kept <= (equal ? 0 : least_pooled_evidence) ? 0 : static_cast<float>(total);
+      totals[row] = kept <= (equal ? 0 : least_pooled_evidence)
+                        ? 0
+                        : static_cast<float>(gains == nullptr ? total : gains[row] * total);
   }
 };
 

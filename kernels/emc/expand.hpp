@@ -12,8 +12,12 @@ struct SliceForm {
   bool logarithm;  ///< Poisson: X = ln W and u = sum W. Gaussian: X = W and u = sum W^2.
   float floor;     ///< W is raised to at least this before its logarithm is taken
 
+  /// g for each good pixel, which multiplies its X and its term in u; null for 1.
+  const float* weights = nullptr;
+
   [[nodiscard]] FF_HD float x(float w) const { return logarithm ? logf(w > floor ? w : floor) : w; }
   [[nodiscard]] FF_HD float u(float w) const { return logarithm ? w : w * w; }
+  [[nodiscard]] FF_HD float g(int pixel) const { return weights == nullptr ? 1 : weights[pixel]; }
 };
 
 struct Moments {
@@ -47,7 +51,8 @@ struct MeasurePixel {
     double sum = 0;
     double squares = 0;
     for (int i = team.member(); i < count; i += Team::size) {
-      const double x = form.x(slicer(hypotheses[i], static_cast<int>(pixel)));
+      const double x =
+          form.g(static_cast<int>(pixel)) * form.x(slicer(hypotheses[i], static_cast<int>(pixel)));
       sum += x;
       squares += x * x;
     }
@@ -79,11 +84,13 @@ struct Expand {
     int pixel = team.member();
     if (row < hypothesis_count) {
       const Hypothesis hypothesis = hypotheses[row];
+
       typename Team::Sum part = 0;
       for (; pixel < pixel_count; pixel += Team::size) {
         const float w = slicer(hypothesis, pixel);
-        part += form.u(w);
-        slices.put(first + pixel, form.x(w) - moments[pixel].mean);
+        const float g = form.g(pixel);
+        part += g * form.u(w);
+        slices.put(first + pixel, g * form.x(w) - moments[pixel].mean);
       }
       const double total = team.sum(part);
       if (team.member() == 0) totals[row] = total;

@@ -30,11 +30,11 @@ void add_sparse(Cpu, const SparseProduct& product) {
 
 }  // namespace
 
-void measure_frames(SparseFrames frames, const View<const Moments>& pixels,
+void measure_frames(SparseFrames frames, SliceForm form, const View<const Moments>& pixels,
                     const View<FrameMoments>& moments) {
-  for_each_row(
-      moments.device(), frames.count,
-      loops::MeasureFrame{frames, pixels.data(), static_cast<int>(pixels.size()), moments.data()});
+  for_each_row(moments.device(), frames.count,
+               loops::MeasureFrame{frames, form, pixels.data(), static_cast<int>(pixels.size()),
+                                   moments.data()});
 }
 
 void lay_out(SparseFrames frames, const View<const float>& factors, const RoundedMatrix& dense) {

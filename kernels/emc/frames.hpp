@@ -23,10 +23,11 @@ struct SparseFrames {
 struct FrameMoments {
   double offset;  ///< sum of K mean: what centring X takes out of the frame's products
   double spread;  ///< sum of K^2 variance: rounding errors in the products scale with its root
+  double total;   ///< sum of g K
 };
 
 /// Sums over the pixels that have moments.
-void measure_frames(SparseFrames frames, const View<const Moments>& pixels,
+void measure_frames(SparseFrames frames, SliceForm form, const View<const Moments>& pixels,
                     const View<FrameMoments>& moments);
 
 /// Writes the frames as the rows of a dense matrix, each times its factor if factors are given.
@@ -59,6 +60,7 @@ namespace loops {
 
 struct MeasureFrame {
   SparseFrames frames;
+  SliceForm form;
   const Moments* pixels;
   int pixel_count;
   FrameMoments* moments;
@@ -67,6 +69,7 @@ struct MeasureFrame {
   FF_KERNEL void operator()(Index frame, Team team) const {
     double offset = 0;
     double spread = 0;
+    double own = 0;
     for (Index i = frames.starts[frame] + team.member(); i < frames.starts[frame + 1];
          i += Team::size) {
       const Entry entry = frames.entries[i];
@@ -74,8 +77,9 @@ struct MeasureFrame {
       const double value = entry.value;
       offset += value * pixels[entry.pixel].mean;
       spread += value * value * pixels[entry.pixel].variance;
+      own += form.g(entry.pixel) * value;
     }
-    const FrameMoments total{team.sum(offset), team.sum(spread)};
+    const FrameMoments total{team.sum(offset), team.sum(spread), team.sum(own)};
     if (team.member() == 0) moments[frame] = total;
   }
 };

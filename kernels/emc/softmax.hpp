@@ -15,7 +15,7 @@ namespace ff::emc {
 /// A hypothesis's terms in the score.
 struct alignas(8) HypothesisTerms {
   float prior;   ///< the logarithm of its weight; 0 in the Gaussian model
-  float excess;  ///< its u, less the mean u
+  float excess;  ///< its u, or with free scales ln u, less their mean
 };
 
 /// A frame's terms in the score and in P, which the noise model sets.

@@ -1,7 +1,10 @@
 #include "src/emc/alignment.hpp"
 
+#include <fmt/format.h>
+
 #include "kernels/core/random.hpp"
 #include "kernels/emc/correlate.hpp"
+#include "src/core/text.hpp"
 
 namespace ff::emc {
 namespace {
@@ -152,12 +155,24 @@ Alignment align(Device device, const Volume& first, const Volume& second, Range 
   return best;
 }
 
-std::optional<double> half_correlation(const std::vector<double>& correlations) {
+Range parse_shells(const std::string& text, Range limits) {
+  const Texts ends = split(text, ":,");
+  const double low = ends.size() == 2 ? parse_number(ends[0]).value_or(-1) : -1;
+  const double high = low >= 0 ? parse_number(ends[1]).value_or(-1) : -1;
+  if (low >= static_cast<double>(limits.begin) && low <= high &&
+      high < static_cast<double>(limits.end) && low == std::round(low) && high == std::round(high))
+    return {static_cast<Index>(low), static_cast<Index>(high) + 1};
+  throw InputError(fmt::format(
+      "--shells is \"{}\", but takes FIRST:LAST, whole numbers from {} to {} for these volumes.",
+      text, limits.begin, limits.end - 1));
+}
+
+std::optional<double> first_fall(const std::vector<double>& correlations, double level) {
   const auto low = std::find_if(correlations.begin(), correlations.end(),
-                                [](double value) { return value < 0.5; });
+                                [&](double value) { return value < level; });
   if (low == correlations.end()) return std::nullopt;
   const auto shell = static_cast<double>(low - correlations.begin());
-  return shell == 0 ? 0 : shell - (0.5 - low[0]) / (low[-1] - low[0]);
+  return shell == 0 ? 0 : shell - (level - low[0]) / (low[-1] - low[0]);
 }
 
 std::vector<float> rotated(const Volume& volume, const Quaternion& rotation, ModelGrid onto) {

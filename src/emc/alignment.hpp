@@ -31,8 +31,11 @@ struct Alignment {
 Alignment align(Device device, const Volume& first, const Volume& second, Range shells);
 
 /// The fractional shell, counted from the first in the list, at which the correlation first falls
-/// under 1/2. Nothing if it never does.
-std::optional<double> half_correlation(const std::vector<double>& correlations);
+/// under that level. Nothing if it never does.
+std::optional<double> first_fall(const std::vector<double>& correlations, double level);
+
+/// From FIRST:LAST. Throws InputError unless they lie within those limits.
+Range parse_shells(const std::string& text, Range limits);
 
 std::vector<float> rotated(const Volume& volume, const Quaternion& rotation, ModelGrid onto);
 

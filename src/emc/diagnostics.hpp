@@ -14,10 +14,13 @@ class Diagnostics {
   void at_end(const FrameResults& results, Index modes, const History& history) const;
 
  private:
-  void warn_of_crowding(const std::vector<std::int32_t>& orientations) const;
+  [[nodiscard]] const char* remedy() const;
+  [[nodiscard]] bool warn_of_crowding(const std::vector<std::int32_t>& orientations) const;
+  void warn_of_unevenness(const std::vector<std::int32_t>& orientations) const;
 
   const Log& log_;
   const Settings& settings_;
+  const Sampling& sampling_;
   Index rotating_modes_;
   Index rotations_;
   double most_information_;

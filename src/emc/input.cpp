@@ -4,6 +4,7 @@
 
 #include "src/core/length.hpp"
 #include "src/emc/data/volumes.hpp"
+#include "src/emc/simulation.hpp"
 
 namespace ff::emc {
 namespace {
@@ -42,7 +43,7 @@ std::vector<Detector> prepared_detectors(Data& data, const Settings& settings) {
   }
   for (Detector& detector : data.detectors) {
     if (settings.radius > 0) detector.trust_within(*settings.radius);
-    if (!settings.likelihood().counts) detector.simplify();
+    if (settings.as_uppsala()) detector.simplify();
     if (*settings.flat) detector.flatten();
   }
   return std::move(data.detectors);
@@ -116,6 +117,38 @@ void remove_unit_of_scales(const Log& log, const std::string& name, Input& input
   for (double& scale : input.scales) scale /= mean;
 }
 
+/// An adaptive run sets the floor of real values in the frames' units, so the start takes those
+/// too.
+void suit_real_values(Input& input, const Detector& detector) {
+  for (const FrameGroup& group : input.frames.groups) {
+    double sum = 0;
+    for (const FrameFacts& frame : group.facts) sum += frame.count;
+    if (sum <= 0)
+      throw InputError(
+          fmt::format("the frames sum to {:.4g} in their good pixels.\nCheck the dark that was "
+                      "subtracted, and the mask.",
+                      sum));
+  }
+  if (input.start.empty()) return;
+  Volumes start{"the start model", input.sampling.modes(), input.grid, std::move(input.start)};
+  scale_to_count(start, detector, input.frames.mean_count());
+  input.start = std::move(start.values);
+}
+
+/// A frame meets 1 / (2 Q) of the voxels in shell Q, so it takes 6 Q frames to meet 95 % of them
+/// once.
+void warn_of_few_frames(const Log& log, const Input& input, double reach) {
+  const Sampling& sampling = input.sampling;
+  const double each =
+      input.grid.depth > 1 ? 6 * reach / static_cast<double>(sampling.symmetry.size()) : 2;
+  const Index needed = std::lround(std::ceil(each)) * sampling.rotating_modes;
+  if (input.frames.used() >= needed) return;
+  log.warn(
+      "{} frame(s) are too few for this model, which takes at least {} to fill; add frames, or use "
+      "fewer modes or a smaller --radius",
+      input.frames.used(), needed);
+}
+
 void report(const Log& log, const Input& input, const std::vector<Detector>& detectors) {
   std::set<std::string> said;
   for (const Detector& detector : detectors) {
@@ -124,8 +157,10 @@ void report(const Log& log, const Input& input, const std::vector<Detector>& det
   const FrameSet& frames = input.frames;
   log.note("{} of {} frames take part, with a mean count of {:.7g}", frames.used(), frames.total,
            frames.mean_count());
+  const std::string empty =
+      fmt::format("{} empty frame(s), with no photons in good pixels, are skipped", frames.empty);
   if (frames.empty > 0)
-    log.warn("{} empty frame(s), with no photons in good pixels, are skipped", frames.empty);
+    50 * frames.empty > frames.used() ? log.warn("{}", empty) : log.note("{}", empty);
   const Sampling& sampling = input.sampling;
   log.note("{} rotations{}; the model is {}", sampling.rotations.size(),
            sampling.symmetry.size() > 1
@@ -139,7 +174,8 @@ void report(const Log& log, const Input& input, const std::vector<Detector>& det
 Input::Input(const Log& log, Data data, Settings& settings,
              const std::optional<Communicator>& ranks)
     : sampling(sampling_for(settings)) {
-  const bool gaussian = !settings.likelihood().counts;
+  const bool gaussian = settings.as_uppsala();
+  const bool counts = settings.likelihood().counts;
   std::vector<Detector> detectors = prepared_detectors(data, settings);
   const double wavelength = parse_length(settings.wavelength, "--wavelength")
                                 .value_or(detectors[0].wavelength * angstrom) /
@@ -152,20 +188,23 @@ Input::Input(const Log& log, Data data, Settings& settings,
   grid = grid_of(*settings.size, *settings.flat, gaussian);
   if (!gaussian) keep_on_grid(detectors, grid);
   if (data.start)
-    start =
-        fitted_start(*std::move(data.start), *this, reach_among(detectors, Mask::good), !gaussian);
+    start = fitted_start(*std::move(data.start), *this, reach_among(detectors, Mask::good), counts);
 
   Index total = 0;
   for (const Photons& photons : data.photons) total += photons.frames;
   frames =
       load_frames(data.photons, detectors,
-                  wanted_frames(total, settings.blacklist, *settings.selection), !gaussian, ranks);
+                  wanted_frames(total, settings.blacklist, *settings.selection), counts, ranks);
   if (settings.scales) scales = read_scales(settings.scales, settings.scale_factor, frames);
   if (settings.scales && !gaussian) remove_unit_of_scales(log, settings.scales->name(), *this);
+  if (settings.is_adaptive() && !counts) suit_real_values(*this, detectors[0]);
+  refuse_idle({{"starts", settings.starts > 1 && !start.empty()}}, "with a start model",
+              "start from noise");
   report(log, *this, detectors);
+  warn_of_few_frames(log, *this, reach_among(detectors, Mask::good));
 }
 
-std::vector<float> Input::first_model(const Settings& settings) const {
+std::vector<float> Input::first_model(const Settings& settings, Index number) const {
   if (!start.empty()) return start;
   double mean = 0;
   for (const FrameGroup& group : frames.groups) {
@@ -176,7 +215,7 @@ std::vector<float> Input::first_model(const Settings& settings) const {
     }
   }
   return noise_start(sampling.modes() * grid.voxels(), mean / static_cast<double>(frames.used()),
-                     settings.seed, static_cast<std::uint64_t>(*settings.selection));
+                     settings.seed, static_cast<std::uint64_t>(*settings.selection) + 3 * number);
 }
 
 }  // namespace ff::emc

@@ -20,8 +20,9 @@ struct Input {
   Input(const Log& log, Data data, Settings& settings,
         const std::optional<Communicator>& ranks = std::nullopt);
 
-  /// The start model, or noise. The two halves of a selection start from different noise.
-  [[nodiscard]] std::vector<float> first_model(const Settings& settings) const;
+  /// The start model, or noise. The two halves of a selection start from different noise, as does
+  /// each `number`.
+  [[nodiscard]] std::vector<float> first_model(const Settings& settings, Index number = 0) const;
 
   Sampling sampling;
   ModelGrid grid{};

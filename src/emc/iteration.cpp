@@ -62,7 +62,7 @@ Index Blocking::bytes(Index hypotheses) const {
 }
 
 Emc::Emc(const Communicator& ranks, Device device, const Blocking& blocking,
-         const Sampling& sampling, const FrameSet& frames)
+         const Sampling& sampling, const FrameSet& frames, const Method& method)
     : ranks_(ranks),
       blocking_(blocking),
       hypothesis_count_(sampling.count()),
@@ -73,15 +73,25 @@ Emc::Emc(const Communicator& ranks, Device device, const Blocking& blocking,
       model_({blocking.sizes.modes, blocking.grid.side, blocking.grid.side, blocking.grid.depth},
              device),
       next_(model_.shape(), device),
-      merger_(device, blocking.grid, blocking.sizes.modes, blocking.spares) {
-  for (const FrameGroup& group : frames.groups) groups_.emplace_back(group, device);
+      merger_(device, blocking.grid, blocking.sizes.modes, blocking.spares),
+      pixel_weights_({blocking.sizes.good_pixels}, device) {
+  if (method.adaptive)
+    brightness_ = std::vector<Brightness>(frames.groups.begin(), frames.groups.end());
+  const std::vector<float> logarithms =
+      method.adaptive ? fit_envelope(frames.groups, brightness_) : std::vector{0.0F};
+  envelope_ = upload(logarithms, device);
+  for (const FrameGroup& group : frames.groups)
+    groups_.emplace_back(group, Envelope{logarithms.data(), static_cast<int>(logarithms.size())},
+                         device);
 }
 
 void Emc::start(const Method& method, const std::vector<float>& model,
                 const std::vector<double>& scales) {
+  ensure(method.adaptive != brightness_.empty(), "an EMC was made for another method");
   method_ = method;
   noise_ = method.noise_model(method);
   iteration_ = 0;
+  steering.gain = 1;
   weights_.clear();
   copy(view_of(model), model_);
   merger_.clear();
@@ -100,14 +110,15 @@ double Emc::step() {
   weights_.clear();
   // Scales that are off by a factor make all frames choose the dimmest or the brightest slices.
   if (results_.scale_factor != 1) multiply_scales(results_.scale_factor);
-  const double norm = std::sqrt(dot(model_, model_));
-  if (norm == 0) refuse_iteration(iteration_, "the model is 0 everywhere");
-  const double floor = floor_share * norm / std::sqrt(static_cast<double>(model_.size()));
-  const SliceForm form{noise_->counts,
-                       std::max(static_cast<float>(floor), std::numeric_limits<float>::min())};
+  least_beta_ = 1;
   merger_.clear();
-  for (const DeviceFrames& frames : groups_)
-    maximize(frames, form, form.logarithm ? logarithm_bound : 2 * norm);
+  for (std::size_t group = 0; group < groups_.size(); ++group) {
+    const Expanded expanded = expand(group, false);
+    const DeviceFrames& frames = expanded.frames;
+    for (const Range block : split_range({0, std::ssize(frames.facts)}, blocking_.sizes.block))
+      maximize_block(expanded, block);
+    merger_.add(products_.compression(noise_->pooling));
+  }
   for (double* const sum :
        {&summary_.information, &summary_.likelihood, &summary_.beta, &summary_.sparse_share}) {
     *sum /= static_cast<double>(used_frames_);
@@ -116,7 +127,31 @@ double Emc::step() {
   if (!std::isfinite(summary_.rms_change + summary_.likelihood + summary_.information)) {
     refuse_iteration(iteration_, "the values overflow float32");
   }
+  if (method_.adaptive)
+    steering.steer(iteration_ - 1, summary_.information,
+                   std::log(static_cast<double>(hypothesis_count_)), steering.gain / least_beta_);
   return summary_.rms_change;
+}
+
+// ln of the sum of exp(s) is the mean of s under P, plus P's entropy.
+double Emc::assess(bool plain) {
+  double sum = 0;
+  for (std::size_t group = 0; group < groups_.size(); ++group) {
+    const Expanded expanded = expand(group, plain);
+    const DeviceFrames& frames = expanded.frames;
+    for (const Range block : split_range({0, std::ssize(frames.facts)}, blocking_.sizes.block)) {
+      products_.multiply(block);
+      const std::vector<FrameTerms> terms = terms_of(expanded, block);
+      const BlockSums sums = products_.normalize(terms, probability_cut());
+      for (Index i = 0; i < block.size(); ++i) {
+        const Softmax& found = sums.softmaxes.data()[i];
+        sum += fit_of(expanded, block.begin + i, terms[i], found).likelihood + found.log_sum -
+               found.drop;
+        if (!plain) record(frames.facts[block.begin + i].number, sums, i);
+      }
+    }
+  }
+  return sum;
 }
 
 // Only the model, the scales and the iteration count steer the next step. The rest is saved for the
@@ -136,96 +171,124 @@ void Emc::visit(ff::State& state) {
   state.array("weights", view_of(weights_));
 }
 
-void Emc::maximize(const DeviceFrames& frames, SliceForm form, double bound) {
-  const Slicer slicer{blocking_.grid, model_.data(), frames.pixels.data()};
-  const std::vector<FrameMoments> moments = products_.measure(frames, slicer, form);
-  Stage stage{iteration_,
-              frames.good,
-              1,
-              frames.mean_count,
-              usual_beta(mean_count_),
-              method_.beta.gain(iteration_)};
-  const Rounding rounding = rounding_for(frames, stage, moments);
-  summary_.rounding = std::max(summary_.rounding, rounding);
-  stage.mean_total = products_.expand(slicer, form, rounding, bound);
-  if (stage.mean_total == 0)
-    refuse_iteration(iteration_, "the model is 0 wherever good pixels meet it");
-  for (const Range block : split_range({0, std::ssize(frames.facts)}, blocking_.sizes.block)) {
-    maximize_block(frames, block, stage, moments);
+Emc::Expanded Emc::expand(std::size_t group, bool plain) {
+  const DeviceFrames& frames = groups_[group];
+  const double norm = std::sqrt(dot(model_, model_));
+  if (norm == 0) refuse_iteration(iteration_, "the model is 0 everywhere");
+  const double floor = floor_share * norm / std::sqrt(static_cast<double>(model_.size()));
+  SliceForm form{noise_->counts,
+                 std::max(static_cast<float>(floor), std::numeric_limits<float>::min())};
+  if (method_.adaptive) {
+    const std::vector<float> weights =
+        brightness_[group].weights(plain ? 0 : steering.pixel_exponent(iteration_ - 1));
+    copy(view_of(weights), pixel_weights_.part({0, frames.good}));
+    form.weights = pixel_weights_.data();
+    remove_envelope(blocking_.grid, envelope(), model_, next_);
+    form.floor = std::max(form.floor, static_cast<float>(brightness_[group].floor()));
   }
-  merger_.add(products_.compression(noise_->pooling));
+  const Slicer slicer{blocking_.grid, (method_.adaptive ? next_ : model_).data(),
+                      frames.pixels.data()};
+  const double beta_gain = method_.adaptive ? steering.gain : method_.beta.gain(iteration_);
+  Expanded expanded{frames,
+                    {iteration_, frames.good, 1, frames.mean_count, usual_beta(mean_count_),
+                     plain ? HUGE_VAL : beta_gain},
+                    products_.measure(frames, slicer, form)};
+  const Rounding rounding = rounding_for(expanded);
+  summary_.rounding = std::max(summary_.rounding, rounding);
+  expanded.stage.mean_total = products_.expand(
+      slicer, form, rounding, form.logarithm ? logarithm_bound : 2 * norm, method_.adaptive);
+  if (!method_.adaptive && expanded.stage.mean_total == 0)
+    refuse_iteration(iteration_, "the model is 0 wherever good pixels meet it");
+  return expanded;
+}
+
+// What the noise model takes for the frame's scale.
+double Emc::basis_of(const Expanded& expanded, Index frame) const {
+  return method_.adaptive ? expanded.moments[frame].total
+                          : results_.scales[expanded.frames.facts[frame].number];
+}
+
+std::vector<FrameTerms> Emc::terms_of(const Expanded& expanded, Range block) const {
+  std::vector<FrameTerms> terms(block.size());
+  for (Index i = block.begin; i < block.end; ++i)
+    terms[i - block.begin] =
+        noise_->terms(expanded.stage, expanded.frames.facts[i], basis_of(expanded, i));
+  return terms;
+}
+
+FrameFit Emc::fit_of(const Expanded& expanded, Index frame, const FrameTerms& terms,
+                     const Softmax& found) const {
+  const FrameFacts& facts = expanded.frames.facts[frame];
+  FrameFit fit =
+      noise_->fit_frame(expanded.stage, facts, basis_of(expanded, frame),
+                        {(found.top + found.drop + terms.load * found.excess) / terms.gain +
+                             expanded.moments[frame].offset,
+                         expanded.stage.mean_total + found.excess});
+  // A frame that has nothing in common with its slices keeps its scale.
+  const bool fits = fit.scale > 0 && std::isfinite(fit.scale);
+  if (!method_.scaling || !method_.update_scales || !fits)
+    fit.scale = results_.scales[facts.number];
+  return fit;
+}
+
+// It is Dragonfly's 1e-6, or less if even a uniform P would come near that. Pooled slices need no
+// cut, and drop only what no sum could show.
+float Emc::probability_cut() const {
+  return static_cast<float>(noise_->pooling == Pooling::equal
+                                ? std::min(1e-6, 0.1 / static_cast<double>(hypothesis_count_))
+                                : 1e-13);
 }
 
 // Half precision, unless its estimated error in ln P is over the noise model's tolerance in some
 // frame.
-Rounding Emc::rounding_for(const DeviceFrames& frames, const Stage& stage,
-                           const std::vector<FrameMoments>& moments) const {
+Rounding Emc::rounding_for(const Expanded& expanded) const {
   if (method_.full_precision || !multiplies_halves(model_.device())) return Rounding::none;
-  const Range own = share_of({0, std::ssize(moments)}, ranks_.size(), ranks_.rank());
+  const Range own = share_of({0, std::ssize(expanded.moments)}, ranks_.size(), ranks_.rank());
   double worst = 0;
-  for (Index i = own.begin; i < own.end; ++i) {
-    const FrameFacts& frame = frames.facts[i];
-    const FrameTerms terms = noise_->terms(stage, frame, results_.scales[frame.number]);
-    worst = std::max(worst, terms.beta * terms.gain * std::sqrt(moments[i].spread));
-  }
+  Index frame = own.begin;
+  for (const FrameTerms& terms : terms_of(expanded, own))
+    worst = std::max(worst, terms.beta * terms.gain * std::sqrt(expanded.moments[frame++].spread));
   return half_rounding_error * ranks_.max(worst) > noise_->tolerance ? Rounding::split
                                                                      : Rounding::half;
 }
 
+void Emc::record(Index frame, const BlockSums& sums, Index place) {
+  const Index modes = blocking_.sizes.modes;
+  results_.orientations[frame] = static_cast<std::int32_t>(sums.softmaxes.data()[place].best);
+  results_.best_probabilities[frame] = sums.softmaxes.data()[place].best_probability;
+  results_.information[frame] = sums.information.data()[place];
+  for (Index mode = 0; mode < modes; ++mode)
+    results_.occupancies[frame * modes + mode] =
+        modes == 1 ? 1 : sums.occupancies.data()[place * modes + mode];
+}
+
 // The host works out the frames' terms while the device multiplies. More ranks do not shorten that
 // work, as each does it for all frames.
-void Emc::maximize_block(const DeviceFrames& frames, Range block, const Stage& stage,
-                         const std::vector<FrameMoments>& moments) {
+void Emc::maximize_block(const Expanded& expanded, Range block) {
   products_.multiply(block);
-  const std::span<const FrameFacts> facts =
-      std::span(frames.facts).subspan(block.begin, block.size());
-  std::vector<Index> numbers(facts.size());
-  std::vector<FrameTerms> terms(facts.size());
-  for (std::size_t i = 0; i < facts.size(); ++i) {
-    numbers[i] = facts[i].number;
-    terms[i] = noise_->terms(stage, facts[i], results_.scales[numbers[i]]);
-  }
-  // Probabilities up to `cut` are dropped. It is Dragonfly's 1e-6, or less if even a uniform P
-  // would come near that. Pooled slices need no cut, and drop only what no sum could show.
-  const double cut = noise_->pooling == Pooling::equal
-                         ? std::min(1e-6, 0.1 / static_cast<double>(hypothesis_count_))
-                         : 1e-13;
-  const BlockSums sums = products_.normalize(terms, static_cast<float>(cut));
+  const std::vector<FrameTerms> terms = terms_of(expanded, block);
+  std::vector<Index> numbers(block.size());
+  for (Index i = 0; i < block.size(); ++i)
+    numbers[i] = expanded.frames.facts[block.begin + i].number;
+  const BlockSums sums = products_.normalize(terms, probability_cut());
   const Softmax* const softmaxes = sums.softmaxes.data();
-
-  const auto fit_frame = [&](std::size_t i) {
-    const Softmax& found = softmaxes[i];
-    const double scale = results_.scales[numbers[i]];
-    FrameFit fit =
-        noise_->fit_frame(stage, facts[i], scale,
-                          {(found.top + found.drop + terms[i].load * found.excess) / terms[i].gain +
-                               moments[block.begin + i].offset,
-                           stage.mean_total + found.excess});
-    // A frame that has nothing in common with its slices keeps its scale.
-    const bool fits = fit.scale > 0 && std::isfinite(fit.scale);
-    if (!method_.scaling || !method_.update_scales || !fits) fit.scale = scale;
-    return fit;
+  const auto fit_frame = [&](Index i) {
+    return fit_of(expanded, block.begin + i, terms[i], softmaxes[i]);
   };
-  std::vector<float> factors(noise_->counts ? 0 : facts.size());
-  for (std::size_t i = 0; i < factors.size(); ++i)
+  std::vector<float> factors(noise_->counts ? 0 : block.size());
+  for (Index i = 0; i < std::ssize(factors); ++i)
     factors[i] = static_cast<float>(1 / fit_frame(i).scale);
   if (visit_probabilities)
     visit_probabilities(numbers, products_.hypotheses(), products_.probabilities());
   if (products_.add(factors) == Update::sparse)
     summary_.sparse_share += static_cast<double>(block.size());
 
-  const Index modes = blocking_.sizes.modes;
   for (Index i = 0; i < block.size(); ++i) {
-    const Index frame = numbers[i];
     const FrameFit fit = fit_frame(i);
-    results_.scales[frame] = fit.scale;
-    results_.orientations[frame] = static_cast<std::int32_t>(softmaxes[i].best);
-    results_.likelihoods[frame] = fit.likelihood;
-    results_.best_probabilities[frame] = softmaxes[i].best_probability;
-    results_.information[frame] = sums.information.data()[i];
-    for (Index mode = 0; mode < modes; ++mode)
-      results_.occupancies[frame * modes + mode] =
-          modes == 1 ? 1 : sums.occupancies.data()[i * modes + mode];
+    results_.scales[numbers[i]] = fit.scale;
+    results_.likelihoods[numbers[i]] = fit.likelihood;
+    record(numbers[i], sums, i);
+    least_beta_ = std::min<double>(least_beta_, terms[i].beta);
     summary_.likelihood += fit.likelihood;
     summary_.beta += terms[i].beta;
     summary_.sum_p_log_p += terms[i].beta * softmaxes[i].drop - softmaxes[i].log_sum;
@@ -239,6 +302,7 @@ void Emc::update_model() {
   merger_.fold();
   const View<Merged> merged = merger_.sums();
   ranks_.allreduce(as_floats(merged));
+  if (method_.adaptive) restore_envelope(blocking_.grid, envelope(), merged);
   const auto voxels = static_cast<double>(model_.size());
   const double mean = divide(blocking_.grid, method_.friedel, merged, next_) / voxels;
   const bool normalizes = method_.scaling && !noise_->counts;

@@ -2,8 +2,10 @@
 // rotations, and each has all frames and the model. noise_model.hpp defines the symbols.
 #pragma once
 
+#include "src/emc/brightness.hpp"
 #include "src/emc/noise_model.hpp"
 #include "src/emc/products.hpp"
+#include "src/emc/steering.hpp"
 #include "src/solve/iteration.hpp"
 
 namespace ff::emc {
@@ -64,15 +66,21 @@ struct Blocking {
 class Emc final : public IterativeMethod {
  public:
   Emc(const Communicator& ranks, Device device, const Blocking& blocking, const Sampling& sampling,
-      const FrameSet& frames);
+      const FrameSet& frames, const Method& method);
 
-  /// Begins a run from a model [mode, x, y, z], and from a scale for each frame or none.
+  /// Begins a run from a model [mode, x, y, z], and from a scale for each frame or none. The method
+  /// must be adaptive if the constructor's was, and only then.
   void start(const Method& method, const std::vector<float>& model,
              const std::vector<double>& scales);
 
   /// Returns the rms change of the model.
   double step() override;
   void visit(ff::State& state) override;
+
+  /// Finds each frame's orientation and probabilities under the present model, and changes nothing
+  /// else. Returns the sum over the frames of ln(the likelihood, summed over the hypotheses); with
+  /// `plain`, that is at beta = 1 and without weights for the pixels.
+  double assess(bool plain);
 
   [[nodiscard]] View<const float> model() const { return model_; }
   [[nodiscard]] const FrameResults& results() const { return results_; }
@@ -82,13 +90,30 @@ class Emc final : public IterativeMethod {
   [[nodiscard]] std::vector<float> weights() const;
 
   ProbabilityVisitor visit_probabilities;
+  Steering steering;  ///< of an adaptive method. `start` resets only its gain, and `visit` leaves
+                      ///< it out.
 
  private:
-  void maximize(const DeviceFrames& frames, SliceForm form, double bound);
-  [[nodiscard]] Rounding rounding_for(const DeviceFrames& frames, const Stage& stage,
-                                      const std::vector<FrameMoments>& moments) const;
-  void maximize_block(const DeviceFrames& frames, Range block, const Stage& stage,
-                      const std::vector<FrameMoments>& moments);
+  /// A detector's frames, while the model is expanded for them.
+  struct Expanded {
+    const DeviceFrames& frames;
+    Stage stage;
+    std::vector<FrameMoments> moments;
+  };
+
+  [[nodiscard]] Expanded expand(std::size_t group, bool plain);
+  [[nodiscard]] Envelope envelope() const {
+    return {envelope_.data(), static_cast<int>(envelope_.size())};
+  }
+  [[nodiscard]] double basis_of(const Expanded& expanded, Index frame) const;
+  [[nodiscard]] std::vector<FrameTerms> terms_of(const Expanded& expanded, Range block) const;
+  [[nodiscard]] FrameFit fit_of(const Expanded& expanded, Index frame, const FrameTerms& terms,
+                                const Softmax& found) const;
+  [[nodiscard]] float probability_cut() const;
+  [[nodiscard]] Rounding rounding_for(const Expanded& expanded) const;
+  void maximize_block(const Expanded& expanded, Range block);
+  void record(Index frame, const BlockSums& sums, Index place);
+
   void update_model();
   /// Divides the frames' scales by their mean, and returns that mean.
   double normalize_scales();
@@ -101,14 +126,18 @@ class Emc final : public IterativeMethod {
   Index used_frames_;
   double mean_count_;
   std::vector<DeviceFrames> groups_;
+  std::vector<Brightness> brightness_;  ///< of each group, if the method is adaptive
+  Array<float> envelope_;
   Products products_;
   Array<float> model_;
   Array<float> next_;
   Merger merger_;
+  Array<float> pixel_weights_;
 
   Method method_;
   std::unique_ptr<NoiseModel> noise_;
   Index iteration_ = 0;
+  double least_beta_ = 1;  ///< of any frame in this iteration
   FrameResults results_;
   Summary summary_;
   std::vector<float> weights_;  ///< kept from a `visit` until the next step

@@ -68,13 +68,50 @@ class GaussianModel final : public NoiseModel {
   double sigma_;
 };
 
+/// The score is ln w + sum(g K ln(W / u)), for K in photons. Real values have no known unit, so
+/// they count as very bright frames, and only the Steering limits their beta. The score is linear
+/// in K, so noise that makes values negative does not bias it.
+class FreeScaleModel final : public NoiseModel {
+ public:
+  FreeScaleModel(const Method& method, bool photons) : photons_(photons) {
+    pooling = method.pooled ? Pooling::evidence : Pooling::equal;
+    tolerance = 0.05;
+  }
+
+  [[nodiscard]] FrameTerms terms(const Stage& stage, const FrameFacts& frame,
+                                 double total) const override {
+    const double gain = photons_per_unit(stage);
+    const double beta = photons_ ? frame.usual_beta : usual_beta(gain * std::abs(frame.count));
+    const double count = std::max(total, 0.0);
+    return {static_cast<float>(gain), static_cast<float>(gain * count),
+            static_cast<float>(std::min(stage.beta_gain * beta, 1.0)), static_cast<float>(count)};
+  }
+
+  [[nodiscard]] FrameFit fit_frame(const Stage& stage, const FrameFacts& frame, double total,
+                                   Expectation expected) const override {
+    const double count = std::max(total, 0.0);
+    const double constant = photons_ ? count * (std::log(count) - 1) - frame.log_factorials : 0;
+    return {photons_per_unit(stage) * (expected.overlap - count * expected.total) + constant,
+            count * std::exp(-expected.total)};
+  }
+
+ private:
+  [[nodiscard]] double photons_per_unit(const Stage& stage) const {
+    return photons_ ? 1 : 1e5 / stage.mean_count;
+  }
+
+  bool photons_;
+};
+
 }  // namespace
 
 std::unique_ptr<NoiseModel> poisson_model(const Method& method) {
+  if (method.adaptive) return std::make_unique<FreeScaleModel>(method, true);
   return std::make_unique<PoissonModel>(method);
 }
 
 std::unique_ptr<NoiseModel> gaussian_model(const Method& method) {
+  if (method.adaptive) return std::make_unique<FreeScaleModel>(method, false);
   return std::make_unique<GaussianModel>(method.sigma.value());
 }
 

@@ -8,6 +8,9 @@
 // constant for each frame. The noise model gives each frame's gain, load and beta. A frame's
 // *scale* is its relative fluence, and a hypothesis' *evidence* is its P summed over the frames
 // (for Poisson, each times its scale).
+//
+// With *free scales*, a frame takes its best scale in each hypothesis, sum(g K) / u. The pixels
+// then have weights g in X and u, and X is ln W for real values too.
 #pragma once
 
 #include <memory>
@@ -45,8 +48,9 @@ struct Method {
   MakeNoiseModel noise_model = poisson_model;
   std::optional<double> sigma;  ///< of the Gaussian model
   Annealing beta;
-  double alpha = 0;      ///< the fraction of the old model that is kept in each update
-  bool scaling = false;  ///< whether each frame has a scale of its own
+  bool adaptive = false;  ///< free scales, with a Steering in place of beta or sigma
+  double alpha = 0;       ///< the fraction of the old model that is kept in each update
+  bool scaling = false;   ///< whether each frame has a scale of its own
   bool update_scales = true;
   bool scales_known = false;  ///< whether scales are given for the first iteration
   bool match_scales = true;   ///< Gaussian: rescale the scales to follow the model's normalisation
@@ -59,16 +63,16 @@ struct Method {
 struct Stage {
   Index iteration;  ///< from 1
   Index good_pixels;
-  double mean_total;   ///< the weighted mean of u over the hypotheses
+  double mean_total;   ///< the weighted mean over the hypotheses of u, or with free scales of ln u
   double mean_count;   ///< the mean photon count of this detector's frames
   double common_beta;  ///< usual_beta for the mean count of all detectors' frames
-  double beta_gain;    ///< Annealing::gain for this iteration
+  double beta_gain;    ///< Annealing::gain for this iteration, or the Steering's
 };
 
 /// A frame's expectation values under P.
 struct Expectation {
   double overlap;  ///< of sum(K X) + prior / gain
-  double total;    ///< of u
+  double total;    ///< of u, or with free scales of ln u
 };
 
 struct FrameFit {
@@ -80,7 +84,8 @@ class NoiseModel {
  public:
   virtual ~NoiseModel() = default;
 
-  /// A frame's coefficients in the score, at its present scale.
+  /// A frame's coefficients in the score, at its present scale. With free scales, both calls take
+  /// sum(g K) in place of that.
   [[nodiscard]] virtual FrameTerms terms(const Stage& stage, const FrameFacts& frame,
                                          double scale) const = 0;
   /// A frame's expected log-likelihood, and the scale that fits it best.

@@ -30,6 +30,11 @@ std::vector<int> mode_starts_of(const std::vector<Hypothesis>& hypotheses, Index
   return starts;
 }
 
+std::vector<Pixel> with_envelope(std::vector<Pixel> pixels, Envelope envelope) {
+  for (Pixel& pixel : pixels) pixel.correction *= envelope.at(pixel.position);
+  return pixels;
+}
+
 /// Copies to the start of a buffer, and returns that part.
 template <class T>
 View<T> staged(const std::vector<T>& values, const View<T>& buffer) {
@@ -48,13 +53,14 @@ View<T> arriving(const View<T>& values, const HostBuffer& buffer) {
 
 }  // namespace
 
-DeviceFrames::DeviceFrames(const FrameGroup& group, Device device)
+DeviceFrames::DeviceFrames(const FrameGroup& group, Envelope envelope, Device device)
     : facts(group.facts),
       host_starts(group.starts),
+
       good(group.pixels.good),
       largest(group.largest),
       exact_in_half(group.whole_numbers && group.largest <= 2048),
-      pixels(upload(group.pixels.pixels, device)),
+      pixels(upload(with_envelope(group.pixels.pixels, envelope), device)),
       shell_order(upload(shell_order_of(group.pixels.pixels), device)),
       starts(upload(group.starts, device)),
       entries(upload(group.entries, device)) {
@@ -69,12 +75,12 @@ SparseFrames DeviceFrames::part(Range frames) const {
 Index ProductSizes::bytes() const {
   const Index rows = padded(hypotheses);
   const Index floats = rows * (padded(good_pixels) + padded(pixels) + 2 * block) +
-                       block * (padded(pixels) + 2 * modes + 5 * Index{ranks} + 37);
+                       block * (padded(pixels) + 2 * modes + 5 * Index{ranks} + 39);
   const Index per_hypothesis =
-      Index{sizeof(Hypothesis) + sizeof(double) + sizeof(float) + sizeof(HypothesisTerms)} +
+      Index{sizeof(Hypothesis) + sizeof(double) + 2 * sizeof(float) + sizeof(HypothesisTerms)} +
       evidence_groups(block) * Index{sizeof(Evidence)};
   return floats * Index{sizeof(float)} + rows * per_hypothesis +
-         good_pixels * Index{sizeof(Moments)};
+         good_pixels * Index{sizeof(Moments) + sizeof(float)};
 }
 
 Products::Products(Communicator ranks, Device device, const Sampling& sampling,
@@ -93,6 +99,7 @@ Products::Products(Communicator ranks, Device device, const Sampling& sampling,
       hypothesis_terms_({hypotheses_.size()}, device),
       evidence_({evidence_groups(sizes.block), hypothesis_columns()}, device),
       total_evidence_({hypotheses_.size()}, device),
+      inverse_totals_({hypotheses_.size()}, device),
       slice_memory_({hypothesis_columns() * padded(sizes.good_pixels)}, device),
       sum_memory_({hypothesis_columns() * padded(sizes.pixels)}, device),
       frame_memory_({sizes.block * padded(sizes.pixels)}, device),
@@ -135,18 +142,31 @@ std::vector<FrameMoments> Products::measure(const DeviceFrames& frames, Slicer s
   const Range own = share_of({0, std::ssize(moments)}, ranks_.size(), ranks_.rank());
   for (const Range block : split_range(own, frame_moments_.size())) {
     const View<FrameMoments> part = frame_moments_.part({0, block.size()});
-    measure_frames(frames.part(block), pixels, part);
+    measure_frames(frames.part(block), form, pixels, part);
     copy(part, view_of(moments).part(block));
   }
-  ranks_.allreduce_in_place({reinterpret_cast<double*>(moments.data()), 2 * moments.size()});
+  ranks_.allreduce_in_place({reinterpret_cast<double*>(moments.data()),
+                             sizeof(FrameMoments) / sizeof(double) * moments.size()});
   return moments;
 }
 
-double Products::expand(Slicer slicer, SliceForm form, Rounding rounding, double bound) {
+double Products::expand(Slicer slicer, SliceForm form, Rounding rounding, double bound,
+                        bool free_scales) {
   slices_.emplace(slice_memory_, hypothesis_columns(), padded(frames_->good), rounding, bound);
   emc::expand(slicer, form, hypotheses_, pixel_moments_.part({0, frames_->good}), *slices_,
               totals_);
-  const std::vector<double> totals = download(totals_);
+  std::vector<double> totals = download(totals_);
+  free_scales_ = free_scales;
+  if (free_scales) {
+    std::vector<float> inverses(totals.size());
+    for (std::size_t i = 0; i < totals.size(); ++i) {
+      const double size =
+          std::max(totals[i], 0.0) + form.floor * static_cast<double>(frames_->good);
+      inverses[i] = static_cast<float>(1 / size);
+      totals[i] = std::log(size);
+    }
+    staged(inverses, inverse_totals_);
+  }
   zero_bytes(sum_memory_.data(), device_, sums().bytes());
   zero_bytes(evidence_.data(), device_, evidence_.bytes());
 
@@ -227,8 +247,9 @@ Update Products::add(const std::vector<float>& factors) {
 }
 
 Compression Products::compression(Pooling pooling) const {
-  return {pooling, frames_->pixels, frames_->shell_order, hypotheses_, symmetry_,
-          sums(),  evidence_,       total_evidence_};
+  return {pooling,     frames_->pixels, frames_->shell_order,
+          hypotheses_, symmetry_,       sums(),
+          evidence_,   total_evidence_, free_scales_ ? inverse_totals_.data() : nullptr};
 }
 
 }  // namespace ff::emc

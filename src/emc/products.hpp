@@ -9,6 +9,7 @@
 #include "comm/communicator.hpp"
 #include "kernels/core/background_copy.hpp"
 #include "kernels/emc/compress.hpp"
+#include "kernels/emc/envelope.hpp"
 #include "src/emc/data/frame_set.hpp"
 #include "src/emc/data/sampling.hpp"
 
@@ -16,7 +17,8 @@ namespace ff::emc {
 
 /// A FrameGroup on the device.
 struct DeviceFrames {
-  DeviceFrames(const FrameGroup& group, Device device);
+  /// The envelope is on the host.
+  DeviceFrames(const FrameGroup& group, Envelope envelope, Device device);
 
   [[nodiscard]] SparseFrames part(Range frames) const;
 
@@ -25,8 +27,8 @@ struct DeviceFrames {
   double mean_count = 0;
   Index good;
   float largest;
-  bool exact_in_half;  ///< whether float16 holds every value exactly
-  Array<Pixel> pixels;
+  bool exact_in_half;   ///< whether float16 holds every value exactly
+  Array<Pixel> pixels;  ///< their corrections include the envelope
   Array<int> shell_order;
   Array<Index> starts;
   Array<Entry> entries;
@@ -66,8 +68,9 @@ class Products {
   std::vector<FrameMoments> measure(const DeviceFrames& frames, Slicer slicer, SliceForm form);
 
   /// Makes X less each pixel's mean, and clears N. Its magnitude must be under `bound`. Returns the
-  /// weighted mean of u.
-  double expand(Slicer slicer, SliceForm form, Rounding rounding, double bound);
+  /// weighted mean of u. With `free_scales`, it takes ln u in place of u, and divides each slice's
+  /// evidence by its u.
+  double expand(Slicer slicer, SliceForm form, Rounding rounding, double bound, bool free_scales);
 
   /// Queues the product G for a block of frames.
   void multiply(Range block);
@@ -107,6 +110,7 @@ class Products {
   Array<HypothesisTerms> hypothesis_terms_;
   Array<Evidence> evidence_;
   Array<float> total_evidence_;
+  Array<float> inverse_totals_;
   Array<float> slice_memory_;
   Array<float> sum_memory_;
 
@@ -127,6 +131,7 @@ class Products {
   const DeviceFrames* frames_ = nullptr;
   Range block_;
   float cut_ = 0;
+  bool free_scales_ = false;
   float log_priors_ = 0;  ///< ln of the sum of exp(prior)
   std::optional<RoundedMatrix> slices_;
   std::optional<RoundedMatrix> dense_frames_;

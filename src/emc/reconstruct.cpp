@@ -3,6 +3,7 @@
 #include "comm/time_account.hpp"
 #include "kernels/core/device.hpp"
 #include "src/core/memory_plan.hpp"
+#include "src/core/snapshot.hpp"
 #include "src/emc/diagnostics.hpp"
 #include "src/solve/checkpointed_method.hpp"
 
@@ -27,7 +28,7 @@ Blocking plan_rotations(const Run& run, const Input& input) {
   return blocking_for(run.ranks.size());
 }
 
-void count_host_memory(const Run& run, const Input& input) {
+void count_host_memory(const Run& run, const Input& input, Index starts) {
   // The results of each frame are kept by the method, and again in the Result.
   constexpr Index frame_results = 5;
   run.host->tables +=
@@ -35,6 +36,8 @@ void count_host_memory(const Run& run, const Input& input) {
   // The weights come to the host with their sums.
   run.host->add_passing(input.sampling.modes() * input.grid.voxels() *
                         Index{sizeof(Merged) + sizeof(float)});
+  if (starts > 1)
+    run.host->tables += 4 * input.sampling.modes() * input.grid.voxels() * Index{sizeof(float)};
 }
 
 void visit_summaries(State& state, std::vector<Summary>& summaries) {
@@ -46,20 +49,107 @@ void visit_summaries(State& state, std::vector<Summary>& summaries) {
   }
 }
 
+/// What a run was asked for. Checkpoints of release 0.1.0 lack it.
+struct Course {
+  static constexpr const char* section = "emc course";
+
+  Index iterations = 0;
+  bool as_dragonfly = false;
+  Index divisions = 0;  ///< of the rotations that its orientations index
+
+  void visit(State& state) {
+    state.value("iterations", iterations);
+    state.value("divisions", divisions);
+    Index flag = as_dragonfly ? 1 : 0;
+    state.value("as dragonfly", flag);
+    as_dragonfly = flag != 0;
+  }
+
+  static Course of_checkpoint(const Run& run) {
+    Course earlier;
+    std::ignore = run.checkpoints->keep(section, [&](State& state) { earlier.visit(state); });
+    return earlier;
+  }
+};
+
 /// A run with all that its checkpoints hold.
-struct CheckpointedRun {
-  CheckpointedRun(const Run& run, const Plan& plan) : emc(plan.make_method(run)) {
+class CheckpointedRun {
+ public:
+  CheckpointedRun(const Run& run, const Plan& plan) : emc(plan.make_method(run)), plan_(plan) {
+    emc->steering = {*plan.settings.iterations, plan.input->start.empty() ? 0 : 0.6};
     emc->start(plan.settings.method(), plan.input->first_model(plan.settings), plan.input->scales);
-    kept_summaries = run.checkpoints->keep(
-        "summaries", [this](State& state) { visit_summaries(state, summaries); });
+    kept_ = {run.checkpoints->keep("summaries",
+                                   [this](State& state) { visit_summaries(state, summaries); }),
+             run.checkpoints->keep(Course::section, [this](State& state) { course.visit(state); }),
+             run.checkpoints->keep("emc starts", [this](State& state) { visit_starts(state); })};
+    course.iterations = *plan.settings.iterations;
+    course.as_dragonfly = plan.settings.as_dragonfly;
     steps.emplace(run, *emc, "emc");
+  }
+
+  /// Call it at the end of a start. Begins the next and returns true, or else takes up the
+  /// likeliest.
+  bool next_start(const Log& log) {
+    const Index starts = plan_.settings.starts;
+    if (starts == 1 || finished_starts_ == starts) return false;
+    const double likelihood = emc->assess(true);
+    log.note("start {} of {}: log-likelihood {:.8g}", ++finished_starts_, starts, likelihood);
+    const auto visit = [this](State& state) {
+      visit_summaries(state, summaries);
+      steps->history.visit(state);
+      emc->visit(state);
+      emc->steering.visit(state);
+    };
+    if (best_.empty() || likelihood > best_likelihood_) {
+      best_ = take_snapshot(visit);
+      best_likelihood_ = likelihood;
+    }
+    if (finished_starts_ == starts) {
+      restore_snapshot(std::exchange(best_, {}), visit);
+      log.note("the likeliest start is kept, with {:.8g}", best_likelihood_);
+      return false;
+    }
+    summaries.clear();
+    steps->history = {};
+    emc->start(plan_.settings.method(), plan_.input->first_model(plan_.settings, finished_starts_),
+               plan_.input->scales);
+    return true;
   }
 
   std::unique_ptr<Emc> emc;
   std::vector<Summary> summaries;
-  CheckpointSection kept_summaries;
+  Course course;
   std::optional<CheckpointedMethod> steps;
+
+ private:
+  void visit_starts(State& state) {
+    emc->steering.visit(state);
+    state.value("finished", finished_starts_);
+    state.value("best likelihood", best_likelihood_);
+    state.bytes("best", best_);
+  }
+
+  const Plan& plan_;
+  Index finished_starts_ = 0;
+  double best_likelihood_ = 0;
+  std::string best_;  ///< a snapshot of the likeliest start so far
+  std::vector<CheckpointSection> kept_;
 };
+
+/// Completes the settings so that they go on from any checkpoint.
+void complete_for(const Run& run, Settings& settings) {
+  constexpr Index refining_iterations = 10;
+  const Course earlier = Course::of_checkpoint(run);
+  // A checkpoint of release 0.1.0 has no course. Its job keeps its beta in later checkpoints too.
+  settings.as_dragonfly = settings.as_dragonfly ||
+                          (run.checkpoints->holds(Course::section) ? earlier.as_dragonfly
+                                                                   : run.checkpoints->holds("emc"));
+  const bool counted = settings.iterations.has_value();
+  settings.complete(run.log);
+  if (earlier.iterations == 0 || counted) return;
+  const bool finer = earlier.divisions > 0 && settings.num_div > earlier.divisions;
+  settings.iterations = earlier.iterations + (finer ? refining_iterations : 0);
+}
 
 }  // namespace
 
@@ -74,18 +164,19 @@ Shape Plan::shape() const {
 }
 
 std::unique_ptr<Emc> Plan::make_method(const Run& run) const {
-  return std::make_unique<Emc>(run.ranks, run.device(), blocking, input->sampling, input->frames);
+  return std::make_unique<Emc>(run.ranks, run.device(), blocking, input->sampling, input->frames,
+                               settings.method());
 }
 
 Plan plan(const Run& run, Data data, Settings settings) {
   const Run::Scope scope(run);
   check_settings(settings);
-  settings.complete(run.log);
+  complete_for(run, settings);
   const auto input = timed(Activity::reading, [&] {
     return std::make_shared<const Input>(run.log, std::move(data), settings, run.ranks);
   });
   const Blocking blocking = plan_rotations(run, *input);
-  count_host_memory(run, *input);
+  count_host_memory(run, *input, settings.starts);
   return {std::move(settings), input, blocking};
 }
 
@@ -100,11 +191,17 @@ Result reconstruct(const Run& run, const Plan& plan, ArraySink& intensities,
   const History& history = state->steps->history;
   if (observer.before_steps) observer.before_steps(emc, history, state->summaries);
   Diagnostics diagnostics(run.log, plan.settings, plan.input->sampling);
-  state->steps->run_to(plan.settings.iterations, [&] {
-    state->summaries.push_back(emc.summary());
-    if (observer.after_step) observer.after_step(emc, history);
-    diagnostics.after_step(emc.summary(), history);
-  });
+  const Index divisions = plan.settings.num_div.value_or(0);
+  do {
+    state->steps->run_to(*plan.settings.iterations, [&] {
+      state->course.divisions = divisions;
+      state->summaries.push_back(emc.summary());
+      if (observer.after_step) observer.after_step(emc, history);
+      diagnostics.after_step(emc.summary(), history);
+    });
+  } while (state->next_start(run.log));
+  // A finished checkpoint's orientations may index another sampling, or the order of release 0.1.0.
+  if (std::exchange(state->course.divisions, divisions) != divisions) emc.assess(false);
   diagnostics.at_end(emc.results(), plan.shape()[0], history);
   intensities.add_whole(emc.model(), run.ranks.rank());
   synchronize(run.device());

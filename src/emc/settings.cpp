@@ -10,15 +10,37 @@ void refuse_if(bool fault, const char* message) {
   if (fault) throw InputError(message);
 }
 
-void complete_poisson(Settings& settings, const Log&) {
+void complete_adaptive(Settings& settings, const Log& log) {
+  refuse_if(settings.need_scaling == false || settings.update_scale == false,
+            "an adaptive run always finds each frame's scale.\nDrop need_scaling and update_scale, "
+            "or give beta or sigma a number.");
+  if (settings.beta_factor || !settings.beta_schedule.empty())
+    log.warn("beta_factor and beta_schedule have no effect on an adaptive run");
+  if (settings.scales)
+    log.warn("an adaptive run finds the scales anew, so {} is not read",
+             std::exchange(settings.scales, nullptr)->name());
+  settings.beta_factor.reset();
+  settings.beta_schedule.clear();
+  settings.need_scaling = true;
+  settings.pooled = settings.pooled.value_or(true);
+}
+
+void complete_poisson(Settings& settings, const Log& log) {
   refuse_if(settings.sigma.has_value(),
             "sigma belongs to the Gaussian model.\nAdd --model gaussian, or drop it.");
   std::string& beta = settings.beta;
-  beta = beta.empty() ? "auto" : lower_case(beta);
+  // What is asked of the scales or of beta's course is asked of Dragonfly's iteration.
+  const bool by_hand = settings.beta_factor || !settings.beta_schedule.empty() ||
+                       settings.need_scaling == false || settings.update_scale == false ||
+                       settings.scales;
+  if (beta.empty()) beta = by_hand || settings.as_dragonfly ? "auto" : "adaptive";
+  beta = lower_case(beta);
+  if (beta == "adaptive") return complete_adaptive(settings, log);
   const double number = parse_number(beta).value_or(0);
   if (beta != "auto" && (number < 1e-12 || !std::isfinite(number))) {
     throw InputError(fmt::format(
-        "beta is \"{}\", but takes auto or a positive number, with a point for decimals.", beta));
+        "beta is \"{}\", but takes adaptive, auto or a positive number, with a point for decimals.",
+        beta));
   }
   settings.beta_factor = settings.beta_factor.value_or(1);
   if (settings.beta_schedule.empty()) settings.beta_schedule = {1, 100};
@@ -29,16 +51,18 @@ void complete_poisson(Settings& settings, const Log&) {
 }
 
 void complete_gaussian(Settings& settings, const Log& log) {
-  refuse_if(!settings.sigma,
-            "the Gaussian model needs sigma.\nGive --sigma; 0.45 suits frames whose mean is 1.");
   refuse_if(settings.pooled == false,
             "the Gaussian model always pools its slices.\nDrop --update.");
+  const bool steered = !settings.sigma;
+  if (steered && lower_case(settings.beta) == "adaptive") settings.beta.clear();
   if (!settings.beta.empty() || settings.beta_factor || !settings.beta_schedule.empty())
     log.warn("beta has no effect on the Gaussian model; sigma sets its temperature");
-  settings.match_scale = settings.match_scale.value_or(true);
+  if (!steered) settings.match_scale = settings.match_scale.value_or(true);
   settings.beta.clear();
   settings.beta_factor.reset();
   settings.beta_schedule.clear();
+  refuse_idle({{"match-scale", steered && settings.match_scale}}, "without sigma", "give --sigma");
+  if (steered) complete_adaptive(settings, log);
 }
 
 }  // namespace
@@ -93,7 +117,7 @@ void Settings::declare_sampling(Options& options) {
               "Impose icosahedral or octahedral symmetry");
   options.add("axial-sym", axial_sym, "Impose this order of symmetry about z").within(0, 1000);
   options.add("friedel-sym", friedel_sym,
-              "Make q and -q equal (default: for the Poisson model in 3-D)");
+              "Make q and -q equal (default: in 3-D, unless sigma is given)");
   options.add("size", size, "The model's side, in voxels (default: what the detector needs)")
       .within(3, ModelGrid::longest_side);
 }
@@ -101,17 +125,25 @@ void Settings::declare_sampling(Options& options) {
 void Settings::declare_method(Options& options) {
   options.heading("Method");
   options
-      .add("iterations", iterations, "How many in all; with --resume, more extend a finished run")
+      .add("iterations", iterations,
+           "How many in all; with --resume, more extend a finished run (default: 50 if adaptive, "
+           "else 20)")
       .within(1, 1e6)
       .incidental();
+  options.add("starts", starts, "Runs from different noise, of which the likeliest is kept")
+      .within(1, 1000)
+      .released_as("1");
   options
       .add("model", model,
            "For photon counts, or for bright frames of real values (default: poisson)")
       .one_of(names_in(likelihoods()));
-  options.add("sigma", sigma, "Gaussian: the temperature, in units of a frame over its scale")
+  options
+      .add("sigma", sigma,
+           "Gaussian: the temperature, in units of a frame over its scale (default: adaptive)")
       .within(1e-12, 1e12);
   options.add("beta", beta,
-              "Poisson: the power that softens P, up to 1 (default: auto, from the counts)");
+              "Poisson: the power that softens P, up to 1; auto, from the counts; or adaptive "
+              "(default: adaptive, but auto with a config)");
   options.add("beta-factor", beta_factor, "Multiplies beta (default: 1)").within(1e-12, 1e12);
   options
       .add("beta-schedule", beta_schedule,
@@ -120,14 +152,15 @@ void Settings::declare_method(Options& options) {
       .length({2})
       .within(1e-12, 1e9);
   options.add("alpha", alpha, "The share of the old model that stays (default: 0)").within(0, 1);
-  options.add("need-scaling", need_scaling,
-              "Give each frame a scale (default: for the Gaussian model, or with --scale)");
+  options.add(
+      "need-scaling", need_scaling,
+      "Give each frame a scale (default: if adaptive, for the Gaussian model, or with --scale)");
   options.add("update-scale", update_scale, "Refine the scales (default: on)");
   options.add("match-scale", match_scale,
               "Gaussian: make the scales follow the normalised model (default: on)");
-  options.add(
-      "update", pooled, Choices<bool>{{"equal", false}, {"pooled", true}},
-      "Poisson: slices count equally, as in Dragonfly, or by their evidence (default: equal)");
+  options.add("update", pooled, Choices<bool>{{"equal", false}, {"pooled", true}},
+              "Poisson: slices count equally, as in Dragonfly, or by their evidence (default: "
+              "pooled if adaptive, else equal)");
   options.add("precision", full_precision, Choices<bool>{{"fast", false}, {"full", true}},
               "On a GPU, tensor cores or float32");
 }
@@ -165,11 +198,12 @@ void Settings::complete(const Log& log) {
   model = likelihood().name;
   const bool counts = likelihood().counts;
   alpha = alpha.value_or(0);
-  friedel_sym = friedel_sym.value_or(counts && !*flat);
+  likelihood().complete(*this, log);
+  iterations = iterations.value_or(is_adaptive() ? 50 : 20);
+  friedel_sym = friedel_sym.value_or(!as_uppsala() && !*flat);
   need_scaling = need_scaling.value_or(!counts || scales);
   if (!*need_scaling && scales) warn_of_unread_scales(log, std::exchange(scales, nullptr)->name());
   if (*need_scaling) update_scale = update_scale.value_or(true);
-  likelihood().complete(*this, log);
 }
 
 void warn_of_unread_scales(const Log& log, const std::string& name) {
@@ -180,7 +214,8 @@ Method Settings::method() const {
   Method method;
   method.noise_model = likelihood().noise_model;
   method.sigma = sigma;
-  if (!sigma)
+  method.adaptive = is_adaptive();
+  if (!sigma && !method.adaptive)
     method.beta = {parse_number(beta), *beta_factor, beta_schedule[0],
                    static_cast<Index>(beta_schedule[1])};
   method.alpha = *alpha;

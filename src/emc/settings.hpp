@@ -55,7 +55,8 @@ struct Settings {
   std::optional<Index> size;
   Index seed = 0;  ///< of the random start model, unless a start is given
 
-  Index iterations = 20;
+  std::optional<Index> iterations;
+  Index starts = 1;
   std::string model;  ///< the name of a likelihood
   std::optional<double> sigma;
   std::string beta;
@@ -69,6 +70,17 @@ struct Settings {
   double scale_factor = 1;  ///< multiplies those
   std::optional<bool> pooled;
   bool full_precision = false;
+
+  /// Where beta is not given, it is Dragonfly's `auto`, as for a config or a checkpoint of release
+  /// 0.1.0.
+  bool as_dragonfly = false;
+
+  [[nodiscard]] bool is_adaptive() const {
+    return likelihood().counts ? beta == "adaptive" : !sigma;
+  }
+
+  /// Whether it is the Uppsala EMC's iteration, with its grid and its plain detector.
+  [[nodiscard]] bool as_uppsala() const { return !likelihood().counts && sigma; }
 
  private:
   void declare_sampling(Options& options);

@@ -1,4 +1,6 @@
 #include "src/emc/simulation.hpp"
+#include "kernels/core/elementwise.hpp"
+#include "src/emc/phase/density_aligner.hpp"
 
 #include <fmt/format.h>
 
@@ -33,6 +35,11 @@ std::vector<Atom> atoms_of(Particle particle) {
   return atoms;
 }
 
+/// What an atom's amplitude is divided by.
+double fall_at(Point q, double edge) {
+  return 1 + 9 * squared_length(q) / (edge * edge);
+}
+
 Index exposed_at_once(const Detector& detector) {
   return ceil_div(transfer_values, std::ssize(detector.pixels));
 }
@@ -61,11 +68,26 @@ std::vector<float> intensity_of(Particle particle, ModelGrid grid, double speckl
     const Complex* const z = along(2, voxel % grid.side);
     Complex field = 0;
     for (std::size_t atom = 0; atom < atoms.size(); ++atom) field += x[atom] * y[atom] * z[atom];
-    const Point q = grid.position(voxel);
-    const double fall = 1 + 9 * (q.x * q.x + q.y * q.y + q.z * q.z) / (edge * edge);
+    const double fall = fall_at(grid.position(voxel), edge);
     values[voxel] = static_cast<float>((std::norm(field) + 0.01) / (fall * fall));
   }
   return values;
+}
+
+std::vector<float> density_of(Particle particle, DensityGrid grid, double speckles, double edge) {
+  const std::vector<Atom> atoms = atoms_of(particle);
+  std::vector<Complex> spectrum(grid.frequencies());
+  for_each(Cpu{}, grid.frequencies(), [&](Index i) {
+    const Point q = grid.frequency(static_cast<int>(i));
+    if (squared_length(q) >= std::pow(std::floor(edge) + 1, 2)) return;
+    for (const auto& [x, y, z] : atoms) {
+      const Cx wave =
+          quick_turn(static_cast<float>(-(q.x * x + q.y * y + q.z * z) * speckles / edge));
+      spectrum[i] += Complex(wave.re, wave.im);
+    }
+    spectrum[i] /= static_cast<float>(fall_at(q, edge));
+  });
+  return centred(download(DensityAligner(Device::cpu, grid).density_of(view_of(spectrum))), grid);
 }
 
 void scale_to_count(Volumes& volumes, const Detector& detector, double count) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/emc/exposure.hpp"
+#include "kernels/emc/phasing.hpp"
 #include "src/emc/data/detector.hpp"
 #include "src/emc/data/rotations.hpp"
 #include "src/emc/data/volumes.hpp"
@@ -15,6 +16,10 @@ enum class Particle : std::uint8_t { cluster, rod, icosahedron };
 /// The particle's diffraction intensity. It has about `speckles` speckles between q = 0 and
 /// |q| = `edge`, where its envelope has fallen a hundredfold.
 std::vector<float> intensity_of(Particle particle, ModelGrid grid, double speckles, double edge);
+
+/// The density [x, y, z] whose transform gives that intensity, in shells up to the edge, at any
+/// scale.
+std::vector<float> density_of(Particle particle, DensityGrid grid, double speckles, double edge);
 
 /// Scales all modes alike, so that a frame's good pixels sum to `count` on average.
 void scale_to_count(Volumes& volumes, const Detector& detector, double count);

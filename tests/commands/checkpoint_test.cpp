@@ -143,7 +143,7 @@ TEST_P(Resuming, Emc) {
 }
 
 TEST_P(Resuming, AFinishedEmcRunIsExtended) {
-  const Words job = emc() + Words{"--num-div", "2", "--iterations"};
+  const Words job = emc() + Words{"--beta", "auto", "--num-div", "2", "--iterations"};
   ASSERT_THAT(fourfold(job + Words{"4", "-o", "unbroken.h5"}), Succeeded());
   ASSERT_THAT(fourfold(job + Words{"2", "-o", "out.h5"}), Succeeded());
   const Outcome more = fourfold(job + Words{"4"} + resumed, 2);
@@ -178,7 +178,8 @@ TEST_P(Resuming, FromStoredCheckpointsOfFormat1) {
     EXPECT_THAT(fourfold(job + Words{"--resume"}).out, HasSubstr("resuming from"));
     // A fresh job would pad these sinograms; a resumed one keeps the settings that it was made
     // with.
-    const Words as_made = name.starts_with("tomo") ? Words{"--pad", "1"} : Words{};
+    Words as_made = name.starts_with("tomo") ? Words{"--pad", "1"} : Words{};
+    if (name == "emc") as_made = {"--beta", "auto"};
     EXPECT_LT(distance(read_array(fmt::format("{}.h5:{}", std::string(folder / name), dataset)),
                        result(job + as_made, 0, dataset)),
               1e-4);

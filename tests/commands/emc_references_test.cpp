@@ -64,6 +64,46 @@ TEST_P(EmcReferences, PoissonOnOneToFourRanks) {
   }
 }
 
+TEST_P(EmcReferences, RotationsComeInDragonflysOrder) {
+  const Values ours = result({"emc", "recon", file("photons.emc"), "--detector",
+                              file("detector.h5"), "--num-div", "4", "--iterations", "1"},
+                             0, "/quaternions");
+  Values theirs;
+  for (const emc::Rotation& rotation :
+       emc::read_rotations(emc::open_rotations(file("quat_4.dat")))) {
+    theirs.insert(theirs.end(), rotation.quaternion.begin(), rotation.quaternion.end());
+    theirs.push_back(static_cast<float>(rotation.weight));
+  }
+  EXPECT_THAT(ours, testing::Pointwise(testing::FloatNear(1e-6), theirs));
+}
+
+TEST_P(EmcReferences, PhasingFindsTheProtein) {
+  std::ignore =
+      result({"emc", "recon", file("config.ini"), "--start-model", file("true_intensity.h5"),
+              "--beta", "1", "--update", "pooled", "--iterations", "3", "--no-iteration-files"},
+             0, "/intens");
+  ASSERT_THAT(fourfold({"emc", "phase", "out.h5", "--starts", "8", "-o", "density.h5"}, 2),
+              Succeeded());
+  const Values small = read_array(file("true_density.npy"));
+  Values padded(Index{55} * 55 * 55);
+  for (int i = 0; i < 11 * 11 * 11; ++i)
+    padded[((i / 121 + 22) * 55 + i / 11 % 11 + 22) * 55 + i % 11 + 22] = small.at(i);
+  write_npy(folder / "truth.npy", {55, 55, 55}, padded);
+  const Values fsc =
+      result({"emc", "compare", "density.h5", "truth.npy", "--shells", "4:18"}, 0, "/correlation");
+  EXPECT_GT(std::accumulate(fsc.begin(), fsc.end(), 0.0) / 15, 0.84);
+}
+
+TEST_P(EmcReferences, PhasingFindsTheSizeOfTheVirus) {
+  const Values density = result({"emc", "phase", file("virus_pattern.h5:/pattern"), "--mask",
+                                 file("virus_pattern.h5:/mask"), "--shells", "0:45"},
+                                0, "/density");
+  const float level = 0.2F * std::ranges::max(density);
+  const auto inside = std::ranges::count_if(density, [&](float value) { return value > level; });
+  EXPECT_NEAR(std::sqrt(static_cast<double>(inside) / static_cast<double>(density.size())), 0.070,
+              0.12 * 0.070);
+}
+
 TEST_P(EmcReferences, GaussianOnOneToFourRanks) {
   const auto theirs = [&](const std::string& dataset) {
     return read_array(file("reference/gaussian.h5:" + dataset));

@@ -3,43 +3,15 @@
 
 #include "src/io/hdf5/ragged.hpp"
 #include "tests/support/emc.hpp"
-#include "tests/support/program.hpp"
+#include "tests/support/emc_program.hpp"
 
 namespace ff::test {
 namespace {
 
 using testing::ContainsRegex;
 
-class EmcCommands : public DeviceCommandTest {
+class EmcCommands : public SimulatedFramesTest {
  protected:
-  void simulate(const Words& settings) const {
-    ASSERT_THAT(fourfold(Words{"emc", "simulate", "--side", "24", "--speckles", "3", "-o",
-                               "frames.h5", "--overwrite"} +
-                         settings),
-                Succeeded());
-  }
-
-  /// The share of frames that are of the particle which leads in their mode.
-  [[nodiscard]] double purity(const Values& occupancies) const {
-    const Values truth = read_array(folder / "frames.h5:/true_mode");
-    const Index modes = std::ssize(occupancies) / std::ssize(truth);
-    std::vector<std::array<double, 2>> counts(modes);
-    for (Index frame = 0; frame < std::ssize(truth); ++frame) {
-      const float* const row = &occupancies[frame * modes];
-      ++counts[std::max_element(row, row + modes) - row][static_cast<std::size_t>(truth[frame])];
-    }
-    double sorted = 0;
-    for (const auto& [one, other] : counts) sorted += std::max(one, other);
-    return sorted / static_cast<double>(truth.size());
-  }
-
-  [[nodiscard]] double correlation_with_truth(const std::string& shells) const {
-    rename(Path(folder / "out.h5"), Path(folder / "run.h5"));
-    const Values values =
-        result({"emc", "compare", "run.h5", "frames.h5", "--shells", shells}, 0, "/correlation");
-    return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-  }
-
   Words recon{"emc", "recon", "frames.h5", "--need-scaling"};
   Words annealed = recon + Words{"--beta", "0.25", "--beta-schedule", "2,5"};
 };
@@ -245,66 +217,16 @@ TEST_P(EmcCommands, SimulatesAUsersVolumeAlikeOnAnyRanks) {
 }
 
 TEST_P(EmcCommands, BenchChecksBothStages) {
-  ASSERT_THAT(
-      fourfold({"bench", "E1", "E2", "--shrink", "5", "--frames", "600", "--json", "times.json"}),
-      Succeeded());
+  ASSERT_THAT(fourfold({"bench", "E1", "E2", "E3", "--shrink", "5", "--frames", "600", "--json",
+                        "times.json"}),
+              Succeeded());
   Words operations;
   for (const nlohmann::json& row : nlohmann::json::parse(read_text(folder / "times.json"))) {
     operations.push_back(row.at("operation"));
     EXPECT_GT(row.at("error"), 0);
   }
-  EXPECT_THAT(operations, testing::ElementsAre("early", "late", "early", "late"));
-}
-
-using EmcConversion = CommandTest;
-
-TEST_F(EmcConversion, FollowsMaskBitsGeometryAndUnits) {
-  {
-    const Hdf5Writer file(folder / "a.cxi");
-    const std::string group = "/entry_1/instrument_1/detector_1/";
-    file.numbers(group + "data", {2, 2, 3}, {26, -9, 10, 14, 4, 50, 0, 0, 0, 0, 0, 50});
-    file.numbers(group + "mask", {2, 2, 3}, {0x1000, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x1004},
-                 H5T_STD_U32BE);
-    file.numbers(group + "x_pixel_size", {}, {1e-4});
-    file.numbers(group + "y_pixel_size", {}, {2e-4});
-    file.numbers(group + "corner_position", {3}, {1.5e-4, 1e-4, 0.1});
-  }
-  const Outcome outcome = fourfold({"emc", "convert", "a.cxi", "--units-per-photon", "10",
-                                    "--wavelength", "0.5 NM", "-o", "out.h5"});
-  ASSERT_THAT(outcome, Succeeded());
-  EXPECT_THAT(outcome.errors, HasSubstr("1 frame(s) are empty"));
-  EXPECT_EQ(read_array(folder / "out.h5:/powder"), (Values{3, 0, 1, 1, 0, 0}));
-  EXPECT_EQ(read_array(folder / "out.h5:/mask")[5], 2);
-  EXPECT_LT(distance(read_array(folder / "out.h5:/qx"), {-1, 0, 1, -1, 0, 1}), 1e-4);
-  EXPECT_LT(distance(read_array(folder / "out.h5:/qy"), {0, 0, 0, 2, 2, 2}), 1e-4);
-  EXPECT_EQ(read_array(folder / "out.h5:/wavelength"), Values{5});
-  EXPECT_THAT(fourfold({"info", "out.h5"}).out,
-              HasSubstr("2 frames of 6 pixels, with 2.5 photons"));
-}
-
-TEST_F(EmcConversion, TakesTurnedPanelsAndValuesForEachShot) {
-  const auto convert = [&](float corner_unit) {
-    {
-      const Hdf5Writer file(folder / "a.cxi");
-      const std::string group = "/entry_1/instrument_1/detector_1/";
-      file.numbers(group + "data", {3, 2, 3}, Values(18, 1));
-      file.numbers(group + "mask", {2, 3}, {0, 0, 0x20, 0, 0, 0});
-      file.numbers(group + "basis_vectors", {2, 3}, {2e-4, 0, 0, 0, 1e-4, 0});
-      file.numbers(group + "corner_position", {3},
-                   {-1e-4F * corner_unit, -1.5e-4F * corner_unit, 0.1});
-      file.numbers(group + "distance", {3}, {0.1, 0.1, 0.2});
-      file.numbers("/entry_1/instrument_1/source_1/energy", {3}, {0, 1.98644586e-16, 0});
-    }
-    return fourfold({"emc", "convert", "a.cxi", "-o", "out.h5", "--overwrite"});
-  };
-  const Outcome outcome = convert(1);
-  ASSERT_THAT(outcome, Succeeded());
-  EXPECT_THAT(outcome.errors, HasSubstr("distance runs from 0.1 to 0.2"));
-  EXPECT_THAT(outcome.errors, HasSubstr("1 mark(s) that are no CXI defect"));
-  EXPECT_LT(distance(read_array(folder / "out.h5:/qx"), {0, 0, 0, 2, 2, 2}), 1e-4);
-  EXPECT_LT(distance(read_array(folder / "out.h5:/qy"), {-1, 0, 1, -1, 0, 1}), 1e-4);
-  EXPECT_NEAR(read_array(folder / "out.h5:/wavelength")[0], 10, 1e-4);
-  EXPECT_THAT(convert(1000), Refused("not in metres"));
+  EXPECT_THAT(operations, testing::ElementsAre("early", "late", "adaptive", "early", "late",
+                                               "starts", "phase"));
 }
 
 }  // namespace

@@ -152,7 +152,7 @@ class ProbeFrames {
 
 /// On frames that are simulated as the plan reads them.
 emc::Plan plan_emc(const Context& context, const EmcWorkload& work, const emc::Detector& detector,
-                   const emc::Volumes& truth) {
+                   const emc::Volumes& truth, bool adaptive = false) {
   const auto simulate = [&](const emc::FrameVisitor& visit) {
     expose_frames(context.device(), truth, detector, emc::draw_shots(work.frames, 1, 8, 2),
                   {!work.gaussian, 0.2F, 2}, [&](const View<const float>& block, Index first) {
@@ -163,6 +163,7 @@ emc::Plan plan_emc(const Context& context, const EmcWorkload& work, const emc::D
   settings.size = work.size;
   settings.num_div = work.divisions;
   settings.need_scaling = true;
+  settings.as_dragonfly = !adaptive;
   if (work.gaussian) {
     settings.model = "gaussian";
     settings.sigma = 1;
@@ -172,6 +173,27 @@ emc::Plan plan_emc(const Context& context, const EmcWorkload& work, const emc::D
   return emc::plan(run,
                    {{{"the workload", work.frames, work.side * work.side, simulate}}, {detector}},
                    settings);
+}
+
+/// The first iteration of an adaptive run from the blurred model, checked against float32.
+void time_adaptive(const Context& context, const BenchSettings& settings, const Record& record,
+                   const emc::Plan& plan, const std::vector<float>& start) {
+  reset_peak_memory(context.device());
+  const std::unique_ptr<emc::Emc> emc = plan.make_method(context);
+  emc::Method method = plan.settings.method();
+  method.full_precision = settings.full_precision;
+  const Timing timing = time_calls(
+      context, settings.repeats, [&] { emc->step(); }, [&] { emc->start(method, start, {}); });
+  const Index peak = peak_memory(context.device());
+  const std::vector<float> model = download(emc->model());
+  const std::vector<double> likelihoods = emc->results().likelihoods;
+  method.full_precision = true;
+  emc->start(method, start, {});
+  emc->step();
+  record({"adaptive", timing,
+          relative_error(model, download(emc->model())) +
+              relative_error(likelihoods, emc->results().likelihoods),
+          1e-3, peak});
 }
 
 void bench_emc(const Context& context, const BenchSettings& settings, const Record& record,
@@ -193,7 +215,7 @@ void bench_emc(const Context& context, const BenchSettings& settings, const Reco
   const ProbeFrames probes(group);
 
   const emc::Sampling& sampling = plan.input->sampling;
-  const std::unique_ptr<emc::Emc> made = plan.make_method(context);
+  std::unique_ptr<emc::Emc> made = plan.make_method(context);
   emc::Emc& emc = *made;
   for (const bool late : {false, true}) {
     emc::Settings stage = plan.settings;
@@ -226,6 +248,10 @@ void bench_emc(const Context& context, const BenchSettings& settings, const Reco
         frames.used(), forms.at(static_cast<std::size_t>(summary.rounding)),
         100 * summary.sparse_share, summary.information, frame_error, model_error);
   }
+  made.reset();
+  if (!work.gaussian)
+    time_adaptive(context, settings, record, plan_emc(context, work, detector, truth, true),
+                  blurred(truth));
 }
 
 }  // namespace

@@ -8,23 +8,16 @@
 #include "kernels/core/gpu/launch.cuh"
 #include "kernels/core/gpu/loads.cuh"
 #include "kernels/fft/butterflies.cuh"
+#include "kernels/fft/stage_tables.hpp"
 
 namespace ff::nufft {
 namespace {
 
-constexpr int most_stages = 5;
 constexpr int most_tile_threads = 384;
 
 /// The large radices cover the usual lengths in two stages, with one exchange through shared
 /// memory.
 using TileRadices = std::integer_sequence<int, 2, 3, 4, 5, 6, 8, 9, 10, 12, 15, 16, 18, 20, 24>;
-
-struct Stage {
-  int radix;
-  int spacing;        ///< between a butterfly's inputs
-  unsigned inverse;   ///< 2^32 / spacing, rounded up, to divide by it
-  int first_twiddle;  ///< the start of its table [position within the spacing, radix]
-};
 
 struct Schedule {
   Lines lines;
@@ -32,7 +25,7 @@ struct Schedule {
   int block_lines;  ///< a block takes all coils of an image's line, in several tiles if need be
   int pitch;        ///< odd, so that neither rows nor columns of the tile have bank conflicts
   int stage_count;
-  Stage stages[most_stages];
+  FftStage stages[StageTables::most_stages];
   const Cx* twiddles;
   const int* frequencies;  ///< the frequency at each digit-reversed position
 };
@@ -49,7 +42,7 @@ struct Share {
 /// Any stage but the last. With `in_grid`, it reads its pixels from the grid (forward) or writes
 /// them to it (inverse), and not the tile. Only the first stage does so.
 template <int Radix, bool Inverse>
-__device__ void run_stage(const Schedule& plan, const Stage& stage, Share own, bool in_grid) {
+__device__ void run_stage(const Schedule& plan, const FftStage& stage, Share own, bool in_grid) {
   const Lines& lines = plan.lines;
   const int distance = stage.spacing * plan.pitch;
   for (int number = own.first; number < lines.length / Radix; number += own.step) {
@@ -124,7 +117,7 @@ __device__ void run_last_stage(const Schedule& plan, Share own, const float* fil
 
 /// Calls work(std::integral_constant<int, the stage's radix>).
 template <class Work, int... Radix>
-__device__ void with_radix(std::integer_sequence<int, Radix...>, const Stage& stage, Work work) {
+__device__ void with_radix(std::integer_sequence<int, Radix...>, const FftStage& stage, Work work) {
   static_cast<void>(
       ((stage.radix == Radix && (work(std::integral_constant<int, Radix>()), true)) || ...));
 }
@@ -134,7 +127,7 @@ template <bool Inverse>
 __device__ void run_stages(const Schedule& plan, Share own, bool in_grid) {
   for (int done = 0; done + 1 < plan.stage_count; ++done) {
     const int number = Inverse ? plan.stage_count - 2 - done : done;
-    const Stage stage = plan.stages[number];
+    const FftStage stage = plan.stages[number];
     if constexpr (Inverse) __syncthreads();
     with_radix(TileRadices(), stage, [&](auto radix) {
       run_stage<decltype(radix)::value, Inverse>(plan, stage, own, in_grid && number == 0);
@@ -242,26 +235,12 @@ class CudaLineFft final : public LineFft {
     if (radices.size() == 1) radices = {lines.length / 2, 2};
     std::ranges::sort(radices, std::greater());
 
-    std::vector<Cx> twiddles;
-    std::vector<int> places{0};  // where each frequency lies after the stages so far
-    int spacing = lines.length;
-    for (const int radix : radices) {
-      ensure(plan_.stage_count < most_stages, "a line has too many factors");
-      spacing /= radix;
-      plan_.stages[plan_.stage_count++] = {radix, spacing, ~0U / spacing + 1,
-                                           static_cast<int>(twiddles.size())};
-      for (int i = 0; i < spacing * radix; ++i) {
-        const int exponent = i / radix * (i % radix);
-        twiddles.push_back(turn(-1.0 * exponent / (spacing * radix)));
-      }
-      const std::size_t known = places.size();
-      for (std::size_t f = known; f < known * radix; ++f) {
-        places.push_back(places[f % known] + static_cast<int>(f / known) * spacing);
-      }
-    }
+    const StageTables tables(lines.length, radices);
+    plan_.stage_count =
+        static_cast<int>(std::ranges::copy(tables.stages, plan_.stages).out - plan_.stages);
     std::vector<int> frequencies(lines.length);
-    for (int f = 0; f < lines.length; ++f) frequencies[places[f]] = f;
-    twiddles_ = upload(twiddles, Device::cuda);
+    for (int f = 0; f < lines.length; ++f) frequencies[tables.places[f]] = f;
+    twiddles_ = upload(tables.twiddles, Device::cuda);
     frequencies_ = upload(frequencies, Device::cuda);
     plan_.twiddles = twiddles_.data();
     plan_.frequencies = frequencies_.data();

@@ -138,6 +138,18 @@ PixelSet::PixelSet(const Detector& detector)
   }
 }
 
+Index ignore_gaps(const std::string& name, const std::vector<Index>& faults, Index frames,
+                  Detector& detector) {
+  const Index gaps = std::ranges::count(faults, frames);
+  for (std::size_t i = 0; i < faults.size(); ++i) {
+    if (faults[i] == frames) detector.pixels[i].mask = Mask::ignored;
+  }
+  if (gaps > 0)
+    warn_once(fmt::format(
+        "{} pixel(s) of {} are never finite; they are taken for gaps, and get mask 2", gaps, name));
+  return gaps;
+}
+
 std::string describe(const Detector& detector) {
   return fmt::format(
       "{}: {} pixels: {} good, {} only merged and {} ignored; |q| reaches {:.1f} voxels",

@@ -84,6 +84,11 @@ struct PixelSet {
   std::vector<int> places;  ///< each detector pixel's index in `pixels`, or `absent`
 };
 
+/// Ignores the pixels whose count of `faults`, or values that are not finite, is that of the
+/// frames. It warns of them, and returns how many there are.
+Index ignore_gaps(const std::string& name, const std::vector<Index>& faults, Index frames,
+                  Detector& detector);
+
 std::string describe(const Detector& detector);
 
 }  // namespace ff::emc

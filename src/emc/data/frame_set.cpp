@@ -14,13 +14,14 @@ double log_factorial(double count) {
 /// Copies the entries of the pixels in use, without values that are not finite. Returns how many of
 /// those there were.
 Index screen(const Photons& file, Index frame, std::span<const Entry> entries,
-             const FrameGroup& group, std::vector<Entry>& kept) {
+             const FrameGroup& group, std::vector<Entry>& kept, std::vector<Index>& faulty) {
   Index faults = 0;
   kept.clear();
   for (const Entry& entry : entries) {
     if (group.pixels.places[entry.pixel] == PixelSet::absent) continue;
     if (!std::isfinite(entry.value)) {
       ++faults;
+      ++faulty[entry.pixel];
       continue;
     }
     if (group.whole_numbers && (entry.value < 0 || entry.value != std::floor(entry.value))) {
@@ -96,7 +97,7 @@ double FrameSet::mean_count() const {
   return sum / static_cast<double>(used());
 }
 
-FrameSet load_frames(const std::vector<Photons>& files, const std::vector<Detector>& detectors,
+FrameSet load_frames(const std::vector<Photons>& files, std::vector<Detector>& detectors,
                      const std::vector<bool>& wanted, bool counts,
                      const std::optional<Communicator>& ranks) {
   FrameSet set;
@@ -104,7 +105,7 @@ FrameSet load_frames(const std::vector<Photons>& files, const std::vector<Detect
   std::vector<Entry> kept;
   for (std::size_t i = 0; i < files.size(); ++i) {
     const Photons& file = files[i];
-    const Detector& detector = detectors.at(detectors.size() == 1 ? 0 : i);
+    Detector& detector = detectors.at(detectors.size() == 1 ? 0 : i);
     if (file.pixels != std::ssize(detector.pixels)) {
       throw InputError(
           fmt::format("{} has frames of {} pixels, but {} has {} pixels.\nName the detector that "
@@ -122,11 +123,16 @@ FrameSet load_frames(const std::vector<Photons>& files, const std::vector<Detect
     }
     FrameGroup& group = set.groups[place];
     Index faults = 0;
+    Index seen = 0;
+    std::vector<Index> faulty(file.pixels);
     read_together(file, ranks, [&](Index frame, std::span<const Entry> entries) {
       if (!wanted[set.total + frame]) return;
-      faults += screen(file, frame, entries, group, kept);
+      ++seen;
+      faults += screen(file, frame, entries, group, kept, faulty);
       if (!group.add(set.total + frame, kept)) ++set.empty;
     });
+    if (seen > 0 && ignore_gaps(file.name, faulty, seen, detector) > 0)
+      return load_frames(files, detectors, wanted, counts, ranks);
     if (faults > 0) {
       warn_once(fmt::format("{} has {} non-finite value(s) in unmasked pixels, taken as 0",
                             file.name, faults));

@@ -53,8 +53,9 @@ struct FrameSet {
 
 /// Reads the wanted frames, which are numbered through the files. One detector serves all files, or
 /// each has its own; those with equal pixels share a group. With `counts`, values must be whole and
-/// not negative.
-FrameSet load_frames(const std::vector<Photons>& files, const std::vector<Detector>& detectors,
+/// not negative. A pixel that is never finite in a file is a gap, and gets Mask::ignored in its
+/// detector.
+FrameSet load_frames(const std::vector<Photons>& files, std::vector<Detector>& detectors,
                      const std::vector<bool>& wanted, bool counts,
                      const std::optional<Communicator>& ranks = std::nullopt);
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <map>
+#include <functional>
 #include <numbers>
 
 namespace ff::emc {
@@ -58,20 +58,67 @@ std::vector<Quaternion> vertices_of_600_cell() {
                              true);
 }
 
-/// The sets of four mutual neighbours.
-std::vector<std::vector<int>> cells_among(const std::vector<Quaternion>& vertices) {
-  std::vector<std::vector<int>> sets(1);
-  for (int size = 1; size <= 4; ++size) {
-    for (const std::vector<int>& set : std::exchange(sets, {})) {
-      for (int next = set.empty() ? 0 : set.back() + 1; next < std::ssize(vertices); ++next) {
-        const auto adjoins = [&](int other) {
-          return std::abs(inner(vertices[other], vertices[next]) - phi / 2) < tiny;
-        };
-        if (std::all_of(set.begin(), set.end(), adjoins)) sets.emplace_back(set).push_back(next);
-      }
+/// A point whose component j is (a + b phi) / 2, as the integers a0, b0, a1, ..., b3.
+using GoldenPoint = std::array<Index, 8>;
+
+Quaternion value_of(const GoldenPoint& point) {
+  Quaternion value{};
+  for (std::size_t j = 0; j < 4; ++j)
+    value[j] =
+        (static_cast<double>(point[2 * j]) + phi * static_cast<double>(point[2 * j + 1])) / 2;
+  return value;
+}
+
+std::vector<GoldenPoint> vertices_in_dragonflys_order() {
+  const auto sign = [](unsigned signs, unsigned bit) { return (signs >> bit & 1U) == 0 ? -1 : 1; };
+  std::vector<GoldenPoint> vertices;
+  vertices.reserve(120);
+  for (unsigned signs = 0; signs < 16; ++signs)
+    vertices.push_back(
+        {sign(signs, 3), 0, sign(signs, 2), 0, sign(signs, 1), 0, sign(signs, 0), 0});
+  for (std::size_t i = 0; i < 8; ++i) vertices.emplace_back()[2 * (i % 4)] = i < 4 ? -2 : 2;
+  for (unsigned signs = 0; signs < 8; ++signs) {
+    const GoldenPoint pattern{
+        0, sign(signs, 2), sign(signs, 1), 0, -sign(signs, 0), sign(signs, 0), 0, 0};
+    for (const char* const order : {"0123", "0231", "0312", "1203", "1032", "1320", "2013", "2301",
+                                    "2130", "3102", "3021", "3210"}) {
+      GoldenPoint& vertex = vertices.emplace_back();
+      for (std::size_t i = 0; i < vertex.size(); ++i)
+        vertex[i] = pattern[2 * static_cast<std::size_t>(order[i / 2] - '0') + i % 2];
     }
   }
-  return sets;
+  return vertices;
+}
+
+/// Each set of mutual neighbours, with each later vertex that adjoins them all; in lexical order.
+std::vector<std::vector<int>> extended(const std::vector<std::vector<int>>& sets,
+                                       const std::vector<GoldenPoint>& vertices) {
+  std::vector<std::vector<int>> larger;
+  for (const std::vector<int>& set : sets) {
+    for (int next = set.empty() ? 0 : set.back() + 1; next < std::ssize(vertices); ++next) {
+      const auto adjoins = [&](int other) {
+        return std::abs(inner(value_of(vertices[other]), value_of(vertices[next])) - phi / 2) <
+               tiny;
+      };
+      if (std::ranges::all_of(set, adjoins)) larger.emplace_back(set).push_back(next);
+    }
+  }
+  return larger;
+}
+
+/// Visits `sum` plus each combination of the corners from `first` on with positive parts, where
+/// corner 0 takes what is left of `parts`.
+void each_inner_point(const std::vector<GoldenPoint>& corners, std::size_t first, Index parts,
+                      const GoldenPoint& sum,
+                      const std::function<void(const GoldenPoint&)>& visit) {
+  const auto plus = [&](Index times, const GoldenPoint& corner) {
+    GoldenPoint point = sum;
+    for (std::size_t i = 0; i < point.size(); ++i) point[i] += times * corner[i];
+    return point;
+  };
+  if (first == corners.size()) return visit(plus(parts, corners[0]));
+  for (Index part = 1; part < parts; ++part)
+    each_inner_point(corners, first + 1, parts - part, plus(part, corners[first]), visit);
 }
 
 Group leading_half(std::vector<Quaternion> points) {
@@ -111,36 +158,22 @@ RotationMatrix matrix_of(const Quaternion& rotation) {
 }
 
 Rotations refined_600_cell(Index divisions) {
-  const std::vector<Quaternion> vertices = vertices_of_600_cell();
-  // Cells share points, so a point is identified by its vertices and their barycentric weights.
-  std::map<std::vector<std::pair<int, Index>>, Rotation> points;
-  const auto add = [&](const std::vector<int>& cell, const std::array<Index, 4>& parts) {
-    std::vector<std::pair<int, Index>> key;
-    Quaternion point{};
-    Quaternion center{};
-    for (std::size_t corner = 0; corner < parts.size(); ++corner) {
-      if (parts[corner] > 0) key.emplace_back(cell[corner], parts[corner]);
-      for (std::size_t axis = 0; axis < point.size(); ++axis) {
-        point[axis] += static_cast<double>(parts[corner]) * vertices[cell[corner]][axis];
-        center[axis] += vertices[cell[corner]][axis];
-      }
-    }
-    if (!leads(point)) return;
-    // Flat cells leave gaps around vertices and edges. The rest is the projection's Jacobian.
-    constexpr std::array filled{0.0, 5.0 / 6, 35.0 / 36, 1.0, 1.0};
-    const double weight =
-        filled[key.size()] * inner(point, center) / std::pow(inner(point, point), 2);
-    points.emplace(key, Rotation{unit(point), weight});
-  };
-  for (const std::vector<int>& cell : cells_among(vertices)) {
-    for (Index i = 0; i <= divisions; ++i) {
-      for (Index j = 0; i + j <= divisions; ++j) {
-        for (Index k = 0; i + j + k <= divisions; ++k) add(cell, {i, j, k, divisions - i - j - k});
-      }
+  const std::vector<GoldenPoint> vertices = vertices_in_dragonflys_order();
+  Rotations rotations;
+  std::vector<std::vector<int>> sets(1);
+  // Vertices, edges, faces and cells. Flat cells leave gaps around the first two.
+  for (const double filled : {5.0 / 6, 35.0 / 36, 1.0, 1.0}) {
+    for (const std::vector<int>& set : sets = extended(sets, vertices)) {
+      std::vector<GoldenPoint> corners(set.size());
+      std::ranges::transform(set, corners.begin(), [&](int vertex) { return vertices[vertex]; });
+      each_inner_point(corners, 1, divisions, {}, [&](const GoldenPoint& golden) {
+        if (golden < GoldenPoint{}) return;  // its opposite is the same rotation
+        const Quaternion point = value_of(golden);
+        // The Jacobian of the projection onto the sphere.
+        rotations.push_back({unit(point), filled / std::pow(inner(point, point), 2)});
+      });
     }
   }
-  Rotations rotations;
-  for (const auto& point : points) rotations.push_back(point.second);
   return normalized(rotations);
 }
 

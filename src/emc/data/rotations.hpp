@@ -33,7 +33,7 @@ using Rotations = std::vector<Rotation>;
 
 constexpr Index most_divisions = 40;
 
-/// The 600-cell with each edge cut into n parts: 10 (5 n^3 + n) rotations.
+/// The 600-cell with each edge cut into n parts: 10 (5 n^3 + n) rotations, in Dragonfly's order.
 Rotations refined_600_cell(Index divisions);
 
 /// Of `steps` even steps about z, those in the first 1 / order of a turn. Step r rotates the

@@ -45,7 +45,7 @@ void Volumes::drop_negatives() {
   warn_once(fmt::format("{} has {} negative value(s), taken as 0", name, count));
 }
 
-Volumes volumes_of(const Source& array, bool flat, bool gaussian) {
+Volumes volumes_of(const Source& array, bool flat, bool gaussian, bool with_gaps) {
   Shape shape = array->shape();
   if (flat && shape.size() < 4) shape.push_back(1);
   if (shape.size() == 3) shape.insert(shape.begin(), 1);
@@ -61,7 +61,7 @@ Volumes volumes_of(const Source& array, bool flat, bool gaussian) {
   volumes.grid.nearest = false;
   const Index faults = std::count_if(volumes.values.begin(), volumes.values.end(),
                                      [](float value) { return !std::isfinite(value); });
-  if (faults > 0) {
+  if (faults > 0 && !with_gaps) {
     throw InputError(
         fmt::format("{} has {} value(s) that are NaN, or infinite in float32.\nReplace them, or "
                     "name another volume.",

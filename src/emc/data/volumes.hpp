@@ -36,8 +36,9 @@ struct Volumes {
   void drop_negatives();
 };
 
-/// Reads one or more cubes, or with `flat` squares, whose centre is as in grid_of.
-Volumes volumes_of(const Source& array, bool flat, bool gaussian);
+/// Reads one or more cubes, or with `flat` squares, whose centre is as in grid_of. Values that are
+/// not finite are refused, unless they mark gaps.
+Volumes volumes_of(const Source& array, bool flat, bool gaussian, bool with_gaps = false);
 
 /// A random start model, uniform in (0, 2 mean).
 std::vector<float> noise_start(Index voxels, double mean, std::uint64_t seed, std::uint64_t stream);

@@ -7,6 +7,7 @@
 #include "src/emc/formats/cxi_intensities.hpp"
 #include "src/emc/formats/photon_file.hpp"
 #include "src/io/open_array.hpp"
+#include "src/io/raw/raw_array.hpp"
 
 namespace ff::emc {
 namespace {
@@ -58,6 +59,11 @@ RawFrames open_raw_frames(const std::string& name) {
   constexpr double planck_times_light = 1.98644586e-25;  // joule metres
   if (const std::optional<double> energy = facts.positive("energy"))
     raw.wavelength = planck_times_light / *energy;
+  if (!raw.wavelength) raw.wavelength = facts.positive("wavelength");
+  if (!raw.pixel_width) raw.pixel_width = facts.positive("pixel_size");
+  const std::vector<double> row = facts.typical("cy", 1);
+  const std::vector<double> column = facts.typical("cx", 1);
+  if (!row.empty() && !column.empty()) raw.beam = {row[0], column[0]};
   // The steps from one row to the next, and from one column to the next.
   const std::vector<double> basis = facts.typical("basis_vectors", 6);
   raw.x_along_rows = basis.empty() || std::abs(basis[0]) <= std::abs(basis[1]);
@@ -74,14 +80,37 @@ RawFrames open_raw_frames(const std::string& name) {
   return raw;
 }
 
-std::vector<bool> read_defects(const RawFrames& raw, MaskMeaning meaning) {
+MaskMeaning use_mask(const std::string& name, std::optional<MaskMeaning> meaning, RawFrames& raw) {
+  const Shape shape(raw.frames->shape().begin() + 1, raw.frames->shape().end());
+  const Path file = io::ArrayName(name).file;
+  require_file(file);
+  const auto only_marks = [&](const ArraySource& array, bool both) {
+    if (element_count(array.shape()) != element_count(shape)) return false;
+    const std::vector<float> values = read_values<float>(array, whole_box(array.shape()));
+    const auto count = [&](float mark) { return std::ranges::count(values, mark); };
+    return count(0) + count(1) + count(2) == std::ssize(values) &&
+           (!both || (count(1) > 0 && count(2) > 0));
+  };
+  if (static_cast<Index>(file_size(file)) == element_count(shape)) {
+    raw.mask = io::open_raw(file, shape, {NumberType::Kind::unsigned_integer, 1}, 0);
+    if (only_marks(*raw.mask, false)) return meaning.value_or(MaskMeaning::dragonfly);
+  }
+  raw.mask = io::open_array(name, {"/mask"});
+  if (meaning || !only_marks(*raw.mask, true)) return meaning.value_or(MaskMeaning::cxi_bits);
+  warn_once(name +
+            " holds only 0, 1 and 2, and is read as with --mask-marks dragonfly, where 1 is only "
+            "merged; if both marks are bad, give --mask-marks bad");
+  return MaskMeaning::dragonfly;
+}
+
+std::vector<Mask> read_defects(const RawFrames& raw, MaskMeaning meaning) {
   // Invalid, saturated, hot, dead, shadowed, bad, missing and noisy.
   constexpr std::uint32_t defect_bits = 0x1U | 0x2U | 0x4U | 0x8U | 0x10U | 0x80U | 0x200U | 0x400U;
   constexpr double has_signal = 0x1000;
   const Source& mask = raw.mask;
   const Shape& shape = raw.frames->shape();
   const Index pixels = shape[1] * shape[2];
-  std::vector<bool> defects(pixels);
+  std::vector<Mask> defects(pixels, Mask::good);
   if (!mask) return defects;
   Source masks = as_frames(mask);
   if (masks->shape() != shape && masks->shape() != Shape{1, shape[1], shape[2]}) {
@@ -99,7 +128,10 @@ std::vector<bool> read_defects(const RawFrames& raw, MaskMeaning meaning) {
         bad = (static_cast<std::uint32_t>(value) & defect_bits) != 0;
         if (!bad && value != has_signal) ++passed;
       }
-      if (bad) defects[offset % pixels] = true;
+      const bool merged = meaning == MaskMeaning::dragonfly && value == 1;
+      if (bad)
+        defects[offset % pixels] =
+            std::max(defects[offset % pixels], merged ? Mask::merged : Mask::ignored);
       ++offset;
     }
   });

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "src/core/arrays/array_source.hpp"
+#include "src/emc/data/detector.hpp"
 
 namespace ff::emc {
 
@@ -21,6 +22,7 @@ struct RawFrames {
   /// The position of the first pixel's outer corner relative to the beam: down a column, and along
   /// a row.
   std::optional<std::array<double, 2>> corner;
+  std::optional<std::array<double, 2>> beam;  ///< its row and column, where Condor gives them
   bool x_along_rows = true;
 };
 
@@ -30,9 +32,13 @@ bool holds_cxi(const Path& path);
 RawFrames open_raw_frames(const std::string& name);
 
 /// What a mask's values mark.
-enum class MaskMeaning : std::uint8_t { cxi_bits, bad, good };
+enum class MaskMeaning : std::uint8_t { cxi_bits, bad, good, dragonfly };
 
-/// For each pixel of the frames, whether the mask marks it as bad in any of them.
-std::vector<bool> read_defects(const RawFrames& raw, MaskMeaning meaning);
+/// Replaces the file's mask by any array, or by Dragonfly's bare bytes. Returns what its values
+/// mean, unless that is given.
+MaskMeaning use_mask(const std::string& name, std::optional<MaskMeaning> meaning, RawFrames& raw);
+
+/// For each pixel of the frames, the worst that the mask says of it in any of them.
+std::vector<Mask> read_defects(const RawFrames& raw, MaskMeaning meaning);
 
 }  // namespace ff::emc

@@ -27,7 +27,8 @@ CxiFacts::CxiFacts(const io::ArrayName& frames)
   };
   if (std::ranges::none_of(homes, is_detector))
     groups_.emplace_back("/entry_1/instrument_1/detector_1");
-  groups_.emplace_back("/entry_1/instrument_1/source_1");
+  groups_.insert(groups_.end(), {"/entry_1/instrument_1/source_1", "/detector",
+                                 "/source"});  // the last two are Condor's
 }
 
 std::optional<Path> CxiFacts::locate(const std::string& name) const {

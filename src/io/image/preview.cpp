@@ -21,6 +21,7 @@ float percentile(std::vector<float>& values, double percent) {
 struct Contrast {
   double dark_percentile = 0.5;
   double darkest = 0;
+  double bright_percentile = 99.9;
 };
 
 std::vector<std::uint8_t> to_grey(const std::vector<float>& values, Contrast contrast) {
@@ -28,7 +29,7 @@ std::vector<std::uint8_t> to_grey(const std::vector<float>& values, Contrast con
   std::erase_if(finite, [](float value) { return !std::isfinite(value); });
   if (finite.empty()) finite = {0};
   double black = percentile(finite, contrast.dark_percentile);
-  double white = percentile(finite, 99.9);
+  double white = percentile(finite, contrast.bright_percentile);
   if (black == white) {  // a small object on an even ground
     black = percentile(finite, 0);
     white = percentile(finite, 100);
@@ -85,8 +86,13 @@ Sheet tiled(const std::vector<std::vector<float>>& tiles, std::size_t tile_width
                   &picture[(top + row) * width + tile % columns * (tile_width + gap)]);
     }
   }
-  const auto rows = static_cast<Index>(picture.size() / width);
-  return {std::move(picture), rows, static_cast<Index>(width)};
+  const std::size_t rows = picture.size() / width;
+  const std::size_t zoom = std::max<std::size_t>(std::min(300 / rows, 1200 / width), 1);
+  std::vector<float> enlarged(zoom > 1 ? picture.size() * zoom * zoom : 0);
+  for (std::size_t i = 0; i < enlarged.size(); ++i)
+    enlarged[i] = picture[i / (width * zoom * zoom) * width + i / zoom % width];
+  return {zoom > 1 ? std::move(enlarged) : std::move(picture), static_cast<Index>(rows * zoom),
+          static_cast<Index>(width * zoom)};
 }
 
 void write_tiles(const std::vector<std::vector<float>>& tiles, std::size_t tile_width,
@@ -97,7 +103,60 @@ void write_tiles(const std::vector<std::vector<float>>& tiles, std::size_t tile_
       path);
 }
 
+/// The middle of every density, as far out as any has a tenth of its peak, with a margin.
+Range extent_of_particles(const ArraySource& array, Index modes) {
+  const Index side = array.shape()[1];
+  Index reach = 1;
+  for (Index mode = 0; mode < modes; ++mode) {
+    Box box = whole_box(array.shape());
+    box[0] = {mode, mode + 1};
+    const std::vector<float> values = read_values<float>(array, box);
+    const float least = std::ranges::max(values) / 10;
+    for (Index i = 0; i < std::ssize(values); ++i) {
+      for (Index stride = 1; values[i] > least && stride < std::ssize(values); stride *= side)
+        reach = std::max(reach, std::abs(i / stride % side - side / 2));
+    }
+  }
+  reach += 2 + reach / 4;
+  return {std::max<Index>(side / 2 - reach, 0), std::min(side / 2 + reach + 1, side)};
+}
+
+/// The sum of a cube over those indices of an axis.
+std::vector<float> slab_of(const std::vector<float>& cube, Index side, Index stride, Range layers) {
+  std::vector<float> sums(side * side);
+  for (Index i = 0; i < std::ssize(cube); ++i) {
+    const Index layer = i / stride % side;
+    if (layer >= layers.begin && layer < layers.end)
+      sums[i / stride / side * stride + i % stride] += cube[i];
+  }
+  return sums;
+}
+
 }  // namespace
+
+void write_density_preview(const Source& array, const Path& path) {
+  const bool flat = array->shape()[3] == 1;
+  const Index modes = std::min<Index>(array->shape()[0], flat ? 64 : 8);
+  const Range span = extent_of_particles(*array, modes);
+  const Index side = span.size();
+  std::vector<std::vector<float>> tiles;
+  for (Index mode = 0; mode < modes; ++mode) {
+    const std::vector<float> values =
+        read_values<float>(*array, {{mode, mode + 1}, span, span, flat ? Range{0, 1} : span});
+    if (flat) tiles.push_back(values);
+    for (const Range layers :
+         {Range{0, 1}.shifted(array->shape()[1] / 2 - span.begin), Range{0, side}}) {
+      for (Index stride = 1; !flat && stride < std::ssize(values); stride *= side)
+        tiles.push_back(slab_of(values, side, stride, layers));
+    }
+  }
+  for (std::vector<float>& tile : tiles) {
+    const float peak = std::ranges::max(tile);
+    for (float& value : tile) value = peak > 0 ? std::max(value, 0.0F) / peak : 0;
+  }
+  write_tiles(tiles, side, flat ? static_cast<std::size_t>(std::ceil(std::sqrt(modes))) : 3,
+              {0, 0, 100}, path);
+}
 
 void write_preview(const Source& array, const Path& path) {
   constexpr Index most_tiles = 16;
@@ -130,7 +189,7 @@ void write_log_preview(const Source& array, const Path& path) {
     }
   }
   const auto columns = flat ? static_cast<std::size_t>(std::ceil(std::sqrt(count))) : 3;
-  write_tiles(planes, shape[shape.size() == 2 ? 1 : 2], columns, {10, 32}, path);
+  write_tiles(planes, shape[shape.size() == 2 ? 1 : 2], columns, {10, 32, 98}, path);
 }
 
 void write_light_preview(const View<const float>& light, const Path& path) {

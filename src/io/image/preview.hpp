@@ -1,3 +1,4 @@
+// Pictures of results. Small ones are enlarged by a whole factor, to at most 300 x 1200 pixels.
 #pragma once
 
 #include "src/core/arrays/array_source.hpp"
@@ -14,6 +15,11 @@ void write_preview(const Source& array, const Path& path);
 /// makes a row of its central planes across z, y and x. Where z has length 1, the modes stand side
 /// by side.
 void write_log_preview(const Source& array, const Path& path);
+
+/// Of densities [mode, x, y, z] with the particle in their middle, cropped to it and on a linear
+/// scale: the central planes across z, y and x, and below them the projections. Squares stand side
+/// by side.
+void write_density_preview(const Source& array, const Path& path);
 
 /// Writes linear light [plane, colour, y, x], in one or three colours, as an sRGB picture with one
 /// scale for all. Up to 16 evenly chosen planes stand side by side.

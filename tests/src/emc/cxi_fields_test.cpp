@@ -49,8 +49,8 @@ TEST_F(CxiFields, QuadrantsAreSwappedBackInFramesAndMask) {
     EXPECT_EQ(frames(), counting(12));
     const emc::RawFrames raw = emc::open_raw_frames(file);
     EXPECT_EQ(read_values<float>(*raw.frames, {{0, 1}, {2, 3}, {1, 3}}), (Values{9, 10}));
-    std::vector<bool> defects(12);
-    defects[7] = true;
+    std::vector<emc::Mask> defects(12, emc::Mask::good);
+    defects[7] = emc::Mask::ignored;
     EXPECT_EQ(emc::read_defects(raw, emc::MaskMeaning::cxi_bits), defects);
   }
   write(image, shifted,

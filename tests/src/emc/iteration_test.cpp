@@ -74,7 +74,7 @@ class RanksEmc : public OnDevice {
     // With no room, the frames pass in several blocks.
     Blocking plan(device(), plain.grid, plain.sampling, frames, world.size(), 0);
     if (with_spares) plan.spares = Merger::spares_for(device(), plain.grid, plain.sampling.modes());
-    Emc run(world, device(), plan, plain.sampling, frames);
+    Emc run(world, device(), plan, plain.sampling, frames, plain.method);
     run.start(plain.method, to_floats(plain.model), plain.scales);
     for (int step = 0; step < steps; ++step) {
       plain.step();

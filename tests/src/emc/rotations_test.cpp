@@ -104,9 +104,9 @@ TEST_P(Alignments, FindTheRotationWhateverTheScaleAndSize) {
 }
 
 TEST(Resolution, IsWhereTheCorrelationFirstFallsToAHalf) {
-  EXPECT_DOUBLE_EQ(half_correlation({0.9, 0.6, 0.2, 0.7}).value_or(0), 1.25);
-  EXPECT_EQ(half_correlation({0.9, 0.6}), std::nullopt);
-  EXPECT_EQ(half_correlation({0.4, 0.6}), 0);
+  EXPECT_DOUBLE_EQ(first_fall({0.9, 0.6, 0.2, 0.7}, 0.5).value_or(0), 1.25);
+  EXPECT_EQ(first_fall({0.9, 0.6}, 0.5), std::nullopt);
+  EXPECT_EQ(first_fall({0.4, 0.6}, 0.5), 0);
 }
 
 }  // namespace
