@@ -82,9 +82,9 @@ class Demo final : public Job {
 
   /// A density has no fixed rotation or scale, so it is correlated with the truth.
   void show_emc(const Context& context, Texts& report) const {
-    const std::string frames =
-        step(context, "emc_frames.h5", {"emc", "simulate"},
-             {"--side", "32", "--speckles", "3", "--frames", "1000", "--photons", "1000"});
+    const std::string frames = step(
+        context, "emc_frames.h5", {"emc", "simulate"},
+        {"--particle", "icosahedron", "--side", "32", "--frames", "1000", "--photons", "3000"});
     const std::string model =
         step(context, "emc_recon.h5", {"emc", "recon", frames}, {"--num-div", "4"});
     const std::string density =

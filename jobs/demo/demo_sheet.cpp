@@ -35,7 +35,7 @@ Image first_tile(const Path& result, const std::string& dataset) {
 Image projection_tile(const Path& result, const std::string& dataset) {
   const Source density = io::Hdf5File(result).array(dataset);
   const Index side = density->shape()[1];
-  const Range middle{side * 3 / 10, side - side * 3 / 10};
+  const Range middle{side / 4, side - side / 4};
   const std::vector<float> values = read_values<float>(*density, {{0, 1}, middle, middle, middle});
   std::vector<double> sums(middle.size() * middle.size());
   for (Index i = 0; i < std::ssize(values); ++i) sums[i / middle.size()] += values[i];

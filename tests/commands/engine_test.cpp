@@ -181,9 +181,11 @@ TEST_P(Showcase, DemoReportsItsErrorAndLeavesPictures) {
   EXPECT_THAT(outcome.out, ContainsRegex("mri cg: [1-9]\\.[0-9] %.*mri tv: [1-4]\\.[0-9] %"));
   EXPECT_THAT(folder.names(),
               testing::IsSupersetOf({"tomo_scan.png", "tomo_fbp.png", "tomo_cgls.png", "mri_tv.png",
-                                     "emc_recon.png", "holo_focus.png"}));
+                                     "emc_recon.png", "emc_density.png", "holo_focus.png"}));
   EXPECT_EQ(describe_image(io::read_image(folder / "demo.png")), "388 x 929, 8-bit colour");
-  EXPECT_THAT(outcome.out, ContainsRegex("emc: correlation 0\\.9[0-9] with the truth"));
+  EXPECT_THAT(
+      outcome.out,
+      ContainsRegex("emc: the density has a mean FSC of 0\\.(8[5-9]|9[0-9]) with the truth"));
   EXPECT_THAT(outcome.out,
               ContainsRegex("holo: the focal stack is 1[0-9]\\.[0-9] % from the truth"));
 }

@@ -119,6 +119,7 @@ TEST_F(Manual, Emc) {
     hits.numbers(detector + "x_pixel_size", {}, {3e-4});
   }
   follow("docs/emc.md", {"out.png", "EMC.log", "classes.png", "even.png"});
+  follow("docs/emc-phasing.md", {"density.png", "density.mrc", "class.png"});
 }
 
 TEST_F(Manual, Holography) {
@@ -167,9 +168,9 @@ TEST_F(Manual, NoOtherPageHasCommandsToRun) {
   Words with_commands = pages();
   std::erase_if(with_commands, [&](const std::string& page) { return blocks(page, "sh").empty(); });
   EXPECT_THAT(with_commands,
-              testing::UnorderedElementsAre("README.md", "docs/tomo.md", "docs/calibration.md",
-                                            "docs/mri.md", "docs/emc.md", "docs/holo.md",
-                                            "docs/running.md", "docs/performance.md"));
+              testing::UnorderedElementsAre(
+                  "README.md", "docs/tomo.md", "docs/calibration.md", "docs/mri.md", "docs/emc.md",
+                  "docs/emc-phasing.md", "docs/holo.md", "docs/running.md", "docs/performance.md"));
 }
 
 TEST_F(Manual, NamesOnlyOptionsThatExist) {

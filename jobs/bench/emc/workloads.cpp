@@ -175,7 +175,14 @@ emc::Plan plan_emc(const Context& context, const EmcWorkload& work, const emc::D
                    settings);
 }
 
-/// The first iteration of an adaptive run from the blurred model, checked against float32.
+std::vector<float> with_sum(double sum, std::vector<float> values) {
+  const double factor = sum / std::accumulate(values.begin(), values.end(), 0.0);
+  for (float& value : values) value = static_cast<float>(factor * value);
+  return values;
+}
+
+/// The first iteration of an adaptive run from the blurred model. It is checked against float32
+/// from a model of another brightness, which the free scales must make up for.
 void time_adaptive(const Context& context, const BenchSettings& settings, const Record& record,
                    const emc::Plan& plan, const std::vector<float>& start) {
   reset_peak_memory(context.device());
@@ -188,10 +195,10 @@ void time_adaptive(const Context& context, const BenchSettings& settings, const 
   const std::vector<float> model = download(emc->model());
   const std::vector<double> likelihoods = emc->results().likelihoods;
   method.full_precision = true;
-  emc->start(method, start, {});
+  emc->start(method, with_sum(3 * std::accumulate(start.begin(), start.end(), 0.0), start), {});
   emc->step();
   record({"adaptive", timing,
-          relative_error(model, download(emc->model())) +
+          relative_error(with_sum(1, model), with_sum(1, download(emc->model()))) +
               relative_error(likelihoods, emc->results().likelihoods),
           1e-3, peak});
 }
