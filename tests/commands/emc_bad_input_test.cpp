@@ -63,7 +63,7 @@ TEST_F(EmcBadInput, Configs) {
   expect_config_refused("need_scaling = 2", "need_scaling is \"2\"");
   expect_config_refused("num_div 4", "line 4");
   expect_config_refused("num_div = 4\nin_quat_file = q.dat", "both num_div and a quaternion file");
-  expect_config_refused("model = gaussian", "needs sigma");
+  expect_config_refused("beta = adaptive\nneed_scaling = 0", "always finds each frame's scale");
   expect_config_refused("radius = 0.1", "no good pixel");
 }
 

@@ -55,6 +55,23 @@ TEST_F(EmcConversion, TakesTurnedPanelsAndValuesForEachShot) {
   EXPECT_THAT(convert(1000), Refused("not in metres"));
 }
 
+TEST_F(EmcConversion, ReadsCondorsGeometry) {
+  {
+    const Hdf5Writer file(folder / "a.cxi");
+    file.numbers("/entry_1/data_1/data", {2, 2, 3}, Values(12, 1));
+    file.numbers("/detector/cx", {2}, {2, 2});
+    file.numbers("/detector/cy", {2}, {0, 0});
+    file.numbers("/detector/distance", {2}, {0.3, 0.3});
+    file.numbers("/detector/pixel_size", {2}, {8e-4, 8e-4});
+    file.numbers("/source/wavelength", {2}, {1e-9, 1e-9});
+  }
+  const Outcome outcome = fourfold({"emc", "convert", "a.cxi", "-o", "out.h5"});
+  ASSERT_THAT(outcome, Succeeded());
+  EXPECT_THAT(outcome.out, HasSubstr("row 0.00, column 2.00"));
+  EXPECT_NEAR(read_array(folder / "out.h5:/detd")[0], 375, 1e-3);
+  EXPECT_NEAR(read_array(folder / "out.h5:/wavelength")[0], 10, 1e-4);
+}
+
 class EmcPanel : public CommandTest {
  protected:
   static constexpr int side = 40;
@@ -96,6 +113,22 @@ TEST_F(EmcPanel, FindsTheBeamAndIgnoresAGap) {
   EXPECT_THAT(own("/qy"), testing::Pointwise(testing::FloatNear(0.1), down));
   const Values mask = own("/mask");
   for (int pixel = 0; pixel < side * side; ++pixel) EXPECT_EQ(mask[pixel] == 2, pixel % side == 8);
+}
+
+TEST_F(EmcPanel, ReconIgnoresAGapAsConvertDoes) {
+  ASSERT_THAT(convert(centre), Succeeded());
+  const Words job{"emc", "recon", "--num-div", "1", "--iterations", "1", "--size", "31", "-o"};
+  ASSERT_THAT(fourfold(job + Words{"converted.h5", "out.h5"}), Succeeded());
+  write_npy(folder / "finite.npy", {2, side, side}, Values(Index{2} * side * side, 1));
+  ASSERT_THAT(fourfold(Words{"emc", "convert", "finite.npy", "--distance", "1000mm", "--pixel",
+                             "1mm", "--wavelength", "5A", "-o", "whole.h5"} +
+                       centre),
+              Succeeded());
+  ASSERT_THAT(fourfold(job + Words{"direct.h5", "frames.npy", "--detector", "whole.h5"}),
+              Succeeded());
+  EXPECT_LT(distance(read_array(folder / "direct.h5:/intens"),
+                     read_array(folder / "converted.h5:/intens")),
+            1e-4);
 }
 
 TEST_F(EmcPanel, BinsKeepThePhotonsAndTheirPlace) {

@@ -82,13 +82,15 @@ TEST_F(Engine, ThePreviewShowsTheMiddlePlanes) {
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
   ASSERT_NE(png_image_begin_read_from_file(&image, (folder / "out.png").c_str()), 0);
-  ASSERT_EQ(std::pair(image.width, image.height), std::pair(40U, 40U + 4 + 9));
+  constexpr unsigned zoom = 5;
+  ASSERT_EQ(std::pair(image.width, image.height), std::pair(40 * zoom, (40 + 4 + 9) * zoom));
   std::vector<std::uint8_t> grey(std::size_t{image.width} * image.height);
   ASSERT_NE(png_image_finish_read(&image, nullptr, grey.data(), 0, nullptr), 0);
   const Values volume = read_array(folder / "out.h5:/volume");
   const Values slice(volume.begin() + Index{4} * 1600, volume.begin() + Index{5} * 1600);
   std::map<float, std::uint8_t> grey_of_value;
-  for (std::size_t i = 0; i < slice.size(); ++i) grey_of_value[slice[i]] = grey[i];
+  for (std::size_t i = 0; i < slice.size(); ++i)
+    grey_of_value[slice[i]] = grey[(i / 40 * image.width + i % 40) * zoom];
   EXPECT_TRUE(std::is_sorted(grey_of_value.begin(), grey_of_value.end(),
                              [](auto a, auto b) { return a.second < b.second; }));
   EXPECT_THAT(grey, testing::IsSupersetOf({0, 255}));

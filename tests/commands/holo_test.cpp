@@ -198,11 +198,12 @@ TEST_P(Holograms, ThePreviewIsAPictureAndTheRecordRepeatsTheRun) {
   simulate({"--disparities=0", "--shape", "20,30", "--grid", "8,8", "--export", "views/v.png"});
   const Values field = result(make + Words{"--flip-u", "--subset", "7,7"}, 0, "/field");
   const Image preview = io::read_image(folder / "out.png");
-  ASSERT_EQ(describe_image(preview), "44 x 64, 8-bit colour");
+  constexpr Index zoom = 6;
+  ASSERT_EQ(describe_image(preview), "264 x 384, 8-bit colour");
   const std::vector<std::uint8_t> view = io::read_image(folder / "views/v_3_3.png").bytes;
   Values in_focus;
   for (Index i = 0; i < 1800; ++i)
-    in_focus.push_back(preview.bytes[(i / 90 * 64 + 34) * 3 + i % 90]);
+    in_focus.push_back(preview.bytes[(i / 90 * 64 * zoom + 34 + i % 90 / 3) * zoom * 3 + i % 3]);
   EXPECT_GT(correlation(in_focus, {view.begin(), view.end()}), 0.98);
 
   write_text(folder / "job.toml",

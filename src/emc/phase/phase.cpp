@@ -66,7 +66,7 @@ std::vector<std::uint8_t> read_support(const ArraySource& array, DensityGrid gri
 Index bytes_for(DensityGrid grid, Index starts, Index batch) {
   return StartBatch::bytes(grid, batch) + DensityAligner::bytes(grid) +
          (starts + 2) * grid.voxels() * Index{sizeof(float)} +
-         4 * grid.frequencies() * Index{sizeof(Complex)};
+         grid.frequencies() * Index{4 * sizeof(Complex)};
 }
 
 /// A GPU wants many million voxels at once, and the CPU's threads a start each.
@@ -277,7 +277,7 @@ PhasePlan plan_phasing(const Run& run, Volumes intensities, const Source& weight
                    : "");
   plan.batch = plan_batches(run, plan.grid, plan.settings.starts);
   run.host->tables += element_count(plan.shape()) + 2 * view_of(volumes.values).bytes();
-  run.host->add_passing(4 * plan.grid.voxels() * Index{sizeof(float)});
+  run.host->add_passing(plan.grid.voxels() * Index{4 * sizeof(float)});
   return plan;
 }
 
