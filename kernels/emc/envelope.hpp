@@ -12,7 +12,7 @@ struct Envelope {
   int count;
 
   [[nodiscard]] FF_HD float at(Point q) const {
-    const float radius = sqrtf(q.x * q.x + q.y * q.y + q.z * q.z);
+    const float radius = sqrtf(squared_length(q));
     if (radius >= static_cast<float>(count - 1)) return expf(logarithms[count - 1]);
     const int lower = static_cast<int>(radius);
     return expf(logarithms[lower] +

@@ -14,6 +14,10 @@ struct Point {
   float x, y, z;
 };
 
+FF_HD inline float squared_length(Point p) {
+  return p.x * p.x + p.y * p.y + p.z * p.z;
+}
+
 struct alignas(16) Pixel {
   Point position;
   float correction;  ///< c, the factor from the model's intensity to this pixel's

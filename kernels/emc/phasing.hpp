@@ -8,7 +8,7 @@
 
 namespace ff::emc {
 
-/// A cube, or a square, of an even side.
+/// A cube or a square. Phasing takes only even sides.
 struct DensityGrid {
   int side;
   bool flat;
@@ -71,10 +71,6 @@ FF_HD inline Cx with_modulus(Cx value, float modulus, float gain) {
   const float length = sqrtf(squared(value));
   const float wanted = gain * (modulus >= 0 ? modulus : fminf(length, -modulus));
   return length > 0 ? wanted / length * value : Cx{wanted, 0};
-}
-
-FF_HD inline float squared_length(Point p) {
-  return p.x * p.x + p.y * p.y + p.z * p.z;
 }
 
 namespace loops {

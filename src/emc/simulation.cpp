@@ -1,10 +1,11 @@
 #include "src/emc/simulation.hpp"
-#include "kernels/core/elementwise.hpp"
-#include "src/emc/phase/density_aligner.hpp"
 
 #include <fmt/format.h>
 
 #include <numbers>
+
+#include "kernels/core/elementwise.hpp"
+#include "src/emc/phase/density_aligner.hpp"
 
 namespace ff::emc {
 namespace {

@@ -1,4 +1,5 @@
 #include "kernels/mri/nufft/grid_transform.hpp"
+
 #include "kernels/mri/nufft/point_spread.hpp"
 
 namespace ff::nufft {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "kernels/core/elementwise.hpp"
+#include "src/core/parabola.hpp"
 #include "src/core/quantile.hpp"
 
 namespace ff::emc {
@@ -83,11 +84,9 @@ std::optional<BeamCentre> find_beam_centre(const std::vector<float>& powder, con
     const auto beside = [&](Index offset) {
       Doubled other = best;
       other.at(axis) += offset;
-      return symmetry.mismatch(other, 1);
+      return symmetry.mismatch(other, 1) - centre.mismatch;
     };
-    const double bend = beside(1) + beside(-1) - 2 * centre.mismatch;
-    const double offset =
-        bend > 0 ? std::clamp((beside(-1) - beside(1)) / (2 * bend), -1.0, 1.0) : 0;
+    const double offset = std::clamp(parabola_vertex(beside(-1), beside(1)), -1.0, 1.0);
     centre.place.at(axis) = std::round(50 * (static_cast<double>(best.at(axis)) + offset)) / 100;
   }
   return centre;

@@ -6,6 +6,7 @@
 #include "kernels/core/elementwise.hpp"
 #include "kernels/core/rows.hpp"
 #include "kernels/solve/vector_ops.hpp"
+#include "src/core/parabola.hpp"
 
 namespace ff::emc {
 namespace {
@@ -61,10 +62,10 @@ DensityAligner::Peak DensityAligner::peak_of_signal() const {
       return download(
           values.part(Range{0, 1}.shifted(stepped(voxel, steps, stride, grid_.side))))[0];
     };
-    const float slope = (beside(1) - beside(-1)) / 2;
-    const float bend = 2 * *highest - beside(1) - beside(-1);
-    const float offset = bend > 0 ? slope / bend : 0;
-    height += slope * offset / 2;
+    const float before = *highest - beside(-1);
+    const float after = *highest - beside(1);
+    const auto offset = static_cast<float>(parabola_vertex(before, after));
+    height += (before - after) * offset / 4;
     return static_cast<float>(voxel / stride % grid_.side) + offset;
   };
   const Point place{place_along(strides[0]), place_along(strides[1]), place_along(strides[2])};

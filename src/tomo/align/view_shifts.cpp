@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "kernels/core/elementwise.hpp"
+#include "src/core/parabola.hpp"
 #include "src/core/quantile.hpp"
 
 namespace ff::tomo {
@@ -56,7 +57,7 @@ std::array<double, 2> best_lag(const std::vector<float>& still, const std::vecto
   const auto vertex = [&](Index down, Index along) {
     const double before = peak - correlation(best[0] - down, best[1] - along);
     const double after = peak - correlation(best[0] + down, best[1] + along);
-    return before > 0 && after > 0 ? (before - after) / (2 * (before + after)) : 0;
+    return before > 0 && after > 0 ? parabola_vertex(before, after) : 0;
   };
   return {static_cast<double>(best[0]) + (most_down > 0 ? vertex(1, 0) : 0),
           static_cast<double>(best[1]) + vertex(0, 1)};

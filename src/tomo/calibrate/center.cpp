@@ -6,6 +6,7 @@
 #include <set>
 
 #include "kernels/tomo/prepare/mirror_match.hpp"
+#include "src/core/parabola.hpp"
 #include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/geometry/geometry.hpp"
 
@@ -174,7 +175,7 @@ Center best_mirror(const std::vector<MirrorMoments>& moments, Index columns) {
   }
   const double before = mismatch(best - 1) - mismatch(best);
   const double after = mismatch(best + 1) - mismatch(best);
-  const double vertex = before >= 0 && after > 0 ? (before - after) / (2 * (before + after)) : 0;
+  const double vertex = before >= 0 && after > 0 ? parabola_vertex(before, after) : 0;
   return {(static_cast<double>(best) + vertex) / 2, CenterMethod::opposite_views, mismatch(best)};
 }
 
