@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <span>
 
 #include "comm/mpi/libraries.hpp"
@@ -5,6 +7,8 @@
 #include "jobs/emc/describe.hpp"
 #include "jobs/program.hpp"
 #include "kernels/core/device.hpp"
+#include "src/core/length.hpp"
+#include "src/holo/formats/hologram_files.hpp"
 #include "src/holo/formats/light_field_file.hpp"
 #include "src/io/hdf5/hdf5_file.hpp"
 #include "src/io/image/image_file.hpp"
@@ -111,6 +115,15 @@ void describe_folder(const std::string& name, const Log& log) {
   describe_tomo_scan(name, log);
 }
 
+void describe_ohc(const Path& file, const Log& log) {
+  const auto [header, field] = io::open_ohc(file);
+  Texts colours(header.wavelengths.size());
+  std::ranges::transform(header.wavelengths, colours.begin(), length_text);
+  log.answer("{}: Openholo's complex field of {} x {} pixels, {}; pitch {} x {}; {}", file.string(),
+             field->shape()[1], field->shape()[2], field->info().type, length_text(header.pitch_y),
+             length_text(header.pitch_x), fmt::join(colours, ", "));
+}
+
 void describe_file(const std::string& name, const Log& log) {
   const io::ArrayName parts(name);
   std::error_code ignored;
@@ -120,6 +133,9 @@ void describe_file(const std::string& name, const Log& log) {
   if (io::names_many_files(parts.file)) return describe_tomo_scan(name, log);
   require_file(parts.file);
   if (tomo::is_scanner_file(parts.file)) return describe_tomo_scan(name, log);
+  if (holo::is_ohc(parts.file)) return describe_ohc(parts.file, log);
+  if (holo::is_named_as_quilt(parts.file))
+    return log.answer("{}", describe(holo::open_light_field(name, std::nullopt, {})));
   const bool tiff = lower_case(parts.file.extension()).starts_with(".tif");
   if (io::has_image_extension(name) && (!tiff || io::is_colour_tiff(name))) {
     return log.answer("{}: a picture of {}", name,
@@ -152,7 +168,9 @@ void describe_file(const std::string& name, const Log& log) {
     const Source array = io::open_array(name);
     log.answer("{}: {} {}", array->name(), describe_shape(array->shape()), array->info().type);
     if (array->info().from_bart && array->shape().back() == 1) describe_mri_scan(name, log);
-    if (array->info().complex || (array->shape().size() != 2 && array->shape().size() != 3)) return;
+    if (array->info().complex || lower_case(parts.file.extension()) == ".pfm" ||
+        (array->shape().size() != 2 && array->shape().size() != 3))
+      return;
     log.answer("as tomography projections:");
   }
   describe_tomo_scan(name, log);

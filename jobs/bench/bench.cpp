@@ -35,7 +35,7 @@ class Bench final : public Job {
     options.heading("Benchmark");
     options
         .add("workloads", names_,
-             "T1 to T4 for tomography, M1 to M3 for MRI, E1 to E3 for EMC, H1 or H2 for "
+             "T1 to T4 for tomography, M1 to M3 for MRI, E1 to E3 for EMC, H1 to H3 for "
              "holography")
         .positional();
     options.add("json", json_, "Also write the figures to this file").path();
@@ -70,15 +70,15 @@ class Bench final : public Job {
 
   void run(const Context& context) override {
     const std::map<std::string, Workload> workloads{
-        {"t1", bench_t1}, {"t2", bench_t2}, {"t3", bench_t3}, {"t4", bench_t4},
-        {"m1", bench_m1}, {"m2", bench_m2}, {"m3", bench_m3}, {"e1", bench_e1},
-        {"e2", bench_e2}, {"e3", bench_e3}, {"h1", bench_h1}, {"h2", bench_h2}};
+        {"t1", bench_t1}, {"t2", bench_t2}, {"t3", bench_t3}, {"t4", bench_t4}, {"m1", bench_m1},
+        {"m2", bench_m2}, {"m3", bench_m3}, {"e1", bench_e1}, {"e2", bench_e2}, {"e3", bench_e3},
+        {"h1", bench_h1}, {"h2", bench_h2}, {"h3", bench_h3}};
     settings_.nufft.check();
     for (const std::string& name : names_) {
       if (workloads.contains(lower_case(name))) continue;
       throw InputError(
           fmt::format("there is no workload \"{}\".\nThere are T1, T2, T3, T4, M1, M2, M3, E1, E2, "
-                      "E3, H1 and H2.",
+                      "E3, H1, H2 and H3.",
                       name));
     }
     if (share_of_ && context.ranks.size() > 1) {

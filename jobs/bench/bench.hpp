@@ -71,5 +71,6 @@ void bench_e2(const Context& context, const BenchSettings& settings, const Recor
 void bench_e3(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_h1(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_h2(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_h3(const Context& context, const BenchSettings& settings, const Record& record);
 
 }  // namespace ff::jobs

@@ -70,12 +70,12 @@ std::filesystem::path path_meant_by(const std::string& text) {
 }
 
 struct TomlText {
-  bool is_path;
+  const Option& option;
 
   std::string operator()(std::monostate) const { return ""; }
 
   std::string operator()(const std::string& text) const {
-    return is_path ? toml_path(std::filesystem::absolute(text)) : toml_string(text);
+    return option.names_path(text) ? toml_path(std::filesystem::absolute(text)) : toml_string(text);
   }
 
   template <class T>
@@ -143,14 +143,26 @@ void JobFile::apply(const Options& options) const {
     }
     Texts texts = setting.second;
     for (std::string& text : texts) {
-      if (option->is_path && !text.empty()) text = path_.parent_path() / path_meant_by(text);
+      if (option->names_path(text) && !text.empty())
+        text = path_.parent_path() / path_meant_by(text);
     }
     option->assign(texts, fmt::format("{}: {}", path_.string(), setting.first));
   }
 }
 
+Texts setting_in(const std::string& job, const std::string& key) {
+  Texts texts;
+  try {
+    const toml::table table = toml::parse(job);
+    if (const toml::node* const node = table.get(key)) append_texts(*node, texts);
+  } catch (const toml::parse_error&) {
+    return {};
+  }
+  return texts;
+}
+
 std::string value_text(const Option& option) {
-  return std::visit(TomlText{option.is_path}, option.get());
+  return std::visit(TomlText{option}, option.get());
 }
 
 std::string job_text(const std::string& command, const Options& options) {

@@ -26,6 +26,9 @@ class JobFile {
 /// A job file with every setting, and absolute paths.
 std::string job_text(const std::string& command, const Options& options);
 
+/// One key's values in such a text; none if it is absent, or the text is damaged.
+Texts setting_in(const std::string& job, const std::string& key);
+
 /// An option's value as that file would hold it; empty where it is not set.
 std::string value_text(const Option& option);
 

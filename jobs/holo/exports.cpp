@@ -74,14 +74,14 @@ std::vector<FileWriter> file_per_section(
   return writers;
 }
 
-Image light_picture(const ArraySource& plane) {
+Image light_picture(const ArraySource& plane, double white) {
   const Shape& shape = plane.shape();
   Image image{shape[1], shape[2], static_cast<int>(shape[0])};
   image.allocate();
   const std::vector<float> light = read_values<float>(plane, whole_box(shape));
   const Index pixels = shape[1] * shape[2];
   for (Index i = 0; i < std::ssize(light); ++i)
-    image.set_level(i % pixels * shape[0] + i / pixels, srgb_level(light[i]));
+    image.set_level(i % pixels * shape[0] + i / pixels, srgb_level(light[i] / white));
   return image;
 }
 
@@ -98,7 +98,7 @@ Image view_picture(const ArraySource& view) {
 MainArray hologram_array(const holo::Optics& optics, Index frames, const PictureStyle& style) {
   const Index channels = optics.channels();
   MainArray main{
-      "/field", {frames, channels, optics.hogels.rows(), optics.hogels.columns()}, sizeof(Complex)};
+      "/field", {frames, channels, optics.plane()[0], optics.plane()[1]}, sizeof(Complex)};
   main.formats[".ohc"] = [=] {
     const io::OhcHeader header{optics.pitch_y, optics.pitch_x, optics.wavelengths};
     return file_per_section(".ohc", frames, [=](const ArraySource& field, const Path& path) {
@@ -111,17 +111,25 @@ MainArray hologram_array(const holo::Optics& optics, Index frames, const Picture
   return main;
 }
 
-std::vector<FileWriter> light_pictures(Index planes, const std::string& extension) {
+std::vector<FileWriter> light_pictures(Index planes, const std::string& extension,
+                                       const std::function<double()>& white) {
   return file_per_section(extension, planes, [=](const ArraySource& plane, const Path& path) {
-    write_picture(light_picture(plane), extension, path);
+    write_picture(light_picture(plane, white()), extension, path);
   });
 }
 
-void preview_light(MainArray& main, const Array<float>& light) {
-  main.preview = [&light](const Source&, const Path& path) {
-    io::write_light_preview(light, path);
+void preview_light(MainArray& main, const Array<float>& light, const Shape& border) {
+  main.preview = [&light, border](const Source&, const Path& path) {
+    io::write_light_preview(light, border, path);
   };
   main.preview_bytes = main.bytes();
+}
+
+Shape binned_border(const Shape& border, const holo::Viewing& viewing, const holo::Optics& optics) {
+  const holo::Blocks blocks = viewing.blocks(optics);
+  const Shape shape = viewing.shape(optics);
+  return {std::min(ceil_div(border[0], blocks.down), shape[2] / 4),
+          std::min(ceil_div(border[1], blocks.across), shape[3] / 4)};
 }
 
 std::vector<FileWriter> view_pictures(const holo::Hogels& hogels, const std::string& extension) {

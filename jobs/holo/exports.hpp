@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/output/outputs.hpp"
-#include "src/holo/optics.hpp"
+#include "src/holo/display.hpp"
 
 namespace ff::jobs {
 
@@ -17,12 +17,17 @@ struct PictureStyle {
 /// are numbered where there are several.
 MainArray hologram_array(const holo::Optics& optics, Index frames, const PictureStyle& style);
 
-/// Each plane of the main array, linear light [plane, colour, y, x], in sRGB with 1 as white.
-std::vector<FileWriter> light_pictures(Index planes, const std::string& extension);
+/// Each plane of the main array, linear light [plane, colour, y, x], in sRGB. `white` is called
+/// when they are written.
+std::vector<FileWriter> light_pictures(Index planes, const std::string& extension,
+                                       const std::function<double()>& white);
 
-/// Gives `main` a preview of the linear light [plane, colour, y, x]. `light` may be filled later,
-/// before the preview is written.
-void preview_light(MainArray& main, const Array<float>& light);
+/// Gives `main` a preview of the linear light [plane, colour, y, x], without a border [y, x].
+/// `light` may be filled later, before the preview is written.
+void preview_light(MainArray& main, const Array<float>& light, const Shape& border = {0, 0});
+
+/// A border of the hologram's pixels, in those of its pictures.
+Shape binned_border(const Shape& border, const holo::Viewing& viewing, const holo::Optics& optics);
 
 /// NAME_ROW_COLUMN for each of /views.
 std::vector<FileWriter> view_pictures(const holo::Hogels& hogels, const std::string& extension);

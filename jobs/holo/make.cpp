@@ -9,21 +9,34 @@
 namespace ff::jobs {
 namespace {
 
-/// Each rank writes the levels of its own fields, which the encoding may change.
+/// Each rank writes the levels of its own fields.
 template <class Level>
-void write_encoded(const Context& context, const holo::Plan& plan, const View<Complex>& fields,
-                   io::ResultFile& file) {
-  const holo::Encoding encoding = *plan.settings.coding.encoding;
-  const holo::Encoder encoder(plan.optics, encoding, plan.modulator, plan.share, fields,
-                              context.ranks);
-  const Shape plane = encoded_shape(encoding, plan.optics.hogels.plane());
+void write_encoded(const holo::Plan& plan, const holo::Code& code, holo::Encoder& encoder,
+                   Device device, io::ResultFile& file) {
+  const Shape plane = code.shape(plan.optics.plane());
   file.create<Level>("/encoded", {plan.settings.frames, plan.optics.channels(), plane[0], plane[1]},
-                     {{"axes", "frame,channel,y,x"}, {"encoding", method_of(encoding).name}});
-  const Array<Level> levels(plan.share.size() == 0 ? Shape{0} : plane, context.device());
+                     level_attributes(code));
+  write_response(file, decoding_of(plan, code));
+  const Array<Level> levels(plan.share.size() == 0 ? Shape{0} : plane, device);
   for (Index own = 0; own < plan.share.size(); ++own) {
     encoder.encode<Level>(own, levels);
     file.write_part<Level>("/encoded", plan.share.box(own, plane), levels);
   }
+}
+
+void describe_hologram(const holo::Plan& plan, holo::Result& result, io::ResultFile& file) {
+  write_optics(file, plan);
+  file.write_table("/power", {plan.optics.channels()}, result.powers, {{"axes", "channel"}});
+  if (result.disparity.given()) {
+    file.write_whole<float>("/disparity", plan.optics.plane(), result.disparity,
+                            {{"axes", "y,x"}, {"units", "the hologram's pixels per view step"}});
+  }
+  if (plan.settings.coding.fits()) write_history(file, result.history);
+  const std::optional<holo::Code> code = plan.settings.coding.code();
+  if (!code || !result.encoder) return;
+  (is_wide(plan.modulator)
+       ? write_encoded<std::uint16_t>
+       : write_encoded<std::uint8_t>)(plan, *code, *result.encoder, result.fields.device(), file);
 }
 
 class HoloMake final : public ResultJob {
@@ -38,7 +51,7 @@ class HoloMake final : public ResultJob {
 
   void run(const Context& context) override {
     holo::LightField views = files_.open(settings_);
-    settings_.coding.needs_levels = std::ranges::any_of(output_.exports, io::has_image_extension);
+    settings_.needs_levels = std::ranges::any_of(output_.exports, io::has_image_extension);
     settings_.seed = output_.seed;
     settings_.preview = output_.preview;
     const holo::Plan plan = holo::plan(context, std::move(views), settings_);
@@ -47,16 +60,7 @@ class HoloMake final : public ResultJob {
     write(
         context, main_array(plan, result.preview),
         [&](ArraySink& fields) { result = holo::reconstruct(context, plan, fields); },
-        [&](io::ResultFile& file) {
-          write_optics(file, plan.optics);
-          file.write_table("/power", {plan.optics.channels()}, result.powers,
-                           {{"axes", "channel"}});
-          if (settings_.coding.fits()) write_history(file, result.history);
-          if (!settings_.coding.encoding) return;
-          (is_wide(plan.modulator)
-               ? write_encoded<std::uint16_t>
-               : write_encoded<std::uint8_t>)(context, plan, result.fields, file);
-        });
+        [&](io::ResultFile& file) { describe_hologram(plan, result, file); });
   }
 
  private:
@@ -69,9 +73,9 @@ class HoloMake final : public ResultJob {
     MainArray main = hologram_array(
         optics, settings_.frames,
         {is_wide(plan.modulator), *merge_, xml && xml->mirror_rows, xml && xml->mirror_columns});
-    preview_light(main, preview);
-    main.preview_bytes = std::ssize(plan.preview_shots()) * optics.channels() *
-                         optics.hogels.height * optics.hogels.width * Index{sizeof(float)};
+    const holo::Viewing viewing = plan.preview();
+    preview_light(main, preview, binned_border(plan.border(), viewing, optics));
+    main.preview_bytes = element_count(viewing.shape(optics)) * Index{sizeof(float)};
     main.attributes = field_attributes(optics, settings_.coding.phase_only());
     main.described_by_all = settings_.coding.encoding.has_value();
     return main;
@@ -86,7 +90,7 @@ class HoloMake final : public ResultJob {
 
 Command holo_make_command() {
   return {"holo make", "Make a hologram from the views of a light field",
-          "views/ --pitch 8um --distance 20mm --export slm.png -o holo.h5", make_job<HoloMake>};
+          "views/ --slm 1080,1920 --frames 8 --export slm.png -o holo.h5", make_job<HoloMake>};
 }
 
 }  // namespace ff::jobs

@@ -1,6 +1,7 @@
 // What a result says of its hologram, so that it can be shown later.
 #pragma once
 
+#include "src/holo/plan.hpp"
 #include "src/holo/view.hpp"
 #include "src/io/hdf5/result_file.hpp"
 
@@ -10,7 +11,11 @@ namespace ff::jobs {
 io::Attributes field_attributes(const holo::Optics& optics, bool phase_only);
 
 /// Writes the datasets beside /field.
-void write_optics(io::ResultFile& file, const holo::Optics& optics);
+void write_optics(io::ResultFile& file, const holo::Plan& plan);
+
+/// The attributes of /encoded, and /response, which says what each of its values shows.
+io::Attributes level_attributes(const holo::Code& code);
+void write_response(io::ResultFile& file, const holo::Decoding& decoding);
 
 /// Throws InputError unless it is a whole result of `holo make`.
 holo::Hologram open_hologram(const std::string& name);

@@ -70,7 +70,8 @@ struct LineLayout {
 
 class LinePlan {
  public:
-  LinePlan(Index pixels, Index padded) {
+  /// A block gets room for that many `copies` of its lines. The stages work on the first.
+  LinePlan(Index pixels, Index padded, int copies = 1) {
     const int room = gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
     layout_.pixels = static_cast<int>(pixels);
     std::vector<int> radices;
@@ -81,7 +82,8 @@ class LinePlan {
       layout_.phases = static_cast<int>(phases);
       layout_.length = static_cast<int>(length);
       radices = ordered_radices(layout_.length);
-      shared_bytes_ = layout_.length / radices.back() * (radices.back() | 1) * int{sizeof(Pair)};
+      shared_bytes_ =
+          layout_.length / radices.back() * (radices.back() | 1) * copies * int{sizeof(Pair)};
     }
     lay_out(radices);
     choose_threads();

@@ -86,6 +86,11 @@ struct AnyLength {
   using First = FirstRadices;
 };
 
+struct SmoothLength {
+  using Usual = Radices;
+  using First = std::integer_sequence<int>;
+};
+
 struct PowerOfTwo {
   using Usual = std::integer_sequence<int, 2, 4, 8, 16>;
   using First = std::integer_sequence<int>;

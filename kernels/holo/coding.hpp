@@ -1,7 +1,8 @@
-// Turning a complex field into the levels of a modulator's pixels.
+// Turning a complex field into the levels of a modulator's pixels, and those into its light.
 #pragma once
 
 #include "kernels/core/complex.hpp"
+#include "kernels/holo/phase_levels.hpp"
 #include "kernels/solve/vector_ops.hpp"
 
 namespace ff::holo {
@@ -14,7 +15,8 @@ enum class Quantity : std::uint8_t {
   real,
   imaginary,
   interference,  ///< |U + reference|^2
-  off_axis,      ///< Re(U exp(2 pi i row / 4))
+  off_axis,      ///< Re(U exp(2 pi i carrier row))
+  binary,        ///< the sign of that
   three_phases,  ///< sub-pixels b_k - min b, with b_k = (2/3) Re(U exp(-2 pi i k / 3))
 };
 
@@ -24,11 +26,16 @@ struct Reading {
   float gain = 1;
   float sign = 1;
   float reference = 1;
+  double carrier = 0;  ///< in cycles per row
+
+  [[nodiscard]] FF_HD Cx carrier_at(Index row) const {
+    return turn(carrier * static_cast<double>(row));
+  }
 
   [[nodiscard]] FF_HD int sub_pixels() const { return quantity == Quantity::three_phases ? 3 : 1; }
 
-  /// `column` counts sub-pixels.
-  [[nodiscard]] FF_HD float at(const Cx* pixels, Index row, Index column) const {
+  /// `column` counts sub-pixels, and `wave` is the row's carrier.
+  [[nodiscard]] FF_HD float at(const Cx* pixels, Cx wave, Index row, Index column) const {
     constexpr auto per_radian = static_cast<float>(0.5 / M_PI);
     const Cx u = gain * pixels[quantity == Quantity::three_phases ? column / 3 : column];
     switch (quantity) {
@@ -47,7 +54,9 @@ struct Reading {
       case Quantity::interference:
         return squared(u + Cx{reference, 0});
       case Quantity::off_axis:
-        return (row % 4 < 2 ? 1.0F : -1.0F) * (row % 2 == 0 ? u.re : -u.im);
+        return (u * wave).re;
+      case Quantity::binary:
+        return (u * wave).re < 0 ? -1 : 1;
       case Quantity::three_phases: {
         const float first = 2 * u.re / 3;
         const float second = u.im / sqrtf(3) - u.re / 3;
@@ -70,8 +79,10 @@ struct Quantiser {
   int count = 256;
   bool wraps = false;                    ///< the range's end is level 0 again, as for a phase
   const std::uint16_t* table = nullptr;  ///< what to store for each level, if not the level
+  const float* turns = nullptr;  ///< each level's phase, as in PhaseLevels, if they are uneven
 
   [[nodiscard]] FF_HD int operator()(float value) const {
+    if (turns != nullptr) return table[PhaseLevels{count, turns}.nearest(value).level];
     const float span = range.upper - range.lower;
     const float share = span > 0 ? (value - range.lower) / span : 0;
     const float nearest = floorf(share * static_cast<float>(wraps ? count : count - 1) + 0.5F);
@@ -88,12 +99,65 @@ Bounds joined(const std::vector<Bounds>& ranges);
 /// The least and the largest value that a field [row, column] gives.
 Bounds range_of(const Reading& reading, const View<const Complex>& field);
 
-/// Level is std::uint8_t or std::uint16_t.
+/// Level is std::uint8_t, std::uint16_t or float.
 template <class Level>
 void quantise(const Reading& reading, const Quantiser& quantiser, const View<const Complex>& field,
               const View<Level>& levels);
 
+/// Rounds a field's off-axis reading to -1 or 1, and passes each error on with the weights of Floyd
+/// and Steinberg. Those into the next row turn with the carrier, so that the noise avoids the side
+/// band. Each pixel waits for those before it, so this runs on the host. The result holds the signs
+/// as real parts.
+void diffuse_errors(const Reading& reading, const View<Complex>& field);
+
+/// The field that a modulator's levels give. `shown` has each level's phase in turns, or its
+/// transmission. Off the axis, the field loses its mean and the carrier.
+void light_levels(const Reading& reading, const View<const float>& shown,
+                  const View<const float>& levels, const View<Complex>& field);
+
 namespace loops {
+
+struct LightLevels {
+  Quantity quantity;
+  const float* shown;
+  int count;
+  const float* levels;
+  Cx* field;
+
+  /// Returns the real part.
+  FF_HD double operator()(Index i) const {
+    if (quantity == Quantity::three_phases) {
+      const float second = at(3 * i + 1);
+      const float third = at(3 * i + 2);
+      field[i] = {at(3 * i) - (second + third) / 2, (second - third) * sqrtf(3) / 2};
+    } else if (quantity == Quantity::phase || quantity == Quantity::double_phase) {
+      field[i] = quick_turn(at(i));
+    } else {
+      field[i] = {at(i), 0};
+    }
+    return field[i].re;
+  }
+
+ private:
+  [[nodiscard]] FF_HD float at(Index i) const {
+    const float level = levels[i];
+    return level >= 0 && level < static_cast<float>(count) ? shown[static_cast<int>(level)] : NAN;
+  }
+};
+
+struct DropCarrier {
+  Reading reading;
+  float mean;
+  Cx* field;
+  Index columns;
+
+  template <class Team>
+  FF_KERNEL void operator()(Index row, Team team) const {
+    const Cx wave = conj(reading.carrier_at(row));
+    for (Index i = row * columns + team.member(); i < (row + 1) * columns; i += Team::size)
+      field[i] = (field[i].re - mean) * wave;
+  }
+};
 
 struct RowRanges {
   Reading reading;
@@ -103,10 +167,11 @@ struct RowRanges {
 
   template <class Team>
   FF_KERNEL void operator()(Index row, Team team) const {
+    const Cx wave = reading.carrier_at(row);
     float least = INFINITY;
     float most = -INFINITY;
     for (Index i = team.member(); i < columns * reading.sub_pixels(); i += Team::size) {
-      const float value = reading.at(field + row * columns, row, i);
+      const float value = reading.at(field + row * columns, wave, row, i);
       least = fminf(least, value);
       most = fmaxf(most, value);
     }
@@ -125,10 +190,11 @@ struct RowLevels {
 
   template <class Team>
   FF_KERNEL void operator()(Index row, Team team) const {
+    const Cx wave = reading.carrier_at(row);
     const Index length = columns * reading.sub_pixels();
     for (Index i = team.member(); i < length; i += Team::size) {
       levels[row * length + i] =
-          static_cast<Level>(quantiser(reading.at(field + row * columns, row, i)));
+          static_cast<Level>(quantiser(reading.at(field + row * columns, wave, row, i)));
     }
   }
 };

@@ -10,11 +10,23 @@ void arrange_rays(const Rays& rays, const View<Complex>& plane) {
   for_each(plane.device(), plane.size(), loops::ArrangeRays{rays, cx(plane)});
 }
 
-void add_hogel_intensities(const Hogels& hogels, const View<const Complex>& field, float weight,
+void add_block_intensities(Blocks blocks, const View<const Complex>& field, float weight,
                            const View<float>& picture) {
-  ensure(field.size() == picture.size() * hogels.views(), "a picture has a pixel per hogel");
+  ensure(blocks.top + picture.extent(0) * blocks.down <= field.extent(0) &&
+             blocks.left + picture.extent(1) * blocks.across <= field.extent(1),
+         "a picture's blocks must lie in the field");
   for_each(field.device(), picture.size(),
-           loops::HogelIntensities{hogels, cx(field), weight, picture.data()});
+           loops::BlockIntensities{blocks, cx(field), field.extent(1), picture.extent(1), weight,
+                                   picture.data()});
+}
+
+void embed(const View<const Complex>& inner, Index top, Index left, const View<Complex>& outer) {
+  ensure(top + inner.extent(0) <= outer.extent(0) && left + inner.extent(1) <= outer.extent(1),
+         "a field must fit into the one around it");
+  zero_bytes(outer.data(), outer.device(), outer.bytes());
+  for_each(outer.device(), inner.size(),
+           loops::Embed{cx(inner), inner.extent(1), cx(outer) + top * outer.extent(1) + left,
+                        outer.extent(1)});
 }
 
 double mean_power(const View<const Complex>& field) {

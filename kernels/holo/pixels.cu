@@ -5,7 +5,8 @@
 namespace ff {
 
 template void for_each(Cuda, Index, holo::loops::ArrangeRays);
-template void for_each(Cuda, Index, holo::loops::HogelIntensities);
+template void for_each(Cuda, Index, holo::loops::BlockIntensities);
+template void for_each(Cuda, Index, holo::loops::Embed);
 template void for_each(Cuda, Index, holo::loops::KeepPhase);
 template double sum_over(Cuda, Index, holo::loops::ImposeModuli);
 

@@ -8,9 +8,20 @@ namespace ff::holo {
 /// Lays rays out as a plane of hogels, without the hogel transform.
 void arrange_rays(const Rays& rays, const View<Complex>& plane);
 
-/// picture[y, x] += weight times the mean of |field|^2 over hogel (y, x).
-void add_hogel_intensities(const Hogels& hogels, const View<const Complex>& field, float weight,
+/// Blocks of `down` x `across` pixels, of which the first begins at (top, left).
+struct Blocks {
+  int down;
+  int across;
+  int top;
+  int left;
+};
+
+/// picture[y, x] += weight times the mean of |field|^2 over block (y, x).
+void add_block_intensities(Blocks blocks, const View<const Complex>& field, float weight,
                            const View<float>& picture);
+
+/// Puts a field into a larger one from (top, left) on, with zeros around it.
+void embed(const View<const Complex>& inner, Index top, Index left, const View<Complex>& outer);
 
 /// The mean of |field|^2.
 double mean_power(const View<const Complex>& field);
@@ -44,20 +55,30 @@ struct ArrangeRays {
   }
 };
 
-struct HogelIntensities {
-  Hogels hogels;
+struct BlockIntensities {
+  Blocks blocks;
   const Cx* field;
+  Index columns;  ///< of the field
+  Index width;    ///< of the picture
   float weight;
   float* picture;
   FF_HD void operator()(Index i) const {
-    const Cx* row = field + i / hogels.width * hogels.down * hogels.columns() +
-                    i % hogels.width * hogels.across;
+    const Cx* row = field + (blocks.top + i / width * blocks.down) * columns + blocks.left +
+                    i % width * blocks.across;
     float sum = 0;
-    for (int v = 0; v < hogels.down; ++v, row += hogels.columns()) {
-      for (int u = 0; u < hogels.across; ++u) sum += squared(row[u]);
+    for (int v = 0; v < blocks.down; ++v, row += columns) {
+      for (int u = 0; u < blocks.across; ++u) sum += squared(row[u]);
     }
-    picture[i] += weight * sum / static_cast<float>(hogels.views());
+    picture[i] += weight * sum / static_cast<float>(blocks.down * blocks.across);
   }
+};
+
+struct Embed {
+  const Cx* inner;
+  Index width;
+  Cx* corner;
+  Index columns;
+  FF_HD void operator()(Index i) const { corner[i / width * columns + i % width] = inner[i]; }
 };
 
 struct KeepPhase {

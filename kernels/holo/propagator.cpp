@@ -1,31 +1,11 @@
 #include "kernels/holo/propagator.hpp"
 
-#include "kernels/core/device.hpp"
-#include "kernels/core/elementwise.hpp"
 #include "kernels/core/vector_widths.hpp"
-#include "kernels/fft/fftw.hpp"
+#include "kernels/holo/banded_lines.hpp"
 #include "kernels/holo/transfer_series.hpp"
 
 namespace ff::holo {
 namespace {
-
-/// Between the passes, rows are cut into bands of this many columns, a cache line, and stored as
-/// [band, row, column].
-constexpr Index band_columns = 8;
-
-FF_FOR_EACH_VECTOR_WIDTH void apply_transfer(TransferTables tables, AxisTerm column, Index length,
-                                             Cx* line) {
-#pragma omp simd
-  for (Index i = 0; i < length; ++i) {
-    const AxisTerm& row = tables.down[i];
-    const Cx factor =
-        tables.at({row.sine_squared, row.turns, row.least_cosine_squared, row.window}, column);
-    const float re = line[i].re;
-    const float im = line[i].im;
-    line[i].re = re * factor.re - im * factor.im;
-    line[i].im = re * factor.im + im * factor.re;
-  }
-}
 
 FF_FOR_EACH_VECTOR_WIDTH void apply_series(TransferTables::Series series, Index column,
                                            Index length, Cx* line, Cx* sums) {
@@ -46,97 +26,39 @@ class FftwPropagator final : public Propagator {
  public:
   FftwPropagator(const Shape& field, const Shape& padded)
       : Propagator(field, padded),
-        bands_(ceil_div(padded[1], band_columns)),
-        // An odd number of cache lines, so that a worker's lines do not evict each other.
-        pitch_((ceil_div(std::max(padded[0], padded[1]), band_columns) | 1) * band_columns),
-        taken_({bands_, field[0], band_columns}, Device::cpu),
-        filtered_(taken_.shape(), Device::cpu),
-        lines_(zeros<Complex>({cpu_threads(), band_columns + 1, pitch_}, Device::cpu)),
-        row_forward_(plan_line(padded[1], FftSign::forward)),
-        row_inverse_(plan_line(padded[1], FftSign::inverse)),
-        column_forward_(plan_line(padded[0], FftSign::forward)),
-        column_inverse_(plan_line(padded[0], FftSign::inverse)) {
-    std::vector<int> bins(padded[0] + padded[1]);
-    std::iota(bins.begin(), bins.begin() + padded[0], 0);
-    std::iota(bins.begin() + padded[0], bins.end(), 0);
-    order_bins(bins, Device::cpu);
+        lines_(field, padded, 1),
+        taken_(lines_.allocate()),
+        filtered_(lines_.allocate()) {
+    order_bins(lines_.bins(), Device::cpu);
   }
 
   void take(const View<const Complex>& field) override {
-    share_out(field_[0], [&](Index row, Cx* line, Cx* spare) {
-      std::fill(std::copy_n(cx(field) + row * field_[1], field_[1], line), line + padded_[1], Cx{});
-      row_forward_(line, spare);
-      for (Index band = 0; band < bands_; ++band) {
-        std::copy_n(spare + band * band_columns, band_columns, cx(taken_) + offset(band, row));
-      }
-    });
+    lines_.transform_rows(cx(field), nullptr, cx(taken_));
   }
 
  private:
-  [[nodiscard]] FftwPlan<Cx, Cx> plan_line(Index length, FftSign sign) const {
-    return plan_lines(static_cast<int>(length), 1, sign, cx(lines_), cx(lines_) + pitch_);
-  }
-
-  [[nodiscard]] Index offset(Index band, Index row) const {
-    return (band * field_[0] + row) * band_columns;
-  }
-
-  /// Calls work(item, a band of lines, a spare line), with the lines of the thread that it runs on.
-  template <class Work>
-  void share_out(Index items, Work work) const {
-    const Index workers = lines_.extent(0);
-    for_each(Cpu{}, workers, [&](Index worker) {
-      Cx* const lines = cx(lines_.part({worker, worker + 1}));
-      for (Index item = items * worker / workers; item < items * (worker + 1) / workers; ++item) {
-        work(item, lines, lines + band_columns * pitch_);
-      }
-    });
-  }
-
-  void filter_band(const TransferTables& tables, Index band, Cx* lines, Cx* spare) const {
-    const Cx* const from = cx(taken_) + offset(band, 0);
-    Cx* const to = cx(filtered_) + offset(band, 0);
-    for (Index row = 0; row < field_[0]; ++row) {
-      for (Index i = 0; i < band_columns; ++i)
-        lines[i * pitch_ + row] = from[row * band_columns + i];
-    }
-    for (Index i = 0; i < std::min(band_columns, padded_[1] - band * band_columns); ++i) {
-      Cx* const line = lines + i * pitch_;
-      std::fill(line + field_[0], line + padded_[0], Cx{});
-      column_forward_(line, spare);
-      if (const Index column = band * band_columns + i; tables.series.terms > 0) {
-        apply_series(tables.series, column, padded_[0], spare, line);
-      } else {
-        apply_transfer(tables, tables.across[column], padded_[0], spare);
-      }
-      column_inverse_(spare, line);
-    }
-    for (Index row = 0; row < field_[0]; ++row) {
-      for (Index i = 0; i < band_columns; ++i) to[row * band_columns + i] = lines[i * pitch_ + row];
-    }
-  }
-
   void filter(const TransferTables& tables, Cx* field) override {
-    share_out(bands_,
-              [&](Index band, Cx* lines, Cx* spare) { filter_band(tables, band, lines, spare); });
-    share_out(field_[0], [&](Index row, Cx* line, Cx* spare) {
-      for (Index band = 0; band < bands_; ++band) {
-        std::copy_n(cx(filtered_) + offset(band, row), band_columns, line + band * band_columns);
+    lines_.for_each_band([&](Index band, Index columns, Cx* lines) {
+      Cx* const spectrum = lines_.line(lines, BandedLines::band_columns);
+      lines_.load_band(cx(taken_), band, lines);
+      for (Index i = 0; i < columns; ++i) {
+        Cx* const line = lines_.line(lines, i);
+        lines_.transform_column(line, spectrum);
+        if (const Index column = band * BandedLines::band_columns + i; tables.series.terms > 0) {
+          apply_series(tables.series, column, padded_[0], spectrum, line);
+        } else {
+          apply_transfer(tables, column, padded_[0], spectrum, spectrum);
+        }
+        lines_.restore_column(spectrum, line);
       }
-      row_inverse_(line, spare);
-      std::copy_n(spare, field_[1], field + row * field_[1]);
+      lines_.store_band(lines, band, cx(filtered_));
     });
+    lines_.restore_rows(cx(filtered_), field);
   }
 
-  Index bands_;
-  Index pitch_;
+  BandedLines lines_;
   Array<Complex> taken_;
   Array<Complex> filtered_;
-  Array<Complex> lines_;
-  FftwPlan<Cx, Cx> row_forward_;
-  FftwPlan<Cx, Cx> row_inverse_;
-  FftwPlan<Cx, Cx> column_forward_;
-  FftwPlan<Cx, Cx> column_inverse_;
 };
 
 std::unique_ptr<Propagator> plan_propagator(Cpu, const Shape& field, const Shape& padded) {
@@ -145,14 +67,18 @@ std::unique_ptr<Propagator> plan_propagator(Cpu, const Shape& field, const Shape
 
 }  // namespace
 
+TransferTables tabulate_transfer(const Transfer& transfer, const Shape& padded,
+                                 const View<const int>& bins, const View<AxisTerm>& terms) {
+  for_each(terms.device(), terms.size(),
+           loops::AxisTerms{transfer, static_cast<int>(padded[0]), static_cast<int>(padded[1]),
+                            bins.data(), terms.data()});
+  return {terms.data(), terms.data() + padded[0], static_cast<float>(-transfer.waves() / 2),
+          static_cast<float>(1.0 / static_cast<double>(element_count(padded)))};
+}
+
 void Propagator::give(const Transfer& transfer, const View<Complex>& field) {
   ensure(field.size() == element_count(field_), "a field must have its propagator's size");
-  for_each(terms_.device(), terms_.size(),
-           loops::AxisTerms{transfer, static_cast<int>(padded_[0]), static_cast<int>(padded_[1]),
-                            bins_.data(), terms_.data()});
-  filter({terms_.data(), terms_.data() + padded_[0], static_cast<float>(-transfer.waves() / 2),
-          static_cast<float>(1.0 / static_cast<double>(element_count(padded_)))},
-         cx(field));
+  filter(tabulate_transfer(transfer, padded_, bins_, terms_), cx(field));
 }
 
 Array<Cx> Propagator::series_of(const Transfer& transfer, const Shape& other) const {

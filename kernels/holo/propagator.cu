@@ -1,14 +1,10 @@
 // The three passes of propagator.hpp on the GPU. In each, a block transforms two rows or two
 // columns in shared memory, and a thread takes butterflies of both, as in line_stages.cuh.
 // line_plan.cuh defines the phases into which a padded line is split.
-//
-// Between the passes, values lie in cells of 2 rows x 2 columns. A cell is one 32-byte sector,
-// which a pair of rows and a pair of columns both use whole, so no pass is spent on transposing.
 #include "kernels/holo/propagator.hpp"
 
 #include "kernels/core/elementwise.cuh"
-#include "kernels/core/gpu/atomic_add.cuh"
-#include "kernels/fft/line_stages.cuh"
+#include "kernels/holo/cells.cuh"
 
 namespace ff {
 
@@ -17,52 +13,7 @@ template void for_each(Cuda, Index, holo::loops::AxisTerms);
 namespace holo {
 namespace {
 
-/// A plane of cells. A cell holds two Pairs as the writing pass had them. The reading pass, whose
-/// lines run the other way, takes one value from each Pair with `crosswise`. Cells are stored in
-/// tiles of `band` row pairs x `group` column pairs, so that both directions find several in a
-/// cache line and touch few pages.
-struct Cells {
-  static constexpr unsigned band = 16;
-  static constexpr unsigned group = 2;
-
-  Pair* pairs;
-  unsigned groups;  ///< in a band
-
-  [[nodiscard]] __device__ Pair* at(unsigned row_pair, unsigned column_pair) const {
-    const unsigned block = row_pair / band * groups + column_pair / group;
-    return pairs + Index{2} * ((block * band + row_pair % band) * group + column_pair % group);
-  }
-
-  /// The block prefetches a group of columns to L2, if this pair is the group's first.
-  __device__ void prefetch_columns(unsigned column_pair, unsigned row_pairs) const {
-    constexpr unsigned in_cache_line = 128 / (2 * group * sizeof(Pair));
-    if (column_pair % group != 0) return;
-    for (unsigned row = threadIdx.x * in_cache_line; row < row_pairs;
-         row += blockDim.x * in_cache_line) {
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(at(row, column_pair)));
-    }
-  }
-
-  __device__ static Pair crosswise(const Pair* cell, unsigned line) {
-    const Cx* const first = &cell->a + line % 2;
-    return {read_once(first), read_once(first + 2)};
-  }
-};
-
-// Only one thread ever adds to a value. The add is atomic only because that spares the wait for a
-// load.
-__device__ void put_value(Cx* to, Cx value, bool add) {
-  if (add) return add_atomically(&to->re, float2{value.re, value.im});
-  *to = value;
-}
-
-__device__ void put_pair(Pair* to, Pair value, bool add) {
-  if (add) return add_atomically(&to->a.re, float4{value.a.re, value.a.im, value.b.re, value.b.im});
-  *to = value;
-}
-
-/// The first pass. A block transforms one phase of a pair of the field's rows, and its threads
-/// write the last stage's outputs to `taken`. Frequencies stay in the order of LinePlan::bins.
+/// The first pass. A block transforms one phase of a pair of the field's rows.
 __global__ void __launch_bounds__(most_line_threads, 1)
     transform_rows(const __grid_constant__ LineLayout line, const Cx* field, int rows,
                    Cells taken) {
@@ -70,19 +21,9 @@ __global__ void __launch_bounds__(most_line_threads, 1)
   const auto pair = static_cast<int>(blockIdx.x / line.phases);
   const Cx* const upper = field + Index{2} * pair * line.pixels;
   const Cx* const lower = 2 * pair + 1 < rows ? upper + line.pixels : upper;
-  begin_transform(line, phase,
-                  [&](int x) { return Pair{read_once(upper + x), read_once(lower + x)}; });
-  const int step = line.last().count;
-  for_each_last_butterfly(line, phase,
-                          [&]<int Radix>(Butterfly<Radix>& values, Pair* places, int entry) {
-                            values.load(places, 1);
-                            values.forward();
-#pragma unroll
-                            for (int k = 0; k < Radix; ++k) {
-                              const unsigned column = entry + k * step;
-                              taken.at(pair, column / 2)[column % 2] = values.at(k);
-                            }
-                          });
+  transform_row_pair<AnyLength>(line, phase, pair, taken, [&](int x) {
+    return Pair{read_once(upper + x), read_once(lower + x)};
+  });
 }
 
 /// The second pass. A block takes a pair of columns through all phases: it transforms them,
@@ -151,30 +92,10 @@ __global__ void __launch_bounds__(most_line_threads, 1)
   }
 }
 
-/// The third pass. A block transforms a pair of rows back, phase by phase, and sums the phases in
-/// the field. Only the columns that are kept are written.
+/// The third pass. A block transforms a pair of rows back.
 __global__ void __launch_bounds__(most_line_threads, 1)
     restore_rows(const __grid_constant__ LineLayout line, Cells filtered, int rows, Cx* field) {
-  const auto pair = static_cast<int>(blockIdx.x);
-  const int step = line.last().count;
-  const auto gather = [&]<int Radix>(Butterfly<Radix>& values, Pair* places, int entry) {
-#pragma unroll
-    for (int k = 0; k < Radix; ++k) {
-      const unsigned column = entry + k * step;
-      values.set(k, Cells::crosswise(filtered.at(pair, column / 2), column));
-    }
-    values.inverse();
-    values.store(places, 1);
-  };
-  Cx* const upper = field + Index{2} * pair * line.pixels;
-  for (int phase = 0; phase < line.phases; ++phase) {
-    if (phase > 0) __syncthreads();
-    for_each_last_butterfly(line, phase, gather);
-    end_inverse(line, phase, [&](int x, Pair value, bool add) {
-      put_value(upper + x, value.a, add);
-      if (2 * pair + 1 < rows) put_value(upper + line.pixels + x, value.b, add);
-    });
-  }
+  restore_row_pair<AnyLength>(line, static_cast<int>(blockIdx.x), filtered, rows, field);
 }
 
 class CudaPropagator final : public Propagator {
@@ -186,11 +107,7 @@ class CudaPropagator final : public Propagator {
         rows_(static_cast<int>(field[0])),
         row_pairs_(ceil_div(field[0], 2)),
         column_pairs_(ceil_div(padded[1], 2)),
-        // With an odd side, half of the last cells is read but never written.
-        cells_(zeros<Pair>(
-            {2, ceil_div(row_pairs_, Cells::band), ceil_div(column_pairs_, Cells::group),
-             Index{2} * Cells::band * Cells::group},
-            Device::cuda)) {
+        cells_(Cells::allocate(2, field[0], padded[1])) {
     std::vector<int> bins = down_.bins();
     for (const int bin : across_.bins()) bins.push_back(bin);
     order_bins(bins, Device::cuda);
@@ -202,9 +119,7 @@ class CudaPropagator final : public Propagator {
   }
 
  private:
-  [[nodiscard]] Cells cells(Index which) const {
-    return {cells_.part({which, which + 1}).data(), static_cast<unsigned>(cells_.extent(2))};
-  }
+  [[nodiscard]] Cells cells(Index which) const { return Cells::first_of(cells_).later(which); }
 
   void filter(const TransferTables& tables, Cx* field) override {
     launch(filter_columns, down_.launch_size(column_pairs_), down_.layout(), tables,

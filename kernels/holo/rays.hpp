@@ -21,6 +21,21 @@ struct Hogels {
   [[nodiscard]] Shape plane() const { return {rows(), columns()}; }
 };
 
+/// The two pixels around a place along one axis.
+struct Neighbours {
+  int first;
+  int second;
+  float weight;  ///< of the second
+
+  /// Beyond the pixels, the outermost repeat.
+  [[nodiscard]] FF_HD static Neighbours of(float place, int pixels) {
+    const auto last = static_cast<float>(pixels - 1);
+    const float inside = place < 0 ? 0 : (place > last ? last : place);
+    const int first = static_cast<int>(inside);
+    return {first, first + 1 < pixels ? first + 1 : first, inside - static_cast<float>(first)};
+  }
+};
+
 /// Reads views [view, y, x, channel] of amplitudes, or of 8-bit levels that a table turns into
 /// them.
 struct Rays {
@@ -41,6 +56,26 @@ struct Rays {
     const Index view_size = Index{hogels.height} * hogels.width * channels;
     const Index at = view * view_size + (Index{y} * hogels.width + x) * channels;
     return amplitudes[levels == nullptr ? at : levels[at]];
+  }
+
+  /// The rays of that view alone.
+  [[nodiscard]] Rays of_view(Index view) const {
+    Rays alone = *this;
+    alone.hogels.down = alone.hogels.across = 1;
+    const Index first = view * hogels.height * hogels.width * channels;
+    if (levels == nullptr) alone.amplitudes += first;
+    if (levels != nullptr) alone.levels += first;
+    return alone;
+  }
+
+  /// The intensity between stored pixels.
+  [[nodiscard]] FF_HD float light(int view, Neighbours rows, Neighbours columns) const {
+    const auto along = [&](int row) {
+      const float left = stored(view, row, columns.first);
+      const float right = stored(view, row, columns.second);
+      return (1 - columns.weight) * left * left + columns.weight * right * right;
+    };
+    return (1 - rows.weight) * along(rows.first) + rows.weight * along(rows.second);
   }
 
   /// Beyond a row its last amplitude repeats.
@@ -67,30 +102,14 @@ struct Rays {
   }
 
  private:
-  struct Neighbours {
-    int first;
-    int second;
-    float weight;  ///< of the second
-  };
-
   [[nodiscard]] FF_HD Neighbours around(int pixel, int pixels, int view, int views) const {
     const float steps = static_cast<float>(view) - 0.5F * static_cast<float>(views - 1);
-    const float place = fminf(fmaxf(static_cast<float>(pixel) - shift * steps, 0.0F),
-                              static_cast<float>(pixels - 1));
-    const int first = static_cast<int>(place);
-    return {first, first + 1 < pixels ? first + 1 : first, place - static_cast<float>(first)};
+    return Neighbours::of(static_cast<float>(pixel) - shift * steps, pixels);
   }
 
-  /// Intensities are interpolated, and a view's edge repeats outside it.
   [[nodiscard]] FF_HD float shifted(int view, int y, int x) const {
-    const Neighbours rows = around(y, hogels.height, view / hogels.across, hogels.down);
-    const Neighbours columns = around(x, hogels.width, view % hogels.across, hogels.across);
-    const auto along = [&](int row) {
-      const float left = stored(view, row, columns.first);
-      const float right = stored(view, row, columns.second);
-      return (1 - columns.weight) * left * left + columns.weight * right * right;
-    };
-    return sqrtf((1 - rows.weight) * along(rows.first) + rows.weight * along(rows.second));
+    return sqrtf(light(view, around(y, hogels.height, view / hogels.across, hogels.down),
+                       around(x, hogels.width, view % hogels.across, hogels.across)));
   }
 };
 

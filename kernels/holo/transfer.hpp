@@ -40,6 +40,8 @@ struct Transfer {
   /// (Matsushima and Shimobaba, Opt. Express 17, 19662, 2009).
   bool band_limit = false;
 
+  double aperture = 1;  ///< passes up to half that many cycles per pixel, along each axis
+
   [[nodiscard]] FF_HD double waves() const { return wavelength == 0 ? 0 : distance / wavelength; }
 };
 
@@ -64,7 +66,7 @@ FF_HD inline AxisTerm axis_term(const Transfer& transfer, bool down, int bin, in
       (offset - (axis.window.wraps ? std::rint(offset) : 0)) / axis.window.radius;
   return {static_cast<float>(sine * sine), static_cast<float>(turns - std::rint(turns)),
           static_cast<float>(transfer.band_limit ? reach * reach : 0),
-          static_cast<float>(outward * outward)};
+          static_cast<float>(2 * std::abs(cycles) <= transfer.aperture ? outward * outward : 2)};
 }
 
 /// T, times the scale of the inverse transform.
@@ -102,6 +104,10 @@ struct TransferTables {
     return gain * quick_turn(y.turns + x.turns + bend * q * q);
   }
 };
+
+/// Fills `terms` for the frequency bins of a padded plane's columns and then its rows.
+TransferTables tabulate_transfer(const Transfer& transfer, const Shape& padded,
+                                 const View<const int>& bins, const View<AxisTerm>& terms);
 
 namespace loops {
 

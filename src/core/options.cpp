@@ -90,9 +90,11 @@ Option& Option::required() {
   return *this;
 }
 
-Option& Option::path() {
+Option& Option::path(Texts or_words) {
   is_path = true;
-  return shown_as("FILE");
+  keywords = or_words;
+  or_words.emplace_back("FILE");
+  return shown_as(fmt::format("{}", fmt::join(or_words, "|")));
 }
 
 Option& Option::unrecorded() {
@@ -105,7 +107,8 @@ Option& Option::incidental() {
   return *this;
 }
 
-Option& Option::or_auto() {
+Option& Option::or_auto(bool* asked) {
+  asks_for_auto = asked;
   takes_auto = true;
   return shown_as(placeholder + "|auto");
 }
@@ -143,6 +146,7 @@ Option& Option::length(std::vector<std::size_t> allowed) {
 
 void Option::assign(const Texts& texts, const std::string& label) const {
   const bool is_auto = takes_auto && texts.size() == 1 && lower_case(texts[0]) == "auto";
+  if (asks_for_auto != nullptr) *asks_for_auto = is_auto;
   set(is_auto ? Value() : std::visit(Parser(*this, texts, label), kind));
 }
 

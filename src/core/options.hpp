@@ -42,28 +42,34 @@ struct Option {
   char letter = 0;
   bool is_positional = false;
   bool is_required = false;
-  bool is_recorded = true;     ///< in the result's job file
-  bool is_incidental = false;  ///< may differ when a job is resumed, as may unrecorded options
-  bool takes_auto = false;     ///< that word unsets it
+  bool is_recorded = true;        ///< in the result's job file
+  bool is_incidental = false;     ///< may differ when a job is resumed, as may unrecorded options
+  bool takes_auto = false;        ///< that word unsets it
+  bool* asks_for_auto = nullptr;  ///< told whether that word was given
   /// For an option that release 0.1.0 lacked: what that release did, as a job file would say it.
   std::string released_value{};
   bool is_path = false;  ///< in a job file, relative to that file
+  Texts keywords{};      ///< that such an option takes in place of a path
   double least = -std::numeric_limits<float>::max();
   double most = std::numeric_limits<float>::max();
   std::vector<std::size_t> lengths{};  ///< that a list may have; empty for any
 
   Option& positional();
   Option& required();
-  Option& path();
+  Option& path(Texts or_words = {});
   Option& unrecorded();
   Option& incidental();
-  Option& or_auto();
+  Option& or_auto(bool* asked = nullptr);
   Option& released_as(std::string text);
   Option& short_name(char short_letter);
   Option& shown_as(std::string text);
   Option& within(double low, double high);
   Option& one_of(Texts words);
   Option& length(std::vector<std::size_t> allowed);
+
+  [[nodiscard]] bool names_path(const std::string& text) const {
+    return is_path && std::ranges::count(keywords, lower_case(text)) == 0;
+  }
 
   /// As it is typed, such as --shape.
   [[nodiscard]] std::string label() const { return (is_positional ? "" : "--") + name; }

@@ -60,6 +60,27 @@ std::vector<std::string> words_of(std::string_view title) {
   return split(bare, " \t;,\"#%");
 }
 
+Texts column_titles(std::string_view line) {
+  const bool comment = line.starts_with('#') || line.starts_with('%');
+  if (comment) line.remove_prefix(std::min(line.find_first_not_of("#% "), line.size()));
+  const std::size_t first = line.find_first_of(",;\t");
+  if (first == std::string_view::npos) return words_of(line);
+  Texts titles;
+  for (std::size_t at = 0; at < line.size();) {
+    const std::size_t end = std::min(line.find(line[first], at), line.size());
+    titles.push_back(trimmed(line.substr(at, end - at)));
+    at = end + 1;
+  }
+  return titles;
+}
+
+bool names_a_level(std::string_view title) {
+  const Texts levels{"level",     "levels", "gray", "grey",  "graylevel", "greylevel", "grayscale",
+                     "greyscale", "gl",     "gv",   "input", "in",        "code"};
+  const Texts words = lower_words(title);
+  return !words.empty() && std::ranges::count(levels, words[0]) > 0;
+}
+
 std::string with_plain_minus(std::string text) {
   for (std::size_t at = text.find(typeset_minus); at != std::string::npos;
        at = text.find(typeset_minus, at))

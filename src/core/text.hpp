@@ -26,6 +26,12 @@ Texts lower_words(std::string_view text);
 /// The words of a title or a comment, without the units in brackets.
 Texts words_of(std::string_view title);
 
+/// Each column's title, without quotes; empty for a column that has none.
+Texts column_titles(std::string_view line);
+
+/// Whether a column's title is like "level" or "gray value": what is sent to a display.
+bool names_a_level(std::string_view title);
+
 /// Replaces typeset minus signs (U+2212), as in numbers copied from a document, by hyphens.
 std::string with_plain_minus(std::string text);
 

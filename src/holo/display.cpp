@@ -2,8 +2,8 @@
 
 #include <numbers>
 
-#include "kernels/holo/pixels.hpp"
 #include "kernels/solve/vector_ops.hpp"
+#include "src/holo/share.hpp"
 
 namespace ff::holo {
 namespace {
@@ -32,30 +32,44 @@ double fit_pupil(const Optics& optics, Index channel, const Pupil& pupil, Transf
 
 }  // namespace
 
-Display::Display(Optics optics, std::vector<Shot> shots, bool phase_only, Device device)
-    : optics_(std::move(optics)),
-      shots_(std::move(shots)),
-      phase_only_(phase_only),
-      intensities_(zeros<float>(
-          {std::ssize(shots_), optics_.channels(), optics_.hogels.height, optics_.hogels.width},
-          device)) {}
+Blocks Viewing::blocks(const Optics& optics) const {
+  if (bin) return {static_cast<int>(*bin), static_cast<int>(*bin), 0, 0};
+  const int down = optics.spacing(Axis::down);
+  const int across = optics.spacing(Axis::across);
+  return {down, across, static_cast<int>(optics.picture_start(Axis::down) % down),
+          static_cast<int>(optics.picture_start(Axis::across) % across)};
+}
 
-void Display::add(const View<const Complex>& field, Index channel) {
+Shape Viewing::shape(const Optics& optics) const {
+  return {std::ssize(shots), optics.channels(), optics.plane()[0] / blocks(optics).down,
+          optics.plane()[1] / blocks(optics).across};
+}
+
+Display::Display(Optics optics, Viewing viewing, Device device)
+    : optics_(std::move(optics)),
+      viewing_(std::move(viewing)),
+      intensities_(zeros<float>(viewing_.shape(optics_), device)) {}
+
+void Display::add(Index channel, const std::function<void(const View<Complex>&)>& fill) {
   if (!propagator_) {
-    seen_ = Array<Complex>(field.shape(), field.device());
-    propagator_ = plan_propagator(field.shape(), plane_for_shots(optics_, shots_), field.device());
+    seen_ = Array<Complex>(optics_.plane(), intensities_.device());
+    propagator_ =
+        plan_propagator(optics_.plane(), plane_for_shots(optics_, viewing_.shots), seen_.device());
   }
-  if (phase_only_) keep_phase(field, static_cast<float>(std::sqrt(mean_power(field))), seen_);
-  propagator_->take(phase_only_ ? seen_ : field);
-  const Index pixels = intensities_.extent(2) * intensities_.extent(3);
-  for (Index number = 0; number < std::ssize(shots_); ++number) {
-    const Shot& shot = shots_[number];
+  fill(seen_);
+  propagator_->take(seen_);
+  const View<float> pictures =
+      intensities_.reshaped({intensities_.extent(0) * intensities_.extent(1),
+                             intensities_.extent(2), intensities_.extent(3)});
+  for (Index number = 0; number < std::ssize(viewing_.shots); ++number) {
+    const Shot& shot = viewing_.shots[number];
     Transfer transfer = optics_.travel(channel, shot.depth - optics_.distance);
+    transfer.aperture = viewing_.aperture;
     const double gain = shot.pupil ? fit_pupil(optics_, channel, *shot.pupil, transfer) : 1;
     propagator_->give(transfer, seen_);
-    const Index first = (number * optics_.channels() + channel) * pixels;
-    add_hogel_intensities(optics_.hogels, seen_, static_cast<float>(gain / optics_.white()),
-                          intensities_.flat().part({first, first + pixels}));
+    add_block_intensities(viewing_.blocks(optics_), seen_,
+                          static_cast<float>(gain / optics_.white()),
+                          plane_of(pictures, number * optics_.channels() + channel));
   }
 }
 
@@ -65,12 +79,10 @@ Array<float> Display::mean_over_frames(Index frames, const Communicator& ranks) 
   return std::move(intensities_);
 }
 
-Index Display::bytes(const Optics& optics, const std::vector<Shot>& shots) {
-  const Shape field = optics.hogels.plane();
-  return std::ssize(shots) * optics.channels() * optics.hogels.height * optics.hogels.width *
-             Index{sizeof(float)} +
-         element_count(field) * Index{sizeof(Complex)} +
-         Propagator::bytes(field, plane_for_shots(optics, shots));
+Index Display::bytes(const Optics& optics, const Viewing& viewing) {
+  return element_count(viewing.shape(optics)) * Index{sizeof(float)} +
+         element_count(optics.plane()) * Index{sizeof(Complex)} +
+         Propagator::bytes(optics.plane(), plane_for_shots(optics, viewing.shots));
 }
 
 }  // namespace ff::holo

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "comm/communicator.hpp"
+#include "kernels/holo/pixels.hpp"
 #include "kernels/holo/propagator.hpp"
 #include "src/holo/optics.hpp"
 
@@ -23,25 +24,33 @@ struct Shot {
   std::optional<Pupil> pupil{};
 };
 
+struct Viewing {
+  std::vector<Shot> shots;
+  double aperture = 1;         ///< as in Transfer
+  std::optional<Index> bin{};  ///< pixels along each side that become one; by default a hogel's
+
+  [[nodiscard]] Blocks blocks(const Optics& optics) const;
+
+  /// [shot, channel, y, x]
+  [[nodiscard]] Shape shape(const Optics& optics) const;
+};
+
 class Display {
  public:
-  /// With `phase_only`, a field is shown with its phase and a constant amplitude that keeps its
-  /// mean power.
-  Display(Optics optics, std::vector<Shot> shots, bool phase_only, Device device);
+  Display(Optics optics, Viewing viewing, Device device);
 
-  /// Adds the intensities of one frame of a channel.
-  void add(const View<const Complex>& field, Index channel);
+  /// Adds the intensities of one frame of a channel. `fill` writes its field [y, x].
+  void add(Index channel, const std::function<void(const View<Complex>&)>& fill);
 
-  /// The mean intensity [shot, channel, y, x] of what all ranks have added, with a pixel per hogel
-  /// and 1 for a white view. Collective, and must be the last call.
+  /// The mean intensity [shot, channel, y, x] of what all ranks have added, with 1 for a white
+  /// view. Collective, and must be the last call.
   [[nodiscard]] Array<float> mean_over_frames(Index frames, const Communicator& ranks);
 
-  [[nodiscard]] static Index bytes(const Optics& optics, const std::vector<Shot>& shots);
+  [[nodiscard]] static Index bytes(const Optics& optics, const Viewing& viewing);
 
  private:
   Optics optics_;
-  std::vector<Shot> shots_;
-  bool phase_only_;
+  Viewing viewing_;
   Array<float> intensities_;
   /// The first `add` makes this and the propagator, since a rank may have no fields.
   Array<Complex> seen_;

@@ -4,13 +4,42 @@
 
 namespace ff::holo {
 
+Shape Optics::plane() const {
+  return modulator.empty() ? Shape{picture_length(Axis::down), picture_length(Axis::across)}
+                           : modulator;
+}
+
+Index Optics::picture_length(Axis axis) const {
+  return Index{axis == Axis::down ? hogels.height : hogels.width} * spacing(axis);
+}
+
+Index Optics::picture_start(Axis axis) const {
+  const Index spare = plane()[axis == Axis::down ? 0 : 1] - picture_length(axis);
+  return spare % spacing(axis) / 2 + spare / spacing(axis) / 2 * spacing(axis);
+}
+
+double Optics::period(Axis axis) const {
+  if (method == Method::hogels || views(axis) == 1) return views(axis);
+  const double own = views(axis) * pitch(axis);
+  const double widest = std::max(hogels.down * pitch_y, hogels.across * pitch_x);
+  return widest > own ? widest / pitch(axis) : views(axis);
+}
+
+RayWindow Optics::window(Axis axis, Index channel) const {
+  return {views(axis), period(axis), frequency_step(axis, channel)};
+}
+
+double Optics::parting(Axis axis, double z) const {
+  return z * reference_wavelength() / (period(axis) * pitch(axis) * pitch(axis));
+}
+
 double Optics::reference_wavelength() const {
   return *std::min_element(wavelengths.begin(), wavelengths.end());
 }
 
 double Optics::frequency_step(Axis axis, Index channel) const {
   return (mode == Mode::physical ? reference_wavelength() / wavelengths.at(channel) : 1) /
-         views(axis);
+         period(axis);
 }
 
 double Optics::view_frequency(Axis axis, Index channel, double view) const {
@@ -39,7 +68,9 @@ double Optics::white() const {
 }
 
 double Optics::depth_per_disparity(Axis axis) const {
-  return std::pow(views(axis) * pitch(axis), 2) / reference_wavelength();
+  const double view_pixel =
+      scale * (method == Method::hogels ? views(axis) * pitch(axis) : pitch_x);
+  return view_pixel * period(axis) * pitch(axis) / reference_wavelength();
 }
 
 double Optics::depth_per_disparity() const {
@@ -48,8 +79,8 @@ double Optics::depth_per_disparity() const {
 
 double Optics::critical_distance() const {
   return 2 *
-         std::min(static_cast<double>(hogels.rows()) * pitch_y * pitch_y,
-                  static_cast<double>(hogels.columns()) * pitch_x * pitch_x) /
+         std::min(static_cast<double>(plane()[0]) * pitch_y * pitch_y,
+                  static_cast<double>(plane()[1]) * pitch_x * pitch_x) /
          *std::max_element(wavelengths.begin(), wavelengths.end());
 }
 
@@ -66,14 +97,14 @@ Shape Optics::plane_for_travel(double z) const {
   const double longest = *std::max_element(wavelengths.begin(), wavelengths.end());
   const double sine = longest / 2 * std::hypot(1 / pitch_y, 1 / pitch_x);
   const double cosine = std::sqrt(std::max(1 - sine * sine, 1e-12));
-  Shape plane = hogels.plane();
+  Shape padded = plane();
   for (const Axis axis : {Axis::down, Axis::across}) {
-    Index& side = plane[axis == Axis::down ? 0 : 1];
+    Index& side = padded[axis == Axis::down ? 0 : 1];
     const double spread = std::abs(z) * longest / (2 * pitch(axis) * pitch(axis) * cosine);
     const double margin = std::min(spread, 2.0 * static_cast<double>(side)) + diffraction_pixels;
     side = smooth_length(side + static_cast<Index>(std::ceil(margin)), unit);
   }
-  return plane;
+  return padded;
 }
 
 Transfer Optics::to_hologram(Index channel) const {

@@ -9,6 +9,7 @@
 
 #include "kernels/holo/hogels.hpp"
 #include "kernels/holo/transfer.hpp"
+#include "kernels/holo/window.hpp"
 
 namespace ff::holo {
 
@@ -19,20 +20,43 @@ enum class Mode : std::uint8_t {
 
 enum class Axis : std::uint8_t { down, across };
 
+enum class Method : std::uint8_t {
+  hogels,       ///< side by side
+  overlap_add,  ///< a windowed hogel on every pixel
+};
+
 /// Lengths are in metres.
 struct Optics {
   Mode mode = Mode::physical;
-  Hogels hogels;
+  Hogels hogels;  ///< that show the picture
   double pitch_y = 0;
   double pitch_x = 0;
   std::vector<double> wavelengths;  ///< of the whole job, whatever this rank's share
   double distance = 0;              ///< the hologram's z
+  Method method = Method::hogels;
+  Shape modulator{};  ///< the hologram's pixels, if they are more than the picture's
+  double scale = 1;   ///< hogels along x for each pixel of the views
 
   [[nodiscard]] Index channels() const { return std::ssize(wavelengths); }
   [[nodiscard]] int views(Axis axis) const {
     return axis == Axis::down ? hogels.down : hogels.across;
   }
   [[nodiscard]] double pitch(Axis axis) const { return axis == Axis::down ? pitch_y : pitch_x; }
+
+  [[nodiscard]] Shape plane() const;
+
+  /// In pixels: from one hogel to the next; the picture's length; and where it begins, in the
+  /// middle of the hologram.
+  [[nodiscard]] int spacing(Axis axis) const { return method == Method::hogels ? views(axis) : 1; }
+  [[nodiscard]] Index picture_length(Axis axis) const;
+  [[nodiscard]] Index picture_start(Axis axis) const;
+
+  /// A hogel's width n in pixels. Overlapping hogels are square, so that both axes focus alike.
+  [[nodiscard]] double period(Axis axis) const;
+  [[nodiscard]] RayWindow window(Axis axis, Index channel) const;
+
+  /// The pixels by which the rays of neighbouring views part, over a distance z.
+  [[nodiscard]] double parting(Axis axis, double z) const;
 
   /// The shortest wavelength. Its views fill the whole band of spatial frequencies.
   [[nodiscard]] double reference_wavelength() const;
@@ -47,8 +71,9 @@ struct Optics {
   /// A hogel's mean intensity where all its rays are white.
   [[nodiscard]] double white() const;
 
-  /// Z = (n p)^2 / lambda, for n views, the pitch p and the reference wavelength lambda. A point
-  /// with the disparity d, in pixels per view step, forms at z = d Z.
+  /// Z = m n p^2 / lambda, for m of the hologram's pixels in one of the views, the pitch p and the
+  /// reference wavelength lambda. A point with the disparity d, in the views' pixels per view step,
+  /// forms at z = d Z.
   [[nodiscard]] double depth_per_disparity(Axis axis) const;
 
   /// Along the axis with more views.

@@ -2,63 +2,76 @@
 
 #include <fmt/ranges.h>
 
-#include "comm/time_account.hpp"
 #include "kernels/core/device.hpp"
 #include "kernels/holo/pixels.hpp"
+#include "src/holo/fit/fit.hpp"
 #include "src/holo/planes.hpp"
-#include "src/solve/checkpointed_method.hpp"
+#include "src/holo/synthesis.hpp"
 
 namespace ff::holo {
 namespace {
 
-/// The fields stay, while synthesis, the preview and the encoding come and go.
-Index peak_bytes(const Plan& plan, const Share& share, Index synthesis_bytes) {
-  const Optics& optics = plan.optics;
-  const EncodingSettings& coding = plan.settings.coding;
-  const Index plane = element_count(optics.hogels.plane()) * Index{sizeof(Complex)};
-  return share.size() * plane +
-         std::max({plan.views.bytes(share.channels()) + synthesis_bytes +
-                       (coding.fits() ? share.channels().size() * plane : 0),
-                   plan.settings.preview ? Display::bytes(optics, plan.preview_shots()) : 0,
-                   coding.encoding ? Encoder::bytes(*coding.encoding, optics.hogels.plane()) : 0});
-}
-
-void count_views_on_host(const Run& run, const ChosenViews& views, Range channels) {
-  run.host->chunks += ReadPlan::bytes({views.reads(channels)}, run.ranks, true);
-  run.host->add_passing(views.decoding_bytes() +
-                        (run.device() == Device::cpu ? 0 : views.bytes(channels)));
-}
-
-void make_planes(const Run& run, const Plan& plan, Synthesis& synthesis, const ViewSamples& views,
-                 const View<Complex>& fields) {
-  std::vector<float> made(plan.share.size());  // 1 for each plane that is finished
+/// Calls make(own, its field) for each of this rank's planes that no checkpoint has.
+void make_planes(const Run& run, const View<Complex>& fields,
+                 const std::function<void(Index, const View<Complex>&)>& make) {
+  std::vector<float> made(fields.extent(0));  // 1 for each plane that is finished
   const CheckpointSection kept = run.checkpoints->keep("making", [&](State& state) {
     visit_planes(state, fields, run.ranks);
-    state.array("made", view_of(made), Space::stacked({plan.share.size()}, Device::cpu, run.ranks));
+    state.array("made", view_of(made), Space::stacked({fields.extent(0)}, Device::cpu, run.ranks));
   });
   for_each_plane(run, "holograms", std::ranges::count(made, 0), [&](Index) {
     const Index own = std::ranges::find(made, 0) - made.begin();
     made[own] = 1;
-    synthesis.make(plan.rays(views, own), plan.share.channel(own), plane_of(fields, own));
+    make(own, plane_of(fields, own));
   });
 }
 
-History synthesise(const Run& run, const Plan& plan, const View<Complex>& fields) {
-  const ViewSamples views = plan.load_views(run);
-  Synthesis synthesis(plan.optics, run.device());
-  if (!run.checkpoints->holds("fitting")) make_planes(run, plan, synthesis, views, fields);
-  const EncodingSettings& coding = plan.settings.coding;
-  if (!coding.fits()) return {};
-  const EncodingMethod& method = method_of(*coding.encoding);
-  return run_iterations(run, *method.fit(synthesis, views, plan.share, fields, run.ranks),
-                        method.fit_name, *coding.iterations, "fitting");
+void synthesise(const Run& run, const Plan& plan, const ViewSamples& views, const Result& result) {
+  if (plan.optics.method == Method::hogels) {
+    Synthesis synthesis(plan.optics, run.device());
+    return make_planes(run, result.fields, [&](Index own, const View<Complex>& field) {
+      synthesis.make(plan.rays(views, own), plan.share.channel(own), field);
+    });
+  }
+  const ViewMaps maps = plan.needs_view_maps() && plan.share.size() > 0
+                            ? plan.scene_depth().of_each_view(result.disparity)
+                            : ViewMaps();
+  OverlapSynthesis synthesis(plan.optics, plan.phases(), run.device());
+  make_planes(run, result.fields, [&](Index own, const View<Complex>& field) {
+    synthesis.make(plan.fitted(plan.rays(views, own)), maps.disparities, plan.share.channel(own),
+                   field);
+  });
 }
 
-Array<float> preview_of(const Run& run, const Plan& plan, const View<Complex>& fields) {
-  Display display(plan.optics, plan.preview_shots(), plan.settings.coding.phase_only(),
-                  run.device());
-  for_each_plane(run, "preview", plan.share.size(),
-                 [&](Index own) { display.add(plane_of(fields, own), plan.share.channel(own)); });
+void make_holograms(const Run& run, const Plan& plan, Result& result) {
+  const ViewSamples views = plan.load_views(run);
+  if (!plan.is_optimized() && !run.checkpoints->holds(fitting_section))
+    synthesise(run, plan, views, result);
+  if (plan.settings.coding.fits()) result.history = fit_fields(run, plan, views, result.fields);
+}
+
+/// Where there is a modulator, it shows that.
+Array<float> preview_of(const Run& run, const Plan& plan, Result& result) {
+  const Shape plane = plan.optics.plane();
+  const std::optional<Code> code = plan.settings.coding.code();
+  Display display(plan.optics, plan.preview(), run.device());
+  std::optional<Decoder> decoder;
+  Array<float> levels;
+  if (code && plan.share.size() > 0) {
+    Decoding decoding = decoding_of(plan, *code);
+    for (const double power : result.powers) decoding.powers.push_back(power * plan.optics.white());
+    decoder.emplace(std::move(decoding), plane, run.device());
+    levels = Array<float>(code->shape(plane), run.device());
+  }
+  for_each_plane(run, "preview", plan.share.size(), [&](Index own) {
+    const Index channel = plan.share.channel(own);
+    display.add(channel, [&](const View<Complex>& field) {
+      if (!decoder || !result.encoder) return copy(plane_of(result.fields, own), field);
+      result.encoder->encode<float>(own, levels);
+      ensure(decoder->decode(levels, channel, field),
+             "a modulator shows the levels that it is sent");
+    });
+  });
   return display.mean_over_frames(plan.settings.frames, run.ranks);
 }
 
@@ -71,7 +84,7 @@ std::vector<double> channel_powers(const Run& run, const Plan& plan, const View<
   }
   powers = run.ranks.allreduce_each(powers);
   if (plan.settings.coding.phase_only() && powers.size() > 1)
-    run.log.note("light the colours with powers in the ratio {:.3g}", fmt::join(powers, " : "));
+    run.log.note("light the colours with the powers {:.3g}", fmt::join(powers, ","));
   return powers;
 }
 
@@ -80,7 +93,7 @@ void add_planes(const Run& run, const Plan& plan, const View<Complex>& planes, A
   const Index rounds = ceil_div(plan.settings.frames * plan.optics.channels(), run.ranks.size());
   for (Index own = 0; own < rounds; ++own) {
     if (own < plan.share.size()) {
-      sink.add(plan.share.box(own, plan.optics.hogels.plane()), as_floats(plane_of(planes, own)));
+      sink.add(plan.share.box(own, plan.optics.plane()), as_floats(plane_of(planes, own)));
     } else {
       sink.add(Box(sink.shape().size()), as_floats(planes.part({})));
     }
@@ -90,69 +103,27 @@ void add_planes(const Run& run, const Plan& plan, const View<Complex>& planes, A
 
 }  // namespace
 
-void Settings::declare(Options& options) {
-  optics.declare(options);
-  options.heading("Modulator");
-  options.add("frames", frames, "Holograms with independent phases, to be shown in quick turn")
-      .within(1, 100000);
-  coding.declare(options);
-}
-
-Shape Plan::shape() const {
-  return {settings.frames, optics.channels(), optics.hogels.rows(), optics.hogels.columns()};
-}
-
-std::vector<Shot> Plan::preview_shots() const {
-  const double depth = optics.depth_per_disparity();
-  const Pupil middle{0.5 * (optics.hogels.down - 1), 0.5 * (optics.hogels.across - 1)};
-  return {{-depth}, {0}, {depth}, {0, middle}};
-}
-
-ViewSamples Plan::load_views(const Run& run) const {
-  const ScopedTimer timer(Activity::reading);
-  ViewSamples loaded = views.load(share.channels(), run.device(), run.ranks);
-  loaded.shift = static_cast<float>(settings.optics.ray_plane);
-  return loaded;
-}
-
-Rays Plan::rays(const ViewSamples& loaded, Index own) const {
-  const Index channel = share.channel(own);
-  return *settings.optics.random_phase ? loaded.rays(channel, share.frame(own), settings.seed)
-                                       : loaded.rays(channel);
-}
-
-Plan plan(const Run& run, LightField light_field, Settings settings) {
-  const Run::Scope scope(run);
-  check_settings(settings);
-  settings.coding.complete(run.log);
-  auto [views, optics] =
-      settings.optics.complete(run.log, std::move(light_field), settings.coding.phase_only());
-  const bool random_phase = *settings.optics.random_phase;
-  Modulator modulator = settings.coding.modulator(run.log, optics, random_phase);
-  if (settings.frames > 1 && !random_phase)
-    run.log.warn("without --random-phase all frames are the same.");
-  const Share share(optics.channels(), settings.frames, run.ranks.size(), run.ranks.rank());
-  Plan made{std::move(settings), std::move(views), std::move(optics), std::move(modulator), share};
-  const Index synthesis_bytes = Synthesis::bytes(made.optics);
-  plan_planes(run, made.optics.channels(), share.frames(),
-              [&](const Share& planes) { return peak_bytes(made, planes, synthesis_bytes); });
-  if (run.dry_run) count_views_on_host(run, made.views, share.channels());
-  return made;
+Decoding decoding_of(const Plan& plan, const Code& code) {
+  return decoding_of(code, plan.modulator, is_wide(plan.modulator) ? 65536 : 256);
 }
 
 Result reconstruct(const Run& run, const Plan& plan, ArraySink& fields) {
   const Run::Scope scope(run);
   fields.require(plan.shape(), 2);
-  const Shape plane = plan.optics.hogels.plane();
+  const Shape plane = plan.optics.plane();
   Result result;
   result.fields = zeros<Complex>({plan.share.size(), plane[0], plane[1]}, run.device());
-  if (!run.checkpoints->holds("holograms")) result.history = synthesise(run, plan, result.fields);
+  if (plan.settings.optics.maps_disparity()) result.disparity = plan.scene_depth().middle(run);
+  if (!run.checkpoints->holds("holograms")) make_holograms(run, plan, result);
   const CheckpointSection kept = run.checkpoints->keep("holograms", [&](State& state) {
     visit_planes(state, result.fields, run.ranks);
     result.history.visit(state);
   });
-  if (plan.settings.preview) result.preview = preview_of(run, plan, result.fields);
   result.powers = channel_powers(run, plan, result.fields);
+  if (const std::optional<Code> code = plan.settings.coding.code())
+    result.encoder.emplace(plan.optics, *code, plan.modulator, plan.share, result.fields,
+                           run.ranks);
+  if (plan.settings.preview) result.preview = preview_of(run, plan, result);
   add_planes(run, plan, result.fields, fields);
   synchronize(run.device());
   return result;

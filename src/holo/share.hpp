@@ -31,6 +31,14 @@ class Share {
     return size() == 0 ? Range{} : Range{channel(0), channel(size() - 1) + 1};
   }
 
+  /// The numbers of this rank's planes of a channel.
+  [[nodiscard]] Range planes_of(Index channel) const {
+    const auto own = [&](Index plane) {
+      return std::clamp<Index>(plane - planes_.begin, 0, size());
+    };
+    return {own(channel * frames_), own((channel + 1) * frames_)};
+  }
+
  private:
   Index frames_;
   Range planes_;

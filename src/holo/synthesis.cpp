@@ -1,80 +1,42 @@
 #include "src/holo/synthesis.hpp"
 
-#include "kernels/fft/fft.hpp"
-#include "kernels/holo/transfer_series.hpp"
+#include "kernels/holo/pixels.hpp"
 
 namespace ff::holo {
-namespace {
 
-struct Padding {
-  Shape plane;
-  /// The number of terms in all channels' series, if the transfer function is moved to this plane
-  /// from the mode's own; otherwise 0.
-  Index terms = 0;
-};
-
-/// Chooses the padded plane. If the mode's own has sides with large prime factors, which are slow
-/// to transform, one with small factors stands in for it where a series allows.
-Padding padding_for(const Optics& optics) {
-  constexpr Index quick_prime = 17;  // the GPU has a stage for one such factor
-  Padding padding{optics.plane_to_hologram()};
-  if (std::max(rough_part(padding.plane[0]), rough_part(padding.plane[1])) <= quick_prime)
-    return padding;
-  for (Index channel = 0; channel < optics.channels(); ++channel) {
-    const std::optional<int> terms = series_terms(optics.to_hologram(channel));
-    if (!terms) return {padding.plane};
-    padding.terms += *terms;
-  }
-  for (Index& side : padding.plane) side = is_smooth(side) ? side : smooth_length(side, 16);
-  return padding;
-}
-
-}  // namespace
-
-Synthesis::Synthesis(Optics optics, Device device) : optics_(std::move(optics)), device_(device) {
+Synthesis::Synthesis(Optics optics, Device device)
+    : optics_(std::move(optics)), device_(device), passage_(optics_, device) {
+  if (optics_.plane() != optics_.hogels.plane())
+    picture_ = Array<Complex>(optics_.hogels.plane(), device);
   for (Index channel = 0; channel < optics_.channels(); ++channel) {
     const HogelMatrix down = optics_.hogel_matrix(Axis::down, channel);
     const HogelMatrix across = optics_.hogel_matrix(Axis::across, channel);
     forward_.emplace_back(down, across, device);
     adjoint_.emplace_back(down.adjoint(), across.adjoint(), device);
   }
-  if (optics_.distance == 0) return;
-  const auto [plane, terms] = padding_for(optics_);
-  by_series_ = terms > 0;
-  propagator_ = plan_propagator(optics_.hogels.plane(), plane, device);
 }
 
 void Synthesis::make(const Rays& rays, Index channel, const View<Complex>& field) {
-  forward_.at(channel).apply(rays, field);
-  propagate(channel, false, field);
+  forward_.at(channel).apply(rays, picture_.given() ? picture_ : field);
+  if (picture_.given())
+    embed(picture_, optics_.picture_start(Axis::down), optics_.picture_start(Axis::across), field);
+  passage_.propagate(channel, false, field);
 }
 
 void Synthesis::forward(Index channel, const View<Complex>& plane) {
   forward_.at(channel).apply(optics_.hogels, plane);
-  propagate(channel, false, plane);
+  passage_.propagate(channel, false, plane);
 }
 
 void Synthesis::adjoint(Index channel, const View<Complex>& plane) {
-  propagate(channel, true, plane);
+  passage_.propagate(channel, true, plane);
   adjoint_.at(channel).apply(optics_.hogels, plane);
 }
 
-void Synthesis::propagate(Index channel, bool back, const View<Complex>& plane) {
-  if (!propagator_) return;
-  Transfer transfer = optics_.to_hologram(channel);
-  if (back) transfer.distance = -transfer.distance;  // which conjugates T
-  propagator_->take(plane);
-  if (!by_series_) return propagator_->give(transfer, plane);
-  Array<Cx>& series = series_[{channel, back}];
-  if (!series.given()) series = propagator_->series_of(transfer, optics_.plane_to_hologram());
-  propagator_->give_by_series(series, plane);
-}
-
 Index Synthesis::bytes(const Optics& optics) {
-  if (optics.distance == 0) return 0;
-  const auto [plane, terms] = padding_for(optics);
-  return Propagator::bytes(optics.hogels.plane(), plane) +
-         2 * terms * (plane[0] + plane[1]) * Index{sizeof(Cx)};
+  const Shape picture = optics.hogels.plane();
+  return Passage::bytes(optics) +
+         (picture == optics.plane() ? 0 : element_count(picture) * Index{sizeof(Complex)});
 }
 
 SynthesisOperator::SynthesisOperator(Synthesis& synthesis, Index channel)

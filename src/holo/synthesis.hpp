@@ -1,11 +1,8 @@
 // From rays to a hologram: the hogel transform, and then propagation from the ray plane.
 #pragma once
 
-#include <map>
-
 #include "kernels/holo/hogels.hpp"
-#include "kernels/holo/propagator.hpp"
-#include "src/holo/optics.hpp"
+#include "src/holo/passage.hpp"
 #include "src/solve/linear_operator.hpp"
 
 namespace ff::holo {
@@ -17,7 +14,8 @@ class Synthesis {
   /// Computes a channel's field [y, x] from its rays.
   void make(const Rays& rays, Index channel, const View<Complex>& field);
 
-  /// As `make`, but in place, on rays that are laid out as a plane of hogels; and its adjoint.
+  /// As `make`, but in place, on rays that are laid out as a plane of hogels that fills
+  /// the hologram; and its adjoint.
   void forward(Index channel, const View<Complex>& plane);
   void adjoint(Index channel, const View<Complex>& plane);
 
@@ -27,15 +25,12 @@ class Synthesis {
   [[nodiscard]] static Index bytes(const Optics& optics);
 
  private:
-  void propagate(Index channel, bool back, const View<Complex>& plane);
-
   Optics optics_;
   Device device_;
   std::vector<HogelTransform> forward_;  ///< for each channel
   std::vector<HogelTransform> adjoint_;
-  std::unique_ptr<Propagator> propagator_;  ///< none at a distance of 0
-  bool by_series_ = false;  ///< whether the transfer function is applied by Propagator::series_of
-  std::map<std::pair<Index, bool>, Array<Cx>> series_;  ///< by channel and direction, once used
+  Passage passage_;
+  Array<Complex> picture_;  ///< the hogels, where they do not fill the hologram
 };
 
 /// One channel's synthesis as an operator, from complex rays that are laid out as a plane of hogels

@@ -10,6 +10,7 @@
 #include "src/io/raw/npy.hpp"
 #include "src/io/raw/npz.hpp"
 #include "src/io/raw/packed_file.hpp"
+#include "src/io/raw/pfm.hpp"
 #include "src/io/text/text_table.hpp"
 #include "src/io/tiff/tiff.hpp"
 #include "src/io/tiff/tiff_series.hpp"
@@ -105,6 +106,7 @@ Source open_array(const std::string& name, const std::vector<std::string>& usual
   const std::string start = first_bytes(parts.file);
   if (is_npy_signature(start)) return open_npy(file_bytes(parts.file));
   if (is_tiff_signature(start.substr(0, 4))) return open_tiff(parts.file);
+  if (is_pfm_signature(start)) return open_pfm(parts.file);
   if (is_mrc(parts.file)) return open_mrc(parts.file).array;
   return open_text_table(parts.file);
 }

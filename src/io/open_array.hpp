@@ -17,8 +17,8 @@ struct ArrayName {
 };
 
 /// Opens an array. Except for BART's files and old MRC, the content tells the format: HDF5, .npy,
-/// .npz, a MAT-file, TIFF, MRC or a text table. A file of named arrays needs no name if it has one
-/// of the `usual` ones, or only one. A folder or a pattern stands for its TIFF files.
+/// .npz, a MAT-file, TIFF, MRC, PFM or a text table. A file of named arrays needs no name if it has
+/// one of the `usual` ones, or only one. A folder or a pattern stands for its TIFF files.
 Source open_array(const std::string& name, const std::vector<std::string>& usual = {});
 
 /// Whether the file begins as .npy, .npz, a MAT-file of level 5, TIFF or MRC does, or is packed

@@ -1,7 +1,7 @@
 // Holograms against Openholo's own, and a photographed light field against its refocused views.
 #include "src/core/arrays/srgb.hpp"
 #include "src/holo/formats/light_field_file.hpp"
-#include "src/holo/light_field.hpp"
+#include "src/holo/views/light_field.hpp"
 #include "tests/support/holo.hpp"
 #include "tests/support/program.hpp"
 

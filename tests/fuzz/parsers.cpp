@@ -14,7 +14,7 @@
 #include "src/emc/formats/photon_file.hpp"
 #include "src/holo/formats/openholo_config.hpp"
 #include "src/holo/formats/view_names.hpp"
-#include "src/holo/modulator.hpp"
+#include "src/holo/modulator/modulator.hpp"
 #include "src/io/files/checkpoint_file.hpp"
 #include "src/io/image/image_formats.hpp"
 #include "src/io/open_array.hpp"

@@ -86,26 +86,26 @@ std::vector<Exact> exact_hogel_row(const DirectHologram& hologram, int y) {
   return rows;
 }
 
-}  // namespace
-
-std::vector<Exact> direct_pixels(const DirectHologram& hologram, const std::vector<Index>& pixels) {
-  const Hogels& hogels = hologram.rays.hogels;
-  const Shape& padded = hologram.padded;
+/// rows_of(band) gives the field in bands of `band_rows`.
+std::vector<Exact> propagated_pixels(const Transfer& transfer, const Shape& padded,
+                                     const Shape& shape, Index band_rows,
+                                     const std::function<std::vector<Exact>(Index)>& rows_of,
+                                     const std::vector<Index>& pixels) {
   ensure(padded[0] % 2 == 0 && padded[1] % 2 == 0, "the direct sum needs an even plane");
-  const std::vector<Exact> response = impulse_response(hologram.transfer, padded);
+  const std::vector<Exact> response = impulse_response(transfer, padded);
   const auto apart = [](Index a, Index b, Index period) {
     return std::min(std::abs(a - b), period - std::abs(a - b));
   };
-  const Index columns = hogels.columns();
+  const Index columns = shape[1];
   const Index count = std::ssize(pixels);
-  std::vector<Exact> parts(hogels.height * count);
-  for_each(Cpu{}, hogels.height, [&](Index y) {
-    const std::vector<Exact> rows = exact_hogel_row(hologram, static_cast<int>(y));
+  std::vector<Exact> parts(shape[0] / band_rows * count);
+  for_each(Cpu{}, shape[0] / band_rows, [&](Index y) {
+    const std::vector<Exact> rows = rows_of(y);
     for (Index probe = 0; probe < count; ++probe) {
       const Index probe_column = pixels[probe] % columns;
       Exact sum = 0;
-      for (Index i = 0; i < hogels.down; ++i) {
-        const Index offset = apart(y * hogels.down + i, pixels[probe] / columns, padded[0]);
+      for (Index i = 0; i < band_rows; ++i) {
+        const Index offset = apart(y * band_rows + i, pixels[probe] / columns, padded[0]);
         const Exact* const weights = &response[offset * (padded[1] / 2 + 1)];
         for (Index column = 0; column < columns; ++column) {
           sum += weights[apart(column, probe_column, padded[1])] * rows[i * columns + column];
@@ -117,6 +117,24 @@ std::vector<Exact> direct_pixels(const DirectHologram& hologram, const std::vect
   std::vector<Exact> values(count);
   for (Index i = 0; i < std::ssize(parts); ++i) values[i % count] += parts[i];
   return values;
+}
+
+}  // namespace
+
+std::vector<Exact> direct_pixels(const DirectHologram& hologram, const std::vector<Index>& pixels) {
+  const Hogels& hogels = hologram.rays.hogels;
+  return propagated_pixels(
+      hologram.transfer, hologram.padded, hogels.plane(), hogels.down,
+      [&](Index band) { return exact_hogel_row(hologram, static_cast<int>(band)); }, pixels);
+}
+
+std::vector<Exact> direct_pixels(const std::vector<Complex>& field, const Shape& shape,
+                                 const Transfer& transfer, const Shape& padded,
+                                 const std::vector<Index>& pixels) {
+  const auto row = [&](Index y) {
+    return std::vector<Exact>(field.begin() + y * shape[1], field.begin() + (y + 1) * shape[1]);
+  };
+  return propagated_pixels(transfer, padded, shape, 1, row, pixels);
 }
 
 }  // namespace ff::holo

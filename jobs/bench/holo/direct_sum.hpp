@@ -19,4 +19,9 @@ struct DirectHologram {
 /// The field at these flat indices, each as a sum of the ray plane times the impulse response.
 std::vector<Exact> direct_pixels(const DirectHologram& hologram, const std::vector<Index>& pixels);
 
+/// The same for a ray plane [y, x] that is given.
+std::vector<Exact> direct_pixels(const std::vector<Complex>& field, const Shape& shape,
+                                 const Transfer& transfer, const Shape& padded,
+                                 const std::vector<Index>& pixels);
+
 }  // namespace ff::holo

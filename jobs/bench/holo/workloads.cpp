@@ -3,35 +3,13 @@
 
 #include "jobs/bench/bench.hpp"
 #include "jobs/bench/holo/direct_sum.hpp"
+#include "jobs/bench/holo/views.hpp"
 #include "src/core/arrays/in_memory.hpp"
 #include "src/holo/reconstruct.hpp"
 #include "src/holo/synthesis.hpp"
 
 namespace ff::jobs {
 namespace {
-
-/// The peers' hash of each byte's index. Their rows run upward, as Openholo's do.
-void fill_views(const holo::Hogels& hogels, const View<std::uint8_t>& levels) {
-  const Index row_bytes = Index{hogels.width} * 3;
-  for (Index row = 0; row < Index{hogels.views()} * hogels.height; ++row) {
-    const Index upward = row + hogels.height - 1 - 2 * (row % hogels.height);
-    for (Index i = 0; i < row_bytes; ++i) {
-      std::uint32_t hash = 2654435761U * static_cast<std::uint32_t>(upward * row_bytes + i);
-      hash ^= hash >> 15U;
-      levels.data()[row * row_bytes + i] = static_cast<std::uint8_t>(2246822519U * hash >> 24U);
-    }
-  }
-}
-
-/// The first is where the peers' check values lie.
-std::vector<Index> probed_pixels(const holo::Hogels& hogels) {
-  constexpr Index count = 16;
-  std::vector<Index> pixels{(hogels.rows() - 1 - hogels.rows() / 3) * hogels.columns() +
-                            hogels.columns() / 5};
-  for (Index i = 1; i < count; ++i)
-    pixels.push_back(random_words(0, 0, i).a % element_count(hogels.plane()));
-  return pixels;
-}
 
 /// Of all channels, from each rank's own.
 std::vector<holo::Exact> probed_values(const Communicator& ranks, Range channels,
@@ -74,12 +52,13 @@ void bench_mode(const Context& context, const BenchSettings& settings, const Rec
   constexpr double limit = 2e-6;
   holo::Settings chosen;
   chosen.optics.mode = mode;
+  chosen.optics.flip_u = false;
   holo::default_lengths(chosen.optics.distance, {0.1 / static_cast<double>(settings.shrink)});
   const holo::Plan plan = holo::plan(
       planning_run(context), holo::light_field_of(memory_source("the views", levels)), chosen);
   const holo::Optics& optics = plan.optics;
   const Device device = context.device();
-  const std::vector<Index> pixels = probed_pixels(optics.hogels);
+  const std::vector<Index> pixels = probed_pixels(optics.plane());
   const Communicator& ranks = context.ranks;
   const Range own = plan.share.channels();
   const std::vector<holo::Exact> exact = ranks.rank() == 0
@@ -110,16 +89,8 @@ void bench_mode(const Context& context, const BenchSettings& settings, const Rec
 }
 
 void bench_light_field(const Context& context, const BenchSettings& settings, const Record& record,
-                       holo::Hogels hogels) {
-  if (!settings.grid.empty()) {
-    hogels.down = static_cast<int>(settings.grid[0]);
-    hogels.across = static_cast<int>(settings.grid[1]);
-  }
-  hogels.height = static_cast<int>(settings.side(hogels.height));
-  hogels.width = static_cast<int>(settings.side(hogels.width));
-  const Array<std::uint8_t> levels({hogels.down, hogels.across, hogels.height, hogels.width, 3},
-                                   Device::cpu);
-  fill_views(hogels, levels);
+                       const holo::Hogels& hogels) {
+  const Array<std::uint8_t> levels = hashed_views(settings, hogels);
   for (const holo::Mode mode : {holo::Mode::openholo, holo::Mode::physical})
     bench_mode(context, settings, record, mode, levels);
 }

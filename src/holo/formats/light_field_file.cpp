@@ -1,5 +1,7 @@
 #include "src/holo/formats/light_field_file.hpp"
 
+#include <regex>
+
 #include "src/io/image/image_file.hpp"
 #include "src/io/open_array.hpp"
 
@@ -35,9 +37,34 @@ LightField open_view_folder(const Path& folder, const NamingHints& hints) {
       files.other_pictures == 0
           ? ""
           : fmt::format("; {} other picture(s) passed over", files.other_pictures);
-  return {folder.string(), files.grid, format, files.scheme + others, [paths = files.paths] {
-            return [paths](Index view) { return io::read_image(paths[view]); };
-          }};
+  return {.name = folder.string(),
+          .grid = files.grid,
+          .format = format,
+          .description = files.scheme + others,
+          .open =
+              [paths = files.paths] {
+                return [paths](Index view) { return io::read_image(paths[view]); };
+              },
+          .grid_is_guessed = files.guessed};
+}
+
+struct QuiltName {
+  Shape tiles;        ///< rows and columns
+  double aspect = 0;  ///< of a view as it is shown, width over height; 0 if the name has none
+};
+
+std::optional<QuiltName> quilt_name_of(const Path& path) {
+  const std::string stem = lower_case(path.stem());
+  std::smatch parts;
+  if (!std::regex_search(
+          stem, parts,
+          std::regex(
+              "[_-]qs([1-9][0-9]{0,3})x([1-9][0-9]{0,3})(a([0-9]+([.,][0-9]+)?))?([^0-9.]|$)")))
+    return std::nullopt;
+  std::string aspect = parts.str(4);
+  std::ranges::replace(aspect, ',', '.');
+  return QuiltName{{std::stoi(parts.str(2)), std::stoi(parts.str(1))},
+                   parse_number(aspect).value_or(0)};
 }
 
 Image cut_view(const Image& whole, Layout layout, const Shape& grid, Index number) {
@@ -47,9 +74,11 @@ Image cut_view(const Image& whole, Layout layout, const Shape& grid, Index numbe
   const Index u = number % grid[1];
   const Index bytes = view.pixel_bytes();
   for (Index y = 0; y < view.height; ++y) {
-    const Index row = layout == Layout::mosaic ? v * view.height + y : y * grid[0] + v;
+    const Index top =
+        layout == Layout::quilt ? whole.height - (v + 1) * view.height : v * view.height;
+    const Index row = layout == Layout::lenslet ? y * grid[0] + v : top + y;
     for (Index x = 0; x < view.width; ++x) {
-      const Index column = layout == Layout::mosaic ? u * view.width + x : x * grid[1] + u;
+      const Index column = layout == Layout::lenslet ? x * grid[1] + u : u * view.width + x;
       std::copy_n(&whole.bytes[(row * whole.width + column) * bytes], bytes,
                   &view.bytes[(y * view.width + x) * bytes]);
     }
@@ -61,39 +90,63 @@ LightField open_one_picture(const Path& path, std::optional<Layout> layout,
                             const NamingHints& hints) {
   require_file(path);
   Image format = io::read_image(path, io::ImagePart::header);
-  const Shape& grid = hints.grid;
+  const std::optional<QuiltName> quilt = quilt_name_of(path);
+  if (quilt && layout.value_or(Layout::quilt) != Layout::quilt)
+    warn_once(
+        fmt::format("{} is named as a quilt, which holds one row of views. Without --layout and "
+                    "--grid it is read as one.",
+                    path.string()));
+  if (quilt && !layout) layout = Layout::quilt;
+  const bool named = quilt && layout == Layout::quilt;
+  const Shape grid = named && hints.grid.empty() ? quilt->tiles : hints.grid;
   if (!layout || grid.empty()) {
     throw InputError(fmt::format(
         "{} is one picture of {} x {} pixels, whose size cannot tell how it holds its views.\nGive "
-        "--layout mosaic or lenslet, and --grid ROWS,COLUMNS. For a picture per view, name the "
-        "folder.",
+        "--grid ROWS,COLUMNS, and --layout mosaic or lenslet for a grid of cameras, or quilt for "
+        "one row of them. For a picture per view, name the folder.",
         path.string(), format.height, format.width));
   }
-  if (format.height % grid[0] != 0 || format.width % grid[1] != 0) {
+  if (named && grid != quilt->tiles) {
+    throw InputError(fmt::format(
+        "{} is named as a quilt of {} rows and {} columns, but {} asks for {}.\nCorrect the grid, "
+        "or leave it out.",
+        path.string(), quilt->tiles[0], quilt->tiles[1], hints.grid_source, describe_shape(grid)));
+  }
+  const bool uneven = format.height % grid[0] != 0 || format.width % grid[1] != 0;
+  if (layout == Layout::quilt ? format.height < grid[0] || format.width < grid[1] : uneven) {
     throw InputError(fmt::format(
         "{} has {} x {} pixels, which the {} views of {} do not divide.\nCorrect the grid, or crop "
         "the picture.",
-        path.string(), format.height, format.width, describe_shape(grid), hints.grid_source));
+        path.string(), format.height, format.width, describe_shape(grid),
+        hints.grid.empty() ? "its name" : hints.grid_source));
   }
   format.height /= grid[0];
   format.width /= grid[1];
-  return {path.string(),
-          grid,
-          format,
-          layout == Layout::mosaic ? "as a mosaic" : "as a lenslet image",
-          [=] {
-            return [=, whole = std::make_shared<Image>(io::read_image(path))](Index view) {
-              return cut_view(*whole, *layout, grid, view);
-            };
-          },
-          nullptr,
-          true};
+  LightField views{.name = path.string(),
+                   .grid = grid,
+                   .format = format,
+                   .description = layout == Layout::mosaic ? "as a mosaic" : "as a lenslet image",
+                   .open =
+                       [=, held = *layout] {
+                         return [=, whole = std::make_shared<Image>(io::read_image(path))](
+                                    Index view) { return cut_view(*whole, held, grid, view); };
+                       },
+                   .is_one_picture = true};
+  if (layout != Layout::quilt) return views;
+  views.grid = {1, element_count(grid)};
+  views.description = fmt::format("as a quilt of {} rows and {} columns", grid[0], grid[1]);
+  views.order_is_stated = true;
+  if (named && quilt->aspect > 0)
+    views.pixel_aspect =
+        quilt->aspect * static_cast<double>(format.height) / static_cast<double>(format.width);
+  return views;
 }
 
 LightField open_view_array(const std::string& name, const NamingHints& hints) {
   const Source array = io::open_array(name, {"/views"});
   LightField views = light_field_of(array);
   views.name = name;
+  views.order_is_stated = io::text_attribute(*array, "axes") == "v,u,y,x,colour";
   if (!hints.grid.empty() && hints.grid != views.grid) {
     throw InputError(fmt::format("{} has {} views, but {} asks for {}.\nCorrect the grid.",
                                  array->name(), describe_shape(views.grid), hints.grid_source,
@@ -115,6 +168,24 @@ LightField open_light_field(const std::string& name, std::optional<Layout> layou
   if (!layout) return folder ? open_view_folder(name, hints) : open_view_array(name, hints);
   throw InputError(fmt::format(
       "--layout is for one PNG, BMP, JPEG or TIFF file, which {} is not.\nLeave it out.", name));
+}
+
+LightField open_focal_stack(const std::string& name, const std::string& pattern, Index planes) {
+  std::error_code ignored;
+  const bool folder = is_directory(Path(name), ignored);
+  if (folder || !pattern.empty())
+    return open_light_field(name, std::nullopt, {{planes, 1}, "--depths", pattern});
+  LightField stack = io::has_image_extension(name)
+                         ? open_light_field(name, Layout::mosaic, {{1, 1}, "", ""})
+                         : stack_as_views(io::open_array(name, {"/intensity", "/truth"}));
+  stack.description = "as a focal stack";
+  if (stack.grid[0] == planes) return stack;
+  throw InputError(fmt::format("{} has {} plane(s), but --depths gives {}.\nGive a depth for each.",
+                               name, stack.grid[0], planes));
+}
+
+bool is_named_as_quilt(const Path& path) {
+  return io::has_image_extension(path) && quilt_name_of(path);
 }
 
 }  // namespace ff::holo

@@ -87,14 +87,7 @@ OpenholoConfig read_openholo_config(const Path& path) {
     config.grid.push_back(keys.count(views, 1, longest_side));
     config.view.push_back(keys.count(side, 1, longest_side));
     config.pitch.push_back(keys.length(fmt::format("SLM_PixelPitch{}", axis), pitch_range));
-    const Index stated = keys.count(pixels, 1, longest_side);
-    if (stated == config.grid.back() * config.view.back()) continue;
-    throw InputError(
-        fmt::format("{}: {} is {}, but {} x {} is {} x {} = {}.\nThe hologram has a pixel for each "
-                    "ray, so they "
-                    "must agree.",
-                    path.string(), pixels, stated, views, side, config.grid.back(),
-                    config.view.back(), config.grid.back() * config.view.back()));
+    config.modulator.push_back(keys.count(pixels, 1, longest_side));
   }
   config.distance = keys.length("Distance", distance_range);
   const Index channels = keys.count("SLM_WaveNum", 1, 3);

@@ -9,6 +9,7 @@ namespace ff::holo {
 struct OpenholoConfig {
   Shape grid;
   Shape view;
+  Shape modulator;
   double distance = 0;
   std::vector<double> pitch;
   std::vector<double> wavelengths;
@@ -20,8 +21,7 @@ struct OpenholoConfig {
   bool mirror_columns = false;
 };
 
-/// Throws InputError, which names the key, where one is missing, out of range or contradicts
-/// others.
+/// Throws InputError, which names the key, where one is missing or out of range.
 OpenholoConfig read_openholo_config(const Path& path);
 
 }  // namespace ff::holo

@@ -115,6 +115,50 @@ Fields telling_fields(const Family& family) {
   return varying;
 }
 
+/// The family with one number cut in two: at its point, or else before its last `width` digits.
+std::optional<Family> with_number_cut(Family family, std::size_t field, std::size_t width) {
+  for (NumberedName& name : family) {
+    const std::string digits = name.digits[field];
+    const std::size_t point = digits.find('.');
+    const bool dotted = point != std::string::npos;
+    if (name.values[field] < 0 || dotted != (width == 0) || digits.size() <= width)
+      return std::nullopt;
+    const std::string row = digits.substr(0, dotted ? point : digits.size() - width);
+    const std::string column = digits.substr(row.size() + (dotted ? 1 : 0));
+    const auto next = static_cast<std::ptrdiff_t>(field + 1);
+    name.digits[field] = row;
+    name.values[field] = std::strtold(row.c_str(), nullptr);
+    name.words.insert(name.words.begin() + next, "");
+    name.digits.insert(name.digits.begin() + next, column);
+    name.values.insert(name.values.begin() + next, std::strtold(column.c_str(), nullptr));
+  }
+  return family;
+}
+
+/// Reads one number as a row and a column, where that leaves fewer views missing.
+void cut_joined_numbers(Family& family, Fields& fields, const Shape& asked) {
+  if (fields.size() > 1) return;
+  const std::size_t field = fields[0];
+  const bool decimal = family[0].digits[field].find('.') != std::string::npos;
+  const Index places = Numbering(family, field).count;
+  for (std::size_t width = 0; width <= 3; ++width) {
+    std::optional<Family> cut = with_number_cut(family, field, width);
+    if (!cut) continue;
+    const Numbering rows(*cut, field);
+    const Numbering columns(*cut, field + 1);
+    const double grid = static_cast<double>(rows.count) * static_cast<double>(columns.count);
+    const bool fewer = grid < static_cast<double>(places) ||
+                       (decimal && grid == static_cast<double>(family.size()));
+    if (!fewer || rows.count == 1 || columns.count == 1 ||
+        (decimal && columns.value_at(1) - columns.value_at(0) != 1) ||
+        (!asked.empty() && asked != Shape{rows.count, columns.count}))
+      continue;
+    family = std::move(*cut);
+    fields = {field, field + 1};
+    return;
+  }
+}
+
 void sort_by_numbers(const Path& folder, const Fields& fields, Family& family) {
   const auto numbers = [&](const NumberedName& name) {
     return std::pair(name.values[fields.front()], name.values[fields.back()]);
@@ -204,7 +248,9 @@ Shape grid_of(const Path& folder, const Family& family, const Fields& fields,
 ViewFiles find_views(const Path& folder, const NamingHints& hints) {
   ViewFiles found;
   Family family = choose_family(folder, hints.pattern, found.other_pictures);
-  const Fields fields = telling_fields(family);
+  Fields fields = telling_fields(family);
+  found.guessed = fields.size() == 1 && hints.grid.empty();
+  cut_joined_numbers(family, fields, hints.grid);
   sort_by_numbers(folder, fields, family);
   found.grid = grid_of(folder, family, fields, hints);
   for (const NumberedName& name : family) found.paths.push_back(name.path);

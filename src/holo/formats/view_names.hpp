@@ -10,6 +10,7 @@ struct ViewFiles {
   std::vector<Path> paths;   ///< row by row
   std::string scheme;        ///< in words
   Index other_pictures = 0;  ///< in the folder, and passed over
+  bool guessed = false;      ///< the names do not say for sure where a row ends
 };
 
 struct NamingHints {
@@ -20,8 +21,8 @@ struct NamingHints {
 };
 
 /// The views are the largest set of pictures whose names differ only in their numbers. Those are
-/// one running number, or a row and a column; more numbers may follow. Throws InputError where a
-/// view is missing or the names are ambiguous.
+/// one running number, or a row and a column, which may be joined as in 0305 or 3.5; more numbers
+/// may follow. Throws InputError where a view is missing or the names are ambiguous.
 ViewFiles find_views(const Path& folder, const NamingHints& hints);
 
 }  // namespace ff::holo

@@ -1,5 +1,7 @@
 #include "src/io/files/numbered_names.hpp"
 
+#include <fnmatch.h>
+
 #include <map>
 
 namespace ff::io {
@@ -53,6 +55,26 @@ void apply_signs(Family& family) {
   }
 }
 
+/// Warns where the first number that differs mostly rises by one, but not always.
+void check_numbering(const std::string& name, const Family& family) {
+  std::size_t field = 0;
+  while (field + 1 < family[0].values.size() &&
+         family[0].values[field] == family.back().values[field])
+    ++field;
+  std::vector<const NumberedName*> after_gaps;
+  for (std::size_t i = 1; i < family.size(); ++i) {
+    if (family[i].values == family[i - 1].values) {
+      throw InputError(fmt::format("{} and {} have the same number.\nMove one of them away.",
+                                   family[i - 1].path.string(), family[i].path.string()));
+    }
+    if (family[i].values[field] - family[i - 1].values[field] != 1)
+      after_gaps.push_back(&family[i]);
+  }
+  if (after_gaps.empty() || 2 * after_gaps.size() >= family.size()) return;
+  warn_once(fmt::format("the numbers in {} have {} gap(s), the first before {}; are files missing?",
+                        name, after_gaps.size(), after_gaps[0]->name()));
+}
+
 }  // namespace
 
 std::string NumberedName::pattern() const {
@@ -76,6 +98,44 @@ std::vector<Family> families_among(const std::set<Path>& files) {
     return std::tuple(b.size(), a[0].path) < std::tuple(a.size(), b[0].path);
   });
   return families;
+}
+
+std::vector<Path> in_order(const std::string& name, std::set<Path> files) {
+  std::vector<Path> order;
+  for (Family& family : families_among(files)) {
+    std::sort(family.begin(), family.end(), [](const NumberedName& a, const NumberedName& b) {
+      return std::tie(a.values, a.path) < std::tie(b.values, b.path);
+    });
+    check_numbering(name, family);
+    for (const NumberedName& member : family) order.push_back(files.extract(member.path).value());
+  }
+  order.insert(order.end(), files.begin(), files.end());
+  return order;
+}
+
+bool names_many_files(const Path& name) {
+  std::error_code ignored;
+  return is_directory(name, ignored) ||
+         (name.filename().string().find_first_of("*?[") != std::string::npos &&
+          !exists(name, ignored) && name.string().find(":/") == std::string::npos);
+}
+
+std::set<Path> files_named(const Path& name, const Texts& extensions) {
+  std::error_code failure;
+  const bool whole = is_directory(name, failure);
+  const Path folder = whole ? name : name.parent_path();
+  const std::string pattern = whole ? "*" : name.filename().string();
+  std::set<Path> files;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(folder.empty() ? "." : folder, failure)) {
+    const Path file = entry.path().filename();
+    if (std::ranges::count(extensions, lower_case(file.extension().string())) > 0 &&
+        fnmatch(pattern.c_str(), file.c_str(), FNM_PERIOD) == 0)
+      files.insert(folder / file);
+  }
+  if (!failure) return files;
+  throw InputError(fmt::format("cannot read {}: {}.\nCheck the name and the permissions.",
+                               folder.string(), failure.message()));
 }
 
 }  // namespace ff::io

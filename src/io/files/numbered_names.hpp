@@ -24,4 +24,13 @@ using Family = std::vector<NumberedName>;
 /// without a number are left out.
 std::vector<Family> families_among(const std::set<Path>& files);
 
+/// In the order of their numbers. It warns of gaps, for which `name` stands for them all.
+std::vector<Path> in_order(const std::string& name, std::set<Path> files);
+
+/// Whether the name is a folder, or a pattern such as scan/flat_*.tif.
+bool names_many_files(const Path& name);
+
+/// The files of a folder or a pattern that have one of these extensions, without hidden ones.
+std::set<Path> files_named(const Path& name, const Texts& extensions);
+
 }  // namespace ff::io

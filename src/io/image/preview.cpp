@@ -95,6 +95,20 @@ Sheet tiled(const std::vector<std::vector<float>>& tiles, std::size_t tile_width
           static_cast<Index>(width * zoom)};
 }
 
+/// The pictures of an array [..., y, x], without a border [y, x].
+std::vector<float> cropped(const View<const float>& light, const Shape& border) {
+  const std::vector<float> values = download(light);
+  const Index height = light.extent(2);
+  const Index width = light.extent(3);
+  std::vector<float> inner;
+  for (Index row = 0; row < light.size() / width; ++row) {
+    if (row % height < border[0] || row % height >= height - border[0]) continue;
+    inner.insert(inner.end(), values.begin() + row * width + border[1],
+                 values.begin() + (row + 1) * width - border[1]);
+  }
+  return inner;
+}
+
 void write_tiles(const std::vector<std::vector<float>>& tiles, std::size_t tile_width,
                  std::size_t columns, Contrast contrast, const Path& path) {
   const Sheet sheet = tiled(tiles, tile_width, columns);
@@ -192,15 +206,21 @@ void write_log_preview(const Source& array, const Path& path) {
   write_tiles(planes, shape[shape.size() == 2 ? 1 : 2], columns, {10, 32, 98}, path);
 }
 
-void write_light_preview(const View<const float>& light, const Path& path) {
+double white_of(const View<const float>& light) {
+  std::vector<float> ranked = cropped(light, {light.extent(2) / 14, light.extent(3) / 14});
+  if (std::ranges::max(ranked) == 0) ranked = download(light);
+  // A few bright points on black set the scale themselves.
+  return std::max(percentile(ranked, 99.5), percentile(ranked, 100) / 4);
+}
+
+void write_light_preview(const View<const float>& light, const Shape& border, const Path& path) {
   constexpr Index most_tiles = 16;
   const Index tiles = std::min(light.extent(0), most_tiles);
   const Index colours = light.extent(1);
-  const Index pixels = light.extent(2) * light.extent(3);
-  const std::vector<float> values = download(light);
-  std::vector<float> ranked = values;
-  // A few bright points on black set the scale themselves.
-  const double white = std::max(percentile(ranked, 99.5), percentile(ranked, 100) / 4);
+  const Index width = light.extent(3) - 2 * border[1];
+  const Index pixels = (light.extent(2) - 2 * border[0]) * width;
+  const std::vector<float> values = cropped(light, border);
+  const double white = white_of(light);
   Image image{.colours = static_cast<int>(colours)};
   for (Index colour = 0; colour < colours; ++colour) {
     std::vector<std::vector<float>> pictures(tiles);
@@ -209,8 +229,8 @@ void write_light_preview(const View<const float>& light, const Path& path) {
           values.begin() + (tile * light.extent(0) / tiles * colours + colour) * pixels;
       pictures[tile].assign(first, first + pixels);
     }
-    const Sheet sheet = tiled(pictures, light.extent(3),
-                              tiles < 4 ? tiles : static_cast<Index>(std::ceil(std::sqrt(tiles))));
+    const Sheet sheet =
+        tiled(pictures, width, tiles < 4 ? tiles : static_cast<Index>(std::ceil(std::sqrt(tiles))));
     image.height = sheet.height;
     image.width = sheet.width;
     image.allocate();

@@ -21,8 +21,12 @@ void write_log_preview(const Source& array, const Path& path);
 /// by side.
 void write_density_preview(const Source& array, const Path& path);
 
-/// Writes linear light [plane, colour, y, x], in one or three colours, as an sRGB picture with one
-/// scale for all. Up to 16 evenly chosen planes stand side by side.
-void write_light_preview(const View<const float>& light, const Path& path);
+/// The intensity that a picture of linear light [plane, colour, y, x] shows as white. The edges,
+/// where a hologram may put its spare light, do not count.
+double white_of(const View<const float>& light);
+
+/// Writes such light, in one or three colours, as an sRGB picture with one scale for all and
+/// without a border [y, x]. Up to 16 evenly chosen planes stand side by side.
+void write_light_preview(const View<const float>& light, const Shape& border, const Path& path);
 
 }  // namespace ff::io

@@ -200,7 +200,9 @@ class TextTable final : public ArraySource {
   /// numbers in all but its first field is a row with a faulty value.
   void check_title(Index columns) const {
     const std::vector<std::string> fields = fields_of(title_);
-    if (fields.empty() || !is_title(fields) || (columns > 1 && names_a_count(fields[0]))) return;
+    if (fields.empty() || !is_title(fields) ||
+        (columns > 1 && (names_a_count(fields[0]) || names_a_level(fields[0]))))
+      return;
     const Index numbers =
         std::find_if_not(fields.rbegin(), fields.rend(), parse_number) - fields.rbegin();
     if (columns > 1 && std::ssize(fields) == columns && numbers == columns - 1)

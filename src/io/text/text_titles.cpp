@@ -22,20 +22,6 @@ bool has_only_reals(const std::string& line) {
 
 }  // namespace
 
-std::vector<std::string> column_titles(std::string_view line) {
-  const bool comment = line.starts_with('#') || line.starts_with('%');
-  if (comment) line.remove_prefix(std::min(line.find_first_not_of("#% "), line.size()));
-  const std::size_t first = line.find_first_of(",;\t");
-  if (first == std::string_view::npos) return words_of(line);
-  std::vector<std::string> titles;
-  for (std::size_t at = 0; at < line.size();) {
-    const std::size_t end = std::min(line.find(line[first], at), line.size());
-    titles.push_back(trimmed(line.substr(at, end - at)));
-    at = end + 1;
-  }
-  return titles;
-}
-
 bool names_a_count(std::string_view title) {
   constexpr std::array counts{"frame", "i",    "id",         "idx",    "image",   "index",
                               "n",     "no",   "nr",         "num",    "number",  "pixel",

@@ -8,9 +8,6 @@
 
 namespace ff::io {
 
-/// Each column's title, without quotes; empty for a column that has none.
-std::vector<std::string> column_titles(std::string_view line);
-
 /// Whether a column's title is like "index", "No." or "view".
 bool names_a_count(std::string_view title);
 

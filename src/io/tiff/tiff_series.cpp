@@ -1,46 +1,12 @@
 #include "src/io/tiff/tiff_series.hpp"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include "src/core/arrays/rearranged.hpp"
 #include "src/io/tiff/tiff.hpp"
 
 namespace ff::io {
 namespace {
-
-/// Warns where the first number that differs mostly rises by one, but not always.
-void check_numbering(const std::string& name, const Family& family) {
-  std::size_t field = 0;
-  while (field + 1 < family[0].values.size() &&
-         family[0].values[field] == family.back().values[field])
-    ++field;
-  std::vector<const NumberedName*> after_gaps;
-  for (std::size_t i = 1; i < family.size(); ++i) {
-    if (family[i].values == family[i - 1].values) {
-      throw InputError(fmt::format("{} and {} have the same number.\nMove one of them away.",
-                                   family[i - 1].path.string(), family[i].path.string()));
-    }
-    if (family[i].values[field] - family[i - 1].values[field] != 1)
-      after_gaps.push_back(&family[i]);
-  }
-  if (after_gaps.empty() || 2 * after_gaps.size() >= family.size()) return;
-  warn_once(fmt::format("the numbers in {} have {} gap(s), the first before {}; are files missing?",
-                        name, after_gaps.size(), after_gaps[0]->name()));
-}
-
-std::vector<Path> in_order(const std::string& name, std::set<Path> files) {
-  std::vector<Path> order;
-  for (Family& family : families_among(files)) {
-    std::sort(family.begin(), family.end(), [](const NumberedName& a, const NumberedName& b) {
-      return std::tie(a.values, a.path) < std::tie(b.values, b.path);
-    });
-    check_numbering(name, family);
-    for (const NumberedName& member : family) order.push_back(files.extract(member.path).value());
-  }
-  order.insert(order.end(), files.begin(), files.end());
-  return order;
-}
 
 Source pages_of(const Path& file) {
   return section_of(open_tiff(file), 3, 0);
@@ -87,35 +53,12 @@ class TiffSeries final : public ArraySource {
 
 }  // namespace
 
-bool names_many_files(const Path& name) {
-  std::error_code ignored;
-  return is_directory(name, ignored) ||
-         (name.filename().string().find_first_of("*?[") != std::string::npos &&
-          !exists(name, ignored) && name.string().find(":/") == std::string::npos);
-}
-
 std::set<Path> tiff_files(const Path& name) {
-  std::error_code failure;
-  const bool whole = is_directory(name, failure);
-  const Path folder = whole ? name : name.parent_path();
-  const std::string pattern = whole ? "*" : name.filename().string();
-  std::set<Path> files;
-  for (const auto& entry :
-       std::filesystem::directory_iterator(folder.empty() ? "." : folder, failure)) {
-    const Path file = entry.path().filename();
-    const std::string extension = lower_case(file.extension().string());
-    if ((extension == ".tif" || extension == ".tiff") &&
-        fnmatch(pattern.c_str(), file.c_str(), FNM_PERIOD) == 0)
-      files.insert(folder / file);
-  }
-  if (failure) {
-    throw InputError(fmt::format("cannot read {}: {}.\nCheck the name and the permissions.",
-                                 folder.string(), failure.message()));
-  }
+  std::set<Path> files = files_named(name, {".tif", ".tiff"});
   if (!files.empty()) return files;
   throw InputError(
       fmt::format("{} {} no TIFF files.\nName a file, or a folder or a pattern of .tif files.",
-                  name.string(), whole ? "is a folder with" : "matches"));
+                  name.string(), is_directory(name) ? "is a folder with" : "matches"));
 }
 
 Source open_tiff_series(const std::string& name, const std::set<Path>& files) {

@@ -5,9 +5,6 @@
 
 namespace ff::io {
 
-/// Whether the name is a folder, or a pattern such as scan/flat_*.tif.
-bool names_many_files(const Path& name);
-
 /// The TIFF files of a folder or a pattern, without hidden ones. Throws InputError if there are
 /// none.
 std::set<Path> tiff_files(const Path& name);

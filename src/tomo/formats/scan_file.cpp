@@ -109,7 +109,7 @@ Source open_angles(const std::string& name) {
   // Angles a degree apart count too.
   const std::set<std::string> angle_words{"angle", "angles", "deg",      "degrees", "omega",
                                           "phi",   "rot",    "rotation", "theta",   "tilt"};
-  const std::vector<std::string> titles = io::column_titles(list->info().title);
+  const std::vector<std::string> titles = column_titles(list->info().title);
   const bool first_is_angle =
       titles.size() > 1 &&
       std::ranges::any_of(lower_words(titles[0]),

@@ -5,8 +5,8 @@
 #include "src/holo/formats/light_field_file.hpp"
 #include "src/holo/formats/openholo_config.hpp"
 #include "src/holo/formats/view_names.hpp"
-#include "src/holo/modulator.hpp"
-#include "src/holo/view_samples.hpp"
+#include "src/holo/modulator/modulator.hpp"
+#include "src/holo/views/view_samples.hpp"
 #include "src/io/open_array.hpp"
 #include "tests/support/holo.hpp"
 

@@ -4,9 +4,9 @@
 #include "jobs/bench/holo/direct_sum.hpp"
 #include "kernels/holo/pixels.hpp"
 #include "kernels/holo/transfer_series.hpp"
-#include "src/holo/encoding.hpp"
+#include "src/holo/modulator/encoding.hpp"
 #include "src/holo/synthesis.hpp"
-#include "src/holo/view_samples.hpp"
+#include "src/holo/views/view_samples.hpp"
 #include "tests/support/holo.hpp"
 
 namespace ff::test {

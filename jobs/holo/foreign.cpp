@@ -1,0 +1,106 @@
+#include "jobs/holo/foreign.hpp"
+
+#include "src/holo/formats/hologram_files.hpp"
+
+namespace ff::jobs {
+
+void ForeignHologram::declare(Options& options) {
+  options.heading("Pictures and .ohc files");
+  light.declare(options, "0mm, so that depths count from the hologram");
+  options.add("grid", grid, "The views that it shows, for --pupil and --disparities")
+      .shown_as("ROWS,COLUMNS")
+      .length({2})
+      .within(1, holo::most_views_per_axis);
+  options
+      .add("power", powers,
+           "The lasers' intensities, as `holo make` prints them (default: 1, and exports are "
+           "scaled)")
+      .shown_as("X[,X,X]")
+      .length({1, 3})
+      .within(0, 1e9);
+  coding.declare(options, "Of the pictures (default: phase)");
+  modulator.declare(options);
+}
+
+void ForeignHologram::refuse_modulator(const std::string& name) const {
+  refuse_idle({{"power", !powers.empty()},
+               {"encoding", coding.encoding.has_value()},
+               {"carrier", coding.carrier.has_value()},
+               {"bits", coding.bits != Shape{8}},
+               {"phase-sign", coding.phase_signs != Shape{1}},
+               {"phase-range", !coding.phase_ranges.empty()},
+               {"response-unit", coding.response_unit.has_value()},
+               {"lut", !modulator.tables.empty()},
+               {"response", !modulator.responses.empty()}},
+              fmt::format("on {}, which says what it holds", name), "name a modulator's pictures");
+}
+
+void ForeignHologram::refuse_all(const std::string& name) const {
+  refuse_idle({{"pitch", !light.pitch.empty()},
+               {"wavelengths", !light.wavelengths.empty()},
+               {"distance", !light.distance.empty()},
+               {"grid", !grid.empty()}},
+              fmt::format("on {}, which holds its optics", name), "name a modulator's pictures");
+  refuse_modulator(name);
+}
+
+holo::Decoding ForeignHologram::decoding_for(const holo::Hologram& hologram) {
+  const holo::Encoding encoding =
+      coding.encoding.emplace(coding.encoding.value_or(holo::Encoding::phase));
+  modulator.open(coding);
+  coding.check();
+  const holo::Modulator drives = coding.modulator(hologram.optics.wavelengths);
+  const bool narrow = hologram.levels->info().type == "uint8";
+  holo::Decoding decoding = decoding_of(holo::Code(encoding, coding.carrier, coding.aperture),
+                                        drives, narrow ? 256 : 65536);
+  // A picture of 1, 2 or 4 bits is read with its levels stretched to 8.
+  for (std::size_t channel = 0; channel < drives.size() && narrow; ++channel) {
+    const int top = drives[channel].levels() - 1;
+    if (top > 15 || !drives[channel].table.empty()) continue;
+    for (int level = 1; level <= top; ++level)
+      decoding.shown[channel][(255 * level + top / 2) / top] = decoding.shown[channel][level];
+  }
+  if (powers.size() > drives.size())
+    throw InputError(fmt::format("--power has 3 values, but {} has one wavelength.\nGive one.",
+                                 hologram.levels->name()));
+  for (std::size_t channel = 0; channel < drives.size() && !powers.empty(); ++channel)
+    decoding.powers.push_back(powers[channel % powers.size()]);
+  return decoding;
+}
+
+holo::Hologram ForeignHologram::open(const std::string& name, const std::vector<Path>& files) {
+  holo::Hologram hologram{{.hogels = {}, .wavelengths = {}, .method = holo::Method::overlap_add}};
+  holo::Optics& optics = hologram.optics;
+  if (holo::is_ohc(files[0])) {
+    refuse_modulator(name);
+    const auto [header, field] = holo::open_field_files(name, files);
+    hologram.field = field;
+    holo::default_lengths(light.pitch, {header.pitch_y, header.pitch_x});
+    holo::default_lengths(light.wavelengths, header.wavelengths);
+    light.complete(true, optics);
+    if (optics.wavelengths.size() != header.wavelengths.size())
+      throw InputError(
+          fmt::format("{} has {} wavelength(s), but --wavelengths gives {}.\nLeave it out.", name,
+                      header.wavelengths.size(), optics.channels()));
+  } else {
+    const bool stated = !light.wavelengths.empty();
+    if (stated) light.complete(true, optics);
+    hologram.levels = holo::open_level_pictures(
+        name, files, stated ? std::optional(optics.channels()) : std::nullopt);
+    light.complete(hologram.levels->shape()[1] == 1, optics);
+    hologram.decoding = decoding_for(hologram);
+  }
+  const Shape& shape = hologram.stored().shape();
+  const int sub_pixels = hologram.decoding ? hologram.decoding->code.reading().sub_pixels() : 1;
+  if (shape[3] % sub_pixels != 0)
+    throw InputError(fmt::format(
+        "{} is {} pixels wide, but Burckhardt's code has three for each value.\nCheck --encoding.",
+        name, shape[3]));
+  const Shape views = grid.empty() ? Shape{1, 1} : grid;
+  optics.hogels = {static_cast<int>(views[0]), static_cast<int>(views[1]),
+                   static_cast<int>(shape[2]), static_cast<int>(shape[3] / sub_pixels)};
+  optics.distance = light.distance_or(0);
+  return hologram;
+}
+
+}  // namespace ff::jobs
