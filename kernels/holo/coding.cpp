@@ -46,7 +46,7 @@ void diffuse_errors(const Reading& reading, const View<Complex>& field) {
     Cx* const pixels = cx(view_of(values)) + row * columns;
     const Cx wave = reading.carrier_at(row);
     for (Index x = 0; x < columns; ++x) {
-      const Cx wanted = errors[x + 1] + Cx{reading.at(pixels, wave, row, x), 0};
+      const Cx wanted = errors[x + 1] + reading.gain * pixels[x] * wave;
       pixels[x] = {wanted.re < 0 ? -1.0F : 1.0F, 0};
       const Cx error = (1.0F / 16) * (wanted - pixels[x]);
       errors[x + 2] += 7 * error;

@@ -104,10 +104,10 @@ template <class Level>
 void quantise(const Reading& reading, const Quantiser& quantiser, const View<const Complex>& field,
               const View<Level>& levels);
 
-/// Rounds a field's off-axis reading to -1 or 1, and passes each error on with the weights of Floyd
-/// and Steinberg. Those into the next row turn with the carrier, so that the noise avoids the side
-/// band. Each pixel waits for those before it, so this runs on the host. The result holds the signs
-/// as real parts.
+/// Rounds the real part of a field on its carrier to -1 or 1, and passes each complex error on with
+/// the weights of Floyd and Steinberg. Those into the next row turn with the carrier, so that the
+/// noise avoids the side band. Each pixel waits for those before it, so this runs on the host. The
+/// result holds the signs as real parts.
 void diffuse_errors(const Reading& reading, const View<Complex>& field);
 
 /// The field that a modulator's levels give. `shown` has each level's phase in turns, or its

@@ -6,8 +6,12 @@
 namespace ff::holo {
 namespace {
 
-constexpr Index batch_costs = Index{1} << 20;
 constexpr Index kept_arrays = sizeof(loops::Lowest) / sizeof(float*);
+
+/// Enough for a launch to be worth it, and few enough to stay in a cache.
+Index disparities_together(Index pixels) {
+  return std::clamp<Index>((Index{1} << 18) / pixels, 1, 8);
+}
 
 }  // namespace
 
@@ -18,7 +22,7 @@ Matches sweep_disparities(const Sweep& sweep) {
   const int height = static_cast<int>(sweep.views.extent(1)) - 2 * sweep.margin;
   const int width = static_cast<int>(sweep.views.extent(2)) - 2 * sweep.margin;
   const Index pixels = Index{height} * width;
-  const Index together = std::clamp<Index>(batch_costs / (arms * pixels), 1, sweep.count);
+  const Index together = disparities_together(pixels);
   const Array<float> raw({together, arms, height, width + 2 * loops::SweepBatch::reach}, device);
   const Array<float> summed({together, arms, height, width}, device);
   const Array<float> kept = zeros<float>({kept_arrays, pixels}, device);
@@ -61,9 +65,7 @@ Matches sweep_disparities(const Sweep& sweep) {
 }
 
 Index sweep_bytes(Index pixels) {
-  constexpr Index most_disparities = 160;
-  const Index costs = std::max(std::min(batch_costs, most_disparities * Sweep::most_arms * pixels),
-                               Sweep::most_arms * pixels);
+  const Index costs = disparities_together(pixels) * Sweep::most_arms * pixels;
   return (kept_arrays * pixels + 5 * costs / 2) * Index{sizeof(float)};
 }
 

@@ -163,6 +163,9 @@ TEST_P(Resuming, Holograms) {
   expect_same(job, 2, {"/field"});
   expect_same(job + Words{"--encoding", "gerchberg-saxton", "--iterations", "3"}, 5,
               {"/history/residual"}, 1e-4);
+  expect_same(job + Words{"--slm", "20,30"}, 2, {"/field"}, 1e-3);
+  expect_same(job + Words{"--slm", "20,30", "--encoding", "optimized", "--iterations", "4"}, 2,
+              {"/history/residual", "/power"}, 1e-3);
 }
 
 // Those files stay as they are: later releases must open them.
@@ -170,8 +173,7 @@ TEST_P(Resuming, FromStoredCheckpointsOfFormat1) {
   std::filesystem::copy(FOURFOLD_SOURCE_DIR "/tests/data/checkpoints_1", Path(folder / "."));
   const std::map<std::string, std::string> datasets{
       {"tomo_sirt", "/volume"}, {"tomo_cgls", "/volume"}, {"tomo_tv", "/volume"},
-      {"tomo_fbp", "/volume"},  {"emc", "/intens"},       {"holo_frames", "/field"},
-      {"holo_fit", "/field"}};
+      {"tomo_fbp", "/volume"},  {"emc", "/intens"},       {"holo_frames", "/field"}};
   for (const auto& [name, dataset] : datasets) {
     SCOPED_TRACE(name);
     const Words job{"run", name + ".toml"};
@@ -184,6 +186,23 @@ TEST_P(Resuming, FromStoredCheckpointsOfFormat1) {
                        result(job + as_made, 0, dataset)),
               1e-4);
   }
+}
+
+TEST_P(Resuming, FromAStoredFitOfFormat1WithTheMendedMethod) {
+  std::filesystem::copy(FOURFOLD_SOURCE_DIR "/tests/data/checkpoints_1", Path(folder / "."));
+  const Words job{"run", "holo_fit.toml"};
+  EXPECT_THAT(
+      fourfold(job + Words{"--resume"}).out,
+      testing::AllOf(HasSubstr("has been mended"), HasSubstr("1 step(s) are done already")));
+  EXPECT_EQ(read_array(folder / "holo_fit.h5:/distance"), Values{1.4e-3F});
+  const Values errors = read_array(folder / "holo_fit.h5:/history/residual");
+  ASSERT_EQ(errors.size(), 3U);
+  EXPECT_LT(errors[2], errors[1]);
+  // A fresh job has the same start, and differs by its first step.
+  const double apart = distance(read_array(folder / "holo_fit.h5:/field"),
+                                result(job + Words{"--distance", "1.4mm"}, 0, "/field"));
+  EXPECT_GT(apart, 0.01);
+  EXPECT_LT(apart, 0.7);
 }
 
 // The numbers, and the images in finished_1, are those with which release 0.1.0 finishes these

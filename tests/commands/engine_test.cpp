@@ -241,6 +241,19 @@ TEST_P(Showcase, BenchChecksItsHolograms) {
   EXPECT_THAT(operations, ElementsAre("field", "physical", "field", "physical"));
 }
 
+TEST_P(Showcase, BenchChecksItsModulators) {
+  ASSERT_THAT(
+      fourfold({"bench", "H3", "--shrink", "24", "--odd", "--grid", "4,5", "--json", "times.json"},
+               2),
+      Succeeded());
+  Words operations;
+  for (const nlohmann::json& row : nlohmann::json::parse(read_text(folder / "times.json"))) {
+    operations.push_back(row.at("operation"));
+    EXPECT_GT(row.at("error"), 0);
+  }
+  EXPECT_THAT(operations, ElementsAre("overlap-add", "optimized"));
+}
+
 TEST_P(Showcase, BenchTimesRanksAndShares) {
   const Words bench{"bench",    "T1", "T2",          "M2",     "E1",        "H1",
                     "--shrink", "16", "--overwrite", "--json", "times.json"};

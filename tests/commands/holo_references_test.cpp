@@ -154,10 +154,9 @@ TEST_P(HoloReferences, ExportsAreOpenholosFiles) {
 }
 
 TEST_P(HoloReferences, TheKnightsRefocusAndShowParallax) {
-  ASSERT_THAT(
-      fourfold({"holo", "make", data_file("holo/knights"), "--flip-u", "--flip-v", "--pitch", "8um",
-                "--distance", "20mm", "--wavelengths", "638nm,520nm,450nm", "-o", "holo.h5"}),
-      Succeeded());
+  ASSERT_THAT(fourfold({"holo", "make", data_file("holo/knights"), "--pitch", "8um", "--distance",
+                        "20mm", "--wavelengths", "638nm,520nm,450nm", "-o", "holo.h5"}),
+              Succeeded());
   const Knights knights;
   Values seen = result({"holo", "view", "holo.h5", "--depths=-13.2mm,2.3mm"}, 2, "/intensity");
   const auto plane = [&](Index number) {

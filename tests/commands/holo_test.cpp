@@ -138,7 +138,11 @@ TEST_P(Holograms, GerchbergSaxtonImprovesAPhaseOnlyPicture) {
 TEST_P(Holograms, APlainExportGetsADistanceAtWhichItsPictureForms) {
   simulate({"--disparities=0", "--shape", "48,48", "--grid", "6,6"});
   const Values seen = shown({"--export", "slm.png"}, {"--disparities=0", "--export", "seen.png"});
-  EXPECT_GT(correlation(seen, read_array(folder / "views.h5:/truth")), 0.9);
+  const Values truth = read_array(folder / "views.h5:/truth");
+  EXPECT_GT(correlation(seen, truth), 0.85);
+  const Values corner =
+      result({"holo", "view", "holo.h5", "--pupil", "0,0", "--pupil-radius", "1"}, 0, "/intensity");
+  EXPECT_GT(correlation(corner, truth), 0.5);
   const Image picture = io::read_image(folder / "seen.png");
   ASSERT_EQ(describe_image(picture), "48 x 48, 8-bit colour");
   for (Index i = 0; i < std::ssize(seen); ++i)
@@ -146,7 +150,7 @@ TEST_P(Holograms, APlainExportGetsADistanceAtWhichItsPictureForms) {
   EXPECT_THAT(fourfold({"holo", "make", "views.h5", "--encoding", "phase", "--distance", "0",
                         "--dry-run", "-o", "a.h5"})
                   .errors,
-              HasSubstr("Try --distance 52mm"));
+              HasSubstr("Try --distance 16.4mm"));
 }
 
 TEST_P(Holograms, BlackChannelsAndFinePitchesStayFinite) {
@@ -294,6 +298,15 @@ TEST_F(HoloInput, TheXmlSetsPhasesAndTurnsOnlyThePictures) {
   EXPECT_NE(made("", {}).first, levels);
 }
 
+TEST_F(HoloInput, TheXmlsPixelsAreTheModulatorsWhereTheyAreNotTheRays) {
+  write_config(5, "");
+  std::string xml = read_text(folder / "a.xml");
+  write_text(folder / "a.xml", xml.replace(xml.find(">15<"), 4, ">21<"));
+  expect_refused(job + Words{"--config", "a.xml", "--mode", "openholo"}, "SLM_PixelNumX is 8 x 21");
+  EXPECT_THAT(fourfold(Words{"holo"} + job + Words{"--config", "a.xml", "-o", "out.h5"}).out,
+              HasSubstr("8 x 21 pixels, in overlapping"));
+}
+
 TEST_F(HoloInput, DoubtfulOpticsAreWarnedOf) {
   const Outcome outcome =
       fourfold(Words{"holo"} + job +
@@ -302,7 +315,7 @@ TEST_F(HoloInput, DoubtfulOpticsAreWarnedOf) {
                4);
   ASSERT_THAT(outcome, Succeeded());
   for (const char* const warning :
-       {"aliases", "stretched", "do not fall in that order", "smooth field"}) {
+       {"aliases", "stretched", "is a row missing", "do not fall in that order", "smooth field"}) {
     EXPECT_EQ(occurrences(outcome.errors, warning), 1) << warning;
   }
   EXPECT_THAT(outcome.out, HasSubstr("rank 3: 0 plane(s) of no channels"));

@@ -12,9 +12,10 @@
 #include "src/emc/formats/detector_file.hpp"
 #include "src/emc/formats/model_files.hpp"
 #include "src/emc/formats/photon_file.hpp"
+#include "src/holo/formats/ohc.hpp"
 #include "src/holo/formats/openholo_config.hpp"
 #include "src/holo/formats/view_names.hpp"
-#include "src/holo/modulator/modulator.hpp"
+#include "src/holo/modulator/tables.hpp"
 #include "src/io/files/checkpoint_file.hpp"
 #include "src/io/image/image_formats.hpp"
 #include "src/io/open_array.hpp"
@@ -83,7 +84,17 @@ void parse_scanner_header(const Path& path) {
 
 void parse_look_up_table(const Path& path) {
   holo::Modulator modulator(3, {.bits = 1});
-  holo::read_tables({io::open_array(path)}, modulator);
+  holo::read_tables({io::open_array(path)}, {638e-9, 520e-9, 450e-9}, modulator);
+}
+
+void parse_response(const Path& path) {
+  holo::Modulator modulator(3);
+  holo::read_responses({io::open_array(path)}, {638e-9, 520e-9, 450e-9}, std::nullopt, modulator);
+}
+
+void parse_ohc(const Path& path) {
+  const Source field = io::open_ohc(path).field;
+  read_values<Complex>(*field, whole_box(field->shape()));
 }
 
 /// A line for each file of a folder.
@@ -167,6 +178,8 @@ const std::map<std::string, void (*)(const Path&)>& parsers() {
       {"list", [](const Path& path) { jobs::read_file_list(path, path); }},
       {"openholo", [](const Path& path) { holo::read_openholo_config(path); }},
       {"lut", parse_look_up_table},
+      {"response", parse_response},
+      {"ohc", parse_ohc},
       {"views", parse_view_names},
       {"checkpoint", parse_checkpoint},
       {"index", parse_checkpoint_index},

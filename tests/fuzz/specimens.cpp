@@ -1,3 +1,5 @@
+#include "src/core/arrays/in_memory.hpp"
+#include "src/holo/formats/ohc.hpp"
 #include "src/io/files/checkpoint_file.hpp"
 #include "src/io/ole/compound_file.hpp"
 #include "tests/fuzz/parsers.hpp"
@@ -50,6 +52,9 @@ refine = 0
 <SLM_WaveLength_1>532e-9</SLM_WaveLength_1><RandomPhase>true</RandomPhase><IMG_Flip>3</IMG_Flip>
 </LightField>)",
           "lut\nlevel r g b\n0 0 1 2\n1 255 256 257\n",
+          "response\ngray,450nm (deg),green_pi,red rad\n0,0,0,0\n9,400,1.5,3\n",
+          "array\nPf\n2 1\n-1.0\n????????",
+          "views\n0.0\n0.1\n1.0\n1.1\n",
           "views\nview1\nview2\nview3\nview4\ncover\n",
           "views\nout_0_0_-3.5\nout_0_1_2.5\nout_1_0_-3.5\nout_1_1_2.5\n",
           "views\nx-1_y0.5\nx1_y0.5\nx-1_y1.5\nx1_y1.5\n",
@@ -133,6 +138,10 @@ std::vector<std::string> sound_specimens() {
     write_emc(path, 4, {0, 1, 2, 0, 1, 1, 0, 5}, type, type == 1);
     keep("photons");
   }
+  const std::vector<Complex> field(6, {1, 2});
+  io::write_ohc(*memory_source("a", view_of(field).reshaped({1, 2, 3})), {8e-6, 8e-6, {532e-9}},
+                path);
+  keep("ohc");
   const std::vector<std::uint8_t> palette(768, 7);
   for (const Index channels : {1, 3, 4}) {
     const Picture picture = noise_picture(3, 5, channels, 8, 1);

@@ -1,11 +1,18 @@
 #pragma once
 
 #include <cmath>
+#include <string>
 
 #include "kernels/core/random.hpp"
 #include "kernels/core/shape.hpp"
 
 namespace ff::test {
+
+/// How many seeded scenes a test tries: the usual few, or as many as FOURFOLD_SCENES says.
+inline std::uint64_t scene_count(std::uint64_t usual = 5) {
+  const char* const wanted = std::getenv("FOURFOLD_SCENES");
+  return wanted != nullptr ? std::stoull(wanted) : usual;
+}
 
 /// Random choices that a seed repeats, with any compiler's library.
 class Dice {

@@ -139,6 +139,30 @@ double correlation(const Values& a, const Values& b) {
   return inner(first, second) / std::sqrt(inner(first, first) * inner(second, second));
 }
 
+Values without_edges(const Values& pictures, const Shape& size, Index edge) {
+  Values inner;
+  for (Index row = 0; row < std::ssize(pictures) / size[1]; ++row) {
+    if (row % size[0] < edge || row % size[0] >= size[0] - edge) continue;
+    inner.insert(inner.end(), pictures.begin() + row * size[1] + edge,
+                 pictures.begin() + (row + 1) * size[1] - edge);
+  }
+  return inner;
+}
+
+double amplitude_psnr(const Values& shown, const Values& wanted) {
+  double products = 0;
+  for (std::size_t i = 0; i < shown.size(); ++i) products += std::sqrt(shown[i] * wanted.at(i));
+  const double misfit = std::accumulate(wanted.begin(), wanted.end(), 0.0) -
+                        products * products / std::accumulate(shown.begin(), shown.end(), 0.0);
+  return -10 * std::log10(misfit / static_cast<double>(shown.size()));
+}
+
+Array<Complex> field_on(Device device, const Values& pairs, const Shape& shape) {
+  Array<Complex> field(shape, device);
+  copy(view_of(pairs), as_floats(field));
+  return field;
+}
+
 Picture noise_picture(Index height, Index width, Index channels, int bits, std::uint64_t seed) {
   Picture picture{height, width, channels, bits, {}};
   for (const float value : noise(height * width * channels, seed)) {

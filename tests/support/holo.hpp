@@ -34,6 +34,14 @@ Values rows_reversed(const Values& values, Index rows, Index row);
 
 double correlation(const Values& a, const Values& b);
 
+/// Pictures [..., y, x] without that many pixels at each edge.
+Values without_edges(const Values& pictures, const Shape& size, Index edge);
+
+/// In dB, of the intensities' roots after one fitted scale, with a peak of 1.
+double amplitude_psnr(const Values& shown, const Values& wanted);
+
+Array<Complex> field_on(Device device, const Values& pairs, const Shape& shape);
+
 /// Levels [row, column, channel] with 1 to 4 channels.
 struct Picture {
   Index height;

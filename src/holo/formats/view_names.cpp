@@ -149,8 +149,10 @@ void cut_joined_numbers(Family& family, Fields& fields, const Shape& asked) {
     const double grid = static_cast<double>(rows.count) * static_cast<double>(columns.count);
     const bool fewer = grid < static_cast<double>(places) ||
                        (decimal && grid == static_cast<double>(family.size()));
-    if (!fewer || rows.count == 1 || columns.count == 1 ||
-        (decimal && columns.value_at(1) - columns.value_at(0) != 1) ||
+    const double step = columns.value_at(1) - columns.value_at(0);
+    const bool as_indices = columns.value_at(0) <= 1 &&
+                            step == rows.value_at(1) - rows.value_at(0) && (!decimal || step == 1);
+    if (!fewer || !as_indices || rows.count == 1 || columns.count == 1 ||
         (!asked.empty() && asked != Shape{rows.count, columns.count}))
       continue;
     family = std::move(*cut);

@@ -87,10 +87,10 @@ std::optional<bool> DisparityFile::is_opposite(const Picture& found, double unit
 
 void DisparityFile::check(const Log& log, const Picture& found, double unit) const {
   const Likeness likeness = likeness_of(middle_, found, unit);
-  if (likeness.same > 0.4) return;
+  if (likeness.same > 0.7) return;
   const auto [least, most] = std::ranges::minmax(middle_.values);
   const bool named = lower_case(Path(maps_->name()).filename()).find("depth") != std::string::npos;
-  if (least >= 0 && most > 0 && (named || likeness.correlation < -0.3)) {
+  if (likeness.same < 0.4 && least >= 0 && most > 0 && (named || likeness.correlation < -0.3)) {
     throw InputError(fmt::format(
         "{} seems to hold depths, as in metres: its values run from {:.3g} to {:.3g}{}.\nGive "
         "disparities, in pixels per view step and positive when near, or --disparity auto.",

@@ -28,13 +28,21 @@ struct Jumps {
   double weight;  ///< as evidence
 };
 
+/// One odd view, such as a dark one, makes two large steps in a row. So the ends must also stand
+/// out from the steps beside them.
 Jumps jumps_of(const std::vector<double>& steps, Index period) {
   constexpr double unseen = 1e-4;  // a difference far below one level of 8 bits
   std::vector<double> ends;
+  std::vector<double> beside;
   std::vector<double> others;
-  for (Index i = 0; i < std::ssize(steps); ++i)
-    ((i + 1) % period == 0 ? ends : others).push_back(steps[i]);
-  const double ratio = (quantile(ends, lower_median) + unseen) / (quantile(others, 0.5) + unseen);
+  for (Index i = 0; i < std::ssize(steps); ++i) {
+    const bool ends_row = (i + 1) % period == 0;
+    (ends_row ? ends : others).push_back(steps[i]);
+    if (ends_row)
+      beside.push_back(std::max(steps[i - 1], i + 1 < std::ssize(steps) ? steps[i + 1] : 0));
+  }
+  const double usual = std::max(quantile(others, 0.5), quantile(beside, lower_median));
+  const double ratio = (quantile(ends, lower_median) + unseen) / (usual + unseen);
   return {ratio, (ratio - 1) * std::sqrt(ends.size())};
 }
 
@@ -55,7 +63,7 @@ void check_row_length(GreyViews& views) {
   const std::vector<double> steps = differences(pictures, 1);
 
   Index best = guessed;
-  for (Index period = 2; period < std::ssize(numbers); ++period) {
+  for (Index period = 2; period < std::ssize(steps); ++period) {
     if (jumps_of(steps, period).weight > jumps_of(steps, best).weight) best = period;
   }
   const double own = jumps_of(steps, guessed).ratio;

@@ -5,10 +5,10 @@
 #include "src/holo/formats/light_field_file.hpp"
 #include "src/holo/formats/openholo_config.hpp"
 #include "src/holo/formats/view_names.hpp"
-#include "src/holo/modulator/modulator.hpp"
 #include "src/holo/views/view_samples.hpp"
 #include "src/io/open_array.hpp"
 #include "tests/support/holo.hpp"
+#include "tests/support/scanners.hpp"
 
 namespace ff::test {
 namespace {
@@ -63,9 +63,28 @@ TEST(ViewNames, TheUsualSchemesGiveTheirGrids) {
   EXPECT_EQ(found_among(row, {}, {{1, 9}, "--grid", ""}), std::pair(Shape{1, 9}, row));
 }
 
+TEST(ViewNames, JoinedRowsAndColumnsAreCut) {
+  for (const auto& [grid, format] : {std::pair(Shape{9, 9}, "view.{1}.{2}.png"),
+                                     {{12, 11}, "view.{1}.{2}.png"},
+                                     {{10, 10}, "{1}.{2}.png"},
+                                     {{9, 9}, "{1:02}{2:02}.png"},
+                                     {{4, 17}, "a{1:03}{2:03}.png"},
+                                     {{3, 5}, "cam{1}{2}.png"}}) {
+    for (const Index first : {0, 1}) {
+      const Names names = names_like(format, grid, first);
+      EXPECT_EQ(found_among(names), std::pair(grid, names)) << names.back();
+    }
+  }
+  Names names = names_like("{1:02}{2:02}.png", {9, 9});
+  names.erase(names.begin() + 32);
+  EXPECT_THAT(refusal([&] { found_among(names); }), HasSubstr("row 3 and column 5 is missing"));
+  EXPECT_THAT(refusal([&] { found_among({"0.0.png", "0.5.png", "1.0.png", "1.5.png"}); }),
+              HasSubstr("do not tell the grid"));
+}
+
 TEST(ViewNames, UnevenNumbersServeWhereTheGridIsGiven) {
   for (const Names& names :
-       {names_like("{1}{2}.png", {2, 3}, 1), names_like("20260101120{1}5{2}.jpg", {2, 3}),
+       {names_like("{1}5{2}.png", {2, 3}, 1), names_like("20260101120{1}5{2}.jpg", {2, 3}),
         Names{"a-1.5.png", "a-0.25.png", "a0.png", "a0.3.png", "a2.png", "a10.png"}}) {
     EXPECT_THAT(refusal([&] { found_among(names); }), HasSubstr("--grid"));
     EXPECT_THAT(warnings_of([&] {
@@ -196,9 +215,10 @@ TEST_F(Views, ChoicesReorderAndThinTheGrid) {
     return views;
   };
   EXPECT_THAT(chosen({.subset = {1, 3}}), ElementsAre(6, 7, 8));
-  EXPECT_THAT(chosen({.flip_u = true, .step = 2}), ElementsAre(4, 2, 0, 14, 12, 10));
-  EXPECT_THAT(chosen({.flip_v = true, .subset = {3, 1}}), ElementsAre(12, 7, 2));
-  EXPECT_THAT(chosen({.transpose = true, .flip_u = true, .subset = {1, 3}}), ElementsAre(12, 7, 2));
+  EXPECT_THAT(chosen({.order = {.flip_u = true}, .step = 2}), ElementsAre(4, 2, 0, 14, 12, 10));
+  EXPECT_THAT(chosen({.order = {.flip_v = true}, .subset = {3, 1}}), ElementsAre(12, 7, 2));
+  EXPECT_THAT(chosen({.order = {.transpose = true, .flip_u = true}, .subset = {1, 3}}),
+              ElementsAre(12, 7, 2));
   EXPECT_THAT(refusal([&] { chosen({.subset = {4, 4}}); }), HasSubstr("--subset asks for 4"));
   EXPECT_THAT(refusal([&] { chosen({.bin = 2}); }), HasSubstr("outside the limits"));
 }
@@ -241,42 +261,58 @@ TEST_F(Views, OpenholosXmlIsReadAsItIsSavedOrRefusedByKey) {
   EXPECT_TRUE(config.random_phase && !config.merge && !config.mirror_rows && config.mirror_columns);
   EXPECT_THAT(warnings_of([&] { read("<!-- note -->", "<RandomPhaze>1</RandomPhaze>"); }),
               HasSubstr("RandomPhaze"));
-  for (const Names& fault :
-       {Names{">40<", ">44<", "SLM_PixelNumX is 44, but Image_NumOfX x Image_Width"},
-        {"532e-9", "532", "SLM_WaveLength_1 is \"532\""},
-        {"8e-6", "-8e-6", "SLM_PixelPitchX"},
-        {"-5e-3", "0,5", "Distance is \"0,5\""},
-        {"Num>1", "Num>3", "has no SLM_WaveLength_2"},
-        {"Num>1", "Num>2", "SLM_WaveNum is 2"},
-        {"<!-- note -->", "<Distance>1</Distance>", "twice"},
-        {"</LightField>", "", "is not XML"}}) {
+  for (const Names& fault : {Names{">40<", ">0<", "SLM_PixelNumX is \"0\""},
+                             {"532e-9", "532", "SLM_WaveLength_1 is \"532\""},
+                             {"8e-6", "-8e-6", "SLM_PixelPitchX"},
+                             {"-5e-3", "0,5", "Distance is \"0,5\""},
+                             {"Num>1", "Num>3", "has no SLM_WaveLength_2"},
+                             {"Num>1", "Num>2", "SLM_WaveNum is 2"},
+                             {"<!-- note -->", "<Distance>1</Distance>", "twice"},
+                             {"</LightField>", "", "is not XML"}}) {
     EXPECT_THAT(refusal([&] { read(fault[0], fault[1]); }), HasSubstr(fault[2]));
   }
 }
 
-TEST_F(Views, LookUpTablesComeWithOrWithoutTheirLevels) {
-  const auto green = [&](const Names& tables) {
-    std::vector<Source> files;
-    for (const std::string& text : tables) {
-      const std::string name = folder / fmt::format("{}.lut", files.size());
-      write_text(name, text);
-      files.push_back(io::open_array(name));
-    }
-    holo::Modulator modulator(3, {1});
-    holo::read_tables(files, modulator);
-    return modulator[1].table;
+TEST_F(Views, AQuiltIsOneRowFromTheBottomLeft) {
+  // Tiles of 2 x 1 pixels, with a spare row on top and a spare column on the right.
+  save_png(folder / "a_qs3x2a1.5.png", {5, 4, 1, 8, {99, 99, 99, 99, 30, 40, 50, 99, 31, 41,
+                                                     51, 99, 0,  10, 20, 99, 1,  11, 21, 99}});
+  copy_file(Path(folder / "a_qs3x2a1.5.png"), Path(folder / "plain.png"));
+  const holo::Tone levels{.linear = true, .channels = 1};
+  Values wanted;
+  for (int i = 0; i < 12; ++i) wanted.push_back(static_cast<float>(5 * i - 4 * (i % 2)) / 255);
+  EXPECT_LT(distance(light_in(folder / "a_qs3x2a1.5.png", {}, levels), wanted), 1e-6);
+  EXPECT_LT(
+      distance(light_in(folder / "plain.png", {}, levels, holo::Layout::quilt, {2, 3}), wanted),
+      1e-6);
+  const holo::LightField quilt = holo::open_light_field(folder / "a_qs3x2a1.5.png", {}, {});
+  EXPECT_EQ(std::pair(quilt.grid, quilt.pixel_aspect), std::pair(Shape{1, 6}, 3.0));
+  EXPECT_THAT(
+      refusal([&] { std::ignore = light_in(folder / "a_qs3x2a1.5.png", {}, levels, {}, {3, 2}); }),
+      HasSubstr("2 rows and 3 columns"));
+}
+
+TEST_F(Views, APfmHasItsBottomRowFirstInEitherByteOrder) {
+  const auto read = [&](const std::string& header, bool big_endian) {
+    write_text(folder / "a.pfm", header + bytes_as<float>({4, 5, 6, 1, 2, -3}, big_endian));
+    return read_array(folder / "a.pfm");
   };
-  for (const Names& tables : {Names{"7\n300\n"},
-                              {"level value\r\n0\t7\r\n1\t300"},
-                              {"1,7,2\n3,300,4"},
-                              {"1 7\n2 300"},
-                              {"0;1;7;2\n1;3;300;4"},
-                              {"1\n2", "0 7\n1 300", "3\n4"}}) {
-    EXPECT_THAT(green(tables), ElementsAre(7, 300));
-  }
-  EXPECT_THAT(refusal([&] { green({"1\n2\n3"}); }), HasSubstr("1 bits need 2 rows"));
-  EXPECT_THAT(refusal([&] { green({"5 1\n6 2"}); }), HasSubstr("should count the levels"));
-  EXPECT_THAT(refusal([&] { green({"0.5\n1"}); }), HasSubstr("whole numbers"));
+  for (const auto& [header, big_endian] : {std::pair("Pf\n3 2\n-1.0\n", false),
+                                           {"Pf\r\n3\r\n2\r\n1\r\n", true},
+                                           {"Pf\n# a note\n3 2\n-0.004 \n", false}})
+    EXPECT_THAT(read(header, big_endian), ElementsAre(1, 2, -3, 4, 5, 6));
+  EXPECT_THAT(refusal([&] { read("Pf\n3 2\n0\n", false); }), HasSubstr("no whole PFM header"));
+  EXPECT_THAT(refusal([&] { read("Pf\n3 3\n-1\n", false); }), HasSubstr("a.pfm"));
+  EXPECT_THAT(refusal([&] { read("Pf\n2 2\n-1\n", false); }), HasSubstr("8 bytes more"));
+}
+
+TEST(ViewPictures, ShrinkByAreaAndGrowLinearly) {
+  const holo::Picture ramp{{1, 3}, {0, 3, 6}};
+  EXPECT_LT(distance(ramp.resampled({2, 2}).values, {1, 5, 1, 5}), 1e-6);
+  EXPECT_LT(distance(ramp.resampled({1, 6}).values, {0, 0.75, 2.25, 3.75, 5.25, 6}), 1e-6);
+  holo::Picture holed{{2, 3}, {2, NAN, 2, INFINITY, NAN, 2}};
+  holed.fill_gaps();
+  EXPECT_LT(distance(holed.values, Values(6, 2)), 1e-6);
 }
 
 }  // namespace

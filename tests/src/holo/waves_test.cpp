@@ -4,7 +4,7 @@
 #include "jobs/bench/holo/direct_sum.hpp"
 #include "kernels/holo/pixels.hpp"
 #include "kernels/holo/transfer_series.hpp"
-#include "src/holo/modulator/encoding.hpp"
+#include "src/holo/modulator/encoder.hpp"
 #include "src/holo/synthesis.hpp"
 #include "src/holo/views/view_samples.hpp"
 #include "tests/support/holo.hpp"
@@ -23,9 +23,7 @@ constexpr double float_error = 2e-6;
 class Waves : public OnDevice {
  protected:
   [[nodiscard]] static Array<Complex> field_of(const Values& pairs, const Shape& shape) {
-    Array<Complex> field(shape, device());
-    copy(view_of(pairs), as_floats(field));
-    return field;
+    return field_on(device(), pairs, shape);
   }
 
   [[nodiscard]] static double propagation_error(const Shape& shape, const Shape& padded,
@@ -64,9 +62,10 @@ class Waves : public OnDevice {
                                                             Encoding encoding,
                                                             const holo::Drive& drive) {
     const Array<Complex> fields = field_of(pairs_of(field), {1, shape[0], shape[1]});
-    const Optics optics{Mode::physical, {}, 8e-6, 8e-6, {532e-9}, 0};
-    const Array<std::uint16_t> levels(encoded_shape(encoding, shape), device());
-    holo::Encoder(optics, encoding, {drive}, {1, 1, 1, 0}, fields, Communicator::self())
+    const Optics optics{.hogels = {}, .wavelengths = {532e-9}, .modulator = shape};
+    const holo::Code code(encoding);
+    const Array<std::uint16_t> levels(code.shape(shape), device());
+    holo::Encoder(optics, code, {drive}, {1, 1, 1, 0}, fields, Communicator::self())
         .encode<std::uint16_t>(0, levels);
     return download(levels);
   }

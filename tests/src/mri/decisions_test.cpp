@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "src/mri/scan/trajectories.hpp"
+#include "tests/support/dice.hpp"
 #include "tests/support/mri_scenes.hpp"
 
 namespace ff::test {
@@ -29,12 +30,6 @@ class MriDecisions : public OnDevice {
     const mri::Delays found = mri::parse_delays(result.settings.scan.delays, 1).value().at(0);
     for (std::size_t i = 0; i < delays.size(); ++i)
       EXPECT_NEAR(found.numbers.at(i), delays.at(i), 0.02) << i;
-  }
-
-  /// Seeds from 0, as many as FOURFOLD_SCENES says.
-  static std::uint64_t scene_count() {
-    const char* const wanted = std::getenv("FOURFOLD_SCENES");
-    return wanted != nullptr ? std::stoull(wanted) : 5;
   }
 };
 FF_ON_BOTH_DEVICES(MriDecisions);
