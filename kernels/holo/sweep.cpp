@@ -51,7 +51,8 @@ Matches sweep_disparities(const Sweep& sweep) {
     std::ranges::copy(sweep.arms, compare.arms);
     for_each_row(device, numbers.size() * arms * height, compare);
     for_each_row(device, numbers.size() * arms * height, loops::BoxRows{batch});
-    for_each_row(device, height, loops::TrackRows{batch, sweep.cheapest_two, lowest});
+    for_each_row(device, height,
+                 loops::TrackRows{batch, sweep.cheaper_half ? (arms + 1) / 2 : 0, lowest});
   }
   for_each(device, pixels,
            loops::RefineDisparity{lowest, sweep.first, sweep.step, sweep.count, lowest.all});

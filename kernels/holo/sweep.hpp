@@ -26,8 +26,9 @@ struct Sweep {
   int reference;
   std::vector<Arm> arms;
 
-  /// A pixel's cost is the mean of its two cheapest arms, which survives occlusion, and not of all.
-  bool cheapest_two;
+  /// A pixel's cost is the mean of the cheaper half of its arms, which survives occlusion, and not
+  /// of all.
+  bool cheaper_half;
 
   float first;  ///< of the disparities
   float step;
@@ -124,22 +125,23 @@ struct Lowest {
 
 struct TrackRows {
   SweepBatch batch;
-  bool cheapest_two;
+  int counted;  ///< the cheapest 1 or 2 arms, or 0 for all
   Lowest lowest;
 
   template <class Team>
   FF_KERNEL void operator()(Index y, Team team) const {
     const Index first = y * batch.width + team.member();
     const Index end = (y + 1) * batch.width;
-    const float of_two = cheapest_two && batch.arms > 2 ? 0.5F : 0;
-    const float of_all = of_two > 0 ? 0 : 1 / static_cast<float>(batch.arms);
+    const float of_cheapest = counted > 0 ? 1 / static_cast<float>(counted) : 0;
+    const float of_second = counted == 2 ? 0.5F : 0;
+    const float of_all = counted > 0 ? 0 : 1 / static_cast<float>(batch.arms);
     for (int disparity = 0; disparity < batch.count; ++disparity) {
       for (int arm = 0; arm < batch.arms; ++arm) add_arm<Team>(y, disparity, arm, first, end);
       const auto number = static_cast<float>(batch.first + disparity);
 #pragma omp simd
       for (Index i = first; i < end; i += Team::size) {
-        const float cost =
-            of_two * (lowest.cheapest[i] + lowest.second[i]) + of_all * lowest.all[i];
+        const float cost = of_cheapest * lowest.cheapest[i] + of_second * lowest.second[i] +
+                           of_all * lowest.all[i];
         const float least = number == 0 ? 1 : lowest.least[i];
         const float latest = lowest.latest[i];
         const float before = lowest.before[i];

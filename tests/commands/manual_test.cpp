@@ -139,7 +139,7 @@ TEST_F(Manual, Holography) {
     xml += fmt::format("<{0}>{1}</{0}>", key, value);
   }
   write_text(folder / "config.xml", "<LightField>" + xml + "</LightField>");
-  follow("docs/holo.md", {"holo.png", "focus.png", "eye.png", "slm.png", "out.ohc"});
+  follow("docs/holo.md", {"holo.png", "focus.png", "eye.png", "slm_3.png", "seen.png", "out.ohc"});
 }
 
 TEST_F(Manual, Running) {

@@ -108,7 +108,7 @@ Matches Cross::match(Motion row, Motion column) const {
 
 Matches Cross::disparities() const {
   Sweep both = sweep({0, 1}, {1, 0});
-  both.cheapest_two = true;
+  both.cheaper_half = true;
   return sweep_disparities(both);
 }
 

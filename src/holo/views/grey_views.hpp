@@ -66,7 +66,7 @@ class Cross {
   /// By the mean cost of the lines' arms.
   [[nodiscard]] Matches match(Motion row, Motion column) const;
 
-  /// By the two cheapest arms, for a grid that is in order.
+  /// By the cheaper half of the arms, for a grid that is in order.
   [[nodiscard]] Matches disparities() const;
 
   [[nodiscard]] static Index bytes(const Shape& size, Trials trials);

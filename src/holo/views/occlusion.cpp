@@ -33,17 +33,20 @@ OcclusionVotes count_occlusions(GreyViews& views, const GridSample& sample, cons
                                 Device device) {
   OcclusionVotes votes;
   for (const std::size_t axis : {0, 1}) {
-    const Index last = sample.counts[axis] - 1;
-    if (last == 0) continue;
+    // The end of a single line has only one arm, which occlusion itself misleads.
+    const bool single = sample.counts[1 - axis] == 1;
+    if (sample.counts[axis] < (single ? 5 : 2)) continue;
+    const Index inset = single ? std::min<Index>((sample.counts[axis] - 3) / 2, 2) : 0;
+    const Index steps = sample.counts[axis] - 1 - 2 * inset;
     const auto map_at = [&](Index end) {
       return Cross(views, sample, axis == 0 ? end : sample.counts[0] / 2,
                    axis == 1 ? end : sample.counts[1] / 2, size, {}, device)
           .disparities();
     };
-    const Matches first = map_at(0);
-    const Matches second = map_at(last);
-    add_votes(first, second, size, axis, static_cast<float>(last), votes);
-    add_votes(second, first, size, axis, -static_cast<float>(last), votes);
+    const Matches first = map_at(inset);
+    const Matches second = map_at(inset + steps);
+    add_votes(first, second, size, axis, static_cast<float>(steps), votes);
+    add_votes(second, first, size, axis, -static_cast<float>(steps), votes);
   }
   return votes;
 }

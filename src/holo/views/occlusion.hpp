@@ -12,7 +12,8 @@ struct OcclusionVotes {
   Index smaller = 0;
 };
 
-/// Maps the two ends of the sample's middle row and column, and moves each to the opposite end.
+/// Maps the two ends of the sample's middle row and column, and moves each to the opposite end. Of
+/// a single line it takes views near the ends.
 OcclusionVotes count_occlusions(GreyViews& views, const GridSample& sample, const Shape& size,
                                 Device device);
 

@@ -110,9 +110,7 @@ class Surveyor {
   std::optional<bool> is_inside_out(const Look& look) {
     if (!look.range) return std::nullopt;
     const auto [larger, smaller] = count_occlusions(views_, look.sample, look.size, run_.device());
-    // The ends of a single line have one arm each, which occlusion itself misleads.
-    const Index odds = std::ranges::min(look.sample.counts) == 1 ? 4 : 2;
-    if (larger + smaller < 200 || std::max(larger, smaller) < odds * std::min(larger, smaller))
+    if (larger + smaller < 200 || std::max(larger, smaller) < 2 * std::min(larger, smaller))
       return std::nullopt;
     return smaller > larger;
   }

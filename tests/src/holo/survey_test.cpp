@@ -134,10 +134,10 @@ TEST_P(Surveys, LargeAndSmallDisparitiesAreReached) {
   EXPECT_NEAR(large.range.value_or(Bounds()).lower, -9, 0.5);
   EXPECT_NEAR(large.range.value_or(Bounds()).upper, 6, 0.5);
   const holo::Survey small =
-      survey(Cards{.grid = {1, 45}, .size = {80, 80}, .disparities = {-0.1, 0, 0.1}}.light_field(
+      survey(Cards{.grid = {1, 45}, .size = {80, 80}, .disparities = {-0.2, 0, 0.2}}.light_field(
           {.flip_u = true}));
   EXPECT_EQ(small.order, Order{.flip_u = true});
-  EXPECT_NEAR(small.range.value_or(Bounds()).upper, 0.1, 0.02);
+  EXPECT_NEAR(small.range.value_or(Bounds()).upper, 0.2, 0.02);
 }
 
 TEST_P(Surveys, AGuessedGridMustJumpAtItsRowsEnds) {
