@@ -60,6 +60,19 @@ holo::Decoding ForeignHologram::decoding_for(const holo::Hologram& hologram) {
     for (int level = 1; level <= top; ++level)
       decoding.shown[channel][(255 * level + top / 2) / top] = decoding.shown[channel][level];
   }
+  if (sets_phase(encoding) && drives[0].table.empty()) {
+    const float highest = std::ranges::max(read_values<float>(
+        *hologram.levels,
+        {{0, 1}, {0, 1}, {0, hologram.levels->shape()[2]}, {0, hologram.levels->shape()[3]}}));
+    if (2 * highest < static_cast<float>(drives[0].levels())) {
+      warn_once(fmt::format(
+          "the levels of {} reach only {:g}, of {}. If the modulator has fewer, give its --bits.",
+          hologram.levels->name(), highest, drives[0].levels() - 1));
+    }
+  }
+  if (powers.empty() && drives.size() > 1)
+    Run::current().log.note(
+        "all lasers are equally bright; --power gives the colours their balance");
   if (powers.size() > drives.size())
     throw InputError(fmt::format("--power has 3 values, but {} has one wavelength.\nGive one.",
                                  hologram.levels->name()));

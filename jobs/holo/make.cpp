@@ -4,6 +4,7 @@
 #include "jobs/holo/optics_record.hpp"
 #include "jobs/output/history.hpp"
 #include "jobs/output/result_job.hpp"
+#include "src/holo/formats/hologram_files.hpp"
 #include "src/io/image/image_file.hpp"
 
 namespace ff::jobs {
@@ -39,6 +40,22 @@ void describe_hologram(const holo::Plan& plan, holo::Result& result, io::ResultF
        : write_encoded<std::uint8_t>)(plan, *code, *result.encoder, result.fields.device(), file);
 }
 
+/// Frames of an earlier export would be shown among these.
+void warn_of_leftovers(const Log& log, const MainArray& main, const Path& name) {
+  std::error_code ignored;
+  const auto format = main.formats.find(lower_case(name.extension()));
+  if (format == main.formats.end() || !is_directory(absolute(name).parent_path(), ignored)) return;
+  std::set<Path> others = holo::numbered_exports(name);
+  for (const FileWriter& writer : format->second())
+    others.erase(name.parent_path() / (writer.prefix + name.stem().string() + writer.suffix +
+                                       name.extension().string()));
+  if (others.empty()) return;
+  log.warn(
+      "{} file(s) such as {} are named like this export's frames, but are not among them. Delete "
+      "them, or `holo view` may show them too.",
+      others.size(), others.begin()->string());
+}
+
 class HoloMake final : public ResultJob {
  public:
   void declare(Options& options) override {
@@ -57,8 +74,12 @@ class HoloMake final : public ResultJob {
     const holo::Plan plan = holo::plan(context, std::move(views), settings_);
     settings_ = plan.settings;
     holo::Result result;
+    const MainArray main = main_array(plan, result.preview);
+    if (context.ranks.rank() == 0 && output_.export_prefix.empty()) {
+      for (const std::string& name : output_.exports) warn_of_leftovers(context.log, main, name);
+    }
     write(
-        context, main_array(plan, result.preview),
+        context, main,
         [&](ArraySink& fields) { result = holo::reconstruct(context, plan, fields); },
         [&](io::ResultFile& file) { describe_hologram(plan, result, file); });
   }

@@ -211,7 +211,7 @@ std::optional<Bounds> OpticsSettings::survey(const Run& run, const LightField& l
     if (run.device() == Device::cpu)
       check_memory(unlimited, RankPlan{"a look at the views", one.decoding_bytes()});
     const ScopedTimer timer(Activity::reading);
-    found = survey_views(run, light_field, {order, composite, disparity_maps});
+    found = survey_views(run, light_field, {order, tone, disparity_maps});
   }
   choice.order = found.order;
   transpose = found.order.transpose;
@@ -276,6 +276,11 @@ Scenery OpticsSettings::complete(const Run& run, LightField light_field, bool ph
   choose_depth(log, scenery);
   report_optics(log, optics);
   warn_of_optics(log, optics, phase_only ? usual : 0, choice.subset.empty());
+  if (modulator.empty() && method == Method::overlap_add &&
+      std::abs(scenery.views.source().pixel_aspect - 1) > 0.02)
+    log.warn(
+        "the quilt's tiles have another shape than its name gives the views. --slm fits them in "
+        "their true shape.");
   if (linear && mode == Mode::openholo)
     log.warn("Openholo's mode takes levels as they are, so --linear does nothing.");
   return scenery;

@@ -84,6 +84,11 @@ void warn_of_plan(const Run& run, const Plan& plan) {
           most, reached);
     }
   }
+  if (!smooth && !plan.is_optimized() && optics.method == Method::overlap_add &&
+      (optics.hogels.down == 1) != (optics.hogels.across == 1))
+    log.note(
+        "one line of views has depth along that line only, and across it is sharp in the ray "
+        "plane; --encoding optimized focuses both ways");
   if (plan.is_optimized() && settings.frames == 1 && optics.hogels.views() > 1)
     log.note("one frame cannot hold a light field, and will be speckled; --frames 8 does");
   if (const Shape border = plan.border(); std::ranges::max(border) > 0)

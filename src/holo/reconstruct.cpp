@@ -83,8 +83,12 @@ std::vector<double> channel_powers(const Run& run, const Plan& plan, const View<
                                        static_cast<double>(plan.settings.frames);
   }
   powers = run.ranks.allreduce_each(powers);
-  if (plan.settings.coding.phase_only() && powers.size() > 1)
-    run.log.note("light the colours with the powers {:.3g}", fmt::join(powers, ","));
+  if (plan.settings.coding.encoding && powers.size() > 1) {
+    run.log.note("{} {:.3g}",
+                 plan.settings.coding.phase_only() ? "light the colours with the powers"
+                                                   : "the colours' mean intensities are",
+                 fmt::join(powers, ","));
+  }
   return powers;
 }
 

@@ -216,6 +216,15 @@ TEST_P(Modulators, ThePreviewShowsTheLevels) {
   EXPECT_EQ(previews.size(), codes.size());
 }
 
+TEST_P(Modulators, LeftOverFramesAndUnusedBitsAreWarnedOf) {
+  save({.grid = {3, 3}, .size = {8, 8}});
+  const Words job{"--bits", "2", "--export", "slm.png", "--frames"};
+  EXPECT_THAT(make(job + Words{"3"}).errors, IsEmpty());
+  EXPECT_THAT(make(job + Words{"2"}).errors, HasSubstr("1 file(s) such as slm_2.png"));
+  EXPECT_THAT(fourfold({"holo", "view", "slm_0.png", "--depths", "1mm", "-o", "seen.h5"}).errors,
+              HasSubstr("reach only 3"));
+}
+
 TEST_P(Modulators, AResultWithoutItsResponseIsDecodedByItsJob) {
   save({.grid = {3, 3}, .size = {8, 8}});
   make({"--bits", "2", "--phase-sign=-1"});

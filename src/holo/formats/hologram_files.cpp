@@ -59,6 +59,19 @@ bool is_ohc(const Path& path) {
   return lower_case(path.extension()) == ".ohc";
 }
 
+std::set<Path> numbered_exports(const Path& name) {
+  std::set<Path> frames = io::files_named(name.parent_path() / "*", {lower_case(name.extension())});
+  const std::string stem = name.stem();
+  std::erase_if(frames, [&](const Path& file) {
+    const std::string own = file.stem();
+    const std::size_t at = own.starts_with(stem) ? 0 : own.find(stem, 2);
+    return at == std::string::npos ||
+           !std::regex_match(own.substr(0, at) + "/" + own.substr(at + stem.size()),
+                             std::regex("([012]_)?/(_[0-9]+)?"));
+  });
+  return frames;
+}
+
 std::vector<Path> hologram_files(const std::string& name) {
   const Texts extensions{".png", ".bmp", ".ohc", ".tif", ".tiff"};
   const Path path(name);
@@ -72,15 +85,7 @@ std::vector<Path> hologram_files(const std::string& name) {
   if (std::ranges::count(extensions, lower_case(path.extension())) == 0) return {};
   std::error_code ignored;
   if (exists(path, ignored)) return {path};
-  std::set<Path> frames = io::files_named(path.parent_path() / "*", {lower_case(path.extension())});
-  const std::string stem = path.stem();
-  std::erase_if(frames, [&](const Path& file) {
-    const std::string own = file.stem();
-    const std::size_t at = own.starts_with(stem) ? 0 : own.find(stem, 2);
-    return at == std::string::npos ||
-           !std::regex_match(own.substr(0, at) + "/" + own.substr(at + stem.size()),
-                             std::regex("([012]_)?/(_[0-9]+)?"));
-  });
+  const std::set<Path> frames = numbered_exports(path);
   if (frames.empty()) require_file(path);
   return io::in_order(name, frames);
 }

@@ -9,6 +9,9 @@ namespace ff::holo {
 /// numbered frames that an export of that name makes. None if it is of another type.
 std::vector<Path> hologram_files(const std::string& name);
 
+/// The files that an export of that name could have made, for any number of frames and colours.
+std::set<Path> numbered_exports(const Path& name);
+
 bool is_ohc(const Path& path);
 
 /// With the field as [frame, channel, y, x].

@@ -58,8 +58,7 @@ std::optional<QuiltName> quilt_name_of(const Path& path) {
   std::smatch parts;
   if (!std::regex_search(
           stem, parts,
-          std::regex(
-              "[_-]qs([1-9][0-9]{0,3})x([1-9][0-9]{0,3})(a([0-9]+([.,][0-9]+)?))?([^0-9.]|$)")))
+          std::regex("[_-]qs([1-9][0-9]{0,3})x([1-9][0-9]{0,3})(a([0-9]*[.,]?[0-9]+))?")))
     return std::nullopt;
   std::string aspect = parts.str(4);
   std::ranges::replace(aspect, ',', '.');

@@ -11,21 +11,28 @@ namespace {
 
 constexpr std::array colour_names{"red", "green", "blue"};
 
+/// Also cuts names such as LutBlue.
+Texts title_words(const std::string& text) {
+  return lower_words(std::regex_replace(text, std::regex("([a-z]|LUT)([A-Z])"), "$1 $2"));
+}
+
 bool has_word(const std::string& text, const Texts& wanted) {
-  const Texts words = lower_words(text);
+  const Texts words = title_words(text);
   return std::ranges::find_first_of(words, wanted) != words.end();
 }
 
 }  // namespace
 
 std::optional<PhaseUnit> phase_unit_in(const std::string& text) {
-  if (has_word(text, {"deg", "degs", "degree", "degrees"}) || text.find("°") != std::string::npos)
+  // The degree sign ends in this byte in UTF-8, and is that byte in Excel's encoding.
+  if (has_word(text, {"deg", "degs", "degree", "degrees"}) ||
+      text.find('\xB0') != std::string::npos)
     return PhaseUnit::degrees;
   if (has_word(text, {"pi"}) || text.find("π") != std::string::npos) {
-    // "pi rad" is in units of pi, but "phase / 2 pi" and "rad, 0 to 2 pi" are not.
-    const bool two =
-        std::regex_search(lower_case(text.substr(0, 200)), std::regex("[^0-9.]2 ?[*_]? ?(pi|π)"));
-    if (!two) return PhaseUnit::half_turns;
+    // "phase / 2 pi" may be a unit or a range.
+    if (std::regex_search(lower_case(text), std::regex("[^0-9.]2 ?[*_]? ?(pi|π)")))
+      return std::nullopt;
+    return PhaseUnit::half_turns;
   }
   if (has_word(text, {"rad", "rads", "radian", "radians"})) return PhaseUnit::radians;
   return std::nullopt;
@@ -77,7 +84,7 @@ TableColumns::TableColumns(const ArraySource& table, std::vector<double> wavelen
 
 /// Its wavelengths if it has any, and else its colours.
 std::vector<TableColumns::Light> TableColumns::lights_in(const std::string& text) {
-  static const std::regex number("([0-9]+([.][0-9]+)?)[ _]?(um|µm)?");
+  static const std::regex number("([0-9]+([.][0-9]+)?)[ _]?(um|µm|μm|\xB5m)?");
   const std::string lower = lower_case(text);
   std::vector<Light> lights;
   for (auto match = std::sregex_iterator(lower.begin(), lower.end(), number);
@@ -92,7 +99,7 @@ std::vector<TableColumns::Light> TableColumns::lights_in(const std::string& text
       lights.push_back({metres});
   }
   if (!lights.empty()) return lights;
-  for (const std::string& word : lower_words(text)) {
+  for (const std::string& word : title_words(text)) {
     for (int colour = 0; colour < 3; ++colour) {
       const std::string_view name = colour_names.at(colour);
       if (word == name || word == name.substr(0, 1)) lights.push_back({0, colour});
@@ -116,7 +123,18 @@ Index TableColumns::of_channel(Index channel) const {
   }
   if (std::ranges::none_of(lights_, &Light::is_named)) {
     if (columns.size() == 1) return columns[0];
-    if (std::ssize(columns) == served_) return columns[channel];
+    const auto is_phase = [&](Index column) { return has_word(titles_[column], {"phase"}); };
+    if (std::ranges::count_if(columns, is_phase) == 1)
+      return *std::ranges::find_if(columns, is_phase);
+    if (std::ssize(columns) == served_) {
+      if (!title_line_.empty()) {
+        warn_once(
+            fmt::format("the titles of {}, \"{:.100}\", name no colours or wavelengths, so its "
+                        "columns are taken for red, green and blue.",
+                        name_, title_line_));
+      }
+      return columns[channel];
+    }
     throw InputError(fmt::format(
         "{} has {} columns of values, for {} wavelength(s), so a column is {}.\nGive one column "
         "for all, or one for each, or title them by colour or wavelength.",

@@ -68,7 +68,7 @@ void read_response(const ArraySource& source, const TableColumns& columns, Index
   const std::string& file = source.name();
   const Index column = columns.of_channel(channel);
   const double unit = turns_in(unit_of(source, columns.title(column), given_unit));
-  if (!columns.level() && columns.rows() != drive.levels()) {
+  if (!columns.level() && columns.rows() != 1 << drive.bits) {
     throw InputError(
         fmt::format("{} has {} rows and no column of levels, but {} bits have {} levels.\nBegin "
                     "each row with its level, under the title \"level\".",
@@ -87,10 +87,20 @@ void read_response(const ArraySource& source, const TableColumns& columns, Index
   }
   const auto [least, most] =
       std::ranges::minmax(response, {}, [](const auto& entry) { return entry.second; });
-  if (const double span = most.second - least.second; span < 0.05 || span > 12) {
+  const double span = most.second - least.second;
+  if (span < 0.05 || span > 12) {
     throw InputError(
         fmt::format("the phases of {} span {:.3g} pi, which no modulator does.\nCheck their unit.",
                     file, 2 * span));
+  }
+  if (span < 0.4)
+    warn_once(
+        fmt::format("the phases of {} span only {:.2g} pi. Check their unit.", file, 2 * span));
+  if (drive.bits != Drive().bits && *seen.rbegin() >= drive.levels()) {
+    throw InputError(
+        fmt::format("{} has the level {}, which --bits {} does not.\nLeave --bits out: the table's "
+                    "rows are the levels.",
+                    file, *seen.rbegin(), drive.bits));
   }
   drive.set_response(response);
 }

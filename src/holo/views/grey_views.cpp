@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "src/core/arrays/threads.hpp"
+#include "src/core/quantile.hpp"
 
 namespace ff::holo {
 namespace {
@@ -17,9 +18,10 @@ int margin_for(Trials trials, Index longest_arm) {
 
 }  // namespace
 
-GreyViews::GreyViews(const LightField& source, bool composite, Shape size)
+GreyViews::GreyViews(const LightField& source, const Tone& tone, Shape size)
     : source_(source),
-      meter_({.linear = true, .composite = composite, .channels = 1}, source.format.bits),
+      meter_({.linear = true, .composite = tone.composite, .channels = 1}, source.format.bits),
+      linear_(tone.linear),
       size_(std::move(size)),
       read_(source.open()) {}
 
@@ -31,7 +33,9 @@ std::vector<Picture> GreyViews::pictures(const std::vector<Index>& numbers, cons
   ReadPlan plan(source_.reads_of(missing));
   plan.unpack_ahead();
   in_parallel(std::ssize(missing), [&](Index i) {
-    decoded_.at(missing[i]) = meter_.light(read_(missing[i]), 0, 1).resampled(size_);
+    Picture& picture = decoded_.at(missing[i]) =
+        meter_.light(read_(missing[i]), 0, 1).resampled(size_);
+    if (linear_) std::ranges::transform(picture.values, picture.values.begin(), sqrtf);
   });
   std::vector<Picture> found(numbers.size());
   std::vector<double> sums(numbers.size());
@@ -39,7 +43,10 @@ std::vector<Picture> GreyViews::pictures(const std::vector<Index>& numbers, cons
     found[i] = decoded_.at(numbers[i]).resampled(size);
     sums[i] = std::accumulate(found[i].values.begin(), found[i].values.end(), 0.0);
   });
-  const double common = std::reduce(sums.begin(), sums.end()) / static_cast<double>(sums.size());
+  const auto brightest = std::ranges::max_element(sums) - sums.begin();
+  const std::vector<float>& example = found[brightest].values;
+  const double white = quantile(example, 0.995);
+  const double common = sums[brightest] * (white > 0 ? std::max(0.8 / white, 1.0) : 1);
   for (std::size_t i = 0; i < found.size(); ++i) {
     const auto gain = static_cast<float>(sums[i] > 0 ? common / sums[i] : 1);
     for (float& value : found[i].values) value *= gain;

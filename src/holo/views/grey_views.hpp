@@ -8,21 +8,24 @@
 
 namespace ff::holo {
 
-/// Levels from 0 to 1, as the file codes them. Each view is decoded once, when it is first needed.
+/// Levels from 0 to about 1, which follow the eye as those of sRGB do. Each view is decoded once,
+/// when it is first needed.
 class GreyViews {
  public:
   /// The light field must outlive this.
-  GreyViews(const LightField& source, bool composite, Shape size);
+  GreyViews(const LightField& source, const Tone& tone, Shape size);
 
   [[nodiscard]] const LightField& source() const { return source_; }
   [[nodiscard]] const Shape& size() const { return size_; }
 
-  /// Those stored views at a size, each scaled to their common mean.
+  /// Those stored views at a size, each scaled to their common mean. Dark ones are brightened, so
+  /// that the exposure does not matter.
   [[nodiscard]] std::vector<Picture> pictures(const std::vector<Index>& numbers, const Shape& size);
 
  private:
   const LightField& source_;
   LightMeter meter_;
+  bool linear_;
   Shape size_;
   ViewReader read_;
   std::map<Index, Picture> decoded_;

@@ -35,7 +35,7 @@ Trials trials_within(Bounds range, float unit) {
 Picture find_map(const ChosenViews& views, const GridSample& sample, Bounds range, Device device) {
   const Shape size = searched_size(views);
   const float unit = unit_of(views, size);
-  GreyViews grey(views.source(), views.tone().composite, size);
+  GreyViews grey(views.source(), views.tone(), size);
   const Matches matches = Cross(grey, sample, sample.counts[0] / 2, sample.counts[1] / 2, size,
                                 trials_within(range, unit), device)
                               .disparities();

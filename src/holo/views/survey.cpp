@@ -74,8 +74,8 @@ struct Look {
 
 class Surveyor {
  public:
-  Surveyor(const Run& run, const LightField& source, bool composite)
-      : run_(run), source_(source), views_(source, composite, surveyed_size(source)) {
+  Surveyor(const Run& run, const LightField& source, const Tone& tone)
+      : run_(run), source_(source), views_(source, tone, surveyed_size(source)) {
     if (source.grid_is_guessed) check_row_length(views_);
   }
 
@@ -226,7 +226,7 @@ Survey survey_alone(const Run& run, const LightField& source, const SurveyReques
     if (file) file->check(run.log, {}, 1);
     return {request.order.value_or(Order()), file ? file->range() : std::nullopt};
   }
-  Surveyor surveyor(run, source, request.composite);
+  Surveyor surveyor(run, source, request.tone);
   Look look = surveyor.search();
   std::optional<bool> inside_out = surveyor.is_inside_out(look);
   if (file && !inside_out && look.range) inside_out = file->is_opposite(look.map, look.unit);

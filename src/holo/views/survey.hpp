@@ -14,7 +14,7 @@ struct Survey {
 
 struct SurveyRequest {
   std::optional<Order> order;  ///< the user's, which the views can then only call into doubt
-  bool composite = true;
+  Tone tone{};
   Source disparities{};  ///< a map that is checked against the views, and gives the range
 };
 

@@ -66,7 +66,7 @@ TEST_F(ModulatorTables, TitlesChooseTheColumns) {
        {"level,blue,red,green", "Level;B;R;G", "level,450nm,638nm,520nm",
         "gray\t457 nm\t633 nm\t532 nm", "level,450,638,520", "# level blue red green",
         "level 450 nm 638 nm 520 nm", "\"in\",\"LUT_Blue (450nm)\",\"LUT_Red\",\"0.52um\"",
-        "x,out_b,out_r,out_g"}) {
+        "x,out_b,out_r,out_g", "level,LutBlue,lutR,LUTGreen", "level,0.45μm,0.638μm,0.52μm"}) {
     EXPECT_THAT(highest({fmt::format("{}\n0,0,0,0\n1,140,250,180\n", title)}),
                 ElementsAre(250, 180, 140))
         << title;
@@ -84,6 +84,8 @@ TEST_F(ModulatorTables, TitlesChooseTheColumns) {
     EXPECT_THAT(refusal([&] { highest({fmt::format("{}\n0,0\n1,180\n", title)}); }),
                 HasSubstr("--response"))
         << title;
+  EXPECT_THAT(warnings_of([&] { highest({"level,blau,gruen,rot\n0,0,0,0\n1,2,3,4\n"}); }),
+              HasSubstr("taken for red, green and blue"));
   wavelengths = {532e-9};
   EXPECT_THAT(highest({"level,blue,green,red\n0,0,0,0\n1,140,180,250\n"}), ElementsAre(180));
 }
@@ -93,6 +95,7 @@ TEST_F(ModulatorTables, AResponseMayBeUnevenOutOfOrderAndLongerThanATurn) {
   for (const char* const table :
        {"gray,phase_deg\n10,0\n40,540\n20,90\n", "Level;Phase [π]\r\n10;0\r\n20;0,5\r\n40;3\r\n",
         "# level phase (rad)\n10 0\n20 1.5707963\n40 3.1415927\n",
+        "gray,std_rad,Phase (\xB0),amplitude\n10,1,0,1\n20,1,90,1\n40,2,180,0.5\n",
         "phase (°),gray value\n0,10\n90,20\n-180,40\n",
         "level,blue_pi,green_pi,red_pi\n10,0,0,0\n20,1,0.5,0.1\n40,2,1,0.2\n"}) {
     EXPECT_LT(distance(green_turns(table), wanted), 1e-6) << table;
@@ -100,6 +103,7 @@ TEST_F(ModulatorTables, AResponseMayBeUnevenOutOfOrderAndLongerThanATurn) {
   EXPECT_LT(distance(green_turns("10 0\n20 90\n40 180\n", holo::PhaseUnit::degrees), wanted), 1e-6);
   for (const auto& [table, cause] : {std::pair("level,phase\n10,0\n20,2\n", "--response-unit"),
                                      {"level,phase/2pi\n10,0\n20,1\n", "--response-unit"},
+                                     {"level,phase (x 2pi rad)\n10,0\n20,1\n", "--response-unit"},
                                      {"level,rad\n10,0\n20,360\n", "Check their unit"},
                                      {"level,deg\n10,0\n10,90\n", "twice"},
                                      {"deg\n0\n90\n180\n", "no column of levels"},

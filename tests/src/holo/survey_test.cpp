@@ -140,6 +140,19 @@ TEST_P(Surveys, LargeAndSmallDisparitiesAreReached) {
   EXPECT_NEAR(small.range.value_or(Bounds()).upper, 0.2, 0.02);
 }
 
+TEST_P(Surveys, TheExposureDoesNotMatter) {
+  const Cards cards;
+  const Order stored{false, true, true};
+  for (const bool linear : {false, true}) {
+    Values levels = cards.levels(stored);
+    for (float& level : levels) level = (linear ? level * level : level) / 64;  // as 10 bits in 16
+    const auto [order, range] = survey(holo::light_field_of(map_source(levels, cards.shape())),
+                                       {.order = {}, .tone = {.linear = linear}});
+    EXPECT_EQ(order, stored);
+    EXPECT_NEAR(range.value_or(Bounds()).lower, -1, 0.1);
+  }
+}
+
 TEST_P(Surveys, AGuessedGridMustJumpAtItsRowsEnds) {
   const auto cards = [](Index rows, Index columns) {
     return Cards{.grid = {rows, columns}, .size = {40, 40}, .grain = 3};

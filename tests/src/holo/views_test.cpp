@@ -285,7 +285,8 @@ TEST_F(Views, AQuiltIsOneRowFromTheBottomLeft) {
   EXPECT_LT(
       distance(light_in(folder / "plain.png", {}, levels, holo::Layout::quilt, {2, 3}), wanted),
       1e-6);
-  const holo::LightField quilt = holo::open_light_field(folder / "a_qs3x2a1.5.png", {}, {});
+  copy_file(Path(folder / "plain.png"), Path(folder / "a_QS3x2a1.5.v2.png"));
+  const holo::LightField quilt = holo::open_light_field(folder / "a_QS3x2a1.5.v2.png", {}, {});
   EXPECT_EQ(std::pair(quilt.grid, quilt.pixel_aspect), std::pair(Shape{1, 6}, 3.0));
   EXPECT_THAT(
       refusal([&] { std::ignore = light_in(folder / "a_qs3x2a1.5.png", {}, levels, {}, {3, 2}); }),
