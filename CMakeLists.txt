@@ -7,6 +7,11 @@ option(FOURFOLD_PORTABLE_KERNELS "Run the kernels for the oldest GPUs on all, to
 option(FOURFOLD_WERROR "Treat compiler warnings as errors" OFF)
 option(FOURFOLD_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(FOURFOLD_TESTS "Build the tests" ON)
+option(FOURFOLD_PROGRAM "Build the program, which needs MPI and HDF5, beside the library" ON)
+option(FOURFOLD_WHEEL "Build only a self-contained library, for the Python package" OFF)
+if(FOURFOLD_WHEEL)
+  set(FOURFOLD_PROGRAM OFF)
+endif()
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -25,6 +30,13 @@ include(cmake/Unity.cmake)
 include(cmake/Warnings.cmake)
 
 include(cmake/Libraries.cmake)
+add_subdirectory(api)
+if(NOT FOURFOLD_PROGRAM)
+  return()
+endif()
+
+include(cmake/ProgramDependencies.cmake)
+include(cmake/ProgramLibraries.cmake)
 add_subdirectory(jobs)
 include(cmake/Package.cmake)
 

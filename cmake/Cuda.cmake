@@ -1,4 +1,4 @@
-# Sets FOURFOLD_WITH_CUDA, and finds the toolkit and NCCL where it is on.
+# Sets FOURFOLD_WITH_CUDA, and finds the toolkit where it is on.
 
 set(FOURFOLD_WITH_CUDA OFF)
 if(FOURFOLD_CUDA)
@@ -51,15 +51,3 @@ if(FOURFOLD_PORTABLE_KERNELS)
   set(CMAKE_CUDA_ARCHITECTURES OFF)
   list(APPEND FOURFOLD_GPU_ARCHITECTURES "with portable kernels")
 endif()
-
-set(nccl_hints ${NCCL_ROOT} $ENV{NCCL_ROOT} $ENV{NCCL_HOME} ${CUDAToolkit_LIBRARY_DIR}/..)
-find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${nccl_hints} PATH_SUFFIXES include)
-find_library(NCCL_LIBRARY nccl HINTS ${nccl_hints} PATH_SUFFIXES lib lib64)
-if(NOT NCCL_INCLUDE_DIR OR NOT NCCL_LIBRARY)
-  message(FATAL_ERROR "CUDA was found, but not NCCL. "
-    "Name its folder in NCCL_ROOT, or build for the CPU with -DFOURFOLD_CUDA=OFF.")
-endif()
-add_library(NCCL::nccl UNKNOWN IMPORTED)
-set_target_properties(NCCL::nccl PROPERTIES
-  IMPORTED_LOCATION "${NCCL_LIBRARY}"
-  INTERFACE_INCLUDE_DIRECTORIES "${NCCL_INCLUDE_DIR}")

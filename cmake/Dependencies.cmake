@@ -1,18 +1,25 @@
-# Everything but CUDA. Nothing is downloaded: ./bootstrap installs what is missing.
+# What the library needs, but for CUDA. Nothing is downloaded: ./bootstrap installs what is missing.
 
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI REQUIRED COMPONENTS CXX)
+function(require_found found what apt conda)
+  if(NOT found)
+    message(FATAL_ERROR "${what} was not found. Install ${apt} with apt, or ${conda} from conda-forge.")
+  endif()
+endfunction()
+
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-set(HDF5_PREFER_PARALLEL ON)
-find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
-if(NOT HDF5_IS_PARALLEL)
-  message(FATAL_ERROR "The HDF5 in ${HDF5_C_INCLUDE_DIRS} is serial. Install or load a parallel one.")
+# A wheel takes its libraries along, where there are archives of them.
+set(usual_suffixes ${CMAKE_FIND_LIBRARY_SUFFIXES})
+if(FOURFOLD_WHEEL)
+  list(PREPEND CMAKE_FIND_LIBRARY_SUFFIXES .a)
 endif()
 
-find_path(FFTW_INCLUDE_DIR fftw3.h HINTS ENV FFTW_ROOT PATH_SUFFIXES include REQUIRED)
-find_library(FFTW_FLOAT_LIBRARY fftw3f HINTS ENV FFTW_ROOT PATH_SUFFIXES lib lib64 REQUIRED)
-find_library(FFTW_DOUBLE_LIBRARY fftw3 HINTS ENV FFTW_ROOT PATH_SUFFIXES lib lib64 REQUIRED)
+find_path(FFTW_INCLUDE_DIR fftw3.h HINTS ENV FFTW_ROOT PATH_SUFFIXES include)
+find_library(FFTW_FLOAT_LIBRARY fftw3f HINTS ENV FFTW_ROOT PATH_SUFFIXES lib lib64)
+find_library(FFTW_DOUBLE_LIBRARY fftw3 HINTS ENV FFTW_ROOT PATH_SUFFIXES lib lib64)
+foreach(part FFTW_INCLUDE_DIR FFTW_FLOAT_LIBRARY FFTW_DOUBLE_LIBRARY)
+  require_found("${${part}}" FFTW libfftw3-dev fftw)
+endforeach()
 foreach(precision float double)
   string(TOUPPER FFTW_${precision}_LIBRARY library)
   add_library(FFTW::${precision} UNKNOWN IMPORTED)
@@ -21,49 +28,17 @@ foreach(precision float double)
     INTERFACE_INCLUDE_DIRECTORIES "${FFTW_INCLUDE_DIR}")
 endforeach()
 
-# Found by their files, since not every distribution gives these a CMake package that works.
-function(find_plain_library name header)
-  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES lib${name} REQUIRED)
-  find_library(${name}_LIBRARY ${name} REQUIRED)
-  add_library(lib::${name} UNKNOWN IMPORTED)
-  set_target_properties(lib::${name} PROPERTIES
-    IMPORTED_LOCATION "${${name}_LIBRARY}"
-    INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
-endfunction()
-find_plain_library(deflate libdeflate.h)
-find_plain_library(lzf lzf.h)
-find_plain_library(zip zip.h)
+find_package(LAPACK)  # with its BLAS
+require_found("${LAPACK_FOUND}" "A BLAS with LAPACK" libopenblas-openmp-dev openblas)
+set(CMAKE_FIND_LIBRARY_SUFFIXES ${usual_suffixes})
 
-# Optional: only Zeiss's files need it.
-find_package(PkgConfig QUIET)
-if(PkgConfig_FOUND)
-  pkg_check_modules(GSF libgsf-1)
-endif()
-if(NOT GSF_FOUND)
-  message(STATUS "Without libgsf, this build will not read Zeiss's .txrm and .xrm")
-endif()
-
-# Lets one source of a target use libgsf if it is there, and keeps GLib's headers from the others.
-function(offer_gsf target source)
-  set_property(SOURCE ${source} PROPERTY COMPILE_DEFINITIONS FOURFOLD_WITH_GSF=$<BOOL:${GSF_FOUND}>)
-  if(GSF_FOUND)
-    list(TRANSFORM GSF_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE includes)
-    set_property(SOURCE ${source} PROPERTY COMPILE_OPTIONS ${includes})
-    target_link_libraries(${target} PRIVATE ${GSF_LINK_LIBRARIES})
-  endif()
-endfunction()
-
-find_package(LAPACK REQUIRED)  # with its BLAS
-find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(JPEG REQUIRED)
-find_package(PNG REQUIRED)
-find_package(pugixml REQUIRED)
-find_package(TIFF 4.1 REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(fmt 8 REQUIRED)
-find_package(CLI11 2.1 REQUIRED)
-find_package(tomlplusplus 3 REQUIRED)
-find_package(nlohmann_json 3 REQUIRED)
-if(FOURFOLD_TESTS)
-  find_package(GTest REQUIRED)
+find_package(Eigen3 QUIET NO_MODULE)
+require_found("${Eigen3_FOUND}" Eigen libeigen3-dev eigen)
+find_package(nlohmann_json 3 QUIET)
+require_found("${nlohmann_json_FOUND}" nlohmann_json nlohmann-json3-dev nlohmann_json)
+find_package(fmt 8 QUIET)
+require_found("${fmt_FOUND}" "fmt 8 or later" libfmt-dev fmt)
+set(fmt_library fmt::fmt)
+if(FOURFOLD_WHEEL)
+  set(fmt_library fmt::fmt-header-only)
 endif()

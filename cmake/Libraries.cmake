@@ -1,4 +1,4 @@
-# The three libraries. docs/architecture.md says what each may depend on.
+# The library `compute`. docs/architecture.md says what it may depend on.
 
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # Nothing replaces our functions at run time, so the compiler may still inline them.
@@ -10,26 +10,7 @@ add_subdirectory(kernels)
 find_sources(sources comm src EXCEPT "^comm/mpi/|^src/io/|/formats/")
 add_library(fourfold_compute STATIC ${sources})
 target_link_libraries(fourfold_compute
-  PUBLIC fourfold_kernels fmt::fmt
+  PUBLIC fourfold_kernels ${fmt_library}
   PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 
-# Ranks that are processes: MPI, NCCL, and binding them to GPUs.
-find_sources(sources comm/mpi)
-add_library(fourfold_mpi STATIC ${sources})
-target_link_libraries(fourfold_mpi PUBLIC fourfold_compute MPI::MPI_CXX)
-if(FOURFOLD_WITH_CUDA)
-  target_link_libraries(fourfold_mpi PRIVATE NCCL::nccl CUDA::cudart_static)
-endif()
-
-# Files, and each problem's formats.
-find_sources(sources src/io src/*/formats)
-add_library(fourfold_io STATIC ${sources})
-target_link_libraries(fourfold_io
-  PUBLIC fourfold_mpi HDF5::HDF5
-  PRIVATE JPEG::JPEG nlohmann_json::nlohmann_json PNG::PNG pugixml::pugixml TIFF::TIFF ZLIB::ZLIB
-    lib::deflate lib::lzf lib::zip)
-offer_gsf(fourfold_io src/io/ole/compound_file.cpp)
-
-foreach(library fourfold_compute fourfold_mpi fourfold_io)
-  compile_folders_as_units(${library})
-endforeach()
+compile_folders_as_units(fourfold_compute)

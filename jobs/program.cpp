@@ -12,11 +12,11 @@
 #include "jobs/cli/help.hpp"
 #include "jobs/cli/job_file.hpp"
 #include "jobs/cli/launch_advice.hpp"
-#include "jobs/cli/spelling.hpp"
 #include "jobs/cli/stop_signals.hpp"
 #include "jobs/commands.hpp"
 #include "jobs/output/checkpoints.hpp"
 #include "src/core/input_log.hpp"
+#include "src/core/spelling.hpp"
 
 namespace ff::jobs {
 namespace {

@@ -9,7 +9,7 @@ file(GLOB compute_tests ${search} compute/*_test.cpp)
 file(GLOB_RECURSE script_tests ${search} *_test.sh)
 
 add_library(fourfold_test_basics STATIC support/testing.cpp)
-target_link_libraries(fourfold_test_basics PUBLIC fourfold_compute GTest::gmock)
+target_link_libraries(fourfold_test_basics PUBLIC fourfold_compute fourfold_linked_cuda GTest::gmock)
 target_compile_definitions(fourfold_test_basics PUBLIC
   FOURFOLD_SOURCE_DIR="${PROJECT_SOURCE_DIR}" FOURFOLD_SANITIZE=$<BOOL:${FOURFOLD_SANITIZE}>)
 

@@ -5,7 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include "jobs/cli/help.hpp"
-#include "jobs/cli/spelling.hpp"
+#include "src/core/spelling.hpp"
 
 namespace ff::jobs {
 namespace {

@@ -8,8 +8,8 @@
 #include <set>
 #include <sstream>
 
-#include "jobs/cli/spelling.hpp"
 #include "src/core/arrays/array_source.hpp"
+#include "src/core/spelling.hpp"
 #include "src/io/files/home_folder.hpp"
 
 namespace ff::jobs {

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "jobs/cli/spelling.hpp"
+#include "src/core/spelling.hpp"
 #include "src/io/files/home_folder.hpp"
 #include "src/io/hdf5/hdf5_file.hpp"
 #include "src/io/open_array.hpp"

@@ -39,6 +39,7 @@ struct Executor::Owned {
 
   int gpu = -1;
   void* stream = nullptr;
+  std::shared_ptr<const MemoryPool> pool;
   std::shared_ptr<void> own_stream;  ///< unless the stream is the caller's
   std::array<std::shared_ptr<MemoryCount>, 2> memory{std::make_shared<MemoryCount>(),
                                                      std::make_shared<MemoryCount>()};
@@ -57,6 +58,7 @@ Executor::Executor(const Settings& settings) : Executor() {
         ".\nChoose another, or the CPU.");
   }
   owned_->gpu = settings.gpu;
+  owned_->pool = settings.pool;
   const std::shared_ptr<void> selection = select_if_gpu(settings.gpu);
   if (!settings.stream)
     owned_->own_stream = dispatch(device(), [](auto backend) { return make_stream(backend); });
@@ -75,6 +77,14 @@ int Executor::gpu() const {
 
 void* Executor::stream() const {
   return owned_->stream;
+}
+
+void Executor::use_stream(void* stream) const {
+  owned_->stream = stream;
+}
+
+const std::shared_ptr<const MemoryPool>& Executor::pool() const {
+  return owned_->pool;
 }
 
 const std::shared_ptr<MemoryCount>& Executor::memory(Device device) const {

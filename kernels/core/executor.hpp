@@ -19,6 +19,7 @@ class Executor {
     int gpu = -1;  ///< CUDA's number for it, or -1 for the CPU
     /// The caller's cudaStream_t, which must outlive the executor. By default it makes its own.
     std::optional<void*> stream{};
+    std::shared_ptr<const MemoryPool> pool{};  ///< for its arrays on the GPU; by default CUDA's own
   };
 
   class Scope;
@@ -37,6 +38,11 @@ class Executor {
 
   /// A cudaStream_t.
   [[nodiscard]] void* stream() const;
+
+  /// Later work goes to that stream. The caller orders it after the work so far.
+  void use_stream(void* stream) const;
+
+  [[nodiscard]] const std::shared_ptr<const MemoryPool>& pool() const;
 
   /// The bytes of the arrays that were allocated under its scopes, on the host or on its GPU.
   [[nodiscard]] const std::shared_ptr<MemoryCount>& memory(Device device) const;

@@ -25,7 +25,6 @@ struct BlasHandle : std::shared_ptr<cublasContext> {
     cublasHandle_t created = nullptr;
     check(cublasCreate(&created));
     reset(created, cublasDestroy);
-    check(cublasSetStream(created, compute_stream()));
   }
 };
 
@@ -34,16 +33,19 @@ struct SolverHandle : std::shared_ptr<cusolverDnContext> {
     cusolverDnHandle_t created = nullptr;
     check(cusolverDnCreate(&created));
     reset(created, cusolverDnDestroy);
-    check(cusolverDnSetStream(created, compute_stream()));
   }
 };
 
 cublasHandle_t blas() {
-  return Executor::current().resource<BlasHandle>().get();
+  auto* const handle = Executor::current().resource<BlasHandle>().get();
+  check(cublasSetStream(handle, compute_stream()));
+  return handle;
 }
 
 cusolverDnHandle_t solver() {
-  return Executor::current().resource<SolverHandle>().get();
+  auto* const handle = Executor::current().resource<SolverHandle>().get();
+  check(cusolverDnSetStream(handle, compute_stream()));
+  return handle;
 }
 
 }  // namespace

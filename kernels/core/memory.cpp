@@ -14,13 +14,16 @@ const std::shared_ptr<MemoryCount>& count_for(Device device) {
   return Executor::current().memory(device);
 }
 
-void require_reachable(Cpu, const void*) {}
+Device locate(Cpu, const void*) {
+  return Device::cpu;
+}
+
 void* try_allocate(Cpu, Index bytes) {
   constexpr Index cache_line = 64;
   return std::aligned_alloc(cache_line, ceil_div(bytes, cache_line) * cache_line);
 }
 
-void release(Cpu, void* data) {
+void release(Cpu, void* data, const MemoryPool*) {
   std::free(data);
 }
 void copy_bytes(Cpu, const void* from, void* to, Index bytes) {
@@ -40,15 +43,18 @@ void MemoryCount::add(Index bytes) {
 
 void ReleaseMemory::operator()(void* data) const {
   count->add(-bytes);
-  dispatch(device, [&](auto backend) { release(backend, data); });
+  dispatch(device, [&](auto backend) { release(backend, data, pool.get()); });
 }
 
 Memory allocate(Device device, Index bytes) {
   if (bytes == 0) return {nullptr, {device, 0}};
-  void* data = dispatch(device, [&](auto backend) { return try_allocate(backend, bytes); });
+  const std::shared_ptr<const MemoryPool> pool =
+      device == Device::cuda ? Executor::current().pool() : nullptr;
+  void* data = pool ? pool->allocate(bytes)
+                    : dispatch(device, [&](auto backend) { return try_allocate(backend, bytes); });
   if (data == nullptr) refuse_allocation(device, bytes);
   count_for(device)->add(bytes);
-  return {data, {device, bytes, count_for(device)}};
+  return {data, {device, bytes, count_for(device), pool}};
 }
 
 ForeignMemory::ForeignMemory(Device device, Index bytes)
@@ -61,11 +67,11 @@ ForeignMemory::~ForeignMemory() {
 }
 
 void refuse_allocation(Device device, Index bytes) {
-  throw InputError(std::string("the job does not fit in ") +
-                   (device == Device::cuda ? "GPU" : "host") +
-                   " memory: " + std::to_string(bytes / 1000000) + " MB were needed on top of " +
-                   std::to_string(count_for(device)->now / 1000000) +
-                   " MB.\nUse more ranks with memory of their own, or a smaller size.");
+  throw OutOfMemory(std::string("the job does not fit in ") +
+                    (device == Device::cuda ? "GPU" : "host") +
+                    " memory: " + std::to_string(bytes / 1000000) + " MB were needed on top of " +
+                    std::to_string(count_for(device)->now / 1000000) +
+                    " MB.\nUse more ranks with memory of their own, or a smaller size.");
 }
 
 Index peak_memory(Device device) {
@@ -92,7 +98,14 @@ void require_reachable(const void* data, Device device) {
   if (Executor::current().device() == Device::cpu)
     throw InputError(
         "an array is on a GPU, but the work runs on the CPU.\nMove the one or the other.");
-  dispatch(device, [&](auto backend) { require_reachable(backend, data); });
+  if (locate(data) == Device::cuda) return;
+  throw InputError("an array is in host memory, but the work runs on GPU " +
+                   std::to_string(Executor::current().gpu()) + ".\nCopy it there.");
+}
+
+Device locate(const void* data) {
+  return dispatch(Executor::current().device(),
+                  [&](auto backend) { return locate(backend, data); });
 }
 
 }  // namespace ff

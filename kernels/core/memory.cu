@@ -1,5 +1,6 @@
 #include "kernels/core/memory.hpp"
 
+#include "kernels/core/executor.hpp"
 #include "kernels/core/gpu/cuda.hpp"
 
 namespace ff {
@@ -16,8 +17,10 @@ void* try_allocate(Cuda, Index bytes) {
   return data;
 }
 
-void release(Cuda, void* data) {
-  cudaFree(data);
+void release(Cuda, void* data, const MemoryPool* pool) {
+  if (pool == nullptr) return void(cudaFree(data));
+  if (Executor::current().device() == Device::cuda) cudaStreamSynchronize(compute_stream());
+  pool->release(data);
 }
 
 void copy_bytes(Cuda, const void* from, void* to, Index bytes) {
@@ -28,14 +31,13 @@ void zero_bytes(Cuda, void* data, Index bytes) {
   check(cudaMemsetAsync(data, 0, bytes, compute_stream()), "clearing memory");
 }
 
-void require_reachable(Cuda, const void* data) {
+Device locate(Cuda, const void* data) {
   cudaPointerAttributes place{};
   check(cudaPointerGetAttributes(&place, data), "asking where an array is");
-  if (place.type == cudaMemoryTypeManaged) return;
-  if (place.type == cudaMemoryTypeDevice && place.device == selected_gpu()) return;
-  throw InputError("an array is " +
-                   (place.type == cudaMemoryTypeDevice ? "on GPU " + std::to_string(place.device)
-                                                       : std::string("in host memory")) +
+  if (place.type == cudaMemoryTypeManaged) return Device::cuda;
+  if (place.type != cudaMemoryTypeDevice) return Device::cpu;
+  if (place.device == selected_gpu()) return Device::cuda;
+  throw InputError("an array is on GPU " + std::to_string(place.device) +
                    ", but the work runs on GPU " + std::to_string(selected_gpu()) +
                    ".\nCopy it there.");
 }

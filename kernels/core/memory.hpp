@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 
 #include "kernels/core/backend.hpp"
@@ -17,11 +18,18 @@ struct MemoryCount {
   void add(Index bytes);
 };
 
+/// GPU memory that a caller lends, such as a framework's cache.
+struct MemoryPool {
+  std::function<void*(Index bytes)> allocate;  ///< returns null where it is full
+  std::function<void(void*)> release;
+};
+
 /// An allocation remembers the count of the executor that it was made under.
 struct ReleaseMemory {
   Device device = Device::cpu;
   Index bytes = 0;
   std::shared_ptr<MemoryCount> count{};
+  std::shared_ptr<const MemoryPool> pool{};
 
   /// On a GPU this waits for the queued kernels, so it is safe to free a temporary that they use.
   void operator()(void* data) const;
@@ -29,7 +37,7 @@ struct ReleaseMemory {
 
 using Memory = std::unique_ptr<void, ReleaseMemory>;
 
-/// Uninitialised, and aligned for vector loads. Throws InputError where the device is full.
+/// Uninitialised, and aligned for vector loads. Throws OutOfMemory where the device is full.
 Memory allocate(Device device, Index bytes);
 
 /// Counts memory that a library allocates, such as a texture's, for as long as this lives.
@@ -45,7 +53,7 @@ class ForeignMemory {
   Index bytes_;
 };
 
-/// Throws the InputError for an allocation that has failed.
+/// Throws the OutOfMemory for an allocation that has failed.
 [[noreturn]] void refuse_allocation(Device device, Index bytes);
 
 /// The most bytes that this thread's executor has held at once since reset_peak_memory.
@@ -60,9 +68,13 @@ void zero_bytes(void* data, Device device, Index bytes);
 /// executor.
 void require_reachable(const void* data, Device device);
 
-void require_reachable(Cuda, const void* data);
+/// Where memory is, if it is on the host or on the GPU of this thread's executor. Throws InputError
+/// for another GPU's. An executor for the CPU takes all for the host's.
+Device locate(const void* data);
+
+Device locate(Cuda, const void* data);
 void* try_allocate(Cuda, Index bytes);
-void release(Cuda, void* data);
+void release(Cuda, void* data, const MemoryPool* pool);
 void copy_bytes(Cuda, const void* from, void* to, Index bytes);
 void zero_bytes(Cuda, void* data, Index bytes);
 

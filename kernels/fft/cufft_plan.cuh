@@ -26,13 +26,16 @@ class CufftPlan {
     check(cufftMakePlanMany64(handle_, static_cast<int>(sides.size()), sides.data(), layout, stride,
                               1, layout, stride, 1, type, signal[0], &work_bytes_),
           "planning");
-    check(cufftSetStream(handle_, compute_stream()), "choosing a stream");
   }
   CufftPlan(const CufftPlan&) = delete;
   CufftPlan& operator=(const CufftPlan&) = delete;
   ~CufftPlan() { cufftDestroy(handle_); }
 
-  [[nodiscard]] cufftHandle handle() const { return handle_; }
+  /// It queues on the executor's present stream.
+  [[nodiscard]] cufftHandle handle() const {
+    check(cufftSetStream(handle_, compute_stream()), "choosing a stream");
+    return handle_;
+  }
   [[nodiscard]] Index work_bytes() const { return static_cast<Index>(work_bytes_); }
 
  private:

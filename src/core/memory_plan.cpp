@@ -71,7 +71,7 @@ void check_memory(const Run& run, const Planner& planner) {
   }
   if (!finding.empty()) {
     const Index spare = free_with_more_ranks(run.placements, run.ranks.rank()) / neighbours;
-    throw InputError(
+    throw OutOfMemory(
         fmt::format("the job does not fit in memory: {}.\n{}", finding,
                     advice_on_ranks(planner, run.ranks.size(), std::min(room, spare))));
   }

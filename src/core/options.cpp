@@ -164,6 +164,12 @@ Option& Options::append(std::string name, std::string help, Value kind,
   return option;
 }
 
+void Options::adopt(const Options& other, const Texts& except) {
+  std::ranges::copy_if(other.options_, std::back_inserter(options_), [&](const Option& option) {
+    return std::ranges::count(except, option.name) == 0;
+  });
+}
+
 void Options::check() const {
   for (const Option& option : options_) {
     std::visit(

@@ -112,6 +112,9 @@ class Options {
     return option;
   }
 
+  /// Adds the options of another list, except those that are named.
+  void adopt(const Options& other, const Texts& except);
+
   /// Throws InputError where a target holds a number, or a count of numbers, that its option would
   /// not take from a user.
   void check() const;

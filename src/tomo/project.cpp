@@ -5,7 +5,6 @@
 #include "kernels/core/device.hpp"
 
 namespace ff::tomo {
-namespace {
 
 std::vector<double> degrees_to_project(const Log& log, const ProjectSettings& settings) {
   settings.geometry.check(settings.angles, log);
@@ -21,8 +20,6 @@ std::vector<double> degrees_to_project(const Log& log, const ProjectSettings& se
   AngleSettings::check_unit(degrees, log);
   return degrees;
 }
-
-}  // namespace
 
 void ProjectSettings::declare(Options& options) {
   declare_frames(options, detector, views, "as in --angles or --vectors");

@@ -34,6 +34,9 @@ struct ProjectPlan {
   [[nodiscard]] Shape shape() const { return geometry.used.projections(); }
 };
 
+/// Checks how the views are given. Empty where vectors give them.
+std::vector<double> degrees_to_project(const Log& log, const ProjectSettings& settings);
+
 /// Collective, as is the next.
 ProjectPlan plan_projection(const Run& run, const Source& volume, ProjectSettings settings);
 

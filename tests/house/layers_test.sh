@@ -5,7 +5,7 @@ source "$(dirname "$0")/../support/script.sh"
 make_folder
 begin
 cd "$folder"
-cp -r "$tree"/{kernels,comm,src,jobs} .
+cp -r "$tree"/{kernels,comm,src,jobs,api} .
 "$tree/.ci/layers" . >layers.log
 
 while read -r file line; do
@@ -14,6 +14,8 @@ while read -r file line; do
   says layers.log "$file:1:"
   rm "$file"
 done <<'END'
+api/c/breach.cpp #include "jobs/cli/console.hpp"
+api/c/breach.cpp #include "src/io/raw/npy.hpp"
 kernels/core/breach.cpp #include "comm/communicator.hpp"
 comm/mpi/breach.cpp #include <src/io/raw/npy.hpp>
 src/io/breach.cpp #include "jobs/cli/console.hpp"

@@ -17,6 +17,7 @@ struct CastPass {
   int columns;
   float offset[2];  ///< of the ray from its pixel's centre, in columns and rows
   float gain;
+  const float* peak;  ///< as for staged_unit, on the device
   Block block;
   int planes;  ///< of the whole volume. A ray has a sample in each, before the field moves it.
   Field field;
@@ -60,7 +61,10 @@ FF_HD inline Crossing crossing_of(const CastPass& pass, const RayView& view, int
                                view.direction_at(2, i, j)};
   const double per_layer = 1 / direction[2];
   const double to_block = pass.block.first[2] - view.point_at(2, i, j);
-  Crossing ray{{}, {}, pass.gain * view.length_of(direction) * static_cast<float>(per_layer)};
+  Crossing ray{{},
+               {},
+               pass.gain * staged_unit(pass.peak) * view.length_of(direction) *
+                   static_cast<float>(per_layer)};
   for (int place = 0; place < 2; ++place) {
     ray.step[place] = direction[place] * per_layer;
     ray.start[place] =

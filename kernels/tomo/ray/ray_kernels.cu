@@ -56,10 +56,12 @@ __global__ void __launch_bounds__(staging_threads)
     atomicMax(reinterpret_cast<int*>(peak), __float_as_int(most));
 }
 
-/// Copies a block, times `scale`, into a PairedStack's texture, with threads as in
+/// Copies a block, scaled by its peak, into a PairedStack's texture, with threads as in
 /// block_staging.cuh.
 __global__ void __launch_bounds__(staging_threads)
-    stage_pairs(BlockOf<const float> source, Block room, float scale, cudaSurfaceObject_t surface) {
+    stage_pairs(BlockOf<const float> source, Block room, const float* peak,
+                cudaSurfaceObject_t surface) {
+  const float scale = 1 / staged_unit(peak);
   const StagedRun run;
   float above[staged_layers];
   float texels[staged_layers];
@@ -187,7 +189,7 @@ __global__ void __launch_bounds__(ray_threads)
   for (int z = 0; z < Run; ++z) {
     if (first[2] + z >= pass.size[2]) break;
     pass.slices[(Index{first[2] + z} * pass.size[1] + first[1] + place.y) * pass.size[0] +
-                first[0] + place.x] += pass.gain * sums[z];
+                first[0] + place.x] += pass.gain * staged_unit(pass.peak) * sums[z];
   }
 }
 
@@ -214,12 +216,10 @@ class CudaRayKernels final : public RayKernels {
     } else {
       fill(peak_, 0);
       launch(raise_peak, staging_launch(source.block), source, peak_.data());
-      // Scale the peak to just under 2^14. Values down to 2^-27 of it are then normal in float16.
-      unit_ = std::ldexp(1.0F, std::clamp(std::ilogb(download(peak_)[0]), -100, 127) - 13);
       if (upright::Kernels* const tiles = tiles_for(array))
-        return tiles->stage(source, room, 1 / unit_);
+        return tiles->stage(source, room, peak_.data());
       const auto [texels, surface] = select_texture(source.block, room);
-      launch(stage_pairs, staging_launch(texels), source, texels, 1 / unit_, surface);
+      launch(stage_pairs, staging_launch(texels), source, texels, peak_.data(), surface);
     }
   }
 
@@ -282,7 +282,7 @@ class CudaRayKernels final : public RayKernels {
 
   template <class Pass>
   [[nodiscard]] Pass unscaled(Pass pass) const {
-    pass.gain *= unit_;
+    pass.peak = exact ? nullptr : peak_.data();
     return pass;
   }
 
@@ -290,7 +290,6 @@ class CudaRayKernels final : public RayKernels {
   Stack stack_{};
   std::optional<upright::Kernels> upright_;
   Array<float> peak_{{1}, Device::cuda};
-  float unit_ = 1;  ///< a staged value times this is the true one
 };
 
 }  // namespace

@@ -150,4 +150,13 @@ struct PaddedStack {
   }
 };
 
+/// What a staged value is multiplied by to give the true one, from the largest magnitude of those
+/// that were staged in float16; 1 without that. The peak lands just under 2^14, so that values down
+/// to 2^-27 of it are normal.
+FF_HD inline float staged_unit(const float* peak) {
+  if (peak == nullptr) return 1;
+  const int exponent = ilogbf(*peak);
+  return ldexpf(1, (exponent < -100 ? -100 : (exponent > 127 ? 127 : exponent)) - 13);
+}
+
 }  // namespace ff::tomo

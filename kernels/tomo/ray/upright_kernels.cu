@@ -10,9 +10,10 @@
 namespace ff::tomo::upright {
 namespace {
 
-/// Copies a block, times `scale`, into a SlopeStack, with threads as in block_staging.cuh.
+/// Copies a block, scaled by its peak, into a SlopeStack, with threads as in block_staging.cuh.
 __global__ void __launch_bounds__(staging_threads)
-    stage_slopes(BlockOf<const float> source, Block room, float scale, SlopeStack stack) {
+    stage_slopes(BlockOf<const float> source, Block room, const float* peak, SlopeStack stack) {
+  const float scale = 1 / staged_unit(peak);
   const StagedRun run;
   float values[staged_layers];
   float next[staged_layers];
@@ -200,7 +201,7 @@ Kernels::Kernels(const RayGeometry& geometry) : plan_(plan_tiles(geometry, tile_
     groups_[main] = upload((*plan_.cast_groups)[main], Device::cuda);
 }
 
-void Kernels::stage(const BlockOf<const float>& source, const Block& room, float scale) {
+void Kernels::stage(const BlockOf<const float>& source, const Block& room, const float* peak) {
   const auto stack_of = [&](const Block& block) {
     return SlopeStack{memory_.data(), {(block.size[0] + 3) / 4 * 4, block.size[1], block.size[2]}};
   };
@@ -211,7 +212,7 @@ void Kernels::stage(const BlockOf<const float>& source, const Block& room, float
   }
   stack_ = stack_of(source.block);
   const Block texels{{}, {stack_.size[0], stack_.size[1] + 1, stack_.size[2]}};
-  launch(stage_slopes, staging_launch(texels), source, texels, scale, stack_);
+  launch(stage_slopes, staging_launch(texels), source, texels, peak, stack_);
 }
 
 void Kernels::integrate(CastPass pass, float* projections) const {

@@ -29,8 +29,8 @@ class Kernels {
   [[nodiscard]] bool casts() const { return plan_.cast_groups.has_value(); }
   [[nodiscard]] bool gathers() const { return plan_.gather_weight.has_value(); }
 
-  /// `scale` must bring all values under 2^14.
-  void stage(const BlockOf<const float>& source, const Block& room, float scale);
+  /// `peak` is as for staged_unit.
+  void stage(const BlockOf<const float>& source, const Block& room, const float* peak);
 
   void integrate(CastPass pass, float* projections) const;
   void gather(GatherPass pass) const;

@@ -107,7 +107,7 @@ class VoxelTile {
   __device__ void write(int k, float sum) const {
     if (first(2) + k >= pass_.size[2]) return;
     pass_.slices[(Index{first(2) + k} * pass_.size[1] + first(1) + own(1)) * pass_.size[0] +
-                 first(0) + own(0)] += pass_.gain * sum;
+                 first(0) + own(0)] += pass_.gain * staged_unit(pass_.peak) * sum;
   }
 
  private:

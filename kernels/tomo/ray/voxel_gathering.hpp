@@ -17,7 +17,8 @@ struct GatherPass {
   float voxel_offset[3];  ///< of the point from its voxel's centre
   float pixel_offset[2];  ///< of the rays from their pixels' centres, for the transpose
   float gain;
-  Field field;  ///< the inverse displacement field
+  const float* peak;  ///< as for staged_unit, on the device
+  Field field;        ///< the inverse displacement field
   float* slices;
 };
 

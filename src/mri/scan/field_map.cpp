@@ -11,25 +11,6 @@
 namespace ff::mri {
 namespace {
 
-double seconds_in(const std::string& text) {
-  const std::string lower = lower_case(trimmed(text));
-  for (const auto& [unit, seconds] : {std::pair<std::string_view, double>("s", 1),
-                                      {"ms", 1e-3},
-                                      {"us", 1e-6},
-                                      {"\u00B5s", 1e-6},
-                                      {"\u03BCs", 1e-6},
-                                      {"ns", 1e-9}}) {
-    if (!lower.ends_with(unit)) continue;
-    const double number =
-        parse_number(trimmed(lower.substr(0, lower.size() - unit.size()))).value_or(0);
-    if (number > 0 && std::isfinite(number)) return number * seconds;
-  }
-  throw InputError(
-      fmt::format("--dwell is \"{}\", but takes a time with its unit, such as 10us.\nThe units are "
-                  "s, ms, us and ns.",
-                  text));
-}
-
 /// [slice, z, y, x]. Throws InputError unless an array of that shape can be the image's map.
 Shape map_shape(const ArraySource& map, const Scan& scan, const Shape& image) {
   const Index slices = std::ssize(scan.slices());
@@ -97,6 +78,25 @@ std::vector<Between> places_along(Index pixels, double span, Index side) {
 }
 
 }  // namespace
+
+double seconds_in(const std::string& text) {
+  const std::string lower = lower_case(trimmed(text));
+  for (const auto& [unit, seconds] : {std::pair<std::string_view, double>("s", 1),
+                                      {"ms", 1e-3},
+                                      {"us", 1e-6},
+                                      {"\u00B5s", 1e-6},
+                                      {"\u03BCs", 1e-6},
+                                      {"ns", 1e-9}}) {
+    if (!lower.ends_with(unit)) continue;
+    const double number =
+        parse_number(trimmed(lower.substr(0, lower.size() - unit.size()))).value_or(0);
+    if (number > 0 && std::isfinite(number)) return number * seconds;
+  }
+  throw InputError(
+      fmt::format("--dwell is \"{}\", but takes a time with its unit, such as 10us.\nThe units are "
+                  "s, ms, us and ns.",
+                  text));
+}
 
 void FieldSettings::declare(Options& options) {
   options.heading("Off-resonance");

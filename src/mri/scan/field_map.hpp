@@ -19,6 +19,9 @@ struct FieldSettings {
   void declare(Options& options);
 };
 
+/// Of --dwell.
+double seconds_in(const std::string& text);
+
 class FieldMap {
  public:
   /// Nothing without a map. `fills` is the default of that setting. Fills in the settings'

@@ -1,12 +1,12 @@
-#include "jobs/cli/spelling.hpp"
+#include "src/core/spelling.hpp"
 
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
-#include "src/core/arrays/array_source.hpp"
+#include "src/core/text.hpp"
 
-namespace ff::jobs {
+namespace ff {
 namespace {
 
 std::size_t edit_distance(const std::string& a, const std::string& b) {
@@ -34,4 +34,4 @@ std::string advice_on_spelling(const std::string& word, const std::vector<std::s
   return 3 * distance(nearest) <= letters + 2 ? "Did you mean " + nearest + "?" : otherwise;
 }
 
-}  // namespace ff::jobs
+}  // namespace ff

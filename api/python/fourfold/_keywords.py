@@ -1,0 +1,51 @@
+"""Keywords as the library takes them: the command line's texts, and dense arrays."""
+
+from __future__ import annotations
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from ._arrays import adopt, is_jax, is_torch
+from ._library import InputError
+
+# The library wants a unit with these, and Python's numbers are in SI.
+_UNITS = {"wavelengths": "m", "pitch": "m", "distance": "m", "dwell": "s"}
+_ARRAYS = {"angles", "deform_times", "times", "root_weights"}  # which may be flat lists too
+DIFFERENTIABLE = ("maps", "root_weights", "traj")
+
+
+def keep(name: str, value: Any) -> Any:
+    """A copy that later changes to the value do not reach. Gradients still reach the original."""
+    if value is None or isinstance(value, str | numbers.Number | np.generic):
+        return value
+    is_list = isinstance(value, tuple | list | range)
+    if is_list and name not in _ARRAYS:
+        if all(isinstance(item, str | numbers.Number) for item in value):
+            return tuple(value)
+    if is_jax(value):
+        from ._jax import concrete
+
+        value = concrete(value, name)
+    if is_torch(value) and value.requires_grad and name not in DIFFERENTIABLE:
+        raise InputError(f"{name} needs a gradient, which it cannot have. Give {name}.detach().")
+    arrays, array = adopt(value, name)
+    if name in _UNITS:
+        listed = arrays.to_host(array).tolist()
+        return tuple(listed) if array.ndim else listed
+    number_type = arrays.number_type(array)
+    if number_type not in ("float32", "float64", "complex64"):
+        number_type = "complex64" if number_type.startswith("complex") else "float64"
+    return arrays.copy(array, "complex64" if name == "maps" else number_type)
+
+
+def as_setting(name: str, kept: Any) -> Any:
+    if isinstance(kept, tuple):
+        return ",".join(as_setting(name, item) for item in kept)
+    if isinstance(kept, bool | np.bool_):
+        return "true" if kept else "false"
+    if isinstance(kept, numbers.Number):
+        number = kept.item() if isinstance(kept, np.generic) else kept
+        return f"{number}{_UNITS.get(name, '')}"
+    return kept.detach() if is_torch(kept) else kept
