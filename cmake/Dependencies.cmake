@@ -28,9 +28,20 @@ foreach(precision float double)
     INTERFACE_INCLUDE_DIRECTORIES "${FFTW_INCLUDE_DIR}")
 endforeach()
 
-find_package(LAPACK)  # with its BLAS
-require_found("${LAPACK_FOUND}" "A BLAS with LAPACK" libopenblas-openmp-dev openblas)
+if(FOURFOLD_WHEEL)
+  find_library(OPENBLAS_ARCHIVE libopenblas.a)
+  find_library(FORTRAN_RUNTIME libgfortran.so.5
+    HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})
+endif()
 set(CMAKE_FIND_LIBRARY_SUFFIXES ${usual_suffixes})
+
+if(OPENBLAS_ARCHIVE AND FORTRAN_RUNTIME)
+  add_library(LAPACK::LAPACK INTERFACE IMPORTED)
+  target_link_libraries(LAPACK::LAPACK INTERFACE ${OPENBLAS_ARCHIVE} ${FORTRAN_RUNTIME} m)
+else()
+  find_package(LAPACK)  # with its BLAS
+  require_found("${LAPACK_FOUND}" "A BLAS with LAPACK" libopenblas-openmp-dev openblas)
+endif()
 
 find_package(Eigen3 QUIET NO_MODULE)
 require_found("${Eigen3_FOUND}" Eigen libeigen3-dev eigen)

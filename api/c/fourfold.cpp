@@ -1,6 +1,7 @@
 // The functions that the library exports. No exception leaves them.
 #include <fmt/format.h>
 
+#include "api/c/commands.hpp"
 #include "api/c/planned.hpp"
 #include "kernels/core/device.hpp"
 
@@ -152,6 +153,17 @@ int fourfold_apply(fourfold_operator* planned, int what, int64_t batch, const vo
     planned->apply({what, batch, static_cast<const float*>(in), scale,
                     static_cast<const float*>(add_to), static_cast<float*>(out)},
                    stream);
+  });
+}
+
+int fourfold_run(const char* command, const fourfold_table* settings, int device, void* stream,
+                 fourfold_table** result) {
+  return guarded([&] {
+    require_pointers("fourfold_run", command, settings, result);
+    *result = nullptr;
+    auto made = std::make_unique<fourfold_table>();
+    run_command(command, run_for(*settings, device, stream), *settings, *made);
+    *result = made.release();
   });
 }
 

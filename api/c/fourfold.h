@@ -42,10 +42,14 @@ int fourfold_plan(const char* kind, const fourfold_table* settings, int device, 
                   fourfold_operator** planned);
 int fourfold_shape(const fourfold_operator* planned, int of_range, int* axes, int64_t shape[8]);
 
-/* out = add_to + scale A in, for `batch` items in a row. `add_to` may be null, or `out`. With arrays
- * on the GPU, it queues the work on the stream and returns. */
+/* out = add_to + scale A in, for `batch` items in a row. `add_to` may be null, or `out`. With
+ * arrays on the GPU, it queues the work on the stream and returns. */
 int fourfold_apply(fourfold_operator* planned, int what, int64_t batch, const void* in, float scale,
                    const void* add_to, void* out, void* stream);
+
+/* `command` is such as "mri weights". The new table owns its results, by their datasets' names. */
+int fourfold_run(const char* command, const fourfold_table* settings, int device, void* stream,
+                 fourfold_table** result);
 
 /* Takes a table, an operator or null. */
 void fourfold_free(void* table_or_operator);

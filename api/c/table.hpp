@@ -74,4 +74,5 @@ struct fourfold_table final : ff::api::Handle, ff::api::Entries {
   const fourfold_operator* previous = nullptr;
 
   std::map<std::string, std::string> type_names;  ///< of the arrays
+  std::vector<std::vector<float>> owned;          ///< the values of a command's results
 };

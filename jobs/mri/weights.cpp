@@ -4,7 +4,7 @@
 #include "jobs/output/result_job.hpp"
 #include "src/core/memory_plan.hpp"
 #include "src/mri/coils/coil_share.hpp"
-#include "src/mri/sampling.hpp"
+#include "src/mri/scan_weights.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -22,7 +22,6 @@ class MriWeights final : public ResultJob {
     const mri::Scan& scan = input.scan;
     mri::WeightSettings pipe_menon{mri::Density::pipe_menon, nullptr};
     const mri::Weighting weighting(context.log, input, pipe_menon, true);
-    mri::Sampling sampling(context.device(), input, weighting);
     const auto bytes = [&](Range series) {
       return series.empty() ? 0 : mri::Weighting::bytes(input) + weighting.passing_bytes(input);
     };
@@ -36,15 +35,10 @@ class MriWeights final : public ResultJob {
 
     outputs.write([&](io::ResultFile& file) {
       file.create<float>("/weights", {scan.samples()}, {{"axes", "sample"}});
-      for (Index series = own.begin; series < own.end; ++series) {
-        sampling.select(series);
-        const std::vector<float> weights = download(sampling.weights());
-        for (const mri::Readout& readout : scan.series[series].readouts) {
-          file.write_part<float>(
-              "/weights", {readout.in_scan},
-              view_of(weights).part(Range{0, readout.in_scan.size()}.shifted(readout.in_series)));
-        }
-      }
+      mri::weigh_readouts(context.device(), input, weighting, own,
+                          [&](Range place, const View<const float>& weights) {
+                            file.write_part<float>("/weights", {place}, weights);
+                          });
     });
   }
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from conftest import OPERATORS, error, noise
+from conftest import OPERATORS, error, noise, trajectory
 
 
 def test_jax(make, device):
@@ -66,3 +66,17 @@ def test_deepinv_finds_the_proximal_point():
     assert abs(physics.adjointness_test(z)) < 1e-3
     x = physics.prox_l2(z, y, gamma=0.1)
     assert error(0.1 * A.adjoint(y - A(x)), x - z) < 1e-2
+
+
+def test_the_mri_nufft_back_end_is_its_fourier_sum():
+    mrinufft = pytest.importorskip("mrinufft")
+    import fourfold.mrinufft  # noqa: F401
+
+    samples = 2 * np.pi * trajectory(70, 2)
+    maps, x = noise((3, 8, 12), "complex64"), noise((8, 12), "complex64", 1)
+    A = mrinufft.get_operator("fourfold")(samples, x.shape, n_coils=3, smaps=maps, density=True)
+    waves = np.exp(-1j * np.tensordot(samples, np.mgrid[-4:4, -6:6], 1)) / A.norm_factor
+    y = np.einsum("jyx,cyx->cj", waves, maps * x)
+    assert error(A.op(x), y) < 1e-4
+    back = np.einsum("jyx,cyx,cj->yx", waves.conj(), maps.conj(), A.density * y)
+    assert error(A.adj_op(y), back) < 1e-4

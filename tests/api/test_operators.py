@@ -249,3 +249,14 @@ if os.fork() == 0:
 assert os.wait()[1] == 0
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
+
+
+def test_density_weights_give_unit_gain(device):
+    radii, turns = np.arange(-48, 48) / 96, np.arange(80)[:, None] * np.pi / 80
+    k = np.stack([radii * np.cos(turns), radii * np.sin(turns)], -1)
+    x = np.exp(-np.square(np.mgrid[-24:24, -24:24]).sum(0) / 50)
+    weights = ff.mri.weights(48 * k, shape=x.shape, device=device)["weights"].reshape(80, 96)
+    A = ff.mri.Nufft(x.shape, k)
+    assert error(A.adjoint(weights * A(x)), x) < 0.05
+    with pytest.raises(ff.InputError, match="does not take output"):
+        ff.mri.weights(k, shape=x.shape, output="weights.h5")

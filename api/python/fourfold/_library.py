@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import os
 import re
 import threading
 import warnings
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from ctypes import byref, c_char_p, c_float, c_int, c_int64, c_void_p
 from typing import Any, NamedTuple
+
+import numpy as np
 
 FORWARD, ADJOINT, NORMAL = range(3)
 HOST = -1
@@ -113,18 +116,10 @@ class Plan:
         previous: Plan | None,
     ) -> None:
         self.handle: c_void_p = c_void_p()
-        table = c_void_p()
-        _check(_c.fourfold_new(byref(table)))
-        try:
-            for keyword, value in settings.items():
-                _set(table, keyword.rstrip("_").replace("_", "-").encode(), value)
-            memory = (pool.allocate, pool.release) if pool else (None, None)
-            _check(_c.fourfold_set_host(table, _listen, *memory, previous and previous.handle))
+        # The arrays outlive the work that reads them.
+        when_dropped(self, _free, self.handle, settings)
+        with _table(settings, pool, previous) as table:
             _check(_c.fourfold_plan(kind.encode(), table, device, stream, byref(self.handle)))
-        finally:
-            _c.fourfold_free(table)
-            # The arrays outlive the work that reads them.
-            when_dropped(self, _free, self.handle, settings)
 
     def shape(self, of_range: bool) -> Shape:
         axes, sides = c_int(), (c_int64 * 8)()
@@ -135,6 +130,40 @@ class Plan:
         self, what: int, batch: int, given: int, scale: float, add_to: int, out: int, stream: int
     ) -> None:
         _check(_c.fourfold_apply(self.handle, what, batch, given, scale, add_to, out, stream))
+
+
+def run(
+    command: str, settings: Mapping[str, str | Lent], device: int, stream: int, name: str
+) -> Any:
+    """Runs a command, and returns that dataset as NumPy's array."""
+    result, data, number_type = c_void_p(), c_void_p(), c_char_p()
+    axes, sides, place = c_int(), (c_int64 * 8)(), c_int()
+    try:
+        with _table(settings, None, None) as table:
+            _check(_c.fourfold_run(command.encode(), table, device, _p(stream), byref(result)))
+        found = (byref(data), byref(number_type), byref(axes), sides, byref(place))
+        _check(_c.fourfold_get_array(result, name.encode(), *found))
+        values = np.empty(sides[: axes.value], (number_type.value or b"").decode())
+        ctypes.memmove(values.ctypes.data, data, values.nbytes)
+        return values
+    finally:
+        _c.fourfold_free(result)
+
+
+@contextlib.contextmanager
+def _table(
+    settings: Mapping[str, str | Lent], pool: Pool | None, previous: Plan | None
+) -> Iterator[c_void_p]:
+    table = c_void_p()
+    _check(_c.fourfold_new(byref(table)))
+    try:
+        for keyword, value in settings.items():
+            _set(table, keyword.rstrip("_").replace("_", "-").encode(), value)
+        memory = (pool.allocate, pool.release) if pool else (None, None)
+        _check(_c.fourfold_set_host(table, _listen, *memory, previous and previous.handle))
+        yield table
+    finally:
+        _c.fourfold_free(table)
 
 
 def _set(table: c_void_p, name: bytes, value: str | Lent) -> None:

@@ -19,7 +19,7 @@ def transposed(what: int) -> int:
     return {FORWARD: ADJOINT, ADJOINT: FORWARD}.get(what, what)
 
 
-def _device_named(device: object) -> int | None:
+def device_named(device: object) -> int | None:
     if device is None:
         return None
     found = re.fullmatch(r"cpu|cuda(?::(\d{1,4}))?", str(device))
@@ -47,7 +47,7 @@ class LinearMap:
         if comm is not None and not hasattr(comm, "Allreduce") and not hasattr(comm, "allreduce"):
             raise InputError("comm must be an mpi4py communicator or a torch process group.")
         self.kind, self.number_type, self.settings, self.comm = kind, number_type, settings, comm
-        self.device = _device_named(device)
+        self.device = device_named(device)
         self._plans: dict[int, Plan] = {}
         self._planning = threading.Lock()
         # Plans to share with, at the first use of each device.
@@ -75,7 +75,7 @@ class LinearMap:
             if device not in self._plans:
                 self._plans[device] = Plan(
                     self.kind,
-                    {name: _lend(value, device) for name, value in self.settings.items()},
+                    {name: lend(value, device) for name, value in self.settings.items()},
                     device,
                     stream,
                     None if device == HOST else arrays.pool,
@@ -182,7 +182,7 @@ def _beside(value: Any, name: str, arrays: Arrays, place: int, shape: Shape) -> 
     return array
 
 
-def _lend(value: Any, device: int) -> str | Lent:
+def lend(value: Any, device: int) -> str | Lent:
     arrays = arrays_of(value)
     if arrays is None:
         return str(value)

@@ -6,13 +6,14 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from . import _commands
 from ._arrays import Array, is_torch
 from ._keywords import DIFFERENTIABLE
 from ._library import InputError
 from ._map import LinearMap
 from ._operator import Operator
 
-__all__ = ["Nufft"]
+__all__ = ["Nufft", "weights"]
 
 
 class Nufft(Operator):
@@ -69,3 +70,8 @@ class Nufft(Operator):
         self._map.shapes(what, tuple(given.shape))
         factors = Factors(self._bare, self._keywords, given.device)
         return finish(factors.apply(what, given), scale, add_to, out)
+
+
+def weights(traj: Array, *, device: Any = None, **keywords: Any) -> dict[str, Array]:
+    """`fourfold mri weights`: a trajectory's density weights, as {"weights": [sample]}."""
+    return _commands.run("mri weights", "traj", "weights", device, {"traj": traj, **keywords})
