@@ -34,7 +34,8 @@ int guarded(Work work) noexcept {
 
 template <class... Pointers>
 void require_pointers(const char* call, Pointers... pointers) {
-  if (((pointers == nullptr) || ...))
+  const std::array<const void*, sizeof...(pointers)> all{static_cast<const void*>(pointers)...};
+  if (std::ranges::count(all, nullptr) > 0)
     throw InputError(fmt::format("{} was given a null pointer.", call));
 }
 

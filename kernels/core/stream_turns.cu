@@ -8,7 +8,7 @@ namespace {
 class CudaTurns final : public StreamTurns {
  public:
   CudaTurns() {
-    check(cudaEventCreateWithFlags(&done_, cudaEventDisableTiming), "creating an event");
+    ff::check(cudaEventCreateWithFlags(&done_, cudaEventDisableTiming), "creating an event");
   }
   CudaTurns(const CudaTurns&) = delete;
   CudaTurns& operator=(const CudaTurns&) = delete;
@@ -16,11 +16,12 @@ class CudaTurns final : public StreamTurns {
 
   void begin() override {
     cudaStreamCaptureStatus status{};
-    check(cudaStreamIsCapturing(compute_stream(), &status), "looking at the stream");
+    ff::check(cudaStreamIsCapturing(compute_stream(), &status), "looking at the stream");
     capturing_ = status != cudaStreamCaptureStatusNone;
     in_a_graph_ = in_a_graph_ || capturing_;
     // A handle may stand for another stream on each thread, so it always waits.
-    if (!capturing_) check(cudaStreamWaitEvent(compute_stream(), done_), "waiting for a stream");
+    if (!capturing_)
+      ff::check(cudaStreamWaitEvent(compute_stream(), done_), "waiting for a stream");
     stream_ = compute_stream();
   }
 
