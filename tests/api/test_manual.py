@@ -44,6 +44,8 @@ own = whole.replace(angles=[[0, 30, 70], []][rank], comm=torch.distributed.group
 x = torch.arange(64.0).reshape(8, 8)
 assert torch.allclose(own.normal(x, scale=2, add_to=x), x + 2 * whole.normal(x))
 assert torch.allclose(own.adjoint(own(x)), whole.normal(x))
+del own  # it holds the group, whose threads must end before Python does
+torch.distributed.barrier()
 torch.distributed.destroy_process_group()
 """
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
