@@ -129,34 +129,22 @@ class LinearMap:
             out = _beside(out, "out", arrays, place, shape)
             if not arrays.is_ready(out, self.number_type) or not arrays.is_writable(out):
                 raise InputError(f"out must be contiguous, writable and of {self.number_type}.")
-        if self.comm is not None and what != FORWARD:
-            return self._summed(what, arrays, given, scale, add_to, out)
         given = self._ready(arrays, given, "the input")
+        is_summed = self.comm is not None and what != FORWARD
+        own = arrays.empty(shape, self.number_type, given) if is_summed else out
         stream = arrays.stream(place)
         self.plan(arrays, device, stream).apply(
             what,
             math.prod(batch),
             arrays.pointer(given),
             scale,
-            0 if add_to is None else arrays.pointer(add_to),
-            arrays.pointer(out),
+            0 if add_to is None or is_summed else arrays.pointer(add_to),
+            arrays.pointer(own),
             stream,
         )
-        return out
-
-    def _summed(
-        self, what: int, arrays: Arrays, given: Array, scale: float, add_to: Array, out: Array
-    ) -> Array:
-        given = self._ready(arrays, given, "the input")
-        place = arrays.device(given)
-        stream = arrays.stream(place)
-        own = arrays.empty(tuple(out.shape), self.number_type, given)
-        batch = math.prod(out.shape[: -len(self.domain)])
-        self.plan(arrays, self.device_for(place), stream).apply(
-            what, batch, arrays.pointer(given), scale, 0, arrays.pointer(own), stream
-        )
-        self.sum_over_ranks(arrays, own)
-        out[...] = own if add_to is None else own + add_to
+        if is_summed:
+            self.sum_over_ranks(arrays, own)
+            out[...] = own if add_to is None else own + add_to
         return out
 
     def sum_over_ranks(self, arrays: Arrays, array: Array) -> None:
