@@ -151,6 +151,10 @@ TEST_P(Holograms, APlainExportGetsADistanceAtWhichItsPictureForms) {
                         "--dry-run", "-o", "a.h5"})
                   .errors,
               HasSubstr("Try --distance 16.4mm"));
+  // Further away the middle view is better, at the cost of the outer ones.
+  EXPECT_GT(
+      correlation(shown({"--encoding", "phase", "--distance", "52mm"}, {"--disparities=0"}), truth),
+      0.9);
 }
 
 TEST_P(Holograms, BlackChannelsAndFinePitchesStayFinite) {
