@@ -1,8 +1,8 @@
 // The functions that the library exports. No exception leaves them.
 #include <fmt/format.h>
 
-#include "api/c/commands.hpp"
-#include "api/c/planned.hpp"
+#include "api/c/commands/commands.hpp"
+#include "api/c/operators/planned.hpp"
 #include "kernels/core/device.hpp"
 
 namespace ff::api {
@@ -87,7 +87,6 @@ int fourfold_set_array(fourfold_table* table, const char* name, const void* data
     }
     table->texts.erase(name);
     table->arrays[name] = array;
-    table->type_names[name] = type;
   });
 }
 
@@ -99,7 +98,7 @@ int fourfold_get_array(const fourfold_table* table, const char* name, void** dat
     if (found == table->arrays.end())
       throw InputError(fmt::format("the table has no array \"{}\".", name));
     *data = const_cast<void*>(found->second.data);
-    *type = table->type_names.at(name).c_str();
+    *type = found->second.type_name.c_str();
     *device = found->second.gpu;
     give_shape(found->second.shape, axes, shape);
   });
@@ -114,6 +113,22 @@ int fourfold_set_host(fourfold_table* table, fourfold_listener listen, fourfold_
     table->allocate = allocate;
     table->release = release;
     table->previous = previous;
+  });
+}
+
+int fourfold_set_follower(fourfold_table* table, fourfold_follower follow, int takes_steps) {
+  return guarded([&] {
+    require_pointers("fourfold_set_follower", table);
+    table->follow = follow;
+    table->takes_steps = takes_steps != 0;
+  });
+}
+
+int fourfold_array_name(const fourfold_table* table, int64_t number, const char** name) {
+  return guarded([&] {
+    require_pointers("fourfold_array_name", table, name);
+    const bool exists = number >= 0 && number < std::ssize(table->arrays);
+    *name = exists ? std::next(table->arrays.begin(), number)->first.c_str() : nullptr;
   });
 }
 
@@ -163,7 +178,7 @@ int fourfold_run(const char* command, const fourfold_table* settings, int device
     require_pointers("fourfold_run", command, settings, result);
     *result = nullptr;
     auto made = std::make_unique<fourfold_table>();
-    run_command(command, run_for(*settings, device, stream), *settings, *made);
+    run_command(command, *settings, device, stream, *made);
     *result = made.release();
   });
 }

@@ -1,4 +1,4 @@
-/* fourfold's operators, on the caller's arrays. docs/c.md describes them.
+/* fourfold's operators and commands, on the caller's arrays. docs/c.md describes them.
  *
  * Arrays are dense and row-major. A device is CUDA's number for a GPU, or -1 for the host, and a
  * stream is a cudaStream_t. */
@@ -47,7 +47,7 @@ int fourfold_shape(const fourfold_operator* planned, int of_range, int* axes, in
 int fourfold_apply(fourfold_operator* planned, int what, int64_t batch, const void* in, float scale,
                    const void* add_to, void* out, void* stream);
 
-/* `command` is such as "mri weights". The new table owns its results, by their datasets' names. */
+/* `command` is such as "mri recon". The new table owns its results, by their datasets' names. */
 int fourfold_run(const char* command, const fourfold_table* settings, int device, void* stream,
                  fourfold_table** result);
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "jobs/emc/config.hpp"
+#include "src/core/arrays/dataset_reader.hpp"
 #include "src/emc/formats/detector_file.hpp"
 #include "src/emc/formats/model_files.hpp"
 #include "src/emc/formats/photon_file.hpp"
@@ -135,7 +136,7 @@ emc::Data EmcFiles::open(const Log& console, emc::Settings& settings) {
     emc::warn_of_unread_scales(console, std::exchange(scale, {}));
   if (!scale.empty()) {
     settings.scales = io::without_numbering(io::open_array(scale, {"/scale"}));
-    settings.scale_factor = io::number_attribute(*settings.scales, "factor").value_or(1);
+    settings.scale_factor = number_attribute(*settings.scales, "factor").value_or(1);
   }
   return opened;
 }

@@ -39,7 +39,7 @@ class EmcRecon final : public ResultJob {
           result = emc::reconstruct(context, plan, intensities,
                                     follow(*context.checkpoint_file, viewer));
         },
-        [&](io::ResultFile& file) { write_emc_result(file, plan, result); },
+        [&](io::ResultFile& file) { write_result(file, plan, result); },
         [&] {
           if (viewer) viewer->check();
         });

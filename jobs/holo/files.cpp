@@ -1,6 +1,5 @@
 #include "jobs/holo/files.hpp"
 
-#include "src/core/length.hpp"
 #include "src/io/open_array.hpp"
 
 namespace ff::jobs {
@@ -51,12 +50,7 @@ holo::LightField HoloFiles::open_stack(holo::OpticsSettings& optics) const {
   refuse_idle(
       {{"config", !config.empty()}, {"layout", layout.has_value()}, {"grid", !grid.empty()}},
       "on a focal stack", "drop --depths");
-  const Index planes = std::ssize(parse_lengths(
-      optics.depths, "--depths", holo::distance_range.least, holo::distance_range.most));
-  holo::LightField stack = holo::open_focal_stack(data, pattern, planes);
-  // As `holo view` and `holo simulate` write them.
-  if (stack.array && !stack.array->info().integer) optics.linear = true;
-  return stack;
+  return optics.as_focal_stack(holo::open_focal_stack(data, pattern, optics.stack_planes()));
 }
 
 void HoloFiles::apply_config(const holo::OpenholoConfig& stated, const holo::LightField& stored,

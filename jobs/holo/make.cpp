@@ -1,44 +1,13 @@
 #include "jobs/commands.hpp"
 #include "jobs/holo/exports.hpp"
 #include "jobs/holo/files.hpp"
-#include "jobs/holo/optics_record.hpp"
-#include "jobs/output/history.hpp"
 #include "jobs/output/result_job.hpp"
+#include "src/holo/datasets.hpp"
 #include "src/holo/formats/hologram_files.hpp"
 #include "src/io/image/image_file.hpp"
 
 namespace ff::jobs {
 namespace {
-
-/// Each rank writes the levels of its own fields.
-template <class Level>
-void write_encoded(const holo::Plan& plan, const holo::Code& code, holo::Encoder& encoder,
-                   Device device, io::ResultFile& file) {
-  const Shape plane = code.shape(plan.optics.plane());
-  file.create<Level>("/encoded", {plan.settings.frames, plan.optics.channels(), plane[0], plane[1]},
-                     level_attributes(code));
-  write_response(file, decoding_of(plan, code));
-  const Array<Level> levels(plan.share.size() == 0 ? Shape{0} : plane, device);
-  for (Index own = 0; own < plan.share.size(); ++own) {
-    encoder.encode<Level>(own, levels);
-    file.write_part<Level>("/encoded", plan.share.box(own, plane), levels);
-  }
-}
-
-void describe_hologram(const holo::Plan& plan, holo::Result& result, io::ResultFile& file) {
-  write_optics(file, plan);
-  file.write_table("/power", {plan.optics.channels()}, result.powers, {{"axes", "channel"}});
-  if (result.disparity.given()) {
-    file.write_whole<float>("/disparity", plan.optics.plane(), result.disparity,
-                            {{"axes", "y,x"}, {"units", "the hologram's pixels per view step"}});
-  }
-  if (plan.settings.coding.fits()) write_history(file, result.history);
-  const std::optional<holo::Code> code = plan.settings.coding.code();
-  if (!code || !result.encoder) return;
-  (is_wide(plan.modulator)
-       ? write_encoded<std::uint16_t>
-       : write_encoded<std::uint8_t>)(plan, *code, *result.encoder, result.fields.device(), file);
-}
 
 /// Frames of an earlier export would be shown among these.
 void warn_of_leftovers(const Log& log, const MainArray& main, const Path& name) {
@@ -81,7 +50,7 @@ class HoloMake final : public ResultJob {
     write(
         context, main,
         [&](ArraySink& fields) { result = holo::reconstruct(context, plan, fields); },
-        [&](io::ResultFile& file) { describe_hologram(plan, result, file); });
+        [&](io::ResultFile& file) { write_result(file, plan, result); });
   }
 
  private:
@@ -97,7 +66,7 @@ class HoloMake final : public ResultJob {
     const holo::Viewing viewing = plan.preview();
     preview_light(main, preview, binned_border(plan.border(), viewing, optics));
     main.preview_bytes = element_count(viewing.shape(optics)) * Index{sizeof(float)};
-    main.attributes = field_attributes(optics, settings_.coding.phase_only());
+    main.attributes = field_attributes(plan);
     main.described_by_all = settings_.coding.encoding.has_value();
     return main;
   }

@@ -1,13 +1,60 @@
+#include "jobs/cli/job_file.hpp"
 #include "jobs/commands.hpp"
 #include "jobs/holo/exports.hpp"
-#include "jobs/holo/foreign.hpp"
-#include "jobs/holo/optics_record.hpp"
+#include "jobs/holo/modulator_files.hpp"
 #include "jobs/output/result_job.hpp"
+#include "src/holo/bare_hologram.hpp"
+#include "src/holo/datasets.hpp"
 #include "src/holo/formats/hologram_files.hpp"
+#include "src/io/hdf5/hdf5_file.hpp"
 #include "src/io/image/preview.hpp"
+#include "src/io/open_array.hpp"
 
 namespace ff::jobs {
 namespace {
+
+/// A result of 0.1.0 has its modulator only in its job, which names a look-up table but does not
+/// hold it.
+std::optional<holo::Decoding> decoding_by_job(const DatasetReader& file, const holo::Code& code,
+                                              Index channels) {
+  const std::string job = file.text("/", "job");
+  if (job.empty() || !setting_in(job, "lut").empty()) {
+    warn_once(
+        fmt::format("{} does not hold its modulator's table, so its field is shown.", file.name()));
+    return std::nullopt;
+  }
+  holo::EncodingSettings settings;
+  Options options;
+  settings.declare(options, "");
+  for (const Option& option : options.all()) {
+    if (const Texts texts = setting_in(job, option.name); !texts.empty())
+      option.assign(texts, file.name() + ": " + option.name);
+  }
+  return decoding_of(code, settings.modulator(std::vector<double>(channels)), 65536);
+}
+
+holo::Hologram open_hologram(const std::string& name) {
+  const io::ArrayName parts(name);
+  require_file(parts.file);
+  if (!io::is_hdf5(parts.file)) holo::refuse_hologram(name, "is not an HDF5 file");
+  if (!parts.dataset.empty() && parts.dataset != "/field")
+    holo::refuse_hologram(name, "is no hologram");
+  const auto file = io::datasets_of(parts.file);
+  return holo::stored_hologram(*file, std::bind_front(decoding_by_job, std::cref(*file)));
+}
+
+holo::Hologram open_bare(const std::string& name, const std::vector<Path>& files,
+                         holo::BareHologram& bare) {
+  if (!holo::is_ohc(files[0])) {
+    return bare.of_levels([&](std::optional<Index> channels) {
+      return holo::open_level_pictures(name, files, channels);
+    });
+  }
+  const auto [header, field] = holo::open_field_files(name, files);
+  holo::default_lengths(bare.light.pitch, {header.pitch_y, header.pitch_x});
+  holo::default_lengths(bare.light.wavelengths, header.wavelengths);
+  return bare.of_field(field);
+}
 
 class HoloView final : public ResultJob {
  public:
@@ -19,19 +66,19 @@ class HoloView final : public ResultJob {
         .required()
         .path();
     settings_.declare(options);
-    foreign_.declare(options);
+    bare_.declare(options);
+    tables_.declare(options);
     output_.declare(options, "/intensity as .npy, or each plane as .png or .bmp").required();
   }
 
   void run(const Context& context) override {
     const std::vector<Path> files = holo::hologram_files(data_);
-    if (files.empty()) foreign_.refuse_all(data_);
-    settings_.aperture = foreign_.coding.aperture;
+    tables_.open(bare_.coding);
+    if (files.empty()) bare_.refuse_all(data_);
+    settings_.aperture = bare_.coding.aperture;
     const holo::ViewPlan plan = holo::plan_view(
-        context, files.empty() ? open_hologram(data_) : foreign_.open(data_, files), settings_);
+        context, files.empty() ? open_hologram(data_) : open_bare(data_, files, bare_), settings_);
     settings_ = plan.settings;
-    std::vector<double> depths(plan.viewing.shots.size());
-    std::ranges::transform(plan.viewing.shots, depths.begin(), &holo::Shot::depth);
     Array<float> light;
     MainArray main{.dataset = "/intensity",
                    .shape = plan.shape(),
@@ -40,25 +87,23 @@ class HoloView final : public ResultJob {
                   binned_border(plan.hologram.border, plan.viewing, plan.hologram.optics));
     // Without the lasers' powers, no intensity is known to be white.
     const auto white = [&] {
-      return files.empty() || !foreign_.powers.empty() || !light.given() ? 1 : io::white_of(light);
+      return files.empty() || !bare_.powers.empty() || !light.given() ? 1 : io::white_of(light);
     };
     for (const char* const extension : {".png", ".bmp"})
       main.formats[extension] = [&, extension] {
-        return light_pictures(std::ssize(depths), extension, white);
+        return light_pictures(plan.shape()[0], extension, white);
       };
     write(
         context, main,
         [&](ArraySink& intensities) { light = holo::view(context, plan, intensities); },
-        [&](io::ResultFile& file) {
-          file.write_table("/depths", {std::ssize(depths)}, depths,
-                           {{"axes", "plane"}, {"units", "m"}});
-        });
+        [&](io::ResultFile& file) { write_result(file, plan); });
   }
 
  private:
   std::string data_;
   holo::ViewSettings settings_;
-  ForeignHologram foreign_;
+  holo::BareHologram bare_;
+  ModulatorFiles tables_;
 };
 
 }  // namespace

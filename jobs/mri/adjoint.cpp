@@ -37,7 +37,7 @@ class MriAdjoint final : public ResultJob {
 
   void run(const Context& context) override {
     mri::Scan scan = files_.open(context.log);
-    use_maps(maps_, settings_.scan);
+    use_maps(open_maps(maps_), settings_.scan);
     noise_.open(scan, settings_.coils);
     field_.open(settings_.scan.field);
     weights_.open(settings_.weights);
@@ -47,7 +47,7 @@ class MriAdjoint final : public ResultJob {
     write(
         context, main, [&](ArraySink& result) { mri::adjoint(context, plan, result); },
         [&](io::ResultFile& file) {
-          write_from_sets(file, main);
+          if (main.source) write_from_sets(file, image_datasets(*plan.input, plan.sets()));
           write_series(file, plan.input->scan);
         });
   }

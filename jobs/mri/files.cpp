@@ -1,8 +1,5 @@
 #include "jobs/mri/files.hpp"
 
-#include <fmt/ranges.h>
-
-#include "src/io/hdf5/hdf5_file.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/text/text_table.hpp"
 #include "src/mri/formats/scan_file.hpp"
@@ -16,24 +13,6 @@ Source open_trajectory(const std::string& name) {
 
 Source open_maps(const std::string& name) {
   return name.empty() ? nullptr : io::open_array(name, {"/map_sets", "/maps"});
-}
-
-void use_maps(const std::string& name, mri::ScanSettings& settings) {
-  settings.maps = open_maps(name);
-  if (!settings.maps) return;
-  const std::vector<double> shape = io::list_attribute(*settings.maps, "image_shape");
-  if (shape.empty()) return;
-  if (settings.shape.empty()) settings.shape = mri::sides_in(shape);
-  if (!settings.pad) settings.pad = io::number_attribute(*settings.maps, "pad");
-  const io::Hdf5File file(io::hdf5_name_of(*settings.maps)->file);
-  if (!settings.delays.empty() || file.shape_of("/delays").value_or(Shape()).size() != 2) return;
-  const Source delays = file.array("/delays");
-  if (element_count(delays->shape()) > transfer_values) return;
-  const std::vector<double> values = read_values<double>(*delays, whole_box(delays->shape()));
-  for (const Range row : split_range({0, std::ssize(values)}, delays->shape()[1]))
-    settings.delays.push_back(
-        fmt::to_string(fmt::join(values.begin() + row.begin, values.begin() + row.end, ",")));
-  if (std::ranges::count(values, 0.0) == std::ssize(values)) settings.delays = {"off"};
 }
 
 void FieldFiles::declare(Options& options) {

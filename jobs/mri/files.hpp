@@ -10,10 +10,6 @@ namespace ff::jobs {
 Source open_trajectory(const std::string& name);
 Source open_maps(const std::string& name);
 
-/// Opens the maps, if they are named. If they are a result of `mri maps`, the settings that are not
-/// set take its shape, its padding and its delays.
-void use_maps(const std::string& name, mri::ScanSettings& settings);
-
 struct FieldFiles {
   std::string map;
   std::string times;

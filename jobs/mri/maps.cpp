@@ -24,7 +24,7 @@ class MriMaps final : public ResultJob {
     const mri::MapsPlan plan = mri::plan_maps(context, std::move(scan), settings_);
     settings_ = plan.settings;
     const mri::ScanInput& input = *plan.input;
-    const MainArray main = maps_array(plan.shape(), input, settings_.scan.pad);
+    const MainArray main = maps_array(plan);
     if (!output_.exports.empty() &&
         (input.geometry.pad_gain > 1 || std::ranges::any_of(input.delays, &mri::Delays::any))) {
       context.log.warn(
@@ -35,10 +35,7 @@ class MriMaps final : public ResultJob {
     }
     write(
         context, main, [&](ArraySink& maps) { mri::estimate_maps(context, plan, maps); },
-        [&](io::ResultFile& file) {
-          write_from_sets(file, main);
-          write_delays(file, input.delays);
-        });
+        [&](io::ResultFile& file) { write_result(file, plan); });
   }
 
  private:

@@ -22,7 +22,7 @@ class MriRecon final : public ResultJob {
 
   void run(const Context& context) override {
     mri::Scan scan = files_.open(context.log);
-    use_maps(maps_, settings_.scan);
+    use_maps(open_maps(maps_), settings_.scan);
     noise_.open(scan, settings_.coils);
     field_.open(settings_.scan.field);
     weights_.open(settings_.weights);
@@ -34,12 +34,7 @@ class MriRecon final : public ResultJob {
     write(
         context, main,
         [&](ArraySink& images) { histories = mri::reconstruct(context, plan, images); },
-        [&](io::ResultFile& file) {
-          write_from_sets(file, main);
-          write_series(file, plan.input->scan);
-          write_delays(file, plan.input->delays);
-          if (settings_.method.iterates()) write_series_history(file, histories);
-        });
+        [&](io::ResultFile& file) { write_result(file, plan, histories); });
   }
 
  private:

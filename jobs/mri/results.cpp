@@ -2,11 +2,9 @@
 
 #include <set>
 
-#include "jobs/output/history.hpp"
 #include "src/core/arrays/rearranged.hpp"
 #include "src/io/raw/cfl.hpp"
 #include "src/mri/formats/nifti.hpp"
-#include "src/mri/images.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -131,6 +129,14 @@ std::vector<FileWriter> series_as_nifti(const mri::ScanInput& input, Index coils
            }}};
 }
 
+std::shared_ptr<const MainArray> source_of(const mri::SetDatasets& datasets) {
+  if (!datasets.sets) return nullptr;
+  return std::make_shared<const MainArray>(MainArray{.dataset = datasets.sets->name,
+                                                     .shape = datasets.sets->shape,
+                                                     .value_bytes = sizeof(Complex),
+                                                     .attributes = datasets.sets->attributes});
+}
+
 }  // namespace
 
 MainArray series_array(const std::string& dataset, const mri::ScanInput& input,
@@ -151,64 +157,26 @@ MainArray series_array(const std::string& dataset, const mri::ScanInput& input,
 
 MainArray image_array(const mri::ScanInput& input, Index sets) {
   MainArray main = series_array("/image", input, std::nullopt);
-  if (sets == 1) return main;
-  MainArray each{"/set_images", main.shape, sizeof(Complex)};
-  each.shape.insert(each.shape.begin() + 1, sets);
-  each.attributes = image_attributes("series,set,z,y,x", input.geometry);
-  main.source = std::make_shared<const MainArray>(each);
+  main.source = source_of(image_datasets(input, sets));
   return main;
 }
 
-void write_from_sets(io::ResultFile& file, const MainArray& main) {
-  if (!main.source) return;
-  const bool maps = main.shape.size() == 5;
-  const Index sets = maps ? 1 : main.source->shape[1];
-  file.create<Complex>(main.dataset, main.shape, main.attributes);
-  for_each_block(main.shape, std::min(transfer_values, element_count(main.shape) / main.shape[0]),
-                 [&](const Box& box, Index) {
-                   Box stored = box;
-                   stored.insert(stored.begin() + 1, {0, sets});
-                   const std::vector<Complex> values = file.read_part(main.source->dataset, stored);
-                   file.write_part<Complex>(
-                       main.dataset, box, view_of(maps ? values : mri::combine_sets(values, sets)));
-                 });
-}
-
-MainArray maps_array(const Shape& shape, const mri::ScanInput& input, std::optional<double> pad) {
+MainArray maps_array(const mri::MapsPlan& plan) {
+  const Shape shape = plan.shape();
   const Shape dimensions{shape[5], shape[4], shape[3], shape[2], shape[1], 1, 1,
                          1,        1,        1,        1,        1,        1, shape[0]};
-  const auto attributes = [&](const std::string& axes) {
-    io::Attributes all = image_attributes(axes, input.geometry);
-    all["image_shape"] =
-        std::vector<double>(input.geometry.kept.begin(), input.geometry.kept.end());
-    if (pad) all["pad"] = std::vector{*pad};
-    return all;
-  };
-  MainArray main =
-      plain_array("/maps", {shape[0], shape[2], shape[3], shape[4], shape[5]}, dimensions);
-  main.attributes = attributes("slice,coil,z,y,x");
-  if (shape[1] == 1) return main;
-  MainArray all{"/map_sets", shape, sizeof(Complex)};
-  all.attributes = attributes("slice,set,coil,z,y,x");
-  main.source = std::make_shared<const MainArray>(all);
-  main.formats[".cfl"] = [=] {
+  const mri::SetDatasets datasets = maps_datasets(plan);
+  MainArray main = plain_array(datasets.main.name, datasets.main.shape, dimensions);
+  main.attributes = datasets.main.attributes;
+  main.source = source_of(datasets);
+  if (!main.source) return main;
+  main.formats[".cfl"] = [dimensions, all = main.source->dataset] {
     std::vector<FileWriter> writers = cfl_writers(dimensions, {});
-    for (FileWriter& writer : writers) writer.dataset = all.dataset;
+    for (FileWriter& writer : writers) writer.dataset = all;
     return writers;
   };
   main.size_ratios[".cfl"] = static_cast<double>(shape[1]);
   return main;
-}
-
-void write_delays(io::ResultFile& file, const std::vector<mri::Delays>& delays) {
-  const Index count = std::ranges::max(delays, {}, &mri::Delays::count).count();
-  std::vector<double> values;
-  for (const mri::Delays& slice : delays)
-    values.insert(values.end(), slice.numbers.begin(), slice.numbers.begin() + count);
-  file.write_table("/delays", {std::ssize(delays), count}, values,
-                   {{"axes", "slice,component"},
-                    {"components", count == mri::Delays::in_plane ? "XX,YY,XY,BX,BY"
-                                                                  : "XX,YY,XY,BX,BY,ZZ,XZ,YZ,BZ"}});
 }
 
 MainArray plain_array(const std::string& dataset, const Shape& shape, const Shape& dimensions) {
@@ -221,25 +189,6 @@ Shape bart_samples(Shape shape) {
   return {1, readout, element_count(shape) / readout};
 }
 
-io::Attributes image_attributes(const std::string& axes, const mri::ImageGeometry& geometry) {
-  if (geometry.voxel[2] == 0) return {{"axes", axes}};
-  return {{"axes", axes},
-          {"voxel_size", std::vector<double>(geometry.voxel.begin(), geometry.voxel.end())},
-          {"voxel_units", "mm"}};
-}
-
-void write_series(io::ResultFile& file, const Scan& scan) {
-  std::vector<double> values;
-  for (const mri::Series& series : scan.series) {
-    const Labels& at = series.labels;
-    for (const Index label : {at.slice, at.contrast, at.phase, at.repetition, at.set}) {
-      values.push_back(static_cast<double>(label));
-    }
-  }
-  file.write_table("/series", {std::ssize(scan.series), 5}, values,
-                   {{"axes", "series,label"}, {"labels", "slice,contrast,phase,repetition,set"}});
-}
-
 void write_trajectory(io::ResultFile& file, const mri::Trajectory& trajectory, const Shape& image) {
   std::vector<double> values;
   values.reserve(3 * trajectory.size());
@@ -248,14 +197,6 @@ void write_trajectory(io::ResultFile& file, const mri::Trajectory& trajectory, c
   file.write_table("/trajectory", {std::ssize(trajectory), 3}, values,
                    {{"axes", "sample,component"}, {"units", "cycles-per-pixel"}});
   file.write_table("/image_shape", {3}, {image.begin(), image.end()}, {{"axes", "axis"}});
-}
-
-void write_series_history(io::ResultFile& file, const mri::SeriesHistory& histories) {
-  write_history(file, histories.history);
-  file.write_table("/history/series", {std::ssize(histories.owners)}, histories.owners,
-                   {{"axes", "iteration"}});
-  file.write_table("/lambda", {std::ssize(histories.lambdas)}, histories.lambdas,
-                   {{"axes", "series"}});
 }
 
 }  // namespace ff::jobs

@@ -13,7 +13,7 @@
 namespace ff::jobs {
 namespace {
 
-io::Attributes run_record(const Context& context) {
+Attributes run_record(const Context& context) {
   Texts devices;
   for (const Placement& rank : context.placements) {
     devices.push_back(fmt::format("{}: {}", rank.host, describe(rank)));
@@ -183,7 +183,7 @@ void Outputs::complete(const std::function<void(io::ResultFile&)>& fill) {
 
 void Outputs::fill_and_close(io::ResultFile&& file, const std::string& identity,
                              const std::function<void(io::ResultFile&)>& fill) const {
-  io::Attributes record = run_record(context_);
+  Attributes record = run_record(context_);
   record[Signature::attribute] = identity;
   file.annotate("/", record);
   fill(file);

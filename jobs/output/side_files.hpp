@@ -41,7 +41,7 @@ struct MainArray {
   /// array.
   std::optional<Index> preview_bytes{};
 
-  io::Attributes attributes{};
+  Attributes attributes{};
 
   /// All ranks write parts of the other datasets. Otherwise rank 0 writes them alone.
   bool described_by_all = false;

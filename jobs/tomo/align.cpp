@@ -1,10 +1,9 @@
 #include "src/tomo/align/align.hpp"
 
 #include "jobs/commands.hpp"
-#include "jobs/output/history.hpp"
 #include "jobs/output/result_job.hpp"
 #include "jobs/tomo/files.hpp"
-#include "jobs/tomo/results.hpp"
+#include "src/tomo/datasets.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -24,11 +23,7 @@ class Align final : public ResultJob {
     const tomo::Alignment alignment = tomo::align(context, plan);
     settings_.geometry.direction = alignment.direction;
     settings_.geometry.tilt = alignment.tilt;
-    outputs.write([&](io::ResultFile& file) {
-      write_shifts(file, alignment.shifts);
-      write_axis(file, settings_.geometry, plan.input->shape()[2]);
-      write_history(file, alignment.history, "step");
-    });
+    outputs.write([&](io::ResultFile& file) { write_result(file, plan, alignment); });
   }
 
  private:

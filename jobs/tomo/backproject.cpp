@@ -2,8 +2,8 @@
 #include "jobs/commands.hpp"
 #include "jobs/output/result_job.hpp"
 #include "jobs/tomo/files.hpp"
-#include "jobs/tomo/results.hpp"
 #include "jobs/tomo/stack_export.hpp"
+#include "src/tomo/datasets.hpp"
 
 namespace ff::jobs {
 namespace {

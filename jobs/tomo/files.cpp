@@ -3,6 +3,7 @@
 #include "src/io/open_array.hpp"
 #include "src/io/text/text_table.hpp"
 #include "src/tomo/calibrate/calibration.hpp"
+#include "src/tomo/datasets.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -45,9 +46,7 @@ void GeometryFiles::declare(Options& options) {
 void GeometryFiles::open(tomo::GeometrySettings& settings) const {
   if (!shifts.empty()) settings.shifts = io::open_array(shifts, {"/shifts"});
   if (vectors.empty()) return;
-  settings.vectors = io::open_array(vectors, {"/vectors"});
-  if (!settings.beam.shape && io::text_attribute(*settings.vectors, "beam") == "cone")
-    settings.beam.shape = tomo::BeamShape::cone;
+  use_vectors(io::open_array(vectors, {"/vectors"}), settings);
 }
 
 void DeformFiles::declare(Options& options) {

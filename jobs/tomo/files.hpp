@@ -20,8 +20,6 @@ struct GeometryFiles {
   std::string shifts;
 
   void declare(Options& options);
-
-  /// Also takes the beam's shape from the vectors' file, where no option gives it.
   void open(tomo::GeometrySettings& settings) const;
 };
 

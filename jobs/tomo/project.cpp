@@ -2,9 +2,9 @@
 #include "jobs/commands.hpp"
 #include "jobs/output/result_job.hpp"
 #include "jobs/tomo/files.hpp"
-#include "jobs/tomo/results.hpp"
 #include "jobs/tomo/stack_export.hpp"
 #include "src/io/open_array.hpp"
+#include "src/tomo/datasets.hpp"
 
 namespace ff::jobs {
 namespace {

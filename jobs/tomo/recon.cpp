@@ -1,11 +1,10 @@
 #include "jobs/commands.hpp"
-#include "jobs/output/history.hpp"
 #include "jobs/output/result_job.hpp"
 #include "jobs/tomo/files.hpp"
-#include "jobs/tomo/results.hpp"
 #include "jobs/tomo/stack_export.hpp"
 #include "src/core/arrays/rearranged.hpp"
 #include "src/io/image/preview.hpp"
+#include "src/tomo/datasets.hpp"
 #include "src/tomo/trial_centers.hpp"
 
 namespace ff::jobs {
@@ -32,16 +31,13 @@ class Recon final : public ResultJob {
       check_voxels(context.log, *settings_.method.start, plan.geometry.used);
     tomo::Result result;
     write(
-        context, main_array(context, plan, "/volume", plan.shape()),
+        context,
+        export_.main_array(context.log, output_, "/volume", plan.shape(), volume_attributes(plan)),
         [&](ArraySink& volume) {
           result = tomo::reconstruct(context, plan, volume);
           settings_.method = result.method;
         },
-        [&](io::ResultFile& file) {
-          write_geometry(file, plan.geometry, plan.input->scan().degrees, settings_.geometry);
-          if (plan.alignment) write_shifts(file, plan.alignment->shifts);
-          if (!result.method.direct()) write_history(file, result.history);
-        });
+        [&](io::ResultFile& file) { write_result(file, plan, result); });
   }
 
  private:
@@ -50,8 +46,8 @@ class Recon final : public ResultJob {
   void run_trials(const Context& context, const tomo::Scan& scan) {
     const tomo::TrialPlan plan = tomo::plan_trials(context, scan, settings_, trials_);
     settings_ = plan.slice.settings;
-    MainArray main = main_array(context, plan.slice, "/trials", plan.shape());
-    std::get<std::string>(main.attributes["axes"]) = "trial,y,x";
+    MainArray main =
+        export_.main_array(context.log, output_, "/trials", plan.shape(), volume_attributes(plan));
     main.preview = [](const Source& slices, const Path& path) {
       io::write_preview(with_axes(slices, {0, new_axis, 1, 2}), path);
     };
@@ -60,17 +56,7 @@ class Recon final : public ResultJob {
         [&](ArraySink& slices) {
           settings_.method = tomo::reconstruct_trials(context, plan, slices).method;
         },
-        [&](io::ResultFile& file) {
-          file.write_table("/centers", {main.shape[0]}, plan.centers,
-                           {{"axes", "trial"}, {"units", "column"}});
-        });
-  }
-
-  [[nodiscard]] MainArray main_array(const Context& context, const tomo::Plan& plan,
-                                     const std::string& dataset, const Shape& shape) const {
-    return export_.main_array(context.log, output_, dataset, shape,
-                              volume_attributes(plan.input->scan(), plan.geometry.used,
-                                                settings_.geometry.density_unit()));
+        [&](io::ResultFile& file) { write_result(file, plan); });
   }
 
   VolumeFiles files_;

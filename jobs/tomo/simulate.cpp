@@ -1,9 +1,9 @@
 #include "jobs/commands.hpp"
 #include "jobs/output/result_job.hpp"
 #include "jobs/tomo/files.hpp"
-#include "jobs/tomo/results.hpp"
 #include "jobs/tomo/stack_export.hpp"
 #include "src/core/memory_plan.hpp"
+#include "src/tomo/datasets.hpp"
 #include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/test_objects.hpp"
 
@@ -129,8 +129,8 @@ class Simulate final : public ResultJob {
   /// Each rank makes and writes a range of the first axis of one array after another.
   void write_arrays(const Context& context, const Geometry& geometry,
                     const std::vector<double>& degrees, io::ResultFile& file) const {
-    const auto make = [&](const std::string& name, const Shape& shape,
-                          const io::Attributes& attributes, auto fill_part) {
+    const auto make = [&](const std::string& name, const Shape& shape, const Attributes& attributes,
+                          auto fill_part) {
       Box part = whole_box(shape);
       part[0] = share_of(part[0], context.ranks.size(), context.ranks.rank());
       const Array<float> values = zeros<float>(shape_of(part), context.device());
@@ -138,7 +138,7 @@ class Simulate final : public ResultJob {
       file.write<float>(name, shape, part, values, attributes);
     };
     const Shape frames = geometry.projections();
-    const io::Attributes counts{{"axes", "theta:y:x"}, {"units", "counts"}};
+    const Attributes counts{{"axes", "theta:y:x"}, {"units", "counts"}};
     make("/exchange/data", frames, counts, [&](Range views, const View<float>& values) {
       project(geometry, degrees, views, values);
       expose(exposure(flat_frames + views.begin), values);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "src/core/arrays/dataset_reader.hpp"
 #include "src/core/length.hpp"
 #include "src/io/hdf5/hdf5_file.hpp"
 #include "src/io/open_array.hpp"
@@ -22,16 +23,16 @@ bool has_unit_pixel(const ArraySource& volume) {
 
 /// From the attributes of a result's array. Its voxel_size allows for bins and magnification.
 io::VoxelScale scale_of(const ArraySource& volume) {
-  io::VoxelScale scale{io::list_attribute(volume, "voxel_size")};
+  io::VoxelScale scale{list_attribute(volume, "voxel_size")};
   if (scale.sides.size() != 3) return {};
-  const std::string units = io::text_attribute(volume, "units");
-  const std::optional<double> recorded = io::number_attribute(volume, "recorded_pixel_size");
+  const std::string units = text_attribute(volume, "units");
+  const std::optional<double> recorded = number_attribute(volume, "recorded_pixel_size");
   std::optional<double> metres;
   if (units.ends_with("mm")) {
     metres = 1e-3;
   } else if (recorded && (units.ends_with("pixel") || has_unit_pixel(volume))) {
     metres = parse_length(
-        recorded_length_text(*recorded, io::text_attribute(volume, "recorded_pixel_units")),
+        recorded_length_text(*recorded, text_attribute(volume, "recorded_pixel_units")),
         "the recorded pixel size");
   }
   if (!metres) return units.ends_with("pixel") ? io::VoxelScale{} : scale;
@@ -61,7 +62,7 @@ void StackExport::declare(Options& options) {
 }
 
 MainArray StackExport::main_array(const Log& log, const OutputSettings& output, std::string dataset,
-                                  Shape shape, io::Attributes attributes) const {
+                                  Shape shape, Attributes attributes) const {
   const bool exported = std::ranges::any_of(output.exports, [](const Path& name) {
     return lower_case(name.extension().string()).starts_with(".tif");
   });

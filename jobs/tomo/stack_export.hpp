@@ -15,7 +15,7 @@ struct StackExport {
   /// effect.
   [[nodiscard]] MainArray main_array(const Log& log, const OutputSettings& output,
                                      std::string dataset, Shape shape,
-                                     io::Attributes attributes = {}) const;
+                                     Attributes attributes = {}) const;
 };
 
 }  // namespace ff::jobs

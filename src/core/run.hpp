@@ -41,6 +41,11 @@ struct Run {
   /// and skips searches that do not change the plan's size.
   bool dry_run = false;
 
+  /// If set, it is called after each step of the method that makes the result, counted from 1.
+  /// `show` adds the solution so far to the result's sink. Returning true ends that method. For one
+  /// rank, and a sink in memory.
+  std::function<bool(Index step, const std::function<void()>& show)> follower;
+
   std::shared_ptr<InputLog> inputs = std::make_shared<InputLog>();
   std::shared_ptr<HostPlan> host = std::make_shared<HostPlan>();
 };

@@ -104,6 +104,13 @@ void Emc::start(const Method& method, const std::vector<float>& model,
               std::vector<double>(total_frames_ * blocking_.sizes.modes)};
 }
 
+void Emc::replace_model(const View<const float>& model) {
+  if (!std::ranges::all_of(download(model),
+                           [](float value) { return value >= 0 && std::isfinite(value); }))
+    throw InputError("the model now has values that are negative or not finite.\nReplace them.");
+  copy(model, model_);
+}
+
 double Emc::step() {
   ++iteration_;
   summary_ = {};

@@ -82,6 +82,9 @@ class Emc final : public IterativeMethod {
   /// `plain`, that is at beta = 1 and without weights for the pixels.
   double assess(bool plain);
 
+  /// Between steps. Throws InputError unless all values are finite, and none is negative.
+  void replace_model(const View<const float>& model);
+
   [[nodiscard]] View<const float> model() const { return model_; }
   [[nodiscard]] const FrameResults& results() const { return results_; }
   [[nodiscard]] const Summary& summary() const { return summary_; }

@@ -193,12 +193,15 @@ Result reconstruct(const Run& run, const Plan& plan, ArraySink& intensities,
   Diagnostics diagnostics(run.log, plan.settings, plan.input->sampling);
   const Index divisions = plan.settings.num_div.value_or(0);
   do {
-    state->steps->run_to(*plan.settings.iterations, [&] {
-      state->course.divisions = divisions;
-      state->summaries.push_back(emc.summary());
-      if (observer.after_step) observer.after_step(emc, history);
-      diagnostics.after_step(emc.summary(), history);
-    });
+    state->steps->run_to(
+        *plan.settings.iterations,
+        [&] {
+          state->course.divisions = divisions;
+          state->summaries.push_back(emc.summary());
+          if (observer.after_step) observer.after_step(emc, history);
+          diagnostics.after_step(emc.summary(), history);
+        },
+        [&] { intensities.add_whole(emc.model(), run.ranks.rank()); });
   } while (state->next_start(run.log));
   // A finished checkpoint's orientations may index another sampling, or the order of release 0.1.0.
   if (std::exchange(state->course.divisions, divisions) != divisions) emc.assess(false);

@@ -286,4 +286,18 @@ Scenery OpticsSettings::complete(const Run& run, LightField light_field, bool ph
   return scenery;
 }
 
+Index OpticsSettings::stack_planes() const {
+  return std::ssize(parse_lengths(depths, "--depths", distance_range.least, distance_range.most));
+}
+
+LightField OpticsSettings::as_focal_stack(LightField stack) {
+  if (stack.grid[0] != stack_planes())
+    throw InputError(
+        fmt::format("{} has {} plane(s), but --depths gives {}.\nGive a depth for each.",
+                    stack.name, stack.grid[0], stack_planes()));
+  if (stack.array || stack.is_one_picture) stack.description = "as a focal stack";
+  if (stack.array && !stack.array->info().integer) linear = true;
+  return stack;
+}
+
 }  // namespace ff::holo

@@ -53,6 +53,12 @@ struct OpticsSettings : LightSettings {
   /// Looks at the views, fills in what was left out, and says what the optics imply. Collective.
   Scenery complete(const Run& run, LightField light_field, bool phase_only);
 
+  [[nodiscard]] Index stack_planes() const;
+
+  /// Throws InputError unless the column of views has a plane for each depth. An array of reals
+  /// is linear, as `holo view` and `holo simulate` write it.
+  LightField as_focal_stack(LightField stack);
+
   [[nodiscard]] bool is_focal_stack() const { return !depths.empty(); }
 
   /// Once complete: whether the scene's disparities are mapped.

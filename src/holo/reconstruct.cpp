@@ -43,11 +43,12 @@ void synthesise(const Run& run, const Plan& plan, const ViewSamples& views, cons
   });
 }
 
-void make_holograms(const Run& run, const Plan& plan, Result& result) {
+void make_holograms(const Run& run, const Plan& plan, Result& result, const Show& show) {
   const ViewSamples views = plan.load_views(run);
   if (!plan.is_optimized() && !run.checkpoints->holds(fitting_section))
     synthesise(run, plan, views, result);
-  if (plan.settings.coding.fits()) result.history = fit_fields(run, plan, views, result.fields);
+  if (plan.settings.coding.fits())
+    result.history = fit_fields(run, plan, views, result.fields, show);
 }
 
 /// Where there is a modulator, it shows that.
@@ -118,7 +119,8 @@ Result reconstruct(const Run& run, const Plan& plan, ArraySink& fields) {
   Result result;
   result.fields = zeros<Complex>({plan.share.size(), plane[0], plane[1]}, run.device());
   if (plan.settings.optics.maps_disparity()) result.disparity = plan.scene_depth().middle(run);
-  if (!run.checkpoints->holds("holograms")) make_holograms(run, plan, result);
+  if (!run.checkpoints->holds("holograms"))
+    make_holograms(run, plan, result, [&] { add_planes(run, plan, result.fields, fields); });
   const CheckpointSection kept = run.checkpoints->keep("holograms", [&](State& state) {
     visit_planes(state, result.fields, run.ranks);
     result.history.visit(state);

@@ -129,19 +129,4 @@ std::optional<ArrayName> hdf5_name_of(const ArraySource& array) {
   return parts;
 }
 
-std::string text_attribute(const ArraySource& array, const std::string& attribute) {
-  const std::optional<ArrayName> parts = hdf5_name_of(array);
-  return parts ? Hdf5File(parts->file).attribute(parts->dataset, attribute).value_or("") : "";
-}
-
-std::optional<double> number_attribute(const ArraySource& array, const std::string& attribute) {
-  return parse_number(text_attribute(array, attribute));
-}
-
-std::vector<double> list_attribute(const ArraySource& array, const std::string& attribute) {
-  const std::optional<ArrayName> parts = hdf5_name_of(array);
-  if (!parts) return {};
-  return Hdf5File(parts->file).numbers(parts->dataset, attribute);
-}
-
 }  // namespace ff::io

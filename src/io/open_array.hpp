@@ -31,9 +31,4 @@ std::vector<NamedArray> named_arrays(const Path& path);
 /// The file and the dataset of an array in HDF5.
 std::optional<ArrayName> hdf5_name_of(const ArraySource& array);
 
-/// An attribute of an array that is an HDF5 dataset; empty where it has none of that kind.
-std::string text_attribute(const ArraySource& array, const std::string& attribute);
-std::optional<double> number_attribute(const ArraySource& array, const std::string& attribute);
-std::vector<double> list_attribute(const ArraySource& array, const std::string& attribute);
-
 }  // namespace ff::io

@@ -130,7 +130,9 @@ SeriesHistory reconstruct(const Run& run, const Plan& plan, ArraySink& images) {
     for (Index turn = 0; turn < slice.size(); ++turn) {
       const Index series = slice.begin + (strongest - slice.begin + turn) % slice.size();
       if (images.finished({series, series + 1})) continue;
-      const SeriesResult solved = solver.solve(each, series, image);
+      const SeriesResult solved = solver.solve(each, series, image, [&] {
+        store_image(run, plan, series, image, solver.image_unit(), false, images);
+      });
       histories.add(series, solved);
       misfit += solved.misfit;
       if (progress) progress->update(static_cast<double>(++done) / static_cast<double>(left));

@@ -4,7 +4,6 @@
 #include "kernels/mri/nufft/sample_weights.hpp"
 #include "src/mri/cg_sense.hpp"
 #include "src/mri/sense.hpp"
-#include "src/solve/checkpointed_method.hpp"
 #include "src/solve/fista.hpp"
 
 namespace ff::mri {
@@ -60,7 +59,8 @@ void SeriesSolver::visit(State& state) {
   lambda_ = lambdas.at(2);
 }
 
-SeriesResult SeriesSolver::solve(const Run& run, Index series, const View<Complex>& image) {
+SeriesResult SeriesSolver::solve(const Run& run, Index series, const View<Complex>& image,
+                                 const Show& show) {
   const Measured& measured = measurements_.of(series);
   sampling_.select(series, measured.layout, measured.kept, [&] { forget_plans(); });
   if (!transform_) {
@@ -75,9 +75,9 @@ SeriesResult SeriesSolver::solve(const Run& run, Index series, const View<Comple
                              share_.own(), share_.coils(), plan_.coil_batch,    run.ranks};
   Sense(*transform_, maps_, share_.coils(), run.ranks)
       .weighted_adjoint(measured.samples, sampling_.weights(), image);
-  SeriesResult result{.unit = share_.unit() / map_unit_};
+  SeriesResult result{.unit = image_unit()};
   if (method_.iterates()) {
-    result.history = solve_equations(run, series, problem, image);
+    result.history = solve_equations(run, series, problem, image, show);
     result.lambda = lambda_ * lambda_unit();
   } else {
     const Array<float> power = total_coil_power(maps_, run.ranks);
@@ -92,7 +92,7 @@ SeriesResult SeriesSolver::solve(const Run& run, Index series, const View<Comple
 }
 
 History SeriesSolver::solve_equations(const Run& run, Index series, const SenseProblem& problem,
-                                      const View<Complex>& image) {
+                                      const View<Complex>& image, const Show& show) {
   const Array<Complex> right_side(image.shape(), image.device());
   copy(image, right_side);
   CoilNormal normal(*normal_, maps_, image.shape(), image.device(), run.ranks);
@@ -108,7 +108,7 @@ History SeriesSolver::solve_equations(const Run& run, Index series, const SenseP
     lambda_ = choose_lambda(equations);
   }
   if (!method_.lambda) run.log.note("lambda: {:.4g}", lambda_ * lambda_unit());
-  return iterate_on(run, series, equations, image);
+  return iterate_on(run, series, equations, image, show);
 }
 
 double SeriesSolver::lambda_unit() const {
@@ -131,9 +131,10 @@ double SeriesSolver::choose_lambda(const NormalEquations& equations) const {
 }
 
 History SeriesSolver::iterate_on(const Run& run, Index series, const NormalEquations& equations,
-                                 const View<Complex>& image) const {
+                                 const View<Complex>& image, const Show& show) const {
   const auto with_checkpoints = [&](IterativeMethod& method, const std::string& name) {
-    return run_iterations(run, method, name, *method_.iterations, fmt::format("series {}", series),
+    return run_iterations(run, method, name, *method_.iterations, show,
+                          fmt::format("series {}", series),
                           std::sqrt(sampling_.unit()) * share_.mixing().gain() * share_.unit());
   };
   const bool squares = penalises_squares();

@@ -3,6 +3,7 @@
 
 #include "src/mri/lambda.hpp"
 #include "src/mri/reconstruct.hpp"
+#include "src/solve/checkpointed_method.hpp"
 
 namespace ff::mri {
 
@@ -20,7 +21,10 @@ class SeriesSolver {
 
   /// The series of a slice take their lambda from the one that is solved first, so that they stay
   /// comparable. Collective.
-  SeriesResult solve(const Run& run, Index series, const View<Complex>& image);
+  SeriesResult solve(const Run& run, Index series, const View<Complex>& image, const Show& show);
+
+  /// The true image is the solver's times this.
+  [[nodiscard]] double image_unit() const { return share_.unit() / map_unit_; }
 
   /// Saves or restores the slice's lambdas, if they are known yet.
   void visit(State& state);
@@ -35,9 +39,9 @@ class SeriesSolver {
   [[nodiscard]] double lambda_unit() const;
   [[nodiscard]] double choose_lambda(const NormalEquations& equations) const;
   History solve_equations(const Run& run, Index series, const SenseProblem& problem,
-                          const View<Complex>& image);
+                          const View<Complex>& image, const Show& show);
   History iterate_on(const Run& run, Index series, const NormalEquations& equations,
-                     const View<Complex>& image) const;
+                     const View<Complex>& image, const Show& show) const;
 
   const Plan& plan_;
   const MethodSettings& method_;

@@ -6,10 +6,7 @@ namespace ff {
 
 CheckpointedMethod::CheckpointedMethod(const Run& run, IterativeMethod& method,
                                        const std::string& section)
-    : device_(run.device()),
-      checkpoints_(*run.checkpoints),
-      method_(method),
-      kept_(run.checkpoints->keep(section, [this](State& state) {
+    : run_(run), method_(method), kept_(run.checkpoints->keep(section, [this](State& state) {
         history.visit(state);
         method_.visit(state);
       })) {
@@ -20,26 +17,32 @@ CheckpointedMethod::CheckpointedMethod(const Run& run, IterativeMethod& method,
         "the equations have changed since then, so the method restarts from the stored solution");
 }
 
-void CheckpointedMethod::run_to(Index steps, const std::function<void()>& after_step) {
-  iterate(method_, device_, steps, history, [&] {
+void CheckpointedMethod::run_to(Index steps, const std::function<void()>& after_step,
+                                const Show& show) {
+  iterate(method_, run_.device(), steps, history, [&] {
     after_step();
-    checkpoints_.poll();
+    run_.checkpoints->poll();
+    return run_.follower && run_.follower(std::ssize(history.residuals), show);
   });
 }
 
 History run_iterations(const Run& run, IterativeMethod& method, const std::string& name,
-                       Index steps, const std::string& part, double unit) {
+                       Index steps, const Show& show, const std::string& part, double unit) {
   CheckpointedMethod kept(run, method, part);
   {
     const std::vector<double>& residuals = kept.history.residuals;
     const Index first = std::ssize(residuals);
     Progress progress(run.log, name);
-    kept.run_to(steps, [&] {
-      if (!std::isfinite(residuals.back()))
-        throw std::runtime_error(fmt::format("{} diverged in step {}.", name, residuals.size()));
-      progress.update(static_cast<double>(std::ssize(residuals) - first) /
-                      static_cast<double>(steps - first));
-    });
+    kept.run_to(
+        steps,
+        [&] {
+          if (!std::isfinite(residuals.back()))
+            throw std::runtime_error(
+                fmt::format("{} diverged in step {}.", name, residuals.size()));
+          progress.update(static_cast<double>(std::ssize(residuals) - first) /
+                          static_cast<double>(steps - first));
+        },
+        show);
   }
   History history = kept.history;
   for (double& residual : history.residuals) residual *= unit;

@@ -7,21 +7,23 @@
 
 namespace ff {
 
+/// Adds a method's solution so far to the result, as in Run::follower.
+using Show = std::function<void()>;
+
 /// Runs a method and records its history. Checkpoints hold both for as long as this lives.
 class CheckpointedMethod {
  public:
   /// Restores the method's state and the history, if the checkpoint has that section.
   CheckpointedMethod(const Run& run, IterativeMethod& method, const std::string& section);
 
-  /// Steps until `steps` are done in all. After each, calls `after_step` and polls the
-  /// checkpointer.
-  void run_to(Index steps, const std::function<void()>& after_step);
+  /// Steps until `steps` are done in all. After each, calls `after_step`, polls the checkpointer,
+  /// and gives `show` to the run's follower.
+  void run_to(Index steps, const std::function<void()>& after_step, const Show& show);
 
   History history;
 
  private:
-  Device device_;
-  Checkpointer& checkpoints_;
+  Run run_;
   IterativeMethod& method_;
   CheckpointSection kept_;
 };
@@ -30,6 +32,7 @@ class CheckpointedMethod {
 /// multiplied by `unit`, to undo any scaling of the data. `part` names the checkpoint's section,
 /// and tells apart the several solves of one job.
 History run_iterations(const Run& run, IterativeMethod& method, const std::string& name,
-                       Index steps, const std::string& part = "whole", double unit = 1);
+                       Index steps, const Show& show, const std::string& part = "whole",
+                       double unit = 1);
 
 }  // namespace ff

@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "src/core/arrays/dataset_writer.hpp"
 #include "src/core/state.hpp"
 
 namespace ff {
@@ -37,9 +38,14 @@ struct History {
   }
 };
 
-/// Steps until the history has `steps` or the method converges, and calls `after_step` after each.
+/// Writes the group /history, with the residuals under the name given.
+void write_history(DatasetWriter& file, const History& history,
+                   const std::string& residual = "residual");
+
+/// Steps until the history has `steps`, the method converges, or `ends`, which follows each step,
+/// returns true.
 void iterate(IterativeMethod& method, Device device, Index steps, History& history,
-             const std::function<void()>& after_step);
+             const std::function<bool()>& ends);
 
 /// As above, with a new history and no callback.
 History iterate(IterativeMethod& method, Device device, Index steps);

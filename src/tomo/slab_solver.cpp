@@ -1,7 +1,6 @@
 #include "src/tomo/slab_solver.hpp"
 
 #include "kernels/tomo/prepare/centred_copy.hpp"
-#include "src/solve/checkpointed_method.hpp"
 #include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/geometry/geometry_checks.hpp"
 
@@ -57,6 +56,7 @@ Footprint footprint_of(const Run& run, MethodSettings& method, VolumeSettings& s
     if (*volume) *volume = shaped(as_volume(*volume), geometry.volume, "the volume is");
   }
   if (method.pad > 1) ++footprint.volumes;  // for the middles that are written
+  if (run.follower) ++footprint.volumes;    // for what it is shown
   if (method.volume_mask) footprint.volumes += 1 + MaskedOperator::arrays;
   if (method.projection_mask) {
     method.projection_mask = shaped(as_projections(method.projection_mask, settings.scan.axes),
@@ -78,7 +78,7 @@ Array<float> SlabSolver::load_mask(const Source& source, const Box& box,
 
 History SlabSolver::iterate(const Geometry& geometry, const Share& share,
                             const View<float>& projections, const View<float>& slab,
-                            const std::string& section) {
+                            const std::string& section, const Show& show) {
   const Box box = volume_box(geometry, share);
   const bool whole = share.all_slices.size() == geometry.volume[0];
   Projector projector(geometry, share, grid_, kernels_);
@@ -96,7 +96,7 @@ History SlabSolver::iterate(const Geometry& geometry, const Share& share,
   const auto solver =
       settings_.method().make({masked, projections, slab, geometry, settings_, run_.log});
   const std::string name = whole ? settings_.name : settings_.name + ", " + section;
-  History history = run_iterations(run_, *solver, name, *settings_.iterations, section);
+  History history = run_iterations(run_, *solver, name, *settings_.iterations, show, section);
   if (const std::vector<double>& residuals = history.residuals;
       !residuals.empty() && residuals.back() > 1.001 * residuals.front()) {
     run_.log.warn(
@@ -115,7 +115,7 @@ void SlabSolver::make(const Geometry& geometry, const Share& share, Array<float>
     Projector(fbp.filtered_geometry(), share, grid_, kernels_)
         .adjoint(fbp.filtered(share, std::move(projections)), slab);
   } else {
-    iterate(geometry, share, projections, slab, "trial");
+    iterate(geometry, share, projections, slab, "trial", [] {});
   }
   finish(geometry, share.slices, slab);
 }

@@ -2,6 +2,7 @@
 // projections.
 #pragma once
 
+#include "src/solve/checkpointed_method.hpp"
 #include "src/tomo/methods.hpp"
 #include "src/tomo/volume_settings.hpp"
 
@@ -26,7 +27,7 @@ class SlabSolver {
   /// Runs an iterative method, and zeroes the masked pixels of `projections` in place. `section`
   /// names this solve in checkpoints.
   History iterate(const Geometry& geometry, const Share& share, const View<float>& projections,
-                  const View<float>& slab, const std::string& section);
+                  const View<float>& slab, const std::string& section, const Show& show);
 
   /// Runs any method, direct or iterative, on a share that fits in memory, and then calls `finish`.
   void make(const Geometry& geometry, const Share& share, Array<float> projections,

@@ -83,8 +83,8 @@ std::vector<Pass> passes_left(const VolumeStream& stream, const PartialSums& sum
 
 /// Passes share no data, so their residuals add as squares.
 void join(const History& pass, History& all) {
-  all.residuals.resize(pass.residuals.size());
-  all.seconds.resize(pass.seconds.size());
+  all.residuals.resize(std::max(all.residuals.size(), pass.residuals.size()));
+  all.seconds.resize(all.residuals.size());
   for (std::size_t step = 0; step < pass.residuals.size(); ++step) {
     all.residuals[step] = std::hypot(all.residuals[step], pass.residuals[step]);
     all.seconds[step] += pass.seconds[step];
@@ -176,7 +176,16 @@ History VolumeStream::solve(const Solver& solver) const {
     pass = current;
     const Share share = schedule.shares(geometry, pass)[run.ranks.rank()];
     Array<float> slab = slices_for(*this, share.slices.size());
-    join(solver(share, feed.next(), slab, describe_range("slices", pass)), history);
+    const auto show = [&] {
+      result.wait();
+      if (written.shape() != slab.shape()) {
+        written = {};
+        written = slices_for(*this, share.slices.size());
+      }
+      copy(slab, written);
+      deliver(*this, share.slices, written);
+    };
+    join(solver(share, feed.next(), slab, describe_range("slices", pass), show), history);
     result.wait();
     written = std::move(slab);
     deliver(*this, share.slices, written);

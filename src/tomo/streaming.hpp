@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/core/arrays/array_sink.hpp"
-#include "src/solve/iteration.hpp"
+#include "src/solve/checkpointed_method.hpp"
 #include "src/tomo/partition.hpp"
 
 namespace ff::tomo {
@@ -13,8 +13,9 @@ struct VolumeStream {
   using Filter = std::function<Array<float>(const Share&, Array<float>)>;
 
   /// Fills a share's slab from its projections. `section` names the pass in checkpoints.
-  using Solver = std::function<History(const Share&, const View<float>& projections,
-                                       const View<float>& slab, const std::string& section)>;
+  using Solver =
+      std::function<History(const Share&, const View<float>& projections, const View<float>& slab,
+                            const std::string& section, const Show& show)>;
 
   /// Filters and back-projects pass by pass. `seen` is the geometry of the filtered views, and
   /// `name` labels the progress.

@@ -12,4 +12,5 @@ if grep -q '^FOURFOLD_SANITIZE:BOOL=ON' "$build/CMakeCache.txt"; then
   echo "skipped: Python cannot load a library that needs the sanitizers"
   exit 77
 fi
-PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$build/python "$python" -m pytest -q "$(dirname "$0")"
+FOURFOLD_PROGRAM=$1 PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$build/python \
+  "$python" -m pytest -q "$(dirname "$0")"

@@ -15,22 +15,48 @@ MPI_ON_LOOPBACK = {
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMP_NUM_THREADS": "1",
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
 }
+
+
+def run_on_three_ranks(script):
+    pytest.importorskip("mpi4py")
+    if not shutil.which("mpirun"):
+        pytest.skip("there is no mpirun")
+    command = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", "3", sys.executable, "-c"]
+    subprocess.run([*command, script], check=True, timeout=200, env=os.environ | MPI_ON_LOOPBACK)
 
 
 @pytest.mark.parametrize("number", range(PAGE.count("```python")))
 def test_the_examples_run(number):
     example = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)[number]
     assert "assert" in example
-    command = [sys.executable, "-c", example]
-    if "torch" in example:
-        pytest.importorskip("torch")
+    for module in re.findall(r"^(?:import|from) (\w+)", example, re.MULTILINE):
+        pytest.importorskip(module)
     if "mpi4py" in example:
-        pytest.importorskip("mpi4py")
-        if not shutil.which("mpirun"):
-            pytest.skip("there is no mpirun")
-        command = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", "3", *command]
-    subprocess.run(command, check=True, timeout=200, env=os.environ | MPI_ON_LOOPBACK)
+        run_on_three_ranks(example)
+    else:
+        subprocess.run([sys.executable, "-c", example], check=True, timeout=200)
+
+
+@pytest.mark.parametrize("framework", ["torch", "jax"])
+def test_mpi_ranks_sum_a_frameworks_arrays(framework, device):
+    pytest.importorskip(framework)
+    run_on_three_ranks(f"""
+import numpy as np, {framework}, fourfold as ff
+from mpi4py import MPI
+comm, angles, values = MPI.COMM_WORLD, [0, 30, 70, 100], np.arange(64.0).reshape(8, 8)
+own = ff.tomo.Projector((8, 8), 12, angles=angles[comm.rank :: 3], comm=comm)
+if "{framework}" == "jax":
+    x = jax.device_put(values, jax.devices("{device}")[0])
+    gradient = jax.grad(lambda x: (own(x) ** 2).sum() / 2)(x)
+else:
+    x = torch.as_tensor(values, device="{device}")
+    gradient = torch.func.grad(lambda x: (own(x) ** 2).sum() / 2)(x)
+wanted = own.replace(angles=angles, comm=None).normal(values)
+for found in (own.normal(x), gradient):
+    assert found.device == x.device and np.allclose(found.tolist(), wanted, rtol=1e-4)
+""")
 
 
 def test_ranks_of_a_torch_group_sum_the_adjoint(tmp_path):

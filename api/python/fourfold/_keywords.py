@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import sys
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,20 @@ from ._arrays import adopt, is_jax, is_torch
 from ._library import InputError
 
 # The library wants a unit with these, and Python's numbers are in SI.
-_UNITS = {"wavelengths": "m", "pitch": "m", "distance": "m", "dwell": "s"}
+UNITS = {"wavelengths": "m", "pitch": "m", "distance": "m", "depths": "m", "dwell": "s"}
 _ARRAYS = {"angles", "deform_times", "times", "root_weights"}  # which may be flat lists too
 DIFFERENTIABLE = ("maps", "root_weights", "traj")
+
+
+def is_traced(value: object) -> bool:
+    return "jax" in sys.modules and isinstance(value, sys.modules["jax"].core.Tracer)
+
+
+def refuse_gradient(name: str, value: Any) -> None:
+    if is_torch(value) and value.requires_grad:
+        raise InputError(f"{name} needs a gradient, which it cannot have. Give {name}.detach().")
+    if is_traced(value):
+        raise InputError(f"{name} is traced by JAX. Give it outside jit, grad and vmap.")
 
 
 def keep(name: str, value: Any) -> Any:
@@ -24,14 +36,14 @@ def keep(name: str, value: Any) -> Any:
     if is_list and name not in _ARRAYS:
         if all(isinstance(item, str | numbers.Number) for item in value):
             return tuple(value)
+    if name not in DIFFERENTIABLE:
+        refuse_gradient(name, value)
+    if is_traced(value):
+        return value
     if is_jax(value):
-        from ._jax import concrete
-
-        value = concrete(value, name)
-    if is_torch(value) and value.requires_grad and name not in DIFFERENTIABLE:
-        raise InputError(f"{name} needs a gradient, which it cannot have. Give {name}.detach().")
+        value = np.asarray(value)
     arrays, array = adopt(value, name)
-    if name in _UNITS:
+    if name in UNITS:
         listed = arrays.to_host(array).tolist()
         return tuple(listed) if array.ndim else listed
     number_type = arrays.number_type(array)
@@ -47,5 +59,7 @@ def as_setting(name: str, kept: Any) -> Any:
         return "true" if kept else "false"
     if isinstance(kept, numbers.Number):
         number = kept.item() if isinstance(kept, np.generic) else kept
-        return f"{number}{_UNITS.get(name, '')}"
+        return f"{number}{UNITS.get(name, '')}"
+    if is_traced(kept):  # only its shape is known
+        return np.zeros(kept.shape, "complex64" if kept.dtype.kind == "c" else "float32")
     return kept.detach() if is_torch(kept) else kept

@@ -13,8 +13,6 @@ from collections.abc import Callable, Iterator, Mapping
 from ctypes import byref, c_char_p, c_float, c_int, c_int64, c_void_p
 from typing import Any, NamedTuple
 
-import numpy as np
-
 FORWARD, ADJOINT, NORMAL = range(3)
 HOST = -1
 
@@ -25,19 +23,19 @@ class InputError(ValueError):
     """An argument that cannot be used. The message says what to give instead."""
 
 
-_c = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "libfourfold.so"))
+library = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "libfourfold.so"))
 _p = c_void_p
-_c.fourfold_version.restype = _c.fourfold_error.restype = c_char_p
-_c.fourfold_set_array.argtypes = [_p, c_char_p, _p, c_char_p, c_int, _p, c_int]
-_c.fourfold_plan.argtypes = [c_char_p, _p, c_int, _p, _p]
-_c.fourfold_apply.argtypes = [_p, c_int, c_int64, _p, c_float, _p, _p, _p]
+library.fourfold_version.restype = library.fourfold_error.restype = c_char_p
+library.fourfold_set_array.argtypes = [_p, c_char_p, _p, c_char_p, c_int, _p, c_int]
+library.fourfold_plan.argtypes = [c_char_p, _p, c_int, _p, _p]
+library.fourfold_apply.argtypes = [_p, c_int, c_int64, _p, c_float, _p, _p, _p]
 
 _heard: dict[int, list[tuple[bool, str]]] = {}
 
 
 # An exception cannot pass through C, and a warning may be one, so lines wait for the call's end.
 def _hear(is_warning: int, line: bytes) -> None:
-    _heard.setdefault(threading.get_ident(), []).append((bool(is_warning), _in_keywords(line)))
+    _heard.setdefault(threading.get_ident(), []).append((bool(is_warning), in_keywords(line)))
 
 
 _listen = ctypes.CFUNCTYPE(None, c_int, c_char_p)(_hear)
@@ -49,19 +47,20 @@ def when_dropped(owner: object, action: Callable[..., object], *arguments: objec
     finalizer.atexit = False
 
 
-def _in_keywords(text: bytes) -> str:
-    return re.sub(
-        r"(?<![\w-])--([a-z][\w-]*)",
-        lambda option: option[1].replace("-", "_"),
-        text.decode(errors="replace"),
-    )
+def _keyword(option: re.Match[str]) -> str:
+    name = option[2].replace("-", "_")
+    return f"{name}=False" if option[1] else name + "_" * (name == "lambda")
 
 
-def _check(status: int) -> None:
+def in_keywords(text: bytes) -> str:
+    return re.sub(r"(?<![\w-])--(no-)?([a-z][\w-]*)", _keyword, text.decode(errors="replace"))
+
+
+def check(status: int, wording: Callable[[bytes], str] = in_keywords) -> None:
     if status:
         _heard.pop(threading.get_ident(), None)
         kind = {2: InputError, 3: MemoryError}.get(status, RuntimeError)
-        raise kind(_in_keywords(_c.fourfold_error()))
+        raise kind(wording(library.fourfold_error()))
     if _heard:
         import logging
 
@@ -73,13 +72,13 @@ def _check(status: int) -> None:
 
 
 def version() -> str:
-    return str(_c.fourfold_version().decode())
+    return str(library.fourfold_version().decode())
 
 
 def info() -> str:
     """Lines on the build and the GPUs."""
     text = c_char_p()
-    _check(_c.fourfold_describe(byref(text)))
+    check(library.fourfold_describe(byref(text)))
     return (text.value or b"").decode()
 
 
@@ -89,7 +88,10 @@ class Pool:
     def __init__(
         self, allocate: Callable[[int, int, int | None], int], release: Callable[[int], object]
     ) -> None:
-        self.allocate = ctypes.CFUNCTYPE(_p, c_int64, c_int, _p)(allocate)
+        def give(size: int, device: int, stream: int | None, data: Any) -> None:
+            data[0] = allocate(size, device, stream)
+
+        self.allocate = ctypes.CFUNCTYPE(None, c_int64, c_int, _p, ctypes.POINTER(_p))(give)
         self.release = ctypes.CFUNCTYPE(None, _p)(release)
 
 
@@ -118,66 +120,50 @@ class Plan:
         self.handle: c_void_p = c_void_p()
         # The arrays outlive the work that reads them.
         when_dropped(self, _free, self.handle, settings)
-        with _table(settings, pool, previous) as table:
-            _check(_c.fourfold_plan(kind.encode(), table, device, stream, byref(self.handle)))
+        with settings_table(settings, pool, previous) as table:
+            check(library.fourfold_plan(kind.encode(), table, device, stream, byref(self.handle)))
 
     def shape(self, of_range: bool) -> Shape:
         axes, sides = c_int(), (c_int64 * 8)()
-        _check(_c.fourfold_shape(self.handle, of_range, byref(axes), sides))
+        check(library.fourfold_shape(self.handle, of_range, byref(axes), sides))
         return tuple(sides[: axes.value])
 
     def apply(
         self, what: int, batch: int, given: int, scale: float, add_to: int, out: int, stream: int
     ) -> None:
-        _check(_c.fourfold_apply(self.handle, what, batch, given, scale, add_to, out, stream))
-
-
-def run(
-    command: str, settings: Mapping[str, str | Lent], device: int, stream: int, name: str
-) -> Any:
-    """Runs a command, and returns that dataset as NumPy's array."""
-    result, data, number_type = c_void_p(), c_void_p(), c_char_p()
-    axes, sides, place = c_int(), (c_int64 * 8)(), c_int()
-    try:
-        with _table(settings, None, None) as table:
-            _check(_c.fourfold_run(command.encode(), table, device, _p(stream), byref(result)))
-        found = (byref(data), byref(number_type), byref(axes), sides, byref(place))
-        _check(_c.fourfold_get_array(result, name.encode(), *found))
-        values = np.empty(sides[: axes.value], (number_type.value or b"").decode())
-        ctypes.memmove(values.ctypes.data, data, values.nbytes)
-        return values
-    finally:
-        _c.fourfold_free(result)
+        check(library.fourfold_apply(self.handle, what, batch, given, scale, add_to, out, stream))
 
 
 @contextlib.contextmanager
-def _table(
+def settings_table(
     settings: Mapping[str, str | Lent], pool: Pool | None, previous: Plan | None
 ) -> Iterator[c_void_p]:
     table = c_void_p()
-    _check(_c.fourfold_new(byref(table)))
+    check(library.fourfold_new(byref(table)))
     try:
-        for keyword, value in settings.items():
-            _set(table, keyword.rstrip("_").replace("_", "-").encode(), value)
+        for name, value in settings.items():
+            keyword = re.split("[/@]", name)[0]
+            option = keyword.rstrip("_").replace("_", "-")
+            _set(table, (option + name[len(keyword) :]).encode(), value)
         memory = (pool.allocate, pool.release) if pool else (None, None)
-        _check(_c.fourfold_set_host(table, _listen, *memory, previous and previous.handle))
+        check(library.fourfold_set_host(table, _listen, *memory, previous and previous.handle))
         yield table
     finally:
-        _c.fourfold_free(table)
+        library.fourfold_free(table)
 
 
 def _set(table: c_void_p, name: bytes, value: str | Lent) -> None:
     if isinstance(value, str):
-        _check(_c.fourfold_set_text(table, name, value.encode()))
+        check(library.fourfold_set_text(table, name, value.encode()))
         return
     sides = (c_int64 * len(value.shape))(*value.shape)
     number_type = value.number_type.encode()
-    _check(
-        _c.fourfold_set_array(
+    check(
+        library.fourfold_set_array(
             table, name, value.pointer, number_type, len(sides), sides, value.device
         )
     )
 
 
 def _free(handle: c_void_p, _lent: object) -> None:
-    _c.fourfold_free(handle)
+    library.fourfold_free(handle)

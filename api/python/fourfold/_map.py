@@ -32,6 +32,18 @@ def _describe(device: int) -> str:
     return "the host" if device == HOST else f"cuda:{device}"
 
 
+def device_for(named: int | None, place: int) -> int:
+    """Where the work on arrays at that place runs."""
+    if named is None or named == place:
+        return place
+    if place == HOST:
+        return named
+    raise InputError(
+        f"the input is on {_describe(place)}, but device is {_describe(named)}. "
+        "Move it, or leave device out."
+    )
+
+
 class LinearMap:
     """`settings` are texts, and dense arrays that nobody changes."""
 
@@ -56,7 +68,7 @@ class LinearMap:
         )
         self.arrays, self.resident = self._home()
         place = self.arrays.device(self.resident)
-        plan = self.plan(self.arrays, self.device_for(place), self.arrays.stream(place))
+        plan = self.plan(self.arrays, device_for(self.device, place), self.arrays.stream(place))
         self.domain, self.range = plan.shape(False), plan.shape(True)
 
     def _home(self) -> tuple[Arrays, Array]:
@@ -103,23 +115,12 @@ class LinearMap:
         self.require_type(arrays.number_type(array), name)
         return arrays.copy(array, self.number_type)
 
-    def device_for(self, place: int) -> int:
-        """Where the work on arrays at that place runs."""
-        if self.device is None or self.device == place:
-            return place
-        if place == HOST:
-            return self.device
-        raise InputError(
-            f"the input is on {_describe(place)}, but device is {_describe(self.device)}. "
-            "Move it, or leave device out."
-        )
-
     def apply(
         self, what: int, given: Any, scale: float = 1, add_to: Any = None, out: Any = None
     ) -> Array:
         arrays, given = adopt(given, "the input")
         place = arrays.device(given)
-        device = self.device_for(place)
+        device = device_for(self.device, place)
         batch, shape = self.shapes(what, tuple(given.shape))
         if add_to is not None:
             add_to = self._ready(arrays, _beside(add_to, "add_to", arrays, place, shape), "add_to")

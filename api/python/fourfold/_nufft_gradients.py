@@ -1,81 +1,65 @@
-"""Nufft as the product of its factors, so that torch finds the gradients of their arrays."""
+"""Nufft as the product of its factors, so that a framework finds the gradients of their arrays."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
-from typing import Any
-
-import torch
+from collections.abc import Callable, Iterator
 
 from ._arrays import Array
 from ._library import ADJOINT, FORWARD
-from ._operator import Operator
+from ._map import LinearMap
+
+# Applies the bare transform F(k), forward or adjoint.
+Transform = Callable[[int, Array], Array]
 
 
-class Factors:
-    """A = W F(k) S, where `bare` is F at the trajectory's present value.
+def apply_product(
+    bare: LinearMap, transform: Transform, maps: Array, roots: Array, what: int, given: Array
+) -> Array:
+    """A = W F S, for the root weights W and the maps S. Either may be None."""
+    sides = bare.settings["traj"].shape[-1]
+    has_series = len(bare.domain) > sides
+    coil_axis = -len(bare.domain) - 1
+    if maps is not None and has_series:  # as [coil, series, *shape]
+        maps = maps.swapaxes(0, 1) if maps.ndim == sides + 2 else maps[:, None]
 
-    F(k + d) = F(k) - 2 pi i sum over axes a of d_a F(k) n_a to first order, with n = index -
-    floor(N / 2). Here d = k - k.detach() is 0, but has k's gradient.
+    def swap_coil_and_series(samples: Array) -> Array:
+        series = -len(bare.range)
+        return samples.swapaxes(series, series - 1) if has_series and maps is not None else samples
+
+    def weighted(samples: Array) -> Array:
+        return samples if roots is None else samples * roots
+
+    if what == ADJOINT:
+        samples = swap_coil_and_series(given)
+    else:
+        if maps is not None:
+            given = given.reshape(*given.shape[: coil_axis + 1], 1, *bare.domain) * maps
+        samples = weighted(transform(FORWARD, given))
+    if what == FORWARD:
+        return swap_coil_and_series(samples)
+    image = transform(ADJOINT, weighted(samples))
+    return image if maps is None else (image * maps.conj()).sum(coil_axis)
+
+
+def changes(
+    bare: LinearMap,
+    transform: Transform,
+    move: Array,
+    arange: Callable[[int], Array],
+    what: int,
+    given: Array,
+) -> Iterator[Array]:
+    """The terms by which F(k + move) differs from F(k) to first order.
+
+    That of the axis a is -2 pi i move_a F(k) n_a, with n = index - floor(N / 2).
     """
-
-    def __init__(self, bare: Operator, keywords: Mapping[str, Any], device: Any) -> None:
-        self._bare = bare
-
-        def tensor(name: str) -> Array:
-            given = keywords[name]
-            return None if given is None else torch.as_tensor(given, device=device)
-
-        self._maps, self._roots, self._traj = tensor("maps"), tensor("root_weights"), tensor("traj")
-        self._units = keywords["traj_units"]
-        self._sides = self._traj.shape[-1]
-        self._series = len(bare.domain_shape) - self._sides
-
-    def apply(self, what: int, given: Array) -> Array:
-        given = given.to(torch.complex64)
-        samples = given if what == ADJOINT else self._forward(given)
-        return samples if what == FORWARD else self._adjoint(samples)
-
-    def _coil_first(self) -> Array:
-        """The maps as [coil, series, *shape], or without series if the operator is."""
-        if self._maps.ndim == self._sides + 2:
-            return self._maps.transpose(0, 1)
-        return self._maps.unsqueeze(1) if self._series else self._maps
-
-    def _swap_coil_and_series(self, samples: Array) -> Array:
-        series = -len(self._bare.range_shape)
-        is_both = self._series and self._maps is not None
-        return samples.transpose(series, series - 1) if is_both else samples
-
-    def _moves(self) -> Iterator[tuple[Array, Array]]:
-        """For each axis, 2 pi i d_a and n_a."""
-        for axis in range(self._sides if self._traj.requires_grad else 0):
-            side = self._bare.domain_shape[-1 - axis]
-            radians = {"radians": 1, "cycles-per-fov": 2 * math.pi / side}.get(
-                self._units, 2 * math.pi
-            )
-            k = self._traj[..., axis]
-            n = torch.arange(side, device=k.device) - side // 2
-            yield 1j * radians * (k - k.detach()).float(), n.reshape(-1, *[1] * axis)
-
-    def _forward(self, image: Array) -> Array:
-        if self._maps is not None:
-            image = image.unsqueeze(-len(self._bare.domain_shape) - 1) * self._coil_first()
-        samples = self._bare.forward(image)
-        for move, n in self._moves():
-            samples = samples - move * self._bare.forward(n * image)
-        if self._roots is not None:
-            samples = samples * self._roots.float()
-        return self._swap_coil_and_series(samples)
-
-    def _adjoint(self, samples: Array) -> Array:
-        samples = self._swap_coil_and_series(samples)
-        if self._roots is not None:
-            samples = samples * self._roots.float()
-        image = self._bare.adjoint(samples)
-        for move, n in self._moves():
-            image = image + n * self._bare.adjoint(move * samples)
-        if self._maps is None:
-            return image
-        return (image * self._coil_first().conj()).sum(-len(self._bare.domain_shape) - 1)
+    for axis in range(move.shape[-1]):
+        side = bare.domain[-1 - axis]
+        units = bare.settings.get("traj_units", "").lower().replace("_", "-")
+        radians = {"radians": 1, "cycles-per-fov": 2 * math.pi / side}.get(units, 2 * math.pi)
+        n = (arange(side) - side // 2).reshape(-1, *[1] * axis)
+        if what == FORWARD:
+            yield -1j * radians * move[..., axis] * transform(FORWARD, n * given)
+        else:
+            yield n * transform(ADJOINT, 1j * radians * move[..., axis] * given)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,8 +12,10 @@ import torch
 from ._arrays import Array, Arrays
 from ._library import HOST, InputError, Pool, Shape, when_dropped
 from ._map import LinearMap, transposed
+from ._nufft_gradients import apply_product, changes
+from ._operator import Operator
 
-_TYPES = {name: getattr(torch, name) for name in ("float32", "float64", "complex64")}
+_TYPES = {name: kind for name, kind in vars(torch).items() if isinstance(kind, torch.dtype)}
 
 
 def _allocate(size: int, device: int, stream: int | None) -> int:
@@ -174,6 +178,30 @@ def apply(
     else:
         result = _traced(given, linear, what)
     return finish(result, scale, add_to, out)
+
+
+def apply_factors(
+    bare: Operator, keywords: Mapping[str, Any], what: int, given: Array, *rest: Any
+) -> Array:
+    """A Nufft, from its `bare` transform at the trajectory's present value."""
+
+    def tensor(name: str, number_type: torch.dtype) -> Array:
+        value = keywords[name]
+        return None if value is None else torch.as_tensor(value).to(given.device, number_type)
+
+    def fixed(what: int, array: Array) -> Array:
+        return apply(bare._map, bare._token, what, array, 1, None, None)
+
+    def moving(what: int, array: Array) -> Array:
+        traj = tensor("traj", torch.float32)
+        move = traj - traj.detach()  # 0, but with the trajectory's gradient
+        arange = functools.partial(torch.arange, device=given.device)
+        return sum(changes(bare._map, fixed, move, arange, what, array), fixed(what, array))
+
+    transform = moving if getattr(keywords["traj"], "requires_grad", False) else fixed
+    maps, roots = tensor("maps", torch.complex64), tensor("root_weights", torch.float32)
+    product = apply_product(bare._map, transform, maps, roots, what, given.to(torch.complex64))
+    return finish(product, *rest)
 
 
 def finish(result: Array, scale: Any, add_to: Any, out: Any) -> Array:

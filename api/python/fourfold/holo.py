@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from ._arrays import Array
+from ._commands import Callback, Datasets, run
 from ._map import LinearMap
 from ._operator import Operator
 
-__all__ = ["Propagator", "Synthesis"]
+__all__ = ["Propagator", "Synthesis", "make", "view"]
 
 Lengths = float | str | Sequence[float | str]
 
@@ -57,3 +59,13 @@ class Synthesis(Operator):
     ) -> None:
         optics = {"wavelengths": wavelengths, "pitch": pitch, "distance": distance, "mode": mode}
         super().__init__(shape=shape, grid=grid, **optics, **keywords)
+
+
+def make(views: Array, *, callback: Callback | None = None, **keywords: Any) -> Datasets:
+    """`fourfold holo make`: from views [v, u, y, x, colour], or a focal stack, to "field"."""
+    return run("holo make", {"views": views}, keywords, callback)
+
+
+def view(hologram: Array, **keywords: Any) -> Datasets:
+    """`fourfold holo view`: from a result of `make`, a field or levels to "intensity"."""
+    return run("holo view", {"hologram": hologram}, keywords)

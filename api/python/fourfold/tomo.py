@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ._arrays import Array
+from ._commands import Callback, Datasets, run
 from ._library import InputError
 from ._operator import Operator
 
-__all__ = ["Projector", "from_astra"]
+__all__ = ["Projector", "align", "center", "from_astra", "recon"]
 
 
 class Projector(Operator):
@@ -30,6 +32,21 @@ class Projector(Operator):
         **keywords: Any,
     ) -> None:
         super().__init__(shape=shape, detector=detector, matched=matched, axes=axes, **keywords)
+
+
+def recon(data: Array, *, callback: Callback | None = None, **keywords: Any) -> Datasets:
+    """`fourfold tomo recon`: from raw frames or line integrals to "volume"."""
+    return run("tomo recon", {"data": data}, keywords, callback)
+
+
+def center(data: Array, **keywords: Any) -> Datasets:
+    """`fourfold tomo center`: the axis' "center", "roll" and "direction"."""
+    return run("tomo center", {"data": data}, keywords)
+
+
+def align(data: Array, **keywords: Any) -> Datasets:
+    """`fourfold tomo align`: the views' "shifts"."""
+    return run("tomo align", {"data": data}, keywords)
 
 
 def from_astra(

@@ -15,6 +15,8 @@
 
 namespace ff {
 
+class DatasetReader;
+
 struct ArrayInfo {
   std::string name;  ///< as messages call it
   Shape shape;
@@ -29,6 +31,9 @@ struct ArrayInfo {
   /// names a line that may have been mistaken for a title or for a row.
   std::string note_on_title{};
   std::optional<Device> memory{};  ///< where the values are, if not in a file
+  /// Where it is one of several datasets: all of them, and its path there.
+  std::shared_ptr<const DatasetReader> holder{};
+  std::string dataset{};
 };
 
 /// Host memory for a box's values, in row-major order.

@@ -8,10 +8,9 @@ namespace {
 
 class MemorySource final : public ArraySource {
  public:
-  MemorySource(std::string name, const void* values, NumberType type, const Shape& shape,
-               Device device)
+  MemorySource(ArrayInfo info, const void* values, NumberType type, Device device)
       : values_(static_cast<const char*>(values)), type_(type), device_(device) {
-    info_ = {std::move(name), shape, type.name(), type.integer(), "", type.complex()};
+    info_ = std::move(info);
     info_.memory = device;
   }
 
@@ -51,12 +50,16 @@ class MemorySource final : public ArraySource {
 }  // namespace
 
 Source memory_source(std::string name, const void* values, NumberType type, const Shape& shape,
-                     Device device) {
+                     Device device, std::shared_ptr<const DatasetReader> holder,
+                     std::string dataset) {
   check_shape(name, shape);
   if (!type.supported())
     throw InputError(fmt::format("{} holds values of the type {}.\nConvert them to float32.", name,
                                  type.name()));
-  return std::make_shared<MemorySource>(std::move(name), values, type, shape, device);
+  ArrayInfo info{std::move(name), shape, type.name(), type.integer(), "", type.complex()};
+  info.holder = std::move(holder);
+  info.dataset = std::move(dataset);
+  return std::make_shared<MemorySource>(std::move(info), values, type, device);
 }
 
 Source table_source(std::string name, std::vector<double> values, const Shape& shape) {

@@ -10,19 +10,15 @@ namespace ff {
 
 /// Wraps values of any type that files may have. Messages call the array by `name`.
 Source memory_source(std::string name, const void* values, NumberType type, const Shape& shape,
-                     Device device);
+                     Device device, std::shared_ptr<const DatasetReader> holder = nullptr,
+                     std::string dataset = "");
 
 /// A source that owns its values.
 Source table_source(std::string name, std::vector<double> values, const Shape& shape);
 
 template <class T>
 Source memory_source(std::string name, const View<T>& values) {
-  using enum NumberType::Kind;
-  constexpr NumberType::Kind kind = std::is_class_v<T>            ? complex
-                                    : std::is_floating_point_v<T> ? real
-                                    : std::is_signed_v<T>         ? signed_integer
-                                                                  : unsigned_integer;
-  return memory_source(std::move(name), values.data(), {kind, sizeof(T)}, values.shape(),
+  return memory_source(std::move(name), values.data(), type_of<T>(), values.shape(),
                        values.device());
 }
 

@@ -19,6 +19,16 @@ struct NumberType {
   bool operator==(const NumberType&) const = default;
 };
 
+template <class T>
+constexpr NumberType type_of() {
+  using enum NumberType::Kind;
+  return {std::is_class_v<T>            ? complex
+          : std::is_floating_point_v<T> ? real
+          : std::is_signed_v<T>         ? signed_integer
+                                        : unsigned_integer,
+          sizeof(T)};
+}
+
 /// Converts `count` stored numbers into to[offset], to[offset + 1], ...
 void convert_numbers(NumberType type, const char* stored, Index count, Destination to,
                      Index offset);

@@ -30,6 +30,42 @@ Photons dense_photons(const Source& array) {
   return file;
 }
 
+Photons csr_photons(const std::string& name, Index pixels, const Source& starts,
+                    const Source& places, const Source& counts) {
+  Photons file = checked_sizes(name, element_count(starts->shape()) - 1, pixels);
+  const auto require = [name](bool holds) {
+    if (!holds) throw InputError(fmt::format("{} is no sound CSR matrix.\nMake it again.", name));
+  };
+  require(starts->shape().size() == 1 && places->shape().size() == 1 &&
+          places->shape() == counts->shape());
+  file.read = [=, frames = file.frames](const FrameVisitor& visit) {
+    const std::vector<double> first = read_values<double>(*starts, whole_box(starts->shape()));
+    require(std::ranges::all_of(first,
+                                [&](double start) {
+                                  return start >= 0 &&
+                                         start <= static_cast<double>(places->shape()[0]);
+                                }) &&
+            std::ranges::is_sorted(first));
+    const auto start_of = [&](Index frame) { return static_cast<Index>(first[frame]); };
+    constexpr Index frames_at_once = 1024;
+    std::vector<Entry> entries;
+    for (const Range block : split_range({0, frames}, frames_at_once)) {
+      const Range held{start_of(block.begin), start_of(block.end)};
+      const std::vector<double> where = read_values<double>(*places, {held});
+      const std::vector<float> values = read_values<float>(*counts, {held});
+      for (Index frame = block.begin; frame < block.end; ++frame) {
+        entries.clear();
+        for (Index i = start_of(frame) - held.begin; i < start_of(frame + 1) - held.begin; ++i) {
+          require(where[i] >= 0 && where[i] < static_cast<double>(pixels));
+          if (values[i] != 0) entries.push_back({static_cast<int>(where[i]), values[i]});
+        }
+        visit(frame, entries);
+      }
+    }
+  };
+  return file;
+}
+
 void for_each_frame_block(const Source& array, const std::optional<Communicator>& ranks,
                           const std::function<void(const View<float>&, Index)>& visit) {
   Box box = whole_box(array->shape());

@@ -40,6 +40,11 @@ void visit_dense(const View<const float>& frames, Index first, const FrameVisito
 /// From an array [frame, pixel] or [frame, y, x].
 Photons dense_photons(const Source& array);
 
+/// From the rows of a matrix [frame, pixel] in CSR form: frame f has the `counts` and `places` from
+/// starts[f] to starts[f + 1].
+Photons csr_photons(const std::string& name, Index pixels, const Source& starts,
+                    const Source& places, const Source& counts);
+
 /// Photons with these sizes, to which a file's reader adds `read`. Throws InputError on sizes
 /// outside the limits.
 Photons checked_sizes(const std::string& name, Index frames, Index pixels);

@@ -21,6 +21,8 @@ bool has_plausible_peak(const ArraySource& cube) {
   return peak > 1e-60 && peak < 1e60;
 }
 
+}  // namespace
+
 Source open_volumes(const std::string& name) {
   const Path path(name);
   if (lower_case(path.extension()) != ".bin") return io::open_array(name, {"/intens", "/truth"});
@@ -39,35 +41,8 @@ Source open_volumes(const std::string& name) {
   return cube(!has_plausible_peak(*cube(false)) && has_plausible_peak(*cube(true)));
 }
 
-void take_attributes(const ArraySource& array, Volumes& volumes) {
-  volumes.voxel_size = io::number_attribute(array, "voxel_size").value_or(0);
-  volumes.grid.center =
-      static_cast<float>(io::number_attribute(array, "center").value_or(volumes.grid.center));
-}
-
-}  // namespace
-
 Volumes read_volumes(const std::string& name, bool flat, bool gaussian) {
-  const Source array = open_volumes(name);
-  Volumes volumes = volumes_of(array, flat, gaussian);
-  take_attributes(*array, volumes);
-  return volumes;
-}
-
-Volumes read_intensity(const std::string& name, Source& weights) {
-  const Source array = open_volumes(name);
-  const Shape& shape = array->shape();
-  const bool flat = shape.size() == 2 || (shape.size() == 3 ? shape[0] != shape[1] || shape[2] == 1
-                                                            : shape.size() == 4 && shape[3] == 1);
-  Volumes volumes = volumes_of(
-      shape.size() == 3 && shape[2] == 1 ? with_axes(array, {2, 0, 1}) : array, flat, false, true);
-  take_attributes(*array, volumes);
-  if (const std::optional<io::ArrayName> dataset = io::hdf5_name_of(*array);
-      dataset && dataset->dataset == "/intens") {
-    const io::Hdf5File file(dataset->file);
-    if (file.has("/inter_weight")) weights = file.array("/inter_weight");
-  }
-  return volumes;
+  return stored_volumes(open_volumes(name), flat, gaussian);
 }
 
 bool names_density(const std::string& name) {
@@ -77,33 +52,10 @@ bool names_density(const std::string& name) {
   return io::is_hdf5(parts.file) && io::Hdf5File(parts.file).has("/density");
 }
 
-Volumes read_densities(const std::string& name, std::optional<Range>& shells) {
-  Source array = io::open_array(name, {"/density", "/true_density"});
-  if (array->shape().size() == 3 && io::is_mrc(io::ArrayName(name).file))
-    array = reverse_axes(array);
-  Volumes densities = volumes_of(array, false, false);
-  densities.voxel_size = io::number_attribute(*array, "voxel_size").value_or(0);
-  const std::vector<double> ends = io::list_attribute(*array, "shells");
-  if (ends.size() == 2 && ends[0] >= 0 && ends[0] <= ends[1] && ends[1] < densities.grid.side)
-    shells = {std::lround(ends[0]), std::lround(ends[1]) + 1};
-  return densities;
-}
-
-io::Attributes density_attributes(double voxel_size, Range shells) {
-  io::Attributes attributes{{"axes", "mode,x,y,z"},
-                            {"shells", std::vector{static_cast<double>(shells.begin),
-                                                   static_cast<double>(shells.end - 1)}}};
-  if (voxel_size > 0)
-    attributes.insert({{"voxel_size", std::vector{voxel_size}}, {"voxel_units", "angstrom"}});
-  return attributes;
-}
-
-io::Attributes volume_attributes(ModelGrid grid, double voxel_size) {
-  io::Attributes attributes{{"axes", "mode,x,y,z"}, {"center", std::vector<double>{grid.center}}};
-  if (voxel_size > 0) {
-    attributes.insert({{"voxel_size", std::vector{voxel_size}}, {"voxel_units", "1/angstrom"}});
-  }
-  return attributes;
+Source open_densities(const std::string& name) {
+  const Source array = io::open_array(name, {"/density", "/true_density"});
+  const bool is_mrc = array->shape().size() == 3 && io::is_mrc(io::ArrayName(name).file);
+  return is_mrc ? reverse_axes(array) : array;
 }
 
 Source open_rotations(const std::string& name) {

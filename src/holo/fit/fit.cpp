@@ -4,7 +4,6 @@
 #include "src/holo/fit/gerchberg_saxton.hpp"
 #include "src/holo/fit/hogel_projections.hpp"
 #include "src/holo/fit/optimiser.hpp"
-#include "src/solve/checkpointed_method.hpp"
 
 namespace ff::holo {
 
@@ -24,11 +23,11 @@ Objective objective_of(const Run& run, const Plan& plan, const ViewSamples& view
 }
 
 History fit_fields(const Run& run, const Plan& plan, const ViewSamples& views,
-                   const View<Complex>& fields) {
+                   const View<Complex>& fields, const Show& show) {
   const Encoding encoding = plan.settings.coding.encoding.value_or(Encoding::optimized);
   const Index steps = plan.settings.fit.iterations.value_or(0);
   const auto iterate = [&](IterativeMethod& method) {
-    return run_iterations(run, method, method_of(encoding).fit_name, steps, fitting_section);
+    return run_iterations(run, method, method_of(encoding).fit_name, steps, show, fitting_section);
   };
   if (plan.optics.mode == Mode::openholo) {
     Synthesis synthesis(plan.optics, run.device());

@@ -3,6 +3,7 @@
 
 #include "src/holo/fit/objective.hpp"
 #include "src/holo/plan.hpp"
+#include "src/solve/checkpointed_method.hpp"
 #include "src/solve/iteration.hpp"
 
 namespace ff::holo {
@@ -15,7 +16,7 @@ Objective objective_of(const Run& run, const Plan& plan, const ViewSamples& view
 /// Gerchberg-Saxton starts from this rank's fields [plane, y, x]; the optimiser overwrites them.
 /// Collective.
 History fit_fields(const Run& run, const Plan& plan, const ViewSamples& views,
-                   const View<Complex>& fields);
+                   const View<Complex>& fields, const Show& show);
 
 /// Its device memory beside the fields and the views.
 Index fit_bytes(const Plan& plan, const Share& share, Device device);

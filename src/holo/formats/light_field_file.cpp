@@ -145,7 +145,6 @@ LightField open_view_array(const std::string& name, const NamingHints& hints) {
   const Source array = io::open_array(name, {"/views"});
   LightField views = light_field_of(array);
   views.name = name;
-  views.order_is_stated = io::text_attribute(*array, "axes") == "v,u,y,x,colour";
   if (!hints.grid.empty() && hints.grid != views.grid) {
     throw InputError(fmt::format("{} has {} views, but {} asks for {}.\nCorrect the grid.",
                                  array->name(), describe_shape(views.grid), hints.grid_source,
@@ -174,13 +173,9 @@ LightField open_focal_stack(const std::string& name, const std::string& pattern,
   const bool folder = is_directory(Path(name), ignored);
   if (folder || !pattern.empty())
     return open_light_field(name, std::nullopt, {{planes, 1}, "--depths", pattern});
-  LightField stack = io::has_image_extension(name)
-                         ? open_light_field(name, Layout::mosaic, {{1, 1}, "", ""})
-                         : stack_as_views(io::open_array(name, {"/intensity", "/truth"}));
-  stack.description = "as a focal stack";
-  if (stack.grid[0] == planes) return stack;
-  throw InputError(fmt::format("{} has {} plane(s), but --depths gives {}.\nGive a depth for each.",
-                               name, stack.grid[0], planes));
+  return io::has_image_extension(name)
+             ? open_light_field(name, Layout::mosaic, {{1, 1}, "", ""})
+             : stack_as_views(io::open_array(name, {"/intensity", "/truth"}));
 }
 
 bool is_named_as_quilt(const Path& path) {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "src/core/arrays/dataset_reader.hpp"
 #include "src/core/arrays/rearranged.hpp"
 
 namespace ff::holo {
@@ -61,12 +62,13 @@ LightField light_field_of(const Source& array) {
   const Index channels = shape.size() == 5 ? shape[4] : 1;
   const Image format{shape[2], shape[3], channels < 3 ? 1 : 3, channels % 2 == 0,
                      info.type == "uint8" ? 8 : 16};
-  return {array->name(),
-          grid,
-          format,
-          "as an array",
-          [=] { return [=](Index view) { return read_array_view(*array, format, view); }; },
-          array};
+  return {.name = array->name(),
+          .grid = grid,
+          .format = format,
+          .description = "as an array",
+          .open = [=] { return [=](Index view) { return read_array_view(*array, format, view); }; },
+          .array = array,
+          .order_is_stated = text_attribute(*array, "axes") == "v,u,y,x,colour"};
 }
 
 LightField stack_as_views(const Source& stack) {

@@ -122,7 +122,9 @@ bool was_written(hid_t dataset) {
   return mappings > 0 && element_count(dataset_shape(dataset)) > 0;
 }
 
-Source open_dataset_source(HeldDataset dataset, const std::string& name, const std::string& units) {
+Source open_dataset_source(HeldDataset dataset, const std::shared_ptr<const DatasetReader>& file,
+                           const std::string& path, const std::string& units) {
+  const std::string name = fmt::format("{}:{}", file->name(), path);
   const Handle type(H5Dget_type(*dataset));
   ArrayInfo info{name,
                  {},
@@ -130,6 +132,8 @@ Source open_dataset_source(HeldDataset dataset, const std::string& name, const s
                  holds_integers(*type),
                  units,
                  static_cast<bool>(complex_type_for(*type))};
+  info.holder = file;
+  info.dataset = path;
   if (!info.integer && !info.complex && H5Tget_class(*type) != H5T_FLOAT) {
     throw InputError(
         fmt::format("{} holds {} values.\nName a dataset of numbers.", name, info.type));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "src/core/arrays/dataset_reader.hpp"
 #include "src/io/hdf5/held_dataset.hpp"
 
 namespace ff::io {
@@ -13,6 +14,7 @@ Path file_of(hid_t object);
 bool was_written(hid_t dataset);
 
 /// Checks that everything that reading will need is there.
-Source open_dataset_source(HeldDataset dataset, const std::string& name, const std::string& units);
+Source open_dataset_source(HeldDataset dataset, const std::shared_ptr<const DatasetReader>& file,
+                           const std::string& path, const std::string& units);
 
 }  // namespace ff::io

@@ -251,8 +251,7 @@ Source Hdf5File::array(const std::string& dataset, Hold hold) const {
   HeldDataset::Opener again;
   if (hold == Hold::in_turn)
     again = [path = path_, dataset] { return Hdf5File(path).open_uncached(dataset); };
-  return open_dataset_source({open_uncached(dataset), again},
-                             fmt::format("{}:{}", path_.string(), dataset),
+  return open_dataset_source({open_uncached(dataset), again}, datasets_of(path_), dataset,
                              attribute(dataset, "units").value_or(""));
 }
 

@@ -2,12 +2,15 @@
 
 #include <optional>
 
-#include "src/core/arrays/array_source.hpp"
+#include "src/core/arrays/dataset_reader.hpp"
 #include "src/io/hdf5/hdf5_handle.hpp"
 
 namespace ff::io {
 
 bool is_hdf5(const Path& path);
+
+/// It opens the file only while it is asked something.
+std::shared_ptr<const DatasetReader> datasets_of(const Path& path);
 
 /// An input file, which each rank opens for itself. Objects are named by their full paths.
 class Hdf5File {

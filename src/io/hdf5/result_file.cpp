@@ -11,17 +11,12 @@
 namespace ff::io {
 namespace {
 
-template <class T>
-Handle type_of() {
-  if constexpr (std::is_same_v<T, Complex>) {
-    return complex_type();
-  } else if constexpr (std::is_same_v<T, std::int32_t>) {
-    return Handle(H5Tcopy(H5T_NATIVE_INT32));
-  } else if constexpr (std::is_unsigned_v<T>) {
-    return Handle(H5Tcopy(sizeof(T) == 1 ? H5T_NATIVE_UINT8 : H5T_NATIVE_UINT16));
-  } else {
-    return Handle(H5Tcopy(std::is_same_v<T, float> ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE));
-  }
+Handle native_type(NumberType type) {
+  if (type.complex()) return complex_type();
+  if (type == type_of<std::int32_t>()) return Handle(H5Tcopy(H5T_NATIVE_INT32));
+  if (type.integer())
+    return Handle(H5Tcopy(type.bytes == 1 ? H5T_NATIVE_UINT8 : H5T_NATIVE_UINT16));
+  return Handle(H5Tcopy(type == type_of<float>() ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE));
 }
 
 }  // namespace
@@ -71,7 +66,7 @@ hid_t ResultFile::checked(hid_t status) const {
 
 void ResultFile::annotate(const std::string& object, const Attributes& attributes) {
   for (const auto& [name, value] : attributes) {
-    Handle type = type_of<double>();
+    Handle type = native_type(type_of<double>());
     Shape shape;
     const void* data = nullptr;
     const char* characters = nullptr;
@@ -106,26 +101,27 @@ void ResultFile::create_as(hid_t type, hid_t layout, const std::string& dataset,
   annotate(dataset, attributes);
 }
 
-template <class T>
-void ResultFile::create(const std::string& dataset, const Shape& shape,
-                        const Attributes& attributes) {
+void ResultFile::create_of(NumberType type, const std::string& dataset, const Shape& shape,
+                           const Attributes& attributes) {
   const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_fill_time(*layout, H5D_FILL_TIME_NEVER);
-  create_as(*type_of<T>(), *layout, dataset, shape, attributes);
+  create_as(*native_type(type), *layout, dataset, shape, attributes);
 }
 
 Index ResultFile::reserve(const std::string& dataset, const Shape& shape, bool complex) {
   const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_fill_time(*layout, H5D_FILL_TIME_NEVER);
   H5Pset_alloc_time(*layout, H5D_ALLOC_TIME_EARLY);
-  create_as(*(complex ? type_of<Complex>() : type_of<float>()), *layout, dataset, shape, {});
+  create_as(*native_type(complex ? type_of<Complex>() : type_of<float>()), *layout, dataset, shape,
+            {});
   return checked(static_cast<hid_t>(H5Dget_offset(*datasets_.at(dataset))));
 }
 
 template <class T>
 void ResultFile::create_ragged(const std::string& dataset, Index rows,
                                const Attributes& attributes) {
-  create_as(*Handle(H5Tvlen_create(*type_of<T>())), H5P_DEFAULT, dataset, {rows}, attributes);
+  create_as(*Handle(H5Tvlen_create(*native_type(type_of<T>()))), H5P_DEFAULT, dataset, {rows},
+            attributes);
 }
 
 template <class T>
@@ -140,49 +136,48 @@ void ResultFile::write_rows(const std::string& dataset, const std::vector<Index>
   const Handle stored(H5Dget_space(handle));
   const std::vector<hsize_t> places(numbers.begin(), numbers.end());
   checked(H5Sselect_elements(*stored, H5S_SELECT_SET, places.size(), places.data()));
-  checked(H5Dwrite(handle, *Handle(H5Tvlen_create(*type_of<T>())),
+  checked(H5Dwrite(handle, *Handle(H5Tvlen_create(*native_type(type_of<T>()))),
                    *dataspace_of({std::ssize(rows)}), *stored, H5P_DEFAULT, lists.data()));
 }
 
-template <class T>
-void ResultFile::write_part(const std::string& dataset, const Box& part,
-                            const std::type_identity_t<View<const T>>& values) {
-  ensure(element_count(shape_of(part)) == values.size(), "a part must have its box's size");
-  synchronize(values.device());
+void ResultFile::write_bytes(NumberType type, const std::string& dataset, const Box& part,
+                             const View<const char>& bytes) {
+  synchronize(bytes.device());
   const ScopedTimer timer(Activity::writing);
   const hid_t handle = *datasets_.at(dataset);
-  const Handle type = type_of<T>();
+  const Handle native = native_type(type);
 
   // Independent writes of contiguous runs: no rank waits for another, and MPI-IO never reads and
   // rewrites bytes that are another rank's. MPI-IO counts bytes in 32 bits, so long runs are cut.
   constexpr Index block_bytes = Index{1} << 24;
-  constexpr Index block_values = block_bytes / Index{sizeof(T)};
-  std::vector<std::pair<Box, View<const T>>> blocks;
+  std::vector<std::pair<Box, View<const char>>> blocks;
   for_each_run(dataset_shape(handle), part, [&](const Box& run, Index, Index offset) {
-    for_each_block(shape_of(run), block_values, [&](const Box& block, Index within) {
-      const Range held{0, element_count(shape_of(block))};
-      blocks.emplace_back(shifted(block, run), values.flat().part(held.shifted(offset + within)));
+    for_each_block(shape_of(run), block_bytes / type.bytes, [&](const Box& block, Index within) {
+      const Range held{0, element_count(shape_of(block)) * type.bytes};
+      blocks.emplace_back(shifted(block, run),
+                          bytes.part(held.shifted((offset + within) * type.bytes)));
     });
   });
-  const auto write_block = [&](const Box& box, const T* from) {
-    checked(H5Dwrite(handle, *type, *dataspace_of(shape_of(box)), *select_box(handle, box),
+  const auto write_block = [&](const Box& box, const char* from) {
+    checked(H5Dwrite(handle, *native, *dataspace_of(shape_of(box)), *select_box(handle, box),
                      H5P_DEFAULT, from));
   };
-  if (values.device() == Device::cpu) {
+  if (bytes.device() == Device::cpu) {
     for (const auto& [box, source] : blocks) write_block(box, source.data());
     return;
   }
 
   // Each block comes from the GPU while the one before it is written.
-  if (!staging_) staging_.emplace(2 * block_bytes, values.device());
+  if (!staging_) staging_.emplace(2 * block_bytes, bytes.device());
   const auto staged = [&](Index number) {
-    const Index first = number % 2 * block_values;
-    return staging_->as<T>({2 * block_values}).part({first, first + blocks[number].second.size()});
+    const Index first = number % 2 * block_bytes;
+    return staging_->as<char>({2 * block_bytes})
+        .part({first, first + blocks[number].second.size()});
   };
   for (Index number = 0; number <= std::ssize(blocks); ++number) {
     if (number < std::ssize(blocks)) start_download(blocks[number].second, staged(number));
     if (number > 0) write_block(blocks[number - 1].first, staged(number - 1).data());
-    finish_downloads(values.device());
+    finish_downloads(bytes.device());
   }
 }
 
@@ -192,11 +187,6 @@ std::vector<Complex> ResultFile::read_part(const std::string& dataset, const Box
   checked(H5Dread(*handle, *complex_type(), *dataspace_of(shape_of(part)),
                   *select_box(*handle, part), H5P_DEFAULT, values.data()));
   return values;
-}
-
-void ResultFile::write_table(const std::string& dataset, const Shape& shape,
-                             const std::vector<double>& values, const Attributes& attributes) {
-  write_whole<double>(dataset, shape, view_of(values), attributes);
 }
 
 // Ranks write HDF5's own records together, and wait for ever where only some of them fail. So rank
@@ -239,24 +229,5 @@ template void ResultFile::write_rows(const std::string&, const std::vector<Index
                                      const Rows<std::int32_t>&);
 template void ResultFile::write_rows(const std::string&, const std::vector<Index>&,
                                      const Rows<double>&);
-template void ResultFile::create<std::uint8_t>(const std::string&, const Shape&, const Attributes&);
-template void ResultFile::create<std::uint16_t>(const std::string&, const Shape&,
-                                                const Attributes&);
-template void ResultFile::create<std::int32_t>(const std::string&, const Shape&, const Attributes&);
-template void ResultFile::create<float>(const std::string&, const Shape&, const Attributes&);
-template void ResultFile::create<double>(const std::string&, const Shape&, const Attributes&);
-template void ResultFile::create<Complex>(const std::string&, const Shape&, const Attributes&);
-template void ResultFile::write_part<std::uint8_t>(const std::string&, const Box&,
-                                                   const View<const std::uint8_t>&);
-template void ResultFile::write_part<std::uint16_t>(const std::string&, const Box&,
-                                                    const View<const std::uint16_t>&);
-template void ResultFile::write_part<std::int32_t>(const std::string&, const Box&,
-                                                   const View<const std::int32_t>&);
-template void ResultFile::write_part<float>(const std::string&, const Box&,
-                                            const View<const float>&);
-template void ResultFile::write_part<double>(const std::string&, const Box&,
-                                             const View<const double>&);
-template void ResultFile::write_part<Complex>(const std::string&, const Box&,
-                                              const View<const Complex>&);
 
 }  // namespace ff::io

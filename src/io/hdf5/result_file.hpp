@@ -3,10 +3,10 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <variant>
 
 #include "comm/communicator.hpp"
 #include "kernels/core/background_copy.hpp"
+#include "src/core/arrays/dataset_writer.hpp"
 #include "src/io/hdf5/ragged.hpp"
 
 namespace ff::io {
@@ -15,12 +15,8 @@ namespace ff::io {
 /// file.
 constexpr Index format_version = 1;
 
-using Attributes = std::map<std::string, std::variant<std::string, Index, std::vector<double>>>;
-
-/// An HDF5 file that all ranks write, through MPI-IO where they are several. Calls are collective,
-/// with equal arguments apart from each rank's own part of an array. T is std::uint8_t,
-/// std::uint16_t, std::int32_t, float, double or Complex.
-class ResultFile {
+/// An HDF5 file that all ranks write, through MPI-IO where they are several.
+class ResultFile final : public DatasetWriter {
  public:
   ResultFile(const Communicator& ranks, Path path, bool exists = false);
 
@@ -28,44 +24,15 @@ class ResultFile {
   explicit ResultFile(Path path, bool exists = false);
   ResultFile(const ResultFile&) = delete;
   ResultFile& operator=(const ResultFile&) = delete;
-  ~ResultFile();
+  ~ResultFile() override;
 
   void annotate(const std::string& object, const Attributes& attributes);
-
-  template <class T>
-  void create(const std::string& dataset, const Shape& shape, const Attributes& attributes);
 
   /// Makes room for a dataset of float or Complex at the file's end, and returns its offset.
   Index reserve(const std::string& dataset, const Shape& shape, bool complex);
 
-  /// Not collective: each rank writes its own parts of a dataset, which may be empty.
-  template <class T>
-  void write_part(const std::string& dataset, const Box& part,
-                  const std::type_identity_t<View<const T>>& values);
-
-  /// Creates a dataset, and writes this rank's part of it.
-  template <class T>
-  void write(const std::string& dataset, const Shape& shape, const Box& part,
-             const std::type_identity_t<View<const T>>& values, const Attributes& attributes) {
-    create<T>(dataset, shape, attributes);
-    write_part<T>(dataset, part, values);
-  }
-
-  /// Reads a part of a complex dataset that is in the file already.
-  [[nodiscard]] std::vector<Complex> read_part(const std::string& dataset, const Box& part) const;
-
-  /// Writes a small array that every rank holds.
-  void write_table(const std::string& dataset, const Shape& shape,
-                   const std::vector<double>& values, const Attributes& attributes);
-
-  /// Writes an array that every rank holds.
-  template <class T>
-  void write_whole(const std::string& dataset, const Shape& shape,
-                   const std::type_identity_t<View<const T>>& values,
-                   const Attributes& attributes) {
-    create<T>(dataset, shape, attributes);
-    if (ranks_.rank() == 0) write_part<T>(dataset, whole_box(shape), values);
-  }
+  [[nodiscard]] std::vector<Complex> read_part(const std::string& dataset,
+                                               const Box& part) const override;
 
   /// Creates a list of rows of std::int32_t or double, which are empty until they are written.
   template <class T>
@@ -79,6 +46,12 @@ class ResultFile {
   void close();
 
  private:
+  void create_of(NumberType type, const std::string& dataset, const Shape& shape,
+                 const Attributes& attributes) override;
+  void write_bytes(NumberType type, const std::string& dataset, const Box& part,
+                   const View<const char>& bytes) override;
+  [[nodiscard]] bool is_first_rank() const override { return ranks_.rank() == 0; }
+
   hid_t checked(hid_t status) const;
   void reserve_records() const;
   void create_as(hid_t type, hid_t layout, const std::string& dataset, const Shape& shape,

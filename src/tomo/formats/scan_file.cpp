@@ -121,14 +121,4 @@ Source open_volume(const std::string& name) {
   return as_volume(io::open_array(name, {"/volume", "/truth"}));
 }
 
-void check_voxels(const Log& log, const ArraySource& volume, const Geometry& geometry) {
-  const std::vector<double> stored = io::list_attribute(volume, "voxel_size");
-  const Vector3 used = geometry.voxel;
-  if (stored.size() != 3 ||
-      length(Vector3{stored[2], stored[1], stored[0]} - used) < 1e-4 * length(used))
-    return;
-  log.warn("{} has voxels of {:g}, but is taken to have {:g},{:g},{:g}; --voxel sets them",
-           volume.name(), fmt::join(stored, ","), used.z, used.y, used.x);
-}
-
 }  // namespace ff::tomo

@@ -43,7 +43,4 @@ Source open_angles(const std::string& name);
 /// An array [z, y, x], or [y, x] for one slice.
 Source open_volume(const std::string& name);
 
-/// Warns where a volume's file records other voxels than the geometry gives it.
-void check_voxels(const Log& log, const ArraySource& volume, const Geometry& geometry);
-
 }  // namespace ff::tomo

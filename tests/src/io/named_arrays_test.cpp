@@ -1,4 +1,5 @@
 // .npz files and MAT-files, and files that are compressed whole.
+#include "src/core/arrays/dataset_reader.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/raw/little_endian.hpp"
 #include "tests/support/containers.hpp"
@@ -64,9 +65,8 @@ TEST_F(NamedArrays, OneOfSeveralIsNamedOrUsual) {
     EXPECT_EQ(io::open_array(file, {"/views", "/angles"})->name(), file + ":/angles");
     EXPECT_THAT(refused(), HasSubstr("holds 2 arrays (/angles, /b)"));
     EXPECT_THAT(refused(":/c"), HasSubstr("but no /c (/angles, /b)"));
-    EXPECT_EQ(io::text_attribute(*io::open_array(file + ":/b"), "beam"), "");
-    EXPECT_THAT(io::list_attribute(*io::open_array(file + ":/b"), "voxel_size"),
-                testing::IsEmpty());
+    EXPECT_EQ(text_attribute(*io::open_array(file + ":/b"), "beam"), "");
+    EXPECT_THAT(list_attribute(*io::open_array(file + ":/b"), "voxel_size"), testing::IsEmpty());
   }
 }
 

@@ -1,5 +1,5 @@
 // emc.Slicer
-#include "api/c/operator.hpp"
+#include "api/c/operators/operator.hpp"
 #include "kernels/emc/slicing.hpp"
 #include "src/emc/data/rotations.hpp"
 

@@ -1,50 +1,12 @@
-#include "api/c/planned.hpp"
+#include "api/c/operators/planned.hpp"
 
 #include <fmt/ranges.h>
-#include <omp.h>
-#include <pthread.h>
 
 #include "kernels/core/device.hpp"
 #include "kernels/solve/vector_ops.hpp"
 
 namespace ff::api {
 namespace {
-
-/// Neither OpenMP's threads nor CUDA's state come along into a forked child.
-class Forks {
- public:
-  static Forks& watched() {
-    static Forks forks;
-    return forks;
-  }
-
-  void check(int gpu) {
-    if (forked_) omp_set_num_threads(1);
-    if (gpu < 0) return;
-    if (lost_gpu_)
-      throw InputError(
-          "this process was forked from one that had used CUDA, so it cannot.\nUse the CPU here, "
-          "or start processes by spawning them.");
-    used_gpu_ = true;
-  }
-
-  [[nodiscard]] bool has_lost_gpu() const { return lost_gpu_; }
-
- private:
-  Forks() {
-    pthread_atfork(nullptr, nullptr, [] {
-      watched().forked_ = true;
-      watched().lost_gpu_ = watched().used_gpu_.load();
-    });
-  }
-
-  std::atomic<bool> forked_ = false;
-  std::atomic<bool> used_gpu_ = false;
-  std::atomic<bool> lost_gpu_ = false;
-};
-
-// A child also inherits the threads that the caller's other libraries had started.
-[[maybe_unused]] const Forks& forks_from_the_start = Forks::watched();
 
 /// While it lives, this thread has the engine, and works on that stream.
 class Turn {
@@ -105,27 +67,6 @@ void check_call(const Application& call, Index in_floats, Index out_floats, bool
 
 }  // namespace
 
-Run run_for(const fourfold_table& table, int gpu, void* stream) {
-  if (gpu < -1)
-    throw InputError(
-        fmt::format("there is no device {}.\nGive -1 for the host, or a GPU's number.", gpu));
-  Forks::watched().check(gpu);
-  std::shared_ptr<MemoryPool> pool;
-  if (table.allocate != nullptr && table.release != nullptr) {
-    pool = std::make_shared<MemoryPool>(MemoryPool{[allocate = table.allocate, gpu](Index bytes) {
-                                                     return allocate(bytes, gpu,
-                                                                     Executor::current().stream());
-                                                   },
-                                                   table.release});
-  }
-  Run run(Executor({gpu, stream, pool}));
-  if (const fourfold_listener listen = table.listen) {
-    run.log = Log({.note = [listen](const std::string& line) { listen(0, line.c_str()); },
-                   .warning = [listen](const std::string& line) { listen(1, line.c_str()); }});
-  }
-  return run;
-}
-
 }  // namespace ff::api
 
 using namespace ff;
@@ -135,7 +76,7 @@ fourfold_operator::fourfold_operator(const std::string& kind, const fourfold_tab
                                      int gpu, void* stream) {
   MakeOperator* const make = maker_of(kind);
   const fourfold_operator* const previous = settings.previous;
-  Forks::watched().check(gpu);
+  check_forks(gpu);
   engine_ = previous != nullptr ? previous->engine_
                                 : std::make_shared<Engine>(run_for(settings, gpu, stream));
   const Turn turn(*engine_, stream);
@@ -150,8 +91,7 @@ fourfold_operator::~fourfold_operator() {  // NOLINT(*-exception-escape): its GP
   const std::scoped_lock lock(engine_->lock);
   const Executor& executor = engine_->run.executor;
   const Run::Scope scope(engine_->run);
-  const std::shared_ptr<void> freeing =
-      Forks::watched().has_lost_gpu() ? nullptr : engine_->turns->finish();
+  const std::shared_ptr<void> freeing = has_lost_gpu() ? nullptr : engine_->turns->finish();
   // The last stream may be gone. Within another operator's turn, that one's comes back.
   void* const stream = executor.stream();
   executor.use_stream(nullptr);
@@ -165,7 +105,7 @@ void fourfold_operator::apply(const Application& call, void* stream) {
   const Index out_floats = map_->floats_in(shape(call.what == FOURFOLD_FORWARD));
   check_call(call, in_floats, out_floats, map_->complex);
   if (call.batch * out_floats == 0) return;
-  Forks::watched().check(engine_->run.executor.gpu());
+  check_forks(engine_->run.executor.gpu());
   const Turn turn(*engine_, stream);
   const Device device = engine_->run.device();
   const GivenItems in(call.in, {call.batch, in_floats}, in_floats == 0 ? device : locate(call.in));

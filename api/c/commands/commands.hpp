@@ -2,12 +2,11 @@
 #pragma once
 
 #include "api/c/table.hpp"
-#include "src/core/run.hpp"
 
 namespace ff::api {
 
-/// `command` is such as "mri weights".
-void run_command(const std::string& command, const Run& run, const fourfold_table& settings,
+/// `command` is such as "mri recon".
+void run_command(const std::string& command, const fourfold_table& settings, int gpu, void* stream,
                  fourfold_table& result);
 
 }  // namespace ff::api

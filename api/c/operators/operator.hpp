@@ -1,7 +1,7 @@
 // The linear maps that the library offers, on batches of items.
 #pragma once
 
-#include "api/c/table.hpp"
+#include "api/c/keywords.hpp"
 #include "src/core/run.hpp"
 
 namespace ff::api {

@@ -1,16 +1,21 @@
-#include "jobs/holo/foreign.hpp"
+#include "src/holo/bare_hologram.hpp"
 
-#include "src/holo/formats/hologram_files.hpp"
+namespace ff::holo {
+namespace {
 
-namespace ff::jobs {
+Optics bare_optics() {
+  return {.hogels = {}, .wavelengths = {}, .method = Method::overlap_add};
+}
 
-void ForeignHologram::declare(Options& options) {
+}  // namespace
+
+void BareHologram::declare(Options& options) {
   options.heading("Pictures and .ohc files");
   light.declare(options, "0mm, so that depths count from the hologram");
   options.add("grid", grid, "The views that it shows, for --pupil and --disparities")
       .shown_as("ROWS,COLUMNS")
       .length({2})
-      .within(1, holo::most_views_per_axis);
+      .within(1, most_views_per_axis);
   options
       .add("power", powers,
            "The lasers' intensities, as `holo make` prints them (default: 1, and exports are "
@@ -19,10 +24,9 @@ void ForeignHologram::declare(Options& options) {
       .length({1, 3})
       .within(0, 1e9);
   coding.declare(options, "Of the pictures (default: phase)");
-  modulator.declare(options);
 }
 
-void ForeignHologram::refuse_modulator(const std::string& name) const {
+void BareHologram::refuse_modulator(const std::string& name) const {
   refuse_idle({{"power", !powers.empty()},
                {"encoding", coding.encoding.has_value()},
                {"carrier", coding.carrier.has_value()},
@@ -30,12 +34,12 @@ void ForeignHologram::refuse_modulator(const std::string& name) const {
                {"phase-sign", coding.phase_signs != Shape{1}},
                {"phase-range", !coding.phase_ranges.empty()},
                {"response-unit", coding.response_unit.has_value()},
-               {"lut", !modulator.tables.empty()},
-               {"response", !modulator.responses.empty()}},
+               {"lut", !coding.tables.empty()},
+               {"response", !coding.responses.empty()}},
               fmt::format("on {}, which says what it holds", name), "name a modulator's pictures");
 }
 
-void ForeignHologram::refuse_all(const std::string& name) const {
+void BareHologram::refuse_all(const std::string& name) const {
   refuse_idle({{"pitch", !light.pitch.empty()},
                {"wavelengths", !light.wavelengths.empty()},
                {"distance", !light.distance.empty()},
@@ -44,15 +48,13 @@ void ForeignHologram::refuse_all(const std::string& name) const {
   refuse_modulator(name);
 }
 
-holo::Decoding ForeignHologram::decoding_for(const holo::Hologram& hologram) {
-  const holo::Encoding encoding =
-      coding.encoding.emplace(coding.encoding.value_or(holo::Encoding::phase));
-  modulator.open(coding);
+Decoding BareHologram::decoding_for(const Hologram& hologram) {
+  const Encoding encoding = coding.encoding.emplace(coding.encoding.value_or(Encoding::phase));
   coding.check();
-  const holo::Modulator drives = coding.modulator(hologram.optics.wavelengths);
+  const Modulator drives = coding.modulator(hologram.optics.wavelengths);
   const bool narrow = hologram.levels->info().type == "uint8";
-  holo::Decoding decoding = decoding_of(holo::Code(encoding, coding.carrier, coding.aperture),
-                                        drives, narrow ? 256 : 65536);
+  Decoding decoding =
+      decoding_of(Code(encoding, coding.carrier, coding.aperture), drives, narrow ? 256 : 65536);
   // A picture of 1, 2 or 4 bits is read with its levels stretched to 8.
   for (std::size_t channel = 0; channel < drives.size() && narrow; ++channel) {
     const int top = drives[channel].levels() - 1;
@@ -81,29 +83,31 @@ holo::Decoding ForeignHologram::decoding_for(const holo::Hologram& hologram) {
   return decoding;
 }
 
-holo::Hologram ForeignHologram::open(const std::string& name, const std::vector<Path>& files) {
-  holo::Hologram hologram{{.hogels = {}, .wavelengths = {}, .method = holo::Method::overlap_add}};
-  holo::Optics& optics = hologram.optics;
-  if (holo::is_ohc(files[0])) {
-    refuse_modulator(name);
-    const auto [header, field] = holo::open_field_files(name, files);
-    hologram.field = field;
-    holo::default_lengths(light.pitch, {header.pitch_y, header.pitch_x});
-    holo::default_lengths(light.wavelengths, header.wavelengths);
-    light.complete(true, optics);
-    if (optics.wavelengths.size() != header.wavelengths.size())
-      throw InputError(
-          fmt::format("{} has {} wavelength(s), but --wavelengths gives {}.\nLeave it out.", name,
-                      header.wavelengths.size(), optics.channels()));
-  } else {
-    const bool stated = !light.wavelengths.empty();
-    if (stated) light.complete(true, optics);
-    hologram.levels = holo::open_level_pictures(
-        name, files, stated ? std::optional(optics.channels()) : std::nullopt);
-    light.complete(hologram.levels->shape()[1] == 1, optics);
-    hologram.decoding = decoding_for(hologram);
-  }
+Hologram BareHologram::of_field(const Source& field) {
+  refuse_modulator(field->name());
+  Hologram hologram{bare_optics(), field};
+  light.complete(true, hologram.optics);
+  return placed(std::move(hologram));
+}
+
+Hologram BareHologram::of_levels(const std::function<Source(std::optional<Index>)>& open) {
+  Hologram hologram{bare_optics()};
+  const bool stated = !light.wavelengths.empty();
+  if (stated) light.complete(true, hologram.optics);
+  hologram.levels = open(stated ? std::optional(hologram.optics.channels()) : std::nullopt);
+  light.complete(hologram.levels->shape()[1] == 1, hologram.optics);
+  return placed(std::move(hologram));
+}
+
+Hologram BareHologram::placed(Hologram hologram) {
+  Optics& optics = hologram.optics;
+  const std::string& name = hologram.stored().name();
   const Shape& shape = hologram.stored().shape();
+  if (optics.channels() != shape[1])
+    throw InputError(
+        fmt::format("{} has {} wavelength(s), but --wavelengths gives {}.\nGive one for each.",
+                    name, shape[1], optics.channels()));
+  if (hologram.levels) hologram.decoding = decoding_for(hologram);
   const int sub_pixels = hologram.decoding ? hologram.decoding->code.reading().sub_pixels() : 1;
   if (shape[3] % sub_pixels != 0)
     throw InputError(fmt::format(
@@ -116,4 +120,4 @@ holo::Hologram ForeignHologram::open(const std::string& name, const std::vector<
   return hologram;
 }
 
-}  // namespace ff::jobs
+}  // namespace ff::holo

@@ -1,5 +1,5 @@
 // holo.Propagator and holo.Synthesis
-#include "api/c/operator.hpp"
+#include "api/c/operators/operator.hpp"
 #include "kernels/core/permute.hpp"
 #include "kernels/solve/vector_ops.hpp"
 #include "src/core/length.hpp"

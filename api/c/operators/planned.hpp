@@ -3,13 +3,11 @@
 
 #include <mutex>
 
-#include "api/c/operator.hpp"
+#include "api/c/operators/operator.hpp"
+#include "api/c/runs.hpp"
 #include "kernels/core/stream_turns.hpp"
 
 namespace ff::api {
-
-/// For a table's host, on that GPU or the CPU.
-Run run_for(const fourfold_table& table, int gpu, void* stream);
 
 struct Application {
   int what;

@@ -1,7 +1,7 @@
 // mri.Nufft
 #include <bit>
 
-#include "api/c/operator.hpp"
+#include "api/c/operators/operator.hpp"
 #include "kernels/mri/nufft/points.hpp"
 #include "kernels/solve/vector_ops.hpp"
 #include "src/mri/encoding.hpp"

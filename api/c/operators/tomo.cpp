@@ -1,5 +1,6 @@
 // tomo.Projector
-#include "api/c/operator.hpp"
+#include "api/c/deformation.hpp"
+#include "api/c/operators/operator.hpp"
 #include "kernels/core/permute.hpp"
 #include "src/tomo/project.hpp"
 
@@ -12,18 +13,6 @@ std::vector<int> places_of_axes(const std::string& axes) {
   const Shape lengths = tomo::as_projections(probe, axes)->shape();
   return {static_cast<int>(lengths[0]) - 1, static_cast<int>(lengths[1]) - 1,
           static_cast<int>(lengths[2]) - 1};
-}
-
-tomo::DeformSettings deformation_in(Keywords& keywords) {
-  const auto first_and_last = [&](const std::string& name) {
-    std::vector<Source> fields{keywords.source(name), keywords.source(name + "-end")};
-    if (!fields[0] && fields[1])
-      throw InputError(fmt::format("--{0}-end needs --{0}.\nGive both, or neither.", name));
-    std::erase(fields, nullptr);
-    return fields;
-  };
-  return {first_and_last("deform"), first_and_last("deform-inverse"),
-          keywords.source("deform-times")};
 }
 
 bool has_no_views(Keywords& keywords) {

@@ -1,4 +1,4 @@
-#include "api/c/operator.hpp"
+#include "api/c/operators/operator.hpp"
 
 namespace ff::api {
 
