@@ -80,9 +80,15 @@ def tomography(name: str) -> None:
     def back() -> Any:
         return astra.projector3d.direct_BP(peer, projections, out=torch.empty_like(volume))
 
-    for kind, A in (("unmatched, fast", fast), ("matched, full", matched)):
-        compare(f"{name} forward, {kind}", partial(A, volume), forward, 0.01)
-        compare(f"{name} back, {kind}", partial(A.adjoint, projections), back, 0.01)
+    compare(f"{name} forward, unmatched, fast", lambda: fast(volume), forward, 1e-3)
+    compare(f"{name} back, unmatched, fast", lambda: fast.adjoint(projections), back, 1e-3)
+    compare(f"{name} forward, matched", lambda: matched(volume), forward, 1e-3)
+    # ASTRA has no transpose to compare with.
+    row(f"{name} back, matched", lambda: matched.adjoint(projections))
+    left = (matched(volume) * projections).sum(dtype=torch.float64)
+    right = (volume * matched.adjoint(projections)).sum(dtype=torch.float64)
+    if not abs(left / right - 1) < 1e-5:
+        sys.exit(f"{name}: the matched pair is no transpose")
     own = fast.replace(axes="view,row,column")
     ordered = own(volume)
     row(f"{name} forward, unmatched, fast, view first", lambda: own(volume))

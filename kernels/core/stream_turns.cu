@@ -1,5 +1,7 @@
 #include "kernels/core/stream_turns.hpp"
 
+#include <optional>
+
 #include "kernels/core/gpu/cuda.hpp"
 
 namespace ff {
@@ -19,9 +21,14 @@ class CudaTurns final : public StreamTurns {
     ff::check(cudaStreamIsCapturing(compute_stream(), &status), "looking at the stream");
     capturing_ = status != cudaStreamCaptureStatusNone;
     in_a_graph_ = in_a_graph_ || capturing_;
-    // A handle may stand for another stream on each thread, so it always waits.
-    if (!capturing_)
-      ff::check(cudaStreamWaitEvent(compute_stream(), done_), "waiting for a stream");
+    if (!capturing_) {
+      // A handle may stand for another stream on each thread, or later. An id never does.
+      unsigned long long id = 0;
+      ff::check(cudaStreamGetId(compute_stream(), &id), "looking at the stream");
+      if (last_id_ != id)
+        ff::check(cudaStreamWaitEvent(compute_stream(), done_), "waiting for a stream");
+      last_id_ = id;
+    }
     stream_ = compute_stream();
   }
 
@@ -42,6 +49,7 @@ class CudaTurns final : public StreamTurns {
  private:
   cudaEvent_t done_ = nullptr;
   cudaStream_t stream_ = nullptr;
+  std::optional<unsigned long long> last_id_;
   bool capturing_ = false;
   bool in_a_graph_ = false;
 };

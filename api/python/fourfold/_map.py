@@ -14,6 +14,8 @@ import numpy as np
 from ._arrays import NUMPY, Array, Arrays, adopt, arrays_of
 from ._library import ADJOINT, FORWARD, HOST, InputError, Lent, Plan, Shape
 
+_Call = tuple[Plan, int, Shape]  # with the number of items, and the shape of the result
+
 
 def transposed(what: int) -> int:
     return {FORWARD: ADJOINT, ADJOINT: FORWARD}.get(what, what)
@@ -61,6 +63,7 @@ class LinearMap:
         self.kind, self.number_type, self.settings, self.comm = kind, number_type, settings, comm
         self.device = device_named(device)
         self._plans: dict[int, Plan] = {}
+        self._calls: dict[tuple[int, int, Shape], _Call] = {}  # by what, place and shape
         self._planning = threading.Lock()
         # Plans to share with, at the first use of each device.
         self._offered: dict[int, Plan] = (
@@ -115,13 +118,22 @@ class LinearMap:
         self.require_type(arrays.number_type(array), name)
         return arrays.copy(array, self.number_type)
 
+    def _learn(self, what: int, arrays: Arrays, place: int, given: Shape) -> _Call:
+        device = device_for(self.device, place)
+        batch, shape = self.shapes(what, tuple(given))
+        call = self.plan(arrays, device, arrays.stream(place)), math.prod(batch), shape
+        self._calls[what, place, given] = call
+        return call
+
     def apply(
         self, what: int, given: Any, scale: float = 1, add_to: Any = None, out: Any = None
     ) -> Array:
         arrays, given = adopt(given, "the input")
         place = arrays.device(given)
-        device = device_for(self.device, place)
-        batch, shape = self.shapes(what, tuple(given.shape))
+        stream = arrays.stream(place)
+        plan, count, shape = self._calls.get((what, place, given.shape)) or self._learn(
+            what, arrays, place, given.shape
+        )
         if add_to is not None:
             add_to = self._ready(arrays, _beside(add_to, "add_to", arrays, place, shape), "add_to")
         if out is None:
@@ -133,10 +145,9 @@ class LinearMap:
         given = self._ready(arrays, given, "the input")
         is_summed = self.comm is not None and what != FORWARD
         own = arrays.empty(shape, self.number_type, given) if is_summed else out
-        stream = arrays.stream(place)
-        self.plan(arrays, device, stream).apply(
+        plan.apply(
             what,
-            math.prod(batch),
+            count,
             arrays.pointer(given),
             scale,
             0 if add_to is None or is_summed else arrays.pointer(add_to),

@@ -115,9 +115,10 @@ class Operator:
 
     def _apply(self, what: int, given: Any, scale: Any, add_to: Any, out: Any) -> Array:
         if is_torch(given):
-            from . import _torch
-
-            return _torch.apply(self._map, self._token, what, given, scale, add_to, out)
+            if self._token is None:  # an import in every call would take a sixth of its time
+                from . import _torch  # noqa: F401
+            front_end = sys.modules["fourfold._torch"]
+            return front_end.apply(self._map, self._token, what, given, scale, add_to, out)
         if is_jax(given):
             from . import _jax
 

@@ -29,7 +29,7 @@ class TorchArrays(Arrays):
     pool = Pool(_allocate, torch.cuda.caching_allocator_delete)
 
     def device(self, array: Array) -> int:
-        if not array.is_cuda and not array.is_cpu or array.layout != torch.strided:
+        if not array.is_cuda and not array.is_cpu or array.layout is not torch.strided:
             raise InputError(
                 f"a tensor is {array.layout} on {array.device}. Give a dense one on cpu or cuda."
             )
@@ -47,7 +47,7 @@ class TorchArrays(Arrays):
 
     def is_ready(self, array: Array, number_type: str) -> bool:
         return bool(
-            array.dtype == _TYPES[number_type]
+            array.dtype is _TYPES[number_type]
             and array.is_contiguous()
             and not array.is_conj()
             and not array.is_neg()
@@ -65,7 +65,7 @@ class TorchArrays(Arrays):
 
     def empty(self, shape: Shape, number_type: str, beside: Array) -> Array:
         try:
-            return beside.new_empty(shape, dtype=_TYPES[number_type])
+            return beside.new_empty(*shape, dtype=_TYPES[number_type])
         except torch.OutOfMemoryError as error:
             raise MemoryError(str(error)) from None
 
@@ -165,7 +165,7 @@ def apply(
     linear: LinearMap, token: Array, what: int, given: Array, scale: Any, add_to: Any, out: Any
 ) -> Array:
     compiling = torch.compiler.is_compiling()
-    if not compiling and isinstance(scale, int | float) and not _is_traced(given, add_to, out):
+    if not compiling and isinstance(scale, (int, float)) and not _is_traced(given, add_to, out):
         result = linear.apply(what, given, scale, add_to, out)
         if out is not None:
             torch.autograd.graph.increment_version(out)
