@@ -43,8 +43,8 @@ std::string keyword_of(const std::string& entry) {
 class KeywordDatasets final : public DatasetReader,
                               public std::enable_shared_from_this<KeywordDatasets> {
  public:
-  KeywordDatasets(std::string keyword, const Entries& entries)
-      : keyword_(std::move(keyword)), entries_(entries) {}
+  KeywordDatasets(std::string keyword, const Keywords& all)
+      : keyword_(std::move(keyword)), all_(all) {}
 
   [[nodiscard]] std::string name() const override { return "--" + keyword_; }
 
@@ -56,7 +56,8 @@ class KeywordDatasets final : public DatasetReader,
   [[nodiscard]] Source array(const std::string& dataset) const override {
     const Borrowed* const given = find(dataset);
     if (given == nullptr)
-      throw InputError(fmt::format("{} lacks \"{}\".\nGive it whole.", name(), dataset.substr(1)));
+      throw InputError(fmt::format("{} lacks \"{}\".\nThe manual says what it takes.", name(),
+                                   dataset.substr(1)));
     if (element_count(given->shape) > 0) require_reachable(given->data, given->device());
     return memory_source(name() + dataset, given->data, given->type,
                          given->shape.empty() ? Shape{1} : given->shape, given->device(),
@@ -80,12 +81,14 @@ class KeywordDatasets final : public DatasetReader,
 
  private:
   [[nodiscard]] const Borrowed* find(const std::string& path) const {
-    const auto found = entries_.arrays.find(keyword_ + path);
-    return found == entries_.arrays.end() ? nullptr : &found->second;
+    const Entries& entries = all_.entries();
+    if (entries.texts.contains(keyword_ + path)) all_.fetch(keyword_ + path);
+    const auto found = entries.arrays.find(keyword_ + path);
+    return found == entries.arrays.end() ? nullptr : &found->second;
   }
 
   std::string keyword_;
-  const Entries& entries_;
+  const Keywords& all_;
 };
 
 }  // namespace
@@ -94,18 +97,21 @@ Keywords::Keywords(std::string owner, const Entries& entries, bool lent)
     : owner_(std::move(owner)), entries_(entries), lent_(lent) {}
 
 bool Keywords::is_mapping(const std::string& name) const {
-  const auto first = entries_.arrays.lower_bound(name + "/");
-  return first != entries_.arrays.end() && first->first.starts_with(name + "/");
+  const auto has_part = [&](const auto& entries) {
+    const auto first = entries.lower_bound(name + "/");
+    return first != entries.end() && first->first.starts_with(name + "/");
+  };
+  return has_part(entries_.arrays) || has_part(entries_.texts);
 }
 
 const Borrowed* Keywords::array(const std::string& name) {
   array_names_.push_back(name);
-  if (entries_.texts.contains(name))
-    throw InputError(
-        fmt::format("--{} is \"{:.60}\", but takes an array: the library opens no files.", name,
-                    entries_.texts.at(name)));
+  if (const auto text = entries_.texts.find(name); text != entries_.texts.end())
+    throw InputError(fmt::format("--{} is \"{:.60}\", but takes an array{}.", name, text->second,
+                                 parse_number(text->second) ? "" : ": the library opens no files"));
   if (is_mapping(name))
-    throw InputError(fmt::format("--{} is a mapping, but takes an array.", name));
+    throw InputError(fmt::format(
+        "--{} is a mapping, but takes an array.\nGive each of a scan's arrays by itself.", name));
   const auto found = entries_.arrays.find(name);
   if (found == entries_.arrays.end()) return nullptr;
   if (element_count(found->second.shape) > 0)
@@ -116,7 +122,7 @@ const Borrowed* Keywords::array(const std::string& name) {
 std::shared_ptr<const DatasetReader> Keywords::mapping(const std::string& name) {
   if (!is_mapping(name)) return nullptr;
   array_names_.push_back(name);
-  return std::make_shared<KeywordDatasets>(name, entries_);
+  return std::make_shared<KeywordDatasets>(name, *this);
 }
 
 Source Keywords::complex_source(const std::string& name, const Texts& usual) {
@@ -125,7 +131,7 @@ Source Keywords::complex_source(const std::string& name, const Texts& usual) {
     return datasets->array(found == usual.end() ? usual[0] : *found);
   }
   return array(name) == nullptr ? nullptr
-                                : std::make_shared<KeywordDatasets>(name, entries_)->array("");
+                                : std::make_shared<KeywordDatasets>(name, *this)->array("");
 }
 
 Source Keywords::source(const std::string& name, const Texts& usual) {
@@ -165,11 +171,15 @@ void Keywords::apply(const Options& options) const {
         fmt::format("{} does not take {}.\n{}", owner_, keyword,
                     advice_on_spelling(keyword, known, "The manual lists what it takes.")));
   };
-  for (const auto& [name, text] : entries_.texts) option_named(name)->assign({text}, "--" + name);
+  const auto is_read = [&](const std::string& name) {
+    return std::ranges::count(array_names_, keyword_of(name)) > 0;
+  };
+  for (const auto& [name, text] : entries_.texts) {
+    if (!is_read(name)) option_named(name)->assign({text}, "--" + name);
+  }
   for (const auto& [name, given] : entries_.arrays) {
     const bool is_attribute = name.find('@') != std::string::npos;
-    if (!is_attribute && std::ranges::count(array_names_, keyword_of(name)) == 0)
-      assign_array(*option_named(name), given);
+    if (!is_attribute && !is_read(name)) assign_array(*option_named(name), given);
   }
   for (const Option& option : options.all()) {
     if (option.is_required && std::holds_alternative<std::monostate>(option.get()))

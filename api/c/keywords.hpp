@@ -15,8 +15,8 @@ namespace ff::api {
 /// `apply`. Each is null where it is not given.
 class Keywords {
  public:
-  /// `owner` is what they are for, such as "mri.Nufft". The entries must outlive this, and its
-  /// sources.
+  /// `owner` is what they are for, such as "mri.Nufft". The entries must outlive this, and this
+  /// any questions to its sources about their attributes.
   Keywords(std::string owner, const Entries& entries, bool lent);
 
   const Borrowed* array(const std::string& name);
@@ -42,6 +42,9 @@ class Keywords {
   /// is lent, there and of that type. T is float, double or Complex.
   template <class T>
   std::shared_ptr<const View<T>> kept(const std::string& name);
+
+  /// Is called for a dataset that the entries have as a text, and makes it an array there.
+  std::function<void(const std::string&)> fetch = [](const std::string&) {};
 
   [[nodiscard]] const Entries& entries() const { return entries_; }
 

@@ -73,8 +73,13 @@ class HoloView final : public ResultJob {
 
   void run(const Context& context) override {
     const std::vector<Path> files = holo::hologram_files(data_);
+    if (files.empty()) {
+      refuse_idle({{"lut", !tables_.tables.empty()}, {"response", !tables_.responses.empty()}},
+                  fmt::format("on {}, which says what it holds", data_),
+                  "name a modulator's pictures");
+      bare_.refuse_all(data_);
+    }
     tables_.open(bare_.coding);
-    if (files.empty()) bare_.refuse_all(data_);
     settings_.aperture = bare_.coding.aperture;
     const holo::ViewPlan plan = holo::plan_view(
         context, files.empty() ? open_hologram(data_) : open_bare(data_, files, bare_), settings_);

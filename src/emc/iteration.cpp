@@ -1,5 +1,7 @@
 #include "src/emc/iteration.hpp"
 
+#include "src/core/run.hpp"
+
 #include <fmt/format.h>
 
 namespace ff::emc {
@@ -272,6 +274,7 @@ void Emc::record(Index frame, const BlockSums& sums, Index place) {
 // The host works out the frames' terms while the device multiplies. More ranks do not shorten that
 // work, as each does it for all frames.
 void Emc::maximize_block(const Expanded& expanded, Range block) {
+  Run::current().checkpoints->allow_abort();
   products_.multiply(block);
   const std::vector<FrameTerms> terms = terms_of(expanded, block);
   std::vector<Index> numbers(block.size());

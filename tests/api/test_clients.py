@@ -54,6 +54,8 @@ def test_jax_refuses_other_traced_keywords():
     jax = pytest.importorskip("jax")
     with pytest.raises(ff.InputError, match="angles is traced"):
         jax.jit(lambda angles: ff.tomo.Projector((8, 8), 8, angles=angles))(np.ones(3))
+    with pytest.raises(ff.InputError, match="beyond the edge"):
+        jax.grad(lambda k: ff.mri.Nufft((8, 8), k)(np.ones((8, 8))).real.sum())(np.ones((3, 2)))
     with pytest.raises(ff.InputError, match="data is traced"):
         jax.jit(ff.tomo.recon)(np.ones((3, 4)))
 

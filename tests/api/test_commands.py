@@ -181,7 +181,9 @@ def test_emc_goes_on_from_what_the_callback_writes(device):
 
     def write(values):
         def follow(step, state):
-            if step == 1:
+            if step == 1 and np.ndim(values):
+                state["intens"] = values
+            elif step == 1:
                 state["intens"][...] = values
 
         return call("emc", iterations=2, callback=follow, **plain)["intens"]
@@ -217,16 +219,39 @@ def test_any_layout_of_the_input_gives_the_same():
     frozen = np.broadcast_to(frames, frames.shape)
     for given in (frames.astype(">u2"), np.asfortranarray(frames), frames.astype(float), frozen):
         assert error(ff.tomo.recon(given, **keywords)["volume"], wanted) < 1e-5
-    listed = keywords | {"angles": range(0, 360, 4), "axes": "row,view,column"}
+    listed = keywords | {"angles": range(0, 360, 4), "axes": "row,view,column", "direction": 1.0}
     assert error(ff.tomo.recon(frames.swapaxes(0, 1), **listed)["volume"], wanted) < 1e-5
+
+
+def test_a_files_units_apply_and_its_other_datasets_are_not_read(tmp_path):
+    h5py = pytest.importorskip("h5py")
+    with h5py.File(tmp_path / "angles.h5", "w") as file:
+        file["angles"] = np.radians(scans.DEGREES)
+        file["angles"].attrs["units"] = "rad"
+        file.create_dataset("raw", (10**5,) * 3, "float32", chunks=(1, 1, 100))
+        file["nothing"] = h5py.Empty("float32")
+        for angles in (file, file["angles"]):
+            assert error(call("fbp", angles=angles)["angles"], scans.DEGREES) < 1e-12
+
+
+def test_a_part_of_a_result_is_not_mistaken_for_the_whole():
+    maps = call("maps", pad=1.5)
+    assert call("sense", shape=None, maps=maps.copy())["image"].shape == (1, 1, 32, 32)
+    with pytest.raises(ff.InputError, match="maps has lost the attributes"):
+        call("sense", maps=dict(maps))
+    density = call("phase")["density"]
+    with pytest.warns(UserWarning, match="taken for an intensity"):
+        ff.emc.compare(density, density)
 
 
 def test_an_exception_or_ctrl_c_ends_the_run_and_prints_nothing(capfd):
     with pytest.raises(ZeroDivisionError):
         call("tv", callback=lambda step, state: 1 / (2 - step) > 1)
+    with pytest.raises(GeneratorExit):
+        call("tv", callback=lambda step, state: (_ for _ in ()).throw(GeneratorExit))
     handler = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
-        for case in ("tv", "sense", "emc", "optimized"):
+        for case in ("tv", "sense", "emc", "phase", "optimized"):
             signal.setitimer(signal.ITIMER_REAL, 0.3)
             with pytest.raises(KeyboardInterrupt):
                 call(case, iterations=10**5, **{"method": "tv"} if case == "sense" else {})
@@ -250,6 +275,8 @@ def test_notes_go_to_the_logger_and_warnings_to_the_caller(caplog):
         ("fbp", {"resume": True}, "only the program"),
         ("fbp", {"split": "slabs"}, "only the program"),
         ("fbp", {"flats": "flats.tif"}, "opens no files"),
+        ("fbp", {"no_parker": True}, "is as parker=False"),
+        ("fbp", {"flats": 30100}, "but takes an array\\.$"),
         ("fbp", {"iteratons": 3}, "iterations"),
         ("fbp", {"angles": None}, "angle"),
         ("fbp", {"angles": np.ones(90, complex)}, "angles is complex"),

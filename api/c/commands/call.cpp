@@ -35,7 +35,11 @@ Call::Call(const std::string& command, const std::string& main, const fourfold_t
       results(result, main, follower_.get()) {
   refuse_options_of_program(command, settings);
   synchronize(run.device());  // threads that read ahead have streams of their own
-  if (!follower_ || !settings.takes_steps) return;
+  if (!follower_) return;
+  keywords.fetch = [this](const std::string& name) {
+    follower_->ask({fourfold_event::fetch, name.c_str()});
+  };
+  if (!settings.takes_steps) return;
   run.follower = [this](Index steps, const std::function<void()>& show) {
     show();
     before_callback();

@@ -8,6 +8,9 @@ namespace {
 emc::Photons photons_in(Call& call, const std::string& name) {
   const auto matrix = call.keywords.mapping(name);
   if (!matrix) return emc::dense_photons(call.input(name, call.keywords.source(name)));
+  if (!matrix->has("/indptr"))
+    throw InputError(fmt::format(
+        "--{} is a mapping, but takes an array or a sparse matrix [frame, pixel].", name));
   const Source counts = call.input(name, call.keywords.source(name, {"/data"}));
   const Source shape = matrix->array("/shape");
   const double pixels = read_values<double>(*shape, whole_box(shape->shape())).back();
@@ -86,6 +89,11 @@ void emc_compare(Call& call) {
   const Texts usual = densities ? Texts{"/density", "/true_density"} : Texts{"/intens", "/truth"};
   const Source second = call.input("second", call.keywords.source("second", usual));
   const Source first = call.input("first", call.keywords.source("first", usual));
+  for (const Source& given : {first, second}) {
+    if (!densities && given->info().dataset.empty() && given->shape().back() % 2 == 0)
+      call.run.log.warn("{} is taken for an intensity; give a density as a mapping's \"density\"",
+                        given->name());
+  }
   emc::CompareSettings settings;
   call.read(settings);
   const emc::ComparePlan plan = plan_comparison(call.run, {first, second}, densities, settings);

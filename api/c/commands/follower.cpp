@@ -6,10 +6,11 @@ namespace ff::api {
 
 Follower::Follower(fourfold_follower follow, Run& run) : follow_(follow) {
   const auto note = std::bind_front(&Follower::say, this, fourfold_event::note);
-  run.log = Log({.note = note,
-                 .warning = std::bind_front(&Follower::say, this, fourfold_event::warning),
-                 .answer = note,
-                 .progress = [this](const std::string&) { return [this](double) { poll(); }; }});
+  run.log =
+      Log({.note = note,
+           .warning = std::bind_front(&Follower::say, this, fourfold_event::warning),
+           .answer = note,
+           .progress = [this](const std::string&) { return [this](double) { allow_abort(); }; }});
   run.checkpoints = this;
 }
 
@@ -17,7 +18,7 @@ bool Follower::can_call() const {
   return std::this_thread::get_id() == thread_ && omp_get_level() == 0;
 }
 
-void Follower::poll() {
+void Follower::allow_abort() {
   if (can_call()) ask({fourfold_event::pause});
 }
 

@@ -16,7 +16,8 @@ class Follower final : public Checkpointer {
   /// Makes itself the run's log and checkpointer. It must outlive the run's work.
   Follower(fourfold_follower follow, Run& run);
 
-  void poll() override;
+  void poll() override { allow_abort(); }
+  void allow_abort() override;
 
   /// Returns it with the host's answers.
   fourfold_event ask(fourfold_event event);

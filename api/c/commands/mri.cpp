@@ -1,4 +1,5 @@
 #include "api/c/commands/call.hpp"
+#include "src/core/arrays/dataset_reader.hpp"
 #include "src/mri/datasets.hpp"
 #include "src/mri/scan_weights.hpp"
 
@@ -20,6 +21,18 @@ mri::Scan read_samples(Call& call, Settings& settings) {
   return mri::scan_of(call.input("data", samples), trajectory);
 }
 
+/// A result of `mri maps` holds for its own shape, padding and delays.
+void check_whole(const Log& log, const ArraySource& maps) {
+  const bool has_delays = maps.info().holder->has("/delays");
+  const bool has_attributes = !list_attribute(maps, "image_shape").empty();
+  if (has_delays && !has_attributes)
+    throw InputError(
+        "--maps has lost the attributes of its datasets.\nGive the result as it came, or its maps "
+        "alone with --shape, --pad and --delays.");
+  if (has_attributes && !has_delays)
+    log.warn("--maps is only a part of a result, whose delays are not applied; give it whole");
+}
+
 /// The main array is made first, so that a lack of memory shows before the work.
 MemorySink sink_for(Call& call, const mri::SetDatasets& datasets) {
   const auto sink = [&](const mri::SetDatasets::One& one) {
@@ -36,6 +49,7 @@ void mri_recon(Call& call) {
   const Source maps = call.keywords.complex_source("maps", {"/map_sets", "/maps"});
   settings.weights.weights = call.keywords.complex_source("weights", {"/weights"});
   mri::Scan scan = read_samples(call, settings);
+  if (maps) check_whole(call.run.log, *maps);
   use_maps(maps, settings.scan);
   settings.method.seed = call.seed;
   const mri::Plan plan = mri::plan(call.run, std::move(scan), settings);

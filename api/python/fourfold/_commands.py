@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+import functools
 import numbers
 import os
 import re
@@ -20,7 +22,7 @@ Callback = Callable[[int, dict[str, Array]], object]
 
 # The library's names for positional arguments, which are the command line's.
 _ARGUMENTS = {"samples": "data", "views": "data", "hologram": "data", "a": "first", "b": "second"}
-_REPEATED = ("photons", "detector", "lut", "response")
+_REPEATED = {"photons": 2, "detector": 2, "lut": 1, "response": 1}  # with an item's fewest axes
 _READABLE = re.compile(r"u?int(8|16|32|64)|float(16|32|64)|complex(64|128)")
 
 
@@ -28,6 +30,9 @@ class Datasets(dict[str, Array]):
     """A result's arrays by their names in its file. `attrs` has the attributes of each."""
 
     attrs: dict[str, dict[str, Any]]
+
+    def copy(self) -> Datasets:
+        return copy.copy(self)
 
 
 def run(
@@ -42,9 +47,15 @@ def run(
     renamed = {name: _ARGUMENTS.get(name, name) for name in inputs}
     for name in keywords.keys() & {"callback", *renamed.values()}:
         raise InputError(f"{command} does not take {name}.")
+    for name in keywords:
+        if name.startswith("no_"):
+            raise InputError(f"{command} does not take {name}. A switch is as {name[3:]}=False.")
+        if name == "comm":
+            raise InputError(f"{command} runs on one rank. Only operators take comm.")
     given = {name: value for name, value in {**inputs, **keywords}.items() if value is not None}
     device = device_named(given.pop("device", None))
     originals = dict(entry for name, value in given.items() for entry in _entries(name, value))
+    unread = {name: originals.pop(name) for name in list(originals) if _is_stored(name, originals)}
     settings = {name: _borrow(name, value) for name, value in originals.items()}
     model = _model_of(next(iter(inputs)), settings)
     arrays = arrays_of(settings.get(model)) or NUMPY
@@ -57,15 +68,24 @@ def run(
         return arrays.pointer(state[name])
 
     def after_step(steps: int) -> object:
-        return callback and callback(steps, dict(state))
+        shown = dict(state)
+        ends = callback and callback(steps, shown)
+        for name, array in state.items():
+            if shown.get(name, array) is not array:
+                array[...] = shown[name]
+        return ends
+
+    def read(name: str) -> Any:
+        return lend(_borrow(name, unread[name]), gpu)
 
     others = Running(make_room, after_step if callback else None, renamed).run(
         command,
-        {name: lend(value, gpu) for name, value in settings.items()},
+        {name: lend(value, gpu) for name, value in settings.items()}
+        | {name: functools.partial(read, name) for name in unread},
         gpu,
         _stream_of(settings, gpu),
     )
-    result.update({name: like(array, originals[model]) for name, array in state.items()})
+    result.update({name: like(array, originals.get(model)) for name, array in state.items()})
     result.update({name: values for name, values in others.items() if "@" not in name})
     result.attrs = {name: {} for name in result}
     for path, values in others.items():
@@ -74,6 +94,11 @@ def run(
             is_text = values.dtype == np.uint8
             result.attrs[name][attribute] = values.tobytes().decode() if is_text else values[()]
     return result
+
+
+def _is_stored(name: str, entries: Mapping[str, Any]) -> bool:
+    """Whether it is a mapping's dataset that is not in memory, as h5py's."""
+    return "/" in name and hasattr(entries[name], "dtype") and hasattr(entries[name], "file")
 
 
 def _model_of(keyword: str, settings: Mapping[str, Any]) -> str:
@@ -97,7 +122,8 @@ def _stream_of(settings: Mapping[str, Any], gpu: int) -> int:
 def _entries(name: str, value: Any) -> Iterator[tuple[str, Any]]:
     """A keyword under the names of api/c/keywords.hpp."""
     if name in _REPEATED and isinstance(value, tuple | list) and value:
-        if all(isinstance(item, Mapping) or getattr(item, "ndim", 0) for item in value):
+        axes = _REPEATED[name]
+        if all(isinstance(item, Mapping) or getattr(item, "ndim", 0) >= axes for item in value):
             for number, item in enumerate(value):
                 yield from _entries(f"{name}:{number}", item)
             return
@@ -110,7 +136,7 @@ def _entries(name: str, value: Any) -> Iterator[tuple[str, Any]]:
     attributes = value.attrs if isinstance(value, Datasets) else {}
     datasets = {key: array for key, array in value.items() if _holds_numbers(array)}
     if not datasets:
-        raise InputError(f"{name} is a mapping without arrays of numbers.")
+        raise InputError(f"{name} is a mapping without arrays at its top. Give its array itself.")
     for key, array in datasets.items():
         path = f"{name}/{str(key).lstrip('/')}"
         yield path, array
@@ -153,8 +179,11 @@ def _borrow(name: str, value: Any) -> Any:
     is_single = isinstance(value, str | numbers.Number | np.generic) and "/" not in name
     if name in UNITS or is_words or is_single:
         return as_setting(name, keep(name, value))
-    refuse_gradient(name, value)
+    refuse_gradient(re.split("[/:]", name)[0], value)
     arrays, array = adopt(value, name)
+    arrays.device(array)  # refuses a sparse tensor
+    if array.ndim == 0 and not re.search("[/@]", name):
+        return as_setting(name, array.item())
     number_type = arrays.number_type(array)
     if not _READABLE.fullmatch(number_type):
         number_type = "complex64" if number_type.startswith("complex") else "float32"

@@ -60,6 +60,9 @@ def _compiled(*operands: Array, linear: LinearMap, what: int) -> Array:
 
 
 def _eager(*operands: Array, linear: LinearMap, what: int) -> Array:
+    if len(operands) > 1:  # within XLA's call, a bad trajectory would not raise InputError
+        settings = {**linear.settings, "traj": np.ascontiguousarray(operands[1])}
+        LinearMap(linear.kind, linear.number_type, settings, None, None, None)
     result = _own_share(*operands, linear=linear, what=what)
     if linear.comm is None or what == FORWARD:
         return result

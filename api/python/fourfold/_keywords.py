@@ -12,7 +12,16 @@ from ._arrays import adopt, is_jax, is_torch
 from ._library import InputError
 
 # The library wants a unit with these, and Python's numbers are in SI.
-UNITS = {"wavelengths": "m", "pitch": "m", "distance": "m", "depths": "m", "dwell": "s"}
+_LENGTHS = (
+    "wavelength",
+    "wavelengths",
+    "pitch",
+    "distance",
+    "depths",
+    "paganin_distance",
+    "paganin_pixel",
+)
+UNITS = dict.fromkeys(_LENGTHS, "m") | {"dwell": "s", "phase_range": "rad"}
 _ARRAYS = {"angles", "deform_times", "times", "root_weights"}  # which may be flat lists too
 DIFFERENTIABLE = ("maps", "root_weights", "traj")
 
@@ -59,7 +68,7 @@ def as_setting(name: str, kept: Any) -> Any:
         return "true" if kept else "false"
     if isinstance(kept, numbers.Number):
         number = kept.item() if isinstance(kept, np.generic) else kept
-        return f"{number}{UNITS.get(name, '')}"
+        return str(number).removesuffix(".0") + UNITS.get(name, "")
     if is_traced(kept):  # only its shape is known
         return np.zeros(kept.shape, "complex64" if kept.dtype.kind == "c" else "float32")
     return kept.detach() if is_torch(kept) else kept

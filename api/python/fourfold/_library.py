@@ -142,9 +142,7 @@ def settings_table(
     check(library.fourfold_new(byref(table)))
     try:
         for name, value in settings.items():
-            keyword = re.split("[/@]", name)[0]
-            option = keyword.rstrip("_").replace("_", "-")
-            _set(table, (option + name[len(keyword) :]).encode(), value)
+            set_entry(table, name, value)
         memory = (pool.allocate, pool.release) if pool else (None, None)
         check(library.fourfold_set_host(table, _listen, *memory, previous and previous.handle))
         yield table
@@ -152,7 +150,13 @@ def settings_table(
         library.fourfold_free(table)
 
 
-def _set(table: c_void_p, name: bytes, value: str | Lent) -> None:
+def entry_name(name: str) -> bytes:
+    keyword = re.split("[/@]", name)[0]
+    return (keyword.rstrip("_").replace("_", "-") + name[len(keyword) :]).encode()
+
+
+def set_entry(table: c_void_p, keyword: str, value: str | Lent) -> None:
+    name = entry_name(keyword)
     if isinstance(value, str):
         check(library.fourfold_set_text(table, name, value.encode()))
         return

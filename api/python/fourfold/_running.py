@@ -11,9 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from ._library import Lent, Shape, check, in_keywords, library, settings_table
+from ._library import (
+    Lent,
+    Shape,
+    check,
+    entry_name,
+    in_keywords,
+    library,
+    set_entry,
+    settings_table,
+)
 
-_NOTE, _WARNING, _PAUSE, _ROOM, _STEP = range(5)
+_NOTE, _WARNING, _PAUSE, _FETCH, _ROOM, _STEP = range(6)
+
+# A dataset of a file is read only if the command asks for it.
+Unread = Callable[[], Lent]
 
 
 class _Event(ctypes.Structure):
@@ -45,20 +57,26 @@ class Running:
     ) -> None:
         self._make_room, self._after_step, self._renamed = make_room, after_step, renamed
         self._main = ""
+        self._table = c_void_p()
+        self._unread: dict[bytes, Unread] = {}
+        self._read: list[Lent] = []
         self._failures: list[BaseException] = []
 
     def run(
-        self, command: str, settings: Mapping[str, str | Lent], device: int, stream: int
+        self, command: str, settings: Mapping[str, str | Lent | Unread], device: int, stream: int
     ) -> dict[str, Any]:
         """All results but the main array, as NumPy's."""
         for ours, theirs in self._renamed.items():
             pattern = re.compile(rf"^{ours}\b")
             settings = {pattern.sub(theirs, name): value for name, value in settings.items()}
+        self._unread = {entry_name(name): read for name, read in settings.items() if callable(read)}
+        entries = {name: "" if callable(value) else value for name, value in settings.items()}
         events = self._events()
         next(events)
         follower, result = _Follower(events.send), c_void_p()
         try:
-            with settings_table(settings, None, None) as table:
+            with settings_table(entries, None, None) as table:
+                self._table = table
                 check(library.fourfold_set_follower(table, follower, self._after_step is not None))
                 status = library.fourfold_run(
                     command.encode(), table, device, c_void_p(stream), byref(result)
@@ -68,6 +86,7 @@ class Running:
             check(status, self._in_keywords)
             return {name: _copy_of(result, name) for name in _names(result) if name != self._main}
         finally:
+            self._table = c_void_p()
             events.close()
             library.fourfold_free(result)
 
@@ -81,9 +100,9 @@ class Running:
                     if not self._failures:
                         self._answer(event)
                         event.goes_on = True
-            except GeneratorExit:
-                return
             except BaseException as failure:
+                if not self._table:  # the generator is being closed
+                    return
                 self._failures.append(failure)
 
     def _in_keywords(self, text: bytes) -> str:
@@ -98,6 +117,9 @@ class Running:
             logging.getLogger("fourfold").info("%s", self._in_keywords(event.text))
         elif event.kind == _WARNING:
             warnings.warn(self._in_keywords(event.text), stacklevel=6)
+        elif event.kind == _FETCH:
+            self._read.append(self._unread[event.text]())
+            set_entry(self._table, event.text.decode(), self._read[-1])
         elif event.kind == _ROOM:
             self._main, shape = event.text.decode(), tuple(event.shape[: event.axes])
             event.data = self._make_room(self._main, shape, event.type.decode())

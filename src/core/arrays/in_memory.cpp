@@ -2,6 +2,7 @@
 
 #include "kernels/core/boxes.hpp"
 #include "kernels/core/device.hpp"
+#include "src/core/arrays/dataset_reader.hpp"
 
 namespace ff {
 namespace {
@@ -57,6 +58,7 @@ Source memory_source(std::string name, const void* values, NumberType type, cons
     throw InputError(fmt::format("{} holds values of the type {}.\nConvert them to float32.", name,
                                  type.name()));
   ArrayInfo info{std::move(name), shape, type.name(), type.integer(), "", type.complex()};
+  if (holder) info.units = holder->text(dataset, "units");
   info.holder = std::move(holder);
   info.dataset = std::move(dataset);
   return std::make_shared<MemorySource>(std::move(info), values, type, device);

@@ -4,6 +4,7 @@
 #include "kernels/core/rows.hpp"
 #include "kernels/solve/vector_ops.hpp"
 #include "src/core/quantile.hpp"
+#include "src/core/run.hpp"
 
 namespace ff::emc {
 
@@ -115,6 +116,7 @@ std::vector<StartResult> StartBatch::run(const PhaseProblem& problem,
                        problem.support.data(), supports_.data(), iterates_.data()});
   const Index steps = settings_.iterations + settings_.er_iterations;
   for (Index step = 0; step < steps;) {
+    Run::current().checkpoints->allow_abort();
     const bool reduces = step >= settings_.iterations;
     const Index end =
         std::min((step / wrap_period + 1) * wrap_period, reduces ? steps : settings_.iterations);
