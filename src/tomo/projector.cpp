@@ -41,10 +41,7 @@ Projector::Projector(const Geometry& geometry, const Share& share, const RankGri
       rays.field = field_ = geometry.deformation->field.upload(settings.device);
       rays.inverse_field = inverse_field_ = geometry.deformation->inverse.upload(settings.device);
     }
-    // The transpose has float32 weights, and only a forward projection with the same is its match.
-    by_rays_ = std::make_unique<RayProjector>(
-        settings.device, std::move(rays),
-        settings.back == BackProjection::matched ? Precision::full : settings.precision);
+    by_rays_ = std::make_unique<RayProjector>(settings.device, std::move(rays), settings.precision);
   } else if (!share.views.empty()) {
     const RowMap map(geometry);
     if (share.partial) lit_rows_ = map.rows_touching(share.slices).shifted(-share.rows.begin);

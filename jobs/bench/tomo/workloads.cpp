@@ -70,6 +70,7 @@ struct TomoWorkload {
   Shape volume;
   double degrees;  ///< that the views span
   BeamSettings beam{};
+  std::vector<double> tilt{};
 };
 
 /// Holds an object and its projections, on which each operation is timed and checked.
@@ -91,12 +92,8 @@ class Workbench {
   [[nodiscard]] Precision usual() const { return plan_.footprint.projector.precision; }
 
   void forward(const std::string& name, Precision precision) const {
-    draw_ellipsoids(benchmark_blobs(geometry_.volume), Profile::gaussian,
-                    static_cast<float>(static_cast<double>(share_.slices.begin) -
-                                       middle_of(geometry_.volume[0])),
-                    volume_);
     Projector projector = start(geometry_, BackProjection::voxel_driven, precision);
-    if (settings_.noise) fill_with_noise(volume_, projector.domain(), 1);
+    draw_object(projector);
     const Cost cost = time([&] { projector.forward(volume_, projections_); });
     const Lookup object = volume(projector);
     const Lookup exact = [&](Index view, Index row, Index column) {
@@ -142,7 +139,7 @@ class Workbench {
   }
 
   /// The check follows the second step, whose change is large enough to show a fault.
-  void sirt() const {
+  void sirt(const std::string& name = "sirt") const {
     MethodSettings method = plan_.settings.method;
     Projector projector = start(geometry_, method.back_projection(), usual());
     MaskedOperator unmasked(projector, {}, {});
@@ -158,7 +155,37 @@ class Workbench {
     };
     const double error = volume(projector).sampled_error(exact, 24);
     reset_peak_memory(device_);
-    finish("sirt", time([&] { sirt->step(); }), error, usual());
+    finish(name, time([&] { sirt->step(); }), error, usual());
+  }
+
+  /// CGLS or total variation. From zeros, the first step of either is a multiple of g = A^T b:
+  /// |g|^2 / |A g|^2, or with a lambda too small to matter 1 / max(A^T A 1).
+  void descent(const std::string& name) const {
+    MethodSettings method = plan_for(name).settings.method;
+    if (name == "tv" && settings_.noise) method.lambda_relative = 1e-6;
+    Projector projector = start(geometry_, method.back_projection(), usual());
+    const double length = first_step_length(projector, name == "cgls");
+    MaskedOperator unmasked(projector, {}, {});
+    fill(volume_, 0);
+    const Log silent;
+    const std::unique_ptr<IterativeMethod> solver =
+        method.method().make({unmasked, projections_, volume_, geometry_, method, silent});
+    solver->step();
+    const Lookup data = projections(projector);
+    const Lookup exact = [&](Index z, Index y, Index x) {
+      return length * back_at(geometry_, data, z, y, x, BackProjection::matched);
+    };
+    const double error = volume(projector).sampled_error(exact, 128);
+    reset_peak_memory(device_);
+    finish(name, time([&] { solver->step(); }), error, usual());
+  }
+
+  /// Only the projections of `forward`.
+  void prepare() const {
+    Projector projector = start(geometry_, BackProjection::voxel_driven, usual());
+    draw_object(projector);
+    projector.forward(volume_, projections_);
+    if (settings_.noise) fill_with_noise(projections_, projector.range(), 2);
   }
 
   /// The operators with float32 weights, and those for a sample that moves by 1/64 of its side.
@@ -167,6 +194,7 @@ class Workbench {
     forward("forward-full", Precision::full);
     back("back-full", BackProjection::voxel_driven, Precision::full);
     back("back-matched", BackProjection::matched, Precision::full);
+    back("back-matched-fast", BackProjection::matched, Precision::fast);
     const KeyFields field =
         test_warp(geometry_.volume, static_cast<double>(geometry_.volume[2]) / 64);
     geometry_.deformation = std::make_shared<const Deformation>(
@@ -177,11 +205,31 @@ class Workbench {
   }
 
  private:
+  void draw_object(const Projector& projector) const {
+    if (settings_.noise) return fill_with_noise(volume_, projector.domain(), 1);
+    draw_ellipsoids(benchmark_blobs(geometry_.volume), Profile::gaussian,
+                    static_cast<float>(static_cast<double>(share_.slices.begin) -
+                                       middle_of(geometry_.volume[0])),
+                    volume_);
+  }
+
+  [[nodiscard]] double first_step_length(Projector& projector, bool is_line_search) const {
+    const Array<float> projected = projector.range().make_vector();
+    is_line_search ? projector.adjoint(projections_, volume_) : fill(volume_, 1);
+    projector.forward(volume_, projected);
+    if (is_line_search)
+      return projector.domain().inner(volume_, volume_) /
+             projector.range().inner(projected, projected);
+    projector.adjoint(projected, volume_);
+    return 1 / projector.domain().max(volume_);
+  }
+
   [[nodiscard]] tomo::Plan plan_for(const std::string& method) const {
     tomo::Settings settings;
     settings.scan.quantity = Quantity::attenuation;
     settings.scan.angles.range = {0, workload_.degrees};
     settings.geometry.beam = workload_.beam;
+    settings.geometry.tilt = workload_.tilt;
     settings.geometry.center = middle_of(workload_.projections[2]);
     settings.geometry.pixel = settings.geometry.voxel = {1};
     settings.shape = workload_.volume;
@@ -264,13 +312,21 @@ void bench_t1(const Context& context, const BenchSettings& settings, const Recor
 
 void bench_t2(const Context& context, const BenchSettings& settings, const Record& record) {
   const auto shrink = static_cast<double>(settings.shrink);
-  Workbench bench(context, settings, record,
-                  full_turn(settings, 720, {BeamShape::cone, 1450 / shrink, 725 / shrink, {}}));
-  bench.forward("forward", bench.usual());
-  bench.back("back", BackProjection::voxel_driven, bench.usual());
-  bench.fdk();
-  bench.sirt();
-  bench.variants();
+  TomoWorkload cone = full_turn(settings, 720, {BeamShape::cone, 1450 / shrink, 725 / shrink, {}});
+  {
+    Workbench bench(context, settings, record, cone);
+    bench.forward("forward", bench.usual());
+    bench.back("back", BackProjection::voxel_driven, bench.usual());
+    bench.fdk();
+    bench.sirt();
+    bench.descent("cgls");
+    bench.descent("tv");
+    bench.variants();
+  }
+  cone.tilt = {1, 1, 1};
+  const Workbench tilted(context, settings, record, cone);
+  tilted.prepare();
+  tilted.sirt("sirt-tilted");
 }
 
 void bench_t3(const Context& context, const BenchSettings& settings, const Record& record) {
@@ -279,6 +335,7 @@ void bench_t3(const Context& context, const BenchSettings& settings, const Recor
   bench.forward("forward", bench.usual());
   bench.back("back", BackProjection::voxel_driven, bench.usual());
   bench.sirt();
+  bench.descent("cgls");
   bench.variants();
 }
 

@@ -205,17 +205,14 @@ void launch_voxels(const GatherPass& pass, Stack stack) {
 template <class Stack>
 class CudaRayKernels final : public RayKernels {
  public:
-  explicit CudaRayKernels(const RayGeometry& geometry) {
-    if (!exact) upright_.emplace(geometry);
-  }
+  explicit CudaRayKernels(upright::Plan tiles) : upright_(std::move(tiles)) {}
 
   void stage(Staged array, const BlockOf<const float>& source, const Block& room) override {
     if constexpr (exact) {
       const auto [texels, surface] = select_texture(source.block, room);
       launch(stage_floats<false>, staging_launch(texels), source, texels, GatherPass{}, surface);
     } else {
-      fill(peak_, 0);
-      launch(raise_peak, staging_launch(source.block), source, peak_.data());
+      find_peak(source);
       if (upright::Kernels* const tiles = tiles_for(array))
         return tiles->stage(source, room, peak_.data());
       const auto [texels, surface] = select_texture(source.block, room);
@@ -225,8 +222,13 @@ class CudaRayKernels final : public RayKernels {
 
   void stage_weighted(const BlockOf<const float>& source, const Block& room,
                       const GatherPass& pass) override {
-    const auto [texels, surface] = select_texture(source.block, room);
-    launch(stage_floats<true>, staging_launch(texels), source, texels, pass, surface);
+    if constexpr (exact) {
+      const auto [texels, surface] = select_texture(source.block, room);
+      launch(stage_floats<true>, staging_launch(texels), source, texels, pass, surface);
+    } else {
+      find_peak(source);
+      upright_.stage_weighted(source, room, unscaled(pass));
+    }
   }
 
   void integrate(const CastPass& pass, float* projections) override {
@@ -249,9 +251,12 @@ class CudaRayKernels final : public RayKernels {
     }
   }
 
-  void gather_transposed([[maybe_unused]] const GatherPass& pass) override {
-    ensure(exact, "the transpose needs full precision");
-    if constexpr (exact) launch_voxels<Transposed, 4, false>(pass, stack_);
+  void gather_transposed(const GatherPass& pass) override {
+    if constexpr (exact) {
+      launch_voxels<Transposed, 4, false>(pass, stack_);
+    } else {
+      upright_.gather_transposed(unscaled(pass));
+    }
   }
 
   void scatter(const CastPass& pass, const float* projections, const PaddedStack& sums) override {
@@ -263,9 +268,12 @@ class CudaRayKernels final : public RayKernels {
 
   /// The upright kernels, or null if that array is read through textures.
   upright::Kernels* tiles_for(Staged array) {
-    if (!upright_) return nullptr;
-    return (array == Staged::volume ? upright_->casts() : upright_->gathers()) ? &*upright_
-                                                                               : nullptr;
+    return (array == Staged::volume ? upright_.casts() : upright_.gathers()) ? &upright_ : nullptr;
+  }
+
+  void find_peak(const BlockOf<const float>& source) {
+    fill(peak_, 0);
+    launch(raise_peak, staging_launch(source.block), source, peak_.data());
   }
 
   /// Selects the texture for that room, and makes it at its first use. Returns the texels to write,
@@ -288,7 +296,7 @@ class CudaRayKernels final : public RayKernels {
 
   std::map<std::array<int, 3>, LayeredTexture> textures_;
   Stack stack_{};
-  std::optional<upright::Kernels> upright_;
+  upright::Kernels upright_;
   Array<float> peak_{{1}, Device::cuda};
 };
 
@@ -296,8 +304,13 @@ class CudaRayKernels final : public RayKernels {
 
 std::unique_ptr<RayKernels> make_ray_kernels(Cuda, const RayGeometry& geometry,
                                              Precision precision) {
-  if (precision == Precision::fast) return std::make_unique<CudaRayKernels<PairedStack>>(geometry);
-  return std::make_unique<CudaRayKernels<ExactStack>>(geometry);
+  if (precision == Precision::fast) {
+    upright::Plan tiles = upright::plan_tiles(geometry, upright::tile_room(Cuda{}));
+    // Only tiles have a fast transpose. Without them, both directions stay exact.
+    if (!geometry.matched || tiles.step_length)
+      return std::make_unique<CudaRayKernels<PairedStack>>(std::move(tiles));
+  }
+  return std::make_unique<CudaRayKernels<ExactStack>>(upright::Plan{});
 }
 
 }  // namespace tomo

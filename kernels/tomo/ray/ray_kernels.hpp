@@ -21,7 +21,7 @@ class RayKernels {
   /// `room` is the size of the largest block of that array. Memory for it is kept.
   virtual void stage(Staged array, const BlockOf<const float>& source, const Block& room) = 0;
 
-  /// Stages a block of the projections, times Transposed::pixel_weight. It needs full precision.
+  /// Stages a block of the projections, times the transpose's weights of their pixels.
   virtual void stage_weighted(const BlockOf<const float>& source, const Block& room,
                               const GatherPass& pass) = 0;
 

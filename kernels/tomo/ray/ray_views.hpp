@@ -41,6 +41,13 @@ struct RayView {
     }
     return std::sqrt(square);
   }
+
+  /// Of that pixel's ray between two planes, in the same units.
+  [[nodiscard]] FF_HD float step_length(double column, double row) const {
+    const double along[3] = {direction_at(0, column, row), direction_at(1, column, row),
+                             direction_at(2, column, row)};
+    return length_of(along) / static_cast<float>(along[2]);
+  }
 };
 
 /// A linear function of x, y and z.

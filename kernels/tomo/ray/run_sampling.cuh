@@ -8,6 +8,14 @@
 
 namespace ff::tomo::upright {
 
+/// The pair (2, 1 + past), from the low 26 bits of a fraction. The mantissa of 1 + past is past
+/// itself, so no conversion is needed.
+__device__ inline __half2 two_and_one_plus(unsigned past) {
+  unsigned pair = 0;  // (past & mantissa) | (2, 1); the compiler would take two instructions
+  asm("lop3.b32 %0, %1, 0x03FF0000, %2, 0xEA;" : "=r"(pair) : "r"(past), "r"(0x3C004000U));
+  return pair_of(pair);
+}
+
 /// Bilinear interpolation of a run in float16, with weights of 11 bits along a and of 10 along b. A
 /// run has one a, so its weights along a are worked out once.
 class RunSampler {
@@ -22,21 +30,65 @@ class RunSampler {
   [[nodiscard]] __device__ int column() const { return column_; }
 
   /// Returns two float16 values whose sum is the sample: the value on its line, and `past` times
-  /// the change to the next. `before` and `after` are the texels on either side along a. The low 26
-  /// bits of `past` are the sample's fractional position along b.
-  [[nodiscard]] __device__ unsigned parts(unsigned before, unsigned after, unsigned past) const {
+  /// the change to the next. fetch(a, b) gives the texel that far from the sample's column and
+  /// line. The low 26 bits of `past` are the sample's fractional position along b.
+  template <class Fetch>
+  [[nodiscard]] __device__ unsigned parts(const Fetch& fetch, unsigned past) const {
+    const unsigned before = fetch(0, 0);
+    const unsigned after = fetch(1, 0);
     const __half2 slope =
         __hfma2(pair_of(after), weights_[1], __hmul2(pair_of(before), weights_[0]));
-    // The mantissa of 1 + past is past itself, so no conversion is needed:
     // (value, change) x (2, 1 + past) - (value, change) = (value, past change).
-    unsigned factors = 0;  // (past & mantissa) | (2, 1); the compiler would take two instructions
-    asm("lop3.b32 %0, %1, 0x03FF0000, %2, 0xEA;" : "=r"(factors) : "r"(past), "r"(0x3C004000U));
-    return bits_of(__hfma2(slope, pair_of(factors), __hneg2(slope)));
+    return bits_of(__hfma2(slope, two_and_one_plus(past), __hneg2(slope)));
   }
 
  private:
   int column_;
   __half2 weights_[2];
+};
+
+/// A part of the sum under a tent that is |per_b| lines wide on each side, in a run that lies on a
+/// whole column. Its texels hold the values of two lines. It takes the sample's own texel, or if
+/// `Wide` the two that are `reach` lines to either side.
+template <bool Wide>
+class TentSampler {
+ public:
+  __device__ TentSampler(const Run& run, int reach)
+      : column_(static_cast<int>(run.a)), reach_(reach) {
+    // The line j beyond the sample's has the weight max(0, weight - |j - past| fall). On either
+    // side of the sample that is linear in 1 + past. The slope's rounding is made good at past =
+    // 1/2.
+    const float fall = __half2float(__float2half_rn(__fdividef(run.weight, fabsf(run.per_b))));
+    const auto slope = [&](int j) { return j > 0 ? fall : -fall; };
+    const auto offset = [&](int j) {
+      return run.weight - fall * fabsf(static_cast<float>(j) - 0.5F) - 1.5F * slope(j);
+    };
+#pragma unroll
+    for (int side = 0; side < 2; ++side) {
+      const int j = side == 0 ? -reach : reach;
+      slopes_[side] = __floats2half2_rn(slope(j), slope(j + 1));
+      offsets_[side] = __floats2half2_rn(offset(j), offset(j + 1));
+    }
+  }
+
+  [[nodiscard]] __device__ int column() const { return column_; }
+
+  /// As RunSampler::parts.
+  template <class Fetch>
+  [[nodiscard]] __device__ unsigned parts(const Fetch& fetch, unsigned past) const {
+    const __half2 one_plus = __high2half2(two_and_one_plus(past));
+    const auto weights = [&](int side) {
+      return __hfma2_sat(one_plus, slopes_[side], offsets_[side]);
+    };
+    const __half2 first = __hmul2(weights(0), pair_of(fetch(0, -reach_)));
+    return bits_of(Wide ? __hfma2(weights(1), pair_of(fetch(0, reach_)), first) : first);
+  }
+
+ private:
+  int column_;
+  int reach_;
+  __half2 slopes_[2];
+  __half2 offsets_[2];
 };
 
 /// A thread's float32 sums for the samples of its run. The tensor core serves as an adder: the
@@ -66,10 +118,12 @@ class RunSums {
 constexpr float half_step = 0x1p-11F;
 
 /// A run in a window in shared memory.
+template <class Sampler>
 class WindowRun {
  public:
-  __device__ WindowRun(const Run& run, const Window& window, const unsigned* slot)
-      : sampler_(run),
+  __device__ WindowRun(const Sampler& sampler, const Run& run, const Window& window,
+                       const unsigned* slot)
+      : sampler_(sampler),
         start_(static_cast<unsigned>((run.b + half_step) * 0x1p24F)),
         step_(static_cast<int>(rintf(run.per_b * 0x1p24F))),
         per_line_(window.pitch * sizeof(unsigned) << 16U),
@@ -78,9 +132,12 @@ class WindowRun {
   /// Sample k, as RunSampler::parts returns it. One dp2a instruction multiplies the position's top
   /// byte by the pitch and adds the column's address.
   __device__ unsigned operator()(int k) const {
-    const auto* const texels = static_cast<const unsigned*>(
-        __cvta_shared_to_generic(__dp2a_hi(per_line_, place_of(k), column_)));
-    return sampler_.parts(texels[0], texels[1], place_of(k) << 2U);
+    const auto fetch = [&](int a, int b) {
+      const unsigned first = column_ + b * (per_line_ >> 16U);
+      return static_cast<const unsigned*>(
+          __cvta_shared_to_generic(__dp2a_hi(per_line_, place_of(k), first)))[a];
+    };
+    return sampler_.parts(fetch, place_of(k) << 2U);
   }
 
   /// Whether any lane's segment from sample k on touches the stack.
@@ -96,7 +153,7 @@ class WindowRun {
   /// Sample k's position along b in the window: 8 bits of line and 24 of fraction.
   [[nodiscard]] __device__ unsigned place_of(int k) const { return start_ + k * step_; }
 
-  RunSampler sampler_;
+  Sampler sampler_;
   unsigned start_;
   unsigned step_;
   unsigned per_line_;

@@ -136,4 +136,58 @@ FF_HD inline Window window_of(const VoxelDriven& view, float x, float y, int sam
                       static_cast<int>(view.landing.whole[1]), 12);
 }
 
+/// A view, for the transpose of the forward projection.
+///
+/// The rays of a detector column cross a column of voxels' plane along a line of z, some t voxels
+/// beside it, and have the weight 1 - |t| there. That line lands on the detector column as a run.
+/// Each voxel takes the rows around its sample, under a tent that ends at its neighbours' samples.
+struct Passing {
+  Landing landing;
+  float column;  ///< this and the next two: the change of the landing's forms with t
+  float row;
+  float depth;
+  int reach;  ///< tents end within the texels this many lines from a sample's; 0 or odd
+
+  Passing() = default;
+
+  /// For a tile whose last column of voxels is at (x, y).
+  FF_HD Passing(const GatherPass& pass, int view, const double (&corner)[3], float x, float y)
+      : landing(pass, pass.maps[view], corner) {
+    const bool along_x = pass.views[view].main == 1;
+    column = along_x ? landing.column.x : landing.column.y;
+    row = along_x ? landing.row.x : landing.row.y;
+    depth = along_x ? landing.depth.x : landing.depth.y;
+    float widest = 0;
+    for (int number = 0; number < 4; ++number)
+      widest = std::fmax(widest, std::fabs(beyond_corner(number, x, y).per_b));
+    reach = widest <= 1 ? 0 : 2 * static_cast<int>(std::ceil(limited(widest / 2, 0, 1e6F))) - 1;
+  }
+
+  /// As for VoxelDriven, but a voxel wider on each side, and with the tents' lines.
+  [[nodiscard]] FF_HD Window window(float x, float y, int samples) const {
+    Cover cover;
+    for (int number = 0; number < 4; ++number) cover.add(beyond_corner(number, x, y), samples);
+    Window window =
+        cover.window(static_cast<int>(landing.whole[0]), static_cast<int>(landing.whole[1]), 12);
+    window.b -= reach;
+    window.height += 2 * reach;
+    return window;
+  }
+
+  /// The rays' length between two planes, for a pixel of the block.
+  FF_HD static float pixel_weight(const GatherPass& pass, int a, int b, int layer) {
+    return pass.views[pass.block.first[2] + layer].step_length(
+        pass.block.first[0] + a + static_cast<double>(pass.pixel_offset[0]),
+        pass.block.first[1] + b + static_cast<double>(pass.pixel_offset[1]));
+  }
+
+ private:
+  [[nodiscard]] FF_HD Run beyond_corner(int number, float x, float y) const {
+    float magnification = 0;
+    const Spot spot =
+        landing.spot_of(number % 2 == 0 ? -1 : x + 1, number < 2 ? -1 : y + 1, 0, magnification);
+    return {spot.offset[0], spot.offset[1], landing.row.z * magnification, 0};
+  }
+};
+
 }  // namespace ff::tomo::upright

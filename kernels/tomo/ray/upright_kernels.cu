@@ -25,6 +25,27 @@ __global__ void __launch_bounds__(staging_threads)
   });
 }
 
+/// The same for the transpose, with the rays' lengths times `per_length`.
+__global__ void __launch_bounds__(staging_threads)
+    stage_weighted_pairs(BlockOf<const float> source, Block room, GatherPass pass, float per_length,
+                         SlopeStack stack) {
+  const float scale = 1 / staged_unit(pass.peak);
+  const StagedRun run;
+  float lines[2][staged_layers];
+  run.load(source, run.b - 1, lines[0]);
+  run.load(source, run.b, lines[1]);
+  run.store(room, [&](int k, int layer) {
+    const auto weighted = [&](int line) {
+      const float value = scale * lines[line][k];
+      return value == 0
+                 ? 0
+                 : value * per_length * Passing::pixel_weight(pass, run.a, run.b - 1 + line, layer);
+    };
+    stack.data[stack.index_of(run.a, run.b - 1, layer)] =
+        bits_of(__floats2half2_rn(weighted(0), weighted(1)));
+  });
+}
+
 /// What a tile does in one layer.
 struct alignas(16) Step {
   enum class Kind : std::uint8_t {
@@ -67,7 +88,7 @@ __device__ void request_window(const SlopeStack& stack, Step step, unsigned* slo
 
 /// Adds half of a run, from sample `first` on.
 __device__ __forceinline__ void add_half(const SlopeStack& stack, const Step& step,
-                                         const WindowRun& run, int first, int samples,
+                                         const WindowRun<RunSampler>& run, int first, int samples,
                                          RunSums& sums) {
   const int end = first + run_length / 2;
   if (step.kind == Step::Kind::inside && end <= samples) {
@@ -81,20 +102,23 @@ __device__ __forceinline__ void add_half(const SlopeStack& stack, const Step& st
   }
 }
 
+template <class Sampler>
 __device__ __noinline__ unsigned parts_from_stack(SlopeStack stack, int layer, int a, int b,
-                                                  const RunSampler& sampler, float place) {
+                                                  const Sampler sampler, float place) {
   const float line = floorf(place);
   b += static_cast<int>(line);
-  const auto texel = [&](int at) {
-    return stack.holds(at, b) ? stack.data[stack.index_of(at, b, layer)] : 0;
+  const auto fetch = [&](int beside, int below) {
+    return stack.holds(a + beside, b + below)
+               ? stack.data[stack.index_of(a + beside, b + below, layer)]
+               : 0;
   };
-  return sampler.parts(texel(a), texel(a + 1), __float2uint_rz((place - line) * 0x1p26F));
+  return sampler.parts(fetch, __float2uint_rz((place - line) * 0x1p26F));
 }
 
 /// Samples a run straight from global memory, for the rare window that is too large for a slot.
+template <class Sampler>
 __device__ void add_from_stack(const SlopeStack& stack, int layer, const Window& window,
-                               const Run& run, RunSums& sums) {
-  const RunSampler sampler(run);
+                               const Sampler& sampler, const Run& run, RunSums& sums) {
 #pragma unroll
   for (int first = 0; first < run_length; first += run_segment) {
     sums.add_segment(first, [&](int k) {
@@ -118,14 +142,14 @@ __device__ __forceinline__ void add_layers(const Tile& tile, const SlopeStack& s
   for (int number = numbers.x, slot = 0; number <= numbers.y; ++number, slot ^= slot_values) {
     const Step step = steps[number];
     const Run run = tile.run(first + number, step.window);
-    const WindowRun staged(run, step.window, shared_memory<unsigned>() + slot);
+    const WindowRun staged(RunSampler(run), run, step.window, shared_memory<unsigned>() + slot);
     const auto request_next = [&] {
       if (number < numbers.y)
         request_window(stack, steps[number + 1], shared_memory<unsigned>() + (slot ^ slot_values));
     };
     finish_copies();
     if (step.kind == Step::Kind::too_large)
-      add_from_stack(stack, first + number, step.window, run, sums);
+      add_from_stack(stack, first + number, step.window, RunSampler(run), run, sums);
     if (requests_first) request_next();
     add_half(stack, step, staged, 0, samples, sums);
     if (!requests_first) request_next();
@@ -133,9 +157,50 @@ __device__ __forceinline__ void add_layers(const Tile& tile, const SlopeStack& s
   }
 }
 
+/// The same for the transpose. Half of the warps issue their copies after their first run.
+__device__ __forceinline__ void add_layers(const TransposedTile& tile, const SlopeStack& stack,
+                                           int first, int2 numbers, const Step* steps,
+                                           int slot_values, RunSums& sums) {
+  const int samples = __all_sync(~0U, tile.spare()) != 0 ? 0 : tile.samples();
+  const bool requests_first = threadIdx.x / (4 * warp_size) % 2 == 0;
+  request_window(stack, steps[numbers.x], shared_memory<unsigned>());
+  for (int number = numbers.x, slot = 0; number <= numbers.y; ++number, slot ^= slot_values) {
+    const Step& step = steps[number];
+    bool requested = number == numbers.y;
+    const auto request_next = [&] {
+      if (!requested)
+        request_window(stack, steps[number + 1], shared_memory<unsigned>() + (slot ^ slot_values));
+      requested = true;
+    };
+    const auto add_run = [&](const auto& sampler, const Run& run) {
+      if (step.kind == Step::Kind::too_large)
+        return add_from_stack(stack, first + number, step.window, sampler, run, sums);
+      const WindowRun staged(sampler, run, step.window, shared_memory<unsigned>() + slot);
+      if (samples == run_length) {
+#pragma unroll
+        for (int k = 0; k < run_length; k += run_segment) sums.add_segment(k, staged);
+        return;
+      }
+#pragma unroll
+      for (int k = 0; k < run_length - run_segment; k += run_segment) {
+        if (k < samples) sums.add_segment(k, staged);
+      }
+    };
+    finish_copies();
+    if (requests_first) request_next();
+    tile.for_each_run(first + number, step.window, [&](const Run& run, int most) {
+      if (most == 0) add_run(TentSampler<false>(run, 0), run);
+#pragma unroll 1
+      for (int reach = 1; reach <= most; reach += 2) add_run(TentSampler<true>(run, reach), run);
+      request_next();
+    });
+    request_next();
+  }
+}
+
 /// A block takes a tile of 512 runs through all layers, and a thread keeps the 64 sums of one run
 /// in registers. With a RayTile this projects, and the layers are planes of voxels. With a
-/// VoxelTile it back-projects, and the layers are views.
+/// VoxelTile or a TransposedTile it back-projects, and the layers are views.
 ///
 /// For each batch of 128 layers, one thread per layer first works out its window. The block then
 /// goes through the layers whose windows touch the data. Shared memory has two slots of
@@ -187,32 +252,49 @@ void launch_tiles(dim3 tiles, const typename Tile::Pass& pass, const SlopeStack&
          pass, stack, slot_values);
 }
 
+dim3 voxel_tiles(const GatherPass& pass) {
+  return dim3(ceil_div(pass.size[0], gather_width), ceil_div(pass.size[1], gather_height),
+              ceil_div(pass.size[2], run_length));
+}
+
 }  // namespace
 
 TileRoom tile_room(Cuda) {
+  static_assert(sizeof(Passing) <= sizeof(VoxelDriven));
   constexpr int tables = window_batch * (sizeof(Step) + sizeof(VoxelDriven)) + 256;
   const int vectors = (gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - tables) / 2 / 16;
   return {Index{4} * vectors, gpu_attribute(cudaDevAttrMultiProcessorCount)};
 }
 
-Kernels::Kernels(const RayGeometry& geometry) : plan_(plan_tiles(geometry, tile_room(Cuda{}))) {
+Kernels::Kernels(Plan plan) : plan_(std::move(plan)) {
   if (!plan_.cast_groups) return;
   for (std::size_t main = 0; main < 3; ++main)
     groups_[main] = upload((*plan_.cast_groups)[main], Device::cuda);
 }
 
-void Kernels::stage(const BlockOf<const float>& source, const Block& room, const float* peak) {
-  const auto stack_of = [&](const Block& block) {
-    return SlopeStack{memory_.data(), {(block.size[0] + 3) / 4 * 4, block.size[1], block.size[2]}};
+Block Kernels::make_room(const Block& block, const Block& room) {
+  const auto stack_of = [&](const Block& of) {
+    return SlopeStack{memory_.data(), {(of.size[0] + 3) / 4 * 4, of.size[1], of.size[2]}};
   };
   const Index needed = stack_of(room).index_of(0, -1, room.size[2]);
   if (memory_.size() < needed) {
     memory_ = {};
     memory_ = {{needed}, Device::cuda};
   }
-  stack_ = stack_of(source.block);
-  const Block texels{{}, {stack_.size[0], stack_.size[1] + 1, stack_.size[2]}};
+  stack_ = stack_of(block);
+  return {{}, {stack_.size[0], stack_.size[1] + 1, stack_.size[2]}};
+}
+
+void Kernels::stage(const BlockOf<const float>& source, const Block& room, const float* peak) {
+  const Block texels = make_room(source.block, room);
   launch(stage_slopes, staging_launch(texels), source, texels, peak, stack_);
+}
+
+void Kernels::stage_weighted(const BlockOf<const float>& source, const Block& room,
+                             const GatherPass& pass) {
+  const Block texels = make_room(source.block, room);
+  launch(stage_weighted_pairs, staging_launch(texels), source, texels, pass,
+         1 / plan_.step_length.value_or(1), stack_);
 }
 
 void Kernels::integrate(CastPass pass, float* projections) const {
@@ -226,10 +308,12 @@ void Kernels::integrate(CastPass pass, float* projections) const {
 void Kernels::gather(GatherPass pass) const {
   const float weight = plan_.gather_weight.value_or(1);
   pass.gain *= weight;
-  launch_tiles<VoxelTile>(
-      dim3(ceil_div(pass.size[0], gather_width), ceil_div(pass.size[1], gather_height),
-           ceil_div(pass.size[2], run_length)),
-      {pass, 1 / weight}, stack_);
+  launch_tiles<VoxelTile>(voxel_tiles(pass), {pass, 1 / weight}, stack_);
+}
+
+void Kernels::gather_transposed(GatherPass pass) const {
+  pass.gain *= plan_.step_length.value_or(1);
+  launch_tiles<TransposedTile>(voxel_tiles(pass), {pass, 1}, stack_);
 }
 
 }  // namespace ff::tomo::upright

@@ -7,6 +7,7 @@ namespace ff::tomo::upright {
 
 /// A block in global memory, which reads as 0 outside each layer. The texel at (a, b), from b = -1
 /// on, holds two float16 values: the value there, and the change from it to that at (a, b + 1).
+/// For the transpose, the second is the value at (a, b + 1) itself.
 struct SlopeStack {
   unsigned* data;
   int size[3];  ///< the first is padded to a multiple of 4
@@ -24,18 +25,24 @@ struct SlopeStack {
 /// The GPU's kernels for the directions that plan_tiles accepts.
 class Kernels {
  public:
-  explicit Kernels(const RayGeometry& geometry);
+  explicit Kernels(Plan plan);
 
   [[nodiscard]] bool casts() const { return plan_.cast_groups.has_value(); }
   [[nodiscard]] bool gathers() const { return plan_.gather_weight.has_value(); }
 
   /// `peak` is as for staged_unit.
   void stage(const BlockOf<const float>& source, const Block& room, const float* peak);
+  void stage_weighted(const BlockOf<const float>& source, const Block& room,
+                      const GatherPass& pass);
 
   void integrate(CastPass pass, float* projections) const;
   void gather(GatherPass pass) const;
+  void gather_transposed(GatherPass pass) const;
 
  private:
+  /// Returns the texels to write.
+  Block make_room(const Block& block, const Block& room);
+
   Plan plan_;
   std::array<Array<int>, 3> groups_;
   Array<unsigned> memory_;

@@ -11,14 +11,15 @@ constexpr double most_drift = 2.5e-4;
 
 /// Whether tiles are faster than textures. They sample about twice as fast, but waste time on
 /// padding and on a partly filled last wave of blocks. Textures do not fill a GPU on small scans
-/// either, so tiles are chosen if 40 % of their time goes to samples that are needed.
-bool worth_tiles(Index runs, Index length, Index tiles, TileRoom room) {
+/// either, so tiles are chosen if 40 % of their time goes to samples that are needed. For the
+/// transpose, whose textures are far slower, a smaller share does.
+bool worth_tiles(Index runs, Index length, Index tiles, TileRoom room, double share = 0.4) {
   const Index waves = ceil_div(tiles * ceil_div(length, run_length), room.tiles_at_once);
   const double filled = static_cast<double>(ceil_div(length, run_segment) * run_segment) /
                         static_cast<double>(ceil_div(length, run_length));
   constexpr double fixed_samples = 12;  // a tile's overhead per layer, in samples
   return static_cast<double>(runs * length) >
-         0.4 * static_cast<double>(waves * room.tiles_at_once * tile_runs) *
+         share * static_cast<double>(waves * room.tiles_at_once * tile_runs) *
              (filled + fixed_samples);
 }
 
@@ -101,40 +102,72 @@ std::optional<std::array<std::vector<int>, 3>> group_views(const RayGeometry& ge
   return places;
 }
 
-/// Plan::gather_weight, or nothing if tiles cannot back-project this scan or would be slower.
-std::optional<float> bound_weights(const RayGeometry& geometry, TileRoom room) {
+bool worth_voxel_tiles(const RayGeometry& geometry, TileRoom room, double share) {
+  return worth_tiles(
+      geometry.volume[1] * geometry.volume[2], geometry.slices.size(),
+      ceil_div(geometry.volume[2], gather_width) * ceil_div(geometry.volume[1], gather_height),
+      room, share);
+}
+
+/// Calls visit(a view's map, the depth there) at the volume's corners. Returns false as soon as
+/// that does, or where the columns of voxels do not land as runs in a window that fits.
+template <class Visit>
+bool lands_as_runs(const RayGeometry& geometry, TileRoom room, Visit visit) {
   const auto nx = static_cast<double>(geometry.volume[2]);
   const auto ny = static_cast<double>(geometry.volume[1]);
   const auto reach = static_cast<double>(geometry.columns + geometry.rows.end);
   const auto z = static_cast<double>(geometry.slices.begin + geometry.slices.end - run_length) / 2;
-  if (!worth_tiles(
-          geometry.volume[1] * geometry.volume[2], geometry.slices.size(),
-          ceil_div(geometry.volume[2], gather_width) * ceil_div(geometry.volume[1], gather_height),
-          room)) {
-    return {};
-  }
   GatherPass pass{};
   pass.maps = geometry.maps.data();
   pass.views = geometry.views.data();
-  double least = HUGE_VAL;
-  double most = 0;
   for (int number = 0; number < std::ssize(geometry.maps); ++number) {
     const DetectorMap& map = geometry.maps[number];
     for (int corner = 0; corner < 4; ++corner) {
       const double depth = map.depth.at(corner % 2 == 0 ? -1 : nx, corner < 2 ? -1 : ny, z);
       const double drift = run_length * (std::abs(map.column.z) + reach * std::abs(map.depth.z));
-      if (!(drift < most_drift * depth)) return {};
-      least = std::min(least, map.weight / (depth * depth));
-      most = std::max(most, map.weight / (depth * depth));
+      if (!(drift < most_drift * depth) || !visit(map, depth)) return false;
     }
     const Window middle = window_of(VoxelDriven(pass, number, {nx / 2, ny / 2, z}),
                                     gather_width - 1, gather_height - 1, run_length);
-    if (!middle.fits(room.window_values * 2 / 3)) return {};
+    if (!middle.fits(room.window_values * 2 / 3)) return false;
   }
+  return true;
+}
+
+/// Plan::gather_weight, or nothing if tiles cannot back-project this scan or would be slower.
+std::optional<float> bound_weights(const RayGeometry& geometry, TileRoom room) {
+  double least = HUGE_VAL;
+  double most = 0;
+  const auto note = [&](const DetectorMap& map, double depth) {
+    least = std::min(least, map.weight / (depth * depth));
+    most = std::max(most, map.weight / (depth * depth));
+    return true;
+  };
+  if (!worth_voxel_tiles(geometry, room, 0.4) || !lands_as_runs(geometry, room, note)) return {};
   // Weights are float16, so they must span a narrow range to keep their precision.
   const bool alike = least > 0x1p-8 * most && most > 0x1p-100 && most < 0x1p100;
   if (!alike) return {};
   return std::exp2(std::ceil(std::log2(most)));
+}
+
+/// Plan::step_length, likewise.
+std::optional<float> bound_steps(const RayGeometry& geometry, TileRoom room) {
+  // A tent's weights lose precision in float16 as it gets narrower.
+  constexpr double least_rows = 0.45;
+  const auto is_wide = [](const DetectorMap& map, double depth) {
+    return std::abs(map.row.z) > least_rows * depth;
+  };
+  if (!worth_voxel_tiles(geometry, room, 0.1) || !lands_as_runs(geometry, room, is_wide)) return {};
+  float longest = 0;
+  for (const RayView& view : geometry.views) {
+    if (view.main == 2 || !casts_runs(geometry, view)) return {};
+    for (const Index column : {Index{-1}, geometry.columns}) {
+      for (const Index row : {geometry.rows.begin - 1, geometry.rows.end})
+        longest = std::max(longest,
+                           view.step_length(static_cast<double>(column), static_cast<double>(row)));
+    }
+  }
+  return std::exp2(std::ceil(std::log2(longest)));
 }
 
 }  // namespace
@@ -144,7 +177,8 @@ Plan plan_tiles(const RayGeometry& geometry, TileRoom room) {
       geometry.slices.empty()) {
     return {};
   }
-  return {group_views(geometry, room), bound_weights(geometry, room)};
+  if (geometry.matched) return {group_views(geometry, room), {}, bound_steps(geometry, room)};
+  return {group_views(geometry, room), bound_weights(geometry, room), {}};
 }
 
 }  // namespace ff::tomo::upright

@@ -22,6 +22,10 @@ struct Plan {
   /// Back: a power of two that bounds every voxel's weight in every view. Weights are divided by it
   /// to fit float16.
   std::optional<float> gather_weight;
+
+  /// The transpose: a power of two that bounds every ray's length between two planes, which is
+  /// divided by it likewise.
+  std::optional<float> step_length;
 };
 
 Plan plan_tiles(const RayGeometry& geometry, TileRoom room);

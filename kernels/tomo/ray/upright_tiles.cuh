@@ -1,4 +1,4 @@
-// The two kinds of tile that sum_runs takes. Each says which run a thread has, where that lies in
+// The kinds of tile that sum_runs takes. Each says which run a thread has, where that lies in
 // each layer, and where its sums go.
 #pragma once
 
@@ -69,16 +69,14 @@ class RayTile {
 
 /// Back-projection. A block takes 32 x 16 x 64 voxels (x, y, z). A thread takes the 64 slices of
 /// one column of voxels, and a warp 8 x 4 columns.
-class VoxelTile {
+class VoxelColumns {
  public:
   struct Pass : GatherPass {
     float per_weight;
   };
 
-  using Table = VoxelDriven[window_batch];
-
-  __device__ VoxelTile(const Pass& pass, Table& views)
-      : pass_(pass), views_(views), x_(within(0, own(0))), y_(within(1, own(1))) {}
+  __device__ explicit VoxelColumns(const Pass& pass)
+      : pass_(pass), x_(within(0, own(0))), y_(within(1, own(1))) {}
 
   [[nodiscard]] __device__ int samples() const { return filled_up(pass_.size[2] - first(2)); }
 
@@ -86,29 +84,28 @@ class VoxelTile {
     return first(0) + own(0) >= pass_.size[0] || first(1) + own(1) >= pass_.size[1];
   }
 
-  [[nodiscard]] __device__ Window prepare(int layer) const {
-    VoxelDriven view(
-        pass_, pass_.block.first[2] + layer,
-        {first(0) + double{pass_.voxel_offset[0]}, first(1) + double{pass_.voxel_offset[1]},
-         first(2) + pass_.first_slice + double{pass_.voxel_offset[2]}});
-    view.weight *= pass_.per_weight;
-    views_[layer % window_batch] = view;
-    return window_of(view, within(0, gather_width - 1), within(1, gather_height - 1), samples());
-  }
-
-  [[nodiscard]] __device__ Run run(int layer, const Window& window) const {
-    const VoxelDriven& view = views_[layer % window_batch];
-    Run run = run_of(view, x_, y_);
-    run.a += view.landing.whole[0] - static_cast<float>(window.a);
-    run.b += view.landing.whole[1] - static_cast<float>(window.b);
-    return run;
-  }
-
   __device__ void write(int k, float sum) const {
     if (first(2) + k >= pass_.size[2]) return;
     pass_.slices[(Index{first(2) + k} * pass_.size[1] + first(1) + own(1)) * pass_.size[0] +
                  first(0) + own(0)] += pass_.gain * staged_unit(pass_.peak) * sum;
   }
+
+ protected:
+  struct Corner {
+    double place[3];
+  };
+
+  [[nodiscard]] __device__ Corner corner() const {
+    return {{first(0) + double{pass_.voxel_offset[0]}, first(1) + double{pass_.voxel_offset[1]},
+             first(2) + pass_.first_slice + double{pass_.voxel_offset[2]}}};
+  }
+
+  [[nodiscard]] __device__ float last_x() const { return within(0, gather_width - 1); }
+  [[nodiscard]] __device__ float last_y() const { return within(1, gather_height - 1); }
+
+  const Pass& pass_;
+  float x_;
+  float y_;
 
  private:
   [[nodiscard]] __device__ static int first(int axis) {
@@ -125,11 +122,76 @@ class VoxelTile {
   [[nodiscard]] __device__ float within(int axis, int place) const {
     return static_cast<float>(min(place, pass_.size[axis] - 1 - first(axis)));
   }
+};
 
-  const Pass& pass_;
+/// Voxel-driven: a column of voxels has one run in each view.
+class VoxelTile : public VoxelColumns {
+ public:
+  using Table = VoxelDriven[window_batch];
+
+  __device__ VoxelTile(const Pass& pass, Table& views) : VoxelColumns(pass), views_(views) {}
+
+  [[nodiscard]] __device__ Window prepare(int layer) const {
+    VoxelDriven view(pass_, pass_.block.first[2] + layer, corner().place);
+    view.weight *= pass_.per_weight;
+    views_[layer % window_batch] = view;
+    return window_of(view, last_x(), last_y(), samples());
+  }
+
+  [[nodiscard]] __device__ Run run(int layer, const Window& window) const {
+    const VoxelDriven& view = views_[layer % window_batch];
+    Run run = run_of(view, x_, y_);
+    run.a += view.landing.whole[0] - static_cast<float>(window.a);
+    run.b += view.landing.whole[1] - static_cast<float>(window.b);
+    return run;
+  }
+
+ private:
   Table& views_;
-  float x_;
-  float y_;
+};
+
+/// The transpose: it has a run for each detector column whose rays pass it. See Passing.
+class TransposedTile : public VoxelColumns {
+ public:
+  using Table = Passing[window_batch];
+
+  __device__ TransposedTile(const Pass& pass, Table& views) : VoxelColumns(pass), views_(views) {}
+
+  [[nodiscard]] __device__ Window prepare(int layer) const {
+    const Passing view(pass_, pass_.block.first[2] + layer, corner().place, last_x(), last_y());
+    views_[layer % window_batch] = view;
+    return view.window(last_x(), last_y(), samples());
+  }
+
+  /// Calls visit(run, the tents' reach) equally often in all lanes of a warp. A lane that has no
+  /// more gets a run without weight, within the window.
+  template <class Visit>
+  __device__ void for_each_run(int layer, const Window& window, Visit visit) const {
+    const Passing& view = views_[layer % window_batch];
+    const Landing& landing = view.landing;
+    const float column = landing.column.at(x_, y_, 0);
+    const float row = landing.row.at(x_, y_, 0);
+    const float depth = landing.depth.at(x_, y_, 0);
+    const float before = __fdividef(column - view.column, depth - view.depth);
+    const float after = __fdividef(column + view.column, depth + view.depth);
+    const float last =
+        fminf(fmaxf(before, after), static_cast<float>(pass_.block.size[0] - 1) - landing.whole[0]);
+    // NOLINTNEXTLINE(*-flp30-c,*FloatLoopCounter): it counts in whole numbers, which are exact
+    for (float a = fmaxf(ceilf(fminf(before, after)), -landing.whole[0]);
+         __any_sync(~0U, a <= last) != 0; ++a) {
+      const bool passes = a <= last;
+      const float t = passes ? __fdividef(a * depth - column, view.column - a * view.depth) : 0;
+      const float magnification = __fdividef(1, depth + t * view.depth);
+      visit(Run{(passes ? a : floorf(before)) + (landing.whole[0] - static_cast<float>(window.a)),
+                (row + t * view.row) * magnification +
+                    (landing.whole[1] - static_cast<float>(window.b)),
+                landing.row.z * magnification, passes ? __saturatef(1 - fabsf(t)) : 0},
+            view.reach);
+    }
+  }
+
+ private:
+  Table& views_;
 };
 
 }  // namespace ff::tomo::upright

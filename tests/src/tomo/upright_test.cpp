@@ -1,6 +1,7 @@
 // Scans that are large enough for a GPU's tiles, against float64 sums.
 #include "kernels/tomo/ray/upright_plan.hpp"
 
+#include "src/solve/cgls.hpp"
 #include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/geometry/ray_geometry.hpp"
 #include "tests/support/tomo.hpp"
@@ -25,9 +26,9 @@ Share whole_of(const Geometry& geometry) {
   return {{0, std::ssize(geometry.views)}, {0, geometry.rows}, {0, geometry.volume[0]}};
 }
 
-upright::Plan plan_of(const Geometry& geometry, upright::TileRoom room) {
-  return upright::plan_tiles(
-      ray_geometry(geometry, whole_of(geometry), BackProjection::voxel_driven), room);
+upright::Plan plan_of(const Geometry& geometry, upright::TileRoom room,
+                      BackProjection back = BackProjection::voxel_driven) {
+  return upright::plan_tiles(ray_geometry(geometry, whole_of(geometry), back), room);
 }
 
 std::vector<std::pair<std::string, Geometry>> upright_scans() {
@@ -52,6 +53,7 @@ TEST(UprightPlans, TakeLargeUprightScansAndEachOfTheirViewsOnce) {
   for (const auto& [name, geometry] : upright_scans()) {
     const upright::Plan plan = plan_of(geometry, hopper_room);
     EXPECT_TRUE(plan.gather_weight) << name;
+    EXPECT_TRUE(plan_of(geometry, hopper_room, BackProjection::matched).step_length) << name;
     std::vector<int> listed;
     for (const auto& places : plan.cast_groups.value_or(std::array<std::vector<int>, 3>{}))
       std::ranges::copy_if(places, std::back_inserter(listed), [](int view) { return view >= 0; });
@@ -71,6 +73,7 @@ TEST(UprightPlans, LeaveOtherScansToTextures) {
   for (const auto& [name, geometry] : others) {
     const upright::Plan plan = plan_of(geometry, hopper_room);
     EXPECT_FALSE(plan.cast_groups || plan.gather_weight) << name;
+    EXPECT_FALSE(plan_of(geometry, hopper_room, BackProjection::matched).step_length) << name;
   }
   EXPECT_FALSE(plan_of(large_scan({60, 300}), hopper_room).gather_weight) << "source in the volume";
   EXPECT_FALSE(plan_of(large_scan({600, 300}), {2000, 132}).cast_groups) << "little shared memory";
@@ -123,12 +126,49 @@ TEST_P(UprightTiles, MatchFloat64AndFloat32OnWhiteNoise) {
   }
 }
 
+TEST_P(UprightTiles, TransposeWithTentsOfAnyWidth) {
+  auto scans = upright_scans();
+  scans.emplace_back("fine voxels", large_scan({900, 100}, {1.9, 1.9}));
+  scans.emplace_back("coarse voxels", large_scan({2000, 100}, {0.5, 0.4}));
+  scans.emplace_back("steep", large_scan({.elevation = 50}));
+  for (const auto& [name, geometry] : scans) {
+    Projector fast = whole(geometry, Precision::fast, BackProjection::matched);
+    Projector full = whole(geometry, Precision::full, BackProjection::matched);
+    const Values projections = noise(element_count(geometry.projections()), 2);
+    const double off = distance(apply(fast, projections, true), apply(full, projections, true));
+    EXPECT_LT(off, limit) << name;
+    EXPECT_EQ(off > 1e-5, name != "steep") << name << ", by " << off;
+  }
+}
+
+TEST_P(UprightTiles, LetCglsConvergeAsInFullPrecision) {
+  const Geometry geometry = large_scan({600, 300});
+  Values truth(element_count(geometry.volume));
+  for (Index i = 0; i < std::ssize(truth); ++i)
+    truth[i] = static_cast<float>((i % 189 / 23 + i / 189 % 170 / 31 + i / (189 * 170) / 17) % 3);
+  Projector full = whole(geometry, Precision::full, BackProjection::matched);
+  Projector fast = whole(geometry, Precision::fast, BackProjection::matched);
+  const Array<float> data = upload(apply(full, truth, false), device());
+  const auto solve = [&](Projector& projector) {
+    const Array<float> volume = zeros<float>(geometry.volume, device());
+    Cgls<float> method(projector, data.reshaped(geometry.projections()), volume, {});
+    iterate(method, device(), 60);
+    const Values found = download(volume);
+    return std::pair(distance(apply(full, found, false), download(data)), distance(found, truth));
+  };
+  const auto [residual, error] = solve(full);
+  EXPECT_THAT(solve(fast), testing::Pair(testing::Lt(1.1 * residual), testing::Lt(1.01 * error)));
+}
+
 TEST_P(UprightTiles, KeepTheirAccuracyAtAnyMagnitudeAndBesideAHotValue) {
   const Geometry geometry = large_scan({6e5, 3e5}, {1e3, 1e3}, {1e3, 1e3, 1e3});
   const double allowed = own_plan(geometry).gather_weight ? limit : 3e-3;
-  Projector fast = whole(geometry, Precision::fast);
-  Projector full = whole(geometry, Precision::full);
-  for (const float scale : {1e-25F, 1e25F}) {
+  for (const auto& [scale, back] : {std::pair(1e-25F, BackProjection::voxel_driven),
+                                    {1e25F, BackProjection::voxel_driven},
+                                    {1e-25F, BackProjection::matched},
+                                    {1e25F, BackProjection::matched}}) {
+    Projector fast = whole(geometry, Precision::fast, back);
+    Projector full = whole(geometry, Precision::full, back);
     Values projections = noise(element_count(geometry.projections()), 2);
     for (float& value : projections) value *= scale;
     projections[0] = 1e6F * scale;
