@@ -48,13 +48,12 @@ class RunSampler {
 };
 
 /// A part of the sum under a tent that is |per_b| lines wide on each side, in a run that lies on a
-/// whole column. Its texels hold the values of two lines. It takes the sample's own texel, or if
-/// `Wide` the two that are `reach` lines to either side.
-template <bool Wide>
+/// whole column. Its texels hold the values of two lines. It takes the two that are `Reach` lines
+/// to either side of the sample's, or for 0 that one.
+template <int Reach>
 class TentSampler {
  public:
-  __device__ TentSampler(const Run& run, int reach)
-      : column_(static_cast<int>(run.a)), reach_(reach) {
+  __device__ explicit TentSampler(const Run& run) : column_(static_cast<int>(run.a)) {
     // The line j beyond the sample's has the weight max(0, weight - |j - past| fall). On either
     // side of the sample that is linear in 1 + past. The slope's rounding is made good at past =
     // 1/2.
@@ -65,7 +64,7 @@ class TentSampler {
     };
 #pragma unroll
     for (int side = 0; side < 2; ++side) {
-      const int j = side == 0 ? -reach : reach;
+      const int j = side == 0 ? -Reach : Reach;
       slopes_[side] = __floats2half2_rn(slope(j), slope(j + 1));
       offsets_[side] = __floats2half2_rn(offset(j), offset(j + 1));
     }
@@ -80,13 +79,12 @@ class TentSampler {
     const auto weights = [&](int side) {
       return __hfma2_sat(one_plus, slopes_[side], offsets_[side]);
     };
-    const __half2 first = __hmul2(weights(0), pair_of(fetch(0, -reach_)));
-    return bits_of(Wide ? __hfma2(weights(1), pair_of(fetch(0, reach_)), first) : first);
+    const __half2 first = __hmul2(weights(0), pair_of(fetch(0, -Reach)));
+    return bits_of(Reach > 0 ? __hfma2(weights(1), pair_of(fetch(0, Reach)), first) : first);
   }
 
  private:
   int column_;
-  int reach_;
   __half2 slopes_[2];
   __half2 offsets_[2];
 };
@@ -132,11 +130,10 @@ class WindowRun {
   /// Sample k, as RunSampler::parts returns it. One dp2a instruction multiplies the position's top
   /// byte by the pitch and adds the column's address.
   __device__ unsigned operator()(int k) const {
-    const auto fetch = [&](int a, int b) {
-      const unsigned first = column_ + b * (per_line_ >> 16U);
-      return static_cast<const unsigned*>(
-          __cvta_shared_to_generic(__dp2a_hi(per_line_, place_of(k), first)))[a];
-    };
+    const auto* const texels = static_cast<const unsigned*>(
+        __cvta_shared_to_generic(__dp2a_hi(per_line_, place_of(k), column_)));
+    // Only tents reach other lines.
+    const auto fetch = [&](int a, int b) { return texels[b * Passing::pitch + a]; };
     return sampler_.parts(fetch, place_of(k) << 2U);
   }
 

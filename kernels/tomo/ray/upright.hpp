@@ -43,7 +43,7 @@ struct Window {
   int pitch;  ///< between its lines in shared memory
 
   [[nodiscard]] FF_HD bool fits(Index values) const {
-    return height <= most_lines && Index{pitch} * height <= values;
+    return height <= most_lines && width <= pitch && Index{pitch} * height <= values;
   }
 };
 
@@ -142,11 +142,15 @@ FF_HD inline Window window_of(const VoxelDriven& view, float x, float y, int sam
 /// beside it, and have the weight 1 - |t| there. That line lands on the detector column as a run.
 /// Each voxel takes the rows around its sample, under a tent that ends at its neighbours' samples.
 struct Passing {
+  /// Its windows all have one pitch, so that a tent's texels lie at constant offsets.
+  static constexpr int pitch = 108;
+  static constexpr double widest_tent = 3.9;  ///< in lines, on each side
+
   Landing landing;
   float column;  ///< this and the next two: the change of the landing's forms with t
   float row;
   float depth;
-  int reach;  ///< tents end within the texels this many lines from a sample's; 0 or odd
+  int reach;  ///< tents end within the texels this many lines from a sample's: 0, 1 or 3
 
   Passing() = default;
 
@@ -160,7 +164,7 @@ struct Passing {
     float widest = 0;
     for (int number = 0; number < 4; ++number)
       widest = std::fmax(widest, std::fabs(beyond_corner(number, x, y).per_b));
-    reach = widest <= 1 ? 0 : 2 * static_cast<int>(std::ceil(limited(widest / 2, 0, 1e6F))) - 1;
+    reach = widest <= 1 ? 0 : (widest <= 2 ? 1 : 3);
   }
 
   /// As for VoxelDriven, but a voxel wider on each side, and with the tents' lines.
@@ -171,6 +175,7 @@ struct Passing {
         cover.window(static_cast<int>(landing.whole[0]), static_cast<int>(landing.whole[1]), 12);
     window.b -= reach;
     window.height += 2 * reach;
+    window.pitch = pitch;
     return window;
   }
 

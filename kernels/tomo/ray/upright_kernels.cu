@@ -104,7 +104,10 @@ __device__ __forceinline__ void add_half(const SlopeStack& stack, const Step& st
 
 template <class Sampler>
 __device__ __noinline__ unsigned parts_from_stack(SlopeStack stack, int layer, int a, int b,
-                                                  const Sampler sampler, float place) {
+                                                  const Run run, int k) {
+  const Sampler sampler(run);
+  const float place = run.b + half_step + static_cast<float>(k) * run.per_b;
+  a += sampler.column();
   const float line = floorf(place);
   b += static_cast<int>(line);
   const auto fetch = [&](int beside, int below) {
@@ -118,12 +121,11 @@ __device__ __noinline__ unsigned parts_from_stack(SlopeStack stack, int layer, i
 /// Samples a run straight from global memory, for the rare window that is too large for a slot.
 template <class Sampler>
 __device__ void add_from_stack(const SlopeStack& stack, int layer, const Window& window,
-                               const Sampler& sampler, const Run& run, RunSums& sums) {
+                               const Run& run, RunSums& sums) {
 #pragma unroll
   for (int first = 0; first < run_length; first += run_segment) {
     sums.add_segment(first, [&](int k) {
-      return parts_from_stack(stack, layer, window.a + sampler.column(), window.b, sampler,
-                              run.b + half_step + static_cast<float>(k) * run.per_b);
+      return parts_from_stack<Sampler>(stack, layer, window.a, window.b, run, k);
     });
   }
 }
@@ -149,7 +151,7 @@ __device__ __forceinline__ void add_layers(const Tile& tile, const SlopeStack& s
     };
     finish_copies();
     if (step.kind == Step::Kind::too_large)
-      add_from_stack(stack, first + number, step.window, RunSampler(run), run, sums);
+      add_from_stack<RunSampler>(stack, first + number, step.window, run, sums);
     if (requests_first) request_next();
     add_half(stack, step, staged, 0, samples, sums);
     if (!requests_first) request_next();
@@ -157,7 +159,29 @@ __device__ __forceinline__ void add_layers(const Tile& tile, const SlopeStack& s
   }
 }
 
-/// The same for the transpose. Half of the warps issue their copies after their first run.
+/// Calls visit(a TentSampler's type) for each part of a tent.
+template <class Visit>
+__device__ __forceinline__ void for_each_part(int reach, Visit visit) {
+  if (reach == 0) return visit(std::type_identity<TentSampler<0>>());
+  visit(std::type_identity<TentSampler<1>>());
+  if (reach > 1) visit(std::type_identity<TentSampler<3>>());
+}
+
+template <class Sampler>
+__device__ __forceinline__ void add_run(const WindowRun<Sampler>& run, int samples, RunSums& sums) {
+  if (samples == run_length) {
+#pragma unroll
+    for (int k = 0; k < run_length; k += run_segment) sums.add_segment(k, run);
+    return;
+  }
+#pragma unroll
+  for (int k = 0; k < run_length - run_segment; k += run_segment) {
+    if (k < samples) sums.add_segment(k, run);
+  }
+}
+
+/// As the add_layers above, for the transpose. Half of the warps issue their copies after their
+/// first run.
 __device__ __forceinline__ void add_layers(const TransposedTile& tile, const SlopeStack& stack,
                                            int first, int2 numbers, const Step* steps,
                                            int slot_values, RunSums& sums) {
@@ -172,28 +196,23 @@ __device__ __forceinline__ void add_layers(const TransposedTile& tile, const Slo
         request_window(stack, steps[number + 1], shared_memory<unsigned>() + (slot ^ slot_values));
       requested = true;
     };
-    const auto add_run = [&](const auto& sampler, const Run& run) {
-      if (step.kind == Step::Kind::too_large)
-        return add_from_stack(stack, first + number, step.window, sampler, run, sums);
-      const WindowRun staged(sampler, run, step.window, shared_memory<unsigned>() + slot);
-      if (samples == run_length) {
-#pragma unroll
-        for (int k = 0; k < run_length; k += run_segment) sums.add_segment(k, staged);
-        return;
-      }
-#pragma unroll
-      for (int k = 0; k < run_length - run_segment; k += run_segment) {
-        if (k < samples) sums.add_segment(k, staged);
-      }
-    };
     finish_copies();
     if (requests_first) request_next();
-    tile.for_each_run(first + number, step.window, [&](const Run& run, int most) {
-      if (most == 0) add_run(TentSampler<false>(run, 0), run);
-#pragma unroll 1
-      for (int reach = 1; reach <= most; reach += 2) add_run(TentSampler<true>(run, reach), run);
-      request_next();
-    });
+    if (step.kind == Step::Kind::too_large) {
+      tile.for_each_run(first + number, step.window, [&](const Run& run, int reach) {
+        for_each_part(reach, [&]<class Sampler>(std::type_identity<Sampler>) {
+          add_from_stack<Sampler>(stack, first + number, step.window, run, sums);
+        });
+      });
+    } else if (samples > 0) {
+      tile.for_each_run(first + number, step.window, [&](const Run& run, int reach) {
+        for_each_part(reach, [&]<class Sampler>(std::type_identity<Sampler>) {
+          add_run(WindowRun(Sampler(run), run, step.window, shared_memory<unsigned>() + slot),
+                  samples, sums);
+        });
+        request_next();
+      });
+    }
     request_next();
   }
 }

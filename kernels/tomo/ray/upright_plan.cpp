@@ -130,6 +130,9 @@ bool lands_as_runs(const RayGeometry& geometry, TileRoom room, Visit visit) {
     const Window middle = window_of(VoxelDriven(pass, number, {nx / 2, ny / 2, z}),
                                     gather_width - 1, gather_height - 1, run_length);
     if (!middle.fits(room.window_values * 2 / 3)) return false;
+    if (geometry.matched && (middle.width > Passing::pitch * 7 / 8 ||
+                             Index{middle.height} * Passing::pitch > room.window_values * 7 / 8))
+      return false;
   }
   return true;
 }
@@ -154,10 +157,11 @@ std::optional<float> bound_weights(const RayGeometry& geometry, TileRoom room) {
 std::optional<float> bound_steps(const RayGeometry& geometry, TileRoom room) {
   // A tent's weights lose precision in float16 as it gets narrower.
   constexpr double least_rows = 0.45;
-  const auto is_wide = [](const DetectorMap& map, double depth) {
-    return std::abs(map.row.z) > least_rows * depth;
+  const auto suits = [](const DetectorMap& map, double depth) {
+    return std::abs(map.row.z) > least_rows * depth &&
+           std::abs(map.row.z) < Passing::widest_tent * depth;
   };
-  if (!worth_voxel_tiles(geometry, room, 0.1) || !lands_as_runs(geometry, room, is_wide)) return {};
+  if (!worth_voxel_tiles(geometry, room, 0.1) || !lands_as_runs(geometry, room, suits)) return {};
   float longest = 0;
   for (const RayView& view : geometry.views) {
     if (view.main == 2 || !casts_runs(geometry, view)) return {};
