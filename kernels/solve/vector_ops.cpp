@@ -62,6 +62,21 @@ void add_weighted(const View<const float>& weights, const View<const float>& ste
            loops::AddWeighted{weights.data(), step.data(), bounds, x.data()});
 }
 
+// A GPU's threads read side by side, and the CPU's each a stretch of their own.
+float largest_magnitude(const View<const float>& x, int parts) {
+  constexpr Index most_calls = Index{1} << 16;
+  const Index values = x.size() / parts;
+  if (values == 0) return 0;
+  const Index calls = std::min(ceil_div(values, 1024), most_calls);
+  const Index count = ceil_div(values, calls);
+  const bool on_cpu = x.device() == Device::cpu;
+  const Array<float> largest({calls}, x.device());
+  for_each(x.device(), calls,
+           loops::LargestOfSome{x.data(), values, parts, count, on_cpu ? count : 1,
+                                on_cpu ? 1 : calls, largest.data()});
+  return std::ranges::max(download(largest));
+}
+
 void clamp(Bounds bounds, const View<float>& x) {
   for_each(x.device(), x.size(), loops::Clamp{bounds, x.data()});
 }

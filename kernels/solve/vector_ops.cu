@@ -11,6 +11,7 @@ template void for_each(Cuda, Index, loops::Multiply);
 template void for_each(Cuda, Index, loops::InvertAbove);
 template void for_each(Cuda, Index, loops::AddWeighted);
 template void for_each(Cuda, Index, loops::Clamp);
+template void for_each(Cuda, Index, loops::LargestOfSome);
 template void for_each(Cuda, Index, loops::DropBlocked);
 template void for_each(Cuda, Index, loops::Binarize);
 template void for_each(Cuda, Index, loops::CgAdvance);

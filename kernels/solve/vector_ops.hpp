@@ -60,6 +60,9 @@ void add_weighted(const View<const float>& weights, const View<const float>& ste
 
 void clamp(Bounds bounds, const View<float>& x);
 
+/// Of values that are `parts` floats each, 1 or 2. NaN does not count.
+float largest_magnitude(const View<const float>& x, int parts);
+
 /// step = clamp(x + step) - x. Returns how many elements that shortened.
 Index limit_step(Bounds bounds, const View<const float>& x, const View<float>& step);
 
@@ -175,6 +178,25 @@ struct Clamp {
   Bounds bounds;
   float* x;
   FF_HD void operator()(Index i) const { x[i] = bounds.clamp(x[i]); }
+};
+
+/// Call i takes `count` values from i `spacing` on, `stride` apart.
+struct LargestOfSome {
+  const float* x;
+  Index values;
+  int parts;
+  Index count;
+  Index spacing;
+  Index stride;
+  float* largest;
+  FF_HD void operator()(Index i) const {
+    float most = 0;
+    for (Index k = 0, at = i * spacing; k < count && at < values; ++k, at += stride) {
+      const float magnitude = parts == 1 ? std::fabs(x[at]) : hypotf(x[2 * at], x[2 * at + 1]);
+      most = magnitude > most ? magnitude : most;
+    }
+    largest[i] = most;
+  }
 };
 
 struct LimitStep {

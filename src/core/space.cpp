@@ -3,15 +3,7 @@
 namespace ff {
 
 double Space::max(const View<const float>& x) const {
-  constexpr Index values_at_once = Index{1} << 22;
-  float largest = 0;
-  for (const Range some : split_range({0, x.size()}, values_at_once)) {
-    const std::vector<float> floats = download(x.flat().part(some));
-    for (std::size_t i = 0; i < floats.size(); i += parts)
-      largest = std::max(largest,
-                         parts == 1 ? std::abs(floats[i]) : std::hypot(floats[i], floats[i + 1]));
-  }
-  return holders.max(largest);
+  return holders.max(largest_magnitude(x, parts));
 }
 
 Array<float> Space::make_vector() const {

@@ -6,9 +6,29 @@ namespace ff::emc {
 namespace {
 
 /// std::lgamma would write a global sign, which threads share.
-double log_factorial(double count) {
+double log_gamma(double x) {
   int sign = 0;
-  return lgamma_r(count + 1, &sign);
+  return lgamma_r(x, &sign);
+}
+
+double log_factorial(float count) {
+  static const auto of_small = [] {
+    std::array<double, 1024> table{};
+    for (std::size_t i = 0; i < table.size(); ++i) table[i] = log_gamma(static_cast<double>(i + 1));
+    return table;
+  }();
+  return count < of_small.size() ? of_small[static_cast<std::size_t>(count)]
+                                 : log_gamma(count + 1.0);
+}
+
+/// A list that grows by doubling would be copied, and its pages faulted in, twice over. Room that
+/// stays unused is never touched.
+void expect_more(std::vector<Entry>& entries, Index frames_done, Index frames_left) {
+  constexpr Index first_frames = 256;
+  if (frames_done != first_frames) return;
+  constexpr Index most = Index{1} << 28;  // as the first frames may be unlike the rest
+  const Index each = ceil_div(std::ssize(entries) * 5 / 4, first_frames);
+  entries.reserve(entries.size() + std::min(each * frames_left, most));
 }
 
 /// Copies the entries of the pixels in use, without values that are not finite. Returns how many of
@@ -70,7 +90,7 @@ bool FrameGroup::add(Index number, std::span<const Entry> frame) {
     if (place >= pixels.good) continue;
     sums.count += value;
     sums.squares += static_cast<double>(value) * value;
-    if (whole_numbers && value > 1) sums.log_factorials += log_factorial(value);
+    if (whole_numbers && value >= 0) sums.log_factorials += log_factorial(value);
   }
   if (sums.squares == 0) {
     for (const Entry& entry : added) latest_[entry.pixel] = -1;
@@ -103,6 +123,7 @@ FrameSet load_frames(const std::vector<Photons>& files, std::vector<Detector>& d
   FrameSet set;
   std::vector<const Detector*> distinct;  // each group's
   std::vector<Entry> kept;
+  const Index all_wanted = std::count(wanted.begin(), wanted.end(), true);
   for (std::size_t i = 0; i < files.size(); ++i) {
     const Photons& file = files[i];
     Detector& detector = detectors.at(detectors.size() == 1 ? 0 : i);
@@ -130,6 +151,7 @@ FrameSet load_frames(const std::vector<Photons>& files, std::vector<Detector>& d
       ++seen;
       faults += screen(file, frame, entries, group, kept, faulty);
       if (!group.add(set.total + frame, kept)) ++set.empty;
+      if (i == 0) expect_more(group.entries, seen, all_wanted - seen);
     });
     if (seen > 0 && ignore_gaps(file.name, faulty, seen, detector) > 0)
       return load_frames(files, detectors, wanted, counts, ranks);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <future>
 
 #include "src/io/open_array.hpp"
 #include "src/io/raw/raw_array.hpp"
@@ -53,13 +54,21 @@ Photons hdf5_photons(const Path& path) {
                                std::abs(pixels) < 0x1p53 ? std::lround(pixels) : -1);
   file.read = [file, lists](const FrameVisitor& visit) {
     constexpr Index frames_at_once = 1024;
-    for (const Range frames : split_range({0, file.frames}, frames_at_once)) {
-      const io::Rows<std::int32_t> ones = (*lists)[0].read(frames);
-      const io::Rows<std::int32_t> multi = (*lists)[1].read(frames);
-      const io::Rows<std::int32_t> counts = (*lists)[2].read(frames);
-      for (Index i = 0; i < frames.size(); ++i) {
-        visit(frames.begin + i, join_lists(file, frames.begin + i, ones[i], multi[i], counts[i]));
-      }
+    const std::vector<Range> blocks = split_range({0, file.frames}, frames_at_once);
+    const auto start_reading = [&](Range frames) {
+      return std::async(std::launch::async, [&, frames] {
+        const auto lock = library_lock();
+        io::quiet_hdf5();
+        return std::array{(*lists)[0].read(frames), (*lists)[1].read(frames),
+                          (*lists)[2].read(frames)};
+      });
+    };
+    auto next = start_reading(blocks[0]);
+    for (std::size_t block = 0; block < blocks.size(); ++block) {
+      const auto [ones, multi, counts] = next.get();
+      if (block + 1 < blocks.size()) next = start_reading(blocks[block + 1]);
+      for (Index i = 0, frame = blocks[block].begin; frame < blocks[block].end; ++i, ++frame)
+        visit(frame, join_lists(file, frame, ones[i], multi[i], counts[i]));
     }
   };
   return file;
