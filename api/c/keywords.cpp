@@ -140,6 +140,13 @@ Source Keywords::source(const std::string& name, const Texts& usual) {
   return given;
 }
 
+Source Keywords::source_unless(const std::string& name, const Texts& words, const Texts& usual) {
+  const auto text = entries_.texts.find(name);
+  const bool is_word =
+      text != entries_.texts.end() && std::ranges::count(words, lower_case(text->second)) > 0;
+  return is_word ? nullptr : source(name, usual);
+}
+
 Texts Keywords::repeats(const std::string& name) const {
   const auto is_given = [&](const std::string& entry) {
     return entries_.arrays.contains(entry) || entries_.texts.contains(entry) || is_mapping(entry);

@@ -25,6 +25,9 @@ class Keywords {
   Source source(const std::string& name, const Texts& usual = {});
   Source complex_source(const std::string& name, const Texts& usual = {});
 
+  /// As `source`, but null where the keyword is one of those words, which are its option's.
+  Source source_unless(const std::string& name, const Texts& words, const Texts& usual = {});
+
   /// Null unless the keyword is a mapping.
   std::shared_ptr<const DatasetReader> mapping(const std::string& name);
 

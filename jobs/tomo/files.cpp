@@ -129,6 +129,8 @@ void MethodFiles::open(tomo::MethodSettings& settings) const {
   if (!start.empty()) settings.start = tomo::open_volume(start);
   if (!volume_mask.empty()) settings.volume_mask = tomo::open_volume(volume_mask);
   if (!projection_mask.empty()) settings.projection_mask = io::open_array(projection_mask);
+  if (!settings.weights.empty() && !settings.weighs_by_transmission())
+    settings.pixel_weights = io::open_array(settings.weights);
 }
 
 void declare_earlier(Options& options, std::string& name) {

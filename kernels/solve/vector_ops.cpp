@@ -50,16 +50,20 @@ void invert_above(float threshold, float scale, const View<float>& x) {
   for_each(x.device(), x.size(), loops::InvertAbove{threshold, scale, x.data()});
 }
 
-double weigh_residual(const View<const float>& data, const View<const float>& weights,
-                      const View<float>& y) {
+Sums<2> weigh_residual(const View<const float>& data, const View<const float>& weights,
+                       const View<float>& y) {
   return sum_over(y.device(), common_size(data, weights, y),
                   loops::WeighResidual{data.data(), weights.data(), y.data()});
 }
 
-void add_weighted(const View<const float>& weights, const View<const float>& step, Bounds bounds,
-                  const View<float>& x) {
-  for_each(x.device(), common_size(weights, step, x),
-           loops::AddWeighted{weights.data(), step.data(), bounds, x.data()});
+void add_weighted(float gain, const View<const float>& weights, const View<const float>& step,
+                  Bounds bounds, float lead, const View<float>& x, const View<float>& y) {
+  for_each(x.device(), common_size(weights, step, x, y),
+           loops::AddWeighted{gain, weights.data(), step.data(), bounds, lead, x.data(), y.data()});
+}
+
+void root_of_weights(bool of_attenuation, const View<float>& x) {
+  for_each(x.device(), x.size(), loops::RootOfWeight{of_attenuation, x.data()});
 }
 
 // A GPU's threads read side by side, and the CPU's each a stretch of their own.

@@ -51,12 +51,17 @@ void cg_advance(const CgVectors& vectors, float length, float kept);
 void invert_above(float threshold, float scale, const View<float>& x);
 
 /// y = weights (data - y). Returns the squared norm of data - y where the weight is not 0.
-double weigh_residual(const View<const float>& data, const View<const float>& weights,
-                      const View<float>& y);
+/// The second sum weighs each square.
+Sums<2> weigh_residual(const View<const float>& data, const View<const float>& weights,
+                       const View<float>& y);
 
-/// x = clamp(x + weights step).
-void add_weighted(const View<const float>& weights, const View<const float>& step, Bounds bounds,
-                  const View<float>& x);
+/// x = clamp(y + gain weights step), and then y = x + lead (the change of x). y may be x, with no
+/// lead.
+void add_weighted(float gain, const View<const float>& weights, const View<const float>& step,
+                  Bounds bounds, float lead, const View<float>& x, const View<float>& y);
+
+/// x = sqrt(x), or with `of_attenuation` sqrt(exp(-x)).
+void root_of_weights(bool of_attenuation, const View<float>& x);
 
 void clamp(Bounds bounds, const View<float>& x);
 
@@ -158,20 +163,36 @@ struct WeighResidual {
   const float* data;
   const float* weights;
   float* y;
-  FF_HD double operator()(Index i) const {
+  FF_HD Sums<2> operator()(Index i) const {
     const float weight = weights[i];
     const float residual = weight == 0 ? 0.0F : data[i] - y[i];
     y[i] = weight * residual;
-    return static_cast<double>(residual) * residual;
+    const double square = static_cast<double>(residual) * residual;
+    return {{square, weight * square}};
   }
 };
 
 struct AddWeighted {
+  float gain;
   const float* weights;
   const float* step;
   Bounds bounds;
+  float lead;
   float* x;
-  FF_HD void operator()(Index i) const { x[i] = bounds.clamp(x[i] + weights[i] * step[i]); }
+  float* y;
+  FF_HD void operator()(Index i) const {
+    const float next = bounds.clamp(y[i] + gain * weights[i] * step[i]);
+    if (y != x) y[i] = next + lead * (next - x[i]);
+    x[i] = next;
+  }
+};
+
+struct RootOfWeight {
+  bool of_attenuation;
+  float* x;
+  FF_HD void operator()(Index i) const {
+    x[i] = of_attenuation ? std::exp(-x[i] / 2) : std::sqrt(x[i]);
+  }
 };
 
 struct Clamp {

@@ -3,7 +3,7 @@
 namespace ff {
 
 Fista::Fista(Space space, Gradient gradient, double lipschitz, Penalty& penalty, double lambda,
-             View<float> solution)
+             View<float> solution, Passes passes)
     : space_(std::move(space)),
       gradient_(std::move(gradient)),
       penalty_(penalty),
@@ -11,7 +11,9 @@ Fista::Fista(Space space, Gradient gradient, double lipschitz, Penalty& penalty,
       solution_(std::move(solution)),
       lipschitz_(lipschitz),
       extrapolated_(solution_.shape(), solution_.device()),
-      next_(solution_.shape(), solution_.device()) {
+      next_(solution_.shape(), solution_.device()),
+      subsets_(passes.subsets),
+      momentum_(passes.momentum) {
   copy(solution_, extrapolated_);
 }
 
@@ -30,23 +32,26 @@ Fista::Fista(const NormalEquations& equations, Penalty& penalty, double lambda,
           lambda, std::move(solution)) {}
 
 double Fista::step() {
-  const double squared = gradient_(extrapolated_, next_);
-  axpby(1, extrapolated_, static_cast<float>(-1 / lipschitz_), next_);
-  penalty_.prox(static_cast<float>(lambda_ / lipschitz_), next_);
+  double squared = 0;
+  for (Index subset = 0; subset < subsets_; ++subset) {
+    squared += gradient_(extrapolated_, next_);
+    axpby(1, extrapolated_, static_cast<float>(-1 / lipschitz_), next_);
+    penalty_.prox(static_cast<float>(lambda_ / lipschitz_), next_);
 
-  const double momentum = (1 + std::sqrt(1 + 4 * momentum_ * momentum_)) / 2;
-  const auto lead = static_cast<float>((momentum_ - 1) / momentum);
-  momentum_ = momentum;
-  copy(next_, extrapolated_);
-  axpby(-lead, solution_, 1 + lead, extrapolated_);
-  copy(next_, solution_);
+    const float lead = momentum_.next_lead();
+    copy(next_, extrapolated_);
+    axpby(-lead, solution_, 1 + lead, extrapolated_);
+    copy(next_, solution_);
+  }
+  if (subsets_ > 1 && momentum_.end_pass(squared)) copy(solution_, extrapolated_);
   return std::sqrt(std::max(squared, 0.0));
 }
 
 void Fista::visit(State& state) {
   state.array("solution", solution_, space_);
   state.array("ahead", extrapolated_, space_);
-  state.value("momentum", momentum_);
+  state.value("momentum", momentum_.q);
+  if (subsets_ > 1) momentum_.visit_guard(state);
   state.value("bound", lipschitz_);
   state.value("lambda", lambda_);
   penalty_.visit(state);

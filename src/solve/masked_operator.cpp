@@ -15,12 +15,13 @@ View<const float> masked(const View<const float>& mask, const View<const float>&
 }  // namespace
 
 MaskedOperator::MaskedOperator(LinearOperator<float>& op, View<const float> solution_mask,
-                               View<const float> data_mask)
+                               View<const float> data_mask, const MaskedOperator* sibling)
     : LinearOperator(op.domain(), op.range()),
       op_(op),
       solution_mask_(std::move(solution_mask)),
       data_mask_(std::move(data_mask)) {
-  if (solution_mask_.given()) masked_solution_ = domain().make_vector();
+  if (solution_mask_.given() && sibling == nullptr) own_room_ = domain().make_vector();
+  masked_solution_ = sibling != nullptr ? sibling->masked_solution_ : View<float>(own_room_);
   if (data_mask_.given()) masked_data_ = range().make_vector();
 }
 

@@ -2,33 +2,54 @@
 
 namespace ff {
 
-Sirt::Sirt(LinearOperator<float>& op, View<const float> data, View<float> solution, Bounds bounds,
+Sirt::Sirt(Subsets subsets, View<const float> data, View<float> solution, Bounds bounds,
            SirtSettings settings)
-    : op_(op),
+    : subsets_(std::move(subsets)),
+      domain_(subsets_.front().op->domain()),
       data_(std::move(data)),
       solution_(std::move(solution)),
       bounds_(bounds),
-      row_weights_(op.range().shape, op.range().device),
-      column_weights_(op.domain().shape, op.domain().device),
-      residual_(op.range().shape, op.range().device),
-      update_(op.domain().shape, op.domain().device) {
+      row_weights_(data_.shape(), domain_.device),
+      column_weights_(domain_.make_vector()),
+      residual_(data_.shape(), domain_.device),
+      update_(domain_.make_vector()),
+      ahead_(settings.momentum ? domain_.make_vector() : Array<float>()),
+      has_momentum_(settings.momentum),
+      momentum_(settings.momentum) {
   fill(update_, 1);
-  op_.forward(update_, row_weights_);
+  for (const Subset& subset : subsets_)
+    subset.op->forward(update_, row_weights_.part(subset.items));
   invert_above(settings.least_row_sum, 1, row_weights_);
 
   if (settings.row_sum_floor > 0) clamp({0, 1 / settings.row_sum_floor}, row_weights_);
   fill(residual_, 1);
-  op_.adjoint(residual_, column_weights_);
+  adjoint_of_all(subsets_, residual_, column_weights_, update_);
   invert_above(settings.least_column_sum, settings.relaxation, column_weights_);
+  if (settings.momentum) copy(solution_, ahead_);
 }
 
 double Sirt::step() {
-  op_.forward(solution_, residual_);
-  const double squared =
-      op_.range().holders.allreduce(weigh_residual(data_, row_weights_, residual_));
-  op_.adjoint(residual_, update_);
-  add_weighted(column_weights_, update_, bounds_, solution_);
-  return std::sqrt(squared);
+  const View<float> start = has_momentum_ ? View<float>(ahead_) : solution_;
+  Sums<2> squares{};
+  for (const auto& [op, items, gain] : subsets_) {
+    const View<float> residual = residual_.part(items);
+    op->forward(start, residual);
+    squares = squares + weigh_residual(data_.part(items), row_weights_.part(items), residual);
+    op->adjoint(residual, update_);
+    add_weighted(gain, column_weights_, update_, bounds_, momentum_.next_lead(), solution_, start);
+  }
+  const std::vector<double> all = subsets_.front().op->range().holders.allreduce_each(
+      std::vector{squares.at[0], squares.at[1]});
+  if (momentum_.end_pass(all[1])) copy(solution_, ahead_);
+  return std::sqrt(all[0]);
+}
+
+void Sirt::visit(State& state) {
+  state.array("solution", solution_, domain_);
+  if (!has_momentum_) return;
+  state.array("ahead", ahead_, domain_);
+  state.value("momentum", momentum_.q);
+  momentum_.visit_guard(state);
 }
 
 }  // namespace ff

@@ -26,22 +26,21 @@ void default_sirt(MethodSettings& settings) {
 
 Solver make_sirt(const SlabProblem& problem) {
   const MethodSettings& settings = problem.settings;
-  return std::make_unique<Sirt>(
-      problem.projector, problem.projections, problem.volume, settings.bounds(),
-      sirt_settings(problem.geometry, settings.back_projection(),
-                    problem.projector.solution_mask().given(), *settings.relaxation));
+  SirtSettings sirt = sirt_settings(problem.geometry, settings.back_projection(),
+                                    settings.volume_mask != nullptr, *settings.relaxation);
+  sirt.momentum = settings.momentum.value_or(false);
+  return std::make_unique<Sirt>(problem.subsets, problem.projections, problem.volume,
+                                settings.bounds(), sirt);
 }
 
 Solver make_cgls(const SlabProblem& problem) {
-  return std::make_unique<Cgls<float>>(problem.projector, problem.projections, problem.volume,
-                                       problem.settings.bounds());
+  return std::make_unique<Cgls<float>>(*problem.subsets.at(0).op, problem.projections,
+                                       problem.volume, problem.settings.bounds());
 }
 
 Solver make_total_variation(const SlabProblem& problem) {
   MethodSettings& settings = problem.settings;
-  auto solver = std::make_unique<TotalVariationMethod>(
-      problem.projector, problem.projections, problem.volume, settings.bounds(),
-      TotalVariationMethod::Weight{settings.lambda, settings.lambda_relative}, problem.geometry);
+  auto solver = std::make_unique<TotalVariationMethod>(problem);
   if (!settings.lambda) problem.log.note("lambda: {:.4g}", solver->lambda());
   if (!settings.lambda_relative) settings.lambda = solver->lambda();
   return solver;
@@ -74,7 +73,7 @@ const std::vector<Method>& methods() {
       {.name = "fdk", .options = {"filter", "parker"}, .fill_defaults = default_filter},
       {.name = "sirt",
        .task = Task::iterate,
-       .options = iterative_and({"relaxation"}),
+       .options = iterative_and({"relaxation", "subsets", "momentum"}),
        .fill_defaults = default_sirt,
        .make = make_sirt,
        .domain_arrays = Sirt::domain_arrays,
@@ -82,14 +81,14 @@ const std::vector<Method>& methods() {
        .streams = true},
       {.name = "cgls",
        .task = Task::iterate,
-       .options = iterative_and({}),
+       .options = iterative_and({"weights"}),
        .fill_defaults = default_steps<20, true>,
        .make = make_cgls,
        .domain_arrays = Cgls<float>::domain_arrays,
        .range_arrays = Cgls<float>::range_arrays},
       {.name = "tv",
        .task = Task::couple,
-       .options = iterative_and({"lambda", "lambda-relative"}),
+       .options = iterative_and({"lambda", "lambda-relative", "subsets", "momentum", "weights"}),
        .fill_defaults = default_steps<100, true>,
        .make = make_total_variation,
        .domain_arrays = TotalVariationMethod::domain_arrays,
@@ -124,6 +123,19 @@ void MethodSettings::declare(Options& options) {
   options.add("iterations", iterations, "Steps to take (default: 100 for SIRT and TV, 20 for CGLS)")
       .within(1, 1e7);
   options.add("relaxation", relaxation, "SIRT's step length (default: 1)").within(1e-6, 2);
+  options
+      .add("subsets", subsets,
+           "Update the volume after each of this many sets of views; a step is a pass over all "
+           "(default: 1)")
+      .within(1, 4096);
+  options.add("momentum", momentum,
+              "Start each update ahead of the last (default: off for SIRT, on for TV)");
+  options
+      .add("weights", weights,
+           "Weigh each pixel's squared residual: by exp(-attenuation), or by an array with the "
+           "data's "
+           "axes (default: evenly)")
+      .path({"transmission"});
   options.add("lambda", lambda, "The weight of the total variation (default: from the noise)")
       .within(0, 1e30);
   options
@@ -162,6 +174,9 @@ void MethodSettings::refuse_other_methods_options() const {
 
                     {"parker", parker.value_or(false)},
                     {"relaxation", relaxation.has_value()},
+                    {"subsets", subsets.has_value()},
+                    {"momentum", momentum.has_value()},
+                    {"weights", !weights.empty()},
                     {"lambda", lambda.has_value()},
                     {"lambda-relative", lambda_relative.has_value()},
                     {"iterations", iterations.has_value()},
@@ -189,6 +204,9 @@ void MethodSettings::complete(const Log& log, const Geometry& geometry, const st
   if (lower && upper && *lower > *upper) {
     throw InputError(fmt::format("--min {} is above --max {}.", *lower, *upper));
   }
+  if (subsets > std::ssize(geometry.views))
+    throw InputError(fmt::format("--subsets is {}, but there are only {} views.\nGive fewer.",
+                                 subsets.value_or(1), geometry.views.size()));
   method().fill_defaults(*this);
 }
 

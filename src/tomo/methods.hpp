@@ -3,7 +3,7 @@
 
 #include "src/core/options.hpp"
 #include "src/solve/iteration.hpp"
-#include "src/solve/masked_operator.hpp"
+#include "src/solve/subsets.hpp"
 #include "src/tomo/fbp.hpp"
 
 namespace ff::tomo {
@@ -12,13 +12,15 @@ struct MethodSettings;
 
 /// What an iterative method is made from: one rank's share of a pass.
 struct SlabProblem {
-  MaskedOperator& projector;
-  View<const float> projections;  ///< 0 where they are masked
+  Subsets subsets;                ///< of the projector, between the masks
+  View<const float> projections;  ///< times their mask
   View<float> volume;             ///< holds the start
   const Geometry& geometry;
   /// Complete, except for what the method infers from the data and stores here.
   MethodSettings& settings;
   const Log& log;
+  View<const float> volume_mask{};
+  View<const float> projection_mask{};  ///< times the roots of any weights
 };
 
 /// An entry of the table of methods.
@@ -52,11 +54,15 @@ struct MethodSettings {
   std::optional<double> lower;
   std::optional<double> upper;
   std::optional<bool> matched;
+  std::optional<Index> subsets;
+  std::optional<bool> momentum;
+  std::string weights;  ///< "transmission", or the name of `pixel_weights`
 
   Source start;        ///< [z, y, x]
   Source volume_mask;  ///< voxels where it is 0 keep their start value
   /// Pixels where it is 0 are ignored. It has the axis order in which the scan is stored.
   Source projection_mask;
+  Source pixel_weights;  ///< likewise
 
   void declare(Options& options);
 
@@ -66,6 +72,9 @@ struct MethodSettings {
 
   [[nodiscard]] const Method& method() const { return entry_in(methods(), "method", name); }
   [[nodiscard]] bool direct() const { return method().make == nullptr; }
+  [[nodiscard]] bool weighs_by_transmission() const {
+    return lower_case(weights) == "transmission";
+  }
   [[nodiscard]] bool is_offset() const { return offset_scan.value_or(false); }
   [[nodiscard]] BackProjection back_projection() const;
   [[nodiscard]] Bounds bounds() const;

@@ -25,7 +25,7 @@ Share all_shares(const Geometry& geometry, const Share& one) {
 }  // namespace
 
 Projector::Projector(const Geometry& geometry, const Share& share, const RankGrid& grid,
-                     ProjectorSettings settings)
+                     ProjectorSettings settings, const Projector* sibling)
     : LinearOperator(
           space_of(volume_box(geometry, share), volume_box(geometry, all_shares(geometry, share)),
                    settings.device, grid.column),
@@ -33,15 +33,21 @@ Projector::Projector(const Geometry& geometry, const Share& share, const RankGri
                    projection_box(geometry, all_shares(geometry, share)), settings.device,
                    share.partial ? grid.row : grid.all)),
       same_slab_(grid.row),
-      lit_rows_{0, share.rows.size()} {
+      lit_rows_{0, share.rows.size()},
+      workspace_(sibling != nullptr ? sibling->workspace_ : Workspace()) {
   if (share.partial) same_views_ = grid.column;
   if (!is_about_z(geometry)) {
     RayGeometry rays = ray_geometry(geometry, share, settings.back);
     if (geometry.deformation) {
-      rays.field = field_ = geometry.deformation->field.upload(settings.device);
-      rays.inverse_field = inverse_field_ = geometry.deformation->inverse.upload(settings.device);
+      fields_ = sibling != nullptr ? sibling->fields_
+                                   : std::make_shared<const std::array<Array<Shift>, 2>>(std::array{
+                                         geometry.deformation->field.upload(settings.device),
+                                         geometry.deformation->inverse.upload(settings.device)});
+      rays.field = (*fields_)[0];
+      rays.inverse_field = (*fields_)[1];
     }
-    by_rays_ = std::make_unique<RayProjector>(settings.device, std::move(rays), settings.precision);
+    by_rays_ = std::make_unique<RayProjector>(settings.device, std::move(rays), settings.precision,
+                                              workspace_);
   } else if (!share.views.empty()) {
     const RowMap map(geometry);
     if (share.partial) lit_rows_ = map.rows_touching(share.slices).shifted(-share.rows.begin);
@@ -49,7 +55,7 @@ Projector::Projector(const Geometry& geometry, const Share& share, const RankGri
     rows_to_slice_ = map.rows_to_slice(share.slices, share.rows, settings.back);
     by_slices_ =
         make_slice_projector(settings.device, slice_geometry(geometry, share.views, settings.back),
-                             most_planes(share), settings.precision);
+                             most_planes(share), settings.precision, workspace_);
   }
 }
 

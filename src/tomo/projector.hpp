@@ -25,8 +25,10 @@ struct ProjectorSettings {
 /// are summed over the ranks with the same views (the grid's column).
 class Projector final : public LinearOperator<float> {
  public:
+  /// It shares its working memory and any fields with a `sibling`, which has the same geometry and
+  /// is never called at the same time.
   Projector(const Geometry& geometry, const Share& share, const RankGrid& grid,
-            ProjectorSettings settings);
+            ProjectorSettings settings, const Projector* sibling = nullptr);
 
   /// The memory that it holds for a task.
   static Index bytes(const Geometry& geometry, const Share& share, ProjectorSettings settings,
@@ -46,8 +48,8 @@ class Projector final : public LinearOperator<float> {
   PlaneBlend slices_to_row_{};
   PlaneBlend rows_to_slice_{};
   std::unique_ptr<SliceProjector> by_slices_;  ///< null too where the share has no views
-  Array<Shift> field_;
-  Array<Shift> inverse_field_;
+  Workspace workspace_;
+  std::shared_ptr<const std::array<Array<Shift>, 2>> fields_;  ///< the field and its inverse
   std::unique_ptr<RayProjector> by_rays_;
   std::function<void(double)> on_progress_;
 };

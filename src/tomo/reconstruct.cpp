@@ -184,7 +184,8 @@ Result reconstruct(const Run& run, const Plan& plan, ArraySink& volume) {
   const Geometry& geometry = plan.solved;
   CroppingSink written(volume, geometry.volume);
   const MethodSettings& method = plan.settings.method;
-  SlabSolver solver(run, method, plan.footprint.projector, plan.partition.grid);
+  SlabSolver solver(run, method, plan.input->scan().degrees, plan.footprint.projector,
+                    plan.partition.grid);
   const VolumeStream stream{
       run,
       *plan.input,

@@ -3,6 +3,7 @@
 #include "kernels/tomo/prepare/centred_copy.hpp"
 #include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/geometry/geometry_checks.hpp"
+#include "src/tomo/view_subsets.hpp"
 
 namespace ff::tomo {
 namespace {
@@ -58,11 +59,14 @@ Footprint footprint_of(const Run& run, MethodSettings& method, VolumeSettings& s
   if (method.pad > 1) ++footprint.volumes;  // for the middles that are written
   if (run.follower) ++footprint.volumes;    // for what it is shown
   if (method.volume_mask) footprint.volumes += 1 + MaskedOperator::arrays;
-  if (method.projection_mask) {
-    method.projection_mask = shaped(as_projections(method.projection_mask, settings.scan.axes),
-                                    geometry.projections(), "the projections are");
-    footprint.projections += 1 + MaskedOperator::arrays;
+  if (method.name == "sirt" && method.momentum == true) ++footprint.volumes;
+  for (Source* const views : {&method.projection_mask, &method.pixel_weights}) {
+    if (*views)
+      *views = shaped(as_projections(*views, settings.scan.axes), geometry.projections(),
+                      "the projections are");
   }
+  if (method.projection_mask || !method.weights.empty())
+    footprint.projections += 1 + MaskedOperator::arrays;
   return footprint;
 }
 
@@ -76,12 +80,39 @@ Array<float> SlabSolver::load_mask(const Source& source, const Box& box,
   return mask;
 }
 
+Array<float> SlabSolver::weighted(Array<float> mask, const View<const float>& projections,
+                                  const Box& box, const Communicator& holders) const {
+  if (settings_.weights.empty()) return mask;
+  constexpr double most_attenuation = 30;
+  const Source& table = settings_.pixel_weights;
+  Array<float> roots = table ? load_finite(run_, table, box, holders)
+                             : Array<float>(projections.shape(), projections.device());
+  if (!table) copy(projections, roots);
+  apply_mask(mask, roots);
+  if (const double peak = holders.max(largest_magnitude(roots, 1));
+      !table && peak > most_attenuation)
+    throw InputError(
+        fmt::format("--weights transmission takes the data for -ln(transmission), but they reach "
+                    "{:.4g}.\nDrop it, or give an array of weights.",
+                    peak));
+  root_of_weights(!table, roots);
+  apply_mask(mask, roots);
+  const double sum = holders.allreduce(dot(roots, roots));
+  if (!(sum > 0))
+    throw InputError(fmt::format("--weights {} has a negative weight, or none above 0.\nMend it.",
+                                 settings_.weights));
+  const double pixels = holders.allreduce(
+      settings_.projection_mask ? dot(mask, mask) : static_cast<double>(roots.size()));
+  axpby(static_cast<float>(std::sqrt(pixels / sum)), roots, 0, roots);
+  return roots;
+}
+
 History SlabSolver::iterate(const Geometry& geometry, const Share& share,
                             const View<float>& projections, const View<float>& slab,
                             const std::string& section, const Show& show) {
   const Box box = volume_box(geometry, share);
   const bool whole = share.all_slices.size() == geometry.volume[0];
-  Projector projector(geometry, share, grid_, kernels_);
+  ViewSubsets subsets(geometry, degrees_, settings_.subsets.value_or(1), share, grid_, kernels_);
   fill(slab, 0);
   if (settings_.start) {
     Box written = whole_box(settings_.start->shape());
@@ -89,12 +120,16 @@ History SlabSolver::iterate(const Geometry& geometry, const Share& share,
     copy_centred(load_finite(run_, settings_.start, written, grid_.column), slab);
   }
   const Array<float> volume_mask = load_mask(settings_.volume_mask, box, grid_.column, whole);
-  const Array<float> projection_mask = load_mask(
-      settings_.projection_mask, projection_box(geometry, share), projector.range().holders, whole);
+  const Box views = projection_box(geometry, share);
+  const Communicator& holders = share.partial ? grid_.row : grid_.all;
+  const Array<float> projection_mask = weighted(
+      load_mask(settings_.projection_mask, views, holders, whole), projections, views, holders);
   apply_mask(projection_mask, projections);
-  MaskedOperator masked(projector, volume_mask, projection_mask);
+  subsets.reorder(projections);
+  subsets.reorder(projection_mask);
   const auto solver =
-      settings_.method().make({masked, projections, slab, geometry, settings_, run_.log});
+      settings_.method().make({subsets.masked_by(volume_mask, projection_mask), projections, slab,
+                               geometry, settings_, run_.log, volume_mask, projection_mask});
   const std::string name = whole ? settings_.name : settings_.name + ", " + section;
   History history = run_iterations(run_, *solver, name, *settings_.iterations, show, section);
   if (const std::vector<double>& residuals = history.residuals;

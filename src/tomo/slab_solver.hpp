@@ -16,15 +16,19 @@ Footprint footprint_of(const Run& run, MethodSettings& method, VolumeSettings& s
 /// All calls are collective.
 class SlabSolver {
  public:
-  /// The run and the grid must outlive this.
-  SlabSolver(const Run& run, MethodSettings settings, ProjectorSettings kernels,
-             const RankGrid& grid)
-      : run_(run), settings_(std::move(settings)), kernels_(kernels), grid_(grid) {}
+  /// The run and the grid must outlive this. `degrees` are the views' angles, if they have any.
+  SlabSolver(const Run& run, MethodSettings settings, std::vector<double> degrees,
+             ProjectorSettings kernels, const RankGrid& grid)
+      : run_(run),
+        settings_(std::move(settings)),
+        degrees_(std::move(degrees)),
+        kernels_(kernels),
+        grid_(grid) {}
 
   /// The settings, with what the method has inferred so far, such as lambda.
   [[nodiscard]] const MethodSettings& settings() const { return settings_; }
 
-  /// Runs an iterative method, and zeroes the masked pixels of `projections` in place. `section`
+  /// Runs an iterative method, and masks, weighs and reorders `projections` in place. `section`
   /// names this solve in checkpoints.
   History iterate(const Geometry& geometry, const Share& share, const View<float>& projections,
                   const View<float>& slab, const std::string& section, const Show& show);
@@ -42,8 +46,13 @@ class SlabSolver {
   [[nodiscard]] Array<float> load_mask(const Source& source, const Box& box,
                                        const Communicator& holders, bool whole) const;
 
+  /// The mask, which may be absent, times the roots of the settings' weights over their mean.
+  [[nodiscard]] Array<float> weighted(Array<float> mask, const View<const float>& projections,
+                                      const Box& box, const Communicator& holders) const;
+
   const Run& run_;
   MethodSettings settings_;
+  std::vector<double> degrees_;
   ProjectorSettings kernels_;
   const RankGrid& grid_;
 };

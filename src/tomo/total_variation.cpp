@@ -4,56 +4,65 @@
 
 namespace ff::tomo {
 
-TotalVariationMethod::TotalVariationMethod(MaskedOperator& op, View<const float> data,
-                                           const View<float>& solution, Bounds bounds,
-                                           Weight weight, const Geometry& geometry)
-    : op_(op),
-      data_(std::move(data)),
-      residual_(op.range().make_vector()),
-      lambda_(choose_lambda(weight, geometry)),
-      penalty_(
-          op.domain(),
-          {.axes = {0, 1, 2}, .periodic = false, .mask = op.solution_mask(), .bounds = bounds}),
-      fista_(op.domain(), std::bind_front(&TotalVariationMethod::gradient, this), largest_row_sum(),
-             penalty_, lambda_, solution) {}
+TotalVariationMethod::TotalVariationMethod(const SlabProblem& problem)
+    : subsets_(problem.subsets),
+      domain_(subsets_.front().op->domain()),
+      holders_(subsets_.front().op->range().holders),
+      data_(problem.projections),
+      residual_(data_.shape(), domain_.device),
+      lambda_(choose_lambda(problem)),
+      penalty_(domain_, {.axes = {0, 1, 2},
+                         .periodic = false,
+                         .mask = problem.volume_mask,
+                         .bounds = problem.settings.bounds()}),
+      fista_(domain_, std::bind_front(&TotalVariationMethod::gradient, this), largest_row_sum(),
+             penalty_, lambda_, problem.volume,
+             {std::ssize(subsets_), problem.settings.momentum.value_or(true)}) {}
 
 double TotalVariationMethod::peak_of_back_projection() {
-  const Array<float> volume = op_.domain().make_vector();
-  op_.adjoint(residual_, volume);
-  return op_.domain().max(volume);
+  const Array<float> volume = domain_.make_vector();
+  adjoint_of_all(subsets_, residual_, volume,
+                 subsets_.size() > 1 ? domain_.make_vector() : Array<float>());
+  return domain_.max(volume);
 }
 
 // Noise of standard deviation s in the data b gives a voxel of A^T b a deviation of about
 // s sqrt(side A^T 1), with `side` the voxel's and 1 a vector of ones. Lambda is set to that. s
 // comes from the rows' second differences (see sum_of_roughness).
-double TotalVariationMethod::choose_lambda(Weight weight, const Geometry& geometry) {
-  if (weight.absolute) return *weight.absolute;
+double TotalVariationMethod::choose_lambda(const SlabProblem& problem) {
+  const MethodSettings& settings = problem.settings;
+  if (settings.lambda) return *settings.lambda;
   copy(data_, residual_);
-  if (weight.relative) return *weight.relative * peak_of_back_projection();
-  const double roughness = op_.range().holders.allreduce(sum_of_roughness(residual_));
+  if (settings.lambda_relative) return *settings.lambda_relative * peak_of_back_projection();
+  const double roughness = holders_.allreduce(sum_of_roughness(residual_));
   fill(residual_, 1);
-  apply_mask(op_.data_mask(), residual_);
-  const double pixels = std::max(op_.range().inner(residual_, residual_), 1.0);
+  apply_mask(problem.projection_mask, residual_);
+  const double pixels = std::max(holders_.allreduce(dot(residual_, residual_)), 1.0);
   const double deviation = std::pow(roughness / pixels / 0.822, 2) / std::sqrt(6.0);
-  const double side = std::sqrt(geometry.voxel.x * geometry.voxel.y);
+  const double side = std::sqrt(problem.geometry.voxel.x * problem.geometry.voxel.y);
   return deviation * std::sqrt(side * peak_of_back_projection());
 }
 
 // A^T A has no negative element, so its largest row sum bounds its eigenvalues.
 double TotalVariationMethod::largest_row_sum() {
-  {
-    const Array<float> ones = op_.domain().make_vector();
-    fill(ones, 1);
-    op_.forward(ones, residual_);
+  const Array<float> sums = domain_.make_vector();
+  double largest = 0;
+  for (const auto& [op, items, gain] : subsets_) {
+    fill(sums, 1);
+    op->forward(sums, residual_.part(items));
+    op->adjoint(residual_.part(items), sums);
+    largest = std::max(largest, gain * domain_.max(sums));
   }
-  return peak_of_back_projection();
+  return largest;
 }
 
 double TotalVariationMethod::gradient(const View<const float>& x, const View<float>& result) {
-  op_.forward(x, residual_);
-  axpby(-1, data_, 1, residual_);
-  op_.adjoint(residual_, result);
-  return op_.range().inner(residual_, residual_);
+  const auto& [op, items, gain] = subsets_[next_subset_++ % subsets_.size()];
+  const View<float> residual = residual_.part(items);
+  op->forward(x, residual);
+  axpby(-gain, data_.part(items), gain, residual);
+  op->adjoint(residual, result);
+  return op->range().inner(residual, residual) / gain / gain;
 }
 
 }  // namespace ff::tomo

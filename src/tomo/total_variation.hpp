@@ -1,10 +1,7 @@
 #pragma once
 
-#include <optional>
-
 #include "src/solve/fista.hpp"
-#include "src/solve/masked_operator.hpp"
-#include "src/tomo/geometry/geometry.hpp"
+#include "src/tomo/methods.hpp"
 
 namespace ff::tomo {
 
@@ -15,17 +12,9 @@ class TotalVariationMethod final : public IterativeMethod {
   static constexpr int domain_arrays = Fista::arrays + TotalVariation::arrays(3);
   static constexpr int range_arrays = 1;
 
-  /// The penalty's weight lambda. At most one is given; with neither, it is estimated from the
-  /// noise.
-  struct Weight {
-    std::optional<double> absolute;
-    std::optional<double> relative;  ///< lambda over max |A^T b|
-  };
-
-  /// `solution` holds the start, and the data are 0 where they are masked. The operator and all
-  /// views must outlive the method.
-  TotalVariationMethod(MaskedOperator& op, View<const float> data, const View<float>& solution,
-                       Bounds bounds, Weight weight, const Geometry& geometry);
+  /// Unless the settings give lambda, it is estimated from the noise. The operators and all views
+  /// must outlive the method.
+  explicit TotalVariationMethod(const SlabProblem& problem);
 
   [[nodiscard]] double lambda() const { return lambda_; }
 
@@ -36,11 +25,14 @@ class TotalVariationMethod final : public IterativeMethod {
  private:
   /// The largest magnitude in the back-projection of `residual_`.
   double peak_of_back_projection();
-  double choose_lambda(Weight weight, const Geometry& geometry);
+  double choose_lambda(const SlabProblem& problem);
   double largest_row_sum();
   double gradient(const View<const float>& x, const View<float>& result);
 
-  MaskedOperator& op_;
+  Subsets subsets_;
+  std::size_t next_subset_ = 0;
+  const Space& domain_;
+  const Communicator& holders_;  ///< of the data
   View<const float> data_;
   Array<float> residual_;
   double lambda_;

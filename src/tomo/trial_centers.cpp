@@ -67,7 +67,8 @@ Result reconstruct_trials(const Run& run, const TrialPlan& plan, ArraySink& slic
   for (Share& share : shares) share.rows = share.new_rows = share.all_rows = rows;
   const Array<float> data = ProjectionFeed(run, *slice.input, slice.solved, {shares}).next();
 
-  SlabSolver solver(run, slice.settings.method, slice.footprint.projector, slice.partition.grid);
+  SlabSolver solver(run, slice.settings.method, slice.input->scan().degrees,
+                    slice.footprint.projector, slice.partition.grid);
   const Array<float> all({plan.shape()[0], slice.solved.volume[1], slice.solved.volume[2]},
                          run.device());
   for (const Range trial : split_range({0, all.extent(0)}, 1)) {

@@ -53,7 +53,11 @@ class Resuming : public SmallJobTest {
 
 TEST_P(Resuming, TomographysMethods) {
   const Words job = tomo() + exact + Words{"--iterations", "5", "--method"};
-  for (const Words& method : {Words{"sirt", "--min", "0"}, {"cgls"}, {"tv"}})
+  for (const Words& method : {Words{"sirt", "--min", "0"},
+                              {"cgls"},
+                              {"tv"},
+                              {"sirt", "--subsets", "4", "--momentum"},
+                              {"tv", "--subsets", "4", "--weights", "transmission"}})
     expect_same(job + method, 3, {"/volume", "/history/residual", "/center"}, 1e-4);
 }
 

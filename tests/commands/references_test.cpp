@@ -53,6 +53,13 @@ TEST_P(References, ToothFbp) {
             2e-3);
 }
 
+TEST_P(References, ToothByTenPassesOverTenSubsetsIsThatOfAHundredSteps) {
+  const Words sirt = tooth_slices() + Words{"--method", "sirt", "--iterations", "10"};
+  EXPECT_LT(
+      distance(slice_of(result(sirt + Words{"--subsets", "10"}), 0), real("tooth/sirt100_row0")),
+      0.01);
+}
+
 TEST_P(References, ToothSirt) {
   const Words sirt = tooth_slices() + Words{"--method", "sirt", "--iterations", "100"};
   EXPECT_LT(distance(slice_of(result(sirt, 2), 0), real("tooth/sirt100_row0")), 2e-3);

@@ -200,6 +200,10 @@ TEST_P(TomoGeometry, ADeformingSampleComesOutThreeTimesBetterWithItsField) {
   const Words sirt =
       recon + scan + field + Words{"--method", "sirt", "--iterations", "4", "--precision", "full"};
   EXPECT_LT(distance(result(sirt, 3), result(sirt)), 1e-5);
+  const Words subsets = sirt + Words{"--subsets", "5", "--momentum"};
+  const Values alone = result(subsets);
+  EXPECT_LT(distance(result(subsets, 3), alone), 1e-5);
+  EXPECT_LT(distance(alone, truth), 1.5 * distance(result(cgls + field), truth));
 }
 
 TEST_P(TomoGeometry, TotalVariationSuitsFewNoisyViews) {

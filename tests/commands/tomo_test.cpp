@@ -34,7 +34,11 @@ TEST_P(Tomo, RankCountsAndSplitsAgree) {
   write_npy(folder / "mask.npy", {35, 24, 26}, mask, "<u2");
   for (const Words& method :
        {Words{}, Words{"--method", "sirt", "--iterations", "10", "--volume-mask", "mask.npy"},
-        Words{"--method", "cgls", "--iterations", "6", "--min", "0"}}) {
+        Words{"--method", "cgls", "--iterations", "6", "--min", "0"},
+        Words{"--method", "sirt", "--iterations", "2", "--subsets", "23", "--volume-mask",
+              "mask.npy"},
+        Words{"--method", "tv", "--iterations", "2", "--subsets", "3", "--weights",
+              "transmission"}}) {
     const Words job = recon + method + Words{"--shape", "35,24,26", "--precision", "full"};
     const Values alone = result(job);
     EXPECT_LT(distance(result(job + Words{"--split", "angles"}, 3), alone), 1e-5);

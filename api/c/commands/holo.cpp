@@ -62,10 +62,7 @@ void holo_make(Call& call) {
   Keywords& keywords = call.keywords;
   const Source views = keywords.source("data", {"/views", "/intensity"});
   take_tables(keywords, settings.coding);
-  const auto word = keywords.entries().texts.find("disparity");
-  if (word == keywords.entries().texts.end() ||
-      (lower_case(word->second) != "auto" && lower_case(word->second) != "none"))
-    optics.disparity_maps = keywords.source("disparity", {"/disparity"});
+  optics.disparity_maps = keywords.source_unless("disparity", {"auto", "none"}, {"/disparity"});
   call.read(settings);
   call.input("data", views);
   if (optics.disparity_maps) optics.disparity = optics.disparity_maps->name();

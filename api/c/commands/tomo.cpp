@@ -38,7 +38,9 @@ void tomo_recon(Call& call) {
   method.start = call.keywords.source("start", {"/volume", "/truth"});
   method.volume_mask = call.keywords.source("volume-mask", {"/volume", "/truth"});
   method.projection_mask = call.keywords.source("projection-mask");
+  method.pixel_weights = call.keywords.source_unless("weights", {"transmission"});
   const tomo::Scan scan = read_scan(call, settings, trials);
+  if (method.pixel_weights) method.weights = "as an array";
   if (!trials.range.empty()) {
     refuse_idle({{"callback", call.run.follower != nullptr}}, "on trials", "give one --center");
     return reconstruct_trials(call, plan_trials(call.run, scan, settings, trials));

@@ -6,6 +6,7 @@
 #include "kernels/core/random.hpp"
 #include "src/tomo/reconstruct.hpp"
 #include "src/tomo/test_objects.hpp"
+#include "src/tomo/view_subsets.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -142,10 +143,9 @@ class Workbench {
   void sirt(const std::string& name = "sirt") const {
     MethodSettings method = plan_.settings.method;
     Projector projector = start(geometry_, method.back_projection(), usual());
-    MaskedOperator unmasked(projector, {}, {});
     fill(volume_, 0);
-    const std::unique_ptr<IterativeMethod> sirt =
-        method.method().make({unmasked, projections_, volume_, geometry_, method, context_.log});
+    const std::unique_ptr<IterativeMethod> sirt = method.method().make(
+        {one_subset(projector), projections_, volume_, geometry_, method, context_.log});
     sirt->step();
     const Lookup before = volume(projector);
     sirt->step();
@@ -158,6 +158,39 @@ class Workbench {
     finish(name, time([&] { sirt->step(); }), error, usual());
   }
 
+  /// SIRT's pass over 16 subsets. `sirt` checks the update, and this their projectors.
+  void subsets() const {
+    constexpr Index count = 16;
+    if (context_.ranks.size() > 1 || std::ssize(geometry_.views) < count) return;
+    MethodSettings method = plan_.settings.method;
+    Projector whole = start(geometry_, method.back_projection(), usual());
+    ViewSubsets all(geometry_, {}, count, share_, plan_.partition.grid,
+                    {device_, method.back_projection(), usual()});
+    const Subsets parts = all.masked_by({}, {});
+    const Array<float> data = whole.range().make_vector();
+    draw_object(whole);
+    for (const Subset& part : parts) part.op->forward(volume_, data.part(part.items));
+    const Lookup object = volume(whole);
+    const Lookup integral = [&](Index place, Index row, Index column) {
+      return forward_at(geometry_, object, all.view_at(place), row, column);
+    };
+    const double forward =
+        Snapshot(data, whole.range(), context_.ranks).sampled_error(integral, 512);
+    copy(projections_, data);
+    all.reorder(data);
+    adjoint_of_all(parts, data, volume_, whole.domain().make_vector());
+    const Lookup given = projections(whole);
+    const Lookup sum = [&](Index z, Index y, Index x) {
+      return back_at(geometry_, given, z, y, x);
+    };
+    const double back = volume(whole).sampled_error(sum, 512);
+    fill(volume_, 0);
+    reset_peak_memory(device_);
+    const std::unique_ptr<IterativeMethod> sirt =
+        method.method().make({parts, data, volume_, geometry_, method, context_.log});
+    finish("sirt-subsets", time([&] { sirt->step(); }), std::max(forward, back), usual());
+  }
+
   /// CGLS or total variation. From zeros, the first step of either is a multiple of g = A^T b:
   /// |g|^2 / |A g|^2, or with a lambda too small to matter 1 / max(A^T A 1).
   void descent(const std::string& name) const {
@@ -165,11 +198,10 @@ class Workbench {
     if (name == "tv" && settings_.noise) method.lambda_relative = 1e-6;
     Projector projector = start(geometry_, method.back_projection(), usual());
     const double length = first_step_length(projector, name == "cgls");
-    MaskedOperator unmasked(projector, {}, {});
     fill(volume_, 0);
     const Log silent;
-    const std::unique_ptr<IterativeMethod> solver =
-        method.method().make({unmasked, projections_, volume_, geometry_, method, silent});
+    const std::unique_ptr<IterativeMethod> solver = method.method().make(
+        {one_subset(projector), projections_, volume_, geometry_, method, silent});
     solver->step();
     const Lookup data = projections(projector);
     const Lookup exact = [&](Index z, Index y, Index x) {
@@ -308,6 +340,7 @@ void bench_t1(const Context& context, const BenchSettings& settings, const Recor
   bench.forward("forward", bench.usual());
   bench.back("back", BackProjection::voxel_driven, bench.usual());
   bench.sirt();
+  bench.subsets();
 }
 
 void bench_t2(const Context& context, const BenchSettings& settings, const Record& record) {
@@ -319,6 +352,7 @@ void bench_t2(const Context& context, const BenchSettings& settings, const Recor
     bench.back("back", BackProjection::voxel_driven, bench.usual());
     bench.fdk();
     bench.sirt();
+    bench.subsets();
     bench.descent("cgls");
     bench.descent("tv");
     bench.variants();

@@ -137,6 +137,8 @@ FF_WHOLE_FOR_EACH_VECTOR_WIDTH void gather_tile(const GatherPass& pass, const Vo
 
 class CpuRayKernels final : public RayKernels {
  public:
+  explicit CpuRayKernels(Workspace workspace) : workspace_(std::move(workspace)) {}
+
   void stage(Staged, const BlockOf<const float>& source, const Block& room) override {
     stage_values(source.block, room,
                  [&](int a, int b, int layer) { return source.at(a, b, layer); });
@@ -168,11 +170,7 @@ class CpuRayKernels final : public RayKernels {
   template <class Value>
   void stage_values(const Block& block, const Block& room, Value value) {
     const Index needed = PaddedStack(nullptr, room).values();
-    if (buffer_.size() < needed) {
-      buffer_ = {};
-      buffer_ = {{needed}, Device::cpu};
-    }
-    stack_ = {buffer_.data(), block};
+    stack_ = {workspace_.room<float>(needed, Device::cpu).data(), block};
     constexpr int margin = PaddedStack::margin;
 #pragma omp parallel for collapse(2)
     for (int b = -margin; b < block.size[1] + margin; ++b) {
@@ -195,14 +193,15 @@ class CpuRayKernels final : public RayKernels {
     }
   }
 
-  Array<float> buffer_;
+  Workspace workspace_;
   PaddedStack stack_{};
 };
 
 }  // namespace
 
-std::unique_ptr<RayKernels> make_ray_kernels(Cpu, const RayGeometry&, Precision) {
-  return std::make_unique<CpuRayKernels>();
+std::unique_ptr<RayKernels> make_ray_kernels(Cpu, const RayGeometry&, Precision,
+                                             const Workspace& workspace) {
+  return std::make_unique<CpuRayKernels>(workspace);
 }
 
 }  // namespace ff::tomo

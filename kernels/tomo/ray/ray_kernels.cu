@@ -205,7 +205,8 @@ void launch_voxels(const GatherPass& pass, Stack stack) {
 template <class Stack>
 class CudaRayKernels final : public RayKernels {
  public:
-  explicit CudaRayKernels(upright::Plan tiles) : upright_(std::move(tiles)) {}
+  CudaRayKernels(upright::Plan tiles, const Workspace& workspace)
+      : workspace_(workspace), upright_(std::move(tiles), workspace) {}
 
   void stage(Staged array, const BlockOf<const float>& source, const Block& room) override {
     if constexpr (exact) {
@@ -214,7 +215,7 @@ class CudaRayKernels final : public RayKernels {
     } else {
       find_peak(source);
       if (upright::Kernels* const tiles = tiles_for(array))
-        return tiles->stage(source, room, peak_.data());
+        return tiles->stage(array, source, room, peak_.data());
       const auto [texels, surface] = select_texture(source.block, room);
       launch(stage_pairs, staging_launch(texels), source, texels, peak_.data(), surface);
     }
@@ -280,9 +281,9 @@ class CudaRayKernels final : public RayKernels {
   /// which are the block's layers at the room's full size, and the surface to write them through.
   std::pair<Block, cudaSurfaceObject_t> select_texture(const Block& block, Block room) {
     room.size[1] += Stack::extra_lines;
-    const LayeredTexture& texture =
-        textures_.try_emplace({room.size[0], room.size[1], room.size[2]}, room, Stack::format)
-            .first->second;
+    auto& textures = workspace_.kept<std::map<std::array<int, 4>, LayeredTexture>>();
+    const std::array key{room.size[0], room.size[1], room.size[2], Stack::extra_lines};
+    const LayeredTexture& texture = textures.try_emplace(key, room, Stack::format).first->second;
     stack_ = {texture.texture(), {block.size[0], block.size[1], block.size[2]}};
     room.size[2] = block.size[2];
     return {room, texture.surface()};
@@ -294,7 +295,7 @@ class CudaRayKernels final : public RayKernels {
     return pass;
   }
 
-  std::map<std::array<int, 3>, LayeredTexture> textures_;
+  Workspace workspace_;
   Stack stack_{};
   upright::Kernels upright_;
   Array<float> peak_{{1}, Device::cuda};
@@ -302,15 +303,15 @@ class CudaRayKernels final : public RayKernels {
 
 }  // namespace
 
-std::unique_ptr<RayKernels> make_ray_kernels(Cuda, const RayGeometry& geometry,
-                                             Precision precision) {
+std::unique_ptr<RayKernels> make_ray_kernels(Cuda, const RayGeometry& geometry, Precision precision,
+                                             const Workspace& workspace) {
   if (precision == Precision::fast) {
     upright::Plan tiles = upright::plan_tiles(geometry, upright::tile_room(Cuda{}));
     // Only tiles have a fast transpose. Without them, both directions stay exact.
     if (!geometry.matched || tiles.step_length)
-      return std::make_unique<CudaRayKernels<PairedStack>>(std::move(tiles));
+      return std::make_unique<CudaRayKernels<PairedStack>>(std::move(tiles), workspace);
   }
-  return std::make_unique<CudaRayKernels<ExactStack>>(upright::Plan{});
+  return std::make_unique<CudaRayKernels<ExactStack>>(upright::Plan{}, workspace);
 }
 
 }  // namespace tomo

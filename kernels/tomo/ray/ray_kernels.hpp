@@ -7,6 +7,7 @@
 #include "kernels/tomo/precision.hpp"
 #include "kernels/tomo/ray/ray_casting.hpp"
 #include "kernels/tomo/ray/voxel_gathering.hpp"
+#include "kernels/tomo/workspace.hpp"
 
 namespace ff::tomo {
 
@@ -34,9 +35,10 @@ class RayKernels {
   virtual void scatter(const CastPass& pass, const float* projections, const PaddedStack& sums) = 0;
 };
 
-std::unique_ptr<RayKernels> make_ray_kernels(Cpu, const RayGeometry& geometry, Precision precision);
-std::unique_ptr<RayKernels> make_ray_kernels(Cuda, const RayGeometry& geometry,
-                                             Precision precision);
+std::unique_ptr<RayKernels> make_ray_kernels(Cpu, const RayGeometry& geometry, Precision precision,
+                                             const Workspace& workspace);
+std::unique_ptr<RayKernels> make_ray_kernels(Cuda, const RayGeometry& geometry, Precision precision,
+                                             const Workspace& workspace);
 
 namespace loops {
 

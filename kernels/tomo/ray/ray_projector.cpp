@@ -113,13 +113,16 @@ Index scattered_values(Device device, const RayGeometry& geometry) {
 
 }  // namespace
 
-RayProjector::RayProjector(Device device, RayGeometry geometry, Precision precision)
+RayProjector::RayProjector(Device device, RayGeometry geometry, Precision precision,
+                           Workspace workspace)
     : device_(device),
       geometry_(std::move(geometry)),
       views_(upload(geometry_.views, device)),
       maps_(upload(geometry_.maps, device)),
-      kernels_(dispatch(
-          device, [&](auto backend) { return make_ray_kernels(backend, geometry_, precision); })) {
+      workspace_(std::move(workspace)),
+      kernels_(dispatch(device, [&](auto backend) {
+        return make_ray_kernels(backend, geometry_, precision, workspace_);
+      })) {
   for (int main = 0; main < 3; ++main)
     numbers_[main] = upload(views_along(geometry_, main), device);
 }
@@ -205,12 +208,13 @@ void RayProjector::back(const View<const float>& projections, const View<float>&
 
 void RayProjector::scatter(const View<const float>& projections, const View<float>& slab,
                            const Progress& progress) {
-  if (!scattered_.given()) scattered_ = {{scattered_values(device_, geometry_)}, device_};
+  const View<float> room =
+      workspace_.room<float>(scattered_values(device_, geometry_), device_, Workspace::Use::volume);
   PaddedStack sums{};
   cast_through(
       slab, progress,
       [&](const BlockOf<float>& block, const Block&) {
-        sums = {scattered_.data(), block.block};
+        sums = {room.data(), block.block};
         zero_bytes(sums.data, device_, sums.values() * Index{sizeof(float)});
       },
       [&](const CastPass& pass) { kernels_->scatter(pass, projections.data(), sums); },

@@ -9,6 +9,7 @@
 
 #include "kernels/tomo/precision.hpp"
 #include "kernels/tomo/ray/ray_views.hpp"
+#include "kernels/tomo/workspace.hpp"
 
 namespace ff::tomo {
 
@@ -37,7 +38,7 @@ class RayProjector {
   /// Gets the finished fraction of the work, from 0 to 1.
   using Progress = std::function<void(double)>;
 
-  RayProjector(Device device, RayGeometry geometry, Precision precision);
+  RayProjector(Device device, RayGeometry geometry, Precision precision, Workspace workspace);
   ~RayProjector();
 
   /// The memory that it holds once it has worked in these directions.
@@ -69,7 +70,7 @@ class RayProjector {
   Array<RayView> views_;
   Array<DetectorMap> maps_;
   std::array<Array<int>, 3> numbers_;  ///< of the views with each main axis
-  Array<float> scattered_;
+  Workspace workspace_;
   std::unique_ptr<RayKernels> kernels_;
 };
 

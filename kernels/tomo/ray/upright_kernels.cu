@@ -285,33 +285,33 @@ TileRoom tile_room(Cuda) {
   return {Index{4} * vectors, gpu_attribute(cudaDevAttrMultiProcessorCount)};
 }
 
-Kernels::Kernels(Plan plan) : plan_(std::move(plan)) {
+Kernels::Kernels(Plan plan, Workspace workspace)
+    : plan_(std::move(plan)), workspace_(std::move(workspace)) {
   if (!plan_.cast_groups) return;
   for (std::size_t main = 0; main < 3; ++main)
     groups_[main] = upload((*plan_.cast_groups)[main], Device::cuda);
 }
 
-Block Kernels::make_room(const Block& block, const Block& room) {
-  const auto stack_of = [&](const Block& of) {
-    return SlopeStack{memory_.data(), {(of.size[0] + 3) / 4 * 4, of.size[1], of.size[2]}};
+Block Kernels::make_room(Staged array, const Block& block, const Block& room) {
+  const auto stack_of = [](const Block& of) {
+    return SlopeStack{nullptr, {(of.size[0] + 3) / 4 * 4, of.size[1], of.size[2]}};
   };
   const Index needed = stack_of(room).index_of(0, -1, room.size[2]);
-  if (memory_.size() < needed) {
-    memory_ = {};
-    memory_ = {{needed}, Device::cuda};
-  }
+  const auto use = array == Staged::volume ? Workspace::Use::volume : Workspace::Use::projections;
   stack_ = stack_of(block);
+  stack_.data = workspace_.room<unsigned>(needed, Device::cuda, use).data();
   return {{}, {stack_.size[0], stack_.size[1] + 1, stack_.size[2]}};
 }
 
-void Kernels::stage(const BlockOf<const float>& source, const Block& room, const float* peak) {
-  const Block texels = make_room(source.block, room);
+void Kernels::stage(Staged array, const BlockOf<const float>& source, const Block& room,
+                    const float* peak) {
+  const Block texels = make_room(array, source.block, room);
   launch(stage_slopes, staging_launch(texels), source, texels, peak, stack_);
 }
 
 void Kernels::stage_weighted(const BlockOf<const float>& source, const Block& room,
                              const GatherPass& pass) {
-  const Block texels = make_room(source.block, room);
+  const Block texels = make_room(Staged::projections, source.block, room);
   launch(stage_weighted_pairs, staging_launch(texels), source, texels, pass,
          1 / plan_.step_length.value_or(1), stack_);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/tomo/ray/ray_kernels.hpp"
 #include "kernels/tomo/ray/upright.hpp"
 #include "kernels/tomo/ray/upright_plan.hpp"
 
@@ -25,13 +26,14 @@ struct SlopeStack {
 /// The GPU's kernels for the directions that plan_tiles accepts.
 class Kernels {
  public:
-  explicit Kernels(Plan plan);
+  Kernels(Plan plan, Workspace workspace);
 
   [[nodiscard]] bool casts() const { return plan_.cast_groups.has_value(); }
   [[nodiscard]] bool gathers() const { return plan_.gather_weight.has_value(); }
 
   /// `peak` is as for staged_unit.
-  void stage(const BlockOf<const float>& source, const Block& room, const float* peak);
+  void stage(Staged array, const BlockOf<const float>& source, const Block& room,
+             const float* peak);
   void stage_weighted(const BlockOf<const float>& source, const Block& room,
                       const GatherPass& pass);
 
@@ -41,11 +43,11 @@ class Kernels {
 
  private:
   /// Returns the texels to write.
-  Block make_room(const Block& block, const Block& room);
+  Block make_room(Staged array, const Block& block, const Block& room);
 
   Plan plan_;
   std::array<Array<int>, 3> groups_;
-  Array<unsigned> memory_;
+  Workspace workspace_;
   SlopeStack stack_{};
 };
 

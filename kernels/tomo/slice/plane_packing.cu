@@ -53,12 +53,13 @@ __global__ void __launch_bounds__(threads)
 
 }  // namespace
 
-PlanePacker::PlanePacker(Index bytes)
-    : buffer_({bytes}, Device::cuda), peaks_({most_packed_planes}, Device::cuda) {}
+PlanePacker::PlanePacker(Workspace workspace, Index bytes)
+    : workspace_(std::move(workspace)), bytes_(bytes), peaks_({most_packed_planes}, Device::cuda) {}
 
 PackedPlanes PlanePacker::pack(const PlaneStack& stack, PlaneBlend blend, Range planes,
                                Packing packing) {
-  ensure(Index{stack.lines} * stack.length * packing.bytes() <= buffer_.bytes(),
+  const View<char> buffer = workspace_.room<char>(bytes_, Device::cuda);
+  ensure(Index{stack.lines} * stack.length * packing.bytes() <= buffer.bytes(),
          "the packed planes must fit in their buffer");
   const auto count = static_cast<int>(std::min<Index>(packing.depth, planes.size()));
   TapTable table{};
@@ -74,10 +75,10 @@ PackedPlanes PlanePacker::pack(const PlaneStack& stack, PlaneBlend blend, Range 
     const dim3 block(threads / L::vectors, L::vectors);
     const dim3 grid(stack.lines, ceil_div(stack.length, block.x));
     pack_planes<L><<<grid, block, 0, compute_stream()>>>(
-        stack, table, peaks_.data(), reinterpret_cast<typename L::Vector*>(buffer_.data()));
+        stack, table, peaks_.data(), reinterpret_cast<typename L::Vector*>(buffer.data()));
   });
   check(cudaGetLastError(), "packing planes");
-  return {packing, buffer_.data(), stack.lines, stack.length, count, peaks_.data()};
+  return {packing, buffer.data(), stack.lines, stack.length, count, peaks_.data()};
 }
 
 }  // namespace ff::tomo

@@ -73,16 +73,17 @@ __device__ inline float power_of_two(int exponent) {
   return __int_as_float((127 + exponent) << 23);
 }
 
-/// Owns the buffer for the planes of one launch.
+/// Has room for the planes of one launch.
 class PlanePacker {
  public:
-  explicit PlanePacker(Index bytes);
+  PlanePacker(Workspace workspace, Index bytes);
 
   /// Blends and packs the leading `packing.depth` planes of the range.
   PackedPlanes pack(const PlaneStack& stack, PlaneBlend blend, Range planes, Packing packing);
 
  private:
-  Array<char> buffer_;
+  Workspace workspace_;
+  Index bytes_;
   Array<unsigned> peaks_;
 };
 

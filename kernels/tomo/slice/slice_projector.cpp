@@ -179,21 +179,21 @@ FF_FOR_EACH_VECTOR_WIDTH void forward_task(const Packed& slices, const ForwardVi
 
 class CpuSliceProjector final : public SliceProjector {
  public:
-  CpuSliceProjector(const SliceGeometry& geometry, Index planes)
+  CpuSliceProjector(const SliceGeometry& geometry, Index planes, Workspace workspace)
       : forward_(forward_table(geometry)),
         back_(back_tables(geometry)),
-        buffer_({float_depth(planes) *
-                 std::max(padded_positions(geometry.ny, geometry.nx, forward_margin),
-                          padded_positions(std::ssize(geometry.views), geometry.columns,
-                                           back_margin()))},
-                Device::cpu) {}
+        workspace_(std::move(workspace)),
+        room_(float_depth(planes) *
+              std::max(
+                  padded_positions(geometry.ny, geometry.nx, forward_margin),
+                  padded_positions(std::ssize(geometry.views), geometry.columns, back_margin()))) {}
 
   void forward(const View<const float>& volume, PlaneBlend slices_to_row, Range rows,
                const View<float>& projections) override {
     const Index columns = projections.extent(2);
     const std::vector<Range> ray_groups = split_range({0, columns}, rays_per_task);
     while (!rows.empty()) {
-      const Packed slices = pack(slices_of(volume), slices_to_row, rows, forward_margin, buffer_);
+      const Packed slices = pack(slices_of(volume), slices_to_row, rows, forward_margin, buffer());
       const auto count = static_cast<int>(std::min<Index>(slices.depth, rows.size()));
 #pragma omp parallel for collapse(2) schedule(dynamic)
       for (const Range& rays : ray_groups) {
@@ -214,7 +214,7 @@ class CpuSliceProjector final : public SliceProjector {
     const std::vector<Range> strips = split_range({0, nx}, run_length);
     while (!slices.empty()) {
       const Packed rows = pack(rows_of(projections, back_.weights.data()), rows_to_slice, slices,
-                               back_margin(), buffer_);
+                               back_margin(), buffer());
       const Planes target{volume.part(slices).data(), volume.extent(1) * nx,
                           static_cast<int>(std::min<Index>(rows.depth, slices.size()))};
 #pragma omp parallel for collapse(2) schedule(dynamic)
@@ -228,11 +228,13 @@ class CpuSliceProjector final : public SliceProjector {
   }
 
  private:
+  [[nodiscard]] View<float> buffer() const { return workspace_.room<float>(room_, Device::cpu); }
   [[nodiscard]] int back_margin() const { return 2 * back_.reach; }
 
   std::vector<ForwardView> forward_;
   BackTables back_;
-  Array<float> buffer_;
+  Workspace workspace_;
+  Index room_;
 };
 
 }  // namespace
@@ -247,8 +249,9 @@ Index packed_bytes(Cpu, PlaneSize size, Index planes) {
 }
 
 std::unique_ptr<SliceProjector> make_slice_projector(Cpu, const SliceGeometry& geometry,
-                                                     Index planes, Precision) {
-  return std::make_unique<CpuSliceProjector>(geometry, planes);
+                                                     Index planes, Precision,
+                                                     const Workspace& workspace) {
+  return std::make_unique<CpuSliceProjector>(geometry, planes, workspace);
 }
 
 }  // namespace ff::tomo

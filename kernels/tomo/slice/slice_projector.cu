@@ -16,11 +16,13 @@ Packing half_packing(Index remaining) {
 
 class CudaSliceProjector final : public SliceProjector {
  public:
-  CudaSliceProjector(const SliceGeometry& geometry, Index planes, Precision precision)
+  CudaSliceProjector(const SliceGeometry& geometry, Index planes, Precision precision,
+                     const Workspace& workspace)
       : precision_(precision),
         forward_(geometry),
         back_(geometry),
-        packer_(slice_projector_bytes(Device::cuda, {geometry.ny, geometry.nx},
+        packer_(workspace,
+                slice_projector_bytes(Device::cuda, {geometry.ny, geometry.nx},
                                       {std::ssize(geometry.views), geometry.columns}, planes)) {}
 
   void forward(const View<const float>& volume, PlaneBlend slices_to_row, Range rows,
@@ -77,8 +79,9 @@ Index packed_bytes(Cuda, PlaneSize size, Index planes) {
 }
 
 std::unique_ptr<SliceProjector> make_slice_projector(Cuda, const SliceGeometry& geometry,
-                                                     Index planes, Precision precision) {
-  return std::make_unique<CudaSliceProjector>(geometry, planes, precision);
+                                                     Index planes, Precision precision,
+                                                     const Workspace& workspace) {
+  return std::make_unique<CudaSliceProjector>(geometry, planes, precision, workspace);
 }
 
 }  // namespace ff::tomo

@@ -9,6 +9,7 @@
 
 #include "kernels/core/array.hpp"
 #include "kernels/tomo/precision.hpp"
+#include "kernels/tomo/workspace.hpp"
 
 namespace ff::tomo {
 
@@ -66,6 +67,7 @@ struct PlaneSize {
 Index slice_projector_bytes(Device device, PlaneSize slice, PlaneSize sinogram, Index planes);
 
 std::unique_ptr<SliceProjector> make_slice_projector(Device device, const SliceGeometry& geometry,
-                                                     Index planes, Precision precision);
+                                                     Index planes, Precision precision,
+                                                     const Workspace& workspace);
 
 }  // namespace ff::tomo

@@ -78,10 +78,11 @@ Index slice_projector_bytes(Device device, PlaneSize slice, PlaneSize sinogram, 
 }
 
 std::unique_ptr<SliceProjector> make_slice_projector(Device device, const SliceGeometry& geometry,
-                                                     Index planes, Precision precision) {
+                                                     Index planes, Precision precision,
+                                                     const Workspace& workspace) {
   ensure(!geometry.views.empty(), "a slice projector needs a view");
   return dispatch(device, [&](auto backend) {
-    return make_slice_projector(backend, geometry, planes, precision);
+    return make_slice_projector(backend, geometry, planes, precision, workspace);
   });
 }
 

@@ -78,8 +78,10 @@ Index planes_per_pass(Cuda);
 Index packed_bytes(Cpu, PlaneSize size, Index planes);
 Index packed_bytes(Cuda, PlaneSize size, Index planes);
 std::unique_ptr<SliceProjector> make_slice_projector(Cpu, const SliceGeometry& geometry,
-                                                     Index planes, Precision precision);
+                                                     Index planes, Precision precision,
+                                                     const Workspace& workspace);
 std::unique_ptr<SliceProjector> make_slice_projector(Cuda, const SliceGeometry& geometry,
-                                                     Index planes, Precision precision);
+                                                     Index planes, Precision precision,
+                                                     const Workspace& workspace);
 
 }  // namespace ff::tomo

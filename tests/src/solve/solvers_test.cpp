@@ -80,7 +80,13 @@ class Solvers : public OnDevice {
     const Array<float> on_data = upload(data_mask, device());
     apply_mask(on_data, b);
     MaskedOperator masked(matrix, on_solution, on_data);
-    Method method(masked, b, x, bounds, settings...);
+    Method method = [&] {
+      if constexpr (std::is_same_v<Method, Sirt>) {
+        return Sirt(one_subset(masked), b, x, bounds, settings...);
+      } else {
+        return Method(masked, b, x, bounds, settings...);
+      }
+    }();
     history = iterate(method, device(), steps);
     return download(x);
   }

@@ -1,0 +1,109 @@
+"""Tomography's subsets, momentum and weights, against their formulas on a dense matrix."""
+
+import fourfold as ff
+import numpy as np
+import pytest
+from conftest import error, noise
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+DEGREES = np.random.default_rng(0).permutation(np.arange(0, 360, 15.0))
+SCANS = {
+    "parallel": {"angles": DEGREES, "center": 6.5},
+    "cone": {"angles": DEGREES, "center": 6.5, "source_distance": 60, "detector_distance": 10},
+}
+SHAPE, DETECTOR = (3, 8, 8), (5, 14)
+
+
+class Problem:
+    def __init__(self, scan, device):
+        A = ff.tomo.Projector(SHAPE, DETECTOR, **SCANS[scan])
+        columns = A(np.eye(np.prod(SHAPE)).reshape(-1, *SHAPE)).astype(float)
+        self.rows = columns.reshape(-1, len(DEGREES), np.prod(DETECTOR)).transpose(1, 2, 0)
+        data = self.rows @ abs(0.2 * noise(np.prod(SHAPE))) + 0.05 * noise(self.rows.shape[:2])
+        self.data = data.astype("float32")
+        self.keywords = SCANS[scan] | {"device": device, "shape": SHAPE, "precision": "full"}
+
+    def solve(self, **keywords):
+        plain = {"pad": 1, "direction": 1, "offset_scan": False, "detector_tilt": 0}
+        data = self.data.reshape(-1, *DETECTOR)
+        return ff.tomo.recon(data, **self.keywords, **plain, **keywords)["volume"].ravel()
+
+
+def inverse(sums):
+    return np.divide(1, sums, out=np.zeros_like(sums), where=sums > 1e-6)
+
+
+@pytest.mark.parametrize("scan", SCANS)
+@pytest.mark.parametrize(
+    ("order", "momentum"),
+    [([0, 4, 2, 1, 3], False), ([0], True), ([0, 8, 4, 2, 10, 6, 1, 9, 5, 3, 11, 7], True)],
+)
+def test_sirt_over_subsets_follows_its_formula(scan, order, momentum, device):
+    problem = Problem(scan, device)
+    rows, count, passes = problem.rows, len(order), 8
+    R, C = inverse(rows.sum(2)), inverse(rows.sum((0, 1)))
+    x = y = np.zeros(rows.shape[2])
+    q, before, is_on = 1, np.inf, momentum
+    for _ in range(passes):
+        misfit = 0
+        for first in order:
+            views = np.argsort(DEGREES)[first::count]
+            residual = problem.data[views] - rows[views] @ y
+            misfit += (R[views] * residual**2).sum()
+            update = np.einsum("vpx,vp", rows[views], R[views] * residual)
+            last, x = x, np.maximum(y + len(DEGREES) / len(views) * C * update, 0)
+            old, q = q, (1 + np.sqrt(1 + 4 * q * q)) / 2
+            y = x + is_on * (old - 1) / q * (x - last)
+        if misfit > before:
+            is_on, y = False, x
+        before = misfit
+    assert is_on == (order == [0])  # so the last case has needed its guard
+    keywords = {"subsets": count, "momentum": momentum, "iterations": passes, "min": 0}
+    assert error(problem.solve(method="sirt", matched=True, **keywords), x) < 1e-4
+
+
+@pytest.mark.parametrize("scan", SCANS)
+def test_weights_give_the_weighted_least_squares(scan, device):
+    problem = Problem(scan, device)
+    roots = np.exp(-problem.data.ravel() / 2)
+    matrix = problem.rows.reshape(len(roots), -1)
+    wanted = np.linalg.lstsq(roots[:, None] * matrix, roots * problem.data.ravel())[0]
+    assert error(problem.solve(method="cgls", iterations=300), wanted) > 0.02
+    table = 7 * roots.reshape(-1, *DETECTOR) ** 2
+    for weights in ("transmission", table):
+        assert error(problem.solve(method="cgls", iterations=300, weights=weights), wanted) < 2e-3
+    tv = {"method": "tv", "lambda_": 0.05, "iterations": 300}
+    whole = problem.solve(weights="transmission", **tv)
+    assert error(problem.solve(weights=table, **tv), whole) < 1e-4
+    assert error(problem.solve(**tv), whole) > 0.02
+
+
+def test_total_variation_over_subsets_needs_fewer_passes(device):
+    problem = Problem("cone", device)
+    tv = {"method": "tv", "lambda_": 0.1}
+    least = problem.solve(iterations=300, **tv)
+    few = error(problem.solve(iterations=4, subsets=4, **tv), least)
+    assert few < 0.5 * error(problem.solve(iterations=4, **tv), least)
+    assert few < error(problem.solve(iterations=4, subsets=4, momentum=False, **tv), least)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "words"),
+    [
+        ({"method": "cgls", "subsets": 2}, "use method sirt or tv"),
+        ({"method": "sirt", "weights": "transmission"}, "use method cgls or tv"),
+        ({"method": "sirt", "subsets": 25}, "only 24 views"),
+        ({"method": "tv", "weights": -np.ones((24, *DETECTOR))}, "negative weight"),
+        ({"method": "tv", "weights": np.ones((24, 3, 3))}, "the projections are"),
+    ],
+)
+def test_what_cannot_apply_is_refused(keywords, words):
+    with pytest.raises(ff.InputError, match=words):
+        Problem("parallel", "cpu").solve(**keywords)
+
+
+def test_transmission_needs_attenuations():
+    problem = Problem("parallel", "cpu")
+    problem.data *= 100
+    with pytest.raises(ff.InputError, match="they reach"):
+        problem.solve(method="cgls", weights="transmission", input="attenuation")
