@@ -15,13 +15,11 @@ namespace ff::tomo::upright {
 constexpr int run_length = 64;
 constexpr int run_segment = 16;  ///< a shorter run is padded to a multiple of this
 
-/// A tile of rays has this many columns in this many views, and a tile of voxels these sides.
-constexpr int cast_columns = 64;
-constexpr int cast_views = 8;
+/// A tile of voxels has these sides. One of rays has as many runs, as columns in up to 8 views.
 constexpr int gather_width = 32;
 constexpr int gather_height = 16;
-constexpr int tile_runs = cast_columns * cast_views;
-static_assert(tile_runs == gather_width * gather_height);
+constexpr int tile_runs = gather_width * gather_height;
+constexpr int most_cast_views = 8;
 
 /// Sample k lies at (a, b + k per_b) in a layer.
 struct Run {

@@ -289,7 +289,7 @@ Kernels::Kernels(Plan plan, Workspace workspace)
     : plan_(std::move(plan)), workspace_(std::move(workspace)) {
   if (!plan_.cast_groups) return;
   for (std::size_t main = 0; main < 3; ++main)
-    groups_[main] = upload((*plan_.cast_groups)[main], Device::cuda);
+    groups_[main] = upload(plan_.cast_groups->numbers[main], Device::cuda);
 }
 
 Block Kernels::make_room(Staged array, const Block& block, const Block& room) {
@@ -319,9 +319,10 @@ void Kernels::stage_weighted(const BlockOf<const float>& source, const Block& ro
 void Kernels::integrate(CastPass pass, float* projections) const {
   const Array<int>& groups = groups_[pass.main];
   pass.numbers = groups.data();
-  launch_tiles<RayTile>(dim3(groups.size() / cast_views * ceil_div(pass.columns, cast_columns),
+  const int views = plan_.cast_groups ? plan_.cast_groups->views : 1;
+  launch_tiles<RayTile>(dim3(groups.size() / views * ceil_div(pass.columns, tile_runs / views),
                              ceil_div(pass.rows, run_length)),
-                        {pass, projections}, stack_);
+                        {pass, projections, views}, stack_);
 }
 
 void Kernels::gather(GatherPass pass) const {

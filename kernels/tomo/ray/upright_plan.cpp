@@ -55,51 +55,75 @@ bool casts_runs(const RayGeometry& geometry, const RayView& view) {
   return true;
 }
 
-/// Whether the window of these views fits in shared memory, with some to spare. It checks the tile
-/// in the detector's middle, in the outermost layers.
-bool share_a_window(const RayGeometry& geometry, const std::vector<int>& numbers, TileRoom room) {
+/// The texels in the window of these views, or nothing unless it fits in shared memory with some to
+/// spare. It takes the tile in the detector's middle, in the outermost layers.
+std::optional<Index> shared_window(const RayGeometry& geometry, const std::vector<int>& numbers,
+                                   int columns, TileRoom room) {
   const CastPass pass = whole_cast(geometry, geometry.views[numbers.front()].main);
-  const auto column = static_cast<int>(geometry.columns - cast_columns) / 2;
+  const auto column = static_cast<int>(geometry.columns - columns) / 2;
   const auto row = static_cast<int>(geometry.rows.size() - run_length) / 2;
   std::vector<RayColumn> edges;
   for (const int number : numbers) {
     edges.emplace_back(pass, geometry.views[number], column, row);
-    edges.emplace_back(pass, geometry.views[number], column + cast_columns - 1, row);
+    edges.emplace_back(pass, geometry.views[number], column + columns - 1, row);
   }
-  return std::ranges::all_of(std::array{0, pass.planes}, [&](int layer) {
-    return window_of(edges.data(), static_cast<int>(edges.size()), layer, run_length)
-        .fits(room.window_values * 7 / 8);
-  });
+  Index texels = 0;
+  for (const int layer : {0, pass.planes}) {
+    const Window window =
+        window_of(edges.data(), static_cast<int>(edges.size()), layer, run_length);
+    if (!window.fits(room.window_values * 7 / 8)) return {};
+    texels += Index{window.width} * window.height / 2;
+  }
+  return texels;
 }
 
-std::optional<std::array<std::vector<int>, 3>> group_views(const RayGeometry& geometry,
-                                                           TileRoom room) {
-  std::array<std::vector<int>, 3> places;
-  std::vector<int> group;
-  int main = 0;
-  const auto close_group = [&] {
-    if (!group.empty()) group.resize(cast_views, -1);
-    places[main].insert(places[main].end(), group.begin(), group.end());
-    group.clear();
-  };
-  for (int number = 0; number < std::ssize(geometry.views); ++number) {
-    const RayView& view = geometry.views[number];
-    if (!casts_runs(geometry, view) || !share_a_window(geometry, {number}, room)) return {};
-    std::vector<int> larger = group;
-    larger.push_back(number);
-    if (view.main != main || larger.size() > cast_views || !share_a_window(geometry, larger, room))
-      close_group();
-    main = view.main;
-    group.push_back(number);
+struct Grouping {
+  CastGroups groups;
+  Index tiles = 0;  ///< of one band of rows
+  Index cost = 0;   ///< of their layers, in samples
+};
+
+std::optional<Grouping> group_by(int views, const RayGeometry& geometry, TileRoom room) {
+  const int columns = tile_runs / views;
+  const Index across = ceil_div(geometry.columns, columns);
+  Grouping all{{views}};
+  for (int next = 0; next < std::ssize(geometry.views);) {
+    const int main = geometry.views[next].main;
+    std::vector<int> group{next++};
+    std::optional<Index> texels = shared_window(geometry, group, columns, room);
+    if (!texels) return {};
+    for (; next < std::ssize(geometry.views) && std::ssize(group) < views &&
+           geometry.views[next].main == main;
+         ++next) {
+      group.push_back(next);
+      const std::optional<Index> more = shared_window(geometry, group, columns, room);
+      if (!more) {
+        group.pop_back();
+        break;
+      }
+      texels = more;
+    }
+    group.resize(views, -1);
+    std::ranges::copy(group, std::back_inserter(all.groups.numbers[main]));
+    all.tiles += across;
+    all.cost += across * (Index{tile_runs} * run_length + *texels / 2);
   }
-  close_group();
-  const Index groups =
-      static_cast<Index>(places[0].size() + places[1].size() + places[2].size()) / cast_views;
-  if (!worth_tiles(std::ssize(geometry.views) * geometry.columns, geometry.rows.size(),
-                   groups * ceil_div(geometry.columns, cast_columns), room)) {
+  return all;
+}
+
+std::optional<CastGroups> group_views(const RayGeometry& geometry, TileRoom room) {
+  if (!std::ranges::all_of(geometry.views, std::bind_front(casts_runs, std::cref(geometry))))
     return {};
+  std::optional<Grouping> best;
+  for (int views = most_cast_views; views > 0; views /= 2) {
+    std::optional<Grouping> other = group_by(views, geometry, room);
+    // Wide tiles waste more on the rays that miss the volume, so they must gain clearly.
+    if (other && (!best || other->cost < best->cost * 9 / 10)) best = std::move(other);
   }
-  return places;
+  if (!best || !worth_tiles(std::ssize(geometry.views) * geometry.columns, geometry.rows.size(),
+                            best->tiles, room))
+    return {};
+  return best->groups;
 }
 
 bool worth_voxel_tiles(const RayGeometry& geometry, TileRoom room, double share) {

@@ -13,11 +13,17 @@ struct TileRoom {
   int tiles_at_once;
 };
 
+/// A tile takes one group of views.
+struct CastGroups {
+  int views;  ///< in each: the further apart they are, the fewer
+
+  /// For each main axis, the views' numbers, group by group, padded with -1.
+  std::array<std::vector<int>, 3> numbers{};
+};
+
 /// Each member is set only if tiles are faster than textures in its direction.
 struct Plan {
-  /// Forward: for each main axis, the views' numbers in groups of cast_views, padded with -1. A
-  /// tile takes one group.
-  std::optional<std::array<std::vector<int>, 3>> cast_groups;
+  std::optional<CastGroups> cast_groups;  ///< forward
 
   /// Back: a power of two that bounds every voxel's weight in every view. Weights are divided by it
   /// to fit float16.

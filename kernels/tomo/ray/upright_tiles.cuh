@@ -15,33 +15,35 @@ __device__ inline int filled_up(int samples) {
 }
 
 /// Forward projection. A block takes 64 columns x 64 rows in each of 8 views that look in nearly
-/// one direction. A thread takes the 64 rows of one column of one view. Spare threads, beyond the
-/// last column or view, repeat another's run and write nothing.
+/// one direction, or more columns in fewer. A thread takes the 64 rows of one column of one view.
+/// Spare threads, beyond the last column or view, repeat another's run and write nothing.
 class RayTile {
  public:
   struct Pass : CastPass {
     float* projections;
+    int tile_views;
   };
 
-  using Table = RayColumn[2 * cast_views];
+  using Table = RayColumn[2 * most_cast_views];
 
   __device__ RayTile(const Pass& pass, Table& edges) : pass_(pass), edges_(edges) {
-    const int tiles = (pass.columns + cast_columns - 1) / cast_columns;
-    const int* const group = pass.numbers + blockIdx.x / tiles * cast_views;
-    const int place = static_cast<int>(threadIdx.x) / cast_columns;
-    const int within = static_cast<int>(threadIdx.x) % cast_columns;
+    const int columns = tile_runs / pass.tile_views;
+    const int tiles = (pass.columns + columns - 1) / columns;
+    const int* const group = pass.numbers + blockIdx.x / tiles * pass.tile_views;
+    const int place = static_cast<int>(threadIdx.x) / columns;
+    const int within = static_cast<int>(threadIdx.x) % columns;
     number_ = group[place];
-    column_ = static_cast<int>(blockIdx.x) % tiles * cast_columns + within;
+    column_ = static_cast<int>(blockIdx.x) % tiles * columns + within;
     rays_ = {pass, pass.views[group[number_ < 0 ? 0 : place]], min(column_, pass.columns - 1),
              first_row()};
-    if (within % (cast_columns - 1) == 0) edges[2 * place + within % 2] = rays_;
+    if (within % (columns - 1) == 0) edges[2 * place + within % 2] = rays_;
   }
 
   [[nodiscard]] __device__ int samples() const { return filled_up(pass_.rows - first_row()); }
   [[nodiscard]] __device__ bool spare() const { return number_ < 0 || column_ >= pass_.columns; }
 
   [[nodiscard]] __device__ Window prepare(int layer) const {
-    return window_of(edges_, 2 * cast_views, layer, samples());
+    return window_of(edges_, 2 * pass_.tile_views, layer, samples());
   }
 
   [[nodiscard]] __device__ Run run(int layer, const Window& window) const {

@@ -55,7 +55,7 @@ TEST(UprightPlans, TakeLargeUprightScansAndEachOfTheirViewsOnce) {
     EXPECT_TRUE(plan.gather_weight) << name;
     EXPECT_TRUE(plan_of(geometry, hopper_room, BackProjection::matched).step_length) << name;
     std::vector<int> listed;
-    for (const auto& places : plan.cast_groups.value_or(std::array<std::vector<int>, 3>{}))
+    for (const auto& places : plan.cast_groups.value_or(upright::CastGroups{}).numbers)
       std::ranges::copy_if(places, std::back_inserter(listed), [](int view) { return view >= 0; });
     std::vector<int> all(geometry.views.size());
     std::iota(all.begin(), all.end(), 0);
@@ -123,6 +123,26 @@ TEST_P(UprightTiles, MatchFloat64AndFloat32OnWhiteNoise) {
               back_limit)
         << name;
     EXPECT_LT(distance(back, apply(full, projections, true)), back_limit) << name;
+  }
+}
+
+TEST_P(UprightTiles, TakeMoreColumnsOfViewsThatAreFarApart) {
+  for (const Index views : {13, 31, 61}) {
+    const Geometry geometry{
+        {200, 400, 390},
+        {1, 1, 1},
+        390,
+        1010,
+        circular_views(even_angles(views, 3, 363, false), {0.8, 0.8}, 1.3, {1400, 700}),
+        Beam::cone};
+    EXPECT_LT(plan_of(geometry, hopper_room).cast_groups.value_or(upright::CastGroups{8}).views, 8)
+        << views;
+    Projector fast = whole(geometry, Precision::fast);
+    Projector full = whole(geometry, Precision::full);
+    const Values volume = noise(element_count(geometry.volume), 1);
+    EXPECT_LT(distance(apply(fast, volume, false), apply(full, volume, false)),
+              own_plan(geometry).cast_groups ? limit : 3e-3)
+        << views;
   }
 }
 
