@@ -35,6 +35,27 @@ struct Field {
 
   Field() = default;
   Field(const View<const Shift>& values, const Shape& volume);
+
+  /// How many of the points voxel + k step along an axis, from k = 0 on, lie between the same two
+  /// nodes: from 1 to `most`.
+  [[nodiscard]] FF_HD int points_in_cell(int axis, float voxel, float step, int most) const {
+    const auto last = static_cast<float>(counts[axis] - 1);
+    const float place = (voxel + 0.5F) * nodes_per_voxel[axis] - 0.5F;
+    const float rising = step < 0 ? last - place : place;
+    const float next_node = positive_part(std::floor(rising) + 1);
+    if (step == 0 || next_node > last) return most;
+    const float steps = (next_node - rising) / (std::fabs(step) * nodes_per_voxel[axis]);
+    return static_cast<int>(limited(std::ceil(steps), 1, static_cast<float>(most)));
+  }
+};
+
+/// The coefficients of 1, k, k^2 and k^3.
+struct CubicShift {
+  Shift terms[4];
+
+  [[nodiscard]] FF_HD Shift at(float k) const {
+    return plus(terms[0], k, plus(terms[1], k, plus(terms[2], k, terms[3])));
+  }
 };
 
 /// Interpolates a field trilinearly, and holds the edge values beyond the outer nodes. It caches
@@ -54,6 +75,32 @@ class FieldReader {
     const float past_y = place[1] - cell[1];
     return plus(plus(along_x(0), past_y, along_x(2)), place[2] - cell[2],
                 plus(along_x(4), past_y, along_x(6)));
+  }
+
+  /// The field at `count` evenly spaced points k = 0, 1, ... of a line within one cell.
+  FF_HD CubicShift along(Shift first, Shift last, int count) {
+    float from[3] = {on_grid(0, first.x), on_grid(1, first.y), on_grid(2, first.z)};
+    float step[3] = {on_grid(0, last.x), on_grid(1, last.y), on_grid(2, last.z)};
+    float cell[3];
+    const float per_point = count > 1 ? 1 / static_cast<float>(count - 1) : 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      cell[axis] = std::floor((from[axis] + step[axis]) / 2);
+      step[axis] = (step[axis] - from[axis]) * per_point;
+      from[axis] -= cell[axis];
+    }
+    load(cell);
+    // a + (from + k step) b, where both have the degree `axis`.
+    const auto blend = [&](int axis, const CubicShift& a, const CubicShift& b) {
+      CubicShift sum{};
+      for (int power = 0; power <= axis; ++power) sum.terms[power] = a.terms[power];
+      for (int power = 0; power <= axis; ++power) {
+        sum.terms[power] = plus(sum.terms[power], from[axis], b.terms[power]);
+        sum.terms[power + 1] = plus(sum.terms[power + 1], step[axis], b.terms[power]);
+      }
+      return sum;
+    };
+    const auto along_x = [&](int term) { return blend(0, {{terms_[term]}}, {{terms_[term + 1]}}); };
+    return blend(2, blend(1, along_x(0), along_x(2)), blend(1, along_x(4), along_x(6)));
   }
 
  private:

@@ -105,7 +105,9 @@ constexpr int ray_segment = 32;
 
 #ifdef __CUDACC__
 #define FF_SUMMING_LOOP _Pragma("unroll 8")
+#define FF_UNROLLED_LOOP _Pragma("unroll 4")
 #else
+#define FF_UNROLLED_LOOP
 #define FF_SUMMING_LOOP _Pragma("omp simd reduction(+ : sum)")
 #endif
 
@@ -133,30 +135,74 @@ struct Integrate {
   }
 };
 
+/// A field's components in the order of axis_at, and back.
+FF_HD inline Shift in_layers(int main, Shift shift) {
+  if (main == 2) return shift;
+  return main == 0 ? Shift{shift.y, shift.z, shift.x} : Shift{shift.x, shift.z, shift.y};
+}
+
+FF_HD inline Shift in_volume(int main, Shift place) {
+  if (main == 2) return place;
+  return main == 0 ? Shift{place.z, place.x, place.y} : Shift{place.x, place.z, place.y};
+}
+
+/// Sample k lies at moved.at(k) from the spot's whole numbers, and from the layer `plane` + k.
+template <class Visit>
+FF_KERNEL inline void walk_piece(const Spot& from, const CubicShift& moved, int plane, int count,
+                                 const Visit& visit) {
+  FF_UNROLLED_LOOP
+  for (int k = 0; k < count; ++k) {
+    const Shift place = moved.at(static_cast<float>(k));
+    const Spot spot{{from.whole[0], from.whole[1]}, {place.x, place.y}};
+    const float layers = std::floor(place.z);
+    const int layer = plane + k + static_cast<int>(layers);
+    visit(layer, spot, 1 - (place.z - layers));
+    visit(layer + 1, spot, place.z - layers);
+  }
+}
+
 /// Displaces each of the ray's samples by minus the field, and calls visit(layer, spot, weight) for
-/// those of the two layers around it that lie in the block.
+/// the two layers around it. One outside the block becomes another, with no weight.
+///
+/// It goes through the field cell by cell. The rays of a warp enter each layer of cells together,
+/// and so stay side by side.
 template <class Visit>
 FF_KERNEL inline void walk_deformed(const CastPass& pass, const RayView& view, const Ray& ray,
                                     Visit visit) {
   const Block& block = pass.block;
   const int main = view.main;
-  FieldReader field(pass.field, view.moment);
-  for (int plane = ray.begin; plane < ray.end; ++plane) {
-    Spot spot = ray.spot_at(plane);
-    const float a = spot.whole[0] + static_cast<float>(block.first[0]) + spot.offset[0];
-    const float b = spot.whole[1] + static_cast<float>(block.first[1]) + spot.offset[1];
-    const auto across = static_cast<float>(plane + block.first[2]);
-    const float y = main == 0 ? a : b;
-    const Shift shift =
-        field.at(main == 0 ? across : a, main == 1 ? across : y, main == 2 ? across : b);
-    spot.offset[0] -= main == 0 ? shift.y : shift.x;
-    spot.offset[1] -= main == 2 ? shift.y : shift.z;
-    const float off_z = main == 0 ? shift.x : shift.y;
-    const float moved = main == 2 ? -shift.z : -off_z;
-    const float layers = std::floor(moved);
-    const int layer = plane + static_cast<int>(layers);
-    if (layer >= 0 && layer < block.size[2]) visit(layer, spot, 1 - (moved - layers));
-    if (layer >= -1 && layer + 1 < block.size[2]) visit(layer + 1, spot, moved - layers);
+  const Shift step{to_float(ray.step[0]), to_float(ray.step[1]), 1};
+  const int beyond = static_cast<int>(limited(pass.reach[2], 0, 0x1p20F)) + 1;
+  for (int plane = ray.begin; plane < ray.end;) {
+    const int most = ray.end - plane < 2 * ray_segment ? ray.end - plane : 2 * ray_segment;
+    const int end = plane + pass.field.points_in_cell(
+                                main, static_cast<float>(plane + block.first[2]), 1, most);
+    while (plane < end) {
+      const Spot from = ray.spot_at(plane);
+      const Shift start{from.whole[0] + static_cast<float>(block.first[0]) + from.offset[0],
+                        from.whole[1] + static_cast<float>(block.first[1]) + from.offset[1],
+                        static_cast<float>(plane + block.first[2])};
+      const int count = pass.field.points_in_cell(
+          axis_at(main, 0), start.x, step.x,
+          pass.field.points_in_cell(axis_at(main, 1), start.y, step.y, end - plane));
+      const CubicShift shifts =
+          FieldReader(pass.field, view.moment)
+              .along(in_volume(main, start),
+                     in_volume(main, plus(start, static_cast<float>(count - 1), step)), count);
+      CubicShift moved{{{from.offset[0], from.offset[1], 0}, {step.x, step.y, 0}}};
+      for (int power = 0; power < 4; ++power)
+        moved.terms[power] = plus(moved.terms[power], -1, in_layers(main, shifts.terms[power]));
+      if (plane > beyond && plane + count + beyond < block.size[2]) {
+        walk_piece(from, moved, plane, count, visit);
+      } else {
+        // A branch would make each of a GPU's fetches wait for the one before.
+        walk_piece(from, moved, plane, count, [&](int layer, const Spot& spot, float weight) {
+          const bool is_held = static_cast<unsigned>(layer) < static_cast<unsigned>(block.size[2]);
+          visit(is_held ? layer : 0, spot, is_held ? weight : 0);
+        });
+      }
+      plane += count;
+    }
   }
 }
 
@@ -196,7 +242,7 @@ struct ScatterDeformed {
       const float steps[2] = {std::floor(spot.offset[0]), std::floor(spot.offset[1])};
       const auto a = static_cast<int>(spot.whole[0] + steps[0]);
       const auto b = static_cast<int>(spot.whole[1] + steps[1]);
-      if (value == 0 || a < -1 || a >= sums.size[0] || b < -1 || b >= sums.size[1]) return;
+      if (weight * value == 0 || a < -1 || a >= sums.size[0] || b < -1 || b >= sums.size[1]) return;
       const float past = spot.offset[0] - steps[0];
       const float lower = weight * value * (spot.offset[1] - steps[1]);
       const float upper = weight * value - lower;

@@ -272,7 +272,12 @@ class CudaRayKernels final : public RayKernels {
     return (array == Staged::volume ? upright_.casts() : upright_.gathers()) ? &upright_ : nullptr;
   }
 
-  void find_peak(const BlockOf<const float>& source) {
+  /// It reads the block in the order of memory.
+  void find_peak(BlockOf<const float> source) {
+    if (source.strides[2] < source.strides[0]) {
+      std::swap(source.strides[0], source.strides[2]);
+      std::swap(source.block.size[0], source.block.size[2]);
+    }
     fill(peak_, 0);
     launch(raise_peak, staging_launch(source.block), source, peak_.data());
   }

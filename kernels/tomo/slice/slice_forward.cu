@@ -1,7 +1,7 @@
 // Forward projection for parallel rays, by Joseph's method. A block follows the same 32 rays of up
-// to 16 views through all lines of voxels, in every packed plane. The views of such a group look in
-// nearly one direction, so one window of each line serves them all. window_staging.cuh streams the
-// windows through shared memory.
+// to 16 views, or more rays of fewer views that are far apart, through all lines of voxels, in
+// every packed plane. The views of such a group look in nearly one direction, so one window of each
+// line serves them all. window_staging.cuh streams the windows through shared memory.
 #include "kernels/tomo/slice/slice_forward.cuh"
 
 #include <tuple>
@@ -11,8 +11,7 @@
 namespace ff::tomo {
 namespace {
 
-constexpr int block_rays = 32;
-constexpr int group_views = 16;
+constexpr int group_views = 16;  ///< at most
 constexpr int taps = 16;
 constexpr int warp_rays = 8;
 constexpr int warp_views = 4;
@@ -20,6 +19,7 @@ constexpr int warp_views = 4;
 struct ForwardPass {
   PackedPlanes slices;
   const ForwardView* groups;
+  int block_rays;
   int ray_blocks;
   float* first_row;
   Index view_stride;
@@ -64,7 +64,7 @@ class LineWindows {
   __device__ explicit LineWindows(const ForwardPass& pass) : slices_(pass.slices) {
     const int lane = static_cast<int>(threadIdx.x) % warp_size;
     const ForwardView& view = pass.own_views()[lane % group_views];
-    const int ray = pass.first_ray() + (lane < group_views ? 0 : block_rays - 1);
+    const int ray = pass.first_ray() + (lane < group_views ? 0 : pass.block_rays - 1);
     origin_ = view.offset + view.per_ray * ray;
     per_line_ = view.per_line;
     along_y_ = view.lines_run_along_y;
@@ -144,8 +144,8 @@ __global__ void __launch_bounds__(block_threads, 1)
   __shared__ Meetings all_meetings[block_warps];
   const int lane = static_cast<int>(threadIdx.x) % warp_size;
   const int warp = static_cast<int>(threadIdx.x) / warp_size;
-  const int first_ray = warp % (block_rays / warp_rays) * warp_rays;
-  const int quartet = warp / (block_rays / warp_rays);
+  const int first_ray = warp % (pass.block_rays / warp_rays) * warp_rays;
+  const int quartet = warp / (pass.block_rays / warp_rays);
   const ForwardView* const views = pass.own_views() + quartet * warp_views;
   const bool has_work = views[0].view >= 0;
   const unsigned lane_address = shared_address(shared_memory<char>()) +
@@ -220,8 +220,8 @@ __global__ void __launch_bounds__(block_threads, 2)
     forward_in_float(Staging staging, ForwardPass pass) {
   __shared__ int window_starts[most_slots];
   const auto thread = static_cast<int>(threadIdx.x);
-  const int ray = thread / 8 % 8 * 4 + thread % 4;
-  const ForwardView& view = pass.own_views()[thread / 64 * 2 + thread / 4 % 2];
+  const int ray = thread / 8 % (pass.block_rays / 4) * 4 + thread % 4;
+  const ForwardView& view = pass.own_views()[thread / (2 * pass.block_rays) * 2 + thread / 4 % 2];
   const bool has_work = view.view >= 0;
   const Fixed per_line = view.per_line;
   Fixed position = view.offset + view.per_ray * (pass.first_ray() + ray);
@@ -259,7 +259,8 @@ __global__ void __launch_bounds__(block_threads, 2)
 
 /// The most positions that a block reads from one line. The span of the rays is convex in the ray
 /// and line numbers, so it is largest at a corner of their ranges.
-int window_of(const std::vector<ForwardView>& group, const SliceGeometry& geometry) {
+int window_of(const std::vector<ForwardView>& group, const SliceGeometry& geometry,
+              int block_rays) {
   const Index lines = group.front().lines_run_along_y ? geometry.nx : geometry.ny;
   Fixed widest = 0;
   for (const Index ray : {Index{0}, (geometry.columns - 1) / block_rays * block_rays}) {
@@ -277,37 +278,64 @@ int window_of(const std::vector<ForwardView>& group, const SliceGeometry& geomet
   return whole_part(widest) + taps + 1;
 }
 
-}  // namespace
+std::pair<bool, bool> family(const ForwardView& view) {
+  return {view.lines_run_along_y, view.rays_reversed};
+}
 
-CudaForwardProjector::CudaForwardProjector(const SliceGeometry& geometry) {
-  std::vector<ForwardView> views = forward_table(geometry);
-  const auto family = [](const ForwardView& view) {
-    return std::pair(view.lines_run_along_y, view.rays_reversed);
-  };
-  std::sort(views.begin(), views.end(), [&](const ForwardView& a, const ForwardView& b) {
-    return std::tuple(family(a), a.per_line, a.view) < std::tuple(family(b), b.per_line, b.view);
-  });
+/// A group takes more views while shared memory still holds two stages of two of its windows, at
+/// the deepest packing.
+int widest_shared() {
+  return window_memory() / (4 * Packing{true, most_packed_planes}.pitch());
+}
 
-  // A group takes more views while shared memory still holds two stages of two of its windows, at
-  // the deepest packing.
-  const int widest_shared = window_memory() / (4 * Packing{true, most_packed_planes}.pitch());
-  std::vector<ForwardView> groups;
+struct Grouping {
+  int block_rays;
+  std::vector<ForwardView> groups{};
+  int window = 0;
+  Index blocks = 0;
+};
+
+Grouping group_views_for(int block_rays, const std::vector<ForwardView>& views,
+                         const SliceGeometry& geometry) {
+  const int widest = widest_shared();
+  Grouping all{block_rays};
   for (auto next = views.begin(); next != views.end();) {
     std::vector<ForwardView> group{*next++};
-    for (; next != views.end() && group.size() < group_views; ++next) {
+    for (; next != views.end() && std::ssize(group) < block_threads / block_rays; ++next) {
       group.push_back(*next);
-      if (family(*next) == family(group[0]) && window_of(group, geometry) <= widest_shared)
+      if (family(*next) == family(group[0]) && window_of(group, geometry, block_rays) <= widest)
         continue;
       group.pop_back();
       break;
     }
-    window_ = std::max(window_, window_of(group, geometry));
+    all.window = std::max(all.window, window_of(group, geometry, block_rays));
     ForwardView spare = group.back();
     spare.view = -1;
     group.resize(group_views, spare);
-    groups.insert(groups.end(), group.begin(), group.end());
+    all.groups.insert(all.groups.end(), group.begin(), group.end());
+    all.blocks += ceil_div(geometry.columns, block_rays);
   }
-  groups_ = upload(groups, Device::cuda);
+  return all;
+}
+
+}  // namespace
+
+CudaForwardProjector::CudaForwardProjector(const SliceGeometry& geometry) {
+  std::vector<ForwardView> views = forward_table(geometry);
+  std::sort(views.begin(), views.end(), [](const ForwardView& a, const ForwardView& b) {
+    return std::tuple(family(a), a.per_line, a.view) < std::tuple(family(b), b.per_line, b.view);
+  });
+
+  // A block takes about as long however few of its views are there.
+  Grouping best = group_views_for(block_threads / group_views, views, geometry);
+  for (int rays = 2 * best.block_rays; rays <= block_threads / warp_views; rays *= 2) {
+    Grouping other = group_views_for(rays, views, geometry);
+    if (other.window <= widest_shared() && other.blocks < best.blocks * 3 / 4)
+      best = std::move(other);
+  }
+  groups_ = upload(best.groups, Device::cuda);
+  block_rays_ = best.block_rays;
+  window_ = best.window;
   for (const ForwardView& view : views) {
     rays_fit_ = rays_fit_ && (warp_rays - 1) * to_float(view.per_ray) < taps - 2.001F;
   }
@@ -322,7 +350,8 @@ void CudaForwardProjector::run(const PackedPlanes& slices, Index first_row,
   const Index columns = projections.extent(2);
   const ForwardPass pass{slices,
                          groups_.data(),
-                         static_cast<int>(ceil_div(columns, block_rays)),
+                         block_rays_,
+                         static_cast<int>(ceil_div(columns, block_rays_)),
                          projections.data() + first_row * columns,
                          projections.extent(1) * columns,
                          static_cast<int>(columns)};

@@ -15,6 +15,7 @@ class CudaForwardProjector {
  private:
   /// Each block's 16 views, padded with copies of the last whose `view` is -1.
   Array<ForwardView> groups_;
+  int block_rays_ = 0;
   int window_ = 0;
   bool rays_fit_ = true;
 };

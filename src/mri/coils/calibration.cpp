@@ -187,9 +187,10 @@ Array<Complex> Calibration::k_space(Device device, const Communicator& ranks,
   keep_only(inside, layout.times);
   const Array<Complex> samples({own_.size(), std::ssize(inside)}, device);
   for (Index coil = 0; coil < own_.size(); ++coil) {
-    std::vector<Complex> values = samples_[coil];
-    keep_only(inside, values);
-    copy(view_of(values), samples.part({coil, coil + 1}));
+    const bool takes_all = inside.size() == offsets_.size();
+    std::vector<Complex> some = takes_all ? std::vector<Complex>() : samples_[coil];
+    if (!takes_all) keep_only(inside, some);
+    copy(view_of(takes_all ? samples_[coil] : std::as_const(some)), samples.part({coil, coil + 1}));
   }
 
   const Array<Complex> images = coil_images(encoding, layout, field, samples, ranks);

@@ -7,7 +7,8 @@ namespace ff::mri {
 namespace {
 
 double apart(const Cells& a, const Cells& b) {
-  return std::hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2]);
+  const auto square = [&](std::size_t axis) { return (a[axis] - b[axis]) * (a[axis] - b[axis]); };
+  return std::sqrt(square(0) + square(1) + square(2));
 }
 
 /// The median energy within 4 cells of a place.
