@@ -205,12 +205,12 @@ TEST_P(Showcase, BenchChecksItsAnswers) {
     EXPECT_GT(row.at("peak_bytes"), 2 * 4 * 16 * 64 * 64);
     EXPECT_NE(row.at("device"), "");
   }
-  EXPECT_THAT(operations, ElementsAre("forward", "back", "sirt"));
+  EXPECT_THAT(operations, ElementsAre("forward", "back", "sirt", "sirt-subsets"));
   const Outcome others =
       fourfold({"bench", "T2", "T3", "T4", "--shrink", "16", "--odd", "--noise"});
   EXPECT_THAT(others, Succeeded());
   EXPECT_THAT(others.out,
-              ContainsRegex("T2 +fdk .*T2 +back-matched .*T3 +back-deformed .*T4 +align "));
+              ContainsRegex("T2 +fdk .*T2 +tv .*T2 +sirt-tilted .*T3 +back-deformed .*T4 +align "));
 }
 
 TEST_P(Showcase, BenchChecksTheMriOperators) {

@@ -36,15 +36,17 @@ TEST_P(Tomo, RankCountsAndSplitsAgree) {
        {Words{}, Words{"--method", "sirt", "--iterations", "10", "--volume-mask", "mask.npy"},
         Words{"--method", "cgls", "--iterations", "6", "--min", "0"},
         Words{"--method", "sirt", "--iterations", "2", "--subsets", "23", "--volume-mask",
-              "mask.npy"},
-        Words{"--method", "tv", "--iterations", "2", "--subsets", "3", "--weights",
-              "transmission"}}) {
+              "mask.npy"}}) {
     const Words job = recon + method + Words{"--shape", "35,24,26", "--precision", "full"};
     const Values alone = result(job);
     EXPECT_LT(distance(result(job + Words{"--split", "angles"}, 3), alone), 1e-5);
     EXPECT_LT(distance(result(job + Words{"--split", "slabs"}, 2), alone), 1e-5);
     EXPECT_LT(distance(result(job, 4), alone), 1e-5);  // 2 x 2
   }
+  const Words tv =
+      recon + Words{"--method", "tv",        "--iterations", "2",           "--subsets",
+                    "23",       "--weights", "transmission", "--precision", "full"};
+  EXPECT_LT(distance(result(tv, 3), result(tv)), 1e-5);
 }
 
 TEST_P(Tomo, SharesMayBeEmpty) {

@@ -54,7 +54,9 @@ __global__ void __launch_bounds__(threads)
 }  // namespace
 
 PlanePacker::PlanePacker(Workspace workspace, Index bytes)
-    : workspace_(std::move(workspace)), bytes_(bytes), peaks_({most_packed_planes}, Device::cuda) {}
+    : workspace_(std::move(workspace)), bytes_(bytes), peaks_({most_packed_planes}, Device::cuda) {
+  workspace_.room<char>(bytes_, Device::cuda);
+}
 
 PackedPlanes PlanePacker::pack(const PlaneStack& stack, PlaneBlend blend, Range planes,
                                Packing packing) {

@@ -186,7 +186,9 @@ class CpuSliceProjector final : public SliceProjector {
         room_(float_depth(planes) *
               std::max(
                   padded_positions(geometry.ny, geometry.nx, forward_margin),
-                  padded_positions(std::ssize(geometry.views), geometry.columns, back_margin()))) {}
+                  padded_positions(std::ssize(geometry.views), geometry.columns, back_margin()))) {
+    workspace_.room<float>(room_, Device::cpu);
+  }
 
   void forward(const View<const float>& volume, PlaneBlend slices_to_row, Range rows,
                const View<float>& projections) override {

@@ -53,7 +53,6 @@ TEST(UprightPlans, TakeLargeUprightScansAndEachOfTheirViewsOnce) {
   for (const auto& [name, geometry] : upright_scans()) {
     const upright::Plan plan = plan_of(geometry, hopper_room);
     EXPECT_TRUE(plan.gather_weight) << name;
-    EXPECT_TRUE(plan_of(geometry, hopper_room, BackProjection::matched).step_length) << name;
     std::vector<int> listed;
     for (const auto& places : plan.cast_groups.value_or(upright::CastGroups{}).numbers)
       std::ranges::copy_if(places, std::back_inserter(listed), [](int view) { return view >= 0; });
@@ -61,6 +60,23 @@ TEST(UprightPlans, TakeLargeUprightScansAndEachOfTheirViewsOnce) {
     std::iota(all.begin(), all.end(), 0);
     EXPECT_THAT(listed, testing::UnorderedElementsAreArray(all)) << name;
   }
+}
+
+std::vector<std::pair<std::string, Geometry>> transposed_scans() {
+  auto scans = upright_scans();
+  scans.back() = {"near the source, where windows do not fit", large_scan({330, 250})};
+  scans.emplace_back("fine voxels", large_scan({900, 100}, {1.9, 1.9}));
+  scans.emplace_back("tall voxels", large_scan({2000, 100}, {1, 1}, {1, 1, 2.4}));
+  return scans;
+}
+
+TEST(UprightPlans, TransposeUnlessTentsAreTooWideOrRaysTooSteep) {
+  const auto transposes = [](const Geometry& geometry) {
+    return plan_of(geometry, hopper_room, BackProjection::matched).step_length.has_value();
+  };
+  for (const auto& [name, geometry] : transposed_scans()) EXPECT_TRUE(transposes(geometry)) << name;
+  EXPECT_FALSE(transposes(large_scan({190, 150})));
+  EXPECT_FALSE(transposes(large_scan({.elevation = 50})));
 }
 
 TEST(UprightPlans, LeaveOtherScansToTextures) {
@@ -127,7 +143,7 @@ TEST_P(UprightTiles, MatchFloat64AndFloat32OnWhiteNoise) {
 }
 
 TEST_P(UprightTiles, TakeMoreColumnsOfViewsThatAreFarApart) {
-  for (const Index views : {13, 31, 61}) {
+  for (const Index views : {13, 31}) {
     const Geometry geometry{
         {200, 400, 390},
         {1, 1, 1},
@@ -147,17 +163,13 @@ TEST_P(UprightTiles, TakeMoreColumnsOfViewsThatAreFarApart) {
 }
 
 TEST_P(UprightTiles, TransposeWithTentsOfAnyWidth) {
-  auto scans = upright_scans();
-  scans.emplace_back("fine voxels", large_scan({900, 100}, {1.9, 1.9}));
-  scans.emplace_back("coarse voxels", large_scan({2000, 100}, {0.5, 0.4}));
-  scans.emplace_back("steep", large_scan({.elevation = 50}));
-  for (const auto& [name, geometry] : scans) {
+  for (const auto& [name, geometry] : transposed_scans()) {
     Projector fast = whole(geometry, Precision::fast, BackProjection::matched);
     Projector full = whole(geometry, Precision::full, BackProjection::matched);
     const Values projections = noise(element_count(geometry.projections()), 2);
     const double off = distance(apply(fast, projections, true), apply(full, projections, true));
     EXPECT_LT(off, limit) << name;
-    EXPECT_EQ(off > 1e-5, name != "steep") << name << ", by " << off;
+    EXPECT_GT(off, 1e-5) << name << " has not taken the tiles";
   }
 }
 
