@@ -24,7 +24,7 @@ struct fourfold_event {
   enum Kind : std::uint8_t {
     note,
     warning,
-    pause,  ///< between two units of work
+    lull,   ///< between two units of work
     fetch,  ///< the settings' dataset `text`, which is an empty text so far, must be set now
     room,   ///< the main array, which `text` names, needs memory beside the input
     step,   ///< the main array has the solution after that many steps

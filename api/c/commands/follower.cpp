@@ -19,7 +19,7 @@ bool Follower::can_call() const {
 }
 
 void Follower::allow_abort() {
-  if (can_call()) ask({fourfold_event::pause});
+  if (can_call()) ask({fourfold_event::lull});
 }
 
 fourfold_event Follower::ask(fourfold_event event) {

@@ -22,7 +22,7 @@ from ._library import (
     settings_table,
 )
 
-_NOTE, _WARNING, _PAUSE, _FETCH, _ROOM, _STEP = range(6)
+_NOTE, _WARNING, _LULL, _FETCH, _ROOM, _STEP = range(6)
 
 # A dataset of a file is read only if the command asks for it.
 Unread = Callable[[], Lent]
