@@ -60,6 +60,9 @@ Footprint footprint_of(const Run& run, MethodSettings& method, VolumeSettings& s
   if (run.follower) ++footprint.volumes;    // for what it is shown
   if (method.volume_mask) footprint.volumes += 1 + MaskedOperator::arrays;
   if (method.name == "sirt" && method.momentum == true) ++footprint.volumes;
+  // Each size of subset may get a texture of its own.
+  if (method.subsets > 1 && run.device() == Device::cuda && !is_about_z(geometry))
+    ++footprint.projections;
   for (Source* const views : {&method.projection_mask, &method.pixel_weights}) {
     if (*views)
       *views = shaped(as_projections(*views, settings.scan.axes), geometry.projections(),
