@@ -12,7 +12,7 @@ Fista::Fista(Space space, Gradient gradient, double lipschitz, Penalty& penalty,
       lipschitz_(lipschitz),
       extrapolated_(solution_.shape(), solution_.device()),
       next_(solution_.shape(), solution_.device()),
-      subsets_(passes.subsets),
+      gains_(std::move(passes.gains)),
       momentum_(passes.momentum) {
   copy(solution_, extrapolated_);
 }
@@ -33,8 +33,9 @@ Fista::Fista(const NormalEquations& equations, Penalty& penalty, double lambda,
 
 double Fista::step() {
   double squared = 0;
-  for (Index subset = 0; subset < subsets_; ++subset) {
-    squared += gradient_(extrapolated_, next_);
+  for (const double gain : gains_) {
+    const double own = gradient_(extrapolated_, next_);
+    squared += own;
     axpby(1, extrapolated_, static_cast<float>(-1 / lipschitz_), next_);
     penalty_.prox(static_cast<float>(lambda_ / lipschitz_), next_);
 
@@ -42,8 +43,9 @@ double Fista::step() {
     copy(next_, extrapolated_);
     axpby(-lead, solution_, 1 + lead, extrapolated_);
     copy(next_, solution_);
+    if (gains_.size() > 1 && momentum_.after_subset(gain * own)) copy(solution_, extrapolated_);
   }
-  if (subsets_ > 1 && momentum_.end_pass(squared)) copy(solution_, extrapolated_);
+  if (gains_.size() > 1 && momentum_.after_pass(squared)) copy(solution_, extrapolated_);
   return std::sqrt(std::max(squared, 0.0));
 }
 
@@ -51,7 +53,7 @@ void Fista::visit(State& state) {
   state.array("solution", solution_, space_);
   state.array("ahead", extrapolated_, space_);
   state.value("momentum", momentum_.q);
-  if (subsets_ > 1) momentum_.visit_guard(state);
+  if (gains_.size() > 1) momentum_.visit_guard(state);
   state.value("bound", lipschitz_);
   state.value("lambda", lambda_);
   penalty_.visit(state);

@@ -16,17 +16,17 @@ class Fista final : public IterativeMethod {
   /// Overwrites its second argument with A^H (A x - y), and returns |A x - y|^2.
   using Gradient = std::function<double(const View<const float>&, const View<float>&)>;
 
-  /// A step is a pass over that many subsets of the data. The Gradient then goes through them in
-  /// turn, and multiplies each one's gradient, but not its squares, by its gain.
+  /// A step is a pass over subsets of the data with these gains. The Gradient then goes through
+  /// them in turn, and multiplies each one's gradient, but not its squares, by its gain.
   struct Passes {
-    Index subsets;
+    std::vector<double> gains;
     bool momentum;
   };
 
   /// No eigenvalue of A^H A is above `lipschitz`. `solution` holds the start. The penalty and all
   /// views must outlive the method.
   Fista(Space space, Gradient gradient, double lipschitz, Penalty& penalty, double lambda,
-        View<float> solution, Passes passes = {1, true});
+        View<float> solution, Passes passes = {{1}, true});
   Fista(const NormalEquations& equations, Penalty& penalty, double lambda, View<float> solution);
 
   /// Returns the residual at the extrapolated point from which the step starts, not at the
@@ -44,7 +44,7 @@ class Fista final : public IterativeMethod {
   double lipschitz_;
   Array<float> extrapolated_;
   Array<float> next_;
-  Index subsets_;
+  std::vector<double> gains_;
   Momentum momentum_;
 };
 

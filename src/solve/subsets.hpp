@@ -27,7 +27,8 @@ void adjoint_of_all(const Subsets& subsets, const View<const float>& y, const Vi
                     const View<float>& spare);
 
 /// Nesterov's extrapolation. Over subsets it gathers their differences and may diverge, so it is
-/// turned off for good once a pass fits worse than the one before.
+/// turned off for good once a pass fits worse than the one before. With few data in a subset that
+/// would be too late, so it also is where the subsets' misfit has doubled from its least.
 class Momentum {
  public:
   explicit Momentum(bool is_on) : is_on_(is_on) {}
@@ -38,23 +39,34 @@ class Momentum {
     return is_on_ ? static_cast<float>((before - 1) / q) : 0;
   }
 
-  /// Returns whether this turns it off.
-  bool end_pass(double misfit) {
-    return misfit > std::exchange(misfit_, misfit) && std::exchange(is_on_, false);
+  /// Both return whether this turns it off. A subset's misfit is multiplied by its gain.
+  bool after_subset(double misfit) {
+    constexpr double memory = 0.75;  // smooths over the differences between subsets
+    level_ = least_ == HUGE_VAL ? misfit : memory * level_ + (1 - memory) * misfit;
+    least_ = std::min(least_, level_);
+    return level_ > 2 * least_ && turn_off();
   }
 
-  /// Only what `end_pass` changes.
+  bool after_pass(double misfit) { return misfit > std::exchange(misfit_, misfit) && turn_off(); }
+
+  /// Only what those change.
   void visit_guard(State& state) {
     Index flag = is_on_ ? 1 : 0;
     state.value("has momentum", flag);
     is_on_ = flag != 0;
     state.value("misfit", misfit_);
+    state.value("subsets' misfit", level_);
+    state.value("least misfit", least_);
   }
 
   double q = 1;
 
  private:
+  bool turn_off();
+
   bool is_on_;
+  double level_ = 0;
+  double least_ = HUGE_VAL;
   double misfit_ = HUGE_VAL;
 };
 

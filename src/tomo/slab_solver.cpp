@@ -140,7 +140,7 @@ History SlabSolver::iterate(const Geometry& geometry, const Share& share,
     run_.log.warn(
         "{} fits the data worse than its start did: the residual rose from {:.4g} to {:.4g}; check "
         "the geometry, "
-        "that the volume holds the sample, and any bounds, --relaxation or --lambda",
+        "that the volume holds the sample, and any bounds, --relaxation, --subsets or --lambda",
         name, residuals.front(), residuals.back());
   }
   return history;

@@ -4,6 +4,7 @@ import fourfold as ff
 import numpy as np
 import pytest
 from conftest import error, noise
+from scans import blobs
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 DEGREES = np.random.default_rng(0).permutation(np.arange(0, 360, 15.0))
@@ -41,17 +42,21 @@ def inverse(sums):
 def test_sirt_over_subsets_follows_its_formula(scan, order, momentum, device):
     problem = Problem(scan, device)
     rows, count, passes = problem.rows, len(order), 8
-    R, C = inverse(rows.sum(2)), inverse(rows.sum((0, 1)))
+    subsets = [np.argsort(DEGREES)[first::count] for first in order]
+    each = [0.8 * len(DEGREES) / len(views) * rows[views].sum((0, 1)) for views in subsets]
+    R, C = inverse(rows.sum(2)), inverse(np.max([rows.sum((0, 1)), *each], 0))
     x = y = np.zeros(rows.shape[2])
-    q, before, is_on = 1, np.inf, momentum
+    q, before, is_on, levels = 1, np.inf, momentum, []
     for _ in range(passes):
         misfit = 0
-        for first in order:
-            views = np.argsort(DEGREES)[first::count]
+        for views in subsets:
             residual = problem.data[views] - rows[views] @ y
-            misfit += (R[views] * residual**2).sum()
+            own, gain = (R[views] * residual**2).sum(), len(DEGREES) / len(views)
+            misfit += own
+            levels.append(0.75 * levels[-1] + 0.25 * gain * own if levels else gain * own)
+            is_on = is_on and levels[-1] <= 2 * min(levels)
             update = np.einsum("vpx,vp", rows[views], R[views] * residual)
-            last, x = x, np.maximum(y + len(DEGREES) / len(views) * C * update, 0)
+            last, x = x, np.maximum(y + gain * C * update, 0)
             old, q = q, (1 + np.sqrt(1 + 4 * q * q)) / 2
             y = x + is_on * (old - 1) / q * (x - last)
         if misfit > before:
@@ -76,6 +81,38 @@ def test_weights_give_the_weighted_least_squares(scan, device):
     whole = problem.solve(weights="transmission", **tv)
     assert error(problem.solve(weights=table, **tv), whole) < 1e-4
     assert error(problem.solve(**tv), whole) > 0.02
+
+
+def error_of(scan, truth, device, **keywords):
+    data = ff.tomo.Projector(truth.shape, scan["detector"], **scan["geometry"])(truth)
+    data += 0.01 * noise(data.shape)
+    fixed = {"shape": truth.shape, "pad": 1, "direction": 1, "detector_tilt": 0, "device": device}
+    return error(ff.tomo.recon(data, **scan["geometry"], **fixed, **keywords)["volume"], truth)
+
+
+def test_subsets_do_not_diverge_on_a_helix_or_with_single_views(device):
+    angles, cone = np.arange(0, 1440, 4.0), {"source_distance": 80, "detector_distance": 40}
+    helix = {"angles": angles, "center": 19.5, "helix": 12, "pixel": 1, "voxel": 0.667} | cone
+    scan, truth = {"detector": (10, 40), "geometry": helix}, blobs((84, 24, 24), 9, 5, 2)
+    plain = error_of(scan, truth, device, method="sirt", iterations=30)
+    for momentum in (False, True):
+        keywords = {"method": "sirt", "subsets": 24, "momentum": momentum, "iterations": 8}
+        assert error_of(scan, truth, device, **keywords) < 1.5 * plain  # it fits more of the noise
+    scan = {"detector": (4, 40), "geometry": {"angles": np.arange(0, 180, 3.0), "center": 19.5}}
+    truth = np.sign(blobs((4, 32, 32), 6, 7, 2).round())
+    for method in ("sirt", "tv"):
+        for passes in (1, 2, 10):
+            keywords = {"method": method, "subsets": 60, "momentum": True, "iterations": passes}
+            assert error_of(scan, truth, device, **keywords) < (0.15 if passes == 10 else 0.5)
+
+
+def test_uneven_weights_and_masks_are_not_taken_for_noise(device):
+    scan = {"detector": (4, 40), "geometry": {"angles": np.arange(0, 180, 3.0), "center": 19.5}}
+    truth, tv = blobs((4, 32, 32), 6, 7, 2), {"method": "tv", "iterations": 60}
+    plain = error_of(scan, truth, device, **tv)
+    uneven = np.random.default_rng(0).uniform(0.5, 1.5, (60, 4, 40))
+    assert error_of(scan, truth, device, weights=uneven, **tv) < 1.3 * plain
+    assert error_of(scan, truth, device, projection_mask=uneven > 0.6, **tv) < 1.3 * plain
 
 
 def test_total_variation_over_subsets_needs_fewer_passes(device):
