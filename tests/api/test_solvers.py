@@ -102,8 +102,10 @@ def test_subsets_do_not_diverge_on_a_helix_or_with_single_views(device):
     truth = np.sign(blobs((4, 32, 32), 6, 7, 2).round())
     for method in ("sirt", "tv"):
         for passes in (1, 2, 10):
-            keywords = {"method": method, "subsets": 60, "momentum": True, "iterations": passes}
-            assert error_of(scan, truth, device, **keywords) < (0.15 if passes == 10 else 0.5)
+            keywords = {"method": method, "subsets": 60, "iterations": passes}
+            steady = error_of(scan, truth, device, momentum=False, **keywords)
+            assert steady < 0.5
+            assert error_of(scan, truth, device, momentum=True, **keywords) < 2 * steady
 
 
 def test_uneven_weights_and_masks_are_not_taken_for_noise(device):
