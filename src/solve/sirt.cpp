@@ -26,12 +26,13 @@ Sirt::Sirt(Subsets subsets, View<const float> data, View<float> solution, Bounds
   adjoint_of_all(subsets_, residual_, column_weights_, update_);
   // An unknown that few data see, as at a helix's ends, would take a subset's gain as its
   // relaxation. So its column counts as at least 4/5 of what any subset makes it.
-  for (const auto& [op, items, gain] : subsets_) {
-    if (subsets_.size() == 1) break;
-    op->adjoint(residual_.part(items), update_);
-    axpby(-1, column_weights_, 0.8F * gain, update_);
-    clamp({.lower = 0}, update_);
-    axpby(1, update_, 1, column_weights_);
+  if (subsets_.size() > 1) {
+    for (const auto& [op, items, gain] : subsets_) {
+      op->adjoint(residual_.part(items), update_);
+      axpby(-1, column_weights_, 0.8F * gain, update_);
+      clamp({.lower = 0}, update_);
+      axpby(1, update_, 1, column_weights_);
+    }
   }
   invert_above(settings.least_column_sum, settings.relaxation, column_weights_);
   if (settings.momentum) copy(solution_, ahead_);

@@ -16,7 +16,8 @@ struct SirtSettings {
 /// The simultaneous iterative reconstruction technique for A x = b, with B the operator's adjoint:
 ///   x <- clamp(x + C B R (b - A x)),
 /// where R = 1 / (A 1) holds the inverse sums of A's rows, and C = relaxation / (B 1) of its
-/// columns. Over subsets, each takes the place of A, B and b in turn, with C times its gain.
+/// columns. Over subsets, each takes the place of A, B and b in turn, with C times its gain;
+/// B 1 is then at least 4/5 of any subset's column sum times its gain.
 class Sirt final : public IterativeMethod {
  public:
   /// Arrays that it allocates, of the domain's size and of the range's.
