@@ -193,7 +193,7 @@ class Workbench {
 
   /// CGLS or total variation. From zeros, the first step of either is a multiple of g = A^T b:
   /// |g|^2 / |A g|^2, or with a lambda too small to matter 1 / max(A^T A 1).
-  void descent(const std::string& name) const {
+  void descent(const std::string& name, const std::string& suffix = "") const {
     MethodSettings method = plan_for(name).settings.method;
     if (name == "tv" && settings_.noise) method.lambda_relative = 1e-6;
     Projector projector = start(geometry_, method.back_projection(), usual());
@@ -209,7 +209,7 @@ class Workbench {
     };
     const double error = volume(projector).sampled_error(exact, 128);
     reset_peak_memory(device_);
-    finish(name, time([&] { solver->step(); }), error, usual());
+    finish(name + suffix, time([&] { solver->step(); }), error, usual());
   }
 
   /// Only the projections of `forward`.
@@ -361,6 +361,7 @@ void bench_t2(const Context& context, const BenchSettings& settings, const Recor
   const Workbench tilted(context, settings, record, cone);
   tilted.prepare();
   tilted.sirt("sirt-tilted");
+  tilted.descent("cgls", "-tilted");
 }
 
 void bench_t3(const Context& context, const BenchSettings& settings, const Record& record) {

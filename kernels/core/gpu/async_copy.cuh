@@ -27,11 +27,17 @@ __device__ void start_copy(const Vector* source, bool present, Vector* target) {
 #endif
 }
 
-/// Waits for the copies of all threads in the block. It is also a barrier.
-__device__ inline void finish_copies() {
+/// Waits for the copies of all lanes in the warp.
+__device__ inline void finish_warp_copies() {
 #if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
+  __syncwarp();
+}
+
+/// Waits for the copies of all threads in the block. It is also a barrier.
+__device__ inline void finish_copies() {
+  finish_warp_copies();
   __syncthreads();
 }
 

@@ -1,9 +1,19 @@
-// Atomic adds to neighbouring floats. From Hopper on, each is one vector instruction.
+// Atomic adds to neighbouring floats. From Hopper on, several are one vector instruction.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
 namespace ff {
+
+/// For a value that no other thread adds to meanwhile. An atomic add spares the wait for a load,
+/// but would drop what is too small for a normal float.
+__device__ inline void add_alone(float* to, float value) {
+  if (fabsf(value) < 0x1p-100F) {
+    if (value != 0) __stcg(to, __ldcg(to) + value);
+  } else {
+    atomicAdd(to, value);
+  }
+}
 
 /// `to` is aligned to 8 bytes.
 __device__ inline void add_atomically(float* to, float2 value) {

@@ -25,6 +25,14 @@ struct StagedRun {
   __device__ void load(const BlockOf<const float>& source, int line,
                        float (&values)[staged_layers]) const {
     const bool inside = a < source.block.size[0] && line >= 0 && line < source.block.size[1];
+    if (source.strides[2] == 1 && inside && first + staged_layers <= source.block.size[2]) {
+      const auto* const fours = reinterpret_cast<const float4*>(&source.at(a, line, first));
+      if (reinterpret_cast<std::uintptr_t>(fours) % sizeof(float4) == 0) {
+        const float4 both[2] = {fours[0], fours[1]};
+        memcpy(values, both, sizeof values);
+        return;
+      }
+    }
 #pragma unroll
     for (int k = 0; k < staged_layers; ++k)
       values[k] = inside && first + k < source.block.size[2] ? source.at(a, line, first + k) : 0;

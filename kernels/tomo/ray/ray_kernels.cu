@@ -40,16 +40,15 @@ __global__ void __launch_bounds__(staging_threads)
   });
 }
 
-/// Raises `peak` to the block's largest magnitude, which sets the scale for float16. A warp reduces
-/// by shuffles and makes at most one atomicMax, on integers, since non-negative floats are ordered
-/// like their bits.
-__global__ void __launch_bounds__(staging_threads)
-    raise_peak(BlockOf<const float> source, float* peak) {
-  const StagedRun run;
-  float values[staged_layers];
-  run.load(source, run.b, values);
+/// Raises `peak` to the values' largest magnitude. A warp reduces by shuffles and makes at most one
+/// atomicMax, on integers, since non-negative floats are ordered like their bits.
+__global__ void __launch_bounds__(elementwise::threads)
+    raise_peak(const float* __restrict__ values, Index count, float* peak) {
   float most = 0;
-  for (const float value : values) most = fmaxf(most, fabsf(value));
+#pragma unroll 8
+  for (Index i = Index{blockIdx.x} * elementwise::threads + threadIdx.x; i < count;
+       i += Index{gridDim.x} * elementwise::threads)
+    most = fmaxf(most, fabsf(values[i]));
   for (int distance = warp_size / 2; distance > 0; distance /= 2)
     most = fmaxf(most, __shfl_xor_sync(~0U, most, distance));
   if (threadIdx.x % warp_size == 0 && most > *static_cast<volatile float*>(peak))
@@ -208,12 +207,18 @@ class CudaRayKernels final : public RayKernels {
   CudaRayKernels(upright::Plan tiles, const Workspace& workspace)
       : workspace_(workspace), upright_(std::move(tiles), workspace) {}
 
+  void survey(const View<const float>& array) override {
+    if (exact || array.size() == 0) return;
+    fill(peak_, 0);
+    launch(raise_peak, {dim3(elementwise::blocks_for(array.size())), elementwise::threads, 0},
+           array.data(), array.size(), peak_.data());
+  }
+
   void stage(Staged array, const BlockOf<const float>& source, const Block& room) override {
     if constexpr (exact) {
       const auto [texels, surface] = select_texture(source.block, room);
       launch(stage_floats<false>, staging_launch(texels), source, texels, GatherPass{}, surface);
     } else {
-      find_peak(source);
       if (upright::Kernels* const tiles = tiles_for(array))
         return tiles->stage(array, source, room, peak_.data());
       const auto [texels, surface] = select_texture(source.block, room);
@@ -227,7 +232,6 @@ class CudaRayKernels final : public RayKernels {
       const auto [texels, surface] = select_texture(source.block, room);
       launch(stage_floats<true>, staging_launch(texels), source, texels, pass, surface);
     } else {
-      find_peak(source);
       upright_.stage_weighted(source, room, unscaled(pass));
     }
   }
@@ -270,16 +274,6 @@ class CudaRayKernels final : public RayKernels {
   /// The upright kernels, or null if that array is read through textures.
   upright::Kernels* tiles_for(Staged array) {
     return (array == Staged::volume ? upright_.casts() : upright_.gathers()) ? &upright_ : nullptr;
-  }
-
-  /// It reads the block in the order of memory.
-  void find_peak(BlockOf<const float> source) {
-    if (source.strides[2] < source.strides[0]) {
-      std::swap(source.strides[0], source.strides[2]);
-      std::swap(source.block.size[0], source.block.size[2]);
-    }
-    fill(peak_, 0);
-    launch(raise_peak, staging_launch(source.block), source, peak_.data());
   }
 
   /// Selects the texture for that room, and makes it at its first use. Returns the texels to write,

@@ -19,6 +19,9 @@ class RayKernels {
  public:
   virtual ~RayKernels() = default;
 
+  /// Call it with an array before any of its blocks is staged. It sets the scale of float16.
+  virtual void survey(const View<const float>&) {}
+
   /// `room` is the size of the largest block of that array. Memory for it is kept.
   virtual void stage(Staged array, const BlockOf<const float>& source, const Block& room) = 0;
 

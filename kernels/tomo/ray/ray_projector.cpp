@@ -188,6 +188,7 @@ void RayProjector::cast_through(const View<T>& slab, const Progress& progress, P
 void RayProjector::forward(const View<const float>& slab, const View<float>& projections,
                            const Progress& progress) {
   zero_bytes(projections.data(), device_, projections.bytes());
+  kernels_->survey(slab);
   cast_through(
       slab, progress,
       [&](const BlockOf<const float>& block, const Block& room) {
@@ -232,6 +233,7 @@ void RayProjector::gather(const View<const float>& projections, const View<float
               : sample_offsets(geometry_.voxel_samples, 3);
   const Layers frames = frames_of(geometry_);
   const std::vector<BlockOf<const float>> blocks = frames.blocks(projections);
+  kernels_->survey(projections);
   GatherPass pass{};
   pass.maps = maps_.data();
   pass.views = views_.data();

@@ -2,9 +2,8 @@
 // windows.
 #include "kernels/tomo/ray/upright_kernels.cuh"
 
-#include "kernels/core/gpu/async_copy.cuh"
+#include "kernels/core/gpu/stage_ring.cuh"
 #include "kernels/tomo/ray/block_staging.cuh"
-#include "kernels/tomo/ray/run_sampling.cuh"
 #include "kernels/tomo/ray/upright_tiles.cuh"
 
 namespace ff::tomo::upright {
@@ -55,198 +54,215 @@ struct alignas(16) Step {
   };
 
   Window window;
+  int source;  ///< the number of its pitch
   Kind kind;
-  const unsigned* corner;  ///< of the window, as if the stack had no border
 };
 
-__device__ Step step_of(const SlopeStack& stack, int layer, const Window& window, int slot_values) {
+template <class Pitches>
+__device__ Step step_of(const SlopeStack& stack, const Window& window, int most_values) {
   const bool inside = stack.holds(window.a, window.b) &&
                       stack.holds(window.a + window.width - 1, window.b + window.height - 1);
   const Step::Kind kind = inside ? Step::Kind::inside : Step::Kind::border;
-  return {window, window.fits(slot_values) ? kind : Step::Kind::too_large,
-          stack.data + stack.index_of(window.a, window.b, layer)};
+  return {window, Pitches::number_for(window.pitch),
+          window.fits(most_values) ? kind : Step::Kind::too_large};
 }
 
-/// The block starts the asynchronous copy of a window into a slot of shared memory, with 16 threads
-/// along each line. Texels outside the stack become 0.
-__device__ void request_window(const SlopeStack& stack, Step step, unsigned* slot) {
+/// The stack, and its boxes for each pitch.
+struct WindowSources {
+  BoxSource boxes[Window::pitches];
+  SlopeStack stack;
+};
+
+/// The block starts the asynchronous copy of a window into shared memory: one warp as boxes, or
+/// without a copy engine 16 threads along each line. Texels outside the stack become 0.
+template <class Copies>
+__device__ void request_window(const WindowSources& from, int layer, const Step& step,
+                               unsigned* place, Copies& copies) {
   if (step.kind == Step::Kind::too_large) return;
-  constexpr int line_threads = 16;
-  constexpr int lines = tile_runs / line_threads;
-  const Window& window = step.window;
+  const Window window = step.window;
+  if constexpr (!Copies::of_boxes) {
+    const auto thread = static_cast<int>(threadIdx.x);
+    constexpr int line_threads = 16;
+    const SlopeStack& stack = from.stack;
+    const unsigned* const corner = stack.data + stack.index_of(window.a, window.b, layer);
 #pragma unroll 1
-  for (int a = static_cast<int>(threadIdx.x) % line_threads * 4; a < window.width;
-       a += 4 * line_threads) {
+    for (int a = thread % line_threads * 4; a < window.width; a += 4 * line_threads) {
 #pragma unroll 2
-    for (int b = static_cast<int>(threadIdx.x) / line_threads; b < window.height; b += lines) {
-      start_copy(reinterpret_cast<const uint4*>(step.corner + (b * stack.size[0] + a)),
-                 stack.holds(window.a + a, window.b + b),
-                 reinterpret_cast<uint4*>(slot + b * window.pitch + a));
+      for (int b = thread / line_threads; b < window.height; b += tile_runs / line_threads) {
+        start_copy(reinterpret_cast<const uint4*>(corner + (b * stack.size[0] + a)),
+                   stack.holds(window.a + a, window.b + b),
+                   reinterpret_cast<uint4*>(place + b * window.pitch + a));
+      }
     }
+  } else {
+    copies.start_run(from.boxes[step.source], {window.a / 2, window.b + 1, layer}, window.height,
+                     Window::box_lines, window.pitch * int{sizeof(unsigned)}, place);
   }
 }
 
-/// Adds half of a run, from sample `first` on.
-__device__ __forceinline__ void add_half(const SlopeStack& stack, const Step& step,
-                                         const WindowRun<RunSampler>& run, int first, int samples,
-                                         RunSums& sums) {
-  const int end = first + run_length / 2;
-  if (step.kind == Step::Kind::inside && end <= samples) {
+/// Tells whether any lane's segment touches the stack. A run's bend is within the margin.
+class Overlap {
+ public:
+  __device__ Overlap(const SlopeStack& stack, const Window& window, const Run& run)
+      : middle_(from_middle(stack, 1, window.b, run.b)),
+        per_b_(run.per_b),
+        reach_(reach(stack, 1, segment_middle * run.per_b)) {
+    const float to_middle = 0.5F * (run_length - 1) * run.per_a;
+    if (fabsf(from_middle(stack, 0, window.a, run.a) + to_middle) >= reach(stack, 0, to_middle))
+      reach_ = 0;
+  }
+
+  [[nodiscard]] __device__ bool holds_from(int k) const {
+    const float middle = middle_ + (static_cast<float>(k) + segment_middle) * per_b_;
+    return __any_sync(~0U, fabsf(middle) < reach_) != 0;
+  }
+
+ private:
+  __device__ static float from_middle(const SlopeStack& stack, int place, int whole, float rest) {
+    return 0.5F * static_cast<float>(2 * whole + 1 - stack.size[place]) + rest;
+  }
+  __device__ static float reach(const SlopeStack& stack, int place, float half_length) {
+    return 0.5F * static_cast<float>(stack.size[place] + 2) + fabsf(half_length);
+  }
+
+  float middle_;
+  float per_b_;
+  float reach_;
+};
+
+/// Calls visit(its first sample) for each segment that starts below `samples`.
+template <class Visit>
+__device__ __forceinline__ void for_each_segment(int samples, Visit visit) {
 #pragma unroll
-    for (int k = first; k < end; k += run_segment) sums.add_segment(k, run);
+  for (int k = 0; k < run_length; k += run_segment) {
+    if (k < samples) visit(k);
+  }
+}
+
+/// A whole run has no branches, so that its segments overlap.
+template <class Sampler>
+__device__ __forceinline__ void add_run(const Sampler& sampler, int samples, RunSums& sums) {
+  const auto add = [&](int k) { sums.add_segment(k, sampler.segment(k)); };
+  samples == run_length ? for_each_segment(run_length, add)
+                        : for_each_segment(min(samples, run_length - run_segment), add);
+}
+
+template <class Tile>
+__device__ __forceinline__ void add_layer(const Tile& tile, const SlopeStack& stack, int layer,
+                                          const Step& step, const unsigned* place, int samples,
+                                          RunSums& sums) {
+  const Window window = step.window;
+  const Run run = tile.run(layer, window);
+  const typename Tile::Sampler sampler(run, place, window.pitch);
+  const auto add = [&](int k) { sums.add_segment(k, sampler.segment(k)); };
+  if (step.kind == Step::Kind::inside && samples == run_length) {
+    for_each_segment(run_length, add);
   } else if (step.kind != Step::Kind::too_large) {
-#pragma unroll
-    for (int k = first; k < end; k += run_segment) {
-      if (k < samples && run.meets(stack, step.window, k)) sums.add_segment(k, run);
-    }
-  }
-}
-
-template <class Sampler>
-__device__ __noinline__ unsigned parts_from_stack(SlopeStack stack, int layer, int a, int b,
-                                                  const Run run, int k) {
-  const Sampler sampler(run);
-  const float place = run.b + half_step + static_cast<float>(k) * run.per_b;
-  a += sampler.column();
-  const float line = floorf(place);
-  b += static_cast<int>(line);
-  const auto fetch = [&](int beside, int below) {
-    return stack.holds(a + beside, b + below)
-               ? stack.data[stack.index_of(a + beside, b + below, layer)]
-               : 0;
-  };
-  return sampler.parts(fetch, __float2uint_rz((place - line) * 0x1p26F));
-}
-
-/// Samples a run straight from global memory, for the rare window that is too large for a slot.
-template <class Sampler>
-__device__ void add_from_stack(const SlopeStack& stack, int layer, const Window& window,
-                               const Run& run, RunSums& sums) {
-#pragma unroll
-  for (int first = 0; first < run_length; first += run_segment) {
-    sums.add_segment(first, [&](int k) {
-      return parts_from_stack<Sampler>(stack, layer, window.a, window.b, run, k);
+    const Overlap overlap(stack, window, run);
+    for_each_segment(samples, [&](int k) {
+      if (overlap.holds_from(k)) add(k);
+    });
+  } else {
+    const StackSampler from(stack, layer, window.a, window.b);
+    for_each_segment(samples, [&](int first) {
+      sums.add_segment(first, [&](int k) { return slow_parts(from, run, first + k, Tile::fades); });
     });
   }
 }
 
-/// Adds the layers from first + numbers.x to first + numbers.y, inclusive. `steps` is indexed from
-/// layer `first`.
-template <class Tile>
-__device__ __forceinline__ void add_layers(const Tile& tile, const SlopeStack& stack, int first,
-                                           int2 numbers, const Step* steps, int slot_values,
-                                           RunSums& sums) {
-  const int samples = __all_sync(~0U, tile.spare()) != 0 ? 0 : tile.samples();
-  // Issuing the copies mostly stalls. So half of each scheduler's warps issue theirs halfway
-  // through the layer, and the two halves compute during each other's stalls.
-  const bool requests_first = threadIdx.x / (4 * warp_size) % 2 == 0;
-  request_window(stack, steps[numbers.x], shared_memory<unsigned>());
-  for (int number = numbers.x, slot = 0; number <= numbers.y; ++number, slot ^= slot_values) {
-    const Step step = steps[number];
-    const Run run = tile.run(first + number, step.window);
-    const WindowRun staged(RunSampler(run), run, step.window, shared_memory<unsigned>() + slot);
-    const auto request_next = [&] {
-      if (number < numbers.y)
-        request_window(stack, steps[number + 1], shared_memory<unsigned>() + (slot ^ slot_values));
-    };
-    finish_copies();
-    if (step.kind == Step::Kind::too_large)
-      add_from_stack<RunSampler>(stack, first + number, step.window, run, sums);
-    if (requests_first) request_next();
-    add_half(stack, step, staged, 0, samples, sums);
-    if (!requests_first) request_next();
-    add_half(stack, step, staged, run_length / 2, samples, sums);
-  }
+/// Calls visit(a TentSampler) for each part of a passage's tents.
+template <bool Tilted, class Visit>
+__device__ __forceinline__ void for_each_part(const Passage& passage, int reach,
+                                              const unsigned* place, Visit visit) {
+  if (reach == 0) return visit(TentSampler<0, Tilted>(passage, place));
+  visit(TentSampler<1, Tilted>(passage, place));
+  if (reach > 1) visit(TentSampler<3, Tilted>(passage, place));
 }
 
-/// Calls visit(a TentSampler's type) for each part of a tent.
-template <class Visit>
-__device__ __forceinline__ void for_each_part(int reach, Visit visit) {
-  if (reach == 0) return visit(std::type_identity<TentSampler<0>>());
-  visit(std::type_identity<TentSampler<1>>());
-  if (reach > 1) visit(std::type_identity<TentSampler<3>>());
-}
-
-template <class Sampler>
-__device__ __forceinline__ void add_run(const WindowRun<Sampler>& run, int samples, RunSums& sums) {
-  if (samples == run_length) {
-#pragma unroll
-    for (int k = 0; k < run_length; k += run_segment) sums.add_segment(k, run);
-    return;
-  }
-#pragma unroll
-  for (int k = 0; k < run_length - run_segment; k += run_segment) {
-    if (k < samples) sums.add_segment(k, run);
-  }
-}
-
-/// As the add_layers above, for the transpose. Half of the warps issue their copies after their
-/// first run.
-__device__ __forceinline__ void add_layers(const TransposedTile& tile, const SlopeStack& stack,
-                                           int first, int2 numbers, const Step* steps,
-                                           int slot_values, RunSums& sums) {
-  const int samples = __all_sync(~0U, tile.spare()) != 0 ? 0 : tile.samples();
-  const bool requests_first = threadIdx.x / (4 * warp_size) % 2 == 0;
-  request_window(stack, steps[numbers.x], shared_memory<unsigned>());
-  for (int number = numbers.x, slot = 0; number <= numbers.y; ++number, slot ^= slot_values) {
-    const Step& step = steps[number];
-    bool requested = number == numbers.y;
-    const auto request_next = [&] {
-      if (!requested)
-        request_window(stack, steps[number + 1], shared_memory<unsigned>() + (slot ^ slot_values));
-      requested = true;
-    };
-    finish_copies();
-    if (requests_first) request_next();
-    if (step.kind == Step::Kind::too_large) {
-      tile.for_each_run(first + number, step.window, [&](const Run& run, int reach) {
-        for_each_part(reach, [&]<class Sampler>(std::type_identity<Sampler>) {
-          add_from_stack<Sampler>(stack, first + number, step.window, run, sums);
-        });
+template <bool Tilted>
+__device__ __forceinline__ void add_layer(const TransposedTile<Tilted>& tile,
+                                          const SlopeStack& stack, int layer, const Step& step,
+                                          const unsigned* place, int samples, RunSums& sums) {
+  if (step.kind == Step::Kind::too_large) {
+    const StackSampler from(stack, layer, step.window.a, step.window.b);
+    for_each_segment(samples, [&](int first) {
+      tile.for_each_passage(layer, step.window, first, [&](const Passage& passage, int reach) {
+        sums.add_segment(
+            first, [&](int k) { return slow_parts(from, passage, Tilted ? k : first + k, reach); });
       });
-    } else if (samples > 0) {
-      tile.for_each_run(first + number, step.window, [&](const Run& run, int reach) {
-        for_each_part(reach, [&]<class Sampler>(std::type_identity<Sampler>) {
-          add_run(WindowRun(Sampler(run), run, step.window, shared_memory<unsigned>() + slot),
-                  samples, sums);
-        });
-        request_next();
+    });
+  } else if constexpr (Tilted) {
+    for_each_segment(samples, [&](int first) {
+      tile.for_each_passage(layer, step.window, first, [&](const Passage& passage, int reach) {
+        for_each_part<true>(passage, reach, place,
+                            [&](const auto& tents) { sums.add_segment(first, tents.segment(0)); });
       });
-    }
-    request_next();
+    });
+  } else {
+    tile.for_each_passage(layer, step.window, 0, [&](const Passage& passage, int reach) {
+      for_each_part<false>(passage, reach, place,
+                           [&](const auto& tents) { add_run(tents, samples, sums); });
+    });
   }
 }
+
+/// Of the layers of a batch whose windows meet the stack.
+struct Met {
+  int first;
+  int last;
+  int values;  ///< of the largest window that fits
+};
 
 /// A block takes a tile of 512 runs through all layers, and a thread keeps the 64 sums of one run
 /// in registers. With a RayTile this projects, and the layers are planes of voxels. With a
 /// VoxelTile or a TransposedTile it back-projects, and the layers are views.
 ///
 /// For each batch of 128 layers, one thread per layer first works out its window. The block then
-/// goes through the layers whose windows touch the data. Shared memory has two slots of
-/// `slot_values` texels, so that the next window is copied while the current one is sampled.
+/// goes through the layers whose windows touch the data. They stream through as many places as the
+/// `room` texels of shared memory have for the largest.
 template <class Tile>
 __global__ void __launch_bounds__(tile_runs, 1)
-    sum_runs(const __grid_constant__ typename Tile::Pass pass, SlopeStack stack, int slot_values) {
+    sum_runs(const __grid_constant__ typename Tile::Pass pass,
+             const __grid_constant__ WindowSources from, int room) {
   __shared__ typename Tile::Table table;
   __shared__ Step steps[window_batch];
-  __shared__ int2 met;  // the first and the last step whose window meets the stack
+  __shared__ Met met;
+  __shared__ BoxRing::Shared barriers;
+  BoxRing ring(barriers, 1);
+  const SlopeStack& stack = from.stack;
   const Tile tile(pass, table);
   const auto thread = static_cast<int>(threadIdx.x);
+  const int samples = __all_sync(~0U, tile.spare()) != 0 ? 0 : tile.samples();
+  auto* const places = reinterpret_cast<unsigned*>(box_memory());
   RunSums sums;
-  for (int first = 0; first < stack.size[2]; first += window_batch) {
-    if (thread == 0) met = {window_batch, -1};
+  for (int batch = 0; batch < stack.size[2]; batch += window_batch) {
+    if (thread == 0) met = {window_batch, -1, 1};
     __syncthreads();
-    if (thread < min(window_batch, stack.size[2] - first)) {
-      const Window window = tile.prepare(first + thread);
-      steps[thread] = step_of(stack, first + thread, window, slot_values);
+    if (thread < min(window_batch, stack.size[2] - batch)) {
+      const Window window = tile.prepare(batch + thread);
+      steps[thread] = step_of<typename Tile::Pitches>(stack, window, room);
+      if (window.fits(room)) atomicMax(&met.values, static_cast<int>(window.values()));
       if (window.a < stack.size[0] && window.a + window.width > 0 && window.b < stack.size[1] &&
           window.b + window.height > -1) {
-        atomicMin(&met.x, thread);
-        atomicMax(&met.y, thread);
+        atomicMin(&met.first, thread);
+        atomicMax(&met.last, thread);
       }
     }
     __syncthreads();
-    if (met.y >= 0) add_layers(tile, stack, first, met, steps, slot_values, sums);
+    // The compiler must know that these are the same in all lanes.
+    const int first = __shfl_sync(~0U, met.first, 0);
+    const int values = __shfl_sync(~0U, met.values, 0);
+    ring.stream(
+        __shfl_sync(~0U, met.last, 0) + 1 - first, min(room / values, BoxRing::most_places),
+        [&](int stage, int place, BoxRing::Copies& copies) {
+          request_window(from, batch + first + stage, steps[first + stage], places + place * values,
+                         copies);
+        },
+        [&](int stage, int place) {
+          if (samples == 0) return;
+          add_layer(tile, stack, batch + first + stage, steps[first + stage],
+                    places + place * values, samples, sums);
+        });
     __syncthreads();
   }
 
@@ -264,11 +280,21 @@ __global__ void __launch_bounds__(tile_runs, 1)
   }
 }
 
-template <class Tile>
-void launch_tiles(dim3 tiles, const typename Tile::Pass& pass, const SlopeStack& stack) {
-  const auto slot_values = static_cast<int>(tile_room(Cuda{}).window_values);
-  launch(sum_runs<Tile>, {tiles, tile_runs, 2 * slot_values * static_cast<int>(sizeof(unsigned))},
-         pass, stack, slot_values);
+template <template <bool> class Tile>
+void launch_tiles(bool tilted, dim3 tiles, const typename Tile<false>::Pass& pass,
+                  const SlopeStack& stack) {
+  constexpr int texel = sizeof(unsigned);
+  const Index line = Index{stack.size[0]} * texel;
+  const Index lines = stack.size[1] + 1;
+  WindowSources from{{}, stack};
+  for (int number = 0; number < Window::pitches; ++number) {
+    from.boxes[number] = {{stack.data, line, lines, stack.size[2], line, line * lines},
+                          Tile<false>::Pitches::at(number) * texel,
+                          Window::box_lines};
+  }
+  const auto room = static_cast<int>(2 * tile_room(Cuda{}).window_values);
+  launch(tilted ? sum_runs<Tile<true>> : sum_runs<Tile<false>>,
+         {tiles, tile_runs, room * texel + BoxSource::alignment}, pass, from, room);
 }
 
 dim3 voxel_tiles(const GatherPass& pass) {
@@ -280,7 +306,7 @@ dim3 voxel_tiles(const GatherPass& pass) {
 
 TileRoom tile_room(Cuda) {
   static_assert(sizeof(Passing) <= sizeof(VoxelDriven));
-  constexpr int tables = window_batch * (sizeof(Step) + sizeof(VoxelDriven)) + 256;
+  constexpr int tables = window_batch * (sizeof(Step) + sizeof(VoxelDriven)) + 512;
   const int vectors = (gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - tables) / 2 / 16;
   return {Index{4} * vectors, gpu_attribute(cudaDevAttrMultiProcessorCount)};
 }
@@ -320,7 +346,8 @@ void Kernels::integrate(CastPass pass, float* projections) const {
   const Array<int>& groups = groups_[pass.main];
   pass.numbers = groups.data();
   const int views = plan_.cast_groups ? plan_.cast_groups->views : 1;
-  launch_tiles<RayTile>(dim3(groups.size() / views * ceil_div(pass.columns, tile_runs / views),
+  launch_tiles<RayTile>(plan_.casts_tilted,
+                        dim3(groups.size() / views * ceil_div(pass.columns, tile_runs / views),
                              ceil_div(pass.rows, run_length)),
                         {pass, projections, views}, stack_);
 }
@@ -328,12 +355,12 @@ void Kernels::integrate(CastPass pass, float* projections) const {
 void Kernels::gather(GatherPass pass) const {
   const float weight = plan_.gather_weight.value_or(1);
   pass.gain *= weight;
-  launch_tiles<VoxelTile>(voxel_tiles(pass), {pass, 1 / weight}, stack_);
+  launch_tiles<VoxelTile>(plan_.gathers_tilted, voxel_tiles(pass), {pass, 1 / weight}, stack_);
 }
 
 void Kernels::gather_transposed(GatherPass pass) const {
   pass.gain *= plan_.step_length.value_or(1);
-  launch_tiles<TransposedTile>(voxel_tiles(pass), {pass, 1}, stack_);
+  launch_tiles<TransposedTile>(plan_.gathers_tilted, voxel_tiles(pass), {pass, 1}, stack_);
 }
 
 }  // namespace ff::tomo::upright

@@ -5,15 +5,35 @@
 namespace ff::tomo::upright {
 namespace {
 
-/// How far a run's last sample may lie from its true position, in pixels or voxels. Rounding the
-/// weights moves a sample by up to twice that.
-constexpr double most_drift = 2.5e-4;
+/// Which kernels can follow some runs. The greatest of theirs holds for a scan.
+enum class Course : std::uint8_t { upright, tilted, other };
 
-/// Whether tiles are faster than textures. They sample about twice as fast, but waste time on
-/// padding and on a partly filled last wave of blocks. Textures do not fill a GPU on small scans
-/// either, so tiles are chosen if 40 % of their time goes to samples that are needed. For the
-/// transpose, whose textures are far slower, a smaller share does.
-bool worth_tiles(Index runs, Index length, Index tiles, TileRoom room, double share = 0.4) {
+Course course_of(const Run& run) {
+  // How far an upright run's last sample may lie from its true position, in pixels or voxels.
+  // Rounding the weights moves a sample by up to twice that.
+  constexpr double most_drift = 2.5e-4;
+  // The same for a tilted segment, whose error on white noise then reaches that of textures.
+  constexpr double most_curving = 1.8e-3;
+  // A tilted segment spans under 64 lines.
+  constexpr double longest_step = 3.9;
+  const double step = std::abs(run.per_b);
+  const double curving = step * std::abs(run.bend);
+  if (run_length * std::hypot(run.per_a, run_length * curving) < most_drift) return Course::upright;
+  // Steeper runs would have large windows, and conflicts between the banks of shared memory.
+  const bool suits = std::abs(run.per_a) < step / 4 && step < longest_step &&
+                     curving * (run_segment - 1) * (run_segment - 2) / 6 < most_curving;
+  return suits ? Course::tilted : Course::other;
+}
+
+/// The share of their time that tiles must give to samples that are needed. Upright ones sample
+/// about twice as fast as textures, which do not fill a GPU on small scans either.
+double least_share(Course course) {
+  return course == Course::upright ? 0.4 : 0.55;
+}
+
+/// Whether tiles are faster than textures. They waste time on padding and on a partly filled last
+/// wave of blocks.
+bool worth_tiles(Index runs, Index length, Index tiles, TileRoom room, double share) {
   const Index waves = ceil_div(tiles * ceil_div(length, run_length), room.tiles_at_once);
   const double filled = static_cast<double>(ceil_div(length, run_segment) * run_segment) /
                         static_cast<double>(ceil_div(length, run_length));
@@ -31,34 +51,31 @@ CastPass whole_cast(const RayGeometry& geometry, int main) {
   return pass;
 }
 
-/// Whether each column's rays form a run to within most_drift. It checks the corners of the
-/// detector, in the outermost layers.
-bool casts_runs(const RayGeometry& geometry, const RayView& view) {
-  const CastPass pass = whole_cast(geometry, view.main);
-  for (const int column : {-1, static_cast<int>(geometry.columns)}) {
-    for (const int row : {-1, static_cast<int>(geometry.rows.size())}) {
-      if (view.direction_at(2, column, pass.first_row + row) < 0.1) return false;
-      const std::array rays{crossing_of(pass, view, column, row),
-                            crossing_of(pass, view, column, row + 1),
-                            crossing_of(pass, view, column, row + run_length)};
-      for (const int layer : {0, pass.planes}) {
-        const auto at = [&](std::size_t ray, int place) {
-          return rays[ray].start[place] + layer * rays[ray].step[place];
-        };
-        const double drift = std::hypot(at(2, 0) - at(0, 0),
-                                        at(2, 1) - at(0, 1) - run_length * (at(1, 1) - at(0, 1)));
-        const bool runs = drift < most_drift && std::hypot(at(0, 0), at(0, 1)) < 0x1p24;
-        if (!runs) return false;
+/// Of the columns' rays. It checks the corners of the detector, in the outermost layers.
+Course cast_course(const RayGeometry& geometry) {
+  Course course = Course::upright;
+  for (const RayView& view : geometry.views) {
+    const CastPass pass = whole_cast(geometry, view.main);
+    for (const int column : {-1, static_cast<int>(geometry.columns)}) {
+      for (const int row : {-1, static_cast<int>(geometry.rows.size())}) {
+        if (view.direction_at(2, column, pass.first_row + row) < 0.1) return Course::other;
+        const Crossing ray = crossing_of(pass, view, column, row);
+        for (const int layer : {0, pass.planes}) {
+          const bool is_near = std::hypot(ray.start[0] + layer * ray.step[0],
+                                          ray.start[1] + layer * ray.step[1]) < 0x1p24;
+          if (!is_near) return Course::other;
+          course = std::max(course, course_of(RayColumn(pass, view, column, row).run(layer, 0, 0)));
+        }
       }
     }
   }
-  return true;
+  return course;
 }
 
 /// The texels in the window of these views, or nothing unless it fits in shared memory with some to
 /// spare. It takes the tile in the detector's middle, in the outermost layers.
 std::optional<Index> shared_window(const RayGeometry& geometry, const std::vector<int>& numbers,
-                                   int columns, TileRoom room) {
+                                   int columns, Course course, TileRoom room) {
   const CastPass pass = whole_cast(geometry, geometry.views[numbers.front()].main);
   const auto column = static_cast<int>(geometry.columns - columns) / 2;
   const auto row = static_cast<int>(geometry.rows.size() - run_length) / 2;
@@ -69,8 +86,8 @@ std::optional<Index> shared_window(const RayGeometry& geometry, const std::vecto
   }
   Index texels = 0;
   for (const int layer : {0, pass.planes}) {
-    const Window window =
-        window_of(edges.data(), static_cast<int>(edges.size()), layer, run_length);
+    const Window window = window_of(edges.data(), static_cast<int>(edges.size()), layer, run_length,
+                                    course == Course::tilted);
     if (!window.fits(room.window_values * 7 / 8)) return {};
     texels += Index{window.width} * window.height / 2;
   }
@@ -83,20 +100,21 @@ struct Grouping {
   Index cost = 0;   ///< of their layers, in samples
 };
 
-std::optional<Grouping> group_by(int views, const RayGeometry& geometry, TileRoom room) {
+std::optional<Grouping> group_by(int views, const RayGeometry& geometry, Course course,
+                                 TileRoom room) {
   const int columns = tile_runs / views;
   const Index across = ceil_div(geometry.columns, columns);
   Grouping all{{views}};
   for (int next = 0; next < std::ssize(geometry.views);) {
     const int main = geometry.views[next].main;
     std::vector<int> group{next++};
-    std::optional<Index> texels = shared_window(geometry, group, columns, room);
+    std::optional<Index> texels = shared_window(geometry, group, columns, course, room);
     if (!texels) return {};
     for (; next < std::ssize(geometry.views) && std::ssize(group) < views &&
            geometry.views[next].main == main;
          ++next) {
       group.push_back(next);
-      const std::optional<Index> more = shared_window(geometry, group, columns, room);
+      const std::optional<Index> more = shared_window(geometry, group, columns, course, room);
       if (!more) {
         group.pop_back();
         break;
@@ -111,17 +129,16 @@ std::optional<Grouping> group_by(int views, const RayGeometry& geometry, TileRoo
   return all;
 }
 
-std::optional<CastGroups> group_views(const RayGeometry& geometry, TileRoom room) {
-  if (!std::ranges::all_of(geometry.views, std::bind_front(casts_runs, std::cref(geometry))))
-    return {};
+std::optional<CastGroups> group_views(const RayGeometry& geometry, Course course, TileRoom room) {
+  if (course == Course::other) return {};
   std::optional<Grouping> best;
   for (int views = most_cast_views; views > 0; views /= 2) {
-    std::optional<Grouping> other = group_by(views, geometry, room);
+    std::optional<Grouping> other = group_by(views, geometry, course, room);
     // Wide tiles waste more on the rays that miss the volume, so they must gain clearly.
     if (other && (!best || other->cost < best->cost * 9 / 10)) best = std::move(other);
   }
   if (!best || !worth_tiles(std::ssize(geometry.views) * geometry.columns, geometry.rows.size(),
-                            best->tiles, room))
+                            best->tiles, room, least_share(course)))
     return {};
   return best->groups;
 }
@@ -133,62 +150,76 @@ bool worth_voxel_tiles(const RayGeometry& geometry, TileRoom room, double share)
       room, share);
 }
 
-/// Calls visit(a view's map, the depth there) at the volume's corners. Returns false as soon as
-/// that does, or where the columns of voxels do not land as runs in a window that fits.
-template <class Visit>
-bool lands_as_runs(const RayGeometry& geometry, TileRoom room, Visit visit) {
+/// How the columns of voxels land, at the volume's corners in all views.
+struct Landings {
+  Course course = Course::upright;  ///< `other` too if the usual window does not fit
+  double least_weight = HUGE_VAL;
+  double most_weight = 0;
+  float least_step = HUGE_VALF;  ///< Run::per_b's magnitude
+  float most_step = 0;
+  float most_slant = 0;  ///< of a Passage
+};
+
+Landings landings_of(const RayGeometry& geometry, TileRoom room) {
   const auto nx = static_cast<double>(geometry.volume[2]);
   const auto ny = static_cast<double>(geometry.volume[1]);
-  const auto reach = static_cast<double>(geometry.columns + geometry.rows.end);
-  const auto z = static_cast<double>(geometry.slices.begin + geometry.slices.end - run_length) / 2;
+  const auto top = static_cast<double>(geometry.slices.begin);
+  const auto bottom = static_cast<double>(geometry.slices.end);
   GatherPass pass{};
   pass.maps = geometry.maps.data();
   pass.views = geometry.views.data();
+  Landings all;
   for (int number = 0; number < std::ssize(geometry.maps); ++number) {
-    const DetectorMap& map = geometry.maps[number];
-    for (int corner = 0; corner < 4; ++corner) {
-      const double depth = map.depth.at(corner % 2 == 0 ? -1 : nx, corner < 2 ? -1 : ny, z);
-      const double drift = run_length * (std::abs(map.column.z) + reach * std::abs(map.depth.z));
-      if (!(drift < most_drift * depth) || !visit(map, depth)) return false;
+    for (int corner = 0; corner < 8; ++corner) {
+      const Passing view(
+          pass, number,
+          {corner % 2 == 0 ? -1 : nx, corner % 4 < 2 ? -1 : ny, corner < 4 ? top : bottom});
+      if (!(view.landing.depth.constant > 0)) return {Course::other};
+      const Run run = run_of(view.landing, 0, 0);
+      const double weight = double{geometry.maps[number].weight} * run.weight;
+      all = {std::max(all.course, course_of(run)),
+             std::min(all.least_weight, weight),
+             std::max(all.most_weight, weight),
+             std::min(all.least_step, std::abs(run.per_b)),
+             std::max(all.most_step, std::abs(run.per_b)),
+             std::max(all.most_slant, std::abs(view.slant_at(run.a)))};
     }
-    const Window middle = window_of(VoxelDriven(pass, number, {nx / 2, ny / 2, z}),
-                                    gather_width - 1, gather_height - 1, run_length);
-    if (!middle.fits(room.window_values * 2 / 3)) return false;
+    const Window middle = window_of(
+        Landing(pass, geometry.maps[number], {nx / 2, ny / 2, (top + bottom - run_length) / 2}),
+        gather_width - 1, gather_height - 1, run_length);
+    if (!middle.fits(room.window_values * 2 / 3)) return {Course::other};
     if (geometry.matched && (middle.width > Passing::pitch * 7 / 8 ||
                              Index{middle.height} * Passing::pitch > room.window_values * 7 / 8))
-      return false;
+      return {Course::other};
   }
-  return true;
+  return all;
 }
 
 /// Plan::gather_weight, or nothing if tiles cannot back-project this scan or would be slower.
-std::optional<float> bound_weights(const RayGeometry& geometry, TileRoom room) {
-  double least = HUGE_VAL;
-  double most = 0;
-  const auto note = [&](const DetectorMap& map, double depth) {
-    least = std::min(least, map.weight / (depth * depth));
-    most = std::max(most, map.weight / (depth * depth));
-    return true;
-  };
-  if (!worth_voxel_tiles(geometry, room, 0.4) || !lands_as_runs(geometry, room, note)) return {};
+std::optional<float> bound_weights(const RayGeometry& geometry, const Landings& landings,
+                                   TileRoom room) {
+  if (landings.course == Course::other ||
+      !worth_voxel_tiles(geometry, room, least_share(landings.course)))
+    return {};
   // Weights are float16, so they must span a narrow range to keep their precision.
-  const bool alike = least > 0x1p-8 * most && most > 0x1p-100 && most < 0x1p100;
+  const double most = landings.most_weight;
+  const bool alike = landings.least_weight > 0x1p-8 * most && most > 0x1p-100 && most < 0x1p100;
   if (!alike) return {};
   return std::exp2(std::ceil(std::log2(most)));
 }
 
-/// Plan::step_length, likewise.
-std::optional<float> bound_steps(const RayGeometry& geometry, TileRoom room) {
+/// Plan::step_length, likewise. Its textures are far slower, so a small share of the time does.
+std::optional<float> bound_steps(const RayGeometry& geometry, const Landings& landings,
+                                 TileRoom room) {
   // A tent's weights lose precision in float16 as it gets narrower.
   constexpr double least_rows = 0.45;
-  const auto suits = [](const DetectorMap& map, double depth) {
-    return std::abs(map.row.z) > least_rows * depth &&
-           std::abs(map.row.z) < Passing::widest_tent * depth;
-  };
-  if (!worth_voxel_tiles(geometry, room, 0.1) || !lands_as_runs(geometry, room, suits)) return {};
+  const bool suits = landings.course != Course::other && landings.least_step > least_rows &&
+                     landings.most_step < Passing::widest_tent &&
+                     landings.most_slant < Passing::most_slant;
+  if (!suits || !worth_voxel_tiles(geometry, room, 0.1)) return {};
   float longest = 0;
   for (const RayView& view : geometry.views) {
-    if (view.main == 2 || !casts_runs(geometry, view)) return {};
+    if (view.main == 2) return {};
     for (const Index column : {Index{-1}, geometry.columns}) {
       for (const Index row : {geometry.rows.begin - 1, geometry.rows.end})
         longest = std::max(longest,
@@ -205,8 +236,17 @@ Plan plan_tiles(const RayGeometry& geometry, TileRoom room) {
       geometry.slices.empty()) {
     return {};
   }
-  if (geometry.matched) return {group_views(geometry, room), {}, bound_steps(geometry, room)};
-  return {group_views(geometry, room), bound_weights(geometry, room), {}};
+  const Course casts = cast_course(geometry);
+  Landings landings = landings_of(geometry, room);
+  Plan plan{group_views(geometry, casts, room), {}, {}, casts == Course::tilted};
+  if (geometry.matched) {
+    landings.course = std::max(landings.course, casts);
+    plan.step_length = bound_steps(geometry, landings, room);
+  } else {
+    plan.gather_weight = bound_weights(geometry, landings, room);
+  }
+  plan.gathers_tilted = landings.course == Course::tilted;
+  return plan;
 }
 
 }  // namespace ff::tomo::upright

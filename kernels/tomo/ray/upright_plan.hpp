@@ -32,6 +32,9 @@ struct Plan {
   /// The transpose: a power of two that bounds every ray's length between two planes, which is
   /// divided by it likewise.
   std::optional<float> step_length;
+
+  bool casts_tilted = false;
+  bool gathers_tilted = false;
 };
 
 Plan plan_tiles(const RayGeometry& geometry, TileRoom room);

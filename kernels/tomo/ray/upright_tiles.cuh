@@ -2,8 +2,8 @@
 // each layer, and where its sums go.
 #pragma once
 
-#include "kernels/core/gpu/launch.cuh"
-#include "kernels/tomo/ray/upright.hpp"
+#include "kernels/core/gpu/atomic_add.cuh"
+#include "kernels/tomo/ray/run_sampling.cuh"
 
 namespace ff::tomo::upright {
 
@@ -14,24 +14,32 @@ __device__ inline int filled_up(int samples) {
   return min(run_length, (samples + run_segment - 1) / run_segment * run_segment);
 }
 
+struct RayTilePass : CastPass {
+  float* projections;
+  int tile_views;
+};
+
 /// Forward projection. A block takes 64 columns x 64 rows in each of 8 views that look in nearly
 /// one direction, or more columns in fewer. A thread takes the 64 rows of one column of one view.
 /// Spare threads, beyond the last column or view, repeat another's run and write nothing.
+template <bool Tilted>
 class RayTile {
  public:
-  struct Pass : CastPass {
-    float* projections;
-    int tile_views;
-  };
-
+  using Pass = RayTilePass;
+  using Pitches = RayPitches;
+  using Sampler = std::conditional_t<Tilted, TiltedSampler<false>, UprightSampler>;
+  static constexpr bool fades = false;
   using Table = RayColumn[2 * most_cast_views];
 
   __device__ RayTile(const Pass& pass, Table& edges) : pass_(pass), edges_(edges) {
     const int columns = tile_runs / pass.tile_views;
     const int tiles = (pass.columns + columns - 1) / columns;
     const int* const group = pass.numbers + blockIdx.x / tiles * pass.tile_views;
-    const int place = static_cast<int>(threadIdx.x) / columns;
-    const int within = static_cast<int>(threadIdx.x) % columns;
+    // Every fourth warp has the same scheduler. Each gets some of either edge, where rays may miss.
+    const auto thread = static_cast<int>(threadIdx.x % 128 / warp_size * 128 +
+                                         threadIdx.x / 128 * warp_size + threadIdx.x % warp_size);
+    const int place = thread / columns;
+    const int within = thread % columns;
     number_ = group[place];
     column_ = static_cast<int>(blockIdx.x) % tiles * columns + within;
     rays_ = {pass, pass.views[group[number_ < 0 ? 0 : place]], min(column_, pass.columns - 1),
@@ -43,7 +51,7 @@ class RayTile {
   [[nodiscard]] __device__ bool spare() const { return number_ < 0 || column_ >= pass_.columns; }
 
   [[nodiscard]] __device__ Window prepare(int layer) const {
-    return window_of(edges_, 2 * pass_.tile_views, layer, samples());
+    return window_of(edges_, 2 * pass_.tile_views, layer, samples(), Tilted);
   }
 
   [[nodiscard]] __device__ Run run(int layer, const Window& window) const {
@@ -53,13 +61,15 @@ class RayTile {
   __device__ void write(int k, float sum) const {
     const int row = first_row() + k;
     if (row >= pass_.rows) return;
-    pass_.projections[(Index{number_} * pass_.rows + row) * pass_.columns + column_] +=
-        crossing_of(pass_, pass_.views[number_], column_, row).length * sum;
+    add_alone(&pass_.projections[(Index{number_} * pass_.rows + row) * pass_.columns + column_],
+              crossing_of(pass_, pass_.views[number_], column_, row).length * sum);
   }
 
  private:
+  /// The outer rows have the largest windows, and may take longest, so their blocks start first.
   [[nodiscard]] __device__ static int first_row() {
-    return static_cast<int>(blockIdx.y) * run_length;
+    const unsigned band = blockIdx.y % 2 == 0 ? blockIdx.y / 2 : gridDim.y - 1 - blockIdx.y / 2;
+    return static_cast<int>(band) * run_length;
   }
 
   const Pass& pass_;
@@ -76,6 +86,7 @@ class VoxelColumns {
   struct Pass : GatherPass {
     float per_weight;
   };
+  using Pitches = VoxelPitches;
 
   __device__ explicit VoxelColumns(const Pass& pass)
       : pass_(pass), x_(within(0, own(0))), y_(within(1, own(1))) {}
@@ -88,8 +99,9 @@ class VoxelColumns {
 
   __device__ void write(int k, float sum) const {
     if (first(2) + k >= pass_.size[2]) return;
-    pass_.slices[(Index{first(2) + k} * pass_.size[1] + first(1) + own(1)) * pass_.size[0] +
-                 first(0) + own(0)] += pass_.gain * staged_unit(pass_.peak) * sum;
+    const Index line = Index{first(2) + k} * pass_.size[1] + first(1) + own(1);
+    add_alone(&pass_.slices[line * pass_.size[0] + first(0) + own(0)],
+              pass_.gain * staged_unit(pass_.peak) * sum);
   }
 
  protected:
@@ -127,8 +139,11 @@ class VoxelColumns {
 };
 
 /// Voxel-driven: a column of voxels has one run in each view.
+template <bool Tilted>
 class VoxelTile : public VoxelColumns {
  public:
+  using Sampler = std::conditional_t<Tilted, TiltedSampler<true>, UprightSampler>;
+  static constexpr bool fades = true;
   using Table = VoxelDriven[window_batch];
 
   __device__ VoxelTile(const Pass& pass, Table& views) : VoxelColumns(pass), views_(views) {}
@@ -137,12 +152,13 @@ class VoxelTile : public VoxelColumns {
     VoxelDriven view(pass_, pass_.block.first[2] + layer, corner().place);
     view.weight *= pass_.per_weight;
     views_[layer % window_batch] = view;
-    return window_of(view, last_x(), last_y(), samples());
+    return window_of(view.landing, last_x(), last_y(), samples());
   }
 
   [[nodiscard]] __device__ Run run(int layer, const Window& window) const {
     const VoxelDriven& view = views_[layer % window_batch];
-    Run run = run_of(view, x_, y_);
+    Run run = run_of(view.landing, x_, y_);
+    run.weight *= view.weight;
     run.a += view.landing.whole[0] - static_cast<float>(window.a);
     run.b += view.landing.whole[1] - static_cast<float>(window.b);
     return run;
@@ -153,6 +169,7 @@ class VoxelTile : public VoxelColumns {
 };
 
 /// The transpose: it has a run for each detector column whose rays pass it. See Passing.
+template <bool Tilted>
 class TransposedTile : public VoxelColumns {
  public:
   using Table = Passing[window_batch];
@@ -160,35 +177,50 @@ class TransposedTile : public VoxelColumns {
   __device__ TransposedTile(const Pass& pass, Table& views) : VoxelColumns(pass), views_(views) {}
 
   [[nodiscard]] __device__ Window prepare(int layer) const {
-    const Passing view(pass_, pass_.block.first[2] + layer, corner().place, last_x(), last_y());
+    Passing view(pass_, pass_.block.first[2] + layer, corner().place);
+    const Window window = view.fit(last_x(), last_y(), samples(), Tilted);
     views_[layer % window_batch] = view;
-    return view.window(last_x(), last_y(), samples());
+    return window;
   }
 
-  /// Calls visit(run, the tents' reach) equally often in all lanes of a warp. A lane that has no
-  /// more gets a run without weight, within the window.
+  /// Calls visit(a Passage, the tents' reach) equally often in all lanes of a warp. A lane that has
+  /// no more gets one that is too far away to count, within the window. They hold from the sample
+  /// `first` on, for a segment if the detector is tilted, and otherwise for the whole run.
   template <class Visit>
-  __device__ void for_each_run(int layer, const Window& window, Visit visit) const {
+  __device__ void for_each_passage(int layer, const Window& window, int first, Visit visit) const {
     const Passing& view = views_[layer % window_batch];
     const Landing& landing = view.landing;
-    const float column = landing.column.at(x_, y_, 0);
-    const float row = landing.row.at(x_, y_, 0);
-    const float depth = landing.depth.at(x_, y_, 0);
+    const float z = Tilted ? static_cast<float>(first) + segment_middle : 0;
+    const float column = landing.column.at(x_, y_, z);
+    const float row = landing.row.at(x_, y_, z);
+    const float depth = landing.depth.at(x_, y_, z);
     const float before = __fdividef(column - view.column, depth - view.depth);
     const float after = __fdividef(column + view.column, depth + view.depth);
-    const float last =
-        fminf(fmaxf(before, after), static_cast<float>(pass_.block.size[0] - 1) - landing.whole[0]);
+    // The rays of a segment's tents lie up to a voxel beyond its ends.
+    const float drift =
+        Tilted ? (segment_middle + 1.01F) *
+                     fabsf(__fdividef(landing.column.z - before * landing.depth.z, depth))
+               : 0;
+    const float last = fminf(fmaxf(before, after) + drift,
+                             static_cast<float>(pass_.block.size[0] - 1) - landing.whole[0]);
     // NOLINTNEXTLINE(*-flp30-c,*FloatLoopCounter): it counts in whole numbers, which are exact
-    for (float a = fmaxf(ceilf(fminf(before, after)), -landing.whole[0]);
+    for (float a = fmaxf(ceilf(fminf(before, after) - drift), -landing.whole[0]);
          __any_sync(~0U, a <= last) != 0; ++a) {
       const bool passes = a <= last;
       const float t = passes ? __fdividef(a * depth - column, view.column - a * view.depth) : 0;
       const float magnification = __fdividef(1, depth + t * view.depth);
-      visit(Run{(passes ? a : floorf(before)) + (landing.whole[0] - static_cast<float>(window.a)),
-                (row + t * view.row) * magnification +
-                    (landing.whole[1] - static_cast<float>(window.b)),
-                landing.row.z * magnification, passes ? __saturatef(1 - fabsf(t)) : 0},
-            view.reach);
+      Passage passage{passes ? a : floorf(before), (row + t * view.row) * magnification,
+                      landing.row.z * magnification, passes ? t : 2, 0};
+      if constexpr (Tilted) {
+        passage.slant = passes ? view.slant_at(a) : 0;
+        const float bend = (landing.depth.z + passage.slant * view.depth) * magnification;
+        passage.per_b += passage.slant * view.row * magnification - passage.b * bend;
+        passage.b -= (segment_middle + segment_variance * bend) * passage.per_b;
+        passage.beside -= segment_middle * passage.slant;
+      }
+      passage.a += landing.whole[0] - static_cast<float>(window.a);
+      passage.b += landing.whole[1] - static_cast<float>(window.b);
+      visit(passage, view.reach);
     }
   }
 

@@ -46,6 +46,11 @@ std::vector<std::pair<std::string, Geometry>> upright_scans() {
           {"helix, upside down", helix},
           {"laminography", large_scan({.elevation = 30})},
           {"supersampled", fine},
+          {"rolled by 0.01 degrees", large_scan({600, 300, 0, 0, 0.01})},
+          {"rolled, pitched and yawed", large_scan({900, 400, 0, 0, -2, 1, 3})},
+          {"rolled, and upside down", large_scan({600, 300, 0, 0, 181.5})},
+          {"rolled parallel rays", large_scan({.roll = 3})},
+          {"rolled near the source", large_scan({250, 170, 0, 0, 0.5})},
           {"near the source, where windows do not fit", large_scan({190, 150})}};
 }
 
@@ -64,7 +69,10 @@ TEST(UprightPlans, TakeLargeUprightScansAndEachOfTheirViewsOnce) {
 
 std::vector<std::pair<std::string, Geometry>> transposed_scans() {
   auto scans = upright_scans();
-  scans.back() = {"near the source, where windows do not fit", large_scan({330, 250})};
+  scans.end()[-2].second = large_scan({330, 250, 0, 0, 1});
+  scans.back().second = large_scan({330, 250});
+  scans.emplace_back("rolled fine voxels", large_scan({1800, 200, 0, 0, 1}, {1.9, 1.9}));
+  scans.emplace_back("rolled tall voxels", large_scan({2000, 100, 0, 0, -1}, {1, 1}, {1, 1, 2.4}));
   scans.emplace_back("fine voxels", large_scan({900, 100}, {1.9, 1.9}));
   scans.emplace_back("tall voxels", large_scan({2000, 100}, {1, 1}, {1, 1, 2.4}));
   return scans;
@@ -84,7 +92,8 @@ TEST(UprightPlans, LeaveOtherScansToTextures) {
   fan.rows = fan.volume[0] = 1;
   const std::vector<std::pair<std::string, Geometry>> others{
       {"fan", fan},
-      {"a detector that is turned by 0.01 degrees", large_scan({600, 300, 0, 0, 0.01})},
+      {"a detector that is rolled by 30 degrees", large_scan({600, 300, 0, 0, 30})},
+      {"one that is pitched by 5", large_scan({600, 300, 0, 0, 0, 5})},
       {"laminography in a cone", large_scan({600, 300, 30})}};
   for (const auto& [name, geometry] : others) {
     const upright::Plan plan = plan_of(geometry, hopper_room);
@@ -99,6 +108,12 @@ class UprightTiles : public ProjectorTest {
  protected:
   /// Textures would be 2e-3 off.
   static constexpr double limit = 1.4e-3;
+
+  /// Tilted runs round their positions twice, and their segments are straight.
+  static double limit_for(bool has_tiles, bool tilted) {
+    if (!has_tiles) return 3e-3;
+    return tilted ? 1.7e-3 : limit;
+  }
 
   void SetUp() override {
     ProjectorTest::SetUp();
@@ -124,7 +139,7 @@ TEST_P(UprightTiles, MatchFloat64AndFloat32OnWhiteNoise) {
 
     const Values forward = apply(fast, volume, false);
     const Box pixels{{20, 30}, {60, 68}, {0, geometry.columns}};
-    const double forward_limit = plan.cast_groups ? limit : 3e-3;
+    const double forward_limit = limit_for(plan.cast_groups.has_value(), plan.casts_tilted);
     EXPECT_LT(distance(tabulate(pixels, lookup(forward, geometry.projections())),
                        exact_forward(geometry, volume, pixels)),
               forward_limit)
@@ -133,7 +148,7 @@ TEST_P(UprightTiles, MatchFloat64AndFloat32OnWhiteNoise) {
 
     const Values back = apply(fast, projections, true);
     const Box voxels{{60, 68}, {0, 20}, {0, geometry.volume[2]}};
-    const double back_limit = plan.gather_weight ? limit : 3e-3;
+    const double back_limit = limit_for(plan.gather_weight.has_value(), plan.gathers_tilted);
     EXPECT_LT(distance(tabulate(voxels, lookup(back, geometry.volume)),
                        exact_back(geometry, projections, voxels)),
               back_limit)
