@@ -14,6 +14,9 @@ constexpr float tile_middle_x = 0.5F * (tile_width - 1);
 constexpr float tile_middle_y = 0.5F * (tile_height - 1);
 
 struct BackPass {
+  BoxSource boxes;  ///< each fills a slot
+  int memory;       ///< for windows
+  int slot_bytes;
   PackedPlanes rows;
   const StagedBackView* views;
   int half_window;
@@ -23,11 +26,14 @@ struct BackPass {
   int ny;
   int nx;
 
-  /// Writes one voxel, counted from the block's corner.
-  __device__ void write(int plane, int y, int x, float sum) const {
-    y += static_cast<int>(blockIdx.y) * tile_height;
-    x += static_cast<int>(blockIdx.x) * tile_width;
-    if (y < ny && x < nx) slices[(Index{plane} * ny + y) * nx + x] = gain * sum;
+  /// The function that writes a plane's sum to this thread's voxel of the tile.
+  [[nodiscard]] __device__ auto writer() const {
+    const auto y = static_cast<int>(blockIdx.y * tile_height + threadIdx.x / tile_width);
+    const auto x = static_cast<int>(blockIdx.x * tile_width + threadIdx.x % tile_width);
+    return [this, is_inside = y < ny && x < nx, voxel = slices + Index{y} * nx + x,
+            stride = Index{ny} * nx](int plane, float sum) {
+      if (is_inside) voxel[plane * stride] = gain * sum;
+    };
   }
 };
 
@@ -50,17 +56,23 @@ __device__ Fixed corner_to_middle(const BackView& view) {
 
 /// Starts to copy a view's window. Returns the view with `exact.offset` set to where the tile's
 /// middle lands in the window.
-template <class L>
-__device__ StagedBackView request_view(const BackPass& pass, int step, char* window, Crew crew) {
+template <class L, class Copies>
+__device__ StagedBackView request_view(const BackPass& pass, int step, char* window, Crew crew,
+                                       Copies& copies) {
   const int line = min(step, pass.rows.lines - 1);
   StagedBackView view = pass.views[line];
   const Fixed middle = view.exact.offset + view.exact.per_x * (Index{blockIdx.x} * tile_width) +
                        view.exact.per_y * (Index{blockIdx.y} * tile_height) +
                        corner_to_middle(view.exact);
-  const int length = step == line ? pass.rows.length : 0;  // views past the last one are zeros
-  copy_window<L>(pass.rows.data + Index{line} * pass.rows.length * L::bytes, L::bytes, length,
-                 whole_part(middle) - view.radius + 1, 2 * view.radius,
-                 window + (pass.half_window - view.radius + 1) * L::pitch, crew);
+  // Views past the last one are zeros.
+  if constexpr (Copies::of_boxes) {
+    copies.start_run(pass.boxes, {0, whole_part(middle) - pass.half_window, step}, 1, 1,
+                     pass.slot_bytes, window);
+  } else {
+    copy_window<L>(pass.rows.data + Index{line} * pass.rows.length * L::bytes, L::bytes,
+                   step == line ? pass.rows.length : 0, whole_part(middle) - view.radius + 1,
+                   2 * view.radius, window + (pass.half_window - view.radius + 1) * L::pitch, crew);
+  }
   view.exact.offset = middle + (Fixed{pass.half_window - whole_part(middle)} << 32);
   return view;
 }
@@ -72,7 +84,9 @@ __device__ StagedBackView request_view(const BackPass& pass, int step, char* win
 /// in each view.
 template <class L>
 __global__ void __launch_bounds__(block_threads, 1)
-    back_on_tensor_cores(Staging staging, BackPass pass) {
+    back_on_tensor_cores(const __grid_constant__ BackPass pass) {
+  const Staging staging =
+      Staging::within(pass.memory, pass.slot_bytes, min(RingFor<L>::most_places, 3));
   __shared__ WindowView staged[most_slots];
   const int lane = static_cast<int>(threadIdx.x) % warp_size;
   const int warp = static_cast<int>(threadIdx.x) / warp_size;
@@ -86,10 +100,9 @@ __global__ void __launch_bounds__(block_threads, 1)
   // The 8 taps start 3 columns before the one under the patch's middle.
   const auto own_tap = static_cast<float>(2 * (lane % 4) - 3);
   const bool loads_second_view = lane >= 16;
-  const unsigned lane_address = shared_address(shared_memory<char>()) +
-                                TapData<L>::lane_offset(lane) - 3 * L::pitch +
-                                (loads_second_view ? staging.slot_bytes : 0);
-  TileSums<L> sums[2][2];
+  const unsigned lane_address = shared_address(box_memory()) + TapData<L>::lane_offset(lane) -
+                                3 * L::pitch + (loads_second_view ? staging.slot_bytes : 0);
+  TileSums<L> sums[4];  // [patch, tile]
 
   const auto add_two_views = [&](int slot) {
     unsigned weights[2][2][2];  // [patch][tile][view]
@@ -97,30 +110,35 @@ __global__ void __launch_bounds__(block_threads, 1)
 #pragma unroll
     for (int v = 0; v < 2; ++v) {
       const WindowView view = staged[slot + v];
-      const float from_middle = fmaf(view.per_x, voxel_x, fmaf(view.per_y, voxel_y, -own_tap));
+      // Distances are fractions of the tent's half-width.
+      const float per_tap = view.inverse_width;
+      const float from_middle =
+          per_tap * fmaf(view.per_x, voxel_x, fmaf(view.per_y, voxel_y, -own_tap));
+      const float to_second_tile = 2 * per_tap * view.per_y;
 #pragma unroll
       for (int patch = 0; patch < 2; ++patch) {
         const float middle = view.at(patch_y, patch_x + static_cast<float>(4 * patch));
         const Floor column = floor_of(middle);
-        const float distance = middle - column.value + from_middle;
+        const float first = fmaf(middle - column.value, per_tap, from_middle);
+        const float second = first + to_second_tile;
         columns[patch][v] = column.index;
-        weights[patch][0][v] = tent_pair(distance, view.inverse_width);
-        weights[patch][1][v] = tent_pair(fmaf(2, view.per_y, distance), view.inverse_width);
+        weights[patch][0][v] = tent_pair(first, first - per_tap);
+        weights[patch][1][v] = tent_pair(second, second - per_tap);
       }
     }
 #pragma unroll
     for (int patch = 0; patch < 2; ++patch) {
       const int column = loads_second_view ? columns[patch][1] : columns[patch][0];
       const TapData<L> data(lane_address + slot * staging.slot_bytes + column * L::pitch);
-      sums[patch][0].add(data, weights[patch][0][0], weights[patch][0][1]);
-      sums[patch][1].add(data, weights[patch][1][0], weights[patch][1][1]);
+      sums[2 * patch].add(data, weights[patch][0][0], weights[patch][0][1]);
+      sums[2 * patch + 1].add(data, weights[patch][1][0], weights[patch][1][1]);
     }
   };
-  stream_windows(
+  stream_windows<L>(
       staging, pass.rows.lines,
-      [&](int step, int slot, Crew crew) {
+      [&](int step, int slot, Crew crew, auto& copies) {
         const StagedBackView view =
-            request_view<L>(pass, step, shared_memory<char>() + slot * staging.slot_bytes, crew);
+            request_view<L>(pass, step, box_memory() + slot * staging.slot_bytes, crew, copies);
         if (crew.member != 0) return;
         staged[slot] = {to_float(view.exact.offset), view.per_x, view.per_y,
                         view.exact.inverse_width};
@@ -130,18 +148,21 @@ __global__ void __launch_bounds__(block_threads, 1)
         for (int i = 0; i < staging.steps; i += 2) add_two_views(first_slot + i);
       });
 
-#pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    sums[i / 2][i % 2].store(pass.rows, lane, [&](int plane, int voxel, float sum) {
-      pass.write(plane, warp_y + i % 2 * 2 + voxel / 4, warp_x + i / 2 * 4 + voxel % 4, sum);
-    });
-  }
+  hand_out(
+      sums, pass.rows,
+      [&](int product, int voxel) {
+        return (warp_y + product % 2 * 2 + voxel / 4) * tile_width + warp_x + product / 2 * 4 +
+               voxel % 4;
+      },
+      pass.writer());
 }
 
 /// A thread takes one voxel of the tile in every packed plane. It works out each tap's weight once,
 /// and applies it to all planes, which it reads from the window as vectors.
 template <class L>
-__global__ void __launch_bounds__(block_threads, 2) back_in_float(Staging staging, BackPass pass) {
+__global__ void __launch_bounds__(block_threads, 2)
+    back_in_float(const __grid_constant__ BackPass pass) {
+  const Staging staging = Staging::within(pass.memory, pass.slot_bytes, 2);
   __shared__ BackView staged[most_slots];  // from the tile's corner into the window
   const unsigned x = threadIdx.x % tile_width;
   const unsigned y = threadIdx.x / tile_width;
@@ -153,17 +174,17 @@ __global__ void __launch_bounds__(block_threads, 2) back_in_float(Staging stagin
     const Fixed position = view.offset + view.per_x * x + view.per_y * y;
     const float past = fraction(position);
     const char* const before =
-        shared_memory<char>() + slot * staging.slot_bytes + whole_part(position) * L::pitch;
+        box_memory() + slot * staging.slot_bytes + whole_part(position) * L::pitch;
     add_position<L>(tent(past + static_cast<float>(out), view.inverse_width),
                     before - out * L::pitch, sums);
     add_position<L>(tent(past - static_cast<float>(out + 1), view.inverse_width),
                     before + (out + 1) * L::pitch, sums);
   };
-  stream_windows(
+  stream_windows<L>(
       staging, pass.rows.lines,
-      [&](int step, int slot, Crew crew) {
+      [&](int step, int slot, Crew crew, auto& copies) {
         const StagedBackView view =
-            request_view<L>(pass, step, shared_memory<char>() + slot * staging.slot_bytes, crew);
+            request_view<L>(pass, step, box_memory() + slot * staging.slot_bytes, crew, copies);
         if (crew.member != 0) return;
         staged[slot] = view.exact;
         staged[slot].offset -= corner_to_middle(view.exact);
@@ -176,10 +197,10 @@ __global__ void __launch_bounds__(block_threads, 2) back_in_float(Staging stagin
         }
       });
 
+  const auto write = pass.writer();
 #pragma unroll
   for (int plane = 0; plane < L::depth; ++plane) {
-    if (plane < pass.rows.count)
-      pass.write(plane, static_cast<int>(y), static_cast<int>(x), sums[plane]);
+    if (plane < pass.rows.count) write(plane, sums[plane]);
   }
 }
 
@@ -206,22 +227,37 @@ CudaBackProjector::CudaBackProjector(const SliceGeometry& geometry) {
   reach_ = tables.reach;
 }
 
+int CudaBackProjector::slot_bytes(Packing packing) const {
+  return slot_bytes_for(2 * half_window_ + 1, box_positions, packing.pitch());
+}
+
 bool CudaBackProjector::supports(Packing packing) const {
-  const int steps = plan_staging(packing, 2 * half_window_ + 1).steps;
-  return packing.half ? patches_fit_ && steps >= 2 : steps >= 1;
+  const int slots = window_memory() / slot_bytes(packing);
+  return packing.half ? patches_fit_ && slots >= 6 : slots >= 2;
 }
 
 void CudaBackProjector::run(const PackedPlanes& rows, const View<float>& slices) const {
   const auto ny = static_cast<int>(slices.extent(1));
   const auto nx = static_cast<int>(slices.extent(2));
-  const BackPass pass{rows, views_.data(), half_window_, reach_, gain_, slices.data(), ny, nx};
-  const Staging staging = plan_staging(rows.packing, 2 * half_window_ + 1);
-  const dim3 grid(ceil_div(nx, tile_width), ceil_div(ny, tile_height));
+  const int slot = slot_bytes(rows.packing);
+  const BackPass pass{boxes_of(rows, false, slot / rows.packing.pitch()),
+                      staging_memory(rows.packing, slot),
+                      slot,
+                      rows,
+                      views_.data(),
+                      half_window_,
+                      reach_,
+                      gain_,
+                      slices.data(),
+                      ny,
+                      nx};
+  const Launch size{dim3(ceil_div(nx, tile_width), ceil_div(ny, tile_height)), block_threads,
+                    pass.memory + BoxSource::alignment};
   with_layout(rows.packing, [&]<class L>(L) {
     if constexpr (L::half) {
-      launch_staged(back_on_tensor_cores<L>, grid, staging, pass);
+      launch(back_on_tensor_cores<L>, size, pass);
     } else {
-      launch_staged(back_in_float<L>, grid, staging, pass);
+      launch(back_in_float<L>, size, pass);
     }
   });
 }

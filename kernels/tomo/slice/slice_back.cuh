@@ -22,6 +22,8 @@ class CudaBackProjector {
   void run(const PackedPlanes& rows, const View<float>& slices) const;
 
  private:
+  [[nodiscard]] int slot_bytes(Packing packing) const;
+
   Array<StagedBackView> views_;
   Array<float> weights_;
   float gain_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/tomo/slice/forward_tiles.hpp"
 #include "kernels/tomo/slice/plane_packing.cuh"
 
 namespace ff::tomo {
@@ -13,9 +14,10 @@ class CudaForwardProjector {
   void run(const PackedPlanes& slices, Index first_row, const View<float>& projections) const;
 
  private:
-  /// Each block's 16 views, padded with copies of the last whose `view` is -1.
-  Array<ForwardView> groups_;
-  int block_rays_ = 0;
+  Array<ForwardGroup> groups_;
+  Array<ForwardTile> tiles_;
+  Array<unsigned> counters_;  ///< see BlockOrder
+  int bands_ = 0;
   int window_ = 0;
   bool rays_fit_ = true;
 };

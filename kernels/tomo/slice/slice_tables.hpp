@@ -42,6 +42,10 @@ struct PlaneTaps {
   int count = 0;
   float distance = 0;  ///< from the first of them to the tent's peak
   float inverse_width = 1;
+
+  [[nodiscard]] FF_HD float weight(int tap) const {
+    return tent(distance - static_cast<float>(tap), inverse_width);
+  }
 };
 
 PlaneTaps plane_taps(PlaneBlend blend, Index plane, Index source_planes);
@@ -56,13 +60,14 @@ struct PlaneStack {
   int length;
   const float* line_weights;  ///< may be null
 
-  [[nodiscard]] FF_HD float blended(const PlaneTaps& taps, int line, int position) const {
-    const float* source = data + taps.first * plane_stride + line * line_stride + position;
+  [[nodiscard]] FF_HD float at(int plane, int line, int position) const {
+    return data[plane * plane_stride + line * line_stride + position];
+  }
+
+  [[nodiscard]] float blended(const PlaneTaps& taps, int line, int position) const {
     float value = 0;
-    for (int tap = 0; tap < taps.count; ++tap) {
-      value += tent(taps.distance - static_cast<float>(tap), taps.inverse_width) *
-               source[tap * plane_stride];
-    }
+    for (int tap = 0; tap < taps.count; ++tap)
+      value += taps.weight(tap) * at(taps.first + tap, line, position);
     return line_weights == nullptr ? value : value * line_weights[line];
   }
 };

@@ -10,10 +10,9 @@
 
 namespace ff::tomo {
 
-/// Two neighbouring taps' weights, where the first lies `distance` before the tent's peak.
-__device__ inline unsigned tent_pair(float distance, float inverse_width = 1) {
-  return bits_of(
-      __floats2half2_rn(tent(distance, inverse_width), tent(distance - 1, inverse_width)));
+/// Two taps' weights, from their distances to the tent's peak as fractions of its half-width.
+__device__ inline unsigned tent_pair(float first, float second) {
+  return bits_of(__hsub2_sat(__float2half2_rn(1), __habs2(__floats2half2_rn(first, second))));
 }
 
 /// The data operand: 16 taps of all planes, which a warp loads from a window in shared memory.
@@ -45,21 +44,37 @@ struct TileSums {
     for (int tile = 0; tile < L::depth / 16; ++tile)
       add_product(data.registers[tile], low_weights, high_weights, values[tile]);
   }
+};
 
-  /// Calls write(plane, output, sum) for this lane's sums, with the packing's scale undone.
-  template <class Write>
-  __device__ void store(const PackedPlanes& packed, int lane, Write write) const {
+/// Passes the block's sums through its windows' memory, 16 planes at a time, so that each thread
+/// gets one of the 512 outputs and they can be written in whole lines. owner(product, output) is
+/// the thread of a warp's output, and the next thread has the odd one after it. Each calls
+/// write(plane, sum), with the packing's scale undone. It starts with a barrier.
+template <class L, int Products, class Owner, class Write>
+__device__ void hand_out(const TileSums<L> (&sums)[Products], const PackedPlanes& packed,
+                         Owner owner, Write write) {
+  constexpr int pitch = block_threads + 8;  // no bank conflicts
+  auto* const planes = reinterpret_cast<float*>(box_memory());
+  const int lane = static_cast<int>(threadIdx.x) % warp_size;
 #pragma unroll
-    for (int eighth = 0; eighth < L::depth / 8; ++eighth) {
-      const int plane = 8 * eighth + lane / 4;
-      if (plane >= packed.count) continue;
-      const float scale = power_of_two(-half_shift(packed.peaks[plane]));
+  for (int first = 0; first < L::depth; first += 16) {
+    __syncthreads();
 #pragma unroll
-      for (int i = 0; i < 2; ++i) {
-        write(plane, 2 * (lane % 4) + i, scale * values[eighth / 2][eighth % 2 * 2 + i]);
+    for (int half = 0; half < 2; ++half) {
+      const int plane = 8 * half + lane / 4;
+      const float scale = power_of_two(-half_shift(packed.peaks[first + plane]));
+#pragma unroll
+      for (int product = 0; product < Products; ++product) {
+        const float* const pair = sums[product].values[first / 16] + 2 * half;
+        *reinterpret_cast<float2*>(planes + plane * pitch + owner(product, lane % 4 * 2)) = {
+            scale * pair[0], scale * pair[1]};
       }
     }
+    __syncthreads();
+#pragma unroll 8
+    for (int plane = 0; plane < min(16, packed.count - first); ++plane)
+      write(first + plane, planes[plane * pitch + threadIdx.x]);
   }
-};
+}
 
 }  // namespace ff::tomo

@@ -1,48 +1,65 @@
 // Both CUDA slice projectors loop over *steps*: lines of voxels forward, and views back. At each
 // step a block needs only a short stretch of one packed line, its *window*. This file streams the
-// windows through shared memory, double-buffered. A *slot* holds one window, and a *stage* is the
-// slots that are filled and read between two barriers.
+// windows through shared memory. A *slot* holds one window, and a *stage* is the slots that are
+// filled together (see stage_ring.cuh).
 #pragma once
 
-#include "kernels/core/gpu/async_copy.cuh"
+#include "kernels/core/gpu/stage_ring.cuh"
 #include "kernels/tomo/slice/plane_packing.cuh"
 
 namespace ff::tomo {
 
 constexpr int block_warps = 16;
 constexpr int block_threads = block_warps * warp_size;
-constexpr int most_stage_steps = 32;
-constexpr int most_slots = 2 * most_stage_steps;
+constexpr int most_slots = 64;
 
-/// Shared memory holds two stages of windows: one is filled while the other is read.
+/// Only the tensor cores' layouts have positions of a size that the copy engine takes.
+template <class L>
+using RingFor = std::conditional_t<L::half, BoxRing, BarrierRing>;
+
+/// A box has a multiple of this many positions, which keeps the next one aligned.
+constexpr int box_positions = 8;
+
 struct Staging {
-  int steps;       ///< per stage; a power of two, or 0 where the windows do not fit
+  int steps;       ///< per stage; a power of two
   int slot_bytes;  ///< room for one window
+  int places;      ///< for stages
 
-  [[nodiscard]] FF_HD int bytes() const { return 2 * steps * slot_bytes; }
+  /// The longest stages of which `memory` bytes hold that many.
+  FF_HD static Staging within(int memory, int slot_bytes, int places,
+                              int most_steps = most_slots / 2) {
+    const int slots = memory / slot_bytes < most_slots ? memory / slot_bytes : most_slots;
+    int steps = most_steps;
+    while (steps > 1 && steps * places > slots) steps /= 2;
+    return {steps, slot_bytes, slots / steps};
+  }
 };
 
 /// The shared memory that a block may give to windows, beside its kernel's small tables.
 inline int window_memory() {
-  return gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - 9 * 1024;
+  return gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - 10 * 1024;
 }
 
 /// A tensor-core block has a multiprocessor to itself; float32 blocks leave room for a second.
-inline Staging plan_staging(Packing packing, int window) {
-  const auto slot_bytes = static_cast<int>(ceil_div(Index{window} * packing.pitch(), 16) * 16);
-  const int memory = window_memory();
-  Staging staging{most_stage_steps, slot_bytes};
-  while (staging.steps > 1 && staging.bytes() > (packing.half ? memory : memory / 2 - 4096)) {
-    staging.steps /= 2;
-  }
-  if (staging.bytes() > memory) staging.steps = 0;
-  return staging;
+inline int staging_memory(Packing packing, int slot_bytes) {
+  const int all = window_memory();
+  return packing.half ? all : std::min(all, std::max(all / 2 - 4096, 2 * slot_bytes));
 }
 
-template <class... Arguments>
-void launch_staged(void (*kernel)(Staging, Arguments...), dim3 grid, Staging staging,
-                   std::type_identity_t<Arguments>... arguments) {
-  launch(kernel, {grid, block_threads, staging.bytes()}, staging, arguments...);
+/// For windows of that many positions, which the copy engine brings in boxes of `box`.
+FF_HD inline int slot_bytes_for(int positions, int box, int pitch) {
+  return ((positions + box - 1) / box * box * pitch + 15) / 16 * 16;
+}
+
+/// Boxes of the packed planes' lines, or with `across` of one position of all lines. A box reaches
+/// beyond the planes, so that its positions lie a pitch apart.
+inline BoxSource boxes_of(const PackedPlanes& packed, bool across, int positions) {
+  if (!packed.packing.half) return {};
+  const Index position = packed.packing.bytes();
+  const Index line = position * packed.length;
+  return {across ? LayeredLines{packed.data, position, packed.lines, packed.length, line, position}
+                 : LayeredLines{packed.data, position, packed.length, packed.lines, position, line},
+          packed.packing.pitch(), positions};
 }
 
 /// The threads that copy one window together: one or more whole warps.
@@ -67,32 +84,34 @@ __device__ void copy_window(const char* line, Index stride, int length, int firs
   }
 }
 
-/// Calls fill(step, slot, crew) to start the copy of each window, and consume(first step, first
-/// slot) for each stage that has arrived. Stages are always whole, so in the last one both must
-/// cope with steps beyond `steps`.
-template <class Fill, class Consume>
+/// Calls fill(step, slot, crew, copies) to start the copy of each window, and consume(first step,
+/// first slot) for each stage that has arrived. Stages are always whole, so in the last one both
+/// must cope with steps beyond `steps`.
+template <class L, class Fill, class Consume>
 __device__ void stream_windows(Staging staging, int steps, Fill fill, Consume consume) {
+  using Ring = RingFor<L>;
+  const auto thread = static_cast<int>(threadIdx.x);
+  const int places = min(staging.places, Ring::most_places);
   // Taps of weight 0 may read beyond what was copied, and must not find NaN there.
-  for (int i = static_cast<int>(threadIdx.x); i < staging.bytes() / 16; i += block_threads) {
-    shared_memory<int4>()[i] = {};
-  }
-  __syncthreads();
-
+  for (int i = thread; i < places * staging.steps * staging.slot_bytes / 16; i += block_threads)
+    reinterpret_cast<int4*>(box_memory())[i] = {};
+  __shared__ typename Ring::Shared barriers;
   const int crews = min(staging.steps, block_warps);
-  const int crew_size = block_threads / crews;
-  const int own_crew = static_cast<int>(threadIdx.x) / crew_size;
-  const Crew crew{static_cast<int>(threadIdx.x) % crew_size, crew_size};
-  const auto request = [&](int first_step, int first_slot) {
-    for (int i = own_crew; i < staging.steps; i += crews)
-      fill(first_step + i, first_slot + i, crew);
-  };
-
-  request(0, 0);
-  for (int step = 0, slot = 0; step < steps; step += staging.steps, slot ^= staging.steps) {
-    finish_copies();
-    if (step + staging.steps < steps) request(step + staging.steps, slot ^ staging.steps);
-    consume(step, slot);
-  }
+  Ring ring(barriers, crews);
+  ring.stream((steps + staging.steps - 1) / staging.steps, places,
+              [&]<class Copies>(int stage, int place, Copies& copies) {
+                const auto fill_slots = [&](int first, Crew crew) {
+                  for (int i = first; i < staging.steps; i += crews)
+                    fill(stage * staging.steps + i, place * staging.steps + i, crew, copies);
+                };
+                if constexpr (Copies::of_boxes) {
+                  fill_slots(copies.filler(), {thread % warp_size, warp_size});
+                } else {
+                  const int size = block_threads / crews;
+                  fill_slots(thread >> (__ffs(size) - 1), {thread & (size - 1), size});
+                }
+              },
+              [&](int stage, int place) { consume(stage * staging.steps, place * staging.steps); });
 }
 
 /// sums += weight x the float32 planes of one staged position.

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kernels/tomo/slice/forward_tiles.hpp"
 #include "src/tomo/geometry/angles.hpp"
 #include "tests/support/tomo.hpp"
 
@@ -49,6 +50,25 @@ std::vector<std::pair<std::string, Geometry>> geometries() {
           {"largest voxels", scan({10, 3, 4}, 8, 10, 300, {64, 64, 1})},
           {"smallest voxels", scan({10, 150, 170}, 8, 10, 5, {1.0 / 64, 1.0 / 64, 1})},
           {"irregular", irregular_scan()}};
+}
+
+TEST(ForwardTiles, TakeEachViewOnceAndShorterBandsForViewsThatAreFarApart) {
+  const auto bands_for = [](Index views) {
+    const ForwardTiling tiling = tile_forward(
+        slice_geometry(scan({1, 1100, 700}, views, 1, 1200), {0, views}, BackProjection::matched),
+        200);
+    std::vector<int> listed(views);
+    for (const ForwardGroup& group : tiling.groups) {
+      for (const ForwardView& view : group.views) {
+        if (view.view >= 0) ++listed.at(view.view);
+      }
+    }
+    EXPECT_THAT(listed, testing::Each(1));
+    EXPECT_LE(tiling.window, 200);
+    EXPECT_GE(tiling.bands * most_band_lines, 1100);
+    return tiling.bands;
+  };
+  EXPECT_GT(bands_for(40), bands_for(1000));
 }
 
 class Projectors : public ProjectorTest {
@@ -117,6 +137,20 @@ TEST_P(Projectors, KeepEverySlicesAccuracyAtAnyMagnitude) {
     EXPECT_LT(distance(tabulate(slice, lookup(back, geometry.volume)),
                        exact_back(geometry, projections, slice)),
               limit(Precision::fast));
+  }
+}
+
+TEST_P(Projectors, AddUpManyBandsOfLinesAlikeEachTime) {
+  const Geometry geometry = scan({6, 1100, 700}, 40, 6, 1200);
+  const Values volume = noise(element_count(geometry.volume), 8);
+  const Box row{{0, 40}, {2, 3}, {0, 1200}};
+  const Values exact = exact_forward(geometry, volume, row);
+  for (const Precision precision : {Precision::full, Precision::fast}) {
+    Projector projector = whole(geometry, precision);
+    const Values forward = apply(projector, volume, false);
+    EXPECT_LT(distance(tabulate(row, lookup(forward, geometry.projections())), exact),
+              limit(precision));
+    EXPECT_TRUE(apply(projector, volume, false) == forward);
   }
 }
 
