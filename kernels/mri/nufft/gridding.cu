@@ -1,8 +1,4 @@
-// Gridding with the grid in registers.
-//
-// Samples are sorted into columns that run along the grid's slow axis (see Grouping), and long
-// columns are cut into segments. A column is 9 - width cells across, so its samples touch a window
-// of only 8 x 8 cells in each plane, and each sample touches `width` planes.
+// Gridding with the grid in registers; segments.cuh says how the samples are divided.
 //
 // A team of threads walks along one segment and keeps those planes of the window in registers. A
 // thread holds one row of 8 cells along the fast axis, in each plane, for one coil. So a team has
@@ -10,25 +6,14 @@
 // registers and memory once per segment, and not once per sample.
 #include "kernels/mri/nufft/gridding.hpp"
 
-#include "kernels/core/complex.hpp"
-#include "kernels/core/gpu/atomic_add.cuh"
 #include "kernels/core/gpu/launch.cuh"
 #include "kernels/core/gpu/loads.cuh"
-#include "kernels/mri/nufft/footprints.hpp"
+#include "kernels/mri/nufft/segments.cuh"
 
 namespace ff::nufft {
 namespace {
 
-constexpr int window = widest_kernel;
 constexpr int most_team_threads = window * largest_coil_batch;
-
-/// Consecutive footprints of one column, and the column's first cells.
-struct alignas(16) Segment {
-  int begin;
-  int end;
-  int middle;
-  int fast;
-};
 
 /// A footprint's weights in shared memory. Along the slow axis they start at its first plane. Along
 /// the other two they span the whole window, with zeros outside the footprint, so that registers
@@ -39,14 +24,7 @@ struct alignas(16) Staged {
   unsigned sample;
 };
 
-struct Walk {
-  const Segment* segments;
-  int segment_count;
-  const Footprint* footprints;
-  Index sample_count;
-  Sides cells;
-  KaiserBessel kernel;
-  int coil_batch = 0;
+struct Walk : Segments {
   int team = 0;   ///< threads per team: the window's rows x coil_batch
   int teams = 0;  ///< per block, so that they fill their warps
   int chunk = 0;  ///< footprints that a team stages at a time: a power of two
@@ -104,14 +82,7 @@ class Walker {
       Staged& staged = shared_memory<Staged>()[slot(number)];
       const Start start = axis == 0 ? at.slow : (axis == 1 ? at.fast : at.middle);
       const int origin = axis == 0 ? start.cell() : (axis == 1 ? segment_.fast : segment_.middle);
-      float* const weights = staged.weights[axis];
-      reinterpret_cast<float4*>(weights)[0] = {};
-      reinterpret_cast<float4*>(weights)[1] = {};
-#pragma unroll
-      for (int tap = 0; tap < Width; ++tap) {
-        weights[start.cell() - origin + tap] =
-            walk_.kernel.at<Width>(start.distance() + static_cast<float>(tap));
-      }
+      walk_.weigh<Width>(start, origin, staged.weights[axis]);
       if (axis != 0) continue;
       staged.plane = start.cell();
       staged.sample = at.sample;
@@ -284,7 +255,7 @@ class CellWindow {
 template <int Width>
 __global__ void __launch_bounds__(most_team_threads, Width <= 6 ? 3 : 2)
     interpolate_segments(const __grid_constant__ Walk walk, const Cx* __restrict__ grid,
-                         const float* __restrict__ weights, Cx* __restrict__ samples, int coils) {
+                         SampleTarget target) {
   const Walker own(walk);
   const Staged* const staged = shared_memory<Staged>();
   Cx* const row_sums = reinterpret_cast<Cx*>(shared_memory<Staged>() + walk.slots());
@@ -312,7 +283,7 @@ __global__ void __launch_bounds__(most_team_threads, Width <= 6 ? 3 : 2)
     }
     __syncthreads();
 #pragma unroll 4
-    for (int task = own.member(); task < coils * walk.chunk; task += walk.team) {
+    for (int task = own.member(); task < target.coils * walk.chunk; task += walk.team) {
       const auto [coil, number] = walk.split(task);
       if (number >= count) continue;
       const Cx* const rows = row_sums + own.slot(number) * pitch + coil;
@@ -321,13 +292,7 @@ __global__ void __launch_bounds__(most_team_threads, Width <= 6 ? 3 : 2)
 #pragma unroll
         for (int other = 1; other < window; ++other) total += rows[other * walk.coil_batch];
       }
-      const unsigned sample = staged[own.slot(number)].sample;
-      Cx& result = samples[coil * walk.sample_count + sample];
-      if (weights == nullptr) {
-        result = total;
-      } else {  // no other thread adds here, but an atomic add does not wait for a load
-        add_atomically(&result.re, float2{weights[sample] * total.re, weights[sample] * total.im});
-      }
+      target.put(coil, staged[own.slot(number)].sample, total);
     }
   }
 }
@@ -358,18 +323,20 @@ class CudaGridding final : public Gridding {
       }
     }
     segments_ = upload(segments, Device::cuda);
-    walk_ = {segments_.data(),   static_cast<int>(segments.size()),
-             footprints_.data(), trajectory.size(),
-             grid.cells(),       grid.kernel()};
+    walk_ = {{segments_.data(), static_cast<int>(segments.size()), footprints_.data(),
+              trajectory.size(), grid.cells(), grid.kernel()}};
   }
 
   void interpolate(const View<const Complex>& grid, const View<const float>& weights,
                    const View<Complex>& samples) const override {
     if (walk_.segment_count == 0) return;
     const Walk walk = walk_for(samples.extent(0));
+    const SampleTarget target{weights.data(), cx(samples), walk.sample_count,
+                              static_cast<int>(samples.extent(0))};
+    if (suits_products(walk)) return interpolate_by_products(walk, cx(grid), target);
     with_width(walk.kernel.width, [&](auto width) {
       launch(interpolate_segments<decltype(width)::value>, launch_size(walk, walk.team + 1), walk,
-             cx(grid), weights.data(), cx(samples), static_cast<int>(samples.extent(0)));
+             cx(grid), target);
     });
   }
 

@@ -142,6 +142,16 @@ TEST_P(Nuffts, CrowdedAndLoneSamplesAreBothCounted) {
   }
 }
 
+TEST_P(Nuffts, ManyCoilsMeetCrowdedAndScatteredSamplesInAVolume) {
+  const Shape shape{20, 6, 7};
+  for (const Trajectory& positions :
+       {mri::golden_radial_3d(150, 20), random_trajectory(90, shape, 3)}) {
+    const Case scan(shape, positions, 14);
+    scan.expect_within(Grid(shape, 2, 4), 14, 2e-3);
+    scan.expect_within(Grid(shape, 2, 7), 14, 1e-5);
+  }
+}
+
 TEST_P(Nuffts, AdjointIsTheExactTranspose) {
   const Case scan = random_case({5, 8, 11}, 3);
   const Grid coarse(scan.exact.shape, 1.25, 3);
