@@ -16,8 +16,8 @@ void multiply(Cpu, const RealProduct& p) {
          &p.beta, p.c, &p.m, 1, 1);
 }
 
-/// result = a b^T, or with `by_columns` result += a^T b. BLAS sees every matrix transposed.
-void multiply_parts(const RoundedMatrix& a, const RoundedMatrix& b, bool by_columns,
+/// result = a b^T + beta result, or with `by_columns` a^T b. BLAS sees every matrix transposed.
+void multiply_parts(const RoundedMatrix& a, const RoundedMatrix& b, bool by_columns, float beta,
                     const View<float>& result) {
   const auto inner = [&](const RoundedMatrix& of) { return by_columns ? of.rows : of.columns; };
   const auto outer = [&](const RoundedMatrix& of) { return by_columns ? of.columns : of.rows; };
@@ -29,7 +29,6 @@ void multiply_parts(const RoundedMatrix& a, const RoundedMatrix& b, bool by_colu
          "BLAS counts in 32 bits");
   if (result.size() == 0) return;
 
-  float beta = by_columns ? 1 : 0;
   const auto add = [&](const void* of_a, const void* of_b) {
     const RealProduct product{halves,
                               !by_columns,
@@ -97,11 +96,12 @@ RoundedMatrix RoundedMatrix::coarse() const {
 }
 
 void multiply_rows(const RoundedMatrix& a, const RoundedMatrix& b, const View<float>& product) {
-  multiply_parts(a, b, false, product);
+  multiply_parts(a, b, false, 0, product);
 }
 
-void add_column_products(const RoundedMatrix& a, const RoundedMatrix& b, const View<float>& sum) {
-  multiply_parts(a, b, true, sum);
+void multiply_columns(const RoundedMatrix& a, const RoundedMatrix& b, bool adds,
+                      const View<float>& product) {
+  multiply_parts(a, b, true, adds ? 1 : 0, product);
 }
 
 }  // namespace ff

@@ -70,8 +70,9 @@ constexpr Index padded(Index length) {
 /// product = a b^T.
 void multiply_rows(const RoundedMatrix& a, const RoundedMatrix& b, const View<float>& product);
 
-/// sum += a^T b.
-void add_column_products(const RoundedMatrix& a, const RoundedMatrix& b, const View<float>& sum);
+/// product = a^T b, or if it `adds`, product += a^T b.
+void multiply_columns(const RoundedMatrix& a, const RoundedMatrix& b, bool adds,
+                      const View<float>& product);
 
 /// One call of a column-major BLAS: c = alpha op(a) op(b) + beta c, where c is m x n.
 struct RealProduct {

@@ -14,7 +14,7 @@ void measure_pixels(Slicer slicer, SliceForm form, const View<const Hypothesis>&
 void expand(Slicer slicer, SliceForm form, const View<const Hypothesis>& hypotheses,
             const View<const Moments>& moments, const RoundedMatrix& slices,
             const View<double>& totals) {
-  for_each_row(slices.device, slices.rows,
+  for_each_row(slices.device, slices.rows / loops::Expand::together,
                loops::Expand{slicer, form, hypotheses.data(), hypotheses.size(), moments.data(),
                              static_cast<int>(moments.size()), slices, totals.data()});
 }

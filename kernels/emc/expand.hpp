@@ -65,10 +65,13 @@ struct MeasurePixel {
   }
 };
 
-/// A team (a block, on a GPU) takes one hypothesis, which is one row of X. A thread rotates a pixel
-/// into the model and interpolates there. Neighbouring threads write neighbouring pixels, and the
-/// team sums u.
+/// A team (a block, on a GPU) takes a few hypotheses, each of which is one row of X. A thread loads
+/// a pixel once for all of them, rotates it into the model and interpolates there, with their loads
+/// in flight together. Neighbouring threads write neighbouring pixels, and the team sums u.
 struct Expand {
+  static constexpr int together = 4;
+  static_assert(padded(1) % together == 0);
+
   Slicer slicer;
   SliceForm form;
   const Hypothesis* hypotheses;
@@ -79,23 +82,40 @@ struct Expand {
   double* totals;
 
   template <class Team>
-  FF_KERNEL void operator()(Index row, Team team) const {
-    const Index first = row * slices.stride;
-    int pixel = team.member();
-    if (row < hypothesis_count) {
-      const Hypothesis hypothesis = hypotheses[row];
-
-      typename Team::Sum part = 0;
-      for (; pixel < pixel_count; pixel += Team::size) {
-        const float w = slicer(hypothesis, pixel);
-        const float g = form.g(pixel);
-        part += g * form.u(w);
-        slices.put(first + pixel, g * form.x(w) - moments[pixel].mean);
-      }
-      const double total = team.sum(part);
-      if (team.member() == 0) totals[row] = total;
+  FF_KERNEL void operator()(Index group, Team team) const {
+    const Index first = group * together;
+    if (first < hypothesis_count) fill(first, team);
+    for (Index row = first; row < first + together; ++row) {
+      for (Index pixel = (row < hypothesis_count ? pixel_count : 0) + team.member();
+           pixel < slices.stride; pixel += Team::size)
+        slices.put(row * slices.stride + pixel, 0);
     }
-    for (; pixel < slices.stride; pixel += Team::size) slices.put(first + pixel, 0);
+  }
+
+ private:
+  template <class Team>
+  FF_KERNEL void fill(Index first, Team team) const {
+    const int count =
+        hypothesis_count - first < together ? static_cast<int>(hypothesis_count - first) : together;
+    Hypothesis own[together];
+    for (int k = 0; k < together; ++k) own[k] = hypotheses[first + (k < count ? k : 0)];
+    typename Team::Sum parts[together] = {};
+    for (int number = team.member(); number < pixel_count; number += Team::size) {
+      const Pixel pixel = slicer.pixels[number];
+      const float g = form.g(number);
+      const float mean = moments[number].mean;
+      float values[together];
+      for (int k = 0; k < together; ++k) values[k] = slicer.intensity(own[k], pixel.position);
+      for (int k = 0; k < together; ++k) {
+        const float w = pixel.correction * values[k];
+        parts[k] += g * form.u(w);
+        if (k < count) slices.put((first + k) * slices.stride + number, g * form.x(w) - mean);
+      }
+    }
+    for (int k = 0; k < together; ++k) {
+      const double total = team.sum(parts[k]);
+      if (team.member() == 0 && k < count) totals[first + k] = total;
+    }
   }
 };
 

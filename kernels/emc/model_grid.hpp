@@ -103,6 +103,10 @@ struct ModelGrid {
   }
 
   [[nodiscard]] FF_HD float read(const float* volume, Point point) const {
+    if (nearest) {  // with no arithmetic on the value, a GPU need not wait for it here
+      const int voxel = cell_of(point).first;
+      return voxel < 0 ? 0 : volume[voxel];
+    }
     float value = 0;
     around(point, [&](int voxel, float weight) { value += weight * volume[voxel]; });
     return value;
@@ -115,10 +119,12 @@ struct Slicer {
   const float* model;
   const Pixel* pixels;
 
+  [[nodiscard]] FF_HD float intensity(const Hypothesis& hypothesis, Point position) const {
+    return grid.read(model + hypothesis.mode * grid.voxels(), hypothesis.rotation(position));
+  }
+
   FF_HD float operator()(const Hypothesis& hypothesis, int number) const {
-    const Pixel pixel = pixels[number];
-    return pixel.correction *
-           grid.read(model + hypothesis.mode * grid.voxels(), hypothesis.rotation(pixel.position));
+    return pixels[number].correction * intensity(hypothesis, pixels[number].position);
   }
 };
 

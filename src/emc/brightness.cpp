@@ -34,8 +34,9 @@ Brightness::Brightness(const FrameGroup& group)
   double negatives = 0;
   for (const auto [pixel, value] : group.entries) {
     powder_[pixel] += value;
-    negative_squares += value < 0 ? static_cast<double>(value) * value : 0;
-    negatives += value < 0 ? 1 : 0;
+    if (value >= 0) continue;
+    negative_squares += static_cast<double>(value) * value;
+    ++negatives;
   }
   for (double& sum : powder_) sum /= static_cast<double>(group.facts.size());
   const std::vector<Pixel>& pixels = group.pixels.pixels;

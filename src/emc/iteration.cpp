@@ -36,7 +36,7 @@ Blocking::Blocking(Device device, ModelGrid model_grid, const Sampling& sampling
     sizes.good_pixels = std::max(sizes.good_pixels, group.pixels.good);
     sizes.pixels = std::max(sizes.pixels, std::ssize(group.pixels.pixels));
     sizes.block = std::max(sizes.block, std::ssize(group.facts));
-    frame_bytes += view_of(group.entries).bytes() + view_of(group.starts).bytes() +
+    frame_bytes += group.all_entries().bytes() + view_of(group.starts).bytes() +
                    std::ssize(group.pixels.pixels) * Index{sizeof(Pixel) + sizeof(int)};
   }
   constexpr Index least_block = 64;

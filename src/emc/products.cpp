@@ -56,14 +56,14 @@ View<T> arriving(const View<T>& values, const HostBuffer& buffer) {
 DeviceFrames::DeviceFrames(const FrameGroup& group, Envelope envelope, Device device)
     : facts(group.facts),
       host_starts(group.starts),
-
       good(group.pixels.good),
       largest(group.largest),
       exact_in_half(group.whole_numbers && group.largest <= 2048),
       pixels(upload(with_envelope(group.pixels.pixels, envelope), device)),
       shell_order(upload(shell_order_of(group.pixels.pixels), device)),
       starts(upload(group.starts, device)),
-      entries(upload(group.entries, device)) {
+      entries({std::ssize(group.entries)}, device) {
+  copy(group.all_entries(), entries);
   for (const FrameFacts& frame : facts) mean_count += frame.count;
   mean_count /= static_cast<double>(facts.size());
 }
@@ -167,7 +167,7 @@ double Products::expand(Slicer slicer, SliceForm form, Rounding rounding, double
     }
     staged(inverses, inverse_totals_);
   }
-  zero_bytes(sum_memory_.data(), device_, sums().bytes());
+  has_sums_ = false;
   zero_bytes(evidence_.data(), device_, evidence_.bytes());
 
   double weighted = 0;
@@ -235,14 +235,16 @@ Update Products::add(const std::vector<float>& factors) {
                               block_.size(), hypothesis_columns(), rounding, 1);
   emc::weigh(scores(), frame_terms_, cut_, weights, evidence_);
   const View<const float> by = factors.empty() ? View<float>() : staged(factors, factors_);
+  const bool adds = std::exchange(has_sums_, true);
   if (sparse) {
+    if (!adds) zero_bytes(sum_memory_.data(), device_, sums().bytes());
     add_sparse(frames_->part(block_), by, scores(), cut_, sums());
     return Update::sparse;
   }
   if (by.given()) {
     lay_out_block(by, frames_->largest * *std::max_element(factors.begin(), factors.end()), coarse);
   }
-  add_column_products(weights, dense_frames_->coarse(), sums());
+  multiply_columns(weights, dense_frames_->coarse(), adds, sums());
   return Update::dense;
 }
 

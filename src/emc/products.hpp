@@ -132,7 +132,8 @@ class Products {
   Range block_;
   float cut_ = 0;
   bool free_scales_ = false;
-  float log_priors_ = 0;  ///< ln of the sum of exp(prior)
+  bool has_sums_ = false;  ///< otherwise N counts as 0, whatever its memory holds
+  float log_priors_ = 0;   ///< ln of the sum of exp(prior)
   std::optional<RoundedMatrix> slices_;
   std::optional<RoundedMatrix> dense_frames_;
   /// What dense_frames_ holds, if it has no factors. A run of one block lays it out only once.

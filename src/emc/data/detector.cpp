@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <span>
+
 #include "src/core/log.hpp"
 
 namespace ff::emc {
@@ -9,6 +11,24 @@ namespace {
 
 double length_of(const DetectorPixel& pixel) {
   return std::hypot(pixel.q[0], pixel.q[1], pixel.q[2]);
+}
+
+/// Orders pixels so that each 32 in a row lie close together, by halving them across their longest
+/// extent. The threads of a GPU then meet the model in few lines of its memory.
+void order_in_patches(const Detector& detector, std::span<int> numbers) {
+  constexpr Index patch = 32;
+  if (std::ssize(numbers) <= patch) return static_cast<void>(std::ranges::sort(numbers));
+  const auto along = [&](int axis) {
+    return [&, axis](int number) { return std::pair(detector.pixels[number].q[axis], number); };
+  };
+  const int longest = std::ranges::max({0, 1, 2}, {}, [&](int axis) {
+    const auto [least, most] = std::ranges::minmax(numbers, {}, along(axis));
+    return detector.pixels[most].q[axis] - detector.pixels[least].q[axis];
+  });
+  const Index half = ceil_div(std::ssize(numbers), 2 * patch) * patch;
+  std::ranges::nth_element(numbers, numbers.begin() + half, {}, along(longest));
+  order_in_patches(detector, numbers.first(half));
+  order_in_patches(detector, numbers.subspan(half));
 }
 
 DetectorPixel checked_pixel(const std::string& name, Index number, const double* row) {
@@ -127,9 +147,13 @@ PixelSet::PixelSet(const Detector& detector)
                     detector.name));
   }
   for (const Mask kind : {Mask::good, Mask::merged}) {
-    for (std::size_t number = 0; number < places.size(); ++number) {
+    std::vector<int> numbers;
+    for (int number = 0; number < std::ssize(places); ++number) {
+      if (detector.pixels[number].mask == kind) numbers.push_back(number);
+    }
+    order_in_patches(detector, numbers);
+    for (const int number : numbers) {
       const auto& [q, correction, mask] = detector.pixels[number];
-      if (mask != kind) continue;
       places[number] = static_cast<int>(pixels.size());
       pixels.push_back(
           {{static_cast<float>(q[0]), static_cast<float>(q[1]), static_cast<float>(q[2])},

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "kernels/core/device.hpp"
+#include "kernels/core/elementwise.hpp"
+
 namespace ff::emc {
 namespace {
 
@@ -21,38 +24,76 @@ double log_factorial(float count) {
                                  : log_gamma(count + 1.0);
 }
 
-/// A list that grows by doubling would be copied, and its pages faulted in, twice over. Room that
-/// stays unused is never touched.
-void expect_more(std::vector<Entry>& entries, Index frames_done, Index frames_left) {
-  constexpr Index first_frames = 256;
-  if (frames_done != first_frames) return;
-  constexpr Index most = Index{1} << 28;  // as the first frames may be unlike the rest
-  const Index each = ceil_div(std::ssize(entries) * 5 / 4, first_frames);
-  entries.reserve(entries.size() + std::min(each * frames_left, most));
+/// A frame once its entries are those of a FrameGroup.
+struct Condensed {
+  FrameFacts facts;
+  Index entries;
+  float largest;
+};
+
+/// Works in place, from the frame's start. `seen` is as in FrameGroup.
+Condensed condense(const FrameGroup& group, Index number, std::span<Entry> frame,
+                   std::vector<int>& seen) {
+  int count = 0;
+  for (const auto [pixel, value] : frame) {
+    const int place = group.pixels.places[pixel];
+    if (place == PixelSet::absent || !std::isfinite(value)) continue;
+    if (seen[place] >= 0) {
+      frame[seen[place]].value += value;
+    } else {
+      seen[place] = count;
+      frame[count++] = {place, value};
+    }
+  }
+  FrameFacts sums{number, 0, 0, 0, 0};
+  float largest = 0;
+  for (const auto [place, value] : frame.first(count)) {
+    seen[place] = -1;
+    largest = std::max(largest, std::abs(value));
+    if (place >= group.pixels.good) continue;
+    sums.count += value;
+    sums.squares += static_cast<double>(value) * value;
+    if (group.whole_numbers && value >= 0) sums.log_factorials += log_factorial(value);
+  }
+  sums.usual_beta = usual_beta(sums.count);
+  return {sums, count, largest};
 }
 
-/// Copies the entries of the pixels in use, without values that are not finite. Returns how many of
-/// those there were.
-Index screen(const Photons& file, Index frame, std::span<const Entry> entries,
-             const FrameGroup& group, std::vector<Entry>& kept, std::vector<Index>& faulty) {
-  Index faults = 0;
-  kept.clear();
-  for (const Entry& entry : entries) {
-    if (group.pixels.places[entry.pixel] == PixelSet::absent) continue;
-    if (!std::isfinite(entry.value)) {
-      ++faults;
+/// A list that grows by doubling would be copied, and its pages faulted in, twice over. Room that
+/// stays unused is never touched.
+void expect_more(FrameGroup& group, Index frames_done, Index frames_left) {
+  constexpr Index most = Index{1} << 28;  // as the first frames may be unlike the rest
+  const Index each = ceil_div(std::ssize(group.entries) * 5 / 4, frames_done);
+  group.entries.reserve(group.entries.size() + std::min(each * frames_left, most));
+}
+
+/// Counts the values that are not finite in each pixel in use, and refuses others that should be
+/// counts. The frames' numbers are `before` more than in their file.
+void screen(const Photons& file, Index before, FrameBatch& frames, const FrameGroup& group,
+            std::vector<Index>& faulty) {
+  const auto is_faulty = [&](const Entry& entry) {
+    const float value = entry.value;
+    return (!std::isfinite(value) ||
+            (group.whole_numbers && (value < 0 || value != std::floor(value)))) &&
+           group.pixels.places[entry.pixel] != PixelSet::absent;
+  };
+  std::vector<char> has_faults(frames.size());
+  for_each(Cpu{}, frames.size(), [&](Index i) {
+    has_faults[i] = std::ranges::any_of(frames.frame(i), is_faulty) ? 1 : 0;
+  });
+  for (Index i = 0; i < frames.size(); ++i) {
+    if (has_faults[i] == 0) continue;
+    for (const Entry& entry : frames.frame(i)) {
+      if (!is_faulty(entry)) continue;
+      if (std::isfinite(entry.value)) {
+        throw InputError(
+            fmt::format("{}: frame {} has {} in pixel {}, which is no photon count.\nMake counts "
+                        "with `fourfold emc convert`, or use --model gaussian.",
+                        file.name, frames.numbers[i] - before, entry.value, entry.pixel));
+      }
       ++faulty[entry.pixel];
-      continue;
     }
-    if (group.whole_numbers && (entry.value < 0 || entry.value != std::floor(entry.value))) {
-      throw InputError(
-          fmt::format("{}: frame {} has {} in pixel {}, which is no photon count.\nMake counts "
-                      "with `fourfold emc convert`, or use --model gaussian.",
-                      file.name, frame, entry.value, entry.pixel));
-    }
-    kept.push_back(entry);
   }
-  return faults;
 }
 
 std::vector<double> read_per_frame(const Source& array, Index total) {
@@ -68,39 +109,45 @@ std::vector<double> read_per_frame(const Source& array, Index total) {
 
 }  // namespace
 
-FrameGroup::FrameGroup(const Detector& detector, bool counts)
-    : pixels(detector), whole_numbers(counts), latest_(pixels.pixels.size(), -1) {}
-
-bool FrameGroup::add(Index number, std::span<const Entry> frame) {
-  const Index first = starts.back();
-  for (const auto [pixel, value] : frame) {
-    const int place = pixels.places[pixel];
-    if (place == PixelSet::absent) continue;
-    if (latest_[place] >= first) {
-      entries[latest_[place]].value += value;
-    } else {
-      latest_[place] = std::ssize(entries);
-      entries.push_back({place, value});
-    }
-  }
-  FrameFacts sums{number, 0, 0, 0, 0};
-  const std::span<const Entry> added = std::span(entries).subspan(first);
-  for (const auto [place, value] : added) {
-    largest = std::max(largest, std::abs(value));
-    if (place >= pixels.good) continue;
-    sums.count += value;
-    sums.squares += static_cast<double>(value) * value;
-    if (whole_numbers && value >= 0) sums.log_factorials += log_factorial(value);
-  }
-  if (sums.squares == 0) {
-    for (const Entry& entry : added) latest_[entry.pixel] = -1;
-    entries.resize(first);
-    return false;
-  }
-  sums.usual_beta = usual_beta(sums.count);
-  facts.push_back(sums);
+void FrameBatch::add(Index number, std::span<const Entry> frame) {
+  numbers.push_back(number);
+  entries.insert(entries.end(), frame.begin(), frame.end());
   starts.push_back(std::ssize(entries));
-  return true;
+}
+
+void FrameBatch::clear() {
+  numbers.clear();
+  starts.resize(1);
+  entries.clear();
+}
+
+FrameGroup::FrameGroup(const Detector& detector, bool counts)
+    : pixels(detector), whole_numbers(counts), seen_(cpu_threads()) {}
+
+Index FrameGroup::add(FrameBatch& frames) {
+  std::vector<Condensed> condensed(frames.size());
+  const Index threads = std::min(std::ssize(seen_), frames.size());
+  for_each(Cpu{}, threads, [&](Index thread) {
+    seen_[thread].resize(pixels.pixels.size(), -1);
+    const Range own = share_of({0, frames.size()}, threads, thread);
+    for (Index i = own.begin; i < own.end; ++i)
+      condensed[i] = condense(*this, frames.numbers[i], frames.frame(i), seen_[thread]);
+  });
+  const Index first = std::ssize(facts);
+  std::vector<Index> kept;
+  for (Index i = 0; i < frames.size(); ++i) {
+    largest = std::max(largest, condensed[i].largest);
+    if (condensed[i].facts.squares == 0) continue;
+    kept.push_back(i);
+    facts.push_back(condensed[i].facts);
+    starts.push_back(starts.back() + condensed[i].entries);
+  }
+  entries.resize(starts.back());
+  for_each(Cpu{}, std::ssize(kept), [&](Index i) {
+    std::ranges::copy(frames.frame(kept[i]).first(condensed[kept[i]].entries),
+                      entries.begin() + starts[first + i]);
+  });
+  return std::ssize(kept);
 }
 
 Index FrameSet::used() const {
@@ -122,7 +169,7 @@ FrameSet load_frames(const std::vector<Photons>& files, std::vector<Detector>& d
                      const std::optional<Communicator>& ranks) {
   FrameSet set;
   std::vector<const Detector*> distinct;  // each group's
-  std::vector<Entry> kept;
+  FrameBatch batch;
   const Index all_wanted = std::count(wanted.begin(), wanted.end(), true);
   for (std::size_t i = 0; i < files.size(); ++i) {
     const Photons& file = files[i];
@@ -143,19 +190,25 @@ FrameSet load_frames(const std::vector<Photons>& files, std::vector<Detector>& d
       set.groups.emplace_back(detector, counts);
     }
     FrameGroup& group = set.groups[place];
-    Index faults = 0;
     Index seen = 0;
     std::vector<Index> faulty(file.pixels);
+    const auto take_batch = [&] {
+      screen(file, set.total, batch, group, faulty);
+      set.empty += batch.size() - group.add(batch);
+      if (i == 0 && seen == 0 && batch.size() > 0)
+        expect_more(group, batch.size(), all_wanted - batch.size());
+      seen += batch.size();
+      batch.clear();
+    };
     read_together(file, ranks, [&](Index frame, std::span<const Entry> entries) {
-      if (!wanted[set.total + frame]) return;
-      ++seen;
-      faults += screen(file, frame, entries, group, kept, faulty);
-      if (!group.add(set.total + frame, kept)) ++set.empty;
-      if (i == 0) expect_more(group.entries, seen, all_wanted - seen);
+      constexpr Index batch_entries = Index{1} << 22;
+      if (wanted[set.total + frame]) batch.add(set.total + frame, entries);
+      if (std::ssize(batch.entries) + 16 * batch.size() >= batch_entries) take_batch();
     });
+    take_batch();
     if (seen > 0 && ignore_gaps(file.name, faulty, seen, detector) > 0)
       return load_frames(files, detectors, wanted, counts, ranks);
-    if (faults > 0) {
+    if (const Index faults = std::accumulate(faulty.begin(), faulty.end(), Index{0}); faults > 0) {
       warn_once(fmt::format("{} has {} non-finite value(s) in unmasked pixels, taken as 0",
                             file.name, faults));
     }

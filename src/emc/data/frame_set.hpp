@@ -22,24 +22,51 @@ inline double usual_beta(double count) {
   return std::exp(-6.5 * std::pow(count / 1e5, 0.15));
 }
 
+/// Frames as a file has them, with the detector's pixel numbers. A pixel may come twice.
+struct FrameBatch {
+  std::vector<Index> numbers;
+  std::vector<Index> starts{0};
+  std::vector<Entry> entries;
+
+  void add(Index number, std::span<const Entry> frame);
+  void clear();
+
+  [[nodiscard]] Index size() const { return std::ssize(numbers); }
+  [[nodiscard]] std::span<Entry> frame(Index i) {
+    return {entries.data() + starts[i], entries.data() + starts[i + 1]};
+  }
+};
+
+/// Leaves new values unset, so that the threads which set them share the cost of fresh pages.
+template <class T>
+struct UnsetAllocator : std::allocator<T> {
+  static void construct(T*) {}
+};
+
 /// The frames of one detector.
 class FrameGroup {
  public:
   FrameGroup(const Detector& detector, bool counts);
 
-  /// Adds a frame whose entries use the detector's pixel numbers. Returns false, and keeps nothing,
-  /// if its good pixels are all 0.
-  bool add(Index number, std::span<const Entry> frame);
+  /// Adds the frames whose good pixels are not all 0, and returns how many those are. It overwrites
+  /// the entries that it is given.
+  Index add(FrameBatch& frames);
+
+  [[nodiscard]] View<const Entry> all_entries() const {
+    return {entries.data(), {std::ssize(entries)}, Device::cpu};
+  }
 
   PixelSet pixels;
   std::vector<FrameFacts> facts;
   std::vector<Index> starts{0};  ///< frame i has the entries from starts[i] up to starts[i + 1]
-  std::vector<Entry> entries;    ///< their pixels are indices into the PixelSet
-  float largest = 0;             ///< the largest magnitude of any value
+  std::vector<Entry, UnsetAllocator<Entry>>
+      entries;        ///< their pixels are indices into the PixelSet
+  float largest = 0;  ///< the largest magnitude of any value
   bool whole_numbers;
 
  private:
-  std::vector<Index> latest_;  ///< each pixel's last entry
+  /// For each thread and pixel, its entry in the present frame, or -1.
+  std::vector<std::vector<int>> seen_;
 };
 
 struct FrameSet {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "kernels/core/elementwise.hpp"
 #include "kernels/core/random.hpp"
 
 namespace ff::emc {
@@ -73,8 +74,9 @@ Volumes volumes_of(const Source& array, bool flat, bool gaussian, bool with_gaps
 std::vector<float> noise_start(Index voxels, double mean, std::uint64_t seed,
                                std::uint64_t stream) {
   std::vector<float> values(voxels);
-  for (Index i = 0; i < voxels; ++i)
+  for_each(Cpu{}, voxels, [&](Index i) {
     values[i] = static_cast<float>(2 * mean * uniform(random_words(seed, stream, i).a));
+  });
   return values;
 }
 

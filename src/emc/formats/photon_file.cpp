@@ -24,17 +24,19 @@ std::vector<Entry> join_lists(const Photons& file, Index frame, const Integers& 
         fmt::format("{}: frame {} has {} place_multi but {} count_multi.\nMake the file again.",
                     file.name, frame, multi.size(), counts.size()));
   }
-  std::vector<Entry> entries;
-  entries.reserve(ones.size() + multi.size());
-  for (const int pixel : ones) entries.push_back({pixel, 1});
+  std::vector<Entry> entries(ones.size() + multi.size());
+  for (std::size_t i = 0; i < ones.size(); ++i) entries[i] = {ones[i], 1};
   for (std::size_t i = 0; i < multi.size(); ++i)
-    entries.push_back({multi[i], static_cast<float>(counts[i])});
-  for (const Entry& entry : entries) {
-    if (entry.pixel >= 0 && entry.pixel < file.pixels) continue;
+    entries[ones.size() + i] = {multi[i], static_cast<float>(counts[i])};
+  unsigned highest = 0;  // a negative index counts as huge
+  for (const Integers* const list : {&ones, &multi}) {
+    for (const int pixel : *list) highest = std::max(highest, static_cast<unsigned>(pixel));
+  }
+  if (highest >= file.pixels) {
     throw InputError(
         fmt::format("{}: frame {} has photons at the pixel index {}, which is out of range for its "
                     "{} pixels.\nPixels count from 0; make the file again.",
-                    file.name, frame, entry.pixel, file.pixels));
+                    file.name, frame, static_cast<int>(highest), file.pixels));
   }
   return entries;
 }

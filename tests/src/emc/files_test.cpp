@@ -80,12 +80,38 @@ TEST_F(EmcFiles, DamagedPhotonsAreReadOrRefused) {
 TEST_F(EmcFiles, AFrameMayListAPixelTwice) {
   write_square_detector(folder / "detector.dat", 2);
   FrameGroup group(read_detector(folder / "detector.dat"), true);
-  EXPECT_TRUE(group.add(0, std::vector<Entry>{{1, 1}, {3, 1}, {1, 2}}));
-  EXPECT_FALSE(group.add(1, {}));
-  EXPECT_TRUE(group.add(2, std::vector<Entry>{{1, 1}}));
+  FrameBatch raw;
+  raw.add(0, std::vector<Entry>{{1, 1}, {3, 1}, {1, 2}});
+  raw.add(1, {});
+  raw.add(2, std::vector<Entry>{{1, 1}});
+  EXPECT_EQ(group.add(raw), 2);
   EXPECT_THAT(group.starts, ElementsAre(0, 2, 3));
   EXPECT_EQ(group.facts[0].squares, 10);
   EXPECT_DOUBLE_EQ(group.facts[0].log_factorials, std::log(6));
+
+  raw.clear();
+  raw.add(7, std::vector<Entry>{{3, 4}, {1, NAN}});
+  EXPECT_EQ(group.add(raw), 1);
+  EXPECT_THAT(group.starts, ElementsAre(0, 2, 3, 4));
+  EXPECT_EQ(group.facts[2].number, 7);
+  EXPECT_EQ(group.entries[3].pixel, group.pixels.places[3]);
+  EXPECT_EQ(group.entries[3].value, 4);
+}
+
+TEST_F(EmcFiles, PixelsKeepTheirPositionsAndComeInPatches) {
+  write_square_detector(folder / "detector.dat", 64);
+  const Detector detector = read_detector(folder / "detector.dat");
+  const PixelSet set(detector);
+  for (std::size_t number = 0; number < set.places.size(); ++number) {
+    const Point found = set.pixels.at(set.places[number]).position;
+    EXPECT_EQ(found.x, static_cast<float>(detector.pixels[number].q[0]));
+    EXPECT_EQ(found.y, static_cast<float>(detector.pixels[number].q[1]));
+  }
+  for (Index i = 0; i < set.good; ++i) {
+    const Point own = set.pixels[i].position;
+    const Point first = set.pixels[i / 32 * 32].position;
+    EXPECT_LT(std::hypot(own.x - first.x, own.y - first.y), 12) << i;
+  }
 }
 
 TEST_F(EmcFiles, TextDetectorsReadAsTheyAreTyped) {

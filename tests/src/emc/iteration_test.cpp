@@ -64,11 +64,13 @@ class RanksEmc : public OnDevice {
     FrameSet frames;
     for (const Exposure& exposure : plain.exposures) {
       FrameGroup& group = frames.groups.emplace_back(exposure.detector, !plain.method.sigma);
+      FrameBatch raw;
       for (const Doubles& frame : exposure.frames) {
         const Values values = to_floats(frame);
         visit_dense(view_of(values).reshaped({1, std::ssize(values)}), frames.total++,
-                    [&](Index number, auto entries) { ASSERT_TRUE(group.add(number, entries)); });
+                    [&](Index number, auto entries) { raw.add(number, entries); });
       }
+      ASSERT_EQ(group.add(raw), raw.size());
     }
     const Communicator world = mpi_world();
     // With no room, the frames pass in several blocks.
