@@ -5,7 +5,7 @@ target_link_libraries(fourfold_jobs
   PUBLIC fourfold_io
   PRIVATE CLI11::CLI11 OpenMP::OpenMP_CXX nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
-add_executable(fourfold main.cpp)
+add_executable(fourfold main.cpp main_allocation.cpp)
 target_link_libraries(fourfold PRIVATE fourfold_jobs)
 set_target_properties(fourfold PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

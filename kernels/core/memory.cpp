@@ -1,5 +1,7 @@
 #include "kernels/core/memory.hpp"
 
+#include <sys/mman.h>
+
 #include <cstdlib>
 #include <cstring>
 #include <string>
@@ -20,7 +22,9 @@ Device locate(Cpu, const void*) {
 
 void* try_allocate(Cpu, Index bytes) {
   constexpr Index cache_line = 64;
-  return std::aligned_alloc(cache_line, ceil_div(bytes, cache_line) * cache_line);
+  void* const data = std::aligned_alloc(cache_line, ceil_div(bytes, cache_line) * cache_line);
+  if (data != nullptr) prefer_huge_pages(data, bytes);
+  return data;
 }
 
 void release(Cpu, void* data, const MemoryPool*) {
@@ -34,6 +38,13 @@ void zero_bytes(Cpu, void* data, Index bytes) {
 }
 
 }  // namespace
+
+void prefer_huge_pages(void* data, Index bytes) {
+  constexpr std::size_t huge_page = 2U << 20U;
+  auto room = static_cast<std::size_t>(bytes);
+  if (room >= 2 * huge_page && std::align(huge_page, huge_page, data, room) != nullptr)
+    madvise(data, room / huge_page * huge_page, MADV_HUGEPAGE);
+}
 
 void MemoryCount::add(Index bytes) {
   const Index total = now += bytes;

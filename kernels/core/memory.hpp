@@ -60,6 +60,10 @@ class ForeignMemory {
 Index peak_memory(Device device);
 void reset_peak_memory(Device device);
 
+/// Asks the system to back a large block of host memory with huge pages. Touching fresh pages of 4
+/// KB can take longer than the work that fills them.
+void prefer_huge_pages(void* data, Index bytes);
+
 /// Ordered with the queued kernels. Host memory may be used as soon as this returns.
 void copy_bytes(const void* from, Device from_device, void* to, Device to_device, Index bytes);
 void zero_bytes(void* data, Device device, Index bytes);

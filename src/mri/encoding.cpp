@@ -1,9 +1,21 @@
 #include "src/mri/encoding.hpp"
 
+#include "kernels/core/elementwise.hpp"
 #include "src/mri/off_resonance.hpp"
 #include "src/mri/toeplitz.hpp"
 
 namespace ff::mri {
+
+std::vector<Index> numbers_where(Index count, const std::function<bool(Index)>& holds) {
+  std::vector<char> marks(count);
+  for_each(Cpu{}, count, [&](Index i) { marks[i] = holds(i) ? 1 : 0; });
+  std::vector<Index> numbers;
+  numbers.reserve(std::ranges::count(marks, 1));
+  for (Index i = 0; i < count; ++i) {
+    if (marks[i] != 0) numbers.push_back(i);
+  }
+  return numbers;
+}
 
 Grid Encoding::grid(Index samples) const {
   if (nufft.has_kernel()) return nufft.grid(image, samples);

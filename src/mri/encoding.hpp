@@ -25,6 +25,9 @@ void keep_only(const std::vector<Index>& indices, std::vector<T>& values) {
   values.resize(indices.size());
 }
 
+/// The numbers below `count` for which `holds` is true, in order. Several threads call it.
+std::vector<Index> numbers_where(Index count, const std::function<bool(Index)>& holds);
+
 /// The off-resonance in Hz at the pixels of a grid of that shape, over the field of view that is
 /// solved. Null without a field map.
 using FieldOnGrid = std::function<std::vector<double>(const Shape&)>;

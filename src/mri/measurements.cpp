@@ -24,11 +24,8 @@ Measured without_zeros(SampleLayout layout, const View<Complex>& samples,
   if (count == 0 || count == std::ssize(energies))
     return {std::make_shared<const SampleLayout>(std::move(layout)), samples, std::move(energies)};
 
-  std::vector<Index> kept;
-  kept.reserve(count);
-  for (Index i = 0; i < std::ssize(energies); ++i) {
-    if (energies[i] != 0) kept.push_back(i);
-  }
+  std::vector<Index> kept =
+      numbers_where(std::ssize(energies), [&](Index i) { return energies[i] != 0; });
   const Array<Index> numbers = upload(kept, device);
   const Array<Complex> taken({count}, device);
   const View<Complex> packed = samples.reshaped({samples.extent(0), count});

@@ -14,11 +14,15 @@ bool has_bright_rim(const std::vector<Complex>& image, const Shape& shape) {
   double all = 0;
   std::vector<double> rows(shape[1]);
   std::vector<double> columns(shape[2]);
-  for (Index i = 0; i < std::ssize(image); ++i) {
-    const double square = std::norm(std::complex<double>(image[i]));
-    all += square;
-    rows[i / shape[2] % shape[1]] += square * static_cast<double>(shape[1]);
-    columns[i % shape[2]] += square * static_cast<double>(shape[2]);
+  for (Index line = 0; line < std::ssize(image) / shape[2]; ++line) {
+    double sum = 0;
+    for (Index x = 0; x < shape[2]; ++x) {
+      const double square = std::norm(std::complex<double>(image[line * shape[2] + x]));
+      sum += square;
+      columns[x] += square * static_cast<double>(shape[2]);
+    }
+    all += sum;
+    rows[line % shape[1]] += sum * static_cast<double>(shape[1]);
   }
   return std::max({rows.front(), rows.back(), columns.front(), columns.back()}) > 2 * all;
 }

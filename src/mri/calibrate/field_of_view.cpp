@@ -115,15 +115,15 @@ std::vector<Stretch> CoarseScan::gather(SampleLayout& layout) const {
                                            input_.scan.series[slice.begin].labels.contrast)
       break;
     std::vector<Range> runs;
-    Index count = 0;
-    for (Index i = 0; i < std::ssize(whole.positions); ++i) {
-      if (!coarse(whole.positions[i])) continue;
+    const std::vector<Index> inside = numbers_where(std::ssize(whole.positions), [&](Index i) {
+      return coarse(whole.positions[i]).has_value();
+    });
+    for (const Index i : inside) {
       if (runs.empty() || runs.back().end != i) runs.push_back({i, i});
       ++runs.back().end;
-      ++count;
     }
     const Index affordable =
-        ceil_div(std::ssize(runs) * most_trial_samples, std::max<Index>(count, 1));
+        ceil_div(std::ssize(runs) * most_trial_samples, std::max<Index>(std::ssize(inside), 1));
     for (Range run : some_of(runs, std::min(size_.readouts, affordable))) {
       run.end = std::min(run.end, run.begin + most_trial_samples);
       stretches.push_back({series, run});
@@ -147,7 +147,7 @@ Array<Complex> CoarseScan::maps_on(const Shape& image, const FieldOnGrid& field)
   calibration.add(measured_);
   if (coils == 1 || element_count(calibration.region()) == 0) return maps;
   Centres centres;
-  centres.push_back(calibration.k_space(device, Communicator::self(), field));
+  centres.push_back(calibration.k_space(Communicator::self(), field));
   const Array<Complex> identity = CoilMatrix::identity(coils).on(device, {0, coils});
   espirit(centres, size_.espirit, {identity, identity}, Communicator::self(), maps, [](double) {});
   return maps;

@@ -1,6 +1,7 @@
 #include "src/mri/coils/calibration.hpp"
 
 #include "kernels/core/boxes.hpp"
+#include "kernels/core/elementwise.hpp"
 #include "kernels/mri/coils/calibration.hpp"
 #include "src/mri/density.hpp"
 #include "src/mri/sense.hpp"
@@ -59,12 +60,7 @@ Array<Complex> coil_images(const Encoding& encoding, const SampleLayout& layout,
 }  // namespace
 
 Calibration::Calibration(const Shape& image, bool lattice, Index region, Range own, Index coils)
-    : image_(image),
-      lattice_(lattice),
-      side_(region),
-      own_(own),
-      coils_(coils),
-      samples_(own.size()) {
+    : image_(image), lattice_(lattice), side_(region), own_(own), coils_(coils) {
   for (const Index side : image) window_.push_back(std::min(side, 2 * region));
 }
 
@@ -103,22 +99,27 @@ std::optional<Cells> Calibration::offset_of(const KPoint& k) const {
 void Calibration::add(const Measured& series) {
   if (!std::exchange(centred_, true)) centre_on_echo(series);
   const SampleLayout& layout = *series.layout;
-  std::vector<Index> chosen;
-  for (Index i = 0; i < std::ssize(layout.positions); ++i) {
-    if (const std::optional<Cells> offset = offset_of(layout.positions[i])) {
-      chosen.push_back(i);
-      offsets_.push_back(*offset);
-      if (!layout.times.empty()) times_.push_back(layout.times[i]);
-    }
+  const std::vector<Index> chosen = numbers_where(std::ssize(layout.positions), [&](Index i) {
+    return offset_of(layout.positions[i]).has_value();
+  });
+  const Range added = Range{0, std::ssize(chosen)}.shifted(std::ssize(offsets_));
+  offsets_.resize(added.end);
+  for_each(Cpu{}, added.size(), [&](Index i) {
+    offsets_[added.begin + i] = offset_of(layout.positions[chosen[i]]).value_or(Cells{});
+  });
+  for (Index i = 0; i < added.size(); ++i) {
+    if (!layout.times.empty()) times_.push_back(layout.times[chosen[i]]);
+    for (std::size_t axis = 0; axis < 3; ++axis)
+      reach_.at(axis) = std::max(reach_.at(axis), std::abs(offsets_[added.begin + i].at(axis)));
   }
   const Array<Index> numbers = upload(chosen, series.samples.device());
-  const Array<Complex> taken({numbers.size()}, numbers.device());
-  for (Index coil = 0; coil < own_.size(); ++coil) {
-    nufft::take_samples(series.samples.part({coil, coil + 1}), numbers, taken);
-    std::vector<Complex>& kept = samples_[coil];
-    kept.resize(kept.size() + chosen.size());
-    copy(taken, view_of(kept).part({std::ssize(kept) - taken.size(), std::ssize(kept)}));
+  Array<Complex> all({own_.size(), added.end}, numbers.device());
+  for (const Range coil : split_range({0, own_.size()}, 1)) {
+    const View<Complex> row = all.part(coil).flat();
+    if (added.begin > 0) copy(samples_.part(coil), row.part({0, added.begin}));
+    nufft::take_samples(series.samples.part(coil), numbers, row.part(added));
   }
+  samples_ = std::move(all);
 }
 
 Box Calibration::full_box() const {
@@ -142,11 +143,9 @@ Box Calibration::full_box() const {
 Shape Calibration::region() const {
   if (lattice_) return shape_of(full_box());
   Shape sides(3);
-  for (const Cells& offset : offsets_) {
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      const Index reach = 2 * std::lround(std::ceil(std::abs(offset.at(axis)) - 1e-3)) + 1;
-      sides[axis] = std::max(sides[axis], std::min({reach, side_, image_[axis]}));
-    }
+  for (std::size_t axis = 0; axis < 3 && !offsets_.empty(); ++axis) {
+    const Index reach = 2 * std::lround(std::ceil(reach_.at(axis) - 1e-3)) + 1;
+    sides[axis] = std::min({reach, side_, image_[axis]});
   }
   return sides;
 }
@@ -163,18 +162,14 @@ double Calibration::fullness(Index kernel) const {
   return least;
 }
 
-Array<Complex> Calibration::k_space(Device device, const Communicator& ranks,
-                                    const FieldOnGrid& field) const {
-  const Shape sides = region();
-  const Box box = lattice_ ? full_box() : Box();
-  const Encoding encoding{lattice_ ? sides : window_, calibration_nufft, lattice_,
-                          field != nullptr};
+std::pair<SampleLayout, Array<Complex>> Calibration::part_in(const Box& box) const {
+  const Shape sides = shape_of(box);
   SampleLayout layout{{}, times_};
   std::vector<Index> inside;
   for (Index i = 0; i < std::ssize(offsets_); ++i) {
     Cells offset = offsets_[i];
     bool in_box = true;
-    for (std::size_t axis = 0; axis < box.size(); ++axis) {
+    for (std::size_t axis = 0; axis < 3; ++axis) {
       const Index index = std::lround(offset.at(axis)) + window_[axis] / 2 - box[axis].begin;
       const Index n = index - sides[axis] / 2;
       in_box = in_box && index >= 0 && index < sides[axis];
@@ -182,20 +177,35 @@ Array<Complex> Calibration::k_space(Device device, const Communicator& ranks,
     }
     if (!in_box) continue;
     inside.push_back(i);
-    layout.positions.push_back(frequency_of(offset, encoding.image));
+    layout.positions.push_back(frequency_of(offset, sides));
   }
   keep_only(inside, layout.times);
-  const Array<Complex> samples({own_.size(), std::ssize(inside)}, device);
-  for (Index coil = 0; coil < own_.size(); ++coil) {
-    const bool takes_all = inside.size() == offsets_.size();
-    std::vector<Complex> some = takes_all ? std::vector<Complex>() : samples_[coil];
-    if (!takes_all) keep_only(inside, some);
-    copy(view_of(takes_all ? samples_[coil] : std::as_const(some)), samples.part({coil, coil + 1}));
-  }
+  const Array<Index> numbers = upload(inside, samples_.device());
+  Array<Complex> samples({own_.size(), numbers.size()}, numbers.device());
+  for (const Range coil : split_range({0, own_.size()}, 1))
+    nufft::take_samples(samples_.part(coil), numbers, samples.part(coil).flat());
+  return {std::move(layout), std::move(samples)};
+}
 
-  const Array<Complex> images = coil_images(encoding, layout, field, samples, ranks);
+Array<Complex> Calibration::k_space(const Communicator& ranks, const FieldOnGrid& field) const {
+  const Device device = samples_.device();
+  const Shape sides = region();
+  const Encoding encoding{lattice_ ? sides : window_, calibration_nufft, lattice_,
+                          field != nullptr};
+  SampleLayout layout{{}, times_};
+  Array<Complex> in_box;
+  if (lattice_) {
+    std::tie(layout, in_box) = part_in(full_box());
+  } else {
+    layout.positions.resize(offsets_.size());
+    std::ranges::transform(offsets_, layout.positions.begin(),
+                           [&](const Cells& offset) { return frequency_of(offset, window_); });
+  }
+  const Array<Complex> images =
+      coil_images(encoding, layout, field, lattice_ ? in_box : samples_, ranks);
   Array<Complex> centre = zeros<Complex>(with_coils(sides, coils_), device);
-  Nufft(encoding.grid(std::ssize(inside)), upload(points_of_region(sides, encoding.image), device),
+  Nufft(encoding.grid(std::ssize(layout.positions)),
+        upload(points_of_region(sides, encoding.image), device),
         choose_coil_batch(device, own_.size()))
       .forward(images, {}, centre.part(own_).reshaped({own_.size(), element_count(sides)}));
   ranks.allreduce(centre);
@@ -210,7 +220,8 @@ Index Calibration::bytes(Index samples, bool off_resonant) const {
                                   choose_coil_batch(Device::cuda, own_.size()));
   return encoding.transform_bytes(count, coil_batch, coil_batch) +
          encoding.normal_bytes(count, coil_batch) + count * Index{sizeof(KPoint) + sizeof(float)} +
-         own_.size() * (count + (2 + Cg::arrays) * pixels) * Index{sizeof(Complex)};
+         own_.size() * (count + (ample_samples_per_pixel + 2 + Cg::arrays) * pixels) *
+             Index{sizeof(Complex)};
 }
 
 }  // namespace ff::mri

@@ -31,8 +31,7 @@ class Calibration {
   /// The centre [coil, z, y, x] of all coils. A plain adjoint would be too inexact, so it solves
   /// for low-resolution coil images, in the field if there is one, and transforms those.
   /// Collective.
-  [[nodiscard]] Array<Complex> k_space(Device device, const Communicator& ranks,
-                                       const FieldOnGrid& field) const;
+  [[nodiscard]] Array<Complex> k_space(const Communicator& ranks, const FieldOnGrid& field) const;
 
   /// The peak device memory, for series of at most that many samples.
   [[nodiscard]] Index bytes(Index samples, bool off_resonant) const;
@@ -46,6 +45,9 @@ class Calibration {
   /// The window's points that make the centre, on a lattice.
   [[nodiscard]] Box full_box() const;
 
+  /// The samples in that box, and their layout around its middle.
+  [[nodiscard]] std::pair<SampleLayout, Array<Complex>> part_in(const Box& box) const;
+
   Shape image_;
   bool lattice_;
   Index side_;
@@ -56,7 +58,8 @@ class Calibration {
   Cells shift_{};
   std::vector<Cells> offsets_;
   std::vector<double> times_;
-  std::vector<std::vector<Complex>> samples_;  ///< for each own coil
+  Cells reach_{};           ///< the offsets' largest magnitudes
+  Array<Complex> samples_;  ///< [own coil, sample], on the measurements' device
 };
 
 }  // namespace ff::mri

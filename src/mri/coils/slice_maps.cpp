@@ -77,16 +77,19 @@ void SliceMaps::check_region(const Log& log, Index slice, const Shape& region) c
 Centres SliceMaps::centres_of(const Run& run, Index slice) {
   const Range readouts = input_.calibration_series(slice);
   const Range series = readouts.empty() ? input_.slices[slice] : readouts;
-  const Pool first = pool_from(slice, series);
-  const Index total = (series.size() + first.series / 2) / first.series;
+  std::optional<Pool> pool = pool_from(slice, series);
+  const Index each = pool->series;
+  const Index total = (series.size() + each / 2) / each;
   const Index count = std::min<Index>(total, 8);
   Centres centres;
   Shape region(3);
   for (Index i = 0; i < count; ++i) {
-    const Index start = series.begin + (2 * i + 1) * total / (2 * count) * first.series;
-    const Calibration calibration = start == series.begin
-                                        ? first.calibration
-                                        : pool_from(slice, {start, series.end}).calibration;
+    const Index start = series.begin + (2 * i + 1) * total / (2 * count) * each;
+    if (start != series.begin) {
+      pool.reset();
+      pool = pool_from(slice, {start, series.end});
+    }
+    const Calibration& calibration = pool->calibration;
     const Shape own = calibration.region();
     if (element_count(own) > element_count(region)) {
       region = own;
@@ -103,8 +106,8 @@ Centres SliceMaps::centres_of(const Run& run, Index slice) {
       run.log.warn_once(
           "the centre of k-space is undersampled, so the coil maps may be poor; if the image is, "
           "take --maps from a scan that fills it");
-    centres.push_back(calibration.k_space(run.device(), run.ranks,
-                                          input_.field_of(slice, input_.geometry.solved)));
+    centres.push_back(
+        calibration.k_space(run.ranks, input_.field_of(slice, input_.geometry.solved)));
   }
   check_region(run.log, slice, region);
   return centres;

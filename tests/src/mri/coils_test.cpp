@@ -75,7 +75,7 @@ class Coils : public OnDevice {
     calibration.add(mri::measured_part({positions}, samples, Communicator::self()));
     const Array<Complex> identity = CoilMatrix::identity(coils).on(device(), {0, coils});
     std::vector<Array<Complex>> centres;
-    centres.push_back(calibration.k_space(device(), Communicator::self(), nullptr));
+    centres.push_back(calibration.k_space(Communicator::self(), nullptr));
     mri::espirit(centres, settings, {identity, identity}, Communicator::self(), maps,
                  [](double) {});
     const Complexes found = download(maps);
