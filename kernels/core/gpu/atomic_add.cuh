@@ -9,7 +9,8 @@ namespace ff {
 /// but would drop what is too small for a normal float.
 __device__ inline void add_alone(float* to, float value) {
   if (fabsf(value) < 0x1p-100F) {
-    if (value != 0) __stcg(to, __ldcg(to) + value);
+    volatile float& uncached = *to;
+    if (value != 0) uncached = uncached + value;
   } else {
     atomicAdd(to, value);
   }

@@ -34,7 +34,8 @@ class BarrierRing {
   }
 };
 
-#if __CUDA_ARCH__ >= 900
+// Later GPUs have the engine too, but it has not been tried there.
+#if __CUDA_ARCH__ == 900
 
 /// The ring for the copy engine. Each place has a barrier that tells when it is full, and one that
 /// tells when all warps have read it. So with three places or more, warps need not keep in step,

@@ -23,7 +23,8 @@ __device__ inline __half2 two_and_one_plus(unsigned past) {
 /// Bilinear interpolation in float16 between two texels of a line, which have these weights.
 /// Returns two float16 values whose sum is the sample: the value on its line, and `past` times the
 /// change to the next. The low 26 bits of `past` are the sample's fractional position along b.
-__device__ inline unsigned bilinear_parts(const unsigned* texels, __half2 weights, unsigned past) {
+__device__ inline unsigned bilinear_parts(const unsigned* texels, const __half2& weights,
+                                          unsigned past) {
   const __half2 slope = __hfma2(pair_of(texels[1]), __high2half2(weights),
                                 __hmul2(pair_of(texels[0]), __low2half2(weights)));
   // (value, change) x (2, 1 + past) - (value, change) = (value, past change).
@@ -186,10 +187,10 @@ class TentSampler {
     const __half2 one_plus = __high2half2(two_and_one_plus(places_.past(k)));
     const __half2 ends = __hfma2(__float2half2_rn(static_cast<float>(k)), slant_, ends_);
     const auto weights = [&](int side) {
-      const __half2 under_tent = __hfma2_sat(one_plus, slopes_[side], offsets_[side]);
+      __half2 under_tent = __hfma2_sat(one_plus, slopes_[side], offsets_[side]);
       if constexpr (!Tilted) return under_tent;
       // Each ray passes at its own distance, between those at the tent's end and in its middle.
-      const auto own = [&](__half2 both) {
+      const auto own = [&](const __half2& both) {
         if constexpr (Reach == 0) return both;
         return side == 0 ? __low2half2(both) : __high2half2(both);
       };

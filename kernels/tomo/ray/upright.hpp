@@ -138,8 +138,8 @@ struct RayColumn {
     }
   }
 
-  /// The run in that layer, with positions relative to (a, b).
-  /// They are off by up to 1e-7 for each layer before it.
+  /// The run in that layer, with positions relative to (a, b). They are off by up to 1e-7 for each
+  /// layer before it.
   [[nodiscard]] FF_HD Run run(int layer, int a, int b) const {
     const auto steps = static_cast<float>(layer);
     return {whole[0] - static_cast<float>(a) + rest[0] + steps * step[0],

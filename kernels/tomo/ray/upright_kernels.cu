@@ -1,5 +1,5 @@
-// The projector and back-projector for upright detectors. upright.hpp defines runs, tiles and
-// windows.
+// The projector and back-projector for upright and tilted detectors. upright.hpp defines runs,
+// tiles and windows.
 #include "kernels/tomo/ray/upright_kernels.cuh"
 
 #include "kernels/core/gpu/stage_ring.cuh"

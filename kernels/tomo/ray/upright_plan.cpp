@@ -5,25 +5,37 @@
 namespace ff::tomo::upright {
 namespace {
 
-/// Which kernels can follow some runs. The greatest of theirs holds for a scan.
+/// Which kernels can follow some runs.
 enum class Course : std::uint8_t { upright, tilted, other };
 
-Course course_of(const Run& run) {
-  // How far an upright run's last sample may lie from its true position, in pixels or voxels.
-  // Rounding the weights moves a sample by up to twice that.
-  constexpr double most_drift = 2.5e-4;
-  // The same for a tilted segment, whose error on white noise then reaches that of textures.
-  constexpr double most_curving = 1.8e-3;
-  // A tilted segment spans under 64 lines.
-  constexpr double longest_step = 3.9;
-  const double step = std::abs(run.per_b);
-  const double curving = step * std::abs(run.bend);
-  if (run_length * std::hypot(run.per_a, run_length * curving) < most_drift) return Course::upright;
-  // Steeper runs would have large windows, and conflicts between the banks of shared memory.
-  const bool suits = std::abs(run.per_a) < step / 4 && step < longest_step &&
-                     curving * (run_segment - 1) * (run_segment - 2) / 6 < most_curving;
-  return suits ? Course::tilted : Course::other;
-}
+/// The kernels that can follow all of a scan's runs.
+class Courses {
+ public:
+  void add(const Run& run) {
+    // How far an upright run's last sample may lie from its true position, in pixels or voxels.
+    // Rounding the weights moves a sample by up to twice that.
+    constexpr double most_drift = 2.5e-4;
+    // The same for a tilted segment, whose error on white noise then reaches that of textures.
+    constexpr double most_curving = 1.8e-3;
+    // A tilted segment spans under 64 lines.
+    constexpr double longest_step = 3.9;
+    const double step = std::abs(run.per_b);
+    const double curving = step * std::abs(run.bend);
+    upright_ = upright_ && run_length * std::hypot(run.per_a, run_length * curving) < most_drift;
+    // Steeper runs would have large windows, and conflicts between the banks of shared memory.
+    tilted_ = tilted_ && std::abs(run.per_a) < step / 4 && step < longest_step &&
+              curving * (run_segment - 1) * (run_segment - 2) / 6 < most_curving;
+  }
+
+  [[nodiscard]] Course best() const {
+    if (upright_) return Course::upright;
+    return tilted_ ? Course::tilted : Course::other;
+  }
+
+ private:
+  bool upright_ = true;
+  bool tilted_ = true;
+};
 
 /// The share of their time that tiles must give to samples that are needed. Upright ones sample
 /// about twice as fast as textures, which do not fill a GPU on small scans either.
@@ -53,7 +65,7 @@ CastPass whole_cast(const RayGeometry& geometry, int main) {
 
 /// Of the columns' rays. It checks the corners of the detector, in the outermost layers.
 Course cast_course(const RayGeometry& geometry) {
-  Course course = Course::upright;
+  Courses courses;
   for (const RayView& view : geometry.views) {
     const CastPass pass = whole_cast(geometry, view.main);
     for (const int column : {-1, static_cast<int>(geometry.columns)}) {
@@ -64,12 +76,12 @@ Course cast_course(const RayGeometry& geometry) {
           const bool is_near = std::hypot(ray.start[0] + layer * ray.step[0],
                                           ray.start[1] + layer * ray.step[1]) < 0x1p24;
           if (!is_near) return Course::other;
-          course = std::max(course, course_of(RayColumn(pass, view, column, row).run(layer, 0, 0)));
+          courses.add(RayColumn(pass, view, column, row).run(layer, 0, 0));
         }
       }
     }
   }
-  return course;
+  return courses.best();
 }
 
 /// The texels in the window of these views, or nothing unless it fits in shared memory with some to
@@ -169,6 +181,7 @@ Landings landings_of(const RayGeometry& geometry, TileRoom room) {
   pass.maps = geometry.maps.data();
   pass.views = geometry.views.data();
   Landings all;
+  Courses courses;
   for (int number = 0; number < std::ssize(geometry.maps); ++number) {
     for (int corner = 0; corner < 8; ++corner) {
       const Passing view(
@@ -177,7 +190,8 @@ Landings landings_of(const RayGeometry& geometry, TileRoom room) {
       if (!(view.landing.depth.constant > 0)) return {Course::other};
       const Run run = run_of(view.landing, 0, 0);
       const double weight = double{geometry.maps[number].weight} * run.weight;
-      all = {std::max(all.course, course_of(run)),
+      courses.add(run);
+      all = {courses.best(),
              std::min(all.least_weight, weight),
              std::max(all.most_weight, weight),
              std::min(all.least_step, std::abs(run.per_b)),

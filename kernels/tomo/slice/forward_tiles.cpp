@@ -13,8 +13,10 @@ int window_of(std::span<const ForwardView> views, Index band) {
   return whole_part(rays + drift) + product_taps + 2;
 }
 
-/// Adds the tiles of those rays that meet the volume in any band.
-void add_group(std::span<const ForwardView> views, Index band, Index length, ForwardTiling& all) {
+/// Adds the tiles of those rays that meet both the volume and the detector, in any band.
+void add_group(std::span<const ForwardView> views, Index band, const SliceGeometry& geometry,
+               ForwardTiling& all) {
+  const bool along_y = views.front().lines_run_along_y;
   ForwardGroup group{{}, std::ranges::min(views, {}, &ForwardView::per_ray).per_ray * tile_rays, 0};
   for (std::size_t place = 0; place < group_views; ++place) {
     group.views[place] = views[std::min(place, views.size() - 1)];
@@ -22,7 +24,16 @@ void add_group(std::span<const ForwardView> views, Index band, Index length, For
   }
   const Fixed steepest = std::max(-views.front().per_line, views.back().per_line);
   const Fixed margin = steepest * (band / 2 + 1) + to_fixed(1);
-  for (Fixed start = -margin; start < ((length - 1) << 32) + margin; start += group.stretch) {
+  Fixed low = INT64_MAX;
+  Fixed high = INT64_MIN;
+  for (const ForwardView& view : views) {
+    const Fixed drift = view.per_line * band * all.bands;
+    low = std::min(low, view.offset + std::min<Fixed>(drift, 0));
+    high =
+        std::max(high, view.offset + std::max<Fixed>(drift, 0) + view.per_ray * geometry.columns);
+  }
+  const Fixed end = std::min(high, (((along_y ? geometry.ny : geometry.nx) - 1) << 32) + margin);
+  for (Fixed start = std::max(low, -margin); start < end; start += group.stretch) {
     all.tiles.push_back({start, static_cast<int>(all.groups.size())});
     ++group.tiles;
   }
@@ -45,7 +56,7 @@ std::pair<ForwardTiling, Index> tile_in_bands(int bands, std::span<const Forward
            window_of(views.first(count + 1), band) <= widest)
       ++count;
     const int window = window_of(views.first(count), band);
-    add_group(views.first(count), band, along_y ? geometry.ny : geometry.nx, all);
+    add_group(views.first(count), band, geometry, all);
     all.window = std::max(all.window, window);
     cost += Index{bands} * all.groups.back().tiles * (band * (per_line + window) + per_block);
     views = views.subspan(count);

@@ -396,6 +396,7 @@ void CudaForwardProjector::run(const PackedPlanes& slices, Index first_row,
                           slices.count * columns * sizeof(float), projections.extent(0),
                           compute_stream()),
         "clearing projections");
+  if (tiles_.size() == 0) return;
   const Launch size{dim3(tiles_.size() * bands_), block_threads,
                     pass.memory + BoxSource::alignment};
   with_layout(slices.packing, [&]<class L>(L) {

@@ -31,7 +31,7 @@ struct Condensed {
   float largest;
 };
 
-/// Works in place, from the frame's start. `seen` is as in FrameGroup.
+/// Works in place, from the frame's start. `seen` is as in FrameBatch.
 Condensed condense(const FrameGroup& group, Index number, std::span<Entry> frame,
                    std::vector<int>& seen) {
   int count = 0;
@@ -122,16 +122,17 @@ void FrameBatch::clear() {
 }
 
 FrameGroup::FrameGroup(const Detector& detector, bool counts)
-    : pixels(detector), whole_numbers(counts), seen_(cpu_threads()) {}
+    : pixels(detector), whole_numbers(counts) {}
 
 Index FrameGroup::add(FrameBatch& frames) {
   std::vector<Condensed> condensed(frames.size());
-  const Index threads = std::min(std::ssize(seen_), frames.size());
+  const auto threads = static_cast<int>(std::min<Index>(cpu_threads(), frames.size()));
+  frames.seen.resize(threads);
   for_each(Cpu{}, threads, [&](Index thread) {
-    seen_[thread].resize(pixels.pixels.size(), -1);
-    const Range own = share_of({0, frames.size()}, threads, thread);
+    frames.seen[thread].resize(pixels.pixels.size(), -1);
+    const Range own = share_of({0, frames.size()}, threads, static_cast<int>(thread));
     for (Index i = own.begin; i < own.end; ++i)
-      condensed[i] = condense(*this, frames.numbers[i], frames.frame(i), seen_[thread]);
+      condensed[i] = condense(*this, frames.numbers[i], frames.frame(i), frames.seen[thread]);
   });
   const Index first = std::ssize(facts);
   std::vector<Index> kept;

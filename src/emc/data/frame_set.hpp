@@ -28,6 +28,9 @@ struct FrameBatch {
   std::vector<Index> starts{0};
   std::vector<Entry> entries;
 
+  /// For FrameGroup::add: each thread's entry for each pixel in its present frame, or -1.
+  std::vector<std::vector<int>> seen;
+
   void add(Index number, std::span<const Entry> frame);
   void clear();
 
@@ -63,10 +66,6 @@ class FrameGroup {
       entries;        ///< their pixels are indices into the PixelSet
   float largest = 0;  ///< the largest magnitude of any value
   bool whole_numbers;
-
- private:
-  /// For each thread and pixel, its entry in the present frame, or -1.
-  std::vector<std::vector<int>> seen_;
 };
 
 struct FrameSet {

@@ -112,12 +112,15 @@ void Calibration::add(const Measured& series) {
     for (std::size_t axis = 0; axis < 3; ++axis)
       reach_.at(axis) = std::max(reach_.at(axis), std::abs(offsets_[added.begin + i].at(axis)));
   }
-  const Array<Index> numbers = upload(chosen, series.samples.device());
-  Array<Complex> all({own_.size(), added.end}, numbers.device());
+  device_ = series.samples.device();
+  const Array<Index> numbers = upload(chosen, device_);
+  const Array<Complex> taken({added.size()}, device_);
+  Array<Complex> all({own_.size(), added.end}, lattice_ ? Device::cpu : device_);
   for (const Range coil : split_range({0, own_.size()}, 1)) {
     const View<Complex> row = all.part(coil).flat();
     if (added.begin > 0) copy(samples_.part(coil), row.part({0, added.begin}));
-    nufft::take_samples(series.samples.part(coil), numbers, row.part(added));
+    nufft::take_samples(series.samples.part(coil), numbers, taken);
+    copy(taken, row.part(added));
   }
   samples_ = std::move(all);
 }
@@ -180,15 +183,16 @@ std::pair<SampleLayout, Array<Complex>> Calibration::part_in(const Box& box) con
     layout.positions.push_back(frequency_of(offset, sides));
   }
   keep_only(inside, layout.times);
-  const Array<Index> numbers = upload(inside, samples_.device());
-  Array<Complex> samples({own_.size(), numbers.size()}, numbers.device());
-  for (const Range coil : split_range({0, own_.size()}, 1))
-    nufft::take_samples(samples_.part(coil), numbers, samples.part(coil).flat());
+  const Array<Complex> taken({std::ssize(inside)}, Device::cpu);
+  Array<Complex> samples({own_.size(), taken.size()}, device_);
+  for (const Range coil : split_range({0, own_.size()}, 1)) {
+    nufft::take_samples(samples_.part(coil), view_of(inside), taken);
+    copy(taken, samples.part(coil));
+  }
   return {std::move(layout), std::move(samples)};
 }
 
 Array<Complex> Calibration::k_space(const Communicator& ranks, const FieldOnGrid& field) const {
-  const Device device = samples_.device();
   const Shape sides = region();
   const Encoding encoding{lattice_ ? sides : window_, calibration_nufft, lattice_,
                           field != nullptr};
@@ -203,10 +207,10 @@ Array<Complex> Calibration::k_space(const Communicator& ranks, const FieldOnGrid
   }
   const Array<Complex> images =
       coil_images(encoding, layout, field, lattice_ ? in_box : samples_, ranks);
-  Array<Complex> centre = zeros<Complex>(with_coils(sides, coils_), device);
+  Array<Complex> centre = zeros<Complex>(with_coils(sides, coils_), device_);
   Nufft(encoding.grid(std::ssize(layout.positions)),
-        upload(points_of_region(sides, encoding.image), device),
-        choose_coil_batch(device, own_.size()))
+        upload(points_of_region(sides, encoding.image), device_),
+        choose_coil_batch(device_, own_.size()))
       .forward(images, {}, centre.part(own_).reshaped({own_.size(), element_count(sides)}));
   ranks.allreduce(centre);
   return centre;

@@ -58,8 +58,11 @@ class Calibration {
   Cells shift_{};
   std::vector<Cells> offsets_;
   std::vector<double> times_;
-  Cells reach_{};           ///< the offsets' largest magnitudes
-  Array<Complex> samples_;  ///< [own coil, sample], on the measurements' device
+  Cells reach_{};                ///< the offsets' largest magnitudes
+  Device device_ = Device::cpu;  ///< of the measurements
+
+  /// [own coil, sample]. A lattice may gather any number of repeats, so those wait on the host.
+  Array<Complex> samples_;
 };
 
 }  // namespace ff::mri
