@@ -127,32 +127,44 @@ void Communicator::start(Collective collective, const View<float>& values) const
   ensure(collective == Collective::allreduce || values.size() % size() == 0,
          "pieces must be equal");
   const Waiting waiting;
-  std::unique_ptr<Channel>& channel = group_->channels[values.device()];
-  if (!channel) channel = group_->transport->open(values.device());
   // Around a ring, a rank sends all blocks but one. An allreduce does so twice: to reduce-scatter,
   // and to allgather.
   group_->traffic->bytes +=
       (collective == Collective::allreduce ? 2 : 1) * values.bytes() * (size() - 1) / size();
   ++group_->traffic->calls;
-  channel->start(collective, values);
+  channel(values.device()).start(collective, values.flat());
 }
 
-void Communicator::finish_allreduces() const {
-  for (const auto& [device, channel] : group_->channels) {
+void Communicator::start_messages(Device device, const std::vector<Message>& sent,
+                                  const std::vector<Message>& received) const {
+  const Waiting waiting;
+  for (const Message& message : sent) group_->traffic->bytes += message.values.bytes();
+  ++group_->traffic->calls;
+  channel(device).start(sent, received);
+}
+
+Channel& Communicator::channel(Device device) const {
+  std::unique_ptr<Channel>& opened = group_->channels[device];
+  if (!opened) opened = group_->transport->open(device);
+  return *opened;
+}
+
+void Communicator::finish() const {
+  for (const auto& [device, opened] : group_->channels) {
     synchronize(device);  // so that its own kernels do not count as waiting
     const Waiting waiting;
-    channel->finish();
+    opened->finish();
   }
 }
 
 void Communicator::reduce_scatter(const View<float>& values) const {
   start(Collective::reduce_scatter, values);
-  finish_allreduces();
+  finish();
 }
 
 void Communicator::allgather(const View<float>& values) const {
   start(Collective::allgather, values);
-  finish_allreduces();
+  finish();
 }
 
 }  // namespace ff

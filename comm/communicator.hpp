@@ -7,7 +7,7 @@ namespace ff {
 
 /// What a rank has put into collectives.
 struct Traffic {
-  Index bytes = 0;  ///< the array data that it would send in a ring algorithm
+  Index bytes = 0;  ///< the array data that it sends, with collectives as ring algorithms
   Index calls = 0;
 };
 
@@ -53,18 +53,24 @@ class Communicator {
 
   /// Starts to sum an array in place over the ranks: through NCCL on a GPU, once the kernels queued
   /// so far have finished, and through MPI on the host. Later work runs meanwhile, but must leave
-  /// the array alone until finish_allreduces.
+  /// the array alone until finish.
   template <class T>
   void start_allreduce(const View<T>& values) const {
     start(Collective::allreduce, as_floats(values));
   }
 
-  void finish_allreduces() const;
+  /// Starts to send and receive arrays on that device, likewise. All members call it, each with any
+  /// messages or none. Those between two ranks pair up in their order, and have equal sizes.
+  void start_messages(Device device, const std::vector<Message>& sent,
+                      const std::vector<Message>& received) const;
+
+  /// Waits for all that has been started.
+  void finish() const;
 
   template <class T>
   void allreduce(const View<T>& values) const {
     start_allreduce(values);
-    finish_allreduces();
+    finish();
   }
 
   /// The two halves of an allreduce, in place (see Collective). Both wait for their result.
@@ -76,6 +82,7 @@ class Communicator {
 
   void reduce(Reduction reduction, std::span<double> values) const;
   void start(Collective collective, const View<float>& values) const;
+  [[nodiscard]] Channel& channel(Device device) const;
 
   std::shared_ptr<Group> group_;
 };
@@ -86,6 +93,9 @@ struct RankGrid {
       : all(ranks),
         row(ranks.split(shape.row_of(ranks.rank()))),
         column(ranks.split(shape.column_of(ranks.rank()))) {}
+
+  RankGrid(Communicator all_ranks, Communicator own_row, Communicator own_column)
+      : all(std::move(all_ranks)), row(std::move(own_row)), column(std::move(own_column)) {}
 
   Communicator all;
   Communicator row;

@@ -17,11 +17,18 @@ enum class Collective : std::uint8_t {
   allgather        ///< each gives its own block, and gets all
 };
 
+/// An array that goes to, or comes from, one rank.
+struct Message {
+  int peer;
+  View<float> values;
+};
+
 /// Runs the collectives on the arrays of one device. `start` may return before they are done.
 class Channel {
  public:
   virtual ~Channel() = default;
   virtual void start(Collective collective, const View<float>& values) = 0;
+  virtual void start(const std::vector<Message>& sent, const std::vector<Message>& received) = 0;
   virtual void finish() = 0;
 };
 

@@ -21,8 +21,25 @@ class MpiChannel final : public Channel {
                   ranks_);
   }
 
-  /// Every collective is complete when `start` returns.
-  void finish() override {}
+  void start(const std::vector<Message>& sent, const std::vector<Message>& received) override {
+    constexpr int tag = 2;
+    const auto post = [&](const std::vector<Message>& messages, auto call) {
+      for (const auto& [peer, values] : messages) {
+        for (const Range piece : split_range({0, values.size()}, mpi_piece)) {
+          call(values.data() + piece.begin, static_cast<int>(piece.size()), MPI_FLOAT, peer, tag,
+               ranks_, &requests_.emplace_back());
+        }
+      }
+    };
+    post(received, MPI_Irecv);
+    post(sent, MPI_Isend);
+  }
+
+  /// Collectives are complete when `start` returns.
+  void finish() override {
+    MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
+    requests_.clear();
+  }
 
  private:
   /// Open MPI's MPI_Iallreduce would go up and down a tree, whose root sends the array log2(ranks)
@@ -58,6 +75,7 @@ class MpiChannel final : public Channel {
   int rank_ = 0;
   int size_ = 0;
   std::vector<float> received_;
+  std::vector<MPI_Request> requests_;
 };
 
 }  // namespace

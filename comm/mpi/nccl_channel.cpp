@@ -28,7 +28,7 @@ void check(ncclResult_t status, const char* action) {
   if (status != ncclSuccess) throw nccl_error(status, action);
 }
 
-/// Sums run on a stream of their own, beside the kernels that compute the next part.
+/// Exchanges run on a stream of their own, beside the kernels that compute the next part.
 class NcclChannel final : public Channel {
  public:
   explicit NcclChannel(MPI_Comm ranks) {
@@ -59,8 +59,7 @@ class NcclChannel final : public Channel {
   }
 
   void start(Collective collective, const View<float>& values) override {
-    check(cudaEventRecord(computed_, compute_stream()), "ordering a sum");
-    check(cudaStreamWaitEvent(stream_, computed_), "ordering a sum");
+    follow_kernels();
     float* const all = values.data();
     const Index piece = values.size() / size_;
     float* const own = all + rank_ * piece;
@@ -72,6 +71,17 @@ class NcclChannel final : public Channel {
     } else {
       complete(ncclAllGather(own, all, piece, ncclFloat, nccl_, stream_), "gathering");
     }
+  }
+
+  void start(const std::vector<Message>& sent, const std::vector<Message>& received) override {
+    follow_kernels();
+    constexpr const char* action = "exchanging with neighbours";
+    check(ncclGroupStart(), action);
+    for (const auto& [peer, values] : sent)
+      check(ncclSend(values.data(), values.size(), ncclFloat, peer, nccl_, stream_), action);
+    for (const auto& [peer, values] : received)
+      check(ncclRecv(values.data(), values.size(), ncclFloat, peer, nccl_, stream_), action);
+    complete(ncclGroupEnd(), action);
   }
 
   /// Waits on the host, since MPI and NCCL at work together can deadlock. It polls, since after a
@@ -86,6 +96,11 @@ class NcclChannel final : public Channel {
   }
 
  private:
+  void follow_kernels() const {
+    check(cudaEventRecord(computed_, compute_stream()), "ordering an exchange");
+    check(cudaStreamWaitEvent(stream_, computed_), "ordering an exchange");
+  }
+
   /// Whether NCCL is still at work on the last call. Throws where it has failed in the background.
   [[nodiscard]] bool is_busy(const char* action) const {
     ncclResult_t state = ncclSuccess;

@@ -35,7 +35,7 @@ class Bench final : public Job {
     options.heading("Benchmark");
     options
         .add("workloads", names_,
-             "T1 to T4 for tomography, M1 to M3 for MRI, E1 to E3 for EMC, H1 to H3 for "
+             "T1 to T6 for tomography, M1 to M3 for MRI, E1 to E3 for EMC, H1 to H3 for "
              "holography")
         .positional();
     options.add("json", json_, "Also write the figures to this file").path();
@@ -70,16 +70,16 @@ class Bench final : public Job {
 
   void run(const Context& context) override {
     const std::map<std::string, Workload> workloads{
-        {"t1", bench_t1}, {"t2", bench_t2}, {"t3", bench_t3}, {"t4", bench_t4}, {"m1", bench_m1},
-        {"m2", bench_m2}, {"m3", bench_m3}, {"e1", bench_e1}, {"e2", bench_e2}, {"e3", bench_e3},
-        {"h1", bench_h1}, {"h2", bench_h2}, {"h3", bench_h3}};
+        {"t1", bench_t1}, {"t2", bench_t2}, {"t3", bench_t3}, {"t4", bench_t4}, {"t5", bench_t5},
+        {"t6", bench_t6}, {"m1", bench_m1}, {"m2", bench_m2}, {"m3", bench_m3}, {"e1", bench_e1},
+        {"e2", bench_e2}, {"e3", bench_e3}, {"h1", bench_h1}, {"h2", bench_h2}, {"h3", bench_h3}};
     settings_.nufft.check();
+    if (share_of_) settings_.share_of = static_cast<int>(*share_of_);
     for (const std::string& name : names_) {
       if (workloads.contains(lower_case(name))) continue;
-      throw InputError(
-          fmt::format("there is no workload \"{}\".\nThere are T1, T2, T3, T4, M1, M2, M3, E1, E2, "
-                      "E3, H1, H2 and H3.",
-                      name));
+      throw InputError(fmt::format(
+          "there is no workload \"{}\".\nThere are T1 to T6, M1 to M3, E1 to E3 and H1 to H3.",
+          name));
     }
     if (share_of_ && context.ranks.size() > 1) {
       throw InputError(
@@ -97,10 +97,11 @@ class Bench final : public Job {
     context.log.answer("{:10}{:17}{:>12}{:>10}{:>13}{}", "workload", "operation", "ms", "error",
                        "peak memory", several ? "  a rank sends" : "");
     for (const std::string& name : names_) {
-      on_each_rank(context, [&](const Context& own) {
-        workloads.at(lower_case(name))(own, settings_,
-                                       [&](const Measurement& row) { record(own, name, row); });
-      });
+      on_each_rank(context, lower_case(name) == "t5" || lower_case(name) == "t6",
+                   [&](const Context& own) {
+                     workloads.at(lower_case(name))(
+                         own, settings_, [&](const Measurement& row) { record(own, name, row); });
+                   });
     }
     if (!file) return;
     if (!(std::ofstream(file->temporary()) << rows_.dump(2) << '\n' << std::flush)) {
@@ -110,8 +111,9 @@ class Bench final : public Job {
   }
 
  private:
-  void on_each_rank(const Context& context, const std::function<void(const Context&)>& work) const {
-    if (!share_of_) return work(context);
+  void on_each_rank(const Context& context, bool plays_alone,
+                    const std::function<void(const Context&)>& work) const {
+    if (!share_of_ || plays_alone) return work(context);
     take_turns(static_cast<int>(*share_of_), context.device(), [&](const Communicator& ranks) {
       Context own = context;
       // An executor for each rank counts its memory apart. They share the stream.
@@ -173,27 +175,33 @@ Source blank_array(const Shape& shape, bool complex) {
   return std::make_shared<BlankArray>(shape, complex);
 }
 
+Timing time_call(const Context& context, const std::function<void()>& call,
+                 const std::function<void()>& prepare) {
+  const Communicator& ranks = context.ranks;
+  prepare();
+  synchronize(context.device());
+  ranks.barrier();
+  const Traffic before = ranks.traffic();
+  const double start = ranks.clock();
+  call();
+  synchronize(context.device());
+  const double seconds = ranks.clock() - start;
+  const Traffic after = ranks.traffic();
+  return {1000 * ranks.max(seconds),
+          {static_cast<Index>(ranks.max(static_cast<double>(after.bytes - before.bytes))),
+           after.calls - before.calls}};
+}
+
 Timing time_calls(const Context& context, Index repeats, const std::function<void()>& call,
                   const std::function<void()>& prepare) {
-  const Communicator& ranks = context.ranks;
-  std::vector<double> times;
-  Traffic traffic;
-  for (Index run = 0; run <= repeats; ++run) {
-    prepare();
-    synchronize(context.device());
-    ranks.barrier();
-    const Traffic before = ranks.traffic();
-    const double start = ranks.clock();
-    call();
-    synchronize(context.device());
-    const double seconds = ranks.clock() - start;
-    traffic = {ranks.traffic().bytes - before.bytes, ranks.traffic().calls - before.calls};
-    const double slowest = ranks.max(seconds);
-    if (run > 0) times.push_back(1000 * slowest);
+  Timing timing = time_call(context, call, prepare);
+  std::vector<double> times(repeats);
+  for (double& time : times) {
+    timing = time_call(context, call, prepare);
+    time = timing.milliseconds;
   }
   std::sort(times.begin(), times.end());
-  traffic.bytes = static_cast<Index>(ranks.max(static_cast<double>(traffic.bytes)));
-  return {(times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2, traffic};
+  return {(times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2, timing.traffic};
 }
 
 Command bench_command() {

@@ -20,6 +20,9 @@ struct BenchSettings {
   std::optional<Index> frames;
   Shape grid;
 
+  /// T5 and T6 play single ranks of so many, and the others all in turn.
+  std::optional<int> share_of;
+
   /// A workload's length `round`, divided by `shrink`. With `odd`, it becomes a slightly smaller
   /// odd number.
   [[nodiscard]] Index side(Index round) const {
@@ -53,8 +56,11 @@ Run planning_run(const Context& context);
 /// needs only its shape.
 Source blank_array(const Shape& shape, bool complex = false);
 
-/// The median of `repeats` calls, after one that is not counted. `prepare` comes before each, and
-/// is not timed. Collective.
+/// `prepare` comes first, and is not timed. Collective.
+Timing time_call(const Context& context, const std::function<void()>& call,
+                 const std::function<void()>& prepare);
+
+/// The median of `repeats` calls, after one that is not counted. Collective.
 Timing time_calls(
     const Context& context, Index repeats, const std::function<void()>& call,
     const std::function<void()>& prepare = [] {});
@@ -63,6 +69,8 @@ void bench_t1(const Context& context, const BenchSettings& settings, const Recor
 void bench_t2(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_t3(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_t4(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_t5(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_t6(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_m1(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_m2(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_m3(const Context& context, const BenchSettings& settings, const Record& record);

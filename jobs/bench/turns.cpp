@@ -32,7 +32,24 @@ struct Table {
   Index meetings = 0;
 };
 
-using Pending = std::vector<std::pair<Collective, View<float>>>;
+/// What a rank has started.
+struct Pending {
+  std::vector<std::pair<Collective, View<float>>> collectives;
+  std::vector<Message> sent;
+  std::vector<Message> received;
+};
+
+void deliver(const std::vector<Pending*>& all) {
+  for (int rank = 0; rank < std::ssize(all); ++rank) {
+    for (const auto& [peer, values] : all[rank]->sent) {
+      std::vector<Message>& awaited = all[peer]->received;
+      const auto place = std::ranges::find(awaited, rank, &Message::peer);
+      ensure(place != awaited.end(), "a message needs its receiver");
+      copy(values, place->values);
+      awaited.erase(place);
+    }
+  }
+}
 
 void carry_out(Collective collective, const std::vector<View<float>>& arrays) {
   const auto ranks = static_cast<int>(arrays.size());
@@ -134,19 +151,25 @@ class TurnChannel final : public Channel {
   explicit TurnChannel(TurnTransport& transport) : transport_(transport) {}
 
   void start(Collective collective, const View<float>& values) override {
-    pending_.emplace_back(collective, values);
+    pending_.collectives.emplace_back(collective, values);
+  }
+
+  void start(const std::vector<Message>& sent, const std::vector<Message>& received) override {
+    pending_.sent.insert(pending_.sent.end(), sent.begin(), sent.end());
+    pending_.received.insert(pending_.received.end(), received.begin(), received.end());
   }
 
   void finish() override {
     transport_.meet(pending_, [](const std::vector<Pending*>& all) {
-      for (std::size_t call = 0; call < all[0]->size(); ++call) {
+      for (std::size_t call = 0; call < all[0]->collectives.size(); ++call) {
         std::vector<View<float>> arrays;
         arrays.reserve(all.size());
-        for (const Pending* const one : all) arrays.push_back((*one)[call].second);
-        carry_out((*all[0])[call].first, arrays);
+        for (const Pending* const one : all) arrays.push_back(one->collectives[call].second);
+        carry_out(all[0]->collectives[call].first, arrays);
       }
+      deliver(all);
     });
-    pending_.clear();
+    pending_ = {};
   }
 
  private:

@@ -68,6 +68,12 @@ Option& OutputSettings::declare(Options& options, const std::string& exported) {
   options.add("preview", preview, "Write a PNG beside the result").incidental();
   options.add("dry-run", dry_run, "Check the job, show each rank's share and memory, and stop")
       .incidental();
+  options
+      .add("plan-ranks", plan_ranks,
+           "With --dry-run, plan for this many ranks without starting them (default: those that "
+           "run)")
+      .within(1, 4096)
+      .unrecorded();
   options.add("seed", seed, "Seed for whatever is random");
   return result;
 }

@@ -18,6 +18,7 @@ struct OutputSettings {
   bool overwrite = false;
   bool preview = true;
   bool dry_run = false;
+  std::optional<Index> plan_ranks;
   Index seed = 0;
 
   /// Returns the option -o. `exported` says what --export writes, such as "/image as .npy".

@@ -6,6 +6,13 @@ namespace ff::jobs {
 
 void ResultJob::prepare(Context& context) {
   context.dry_run = output_.dry_run;
+  if (output_.plan_ranks) {
+    if (!output_.dry_run || context.ranks.size() > 1)
+      throw InputError(
+          "--plan-ranks only plans, in one process.\nGive it with --dry-run, and without mpirun or "
+          "srun.");
+    context.planned_ranks = static_cast<int>(*output_.plan_ranks);
+  }
   if (is_resumable()) context.checkpoint_file->open(output_, extent());
 }
 

@@ -46,18 +46,19 @@ void soft_threshold(const Voxels& voxels, const Lattice& spared, float threshold
 }
 
 void subtract_divergence(const Voxels& voxels, const View<const float>& image,
-                         const View<const float>& field, const View<const float>& mask,
-                         Bounds bounds, const View<float>& result) {
+                         const View<const float>& field, const View<const float>& after,
+                         const View<const float>& mask, Bounds bounds, const View<float>& result) {
   for_each(image.device(), voxels.count,
-           loops::SubtractDivergence{voxels, image.data(), field.data(), mask.data(), bounds,
-                                     result.data()});
+           loops::SubtractDivergence{voxels, image.data(), field.data(), after.data(), mask.data(),
+                                     bounds, result.data()});
 }
 
-void add_gradient(const Voxels& voxels, const View<const float>& image, float step, float radius,
+void add_gradient(const Voxels& voxels, const View<const float>& image,
+                  const View<const float>& before, float step, float radius,
                   const View<float>& field) {
-  for_each(
-      image.device(), voxels.count,
-      loops::AddGradient{voxels, image.data(), step, radius, gain_to_one(radius), field.data()});
+  for_each(image.device(), voxels.count,
+           loops::AddGradient{voxels, image.data(), before.data(), step, radius,
+                              gain_to_one(radius), field.data()});
 }
 
 }  // namespace ff

@@ -17,7 +17,7 @@ struct Voxels {
 
   /// Whether voxels have neighbours along that axis.
   [[nodiscard]] FF_HD bool couples(int axis) const {
-    return components[axis] != uncoupled && sides[axis] > 1;
+    return components[axis] != uncoupled && (sides[axis] > 1 || (axis == 0 && is_split));
   }
 
   /// The voxel one step, of 1 or -1, along an axis. It wraps round the faces.
@@ -32,8 +32,9 @@ struct Voxels {
   /// Each axis's index among the coupled ones, which is its component in a gradient field.
   int components[most_axes] = {uncoupled, uncoupled, uncoupled, uncoupled};
   Index count;
-  int parts;             ///< floats per voxel: 1 if the image is real, and 2 if it is complex
-  bool periodic = true;  ///< differences wrap round the faces; wavelets always do
+  int parts;              ///< floats per voxel: 1 if the image is real, and 2 if it is complex
+  bool periodic = true;   ///< differences wrap round the faces; wavelets always do
+  bool is_split = false;  ///< the first axis goes on in other ranks' parts
 };
 
 /// Every spacing-th voxel along each axis, counted from an origin, modulo the sides. The wavelet
@@ -66,14 +67,17 @@ void soft_threshold(const Voxels& voxels, const Lattice& spared, float threshold
 
 /// The primal step of the TV prox: result = clamp(image - mask D^T field). D is the gradient, with
 /// (D x)[n] = x[n] - x[n - e_axis], and the dual `field` is [coupled axis, voxel, part]. The mask
-/// may be absent.
+/// may be absent. Where the voxels are split, `after` is the next plane of the field's component
+/// along the first axis, if there is one.
 void subtract_divergence(const Voxels& voxels, const View<const float>& image,
-                         const View<const float>& field, const View<const float>& mask,
-                         Bounds bounds, const View<float>& result);
+                         const View<const float>& field, const View<const float>& after,
+                         const View<const float>& mask, Bounds bounds, const View<float>& result);
 
 /// The dual step: field += step D image, after which each voxel's vector is projected onto the ball
-/// of that radius.
-void add_gradient(const Voxels& voxels, const View<const float>& image, float step, float radius,
+/// of that radius. Where the voxels are split, `before` is the image's plane before them, if there
+/// is one.
+void add_gradient(const Voxels& voxels, const View<const float>& image,
+                  const View<const float>& before, float step, float radius,
                   const View<float>& field);
 
 namespace loops {
@@ -146,6 +150,7 @@ struct SubtractDivergence {
   Voxels voxels;
   const float* image;
   const float* field;
+  const float* after;
   const float* mask;
   Bounds bounds;
   float* result;
@@ -156,8 +161,10 @@ struct SubtractDivergence {
       if (!voxels.couples(axis)) continue;
       const float* const component = field + voxels.components[axis] * voxels.count * parts;
       const Index next = voxels.neighbour(voxel, axis, 1);
+      const float* const beyond = axis == 0 && voxels.is_split && next <= voxel ? after : component;
       for (int part = 0; part < 2 && part < parts; ++part) {
-        sums[part] += component[voxel * parts + part] - component[next * parts + part];
+        sums[part] +=
+            component[voxel * parts + part] - (beyond == nullptr ? 0 : beyond[next * parts + part]);
       }
     }
     for (int part = 0; part < 2 && part < parts; ++part) {
@@ -170,6 +177,7 @@ struct SubtractDivergence {
 struct AddGradient {
   Voxels voxels;
   const float* image;
+  const float* before;
   float step;
   float radius;
   float gain;  ///< on values before they are squared
@@ -181,11 +189,13 @@ struct AddGradient {
     for (int axis = 0; axis < Voxels::most_axes; ++axis) {
       if (!voxels.couples(axis)) continue;
       const Index previous = voxels.neighbour(voxel, axis, -1);
-      if (previous > voxel && !voxels.periodic) continue;
+      const bool is_beyond = axis == 0 && voxels.is_split && previous >= voxel;
+      if (is_beyond ? before == nullptr : previous > voxel && !voxels.periodic) continue;
+      const float* const earlier = is_beyond ? before + voxel * parts : image + previous * parts;
       for (int part = 0; part < 2 && part < parts; ++part) {
         vector[axis][part] =
             field[(voxels.components[axis] * voxels.count + voxel) * parts + part] +
-            step * (image[voxel * parts + part] - image[previous * parts + part]);
+            step * (image[voxel * parts + part] - earlier[part]);
         const float scaled = gain * vector[axis][part];
         square += scaled * scaled;
       }

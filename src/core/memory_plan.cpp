@@ -1,5 +1,6 @@
 #include "src/core/memory_plan.hpp"
 
+#include "comm/link_model.hpp"
 #include "comm/partition.hpp"
 #include "comm/sum_reserve.hpp"
 #include "kernels/core/device.hpp"
@@ -44,14 +45,14 @@ Planner for_each_rank(std::function<RankPlan(int ranks, int rank)> plan) {
 void check_memory(const Run& run, const Planner& planner) {
   const std::vector<Placement>& ranks = run.placements;
   const Placement& own = ranks.at(run.ranks.rank());
-  const std::vector<RankPlan> plans = planner(run.ranks.size());
+  const std::vector<RankPlan> plans = planner(run.ranks_to_plan());
   Index needed = 0;
   int neighbours = 0;
   for (std::size_t rank = 0; rank < plans.size(); ++rank) {
     if (run.dry_run) {
       run.log.answer("rank {}: {}; {}", rank, plans[rank].share, describe_bytes(plans[rank].bytes));
     }
-    if (!own.shares_memory_with(ranks[rank])) continue;
+    if (rank >= ranks.size() || !own.shares_memory_with(ranks[rank])) continue;
     needed += plans[rank].bytes;
     ++neighbours;
   }
@@ -63,6 +64,13 @@ void check_memory(const Run& run, const Planner& planner) {
     finding = fmt::format("rank {} needs {} for {}, and --memory-limit is {}",
                           largest - plans.begin(), describe_bytes(largest->bytes), largest->share,
                           describe_bytes(*run.memory_limit));
+  } else if (run.planned_ranks) {
+    if (largest->bytes > room) {
+      finding = fmt::format(
+          "rank {} needs {} for {}, and without --memory-limit each gets the {} that are free here",
+          largest - plans.begin(), describe_bytes(largest->bytes), largest->share,
+          describe_bytes(room));
+    }
   } else if (needed > available) {
     finding = fmt::format(
         "{} on node {} has {} free for arrays, and its {} rank(s) need {}, the largest for {}",
@@ -73,7 +81,8 @@ void check_memory(const Run& run, const Planner& planner) {
     const Index spare = free_with_more_ranks(run.placements, run.ranks.rank()) / neighbours;
     throw OutOfMemory(
         fmt::format("the job does not fit in memory: {}.\n{}", finding,
-                    advice_on_ranks(planner, run.ranks.size(), std::min(room, spare))));
+                    advice_on_ranks(planner, run.ranks_to_plan(),
+                                    run.planned_ranks ? room : std::min(room, spare))));
   }
   run.host->settle(run, plans[run.ranks.rank()].bytes);
   run.ranks.barrier();  // no rank allocates before all have measured
@@ -91,10 +100,20 @@ Range plan_shares(const Run& run, const std::string& things, Index count,
     return RankPlan{describe_range(things, share), bytes(share)};
   };
   check_memory(run, for_each_rank(plan));
-  return share_of({0, count}, run.ranks.size(), run.ranks.rank());
+  return share_of({0, count}, run.ranks_to_plan(), run.ranks.rank());
+}
+
+void show_modelled_step(const Run& run, double seconds, double on_one_gpu) {
+  if (run.ranks_to_plan() == 1)
+    return run.log.answer("model: a step takes {:.3g} s on an H200", seconds);
+  run.log.answer(
+      "model: a step takes {:.3g} s on {} H200s in nodes of {}, an efficiency of {:.0f} %", seconds,
+      run.ranks_to_plan(), gpus_in_node, 100 * on_one_gpu / seconds / run.ranks_to_plan());
 }
 
 Index memory_per_rank(const Run& run) {
+  if (run.planned_ranks)
+    return run.memory_limit.value_or(free_with_more_ranks(run.placements, run.ranks.rank()));
   const std::vector<Placement>& ranks = run.placements;
   const Placement& own = ranks.at(run.ranks.rank());
   const Index share = free_for_arrays(run.placements, run.ranks.rank()) /

@@ -41,6 +41,12 @@ struct Run {
   /// and skips searches that do not change the plan's size.
   bool dry_run = false;
 
+  /// A dry run of one rank may plan for this many, each with the memory_limit or else what is free
+  /// here. It goes on as their rank 0.
+  std::optional<int> planned_ranks;
+
+  [[nodiscard]] int ranks_to_plan() const { return planned_ranks.value_or(ranks.size()); }
+
   /// If set, it is called after each step of the method that makes the result, counted from 1.
   /// `show` adds the solution so far to the result's sink. Returning true ends that method. For one
   /// rank, and a sink in memory.

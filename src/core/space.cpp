@@ -1,5 +1,7 @@
 #include "src/core/space.hpp"
 
+#include "kernels/core/boxes.hpp"
+
 namespace ff {
 
 double Space::max(const View<const float>& x) const {
@@ -18,6 +20,10 @@ Space Space::repeated(Index count) const {
   many.whole.insert(many.whole.begin(), count);
   many.box.insert(many.box.begin(), {0, count});
   return many;
+}
+
+Space part_of_space(const Box& own, const Box& all, Device device, const Communicator& holders) {
+  return {shape_of(own), device, holders, shape_of(all), within(own, all)};
 }
 
 }  // namespace ff

@@ -50,4 +50,7 @@ struct Space {
   int parts = 1;               ///< floats in a value: 1 if it is real, and 2 if it is complex
 };
 
+/// The space of a box `all` of an array, of which this rank holds the box `own`.
+Space part_of_space(const Box& own, const Box& all, Device device, const Communicator& holders);
+
 }  // namespace ff

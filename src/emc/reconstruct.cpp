@@ -25,7 +25,7 @@ Blocking plan_rotations(const Run& run, const Input& input) {
           blocking.bytes(input.sampling.count_of(rank, ranks))};
     })(ranks);
   });
-  return blocking_for(run.ranks.size());
+  return blocking_for(run.ranks_to_plan());
 }
 
 void count_host_memory(const Run& run, const Input& input, Index starts) {

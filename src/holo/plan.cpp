@@ -183,7 +183,7 @@ Plan plan(const Run& run, LightField light_field, Settings settings) {
       settings.optics.complete(run, std::move(light_field), settings.coding.phase_only());
   const Index channels = scenery.optics.channels();
   Modulator modulator = settings.coding.modulator(scenery.optics.wavelengths);
-  const Share share(channels, settings.frames, run.ranks.size(), run.ranks.rank());
+  const Share share(channels, settings.frames, run.ranks_to_plan(), run.ranks.rank());
   Plan made{std::move(scenery), std::move(settings), std::move(modulator), share};
   warn_of_plan(run, made);
   const bool tiled = made.optics.method == Method::hogels;

@@ -14,11 +14,11 @@ Share plan_planes(const Run& run, Index channels, Index frames,
                     bytes(share)};
   };
   check_memory(run, for_each_rank(plan));
-  if (run.ranks.size() > channels * frames) {
+  if (run.ranks_to_plan() > channels * frames) {
     run.log.note("only {} of the ranks have work: a rank takes whole frames of a channel",
                  channels * frames);
   }
-  return {channels, frames, run.ranks.size(), run.ranks.rank()};
+  return {channels, frames, run.ranks_to_plan(), run.ranks.rank()};
 }
 
 void for_each_plane(const Run& run, const std::string& label, Index count,

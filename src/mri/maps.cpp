@@ -33,7 +33,8 @@ MapsPlan plan_maps(const Run& run, Scan scan, MapsSettings settings) {
   settings.espirit.complete(input->geometry, coils.coils());
   const Index sets = *settings.espirit.sets;
   const RankBytes bytes = [&](Range own, int) {
-    const Index maps = ceil_div(input->scan.coils, run.ranks.size()) * (sets == 1 ? 1 : sets + 1);
+    const Index maps =
+        ceil_div(input->scan.coils, run.ranks_to_plan()) * (sets == 1 ? 1 : sets + 1);
     return maps * element_count(image) * Index{sizeof(Complex)} + coils.bytes(own, image) +
            std::max(Measurements::passing_bytes(input->scan.most_samples()),
                     SliceMaps::bytes(*input, coils.coils(), own, sets, settings.espirit.espirit()));

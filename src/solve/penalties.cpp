@@ -8,10 +8,12 @@
 namespace ff {
 namespace {
 
-Voxels voxels_of(const Space& images, const std::vector<int>& axes) {
+/// Ranks may split the axes before `first_whole`.
+Voxels voxels_of(const Space& images, const std::vector<int>& axes, int first_whole = 0) {
   const Voxels voxels(images.shape, images.parts, axes);
-  ensure(std::ranges::none_of(axes, [&](int axis) { return images.is_split(axis); }),
-         "a penalty along an axis that ranks split would need their halos");
+  ensure(std::ranges::none_of(
+             axes, [&](int axis) { return axis >= first_whole && images.is_split(axis); }),
+         "a penalty has no halos along that axis");
   return voxels;
 }
 
@@ -19,12 +21,23 @@ Voxels voxels_of(const Space& images, const std::vector<int>& axes) {
 
 TotalVariation::TotalVariation(const Space& images, Settings settings)
     : settings_(std::move(settings)),
-      voxels_(voxels_of(images, settings_.axes)),
+      voxels_(voxels_of(images, settings_.axes, 1)),
       fields_(images.repeated(std::ssize(settings_.axes))),
       field_(fields_.make_vector()),
       estimate_(images.make_vector()) {
   voxels_.periodic = settings_.periodic;
+  voxels_.is_split = voxels_.components[0] != Voxels::uncoupled && images.whole[0] > 1 &&
+                     images.holders.max(images.is_split(0) ? 1 : 0) > 0;
+  if (voxels_.is_split) halo_.emplace(images, settings_.periodic);
   fill(field_, 0);
+}
+
+void TotalVariation::subtract_divergence_from(const View<const float>& image,
+                                              const View<float>& result) const {
+  const Range along_first = Range{0, 1}.shifted(voxels_.components[0]);
+  subtract_divergence(voxels_, image, field_,
+                      halo_ ? halo_->after(field_.part(along_first)) : View<const float>(),
+                      settings_.mask, settings_.bounds, result);
 }
 
 void TotalVariation::prox(float weight, const View<float>& image) {
@@ -33,10 +46,11 @@ void TotalVariation::prox(float weight, const View<float>& image) {
       std::ranges::count_if(settings_.axes, [&](int axis) { return voxels_.couples(axis); });
   const float step = 0.25F / static_cast<float>(std::max<Index>(axes, 1));  // 1 / |D|^2
   for (int i = 0; i < steps; ++i) {
-    subtract_divergence(voxels_, image, field_, settings_.mask, settings_.bounds, estimate_);
-    add_gradient(voxels_, estimate_, step, weight, field_);
+    subtract_divergence_from(image, estimate_);
+    add_gradient(voxels_, estimate_, halo_ ? halo_->before(estimate_) : View<const float>(), step,
+                 weight, field_);
   }
-  subtract_divergence(voxels_, image, field_, settings_.mask, settings_.bounds, image);
+  subtract_divergence_from(image, image);
 }
 
 WaveletSparsity::WaveletSparsity(const Space& images, Settings settings)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/solve/sparsity.hpp"
+#include "src/core/halo.hpp"
 #include "src/core/state.hpp"
 
 namespace ff {
@@ -22,7 +23,7 @@ class Penalty {
 class TotalVariation final : public Penalty {
  public:
   struct Settings {
-    std::vector<int> axes;     ///< along which it takes differences; ranks must not split them
+    std::vector<int> axes;     ///< along which it takes differences; ranks may split only axis 0
     bool periodic = true;      ///< differences wrap round the faces
     View<const float> mask{};  ///< a real image keeps its values where this is 0
     Bounds bounds{};           ///< and stays within these
@@ -39,11 +40,14 @@ class TotalVariation final : public Penalty {
   void visit(State& state) override { state.array("dual field", field_, fields_); }
 
  private:
+  void subtract_divergence_from(const View<const float>& image, const View<float>& result) const;
+
   Settings settings_;
   Voxels voxels_;
   Space fields_;  ///< [axis, ...]
   Array<float> field_;
   Array<float> estimate_;
+  std::optional<Halo> halo_;
 };
 
 /// The L1 norm of the detail coefficients of the orthonormal Daubechies wavelet with four taps.

@@ -11,6 +11,9 @@ namespace {
 /// Thinner slabs leave the kernels' vectors partly empty.
 constexpr Index least_slab = 16;
 
+/// Thinner pieces would be padded too much.
+constexpr Index least_piece = 4;
+
 /// Whether slabs project onto the same rows, so that their projections must be summed.
 bool slabs_add_up(const Geometry& geometry, Task task) {
   return task == Task::project ? !is_about_z(geometry)
@@ -31,8 +34,23 @@ Range rows_beyond(Range earlier, Range rows) {
   return {rows.begin, std::min(rows.end, earlier.begin)};
 }
 
+/// Divides the rows evenly among the slabs, in the order in which their shadows lie.
+void assign_rows(Shares& shares, Range rows) {
+  const auto middle = [](const Share& share) { return share.shadow.begin + share.shadow.end; };
+  const auto is_lit = [](const Share& share) { return !share.shadow.empty(); };
+  const auto first = std::ranges::find_if(shares, is_lit);
+  const bool reversed =
+      first != shares.end() &&
+      middle(*first) > middle(*std::find_if(shares.rbegin(), shares.rend(), is_lit));
+  const auto slabs = static_cast<int>(shares.size());
+  for (int slab = 0; slab < slabs; ++slab)
+    shares[slab].rows = shares[slab].new_rows =
+        share_of(rows, slabs, reversed ? slabs - 1 - slab : slab);
+}
+
 std::vector<Share> slab_shares(const Geometry& geometry, Task task, int slabs, Range slices) {
-  const bool partial = slabs_add_up(geometry, task);
+  const bool adds_up = slabs_add_up(geometry, task);
+  const bool banded = adds_up && task == Task::iterate && slabs > 1;
   // Finding rows takes a walk through all views, and a plan asks for thousands of slabs.
   const std::optional<RowMap> map =
       is_about_z(geometry) ? std::optional(RowMap(geometry)) : std::nullopt;
@@ -44,8 +62,11 @@ std::vector<Share> slab_shares(const Geometry& geometry, Task task, int slabs, R
   for (int slab = 0; slab < slabs; ++slab) {
     Share& share = shares[slab];
     share.slices = share_of(slices, slabs, slab);
-    share.partial = partial;
-    if (partial) {
+    share.partial = adds_up && task == Task::project;
+    share.banded = banded;
+    if (banded) {
+      share.shadow = share.slices.empty() ? Range{} : rows_of(share.slices);
+    } else if (adds_up) {
       if (slab > 0) share.new_rows = {rows.begin, rows.begin};
     } else if (task == Task::project) {
       share.rows = share.new_rows = share_of(rows, slabs, slab);
@@ -57,6 +78,7 @@ std::vector<Share> slab_shares(const Geometry& geometry, Task task, int slabs, R
       share.new_rows = rows_beyond(rows_of({0, share.slices.begin}), share.rows);
     }
   }
+  if (banded) assign_rows(shares, rows);
   return shares;
 }
 
@@ -65,7 +87,21 @@ std::vector<Share> slab_shares(const Geometry& geometry, Task task, int slabs, R
 Range rows_touching(const Geometry& geometry, Range slices) {
   if (slices.empty()) return {};
   return is_about_z(geometry) ? RowMap(geometry).rows_touching(slices)
-                              : rows_in_shadow(geometry, slices);
+                              : rows_in_shadow(geometry, slices, {0, std::ssize(geometry.views)});
+}
+
+Shares column_of(const Shares& shares, GridShape grid, int column) {
+  Shares slabs;
+  slabs.reserve(grid.rows);
+  for (int slab = 0; slab < grid.rows; ++slab)
+    slabs.push_back(shares.at(slab * grid.columns + column));
+  return slabs;
+}
+
+std::vector<Range> slices_of(const Shares& shares) {
+  std::vector<Range> slices(shares.size());
+  std::ranges::transform(shares, slices.begin(), &Share::slices);
+  return slices;
 }
 
 bool is_separable(const Geometry& geometry) {
@@ -73,12 +109,7 @@ bool is_separable(const Geometry& geometry) {
 }
 
 std::vector<GridShape> grids_for(const Geometry& geometry, Task task, Split split, int ranks) {
-  if (task == Task::couple && split == Split::slabs && ranks > 1) {
-    throw InputError(
-        "--split slabs cuts the slices apart, and total variation ties them together.\nUse --split "
-        "angles.");
-  }
-  if (task == Task::couple || split == Split::angles) return {{1, ranks}};
+  if (split == Split::angles) return {{1, ranks}};
   if (split == Split::slabs) return {{ranks, 1}};
   std::vector<GridShape> grids;
   for (int slabs = fastest_slab_count(geometry, task, ranks); slabs <= ranks; ++slabs) {
@@ -87,18 +118,22 @@ std::vector<GridShape> grids_for(const Geometry& geometry, Task task, Split spli
   return grids;
 }
 
-Decomposition::Decomposition(const Geometry& geometry, Task task, GridShape grid, Pass pass)
-    : grid_(grid) {
+Shares decompose(const Geometry& geometry, Task task, GridShape grid, Pass pass) {
+  Shares shares;
+  const bool in_pieces = task == Task::iterate && grid.columns > 1 &&
+                         pass.slices.size() / grid.rows >= least_piece * grid.columns;
   for (Share share : slab_shares(geometry, task, grid.rows, pass.slices)) {
+    const Range slab = share.slices;
+    const Index length = padded_slices(slab, grid.columns) / grid.columns;
+    const auto start_of = [&](int part) { return std::min(slab.begin + part * length, slab.end); };
+    share.in_pieces = in_pieces;
     for (int part = 0; part < grid.columns; ++part) {
+      share.piece = in_pieces ? Range{start_of(part), start_of(part + 1)} : slab;
       share.views = share_of(pass.views, grid.columns, part);
-      shares_.push_back(share);
+      shares.push_back(share);
     }
   }
+  return shares;
 }
-
-Decomposition::Decomposition(const Geometry& geometry, Task task, Split split, int ranks)
-    : Decomposition(geometry, task, grids_for(geometry, task, split, ranks)[0],
-                    {{0, std::ssize(geometry.views)}, {0, geometry.volume[0]}}) {}
 
 }  // namespace ff::tomo

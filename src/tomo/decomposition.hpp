@@ -2,7 +2,7 @@
 // slices), and each column a range of views. Below, "rows" are the detector's.
 #pragma once
 
-#include "comm/partition.hpp"
+#include "comm/communicator.hpp"
 #include "src/tomo/geometry/geometry.hpp"
 
 namespace ff::tomo {
@@ -12,14 +12,12 @@ enum class Split : std::uint8_t { automatic, angles, slabs };
 /// What a job computes, which decides how slabs may be cut.
 enum class Task : std::uint8_t {
   /// Forward projection. If is_about_z, slabs divide the rows, and neighbours may both read a
-  /// slice; otherwise they are as for `iterate`.
+  /// slice; otherwise they divide the slices, and each has all rows.
   project,
   /// Slabs divide the slices, and neighbours may both read a row.
   backproject,
-  /// Slabs divide the slices. Each has its own rows if is_separable, and otherwise all rows.
+  /// Slabs divide both the slices and the rows. The ranks of a slab divide its slices again.
   iterate,
-  /// Iteration with a penalty that ties neighbouring slices, so there is only one slab.
-  couple,
 };
 
 /// One rank's part of a pass: its views, detector rows and slices.
@@ -31,15 +29,42 @@ struct Share {
   Range all_rows = rows;  ///< the rows of all slabs together, and next their slices
   Range all_slices = slices;
   bool partial = false;  ///< all slabs hold the same rows, and their projections add up
+
+  /// Its slab casts its `shadow` on the rows of others too, so they exchange bands (see bands.hpp).
+  bool banded = false;
+  Range shadow = rows;
+
+  /// The slices that it has of an iterative method's vectors: a part of the slab if that is
+  /// `in_pieces`, and otherwise all.
+  Range piece = slices;
+  bool in_pieces = false;
 };
+
+/// Every rank's share of one pass.
+using Shares = std::vector<Share>;
+
+/// The shares of one column of the grid, which have the same views.
+Shares column_of(const Shares& shares, GridShape grid, int column);
+
+std::vector<Range> slices_of(const Shares& shares);
+
+/// NCCL takes only equal pieces, so a slab counts as this many slices, and its last pieces may be
+/// short or empty.
+inline Index padded_slices(Range slab, int pieces) {
+  return ceil_div(slab.size(), pieces) * pieces;
+}
+
+/// The ranks whose pieces make up the volume.
+inline const Communicator& piece_holders(const Share& share, const RankGrid& grid) {
+  return share.in_pieces ? grid.all : grid.column;
+}
 
 /// Whether each slice is a problem of its own, with one row of the detector.
 bool is_separable(const Geometry& geometry);
 
 /// The grids of ranks that suit a task, the fastest first. For `automatic`, the first has as many
 /// slabs of at least 16 slices (or rows) as divide the ranks evenly, since slabs need no allreduce
-/// of the volume; but only one slab if they would share many rows. Throws InputError if `slabs` is
-/// not possible.
+/// of the volume; but only one slab if they would share many rows.
 std::vector<GridShape> grids_for(const Geometry& geometry, Task task, Split split, int ranks);
 
 /// What all ranks together hold at one time.
@@ -48,22 +73,7 @@ struct Pass {
   Range slices;
 };
 
-/// Every rank's share of one pass.
-class Decomposition {
- public:
-  Decomposition(const Geometry& geometry, Task task, GridShape grid, Pass pass);
-
-  /// Divides the whole job as one pass, on the fastest grid.
-  Decomposition(const Geometry& geometry, Task task, Split split, int ranks);
-
-  [[nodiscard]] GridShape grid() const { return grid_; }
-  [[nodiscard]] const Share& share(int rank) const { return shares_.at(rank); }
-  [[nodiscard]] const std::vector<Share>& shares() const { return shares_; }
-
- private:
-  GridShape grid_;
-  std::vector<Share> shares_;
-};
+Shares decompose(const Geometry& geometry, Task task, GridShape grid, Pass pass);
 
 /// The rows in which some view can see these slices.
 Range rows_touching(const Geometry& geometry, Range slices);
@@ -80,6 +90,10 @@ inline Box projection_box(const Geometry& geometry, const Share& share) {
 
 inline Box volume_box(const Geometry& geometry, const Share& share) {
   return {share.slices, {0, geometry.volume[1]}, {0, geometry.volume[2]}};
+}
+
+inline Box piece_box(const Geometry& geometry, const Share& share) {
+  return volume_box(geometry, {{}, {}, share.piece});
 }
 
 }  // namespace ff::tomo

@@ -87,7 +87,7 @@ const std::vector<Method>& methods() {
        .domain_arrays = Cgls<float>::domain_arrays,
        .range_arrays = Cgls<float>::range_arrays},
       {.name = "tv",
-       .task = Task::couple,
+       .task = Task::iterate,
        .options = iterative_and({"lambda", "lambda-relative", "subsets", "momentum", "weights"}),
        .fill_defaults = default_steps<100, true>,
        .make = make_total_variation,

@@ -23,7 +23,7 @@ ProjectorSettings ComputeSettings::projector(const Run& run, BackProjection back
 Partition Partition::plan(const Run& run, const Geometry& geometry, Split split,
                           const Footprint& footprint) {
   const Index room = memory_per_rank(run);
-  const int ranks = run.ranks.size();
+  const int ranks = run.ranks_to_plan();
   const Schedule schedule = Schedule::choose(geometry, footprint, split, ranks, room);
   run.log.note("ranks: {} share(s) of the angles x {} slab(s)", schedule.grid.columns,
                schedule.grid.rows);
@@ -31,6 +31,12 @@ Partition Partition::plan(const Run& run, const Geometry& geometry, Split split,
     return (count == ranks ? schedule : Schedule::leanest(geometry, footprint, split, count))
         .plans(geometry, footprint, room);
   });
+  if (run.dry_run && footprint.task == Task::iterate) {
+    const StepTime step = schedule.step_time(geometry, footprint);
+    const StepTime alone =
+        Schedule{Task::iterate, {}, geometry.volume[0]}.step_time(geometry, footprint);
+    show_modelled_step(run, step.total(), alone.total());
+  }
   if (run.dry_run && footprint.input != nullptr) {
     std::vector<Shares> all_shares;
     for (const Range pass : schedule.passes(geometry)) {
@@ -58,7 +64,7 @@ Partition Partition::plan(const Run& run, const Geometry& geometry, Split split,
 bool Partition::fits(const Run& run, const Geometry& geometry, Split split,
                      const Footprint& footprint) {
   const Index room = memory_per_rank(run);
-  const Schedule schedule = Schedule::choose(geometry, footprint, split, run.ranks.size(), room);
+  const Schedule schedule = Schedule::choose(geometry, footprint, split, run.ranks_to_plan(), room);
   return std::ranges::max(schedule.plans(geometry, footprint, room), {}, &RankPlan::bytes).bytes <=
          room;
 }

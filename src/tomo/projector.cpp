@@ -11,13 +11,6 @@ Index most_planes(const Share& share) {
   return std::max(share.rows.size(), share.slices.size());
 }
 
-/// A box as a part of `all`.
-Space space_of(Box box, const Box& all, Device device, const Communicator& holders) {
-  for (std::size_t axis = 0; axis < box.size(); ++axis)
-    box[axis] = box[axis].shifted(-all[axis].begin);
-  return {shape_of(box), device, holders, shape_of(all), box};
-}
-
 Share all_shares(const Geometry& geometry, const Share& one) {
   return {{0, std::ssize(geometry.views)}, one.all_rows, one.all_slices};
 }
@@ -26,14 +19,13 @@ Share all_shares(const Geometry& geometry, const Share& one) {
 
 Projector::Projector(const Geometry& geometry, const Share& share, const RankGrid& grid,
                      ProjectorSettings settings, const Projector* sibling)
-    : LinearOperator(
-          space_of(volume_box(geometry, share), volume_box(geometry, all_shares(geometry, share)),
-                   settings.device, grid.column),
-          space_of(projection_box(geometry, share),
-                   projection_box(geometry, all_shares(geometry, share)), settings.device,
-                   share.partial ? grid.row : grid.all)),
+    : LinearOperator(part_of_space(volume_box(geometry, share),
+                                   volume_box(geometry, all_shares(geometry, share)),
+                                   settings.device, grid.column),
+                     part_of_space(projection_box(geometry, share),
+                                   projection_box(geometry, all_shares(geometry, share)),
+                                   settings.device, share.partial ? grid.row : grid.all)),
       same_slab_(grid.row),
-      lit_rows_{0, share.rows.size()},
       workspace_(sibling != nullptr ? sibling->workspace_ : Workspace()) {
   if (share.partial) same_views_ = grid.column;
   if (!is_about_z(geometry)) {
@@ -50,7 +42,6 @@ Projector::Projector(const Geometry& geometry, const Share& share, const RankGri
                                               workspace_);
   } else if (!share.views.empty()) {
     const RowMap map(geometry);
-    if (share.partial) lit_rows_ = map.rows_touching(share.slices).shifted(-share.rows.begin);
     slices_to_row_ = map.slices_to_row(share.slices, share.rows);
     rows_to_slice_ = map.rows_to_slice(share.slices, share.rows, settings.back);
     by_slices_ =
@@ -80,10 +71,10 @@ Index Projector::bytes(const Geometry& geometry, const Share& share, ProjectorSe
 void Projector::do_forward(const View<const float>& volume, const View<float>& projections) {
   if (by_rays_) by_rays_->forward(volume, projections, [&](double done) { report(done); });
   if (by_slices_) {
-    if (lit_rows_.size() < projections.extent(1)) fill(projections, 0);
-    for (const Range rows : split_range(lit_rows_, planes_per_pass(volume.device()))) {
+    const Index all = projections.extent(1);
+    for (const Range rows : split_range({0, all}, planes_per_pass(volume.device()))) {
       by_slices_->forward(volume, slices_to_row_, rows, projections);
-      report(static_cast<double>(rows.end) / static_cast<double>(lit_rows_.end));
+      report(static_cast<double>(rows.end) / static_cast<double>(all));
     }
   }
   if (same_views_) same_views_->allreduce(projections);
@@ -94,7 +85,8 @@ void Projector::do_adjoint(const View<const float>& projections, const View<floa
     same_slab_.start_allreduce(volume.part(slices));
   };
   if (by_rays_) {
-    by_rays_->back(projections, volume, [&](double done) { report(done); }, start_allreduce);
+    zero_bytes(volume.data(), volume.device(), volume.bytes());
+    by_rays_->add_back(projections, volume, [&](double done) { report(done); }, start_allreduce);
   } else {
     for (const Range slices :
          split_range({0, volume.extent(0)}, planes_per_pass(volume.device()))) {
@@ -107,7 +99,12 @@ void Projector::do_adjoint(const View<const float>& projections, const View<floa
       report(static_cast<double>(slices.end) / static_cast<double>(volume.extent(0)));
     }
   }
-  same_slab_.finish_allreduces();
+  same_slab_.finish();
+}
+
+void Projector::add_adjoint(const View<const float>& projections, const View<float>& volume) {
+  ensure(by_rays_ && same_slab_.size() == 1, "only a lone ray projector adds to a slab");
+  by_rays_->add_back(projections, volume, [&](double done) { report(done); }, [](Range) {});
 }
 
 void Projector::report(double done) const {

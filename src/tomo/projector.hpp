@@ -34,6 +34,9 @@ class Projector final : public LinearOperator<float> {
   static Index bytes(const Geometry& geometry, const Share& share, ProjectorSettings settings,
                      Task task);
 
+  /// As `adjoint`, but it adds to the volume. The scan must not be about z.
+  void add_adjoint(const View<const float>& projections, const View<float>& volume);
+
   /// Makes later calls, forward and adjoint, report their finished fraction, from 0 to 1.
   void watch(std::function<void(double)> on_progress) { on_progress_ = std::move(on_progress); }
 
@@ -44,7 +47,6 @@ class Projector final : public LinearOperator<float> {
 
   Communicator same_slab_;
   std::optional<Communicator> same_views_;  ///< for partial projections
-  Range lit_rows_;  ///< those of the share's rows that the slab projects onto
   PlaneBlend slices_to_row_{};
   PlaneBlend rows_to_slice_{};
   std::unique_ptr<SliceProjector> by_slices_;  ///< null too where the share has no views

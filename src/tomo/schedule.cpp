@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "src/tomo/spread_projector.hpp"
+
 namespace ff::tomo {
 
 namespace {
@@ -27,10 +29,18 @@ std::vector<Index> needs_of(const Geometry& geometry, const Footprint& footprint
 
   // A projector's size takes a walk through all views to find, and most slabs are alike.
   std::map<std::pair<Index, Index>, Index> projector_sizes;
-  const auto projector_bytes = [&](const Share& share) {
+  const auto projector_bytes = [&](int rank) {
+    const Share& share = held[rank];
+    const auto spread = [&] {
+      return SpreadProjector::bytes(geometry, held, schedule.grid, rank, footprint.projector);
+    };
+    if (share.banded) return spread();
     const auto [known, is_new] =
         projector_sizes.try_emplace({share.rows.size(), share.slices.size()});
-    if (is_new) known->second = Projector::bytes(geometry, share, footprint.projector, task);
+    if (is_new)
+      known->second = task == Task::iterate
+                          ? spread()
+                          : Projector::bytes(geometry, share, footprint.projector, task);
     return known->second;
   };
 
@@ -39,8 +49,7 @@ std::vector<Index> needs_of(const Geometry& geometry, const Footprint& footprint
     const Share& share = held[rank];
     // One more array of the result is held while it is written.
     const int writing = in_passes ? 1 : 0;
-    Index slices =
-        (footprint.volumes + (task == Task::project ? 0 : writing)) * share.slices.size();
+    Index slices = (footprint.volumes + (task == Task::project ? 0 : writing)) * share.piece.size();
     if (task == Task::backproject) {
       slices = (footprint.volumes + (chunk < thickest ? 1 : writing)) * chunk +
                (schedule.view_range_count > 1 ? thickest : 0);
@@ -52,7 +61,7 @@ std::vector<Index> needs_of(const Geometry& geometry, const Footprint& footprint
     // Reading comes first, and needs none of the rest.
     const Index working =
         std::max(reader ? reader->bytes(rank) : 0,
-                 (footprint.filtering ? footprint.filtering(share) : 0) + projector_bytes(share));
+                 (footprint.filtering ? footprint.filtering(share) : 0) + projector_bytes(rank));
     needs.push_back(values * Index{sizeof(float)} + working);
   }
   return needs;
@@ -66,6 +75,19 @@ std::vector<Range> sample_of(std::vector<Range> passes) {
   std::vector<Range> sample;
   for (std::size_t i = 0; i <= gaps; ++i) sample.push_back(passes[i * (passes.size() - 1) / gaps]);
   return sample;
+}
+
+/// Slabs that exchange bands save memory and sums of the volume, and waste some work.
+std::vector<GridShape> fastest_first(std::vector<GridShape> grids, const Geometry& geometry,
+                                     const Footprint& footprint) {
+  if (footprint.task != Task::iterate || is_separable(geometry) || grids.size() == 1) return grids;
+  std::map<int, double> seconds;  // by the slabs
+  for (const GridShape grid : grids) {
+    seconds[grid.rows] =
+        Schedule{Task::iterate, grid, geometry.volume[0]}.step_time(geometry, footprint).total();
+  }
+  std::ranges::stable_sort(grids, {}, [&](GridShape grid) { return seconds.at(grid.rows); });
+  return grids;
 }
 
 class ScheduleSearch {
@@ -191,8 +213,9 @@ class ScheduleSearch {
 
 Schedule Schedule::choose(const Geometry& geometry, const Footprint& footprint, Split split,
                           int ranks, Index room) {
-  const ScheduleSearch search(geometry, footprint,
-                              grids_for(geometry, footprint.task, split, ranks));
+  const ScheduleSearch search(
+      geometry, footprint,
+      fastest_first(grids_for(geometry, footprint.task, split, ranks), geometry, footprint));
   for (const Index bytes : {with_margin(room), room}) {
     if (const std::optional<Schedule> found = search.best_within(bytes)) return *found;
   }
@@ -219,7 +242,14 @@ Shares Schedule::shares(const Geometry& geometry, Range pass,
   const Pass held = task == Task::project
                         ? Pass{pass, {0, geometry.volume[0]}}
                         : Pass{view_range ? *view_range : view_ranges(geometry).front(), pass};
-  return Decomposition(geometry, task, grid, held).shares();
+  return decompose(geometry, task, grid, held);
+}
+
+StepTime Schedule::step_time(const Geometry& geometry, const Footprint& footprint) const {
+  const StepTime first =
+      modelled_step(geometry, shares(geometry, {0, length}), grid, footprint.projector.back);
+  const double passes = static_cast<double>(geometry.volume[0]) / static_cast<double>(length);
+  return {passes * first.computing, passes * first.waiting};
 }
 
 std::vector<RankPlan> Schedule::plans(const Geometry& geometry, const Footprint& footprint,

@@ -4,6 +4,7 @@
 #include "src/core/memory_plan.hpp"
 #include "src/tomo/prepare/projection_feed.hpp"
 #include "src/tomo/projector.hpp"
+#include "src/tomo/step_model.hpp"
 
 namespace ff::tomo {
 
@@ -11,7 +12,7 @@ namespace ff::tomo {
 struct Footprint {
   Task task;
   ProjectorSettings projector;
-  int volumes = 1;                                 ///< arrays of its slab's size
+  int volumes = 1;                                 ///< arrays of its slab's size, or its piece's
   int projections = 1;                             ///< arrays of its projections' size
   const ScanInput* input = nullptr;                ///< null for a forward projection
   bool streams = true;                             ///< whether the job can go in passes
@@ -28,8 +29,8 @@ struct Schedule {
   Index length;  ///< of a pass, along the result's first axis
   int view_range_count = 1;
 
-  /// Returns the first grid that fits `room` bytes per rank in one pass; failing that, the schedule
-  /// that fits and reads least; failing that too, the one that needs the least memory.
+  /// Returns the fastest grid that fits `room` bytes per rank in one pass; failing that, the
+  /// schedule that fits and reads least; failing that too, the one that needs the least memory.
   static Schedule choose(const Geometry& geometry, const Footprint& footprint, Split split,
                          int ranks, Index room);
 
@@ -48,6 +49,9 @@ struct Schedule {
   /// Every rank's share of a pass. It has the first range of views, unless another is given.
   [[nodiscard]] Shares shares(const Geometry& geometry, Range pass,
                               std::optional<Range> view_range = {}) const;
+
+  /// For Task::iterate, over all passes.
+  [[nodiscard]] StepTime step_time(const Geometry& geometry, const Footprint& footprint) const;
 
   /// Each rank's peak memory over all passes. If a sample of the passes already needs more than
   /// `room`, the rest are not looked at.

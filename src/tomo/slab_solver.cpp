@@ -110,28 +110,30 @@ Array<float> SlabSolver::weighted(Array<float> mask, const View<const float>& pr
   return roots;
 }
 
-History SlabSolver::iterate(const Geometry& geometry, const Share& share,
-                            const View<float>& projections, const View<float>& slab,
+History SlabSolver::iterate(const Geometry& geometry, const Shares& shares,
+                            const View<float>& projections, const View<float>& piece,
                             const std::string& section, const Show& show) {
-  const Box box = volume_box(geometry, share);
+  const Share& share = shares.at(grid_.all.rank());
+  const Box box = piece_box(geometry, share);
+  const Communicator& of_volume = piece_holders(share, grid_);
   const bool whole = share.all_slices.size() == geometry.volume[0];
-  ViewSubsets subsets(geometry, degrees_, settings_.subsets.value_or(1), share, grid_, kernels_);
-  fill(slab, 0);
+  ViewSubsets subsets(geometry, degrees_, settings_.subsets.value_or(1), shares, grid_, kernels_);
+  fill(piece, 0);
   if (settings_.start) {
     Box written = whole_box(settings_.start->shape());
-    written[0] = share.slices;
-    copy_centred(load_finite(run_, settings_.start, written, grid_.column), slab);
+    written[0] = share.piece;
+    copy_centred(load_finite(run_, settings_.start, written, of_volume), piece);
   }
-  const Array<float> volume_mask = load_mask(settings_.volume_mask, box, grid_.column, whole);
+  const Array<float> volume_mask = load_mask(settings_.volume_mask, box, of_volume, whole);
   const Box views = projection_box(geometry, share);
-  const Communicator& holders = share.partial ? grid_.row : grid_.all;
+  const Communicator& holders = grid_.all;
   const Array<float> projection_mask = weighted(
       load_mask(settings_.projection_mask, views, holders, whole), projections, views, holders);
   apply_mask(projection_mask, projections);
   subsets.reorder(projections);
   subsets.reorder(projection_mask);
   const auto solver =
-      settings_.method().make({subsets.masked_by(volume_mask, projection_mask), projections, slab,
+      settings_.method().make({subsets.masked_by(volume_mask, projection_mask), projections, piece,
                                geometry, settings_, run_.log, volume_mask, projection_mask});
   const std::string name = whole ? settings_.name : settings_.name + ", " + section;
   History history = run_iterations(run_, *solver, name, *settings_.iterations, show, section);
@@ -146,16 +148,17 @@ History SlabSolver::iterate(const Geometry& geometry, const Share& share,
   return history;
 }
 
-void SlabSolver::make(const Geometry& geometry, const Share& share, Array<float> projections,
-                      const View<float>& slab) {
+void SlabSolver::make(const Geometry& geometry, const Shares& shares, Array<float> projections,
+                      const View<float>& piece) {
+  const Share& share = shares.at(grid_.all.rank());
   if (settings_.direct()) {
     const Fbp fbp = settings_.fbp(geometry);
     Projector(fbp.filtered_geometry(), share, grid_, kernels_)
-        .adjoint(fbp.filtered(share, std::move(projections)), slab);
+        .adjoint(fbp.filtered(share, std::move(projections)), piece);
   } else {
-    iterate(geometry, share, projections, slab, "trial", [] {});
+    iterate(geometry, shares, projections, piece, "trial", [] {});
   }
-  finish(geometry, share.slices, slab);
+  finish(geometry, share.piece, piece);
 }
 
 void SlabSolver::finish(const Geometry& geometry, Range slices, const View<float>& values) const {

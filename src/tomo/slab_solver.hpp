@@ -30,12 +30,12 @@ class SlabSolver {
 
   /// Runs an iterative method, and masks, weighs and reorders `projections` in place. `section`
   /// names this solve in checkpoints.
-  History iterate(const Geometry& geometry, const Share& share, const View<float>& projections,
-                  const View<float>& slab, const std::string& section, const Show& show);
+  History iterate(const Geometry& geometry, const Shares& shares, const View<float>& projections,
+                  const View<float>& piece, const std::string& section, const Show& show);
 
   /// Runs any method, direct or iterative, on a share that fits in memory, and then calls `finish`.
-  void make(const Geometry& geometry, const Share& share, Array<float> projections,
-            const View<float>& slab);
+  void make(const Geometry& geometry, const Shares& shares, Array<float> projections,
+            const View<float>& piece);
 
   /// What follows every method: the circular mask, if it is asked for.
   void finish(const Geometry& geometry, Range slices, const View<float>& values) const;

@@ -6,11 +6,12 @@ namespace ff::tomo {
 
 namespace {
 
-/// Ranks with the same slab each write a share of it.
-void deliver(const VolumeStream& stream, Range slices, const View<float>& values) {
+/// Ranks with the same slices each write a share of them.
+void deliver(const VolumeStream& stream, Range slices, const View<float>& values,
+             bool is_own_piece = false) {
   stream.finish(slices, values);
   const Communicator& same_slab = stream.partition.grid.row;
-  const Range own = share_of(slices, same_slab.size(), same_slab.rank());
+  const Range own = is_own_piece ? slices : share_of(slices, same_slab.size(), same_slab.rank());
   stream.result.add(volume_box(stream.geometry, {{}, {}, own}),
                     values.part(own.shifted(-slices.begin)));
 }
@@ -174,21 +175,22 @@ History VolumeStream::solve(const Solver& solver) const {
   ProjectionFeed feed = feed_for(*this, passes_over(*this, slice_ranges));
   for (const Range current : slice_ranges) {
     pass = current;
-    const Share share = schedule.shares(geometry, pass)[run.ranks.rank()];
-    Array<float> slab = slices_for(*this, share.slices.size());
+    const Shares shares = schedule.shares(geometry, pass);
+    const Share& share = shares[run.ranks.rank()];
+    Array<float> piece = slices_for(*this, share.piece.size());
     const auto show = [&] {
       result.wait();
-      if (written.shape() != slab.shape()) {
+      if (written.shape() != piece.shape()) {
         written = {};
-        written = slices_for(*this, share.slices.size());
+        written = slices_for(*this, share.piece.size());
       }
-      copy(slab, written);
-      deliver(*this, share.slices, written);
+      copy(piece, written);
+      deliver(*this, share.piece, written, share.in_pieces);
     };
-    join(solver(share, feed.next(), slab, describe_range("slices", pass), show), history);
+    join(solver(shares, feed.next(), piece, describe_range("slices", pass), show), history);
     result.wait();
-    written = std::move(slab);
-    deliver(*this, share.slices, written);
+    written = std::move(piece);
+    deliver(*this, share.piece, written, share.in_pieces);
   }
   return history;
 }

@@ -12,9 +12,9 @@ struct VolumeStream {
   /// Turns a share's projections into those that are back-projected.
   using Filter = std::function<Array<float>(const Share&, Array<float>)>;
 
-  /// Fills a share's slab from its projections. `section` names the pass in checkpoints.
+  /// Fills this rank's piece from its projections. `section` names the pass in checkpoints.
   using Solver =
-      std::function<History(const Share&, const View<float>& projections, const View<float>& slab,
+      std::function<History(const Shares&, const View<float>& projections, const View<float>& piece,
                             const std::string& section, const Show& show)>;
 
   /// Filters and back-projects pass by pass. `seen` is the geometry of the filtered views, and

@@ -5,7 +5,7 @@
 
 namespace ff::tomo {
 
-/// Minimises |b - A x|^2 / 2 + lambda TV(x) by FISTA. Every rank holds the whole volume.
+/// Minimises |b - A x|^2 / 2 + lambda TV(x) by FISTA.
 class TotalVariationMethod final : public IterativeMethod {
  public:
   /// Arrays that it allocates, of the domain's size and of the range's.

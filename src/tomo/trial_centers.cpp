@@ -74,8 +74,7 @@ Result reconstruct_trials(const Run& run, const TrialPlan& plan, ArraySink& slic
   for (const Range trial : split_range({0, all.extent(0)}, 1)) {
     Array<float> projections(data.shape(), run.device());
     copy(data, projections);
-    solver.make(about(plan.centers[trial.begin]), shares[run.ranks.rank()], std::move(projections),
-                all.part(trial));
+    solver.make(about(plan.centers[trial.begin]), shares, std::move(projections), all.part(trial));
   }
   CroppingSink(slices, all.shape()).add_whole(all, run.ranks.rank());
   synchronize(run.device());

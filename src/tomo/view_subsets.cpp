@@ -37,7 +37,8 @@ Geometry with_views_moved(const Geometry& geometry, Index first,
 }  // namespace
 
 ViewSubsets::ViewSubsets(const Geometry& geometry, const std::vector<double>& degrees, Index count,
-                         const Share& share, const RankGrid& grid, ProjectorSettings kernels) {
+                         const Shares& shares, const RankGrid& grid, ProjectorSettings kernels) {
+  const Share& share = shares.at(grid.all.rank());
   const Index views = std::ssize(geometry.views);
   std::vector<Index> by_angle(views);
   std::iota(by_angle.begin(), by_angle.end(), 0);
@@ -56,9 +57,8 @@ ViewSubsets::ViewSubsets(const Geometry& geometry, const std::vector<double>& de
   std::optional<Geometry> moved;
   if (count > 1) moved = with_views_moved(geometry, share.views.begin, sources_);
   for (const Subset& subset : subsets_) {
-    Share part = share;
-    part.views = subset.items.shifted(share.views.begin);
-    projectors_.emplace_back(moved ? *moved : geometry, part, grid, kernels,
+    projectors_.emplace_back(moved ? *moved : geometry, shares,
+                             subset.items.shifted(share.views.begin), grid, kernels,
                              projectors_.empty() ? nullptr : &projectors_.front());
   }
 }

@@ -5,7 +5,7 @@
 
 #include "src/solve/masked_operator.hpp"
 #include "src/solve/subsets.hpp"
-#include "src/tomo/projector.hpp"
+#include "src/tomo/spread_projector.hpp"
 
 namespace ff::tomo {
 
@@ -15,7 +15,7 @@ namespace ff::tomo {
 class ViewSubsets {
  public:
   ViewSubsets(const Geometry& geometry, const std::vector<double>& degrees, Index count,
-              const Share& share, const RankGrid& grid, ProjectorSettings kernels);
+              const Shares& shares, const RankGrid& grid, ProjectorSettings kernels);
 
   /// Puts the share's array [view, row, column], if it is given, in the order of the subsets.
   void reorder(const View<float>& views) const;
@@ -28,7 +28,7 @@ class ViewSubsets {
 
  private:
   std::vector<Index> sources_;  ///< for each place, the share's view that goes there
-  std::deque<Projector> projectors_;
+  std::deque<SpreadProjector> projectors_;
   std::deque<MaskedOperator> masked_;
   Subsets subsets_;
 };

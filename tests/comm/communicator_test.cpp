@@ -42,7 +42,7 @@ TEST_P(RanksSum, OverlapsWithLaterWork) {
     world.start_allreduce(values.part(part));
     world.start_allreduce(values.part({0, 0}));
   }
-  world.finish_allreduces();
+  world.finish();
   for (const Range part : split_range({0, 9}, 1)) {
     EXPECT_THAT(download(values.part(part)), testing::Each(total * static_cast<float>(part.end)));
   }

@@ -267,12 +267,20 @@ TEST_P(Showcase, BenchTimesRanksAndShares) {
     EXPECT_EQ(real[row].at("ranks"), 3);
     EXPECT_EQ(played[row].at("share_of"), 3);
     EXPECT_EQ(real[row].at("exchanged_bytes"), played[row].at("exchanged_bytes"));
-    // A ring sends 2 (P - 1) / P of the 32^3 floats.
-    if (real[row].at("workload") == "T2" && real[row].at("operation") == "back") {
-      EXPECT_NEAR(real[row].at("exchanged_bytes").get<double>(), 4.0 / 3 * 4 * 32 * 32 * 32, 16);
+    // A ring sends 2 (P - 1) / P of the volume, whose 32 slices are padded to 33.
+    if (real[row].at("workload") == "T2" && real[row].at("operation") == "sirt") {
+      EXPECT_NEAR(real[row].at("exchanged_bytes").get<double>(), 4.0 / 3 * 4 * 33 * 32 * 32, 16);
     }
   }
   EXPECT_THAT(fourfold(bench + Words{"--share-of", "3"}, 2), Refused("without mpirun"));
+}
+
+TEST_P(Showcase, BenchPlaysSingleRanksOfALargeCone) {
+  const Words bench{"bench", "T5", "--shrink", "32", "--memory-limit", "5500KB"};
+  const Outcome played = fourfold(bench + Words{"--share-of", "4"});
+  ASSERT_THAT(played, Succeeded());
+  EXPECT_THAT(played.out, ContainsRegex("T5 +sirt-slab-0 .*T5 +sirt-slab-[12] "));
+  EXPECT_THAT(fourfold(bench, 4).out, ContainsRegex("T5 +sirt "));
 }
 
 TEST_P(Showcase, MoreRanksThanGpusAreRefusedOnlyOnGpus) {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "comm/mpi/mpi_transport.hpp"
+#include "src/tomo/spread_projector.hpp"
 
 namespace ff::test {
 
@@ -39,7 +40,7 @@ Values exact_back(const Geometry& geometry, const Values& projections, const Box
       box, [&](Index z, Index y, Index x) { return back_at(geometry, pixel, z, y, x, back); });
 }
 
-Values ProjectorTest::apply(Projector& projector, const Values& input, bool adjoint) {
+Values ProjectorTest::apply(LinearOperator<float>& projector, const Values& input, bool adjoint) {
   const Shape& from = (adjoint ? projector.range() : projector.domain()).shape;
   const Array<float> to((adjoint ? projector.domain() : projector.range()).shape, device());
   fill(to, NAN);
@@ -60,11 +61,20 @@ Projector ProjectorTest::whole(const Geometry& geometry, Precision precision, Ba
 
 void ProjectorTest::expect_shares_of_the_whole(const Geometry& geometry, Task task, Split split) {
   const Communicator world = mpi_world();
-  const Decomposition decomposition(geometry, task, split, world.size());
-  const Share share = decomposition.share(world.rank());
-  Projector projector(geometry, share, RankGrid(world, decomposition.grid()),
-                      {device(), BackProjection::voxel_driven, Precision::full});
-  const Box slab = volume_box(geometry, share);
+  const GridShape shape = grids_for(geometry, task, split, world.size())[0];
+  const Shares shares =
+      decompose(geometry, task, shape, {{0, std::ssize(geometry.views)}, {0, geometry.volume[0]}});
+  const Share& share = shares[world.rank()];
+  const RankGrid grid(world, shape);
+  const ProjectorSettings settings{device(), BackProjection::voxel_driven, Precision::full};
+  std::unique_ptr<LinearOperator<float>> made;
+  if (task == Task::iterate) {
+    made = std::make_unique<SpreadProjector>(geometry, shares, share.views, grid, settings);
+  } else {
+    made = std::make_unique<Projector>(geometry, share, grid, settings);
+  }
+  LinearOperator<float>& projector = *made;
+  const Box slab = piece_box(geometry, share);
   const Box frames = projection_box(geometry, share);
   const Values volume = noise(element_count(geometry.volume), 1);
   const Values projections = noise(element_count(geometry.projections()), 2);

@@ -17,7 +17,7 @@ Values exact_back(const tomo::Geometry& geometry, const Values& projections, con
 class ProjectorTest : public OnDevice {
  protected:
   /// The output starts as NaN, so an element that is not written fails every comparison.
-  static Values apply(tomo::Projector& projector, const Values& input, bool adjoint);
+  static Values apply(LinearOperator<float>& projector, const Values& input, bool adjoint);
 
   static tomo::Projector whole(const tomo::Geometry& geometry, tomo::Precision precision,
                                tomo::BackProjection back = tomo::BackProjection::voxel_driven);

@@ -2,6 +2,7 @@
 // pixels, in a cone with 720 views and by laminography with 512.
 #include "jobs/bench/bench.hpp"
 #include "jobs/bench/tomo/direct_sum.hpp"
+#include "jobs/bench/tomo/scans.hpp"
 #include "kernels/core/elementwise.hpp"
 #include "kernels/core/random.hpp"
 #include "src/tomo/reconstruct.hpp"
@@ -66,14 +67,6 @@ void fill_with_noise(const View<float>& part, const Space& space, std::uint64_t 
   copy(view_of(values), part);
 }
 
-struct TomoWorkload {
-  Shape projections;  ///< [view, row, column]
-  Shape volume;
-  double degrees;  ///< that the views span
-  BeamSettings beam{};
-  std::vector<double> tilt{};
-};
-
 /// Holds an object and its projections, on which each operation is timed and checked.
 class Workbench {
  public:
@@ -86,14 +79,15 @@ class Workbench {
         workload_(std::move(workload)),
         plan_(plan_for("sirt")),
         geometry_(plan_.geometry.used),
-        share_(own_share()),
-        volume_(shape_of(volume_box(geometry_, share_)), device_),
+        shares_(all_shares()),
+        share_(shares_.at(context.ranks.rank())),
+        volume_(shape_of(piece_box(geometry_, share_)), device_),
         projections_(shape_of(projection_box(geometry_, share_)), device_) {}
 
   [[nodiscard]] Precision usual() const { return plan_.footprint.projector.precision; }
 
   void forward(const std::string& name, Precision precision) const {
-    Projector projector = start(geometry_, BackProjection::voxel_driven, precision);
+    SpreadProjector projector = start(geometry_, BackProjection::voxel_driven, precision);
     draw_object(projector);
     const Cost cost = time([&] { projector.forward(volume_, projections_); });
     const Lookup object = volume(projector);
@@ -107,7 +101,7 @@ class Workbench {
   }
 
   void back(const std::string& name, BackProjection back, Precision precision) const {
-    Projector projector = start(geometry_, back, precision);
+    SpreadProjector projector = start(geometry_, back, precision);
     const Cost cost = time([&] { projector.adjoint(projections_, volume_); });
     const Lookup data = projections(projector);
     const Lookup exact = [&](Index z, Index y, Index x) {
@@ -117,9 +111,11 @@ class Workbench {
     finish(name, cost, volume(projector).sampled_error(exact, quick ? 4096 : 256), precision);
   }
 
+  /// Its jobs divide their work in another way.
   void fdk() const {
+    if (context_.ranks.size() > 1) return;
     const Fbp fbp = plan_for("fdk").settings.method.fbp(geometry_);
-    Projector projector = start(fbp.filtered_geometry(), BackProjection::unweighted, usual());
+    SpreadProjector projector = start(fbp.filtered_geometry(), BackProjection::unweighted, usual());
     const std::vector<float> unfiltered = download(projections_);
     const auto restore = [&] { copy(view_of(unfiltered), projections_); };
     const Cost cost = time(
@@ -142,7 +138,7 @@ class Workbench {
   /// The check follows the second step, whose change is large enough to show a fault.
   void sirt(const std::string& name = "sirt") const {
     MethodSettings method = plan_.settings.method;
-    Projector projector = start(geometry_, method.back_projection(), usual());
+    SpreadProjector projector = start(geometry_, method.back_projection(), usual());
     fill(volume_, 0);
     const std::unique_ptr<IterativeMethod> sirt = method.method().make(
         {one_subset(projector), projections_, volume_, geometry_, method, context_.log});
@@ -163,8 +159,8 @@ class Workbench {
     constexpr Index count = 16;
     if (context_.ranks.size() > 1 || std::ssize(geometry_.views) < count) return;
     MethodSettings method = plan_.settings.method;
-    Projector whole = start(geometry_, method.back_projection(), usual());
-    ViewSubsets all(geometry_, {}, count, share_, plan_.partition.grid,
+    SpreadProjector whole = start(geometry_, method.back_projection(), usual());
+    ViewSubsets all(geometry_, {}, count, shares_, plan_.partition.grid,
                     {device_, method.back_projection(), usual()});
     const Subsets parts = all.masked_by({}, {});
     const Array<float> data = whole.range().make_vector();
@@ -196,7 +192,7 @@ class Workbench {
   void descent(const std::string& name, const std::string& suffix = "") const {
     MethodSettings method = plan_for(name).settings.method;
     if (name == "tv" && settings_.noise) method.lambda_relative = 1e-6;
-    Projector projector = start(geometry_, method.back_projection(), usual());
+    SpreadProjector projector = start(geometry_, method.back_projection(), usual());
     const double length = first_step_length(projector, name == "cgls");
     fill(volume_, 0);
     const Log silent;
@@ -214,7 +210,7 @@ class Workbench {
 
   /// Only the projections of `forward`.
   void prepare() const {
-    Projector projector = start(geometry_, BackProjection::voxel_driven, usual());
+    SpreadProjector projector = start(geometry_, BackProjection::voxel_driven, usual());
     draw_object(projector);
     projector.forward(volume_, projections_);
     if (settings_.noise) fill_with_noise(projections_, projector.range(), 2);
@@ -237,15 +233,15 @@ class Workbench {
   }
 
  private:
-  void draw_object(const Projector& projector) const {
+  void draw_object(const SpreadProjector& projector) const {
     if (settings_.noise) return fill_with_noise(volume_, projector.domain(), 1);
     draw_ellipsoids(benchmark_blobs(geometry_.volume), Profile::gaussian,
-                    static_cast<float>(static_cast<double>(share_.slices.begin) -
+                    static_cast<float>(static_cast<double>(share_.piece.begin) -
                                        middle_of(geometry_.volume[0])),
                     volume_);
   }
 
-  [[nodiscard]] double first_step_length(Projector& projector, bool is_line_search) const {
+  [[nodiscard]] double first_step_length(SpreadProjector& projector, bool is_line_search) const {
     const Array<float> projected = projector.range().make_vector();
     is_line_search ? projector.adjoint(projections_, volume_) : fill(volume_, 1);
     projector.forward(volume_, projected);
@@ -257,40 +253,29 @@ class Workbench {
   }
 
   [[nodiscard]] tomo::Plan plan_for(const std::string& method) const {
-    tomo::Settings settings;
-    settings.scan.quantity = Quantity::attenuation;
-    settings.scan.angles.range = {0, workload_.degrees};
-    settings.geometry.beam = workload_.beam;
-    settings.geometry.tilt = workload_.tilt;
-    settings.geometry.center = middle_of(workload_.projections[2]);
-    settings.geometry.pixel = settings.geometry.voxel = {1};
-    settings.shape = workload_.volume;
-    if (settings_.full_precision) settings.compute.precision = Precision::full;
-    settings.method.name = method;
-    settings.geometry.direction = 1;
-    return tomo::plan(planning_run(context_), tomo::scan_of(blank_array(workload_.projections)),
-                      settings);
+    return workload_.plan(planning_run(context_), settings_, method);
   }
 
   /// Of the whole job in one pass. As the peers do, it includes the rows that see nothing.
-  [[nodiscard]] Share own_share() const {
+  [[nodiscard]] Shares all_shares() const {
     const Schedule& schedule = plan_.partition.schedule;
-    Share share = schedule.shares(geometry_, {0, geometry_.volume[0]}).at(context_.ranks.rank());
-    if (schedule.grid.rows == 1) share.rows = share.all_rows = {0, geometry_.rows};
-    return share;
+    Shares shares = schedule.shares(geometry_, {0, geometry_.volume[0]});
+    if (schedule.grid.rows > 1) return shares;
+    for (Share& share : shares) share.rows = share.all_rows = {0, geometry_.rows};
+    return shares;
   }
 
-  [[nodiscard]] Snapshot volume(const Projector& of) const {
+  [[nodiscard]] Snapshot volume(const SpreadProjector& of) const {
     return {volume_, of.domain(), context_.ranks};
   }
-  [[nodiscard]] Snapshot projections(const Projector& of) const {
+  [[nodiscard]] Snapshot projections(const SpreadProjector& of) const {
     return {projections_, of.range(), context_.ranks};
   }
 
-  [[nodiscard]] Projector start(const Geometry& geometry, BackProjection back,
-                                Precision precision) const {
+  [[nodiscard]] SpreadProjector start(const Geometry& geometry, BackProjection back,
+                                      Precision precision) const {
     reset_peak_memory(device_);
-    return {geometry, share_, plan_.partition.grid, {device_, back, precision}};
+    return {geometry, shares_, share_.views, plan_.partition.grid, {device_, back, precision}};
   }
 
   /// The checks' memory does not count.
@@ -317,18 +302,11 @@ class Workbench {
   TomoWorkload workload_;
   tomo::Plan plan_;
   Geometry geometry_;
+  Shares shares_;
   Share share_;
   Array<float> volume_;
   Array<float> projections_;
 };
-
-TomoWorkload full_turn(const BenchSettings& settings, Index views, const BeamSettings& beam) {
-  const Index side = settings.side(512);
-  return {{settings.side(views), settings.side(768), settings.side(768)},
-          {settings.slices.value_or(side), side, side},
-          360,
-          beam};
-}
 
 }  // namespace
 
@@ -344,8 +322,7 @@ void bench_t1(const Context& context, const BenchSettings& settings, const Recor
 }
 
 void bench_t2(const Context& context, const BenchSettings& settings, const Record& record) {
-  const auto shrink = static_cast<double>(settings.shrink);
-  TomoWorkload cone = full_turn(settings, 720, {BeamShape::cone, 1450 / shrink, 725 / shrink, {}});
+  TomoWorkload cone = cone_scan(settings);
   {
     Workbench bench(context, settings, record, cone);
     bench.forward("forward", bench.usual());

@@ -198,9 +198,8 @@ void RayProjector::forward(const View<const float>& slab, const View<float>& pro
       [](const BlockOf<const float>&) {});
 }
 
-void RayProjector::back(const View<const float>& projections, const View<float>& slab,
-                        const Progress& progress, const std::function<void(Range)>& finished) {
-  zero_bytes(slab.data(), device_, slab.bytes());
+void RayProjector::add_back(const View<const float>& projections, const View<float>& slab,
+                            const Progress& progress, const std::function<void(Range)>& finished) {
   if (projections.size() > 0 && !scatters(geometry_))
     return gather(projections, slab, progress, finished);
   if (projections.size() > 0) scatter(projections, slab, progress);

@@ -48,10 +48,10 @@ class RayProjector {
   void forward(const View<const float>& slab, const View<float>& projections,
                const Progress& progress);
 
-  /// Overwrites the slab, and calls `finished` with each range of its slices as soon as all work on
+  /// Adds to the slab, and calls `finished` with each range of its slices as soon as all work on
   /// that range is queued. The ranges depend only on the slab's size.
-  void back(const View<const float>& projections, const View<float>& slab, const Progress& progress,
-            const std::function<void(Range)>& finished);
+  void add_back(const View<const float>& projections, const View<float>& slab,
+                const Progress& progress, const std::function<void(Range)>& finished);
 
  private:
   /// Calls prepare(block, room) for each block of the slab, cast(pass) for each of its

@@ -86,7 +86,7 @@ Index plan_batches(const Run& run, DensityGrid grid, Index starts) {
                      fmt::format("{}, {} at once", describe_range("starts", own), batch_for(ranks)),
                      bytes_for(grid, own.size(), batch_for(ranks))};
                }));
-  return batch_for(run.ranks.size());
+  return batch_for(run.ranks_to_plan());
 }
 
 /// The starts of one mode. Checkpoints hold those that are finished.

@@ -35,7 +35,7 @@ int plan_coils(const Run& run, Index coils, int largest_coil_batch, const RankBy
 }
 
 bool coils_fit(const Run& run, Index coils, const RankBytes& bytes) {
-  return bytes(share_of({0, coils}, run.ranks.size(), 0), 1) <= memory_per_rank(run);
+  return bytes(share_of({0, coils}, run.ranks_to_plan(), 0), 1) <= memory_per_rank(run);
 }
 
 void count_series_on_host(const Run& run, Index samples, const Shape& image) {
@@ -45,7 +45,7 @@ void count_series_on_host(const Run& run, Index samples, const Shape& image) {
 }
 
 Range own_coils(const Run& run, Index coils) {
-  return share_of({0, coils}, run.ranks.size(), run.ranks.rank());
+  return share_of({0, coils}, run.ranks_to_plan(), run.ranks.rank());
 }
 
 CoilPlan::CoilPlan(const Run& run, const Scan& scan, CoilSettings& settings)

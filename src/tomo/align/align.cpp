@@ -117,7 +117,7 @@ AlignPlan plan_alignment(const Run& run, std::shared_ptr<const ScanInput> input,
                                  plan.finest_bin, coarsest));
   const Index room = with_margin(memory_per_rank(run));
   while (!options.bin && plan.finest_bin < coarsest &&
-         rank_plan(run, plan, run.ranks.size(), 0).bytes > room)
+         rank_plan(run, plan, run.ranks_to_plan(), 0).bytes > room)
     plan.finest_bin *= 2;
   if (!options.bin && plan.finest_bin > 1)
     run.log.warn("the views are aligned in bins of {} pixels, as finer ones do not fit in memory",

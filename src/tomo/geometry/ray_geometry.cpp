@@ -86,7 +86,7 @@ Vector3 shadow_margin(const Geometry& geometry) {
   return {along(0), along(1), along(2)};
 }
 
-Range rows_in_shadow(const Geometry& geometry, Range slices) {
+Range rows_in_shadow(const Geometry& geometry, Range slices, Range views) {
   const Vector3 margin = shadow_margin(geometry);
   const auto ends = [](Range range, double beyond) {
     return std::array{static_cast<double>(range.begin) - beyond,
@@ -95,8 +95,8 @@ Range rows_in_shadow(const Geometry& geometry, Range slices) {
   const auto rows = static_cast<double>(geometry.rows);
   double least = rows + 1;
   double most = -2;
-  for (const ViewVectors& view : geometry.views) {
-    const DetectorMap map = detector_map(geometry, view);
+  for (Index view = views.begin; view < views.end; ++view) {
+    const DetectorMap map = detector_map(geometry, geometry.views[view]);
     for (const double z : ends(slices, margin.z)) {
       for (const double y : ends({0, geometry.volume[1]}, margin.y)) {
         for (const double x : ends({0, geometry.volume[2]}, margin.x)) {

@@ -17,7 +17,8 @@ RayGeometry ray_geometry(const Geometry& geometry, const Share& share, BackProje
 /// How far beyond its voxels' centres the volume can cast a shadow, in voxels along x, y and z.
 Vector3 shadow_margin(const Geometry& geometry);
 
-/// The detector rows onto which these slices, with their shadow_margin, project in any view.
-Range rows_in_shadow(const Geometry& geometry, Range slices);
+/// The detector rows onto which these slices, with their shadow_margin, project in any of these
+/// views.
+Range rows_in_shadow(const Geometry& geometry, Range slices, Range views);
 
 }  // namespace ff::tomo

@@ -6,9 +6,6 @@
 
 namespace ff::tomo {
 
-/// Every rank's share of one pass.
-using Shares = std::vector<Share>;
-
 /// While the job works on one pass, a thread reads the next.
 class ProjectionFeed {
  public:

@@ -206,7 +206,7 @@ FF_ON_BOTH_DEVICES(RanksProjector);
 TEST(Decompositions, PreferSlabsWhereThereAreEnoughSlices) {
   const auto grid = [](Index slices, Index rows, Task task, int ranks) {
     const GridShape shape =
-        Decomposition(scan({slices, 8, 8}, 10, rows, 8), task, Split::automatic, ranks).grid();
+        grids_for(scan({slices, 8, 8}, 10, rows, 8), task, Split::automatic, ranks)[0];
     return std::pair(shape.rows, shape.columns);
   };
   EXPECT_EQ(grid(2, 2, Task::iterate, 4), std::pair(1, 4));
@@ -214,15 +214,13 @@ TEST(Decompositions, PreferSlabsWhereThereAreEnoughSlices) {
   EXPECT_EQ(grid(256, 256, Task::iterate, 8), std::pair(8, 1));
   EXPECT_EQ(grid(256, 255, Task::iterate, 8), std::pair(1, 8));
   EXPECT_EQ(grid(256, 255, Task::backproject, 8), std::pair(8, 1));
-  EXPECT_THAT(
-      refusal([] { Decomposition(scan({4, 8, 8}, 10, 5, 8), Task::couple, Split::slabs, 2); }),
-      HasSubstr("--split angles"));
 }
 
 TEST(Decompositions, ReadOnlyTheRowsThatASlabNeeds) {
-  const Decomposition decomposition(scan({14, 8, 8}, 10, 22, 8), Task::iterate, Split::slabs, 2);
-  EXPECT_EQ(decomposition.share(0).rows, (Range{4, 11}));
-  EXPECT_EQ(decomposition.share(1).rows, (Range{11, 18}));
+  const Shares shares =
+      decompose(scan({14, 8, 8}, 10, 22, 8), Task::iterate, {2, 1}, {{0, 10}, {0, 14}});
+  EXPECT_EQ(shares[0].rows, (Range{4, 11}));
+  EXPECT_EQ(shares[1].rows, (Range{11, 18}));
 }
 
 }  // namespace

@@ -223,6 +223,7 @@ TEST_P(RanksRayProjector, SharesMakeUpTheWhole) {
        {mounted({14, 9, 11}, {3, 24, 14}, {30, 10}),
         deformed(mounted({12, 9, 11}, {5, 20, 14}, {.elevation = 10}), {3, 2, 2, 2}, 1)}) {
     expect_shares_of_the_whole(geometry, Task::iterate, Split::automatic);
+    expect_shares_of_the_whole(geometry, Task::iterate, Split::slabs);
     expect_shares_of_the_whole(geometry, Task::project, Split::slabs);
     expect_shares_of_the_whole(geometry, Task::backproject, Split::slabs);
   }
