@@ -179,6 +179,19 @@ TEST_P(Accident, AStalledRankEndsTheJob) {
   EXPECT_FALSE(exists(Path(folder / "out.h5")));
 }
 
+TEST_P(Accident, AStalledNeighbourEndsTheJob) {
+  const Words cone{"--source-distance", "70", "--detector-distance", "35", "--pixel", "1"};
+  const Words job = tomo(cone + Words{"--shape", "12,24,24", "--views", "70"}) + cone +
+                    Words{"--method", "tv", "--iterations", "100000", "--split", "slabs"} +
+                    Words{"--checkpoint-every", "0.5", "--timeout", "5", "-o", "out.h5"};
+  const Outcome outcome = run_until(job, after_checkpoints(1), [&] {
+    std::this_thread::sleep_for(100ms);
+    signal_rank(1, SIGSTOP);
+  });
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_EQ(occurrences(outcome.errors, "has waited over 5 s"), 1) << outcome;
+}
+
 // Like srun without --kill-on-bad-exit, this launcher does not see the rank die.
 TEST_P(Accident, ADeadRankEndsTheJob) {
   const Words job =

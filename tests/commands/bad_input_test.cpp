@@ -80,7 +80,8 @@ TEST_F(BadInput, ConesAndTheirMethods) {
                  "the source lies in the volume");
   expect_refused(job + Words{"--method", "fdk"}, "this beam is parallel");
   expect_refused(job + Words{"--offset-scan"}, "needs a full turn");
-  expect_refused(job + Words{"--method", "tv", "--split", "slabs"}, "ties them together", 2);
+  expect_refused(job + Words{"--plan-ranks", "8"}, "with --dry-run");
+  expect_refused(job + Words{"--plan-ranks", "8", "--dry-run"}, "without mpirun", 2);
   write_text(folder / "helix.txt",
              "0 -50 0 0 0 0 1 0 0 0 0 1\n50 0 1 0 0 1 0 1 0 0 0 1\n0 50 2 0 0 2 -1 0 0 0 0 1\n-50 "
              "0 3 0 0 3 0 -1 0 0 0 1");

@@ -61,6 +61,14 @@ TEST_P(Resuming, TomographysMethods) {
     expect_same(job + method, 3, {"/volume", "/history/residual", "/center"}, 1e-4);
 }
 
+TEST_P(Resuming, AConeOnOtherSlabs) {
+  const Words cone{"--source-distance", "70", "--detector-distance", "35", "--pixel", "1"};
+  const Words job = tomo(cone + Words{"--shape", "20,16,16", "--views", "40"}) + cone + exact +
+                    Words{"--iterations", "5", "--split", "slabs", "--method"};
+  for (const char* const method : {"cgls", "tv"})
+    expect_same(job + Words{method}, 3, {"/volume", "/history/residual"}, 1e-4);
+}
+
 TEST_P(Resuming, WhatWasCalibratedAndAligned) {
   const Words sirt{"--iterations", "5", "--method", "sirt"};
   const Words wide =

@@ -71,6 +71,47 @@ TEST_P(QuarterMemory, SlabsLetAnyGeometryFitOnMoreRanks) {
   expect_good_advice(job + Words{"--method", "sirt"}, "/volume");
 }
 
+TEST_P(QuarterMemory, AConeRunsOnTheGridThatWasPlannedForIt) {
+  const Words job = tomo(tall + cone + Words{"--angle-range", "0,360"}) + exact + cone +
+                    Words{"--method", "tv", "--iterations", "2", "--subsets", "2"};
+  const Values alone = result(job);
+  const Words plan{"-o", "planned.h5", "--dry-run", "--plan-ranks"};
+  const auto first_need = [&](const Words& more) {
+    return bytes_after(fourfold(job + plan + more).out, "rank 0: [^;]*; ");
+  };
+  // Too little for a whole volume on each rank.
+  const double room =
+      0.5 * (first_need({"8", "--split", "angles"}) + first_need({"8", "--split", "slabs"}));
+  const Words limited = job + Words{"--memory-limit", std::to_string(std::lround(room))};
+  const Outcome planned = fourfold(limited + plan + Words{"8"});
+  ASSERT_THAT(planned, Succeeded());
+  EXPECT_THAT(planned.out, testing::AllOf(testing::ContainsRegex("x [24] slab"),
+                                          testing::HasSubstr("rank 7: views "),
+                                          testing::HasSubstr("on 8 H200s")));
+  const Outcome run = fourfold(limited + Words{"-o", "out.h5", "--overwrite"}, 8);
+  ASSERT_THAT(run, Succeeded());
+  EXPECT_THAT(run.out, testing::HasSubstr(planned.out.substr(planned.out.find("ranks: "), 44)));
+  EXPECT_LE(bytes_after(run.out, "peak memory "), room);
+  EXPECT_LT(distance(read_array(folder / "out.h5:/volume"), alone), 1e-5);
+}
+
+TEST_P(QuarterMemory, EveryProblemPlansForRanksThatItDoesNotStart) {
+  for (const auto& simulate : std::vector<std::function<Words()>>{
+           [&] { return mri(); }, [&] { return emc(); }, [&] { return holo(); }}) {
+    const Words job = simulate() + Words{"-o", "out.h5", "--dry-run"};
+    // The sizes on a CPU depend on a rank's threads.
+    const auto shares = [](const Outcome& outcome) {
+      Words all;
+      for (const char* const rank : {"rank 0: ", "rank 1: ", "rank 2: "}) {
+        const std::size_t first = outcome.out.find(rank);
+        all.push_back(outcome.out.substr(first, outcome.out.find(';', first) - first));
+      }
+      return all;
+    };
+    EXPECT_EQ(shares(fourfold(job + Words{"--plan-ranks", "3"})), shares(fourfold(job, 3)));
+  }
+}
+
 TEST_P(QuarterMemory, MriSaysWhatDoesNotFit) {
   const Words job = mri();
   EXPECT_THAT(fourfold(job + limit_for(job) + Words{"-o", "out.h5"}),

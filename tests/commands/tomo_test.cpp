@@ -46,7 +46,9 @@ TEST_P(Tomo, RankCountsAndSplitsAgree) {
   const Words tv =
       recon + Words{"--method", "tv",        "--iterations", "2",           "--subsets",
                     "23",       "--weights", "transmission", "--precision", "full"};
-  EXPECT_LT(distance(result(tv, 3), result(tv)), 1e-5);
+  const Values alone = result(tv);
+  EXPECT_LT(distance(result(tv, 3), alone), 1e-5);
+  EXPECT_LT(distance(result(tv, 4), alone), 1e-5);
 }
 
 TEST_P(Tomo, SharesMayBeEmpty) {
