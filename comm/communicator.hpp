@@ -34,6 +34,11 @@ class Communicator {
   /// The subgroup of the ranks that give the same colour, in their present order.
   [[nodiscard]] Communicator split(int colour) const;
 
+  /// This rank's group of that many consecutive ranks. A group of all shares their connections.
+  [[nodiscard]] Communicator part_of(int ranks) const {
+    return ranks >= size() ? *this : split(rank() / ranks);
+  }
+
   void barrier() const;
   /// Every allreduce is a sum. This and the next two reduce one number over the ranks.
   [[nodiscard]] double allreduce(double value) const;
@@ -89,13 +94,19 @@ class Communicator {
 
 /// All ranks as a 2-D grid, with communicators for this rank's row and column.
 struct RankGrid {
+  /// A row or a column that is all the ranks shares their connections.
   RankGrid(const Communicator& ranks, GridShape shape)
       : all(ranks),
-        row(ranks.split(shape.row_of(ranks.rank()))),
-        column(ranks.split(shape.column_of(ranks.rank()))) {}
+        row(ranks.part_of(shape.columns)),
+        column(shape.columns == 1 ? ranks : ranks.split(shape.column_of(ranks.rank()))) {}
+
+  /// This rank alone.
+  RankGrid() : RankGrid(Communicator::self(), {}) {}
 
   RankGrid(Communicator all_ranks, Communicator own_row, Communicator own_column)
       : all(std::move(all_ranks)), row(std::move(own_row)), column(std::move(own_column)) {}
+
+  [[nodiscard]] GridShape shape() const { return {column.size(), row.size()}; }
 
   Communicator all;
   Communicator row;

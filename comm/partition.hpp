@@ -20,6 +20,17 @@ struct GridShape {
 
   [[nodiscard]] int row_of(int rank) const { return rank / columns; }
   [[nodiscard]] int column_of(int rank) const { return rank % columns; }
+
+  bool operator==(const GridShape&) const = default;
 };
+
+/// All grids of that many ranks, by their number of rows.
+inline std::vector<GridShape> grids_of(int ranks) {
+  std::vector<GridShape> grids;
+  for (int rows = 1; rows <= ranks; ++rows) {
+    if (ranks % rows == 0) grids.push_back({rows, ranks / rows});
+  }
+  return grids;
+}
 
 }  // namespace ff

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "jobs/bench/turns.hpp"
 #include "jobs/commands.hpp"
@@ -35,7 +36,7 @@ class Bench final : public Job {
     options.heading("Benchmark");
     options
         .add("workloads", names_,
-             "T1 to T6 for tomography, M1 to M3 for MRI, E1 to E3 for EMC, H1 to H3 for "
+             "T1 to T6 for tomography, M1 to M4 for MRI, E1 to E4 for EMC, H1 to H3 for "
              "holography")
         .positional();
     options.add("json", json_, "Also write the figures to this file").path();
@@ -71,14 +72,15 @@ class Bench final : public Job {
   void run(const Context& context) override {
     const std::map<std::string, Workload> workloads{
         {"t1", bench_t1}, {"t2", bench_t2}, {"t3", bench_t3}, {"t4", bench_t4}, {"t5", bench_t5},
-        {"t6", bench_t6}, {"m1", bench_m1}, {"m2", bench_m2}, {"m3", bench_m3}, {"e1", bench_e1},
-        {"e2", bench_e2}, {"e3", bench_e3}, {"h1", bench_h1}, {"h2", bench_h2}, {"h3", bench_h3}};
+        {"t6", bench_t6}, {"m1", bench_m1}, {"m2", bench_m2}, {"m3", bench_m3}, {"m4", bench_m4},
+        {"e1", bench_e1}, {"e2", bench_e2}, {"e3", bench_e3}, {"e4", bench_e4}, {"h1", bench_h1},
+        {"h2", bench_h2}, {"h3", bench_h3}};
     settings_.nufft.check();
     if (share_of_) settings_.share_of = static_cast<int>(*share_of_);
     for (const std::string& name : names_) {
       if (workloads.contains(lower_case(name))) continue;
       throw InputError(fmt::format(
-          "there is no workload \"{}\".\nThere are T1 to T6, M1 to M3, E1 to E3 and H1 to H3.",
+          "there is no workload \"{}\".\nThere are T1 to T6, M1 to M4, E1 to E4 and H1 to H3.",
           name));
     }
     if (share_of_ && context.ranks.size() > 1) {
@@ -97,11 +99,13 @@ class Bench final : public Job {
     context.log.answer("{:10}{:17}{:>12}{:>10}{:>13}{}", "workload", "operation", "ms", "error",
                        "peak memory", several ? "  a rank sends" : "");
     for (const std::string& name : names_) {
-      on_each_rank(context, lower_case(name) == "t5" || lower_case(name) == "t6",
-                   [&](const Context& own) {
-                     workloads.at(lower_case(name))(
-                         own, settings_, [&](const Measurement& row) { record(own, name, row); });
-                   });
+      const bool plays_itself =
+          std::set<std::string>{"t5", "t6", "m4", "e4"}.contains(lower_case(name));
+      on_shares(context, plays_itself ? std::nullopt : settings_.share_of, [&](const Context& own) {
+        workloads.at(lower_case(name))(
+            own, settings_,
+            [&](const Context& of, const Measurement& row) { record(of, name, row); });
+      });
     }
     if (!file) return;
     if (!(std::ofstream(file->temporary()) << rows_.dump(2) << '\n' << std::flush)) {
@@ -111,22 +115,6 @@ class Bench final : public Job {
   }
 
  private:
-  void on_each_rank(const Context& context, bool plays_alone,
-                    const std::function<void(const Context&)>& work) const {
-    if (!share_of_ || plays_alone) return work(context);
-    take_turns(static_cast<int>(*share_of_), context.device(), [&](const Communicator& ranks) {
-      Context own = context;
-      // An executor for each rank counts its memory apart. They share the stream.
-      own.executor = Executor({context.executor.gpu(), context.executor.stream()});
-      own.ranks = ranks;
-      own.placements.resize(ranks.size(), context.placements[0]);
-      own.host = std::make_shared<HostPlan>();
-      if (ranks.rank() > 0) own.log = Log();
-      const Run::Scope scope(own);
-      work(own);
-    });
-  }
-
   void record(const Context& context, const std::string& name, const Measurement& row) {
     const Communicator& ranks = context.ranks;
     const auto peak = static_cast<Index>(ranks.max(static_cast<double>(row.peak_bytes)));
@@ -164,6 +152,22 @@ class Bench final : public Job {
 };
 
 }  // namespace
+
+void on_shares(const Context& context, std::optional<int> ranks,
+               const std::function<void(const Context&)>& work) {
+  if (!ranks) return work(context);
+  take_turns(*ranks, context.device(), [&](const Communicator& played) {
+    Context own = context;
+    // An executor for each rank counts its memory apart. They share the stream.
+    own.executor = Executor({context.executor.gpu(), context.executor.stream()});
+    own.ranks = played;
+    own.placements.resize(played.size(), context.placements[0]);
+    own.host = std::make_shared<HostPlan>();
+    if (played.rank() > 0) own.log = Log();
+    const Run::Scope scope(own);
+    work(own);
+  });
+}
 
 Run planning_run(const Context& context) {
   Run run(context.executor, context.ranks);

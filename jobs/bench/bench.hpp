@@ -20,7 +20,8 @@ struct BenchSettings {
   std::optional<Index> frames;
   Shape grid;
 
-  /// T5 and T6 play single ranks of so many, and the others all in turn.
+  /// T5 and T6 play single ranks of so many, E4 one share of the frames, and the others all in
+  /// turn.
   std::optional<int> share_of;
 
   /// A workload's length `round`, divided by `shrink`. With `odd`, it becomes a slightly smaller
@@ -45,8 +46,13 @@ struct Measurement {
   Index peak_bytes;  ///< of this rank
 };
 
-/// Takes one measurement for the report. Collective.
-using Record = std::function<void(const Measurement&)>;
+/// Takes one measurement for the report. Collective over the context's ranks.
+using Record = std::function<void(const Context&, const Measurement&)>;
+
+/// Calls `work` for each of that many ranks, which take turns on this one's device; or with no
+/// number, for this rank.
+void on_shares(const Context& context, std::optional<int> ranks,
+               const std::function<void(const Context&)>& work);
 
 /// The Run with which workloads make their plans. It is silent, and takes each rank to have a
 /// device of its own.
@@ -74,9 +80,11 @@ void bench_t6(const Context& context, const BenchSettings& settings, const Recor
 void bench_m1(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_m2(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_m3(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_m4(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_e1(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_e2(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_e3(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_e4(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_h1(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_h2(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_h3(const Context& context, const BenchSettings& settings, const Record& record);

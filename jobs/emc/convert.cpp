@@ -232,10 +232,12 @@ class EmcConvert final : public ResultJob {
     const Index count = frames->shape()[0];
     emc::PhotonWriter writer(file, count, element_count(conversion.shape()), real_);
     Progress progress(log, "frames");
-    emc::for_each_frame_block(frames, {}, [&](const View<float>& block, Index first) {
-      writer.append(conversion.convert(block));
-      progress.update(static_cast<double>(first + block.extent(0)) / static_cast<double>(count));
-    });
+    emc::for_each_frame_block(frames, {0, frames->shape()[0]}, {},
+                              [&](const View<float>& block, Index first) {
+                                writer.append(conversion.convert(block));
+                                progress.update(static_cast<double>(first + block.extent(0)) /
+                                                static_cast<double>(count));
+                              });
   }
 
   void report(const Log& log, const emc::Conversion& found, Index frames, Index non_finite) const {

@@ -21,14 +21,16 @@ void describe_config(const Path& path, const Log& log) {
   emc::Data data = files.open(log, settings);
   settings.complete(log);
   log.answer("{}: a config for emc recon, which writes to {}", path.string(), files.output_folder);
-  const emc::Input input(log, std::move(data), settings);
+  Run alone;
+  alone.log = log;
+  const emc::Input input(alone, std::move(data), settings);
 }
 
 void describe_photons(const Path& path, const Log& log) {
   const emc::Photons file = emc::open_photons(path);
   double sum = 0;
   Index empty = 0;
-  file.read([&](Index, std::span<const emc::Entry> entries) {
+  file.read({0, file.frames}, [&](Index, std::span<const emc::Entry> entries) {
     for (const emc::Entry& entry : entries) sum += std::isfinite(entry.value) ? entry.value : 0;
     empty += entries.empty() ? 1 : 0;
   });

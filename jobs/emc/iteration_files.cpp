@@ -15,7 +15,7 @@ constexpr std::string_view other_names =
     "Name a new --output-folder and --log, write no such files with --no-iteration-files";
 
 struct SavedProbability {
-  std::int32_t frame;  ///< within its block
+  std::int32_t frame;
   std::int32_t hypothesis;
   float value;
 };
@@ -122,7 +122,7 @@ void IterationFiles::start(emc::Emc& emc, const History& history,
     emc.visit_probabilities = std::bind_front(&IterationFiles::save_probabilities, this);
 }
 
-void IterationFiles::record(const emc::Emc& emc, const History& history) {
+void IterationFiles::record(emc::Emc& emc, const History& history) {
   close_current(emc);
   log_next(history, emc.summary());
   open(iteration_ + 1);
@@ -148,11 +148,12 @@ void IterationFiles::open(Index iteration) {
   file_->create_ragged<double>("/probabilities/prob", input_.frames.total, {{"axes", "frame"}});
 }
 
-void IterationFiles::close_current(const emc::Emc& emc) {
+void IterationFiles::close_current(emc::Emc& emc) {
+  const emc::FrameResults& results = emc.results();
   if (!writes_) return;
   const ScopedTimer timer(Activity::writing);
   write_viewer_model(*file_, emc, input_);
-  write_frame_results(*file_, emc.results(), emc.summary(), input_);
+  write_frame_results(*file_, results, emc.summary(), input_);
   file_->close();
   pending_->commit(replaceable_.contains(pending_->destination()));
 }
@@ -162,11 +163,16 @@ void IterationFiles::save_probabilities(const std::vector<Index>& frames,
                                         const View<const float>& probabilities) {
   // Few frames travel at once, since a broad P is as large as it is dense.
   const Index together = ceil_div(transfer_values, input_.sampling.count());
-  for (const Range part : split_range({0, std::ssize(frames)}, together)) {
-    const std::vector<float> values = download(probabilities.part(part));
+  const Index count = std::ssize(frames);
+  const auto most = static_cast<Index>(context_.ranks.max(static_cast<double>(count)));
+  for (Index first = 0; first < most; first += together) {
     std::string own;
-    for (std::int32_t frame = 0; frame < part.size(); ++frame) {
-      const float* value = values.data() + frame * probabilities.extent(1);
+    const Range part{std::min(first, count), std::min(first + together, count)};
+    const std::vector<float> values =
+        part.empty() ? std::vector<float>() : download(probabilities.part(part));
+    for (Index i = 0; i < part.size(); ++i) {
+      const auto frame = static_cast<std::int32_t>(frames[part.begin + i]);
+      const float* value = values.data() + i * probabilities.extent(1);
       for (const emc::Hypothesis& hypothesis : hypotheses) {
         const SavedProbability saved{frame, hypothesis.number, *value++};
         if (saved.value > least_saved_probability)
@@ -175,17 +181,24 @@ void IterationFiles::save_probabilities(const std::vector<Index>& frames,
     }
     const Texts all = context_.ranks.allgather_text(own);
     if (!writes_) continue;
-    io::Rows<std::int32_t> places(part.size());
-    io::Rows<double> rows(part.size());
+    std::map<Index, std::size_t> row_of;
+    std::vector<Index> numbers;
+    io::Rows<std::int32_t> places;
+    io::Rows<double> rows;
     for (const std::string& bytes : all) {
       SavedProbability saved{};
       for (std::size_t at = 0; at < bytes.size(); at += sizeof saved) {
         std::memcpy(&saved, &bytes[at], sizeof saved);
-        places[saved.frame].push_back(saved.hypothesis);
-        rows[saved.frame].push_back(saved.value);
+        const auto [row, is_new] = row_of.try_emplace(saved.frame, numbers.size());
+        if (is_new) {
+          numbers.push_back(saved.frame);
+          places.emplace_back();
+          rows.emplace_back();
+        }
+        places[row->second].push_back(saved.hypothesis);
+        rows[row->second].push_back(saved.value);
       }
     }
-    const std::vector<Index> numbers(frames.begin() + part.begin, frames.begin() + part.end);
     file_->write_rows("/probabilities/place", numbers, places);
     file_->write_rows("/probabilities/prob", numbers, rows);
   }

@@ -24,14 +24,14 @@ class IterationFiles {
   void start(emc::Emc& emc, const History& history, const std::vector<emc::Summary>& summaries);
 
   /// After each iteration.
-  void record(const emc::Emc& emc, const History& history);
+  void record(emc::Emc& emc, const History& history);
 
  private:
   [[nodiscard]] Path name_of(Index iteration) const;
   void check_names();
   void open_log();
   void open(Index iteration);
-  void close_current(const emc::Emc& emc);
+  void close_current(emc::Emc& emc);
   void save_probabilities(const std::vector<Index>& frames,
                           const std::vector<emc::Hypothesis>& hypotheses,
                           const View<const float>& probabilities);

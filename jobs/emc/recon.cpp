@@ -60,7 +60,7 @@ class EmcRecon final : public ResultJob {
           if (viewer && goes_on) checkpoints.save_or_warn();
           if (viewer) viewer->start(emc, history, done);
         },
-        [&](const emc::Emc& emc, const History& history) {
+        [&](emc::Emc& emc, const History& history) {
           if (viewer) viewer->record(emc, history);
         }};
   }

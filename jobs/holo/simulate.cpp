@@ -61,7 +61,7 @@ class HoloSimulate final : public ResultJob {
     }
     context.ranks.allreduce(truth);
     outputs.write([&](io::ResultFile& file) {
-      write_views(scene, own, context.device(), file);
+      write_views(context, scene, own, file);
       file.write_whole<float>("/truth", main.shape, truth, {{"axes", "plane,channel,y,x"}});
       file.write_table("/disparities", {planes}, disparities_, {{"axes", "plane"}});
     });
@@ -69,10 +69,11 @@ class HoloSimulate final : public ResultJob {
 
  private:
   /// In 8-bit sRGB, as a camera would give them.
-  void write_views(const holo::Scene& scene, Range own, Device device, io::ResultFile& file) const {
+  void write_views(const Context& context, const holo::Scene& scene, Range own,
+                   io::ResultFile& file) const {
     const Shape shape{grid_[0], grid_[1], shape_[0], shape_[1], 3};
     file.create<std::uint8_t>("/views", shape, {{"axes", "v,u,y,x,colour"}});
-    const Array<float> light({shape_[0], shape_[1], 3}, device);
+    const Array<float> light({shape_[0], shape_[1], 3}, context.device());
     std::vector<std::uint8_t> levels(light.size());
     for (Index view = own.begin; view < own.end; ++view) {
       render_view(scene, view, light);
@@ -82,6 +83,8 @@ class HoloSimulate final : public ResultJob {
       part[1] = Range{0, 1}.shifted(view % grid_[1]);
       file.write_part<std::uint8_t>("/views", part, view_of(levels));
     }
+    if (own.size() < ceil_div(grid_[0] * grid_[1], context.ranks.size()))
+      file.write_nothing<std::uint8_t>("/views");
   }
 
   Shape grid_{9, 9};

@@ -26,8 +26,8 @@ std::vector<Index> series_sorted_by(const Scan& scan, Key key) {
 std::vector<FileWriter> cfl_writers(const Shape& dimensions, const std::vector<Index>& order) {
   return {
       {".hdr", [=](const Source&, const Path& path) { io::write_cfl_header(dimensions, path); }},
-      {".cfl", [=](const Source& array, const Path& path) {
-         io::write_cfl(order.empty() ? *array : *select_frames(array, order), path);
+      {.extension = ".cfl", .write_part = [=](const Source& array, const io::RawFile& file) {
+         io::write_cfl(order.empty() ? *array : *select_frames(array, order), file);
        }}};
 }
 
@@ -124,8 +124,8 @@ std::vector<FileWriter> series_as_nifti(const mri::ScanInput& input, Index coils
       affine.at(row)[3] -= static_cast<double>(middle) * affine.at(row).at(axis);
     }
   }
-  return {{".nii", [=](const Source& array, const Path& path) {
-             io::write_nifti(*select_frames(array, order), shape, affine, path);
+  return {{.extension = ".nii", .write_part = [=](const Source& array, const io::RawFile& file) {
+             io::write_nifti(*select_frames(array, order), shape, affine, file);
            }}};
 }
 

@@ -1,26 +1,17 @@
 #include "jobs/commands.hpp"
 #include "jobs/mri/results.hpp"
 #include "jobs/output/result_job.hpp"
-#include "kernels/core/ellipsoids.hpp"
 #include "kernels/mri/coils/coil_maps.hpp"
 #include "kernels/solve/vector_ops.hpp"
 #include "src/mri/coils/coil_share.hpp"
 #include "src/mri/forward.hpp"
 #include "src/mri/scan/trajectories.hpp"
+#include "src/mri/specimen.hpp"
 
 namespace ff::jobs {
 namespace {
 
 enum class Pattern : std::uint8_t { radial, spiral, radial_3d };
-
-std::vector<Complex> draw_specimen(const Shape& shape, Device device) {
-  const Array<float> values(shape, device);
-  // The specimen is taller than the volume that it is made for, and MRI has no part outside.
-  draw_ellipsoids(specimen({ceil_div(shape[0], 2), shape[1], shape[2]}, 1), Profile::solid,
-                  -0.5F * static_cast<float>(shape[0] - 1), values);
-  const std::vector<float> real = download(values);
-  return {real.begin(), real.end()};
-}
 
 class MriSimulate final : public ResultJob {
  public:
@@ -64,7 +55,7 @@ class MriSimulate final : public ResultJob {
     const Device device = context.device();
     const Range own = mri::own_coils(context, coils_);
     const mri::Trajectory positions = trajectory();
-    const Array<Complex> truth = upload(draw_specimen(shape_, device), device);
+    const Array<Complex> truth = mri::draw_specimen(shape_, device);
     const Array<Complex> maps({own.size(), shape_[0], shape_[1], shape_[2]}, device);
     const Array<Complex> samples({own.size(), count}, device);
     nufft::draw_ring_of_coils(coils_, own, maps);

@@ -35,10 +35,15 @@ class MriWeights final : public ResultJob {
 
     outputs.write([&](io::ResultFile& file) {
       file.create<float>("/weights", {scan.samples()}, {{"axes", "sample"}});
+      Index readouts = 0;
+      for (Index series = own.begin; series < own.end; ++series)
+        readouts += std::ssize(scan.series[series].readouts);
+      const auto most = static_cast<Index>(context.ranks.max(static_cast<double>(readouts)));
       mri::weigh_readouts(context.device(), input, weighting, own,
                           [&](Range place, const View<const float>& weights) {
                             file.write_part<float>("/weights", {place}, weights);
                           });
+      for (; readouts < most; ++readouts) file.write_nothing<float>("/weights");
     });
   }
 

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "comm/time_account.hpp"
+#include "kernels/core/boxes.hpp"
 #include "kernels/core/device.hpp"
 
 namespace ff::jobs {
@@ -42,8 +43,7 @@ void Hdf5Sink::lay_out() {
 }
 
 void Hdf5Sink::visit(State& state) {
-  wait();
-  file_->sync();
+  finish_writes();
   std::vector<std::uint64_t> all = context_.ranks.allreduce_wrapping(added_);
   std::transform(all.begin(), all.end(), earlier_.begin(), all.begin(), std::plus<>());
   const Path kept = context_.checkpoint_file->parts_path();
@@ -81,11 +81,14 @@ void Hdf5Sink::restore(State& state) {
   context_.ranks.barrier();
   context_.log.note("{} of the {} parts of {} are finished", count, words_[0],
                     outputs_.main().computed().dataset);
-  if (context_.ranks.rank() > 0) return;
-  // The earlier run may have been killed while it added the other datasets.
-  file_->resize(end);
-  file_->write(0, head_.data(), offset);
-  file_->write(end, tail_.data(), std::ssize(tail_));
+  if (context_.ranks.rank() == 0) {
+    // The earlier run may have been killed while it added the other datasets.
+    file_->resize(end);
+    file_->write(0, head_.data(), offset);
+    file_->write(end, tail_.data(), std::ssize(tail_));
+    file_->sync();
+  }
+  context_.ranks.barrier();
 }
 
 bool Hdf5Sink::finished(Range items) const {
@@ -99,44 +102,71 @@ Index Hdf5Sink::first_unfinished() const {
   return std::find(counts, earlier_.end(), 0) - counts;
 }
 
+// Items that are finished stay as they are, as another back end would change their checksums.
+std::vector<Hdf5Sink::Block> Hdf5Sink::blocks_of(const Box& box,
+                                                 const View<const float>& values) const {
+  std::vector<Block> blocks;
+  if (values.size() == 0) return blocks;
+  const Index words = values.size() / box[0].size();
+  for (Box run = box; run[0].begin < box[0].end; run[0].begin = run[0].end + 1) {
+    run[0].end = run[0].begin;
+    while (run[0].end < box[0].end && !finished({run[0].end, run[0].end + 1})) ++run[0].end;
+    if (run[0].empty()) continue;
+    for_each_block(shape_of(run), io::block_words / parts(), [&](const Box& block, Index offset) {
+      const Index first = (run[0].begin - box[0].begin) * words + offset * parts();
+      blocks.push_back({shifted(block, run),
+                        values.flat().part(Range{0, volume_of(block) * parts()}.shifted(first))});
+    });
+  }
+  return blocks;
+}
+
 void Hdf5Sink::add(const Box& box, const View<const float>& values) {
+  catch_up();
   synchronize(values.device());
   const ScopedTimer timer(Activity::writing);
   wait();
   if (!file_) lay_out();
-  Box words_of_item = box;
-  words_of_item.push_back({0, words_.back()});
-  const Range items = box[0];
-  const Index words = items.empty() ? 0 : values.size() / items.size();
-  std::vector<Block> blocks;
-  for (const Range item : split_range(items, 1)) {
-    if (finished(item)) continue;  // another back end would change its checksum
-    words_of_item[0] = item;
-    const View<const float> part =
-        values.flat().part(Range{0, words}.shifted((item.begin - items.begin) * words));
-    io::for_each_word_block(
-        words_, words_of_item, part,
-        [&](Index first, const View<const float>& block) { blocks.emplace_back(first, block); });
-  }
-  if (blocks.empty()) return;
+  std::vector<Block> blocks = blocks_of(box, values);
+  const bool alone = context_.ranks.size() == 1;
   // While one thread writes, the others fetch their blocks and sum them.
-  constexpr std::size_t most_threads = 4;
-  while (fetchers_.size() < std::min(most_threads, blocks.size()))
-    fetchers_.emplace_back(item_words_, values.device());
-  writing_ = std::async(std::launch::async, [this, all = std::move(blocks)] { write(all); });
+  const std::size_t threads = std::min<std::size_t>(alone ? 4 : 1, blocks.size());
+  while (fetchers_.size() < threads) fetchers_.emplace_back(element_count(words_), values.device());
+  if (!alone) {
+    pending_ = std::move(blocks);
+  } else if (!blocks.empty()) {
+    writing_ =
+        std::async(std::launch::async, [this, all = std::move(blocks)] { write_alone(all); });
+  }
 }
 
-void Hdf5Sink::write(const std::vector<Block>& blocks) {
+View<const float> Hdf5Sink::take(const Block& block, const io::BlockFetcher& fetcher,
+                                 const RunVisit& visit_run) {
+  const View<const float> values(fetcher.on_host(block.values), {block.values.size()}, Device::cpu);
+  Box words = block.box;
+  words.push_back({0, parts()});
+  const Range each{0, values.size() / block.box[0].size()};
+  for (Index item = block.box[0].begin; item < block.box[0].end; ++item) {
+    words[0] = {item, item + 1};
+    io::for_each_word_block(
+        words_, words, values.part(each.shifted((item - block.box[0].begin) * each.end)),
+        [&](Index first, const View<const float>& run) {
+          std::atomic_ref(added_[item]) += io::checksum(first, run.data(), run.bytes());
+          std::atomic_ref(added_[words_[0] + item]) += run.size();
+          visit_run(first, run);
+        });
+  }
+  return values;
+}
+
+void Hdf5Sink::write_alone(const std::vector<Block>& blocks) {
   std::atomic<std::size_t> next = 0;
   const auto work = [&](const io::BlockFetcher& fetcher) {
     const Run::Scope scope(context_);
     for (std::size_t number = next++; number < blocks.size(); number = next++) {
-      const auto& [first, block] = blocks[number];
-      const float* const values = fetcher.on_host(block);
-      const Index item = first / item_words_;
-      std::atomic_ref(added_[item]) += io::checksum(first, values, block.bytes());
-      std::atomic_ref(added_[words_[0] + item]) += block.size();
-      file_->write(std::ssize(head_) + 4 * first, values, block.bytes());
+      take(blocks[number], fetcher, [&](Index first, const View<const float>& run) {
+        file_->write(std::ssize(head_) + 4 * first, run.data(), run.bytes());
+      });
     }
   };
   std::vector<std::future<void>> threads;
@@ -146,9 +176,49 @@ void Hdf5Sink::write(const std::vector<Block>& blocks) {
   for (std::future<void>& thread : threads) thread.get();
 }
 
+template <class T>
+void Hdf5Sink::write_together(const std::vector<Block>& blocks) {
+  const std::string& dataset = outputs_.main().computed().dataset;
+  if (!parallel_) {
+    const auto lock = library_lock();
+    parallel_.emplace(context_.ranks, outputs_.result().temporary(), true).open(dataset);
+  }
+  const auto rounds =
+      static_cast<std::size_t>(context_.ranks.max(static_cast<double>(blocks.size())));
+  for (const Block& block : blocks) {
+    const View<const float> values = take(block, fetchers_.front(), [](Index, const auto&) {});
+    const auto lock = library_lock();
+    parallel_->write_part<T>(
+        dataset, block.box,
+        {reinterpret_cast<const T*>(values.data()), shape_of(block.box), Device::cpu});
+  }
+  for (std::size_t round = blocks.size(); round < rounds; ++round) {
+    const auto lock = library_lock();
+    parallel_->write_nothing<T>(dataset);
+  }
+}
+
+void Hdf5Sink::catch_up() {
+  if (!pending_) return;
+  const ScopedTimer timer(Activity::writing);
+  const std::vector<Block> blocks = std::exchange(pending_, std::nullopt).value();
+  parts() == 1 ? write_together<float>(blocks) : write_together<Complex>(blocks);
+}
+
 void Hdf5Sink::wait() {
+  catch_up();
   const ScopedTimer timer(Activity::writing);
   if (writing_.valid()) writing_.get();
+}
+
+void Hdf5Sink::finish_writes() {
+  wait();
+  if (parallel_) {
+    const auto lock = library_lock();
+    parallel_->close();
+    parallel_.reset();
+  }
+  file_->sync();
 }
 
 std::shared_ptr<void> Hdf5Sink::guard() {
@@ -161,8 +231,7 @@ std::shared_ptr<void> Hdf5Sink::guard() {
 void Hdf5Sink::close(const std::function<void(io::ResultFile&)>& fill) {
   {
     const ScopedTimer timer(Activity::writing);
-    wait();
-    file_->sync();
+    finish_writes();
     file_->close();
     fetchers_.clear();
     kept_.reset();

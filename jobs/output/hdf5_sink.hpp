@@ -9,8 +9,9 @@
 
 namespace ff::jobs {
 
-/// Rank 0 lays the HDF5 file out, and background threads of all ranks write the array's bytes into
-/// it. Checkpoints record which of the items along its first axis are finished.
+/// Rank 0 lays the HDF5 file out. Several ranks then write the array collectively, through parallel
+/// HDF5; a lone rank's threads write its bytes in the background. Checkpoints record which of the
+/// items along its first axis are finished.
 class Hdf5Sink final : public ArraySink {
  public:
   /// Takes over what a checkpoint has finished, once that has passed its checksums.
@@ -18,6 +19,7 @@ class Hdf5Sink final : public ArraySink {
 
   void add(const Box& box, const View<const float>& values) override;
   void wait() override;
+  void catch_up() override;
   [[nodiscard]] std::shared_ptr<void> guard() override;
   [[nodiscard]] bool finished(Range items) const override;
   [[nodiscard]] Index first_unfinished() const override;
@@ -26,12 +28,27 @@ class Hdf5Sink final : public ArraySink {
   void close(const std::function<void(io::ResultFile&)>& fill);
 
  private:
-  using Block = std::pair<Index, View<const float>>;  ///< with the number of its first word
+  struct Block {
+    Box box;
+    View<const float> values;
+  };
 
   void lay_out();
   void visit(State& state);
   void restore(State& state);
-  void write(const std::vector<Block>& blocks);
+  [[nodiscard]] std::vector<Block> blocks_of(const Box& box, const View<const float>& values) const;
+
+  /// Receives words that follow each other in the file, and the number of the first.
+  using RunVisit = std::function<void(Index, const View<const float>&)>;
+
+  /// Brings a block to the host, counts its runs as written, and returns it there.
+  View<const float> take(const Block& block, const io::BlockFetcher& fetcher,
+                         const RunVisit& visit_run);
+
+  void write_alone(const std::vector<Block>& blocks);
+  template <class T>
+  void write_together(const std::vector<Block>& blocks);
+  void finish_writes();
 
   const Context& context_;
   Outputs& outputs_;
@@ -46,6 +63,8 @@ class Hdf5Sink final : public ArraySink {
   std::deque<io::BlockFetcher> fetchers_;  ///< one for each thread
   CheckpointSection kept_;
   std::future<void> writing_;
+  std::optional<std::vector<Block>> pending_;  ///< for the next collective write
+  std::optional<io::ResultFile> parallel_;
 };
 
 }  // namespace ff::jobs

@@ -196,12 +196,16 @@ void Outputs::fill_and_close(io::ResultFile&& file, const std::string& identity,
   file.close();
 }
 
+double Outputs::patience() const {
+  constexpr double slowest_export = 1e7;  // bytes per second
+  const Index bytes = main_ ? main_->stored_bytes() * (1 + std::ssize(side_files_.files())) : 0;
+  return static_cast<double>(bytes) / slowest_export;
+}
+
 void Outputs::on_rank_0(const std::function<void()>& write) {
   const ScopedTimer timer(Activity::writing);
   if (context_.ranks.rank() == 0) write();
-  constexpr double slowest_export = 1e7;  // bytes per second
-  const Index bytes = main_ ? main_->stored_bytes() * (1 + std::ssize(side_files_.files())) : 0;
-  const Waiting waiting(static_cast<double>(bytes) / slowest_export);
+  const Waiting waiting(patience());
   context_.ranks.barrier();  // until here, the other ranks must not clear temporary files away
 }
 
@@ -214,17 +218,17 @@ void Outputs::finish() {
     }
   });
   checkpoints.before_naming(result_.temporary());
-  on_rank_0([&] {
-    result_.commit(replaces_);
-    try {
-      side_files_.make(result_.target());
-    } catch (const InputError& error) {
-      throw InputError(fmt::format(
-          "{}\nThe result is whole, in {}. With --resume and no --overwrite, the same command only "
-          "adds the files that are missing.",
-          error.what(), result_.destination().string()));
-    }
-  });
+  on_rank_0([&] { result_.commit(replaces_); });
+  try {
+    const ScopedTimer timer(Activity::writing);
+    side_files_.make(result_.target(), context_.ranks, patience());
+  } catch (const InputError& error) {
+    throw InputError(fmt::format(
+        "{}\nThe result is whole, in {}. With --resume and no --overwrite, the same command only "
+        "adds the files that are missing.",
+        error.what(), result_.destination().string()));
+  }
+  on_rank_0([] {});
   checkpoints.finish();
   report_time(context_);
   std::vector<Path> names = side_files_.names();

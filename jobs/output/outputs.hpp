@@ -53,7 +53,10 @@ class Outputs {
   void fill_and_close(io::ResultFile&& file, const std::string& identity,
                       const std::function<void(io::ResultFile&)>& fill) const;
 
-  /// Runs `write` on rank 0. The other ranks wait, with a timeout that allows for the files' size.
+  /// The seconds that a wait is allowed for the files' size.
+  [[nodiscard]] double patience() const;
+
+  /// Runs `write` on rank 0, while the other ranks wait.
   void on_rank_0(const std::function<void()>& write);
   void finish();
 

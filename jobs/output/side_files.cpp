@@ -1,7 +1,9 @@
 #include "jobs/output/side_files.hpp"
 
 #include <fmt/ranges.h>
+#include <sys/stat.h>
 
+#include "comm/waiting.hpp"
 #include "src/io/files/shared_file.hpp"
 #include "src/io/hdf5/hdf5_file.hpp"
 #include "src/io/image/preview.hpp"
@@ -14,7 +16,9 @@ std::vector<FileWriter> writers_for(const Path& name, const std::string& extensi
                                     const MainArray& main) {
   if (extension == ".npy") {
     return {
-        {extension, [](const Source& array, const Path& path) { io::write_npy(*array, path); }}};
+        {.extension = extension, .write_part = [](const Source& array, const io::RawFile& file) {
+           io::write_npy(*array, file);
+         }}};
   }
   if (main.formats.contains(extension)) return main.formats.at(extension)();
   Texts known{".npy"};
@@ -30,6 +34,21 @@ bool have_same_content(const Path& first, const Path& second) {
          one.checksum_of(0, one.size()) == other.checksum_of(0, one.size());
 }
 
+/// Empty unless the work throws InputError.
+std::string failure_of(const std::function<void()>& work) {
+  try {
+    work();
+    return "";
+  } catch (const InputError& error) {
+    return error.what();
+  }
+}
+
+std::string identity_of(const Path& file) {
+  struct stat facts{};
+  return stat(file.c_str(), &facts) == 0 ? fmt::format("{} {}", facts.st_ino, facts.st_size) : "";
+}
+
 }  // namespace
 
 void SideFiles::add_export(const Path& name) {
@@ -38,13 +57,15 @@ void SideFiles::add_export(const Path& name) {
   const auto ratio = main_->size_ratios.find(extension);
   auto bytes = static_cast<Index>(static_cast<double>(main_->bytes()) *
                                   (ratio == main_->size_ratios.end() ? 1 : ratio->second));
+  bool first = true;
   for (const FileWriter& writer : writers_for(name, extension, *main_)) {
     const std::string ending =
         writer.extension == extension ? name.extension().string() : writer.extension;
-    files_.emplace_back(
-        Path(name).replace_filename(
-            fmt::format("{}{}{}{}", writer.prefix, name.stem().string(), writer.suffix, ending)),
-        tag_, writer, std::exchange(bytes, 0));
+    files_
+        .emplace_back(Path(name).replace_filename(fmt::format(
+                          "{}{}{}{}", writer.prefix, name.stem().string(), writer.suffix, ending)),
+                      tag_, writer, std::exchange(bytes, 0))
+        .begins_export = std::exchange(first, false);
   }
 }
 
@@ -69,13 +90,30 @@ Index SideFiles::bytes_in_memory(Index block) const {
   return std::max(files_.size() > 1 ? block : 0, copies * main_->preview_bytes.value_or(plane));
 }
 
+void SideFiles::write_part(const File& file, const Path& result, int part, int parts) const {
+  input_log().aside([&] {
+    const FileWriter& writer = file.writer;
+    const Source array =
+        io::Hdf5File(result).array(writer.dataset.empty() ? main_->dataset : writer.dataset);
+    writer.write_part ? writer.write_part(array, {file.pending.temporary(), part, parts})
+                      : writer.write(array, file.pending.temporary());
+  });
+}
+
 void SideFiles::write(const File& file, const Path& result) const {
   file.pending.create();
-  input_log().aside([&] {
-    const std::string& dataset = file.writer.dataset;
-    file.writer.write(io::Hdf5File(result).array(dataset.empty() ? main_->dataset : dataset),
-                      file.pending.temporary());
-  });
+  write_part(file, result, 0, 1);
+}
+
+std::vector<std::vector<const SideFiles::File*>> SideFiles::batches(int ranks) const {
+  std::vector<std::vector<const File*>> all;
+  for (const File& file : files_) {
+    if (all.empty() || file.begins_export || file.writer.write_part ||
+        all.back().back()->writer.write_part || std::ssize(all.back()) == ranks)
+      all.emplace_back();
+    all.back().push_back(&file);
+  }
+  return all;
 }
 
 void SideFiles::prepare(const Path& result) {
@@ -88,19 +126,41 @@ void SideFiles::prepare(const Path& result) {
   }
 }
 
-void SideFiles::make(const Path& result) const {
-  std::exception_ptr failure;
-  for (const File& file : files_) {
-    try {
-      if (&file != preview_ || !prepared_) write(file, result);
-      file.pending.commit(file.replaces);
-    } catch (const InputError&) {
+void SideFiles::make(const Path& result, const Communicator& ranks, double patience) const {
+  const int rank = ranks.rank();
+  const auto gather = [&](const std::string& own) {
+    const Waiting waiting(patience);
+    return ranks.allgather_text(own);
+  };
+  // On NFS a node may still take the name for the file that the result has replaced.
+  const Texts seen = gather(identity_of(result));
+  const int writers = std::ranges::count(seen, seen[0]) == ranks.size() ? ranks.size() : 1;
+  std::string first_failure;
+  for (const std::vector<const File*>& batch : batches(writers)) {
+    const bool in_parts = batch[0]->writer.write_part != nullptr;
+    const bool is_ready = batch[0] == preview_ && prepared_;
+    const std::string not_created = gather(failure_of([&] {
+      for (const File* const file : batch) {
+        if (rank == 0 && !is_ready) file->pending.create();
+      }
+    }))[0];
+    const Texts failures = gather(!not_created.empty() ? not_created : failure_of([&] {
+      if (is_ready || rank >= (in_parts ? writers : std::ssize(batch))) return;
+      const File& file = *batch[in_parts ? 0 : rank];
+      write_part(file, result, rank, writers);
+      if (rank > 0) io::SharedFile(file.pending.temporary(), io::SharedFile::Mode::update).sync();
+    }));
+    for (std::size_t number = 0; rank == 0 && number < batch.size(); ++number) {
+      const File& file = *batch[number];
+      std::string failure = in_parts ? std::ranges::max(failures) : failures[number];
+      if (failure.empty()) failure = failure_of([&] { file.pending.commit(file.replaces); });
+      if (failure.empty()) continue;
       std::error_code ignored;
       remove(file.pending.temporary(), ignored);  // it may have filled the disk
-      if (!failure) failure = std::current_exception();
+      if (first_failure.empty()) first_failure = failure;
     }
   }
-  if (failure) std::rethrow_exception(failure);
+  if (!first_failure.empty()) throw InputError(first_failure);
 }
 
 std::vector<Path> SideFiles::restore(const Path& result) const {

@@ -7,18 +7,22 @@
 #include "src/core/options.hpp"
 #include "src/io/files/pending_file.hpp"
 #include "src/io/hdf5/result_file.hpp"
+#include "src/io/raw/raw_array.hpp"
 
 namespace ff::jobs {
 
 /// Makes one file from an array of the result.
 struct FileWriter {
   std::string extension;
-  std::function<void(const Source&, const Path&)> write;
+  std::function<void(const Source&, const Path&)> write{};
   std::string dataset{};  ///< if not the main array
 
   // Around the name's stem, where one export makes many files.
   std::string prefix{};
   std::string suffix{};
+
+  /// In place of `write`, for a format whose parts several ranks can write.
+  std::function<void(const Source&, const io::RawFile&)> write_part{};
 };
 
 /// The array that the exports hold. With three axes or more, it has a preview by default.
@@ -57,7 +61,7 @@ struct MainArray {
   [[nodiscard]] Index stored_bytes() const { return bytes() + (source ? source->bytes() : 0); }
 };
 
-/// Every rank has one, and rank 0 alone uses it.
+/// Every rank has one. Apart from `make`, rank 0 alone uses it.
 class SideFiles {
  public:
   struct File {
@@ -67,6 +71,7 @@ class SideFiles {
     io::PendingFile pending;
     FileWriter writer;
     Index bytes;
+    bool begins_export = false;
     bool replaces = false;  ///< whether it may take the place of a file
   };
 
@@ -80,6 +85,7 @@ class SideFiles {
   void add_preview(const Path& name);
 
   [[nodiscard]] std::list<File>& files() { return files_; }
+  [[nodiscard]] const std::list<File>& files() const { return files_; }
   [[nodiscard]] std::vector<Path> names() const;
 
   /// Roughly the host memory that making the files takes, if the array is read in blocks of that
@@ -89,16 +95,22 @@ class SideFiles {
   /// Writes the preview under its temporary name, so that it can follow the result at once.
   void prepare(const Path& result);
 
-  /// Writes and names them all, one after another. A failure of one spares the rest, and is thrown
-  /// at the end.
-  void make(const Path& result) const;
+  /// Writes and names them all. The ranks divide a file where its format allows, and else an
+  /// export's files. A failure of one spares the rest, and rank 0 throws it at the end. Collective;
+  /// `patience` is how many seconds more than usual a rank may wait for others.
+  void make(const Path& result, const Communicator& ranks, double patience) const;
 
   /// For a result that an earlier run made: adds the files that are missing, and returns their
   /// names. Throws InputError where an export is not this result's, and may not be replaced.
   [[nodiscard]] std::vector<Path> restore(const Path& result) const;
 
  private:
+  /// The file must have been created.
+  void write_part(const File& file, const Path& result, int part, int parts) const;
   void write(const File& file, const Path& result) const;
+
+  /// Files that are written at the same time.
+  [[nodiscard]] std::vector<std::vector<const File*>> batches(int ranks) const;
 
   std::optional<MainArray> main_;
   Index tag_;

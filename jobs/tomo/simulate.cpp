@@ -116,7 +116,7 @@ class Simulate final : public ResultJob {
     }
     const Array<float> volume(shape_, frames.device());
     draw(geometry, 0, volume);
-    Projector(geometry, share_for(views), RankGrid(Communicator::self(), {}),
+    Projector(geometry, share_for(views), RankGrid(),
               {frames.device(), BackProjection::voxel_driven, Precision::full})
         .forward(volume, frames);
   }

@@ -41,9 +41,9 @@ io::VoxelScale scale_of(const ArraySource& volume) {
   return scale;
 }
 
-void export_mrc(const Source& array, const Path& path) {
+void export_mrc(const Source& array, const io::RawFile& file) {
   const io::VoxelScale scale = scale_of(*array);
-  io::write_mrc(*array, path, scale.in_metres ? scale.sides : std::vector<double>());
+  io::write_mrc(*array, file, scale.in_metres ? scale.sides : std::vector<double>());
 }
 
 }  // namespace
@@ -85,7 +85,9 @@ MainArray StackExport::main_array(const Log& log, const OutputSettings& output, 
     main.formats[extension] = [=] { return std::vector<FileWriter>{{extension, write}}; };
     main.size_ratios[extension] = bits.value_or(32) / 32.0;
   }
-  main.formats[".mrc"] = [] { return std::vector<FileWriter>{{".mrc", export_mrc}}; };
+  main.formats[".mrc"] = [] {
+    return std::vector<FileWriter>{{.extension = ".mrc", .write_part = export_mrc}};
+  };
   return main;
 }
 

@@ -38,9 +38,6 @@ void Merger::clear() const {
 void Merger::add(const Compression& c) const {
   const Device device = sums_.device();
   const Index hypotheses = c.hypotheses.size();
-  for_each_row(device, hypotheses,
-               loops::TotalEvidence{c.pooling, c.evidence.data(), c.evidence.extent(0),
-                                    c.evidence.extent(1), c.gains, c.totals.data()});
   const auto into = [&](const View<Merged>& target) {
     return loops::Compress{grid_,
                            c.pooling,
@@ -51,7 +48,9 @@ void Merger::add(const Compression& c) const {
                            static_cast<int>(c.symmetry.size()),
                            c.sums.data(),
                            c.sums.extent(1),
-                           c.totals.data(),
+                           c.evidence.data(),
+                           c.gains,
+                           c.share,
                            target.data()};
   };
   dispatch(device, [&]<class Backend>(Backend backend) {

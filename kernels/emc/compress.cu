@@ -5,7 +5,6 @@
 
 namespace ff {
 
-template void for_each_row(Cuda, Index, emc::loops::TotalEvidence);
 template void for_each_row(Cuda, Index, emc::loops::Compress);
 template void for_each(Cuda, Index, emc::loops::FoldCorners);
 template double sum_over(Cuda, Index, emc::loops::Divide);
@@ -29,7 +28,7 @@ constexpr int pixels_per_thread = 2;
 __global__ void __launch_bounds__(cell_threads)
     add_to_cells(const __grid_constant__ loops::Compress all, const int* shell_order) {
   constexpr int corners = loops::FoldCorners::corners;
-  const float total = all.totals[blockIdx.x];
+  const float total = all.total_of(blockIdx.x);
   if (total == 0) return;
   const Hypothesis hypothesis = all.hypotheses[blockIdx.x];
   const auto lane = static_cast<int>(threadIdx.x % warp_size);

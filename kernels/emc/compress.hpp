@@ -31,9 +31,9 @@ struct Compression {
   View<const RotationMatrix>
       symmetry;  ///< the symmetry group, identity first. A slice is merged once for each element
   View<const float> sums;         ///< N [hypothesis, pixel]
-  View<const Evidence> evidence;  ///< [group, hypothesis]
-  View<float> totals;             ///< room for each hypothesis's T
+  View<const Evidence> evidence;  ///< [hypothesis], of all frames
   const float* gains = nullptr;   ///< multiply each T, unless null
+  float share = 1;  ///< of B that is added, where several ranks each merge a part of N
 };
 
 /// The pixels' numbers, sorted into shells of |q|. Under any rotation a shell of pixels stays in
@@ -74,35 +74,6 @@ double advance(const View<const float>& next, float gain, float alpha, const Vie
 
 namespace loops {
 
-/// A team adds up one hypothesis's evidence over the groups to give T. It is 0 for a hypothesis
-/// that has too little evidence to be merged.
-struct TotalEvidence {
-  Pooling pooling;
-  const Evidence* evidence;
-  Index groups;
-  Index stride;
-  const float* gains;
-  float* totals;
-
-  template <class Team>
-  FF_KERNEL void operator()(Index row, Team team) const {
-    constexpr double least_pooled_evidence = 1e-10;
-    double kept = 0;
-    double dropped = 0;
-    for (Index group = team.member(); group < groups; group += Team::size) {
-      kept += evidence[group * stride + row].kept;
-      dropped += evidence[group * stride + row].dropped;
-    }
-    kept = team.sum(kept);
-    const bool equal = pooling == Pooling::equal;
-    const double total = equal ? kept + team.sum(dropped) : kept;
-    if (team.member() == 0)
-      totals[row] = kept <= (equal ? 0 : least_pooled_evidence)
-                        ? 0
-                        : static_cast<float>(gains == nullptr ? total : gains[row] * total);
-  }
-};
-
 /// A team (a block, on a GPU) takes one hypothesis. A thread rotates a pixel into the model and
 /// adds it to the voxels around it, atomically on a GPU. With spare copies, a GPU runs add_to_cells
 /// instead.
@@ -116,20 +87,32 @@ struct Compress {
   int order;
   const float* sums;
   Index sums_stride;
-  const float* totals;
+  const Evidence* evidence;
+  const float* gains;
+  float weight_share;
   Merged* merged;
+
+  /// T, or 0 for a hypothesis that has too little evidence to be merged.
+  [[nodiscard]] FF_KERNEL float total_of(Index row) const {
+    constexpr double least_pooled_evidence = 1e-10;
+    const Evidence own = evidence[row];
+    const bool equal = pooling == Pooling::equal;
+    if (own.kept <= (equal ? 0 : least_pooled_evidence)) return 0;
+    const auto total = static_cast<float>(equal ? own.kept + own.dropped : own.kept);
+    return gains == nullptr ? total : gains[row] * total;
+  }
 
   /// What a pixel adds to A and B, from its N (`sum`) and c T (`exposure`).
   [[nodiscard]] FF_KERNEL Merged term(const Hypothesis& hypothesis, float sum,
                                       float exposure) const {
-    if (pooling == Pooling::equal) return {sum / exposure, 1};
+    if (pooling == Pooling::equal) return {sum / exposure, weight_share};
     const float gain = pooling == Pooling::weighted_evidence ? hypothesis.weight : 1;
-    return {gain * sum, gain * exposure};
+    return {gain * sum, gain * weight_share * exposure};
   }
 
   template <class Team>
   FF_KERNEL void operator()(Index row, Team team) const {
-    const float total = totals[row];
+    const float total = total_of(row);
     if (total == 0) return;
     const Hypothesis hypothesis = hypotheses[row];
     Merged* const volume = merged + hypothesis.mode * grid.voxels();

@@ -47,4 +47,10 @@ void weigh(const View<const float>& block, const View<const FrameTerms>& frame_t
                         evidence.data()});
 }
 
+void sum_evidence(const View<const Evidence>& evidence, const View<Evidence>& sums) {
+  for_each_row(
+      sums.device(), sums.size(),
+      loops::SumEvidence{evidence.data(), evidence.extent(0), evidence.extent(1), sums.data()});
+}
+
 }  // namespace ff::emc

@@ -27,7 +27,7 @@ struct FrameTerms {
 };
 
 /// One frame's partial softmax over one rank's hypotheses, with e = exp(beta (s - top)). All
-/// members are floats, so that an allreduce can gather the ranks' tallies.
+/// members are floats, as the ranks exchange floats.
 struct Tally {
   float top;     ///< the highest score
   float best;    ///< the lowest number of a hypothesis that has it
@@ -87,6 +87,9 @@ void sum_modes(const View<const float>& block, const View<const int>& starts,
 /// it is not rounded.
 void weigh(const View<const float>& block, const View<const FrameTerms>& frame_terms, float cut,
            const RoundedMatrix& weights, const View<Evidence>& evidence);
+
+/// Adds up the evidence [group, hypothesis] over the groups.
+void sum_evidence(const View<const Evidence>& evidence, const View<Evidence>& sums);
 
 namespace loops {
 
@@ -257,6 +260,25 @@ struct Weigh {
     }
     evidence[i].kept += kept;
     evidence[i].dropped += dropped;
+  }
+};
+
+/// A team takes one hypothesis.
+struct SumEvidence {
+  const Evidence* evidence;
+  Index groups;
+  Index stride;
+  Evidence* sums;
+
+  template <class Team>
+  FF_KERNEL void operator()(Index row, Team team) const {
+    Evidence own{};
+    for (Index group = team.member(); group < groups; group += Team::size) {
+      own.kept += evidence[group * stride + row].kept;
+      own.dropped += evidence[group * stride + row].dropped;
+    }
+    const Evidence all{team.sum(own.kept), team.sum(own.dropped)};
+    if (team.member() == 0) sums[row] = all;
   }
 };
 

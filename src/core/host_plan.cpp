@@ -49,6 +49,15 @@ void HostPlan::settle(const Run& run, Index arrays) {
   choose_budget(run);
 }
 
+void HostPlan::hold(const Run& run, Index arrays) {
+  arrays_ += arrays;
+  choose_budget(run);
+}
+
+Index host_memory_per_rank(const Run& run) {
+  return static_cast<Index>(run.ranks.min(static_cast<double>(own_part_of_node(run))));
+}
+
 void HostPlan::show(const Run& run) const {
   if (!settled_) return;
   const Index total = std::max(inputs_ + arrays_ + tables + passing_ + locked + chunks,

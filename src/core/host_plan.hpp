@@ -20,6 +20,9 @@ class HostPlan {
   /// Call it once the inputs are open. `arrays` is the size of this rank's arrays on its device.
   void settle(const Run& run, Index arrays);
 
+  /// Counts arrays that a job on a GPU keeps on the host. Call it after `settle`.
+  void hold(const Run& run, Index arrays);
+
   /// Logs each rank's host memory, if `settle` has been called. Collective.
   void show(const Run& run) const;
 
@@ -43,5 +46,8 @@ class HostPlan {
   Index passing_ = 0;
   bool settled_ = false;
 };
+
+/// The least that any rank has free, if those of a node take equal parts. Collective.
+Index host_memory_per_rank(const Run& run);
 
 }  // namespace ff

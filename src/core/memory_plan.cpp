@@ -103,12 +103,13 @@ Range plan_shares(const Run& run, const std::string& things, Index count,
   return share_of({0, count}, run.ranks_to_plan(), run.ranks.rank());
 }
 
-void show_modelled_step(const Run& run, double seconds, double on_one_gpu) {
+void show_modelled_time(const Run& run, const std::string& work, double seconds,
+                        double on_one_gpu) {
   if (run.ranks_to_plan() == 1)
-    return run.log.answer("model: a step takes {:.3g} s on an H200", seconds);
-  run.log.answer(
-      "model: a step takes {:.3g} s on {} H200s in nodes of {}, an efficiency of {:.0f} %", seconds,
-      run.ranks_to_plan(), gpus_in_node, 100 * on_one_gpu / seconds / run.ranks_to_plan());
+    return run.log.answer("model: {} takes {:.3g} s on an H200", work, seconds);
+  run.log.answer("model: {} takes {:.3g} s on {} H200s in nodes of {}, an efficiency of {:.0f} %",
+                 work, seconds, run.ranks_to_plan(), gpus_in_node,
+                 100 * on_one_gpu / seconds / run.ranks_to_plan());
 }
 
 Index memory_per_rank(const Run& run) {

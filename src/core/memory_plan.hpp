@@ -30,8 +30,8 @@ void check_memory(const Run& run, const RankPlan& first_rank);
 Range plan_shares(const Run& run, const std::string& things, Index count,
                   const std::function<Index(Range)>& bytes);
 
-/// For a dry run. Both times are a model's.
-void show_modelled_step(const Run& run, double seconds, double on_one_gpu);
+/// For a dry run. Both times are a model's, for that `work`.
+void show_modelled_time(const Run& run, const std::string& work, double seconds, double on_one_gpu);
 
 /// The bytes that every rank may allocate, if those that share a memory take equal parts.
 /// Collective.

@@ -28,7 +28,7 @@ double radius_of(const Pixel& pixel) {
 
 }  // namespace
 
-Brightness::Brightness(const FrameGroup& group)
+Brightness::Brightness(const FrameGroup& group, const Communicator& shares)
     : powder_(group.pixels.pixels.size()), shell_means_(group.pixels.good) {
   double negative_squares = 0;
   double negatives = 0;
@@ -38,7 +38,10 @@ Brightness::Brightness(const FrameGroup& group)
     negative_squares += static_cast<double>(value) * value;
     ++negatives;
   }
-  for (double& sum : powder_) sum /= static_cast<double>(group.facts.size());
+  shares.allreduce_in_place(powder_);
+  negative_squares = shares.allreduce(negative_squares);
+  negatives = shares.allreduce(negatives);
+  for (double& sum : powder_) sum /= static_cast<double>(group.totals.frames);
   const std::vector<Pixel>& pixels = group.pixels.pixels;
   std::map<double, Shell> shells;
   for (std::size_t i = 0; i < shell_means_.size(); ++i)
@@ -71,7 +74,7 @@ std::vector<float> fit_envelope(const std::vector<FrameGroup>& groups,
   std::map<Index, Shell> shells;
   for (std::size_t number = 0; number < groups.size(); ++number) {
     const std::vector<Pixel>& pixels = groups[number].pixels.pixels;
-    const auto frames = static_cast<double>(groups[number].facts.size());
+    const auto frames = static_cast<double>(groups[number].totals.frames);
     for (std::size_t i = 0; i < pixels.size(); ++i) {
       const double radius = std::min<double>(radius_of(pixels[i]), ModelGrid::longest_side);
       shells[std::lround(radius)].add(frames * brightness[number].powder()[i],

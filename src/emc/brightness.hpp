@@ -7,7 +7,8 @@ namespace ff::emc {
 
 class Brightness {
  public:
-  explicit Brightness(const FrameGroup& group);
+  /// Of the group's frames in all `shares`. Collective.
+  Brightness(const FrameGroup& group, const Communicator& shares);
 
   /// (1 + m / m0)^-exponent for each good pixel, with m its shell's mean and m0 a typical one.
   [[nodiscard]] std::vector<float> weights(double exponent) const;

@@ -3,6 +3,8 @@
 #include <map>
 
 #include "src/core/length.hpp"
+#include "src/core/memory_plan.hpp"
+#include "src/emc/data/frame_files.hpp"
 #include "src/emc/data/volumes.hpp"
 #include "src/emc/simulation.hpp"
 
@@ -107,11 +109,8 @@ std::vector<float> fitted_start(Volumes start, const Input& input, double good_r
 /// another unit would make all frames choose the dimmest or the brightest slices. Those whose mean
 /// is near 1 stay as they are, as in Dragonfly.
 void remove_unit_of_scales(const Log& log, const std::string& name, Input& input) {
-  const auto used = static_cast<double>(input.frames.used());
-  double mean = 0;
-  for (const FrameGroup& group : input.frames.groups) {
-    for (const FrameFacts& frame : group.facts) mean += input.scales[frame.number] / used;
-  }
+  const double mean = input.frames.mean_of(
+      [&](const FrameGroup&, const FrameFacts& frame) { return input.scales[frame.number]; });
   if (mean >= 0.5 && mean <= 2) return;
   log.warn("the scales in {} have a mean of {:.4g}, and are divided by it", name, mean);
   for (double& scale : input.scales) scale /= mean;
@@ -121,8 +120,7 @@ void remove_unit_of_scales(const Log& log, const std::string& name, Input& input
 /// too.
 void suit_real_values(Input& input, const Detector& detector) {
   for (const FrameGroup& group : input.frames.groups) {
-    double sum = 0;
-    for (const FrameFacts& frame : group.facts) sum += frame.count;
+    const double sum = group.totals.count;
     if (sum <= 0)
       throw InputError(
           fmt::format("the frames sum to {:.4g} in their good pixels.\nCheck the dark that was "
@@ -171,9 +169,8 @@ void report(const Log& log, const Input& input, const std::vector<Detector>& det
 
 }  // namespace
 
-Input::Input(const Log& log, Data data, Settings& settings,
-             const std::optional<Communicator>& ranks)
-    : sampling(sampling_for(settings)) {
+Input::Input(const Run& run, Data data, Settings& settings) : sampling(sampling_for(settings)) {
+  const Log& log = run.log;
   const bool gaussian = settings.as_uppsala();
   const bool counts = settings.likelihood().counts;
   std::vector<Detector> detectors = prepared_detectors(data, settings);
@@ -192,9 +189,19 @@ Input::Input(const Log& log, Data data, Settings& settings,
 
   Index total = 0;
   for (const Photons& photons : data.photons) total += photons.frames;
-  frames =
-      load_frames(data.photons, detectors,
-                  wanted_frames(total, settings.blacklist, *settings.selection), counts, ranks);
+  FrameFiles files{std::move(data.photons), std::move(detectors),
+                   wanted_frames(total, settings.blacklist, *settings.selection), counts};
+  // The photons' memory is known only once they are read. Where it calls for another grid, they are
+  // read again.
+  Workload expected = workload(run, settings);
+  expected.frames = files.sizes();
+  frames = files.load({run.ranks, expected.grid_of(run.ranks.size())});
+  if (const GridShape fitting = workload(run, settings).grid_of(run.ranks.size());
+      fitting != frames.ranks.shape()) {
+    frames = {};
+    frames = files.load({run.ranks, fitting});
+  }
+  detectors = std::move(files.detectors);
   if (settings.scales) scales = read_scales(settings.scales, settings.scale_factor, frames);
   if (settings.scales && !gaussian) remove_unit_of_scales(log, settings.scales->name(), *this);
   if (settings.is_adaptive() && !counts) suit_real_values(*this, detectors[0]);
@@ -202,20 +209,21 @@ Input::Input(const Log& log, Data data, Settings& settings,
               "start from noise");
   report(log, *this, detectors);
   warn_of_few_frames(log, *this, reach_among(detectors, Mask::good));
+  mean_value_ = frames.mean_of([&](const FrameGroup& group, const FrameFacts& frame) {
+    const double scale = !counts && !scales.empty() ? scales[frame.number] : 1;
+    return frame.count / scale / static_cast<double>(group.pixels.good);
+  });
+}
+
+Workload Input::workload(const Run& run, const Settings& settings) const {
+  return {run.device(),   grid,           sampling,
+          frames.sizes(), settings.split, with_margin(memory_per_rank(run))};
 }
 
 std::vector<float> Input::first_model(const Settings& settings, Index number) const {
   if (!start.empty()) return start;
-  double mean = 0;
-  for (const FrameGroup& group : frames.groups) {
-    for (const FrameFacts& frame : group.facts) {
-      const double scale =
-          !settings.likelihood().counts && !scales.empty() ? scales[frame.number] : 1;
-      mean += frame.count / scale / static_cast<double>(group.pixels.good);
-    }
-  }
-  return noise_start(sampling.modes() * grid.voxels(), mean / static_cast<double>(frames.used()),
-                     settings.seed, static_cast<std::uint64_t>(*settings.selection) + 3 * number);
+  return noise_start(sampling.modes() * grid.voxels(), mean_value_, settings.seed,
+                     static_cast<std::uint64_t>(*settings.selection) + 3 * number);
 }
 
 }  // namespace ff::emc

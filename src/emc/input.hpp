@@ -15,10 +15,12 @@ struct Data {
 };
 
 struct Input {
-  /// Reads the frames. The settings must be complete, but for the model's size, which is stored
-  /// there if it is chosen here. Collective if `ranks` is given.
-  Input(const Log& log, Data data, Settings& settings,
-        const std::optional<Communicator>& ranks = std::nullopt);
+  /// Chooses the grid of ranks, and reads this rank's frames. The settings must be complete, but
+  /// for the model's size, which is stored there if it is chosen here. Collective.
+  Input(const Run& run, Data data, Settings& settings);
+
+  /// Collective.
+  [[nodiscard]] Workload workload(const Run& run, const Settings& settings) const;
 
   /// The start model, or noise. The two halves of a selection start from different noise, as does
   /// each `number`.
@@ -30,6 +32,9 @@ struct Input {
   FrameSet frames;
   std::vector<double> scales;  ///< each frame's first scale; empty if none are given
   std::vector<float> start;    ///< the start model on `grid`; empty if none is given
+
+ private:
+  double mean_value_ = 0;  ///< of a good pixel
 };
 
 }  // namespace ff::emc

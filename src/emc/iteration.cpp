@@ -22,63 +22,23 @@ constexpr double logarithm_bound = 128;
 
 }  // namespace
 
-Blocking::Blocking(Device device, ModelGrid model_grid, const Sampling& sampling,
-                   const FrameSet& frames, int ranks, Index room)
-    : grid(model_grid),
-      sizes{std::max(sampling.count_of(0, ranks), sampling.count_of(ranks - 1, ranks)),
-            sampling.modes(),
-            0,
-            0,
-            0,
-            ranks},
-      spares(Merger::spares_for(device, grid, sampling.modes())) {
-  for (const FrameGroup& group : frames.groups) {
-    sizes.good_pixels = std::max(sizes.good_pixels, group.pixels.good);
-    sizes.pixels = std::max(sizes.pixels, std::ssize(group.pixels.pixels));
-    sizes.block = std::max(sizes.block, std::ssize(group.facts));
-    frame_bytes += group.all_entries().bytes() + view_of(group.starts).bytes() +
-                   std::ssize(group.pixels.pixels) * Index{sizeof(Pixel) + sizeof(int)};
-  }
-  constexpr Index least_block = 64;
-  // More ranks have fewer hypotheses each, so a block needs more frames to be worth its fixed
-  // costs.
-  const Index wanted = std::min(sizes.block, frames_per_block(device) * std::min(ranks, 8));
-  const auto fit_block = [&] {
-    sizes.block = wanted;
-    while (sizes.block > least_block && bytes(sizes.hypotheses) > room)
-      sizes.block = ceil_div(sizes.block, 2);
-  };
-  fit_block();
-  // Spare copies are not worth a much smaller block.
-  if (bytes(sizes.hypotheses) <= room && 4 * sizes.block >= wanted) return;
-  spares = 0;
-  fit_block();
-}
-
-Index Blocking::bytes(Index hypotheses) const {
-  ProductSizes own = sizes;
-  own.hypotheses = hypotheses;
-  return frame_bytes + own.bytes() +
-         sizes.modes * grid.voxels() *
-             (2 * Index{sizeof(float)} + (1 + spares) * Index{sizeof(Merged)});
-}
-
-Emc::Emc(const Communicator& ranks, Device device, const Blocking& blocking,
-         const Sampling& sampling, const FrameSet& frames, const Method& method)
-    : ranks_(ranks),
+Emc::Emc(Device device, const Blocking& blocking, const Sampling& sampling, const FrameSet& frames,
+         const Method& method)
+    : ranks_(frames.ranks),
       blocking_(blocking),
       hypothesis_count_(sampling.count()),
       total_frames_(frames.total),
       used_frames_(frames.used()),
       mean_count_(frames.mean_count()),
-      products_(ranks, device, sampling, blocking.sizes),
+      products_(ranks_, device, sampling, blocking.sizes),
       model_({blocking.sizes.modes, blocking.grid.side, blocking.grid.side, blocking.grid.depth},
              device),
       next_(model_.shape(), device),
       merger_(device, blocking.grid, blocking.sizes.modes, blocking.spares),
       pixel_weights_({blocking.sizes.good_pixels}, device) {
-  if (method.adaptive)
-    brightness_ = std::vector<Brightness>(frames.groups.begin(), frames.groups.end());
+  for (const FrameGroup& group : frames.groups) {
+    if (method.adaptive) brightness_.emplace_back(group, ranks_.column);
+  }
   const std::vector<float> logarithms =
       method.adaptive ? fit_envelope(frames.groups, brightness_) : std::vector{0.0F};
   envelope_ = upload(logarithms, device);
@@ -97,6 +57,7 @@ void Emc::start(const Method& method, const std::vector<float>& model,
   weights_.clear();
   copy(view_of(model), model_);
   merger_.clear();
+  has_all_results_ = true;
   const std::vector<double> none(total_frames_);
   results_ = {std::vector<std::int32_t>(total_frames_, -1),
               scales.empty() ? std::vector<double>(total_frames_, 1) : scales,
@@ -121,29 +82,28 @@ double Emc::step() {
   if (results_.scale_factor != 1) multiply_scales(results_.scale_factor);
   least_beta_ = 1;
   merger_.clear();
-  for (std::size_t group = 0; group < groups_.size(); ++group) {
-    const Expanded expanded = expand(group, false);
-    const DeviceFrames& frames = expanded.frames;
-    for (const Range block : split_range({0, std::ssize(frames.facts)}, blocking_.sizes.block))
-      maximize_block(expanded, block);
-    merger_.add(products_.compression(noise_->pooling));
-  }
-  for (double* const sum :
-       {&summary_.information, &summary_.likelihood, &summary_.beta, &summary_.sparse_share}) {
-    *sum /= static_cast<double>(used_frames_);
-  }
+  has_all_results_ = false;
+  for (std::size_t group = 0; group < groups_.size(); ++group) maximize(expand(group, false));
+  std::array sums{summary_.information, summary_.likelihood, summary_.beta, summary_.sparse_share,
+                  summary_.sum_p_log_p};
+  ranks_.column.allreduce_in_place(sums);
+  const auto frames = static_cast<double>(used_frames_);
+  summary_ = {0,       sums[0] / frames,  sums[1] / frames, sums[2] / frames,
+              sums[4], summary_.rounding, sums[3] / frames};
   if (std::isfinite(summary_.likelihood)) update_model();
   if (!std::isfinite(summary_.rms_change + summary_.likelihood + summary_.information)) {
     refuse_iteration(iteration_, "the values overflow float32");
   }
   if (method_.adaptive)
     steering.steer(iteration_ - 1, summary_.information,
-                   std::log(static_cast<double>(hypothesis_count_)), steering.gain / least_beta_);
+                   std::log(static_cast<double>(hypothesis_count_)),
+                   steering.gain / ranks_.column.min(least_beta_));
   return summary_.rms_change;
 }
 
 // ln of the sum of exp(s) is the mean of s under P, plus P's entropy.
 double Emc::assess(bool plain) {
+  if (!plain) has_all_results_ = false;
   double sum = 0;
   for (std::size_t group = 0; group < groups_.size(); ++group) {
     const Expanded expanded = expand(group, plain);
@@ -160,12 +120,39 @@ double Emc::assess(bool plain) {
       }
     }
   }
-  return sum;
+  return ranks_.column.allreduce(sum);
+}
+
+// Each share gives its own frames' values and zeros for the others', so that a sum gathers them.
+// Frames that take no part keep what they have.
+const FrameResults& Emc::results() {
+  if (std::exchange(has_all_results_, true) || ranks_.column.size() == 1) return results_;
+  std::vector<double> own(total_frames_);
+  for (const DeviceFrames& frames : groups_) {
+    for (const FrameFacts& frame : frames.facts) own[frame.number] = 1;
+  }
+  const std::vector<double> used = ranks_.column.allreduce_each(own);
+  const auto gather = [&]<class T>(std::vector<T>& values) {
+    const std::size_t each = values.size() / own.size();
+    std::vector<double> all(values.size());
+    for (std::size_t i = 0; i < all.size(); ++i) all[i] = own[i / each] > 0 ? values[i] : 0;
+    ranks_.column.allreduce_in_place(all);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (used[i / each] > 0) values[i] = static_cast<T>(all[i]);
+    }
+  };
+  gather(results_.orientations);
+  for (std::vector<double>* const values :
+       {&results_.scales, &results_.likelihoods, &results_.information,
+        &results_.best_probabilities, &results_.occupancies})
+    gather(*values);
+  return results_;
 }
 
 // Only the model, the scales and the iteration count steer the next step. The rest is saved for the
 // result.
 void Emc::visit(ff::State& state) {
+  results();
   state.array("model", model_);
   state.value("iteration", iteration_);
   state.list("scales", results_.scales);
@@ -252,13 +239,14 @@ float Emc::probability_cut() const {
 // frame.
 Rounding Emc::rounding_for(const Expanded& expanded) const {
   if (method_.full_precision || !multiplies_halves(model_.device())) return Rounding::none;
-  const Range own = share_of({0, std::ssize(expanded.moments)}, ranks_.size(), ranks_.rank());
+  const Range own =
+      share_of({0, std::ssize(expanded.moments)}, ranks_.row.size(), ranks_.row.rank());
   double worst = 0;
   Index frame = own.begin;
   for (const FrameTerms& terms : terms_of(expanded, own))
     worst = std::max(worst, terms.beta * terms.gain * std::sqrt(expanded.moments[frame++].spread));
-  return half_rounding_error * ranks_.max(worst) > noise_->tolerance ? Rounding::split
-                                                                     : Rounding::half;
+  return half_rounding_error * ranks_.all.max(worst) > noise_->tolerance ? Rounding::split
+                                                                         : Rounding::half;
 }
 
 void Emc::record(Index frame, const BlockSums& sums, Index place) {
@@ -271,8 +259,17 @@ void Emc::record(Index frame, const BlockSums& sums, Index place) {
         modes == 1 ? 1 : sums.occupancies.data()[place * modes + mode];
 }
 
-// The host works out the frames' terms while the device multiplies. More ranks do not shorten that
-// work, as each does it for all frames.
+void Emc::maximize(const Expanded& expanded) {
+  const std::vector<Range> blocks =
+      split_range({0, std::ssize(expanded.frames.facts)}, blocking_.sizes.block);
+  const auto most = static_cast<std::size_t>(
+      visit_probabilities ? ranks_.column.max(static_cast<double>(blocks.size())) : 0);
+  for (const Range block : blocks) maximize_block(expanded, block);
+  for (std::size_t call = blocks.size(); call < most; ++call) visit_probabilities({}, {}, {});
+  merger_.add(products_.compression(noise_->pooling));
+}
+
+// The host works out the frames' terms while the device multiplies.
 void Emc::maximize_block(const Expanded& expanded, Range block) {
   Run::current().checkpoints->allow_abort();
   products_.multiply(block);
@@ -311,7 +308,7 @@ void Emc::update_model() {
   const double mean_scale = rescales ? normalize_scales() : 1;  // while the device compresses
   merger_.fold();
   const View<Merged> merged = merger_.sums();
-  ranks_.allreduce(as_floats(merged));
+  ranks_.all.allreduce(as_floats(merged));
   if (method_.adaptive) restore_envelope(blocking_.grid, envelope(), merged);
   const auto voxels = static_cast<double>(model_.size());
   const double mean = divide(blocking_.grid, method_.friedel, merged, next_) / voxels;
@@ -333,7 +330,7 @@ double Emc::normalize_scales() {
   for (const DeviceFrames& frames : groups_) {
     for (const FrameFacts& frame : frames.facts) sum += results_.scales[frame.number];
   }
-  const double mean = sum / static_cast<double>(used_frames_);
+  const double mean = ranks_.column.allreduce(sum) / static_cast<double>(used_frames_);
   multiply_scales(1 / mean);
   return mean;
 }

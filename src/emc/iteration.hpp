@@ -1,10 +1,11 @@
 // Expand, maximize, compress (Loh and Elser, Phys. Rev. E 80, 026705, 2009). Ranks split the
-// rotations, and each has all frames and the model. noise_model.hpp defines the symbols.
+// rotations and the frames (partition.hpp), and each has the model. noise_model.hpp defines the
+// symbols.
 #pragma once
 
 #include "src/emc/brightness.hpp"
 #include "src/emc/noise_model.hpp"
-#include "src/emc/products.hpp"
+#include "src/emc/partition.hpp"
 #include "src/emc/steering.hpp"
 #include "src/solve/iteration.hpp"
 
@@ -44,29 +45,16 @@ struct Summary {
 };
 
 /// Receives the numbers of a block's frames, this rank's hypotheses, and their probabilities
-/// P [frame, hypothesis], whose rows are padded.
+/// P [frame, hypothesis], whose rows are padded. All ranks call it equally often, some with no
+/// frames.
 using ProbabilityVisitor = std::function<void(
     const std::vector<Index>&, const std::vector<Hypothesis>&, const View<const float>&)>;
 
-/// How many frames a rank takes at once, and the memory that it then needs.
-struct Blocking {
-  /// Chooses the largest block of frames that is worth having and fits in `room` bytes on every
-  /// rank.
-  Blocking(Device device, ModelGrid model_grid, const Sampling& sampling, const FrameSet& frames,
-           int ranks, Index room);
-
-  [[nodiscard]] Index bytes(Index hypotheses) const;
-
-  ModelGrid grid;
-  ProductSizes sizes;  ///< of the rank with the most hypotheses
-  Index spares;        ///< extra copies of the Merger's sums, which make merging faster
-  Index frame_bytes = 0;
-};
-
+/// It runs on the grid of ranks that holds the frames.
 class Emc final : public IterativeMethod {
  public:
-  Emc(const Communicator& ranks, Device device, const Blocking& blocking, const Sampling& sampling,
-      const FrameSet& frames, const Method& method);
+  Emc(Device device, const Blocking& blocking, const Sampling& sampling, const FrameSet& frames,
+      const Method& method);
 
   /// Begins a run from a model [mode, x, y, z], and from a scale for each frame or none. The method
   /// must be adaptive if the constructor's was, and only then.
@@ -86,7 +74,10 @@ class Emc final : public IterativeMethod {
   void replace_model(const View<const float>& model);
 
   [[nodiscard]] View<const float> model() const { return model_; }
-  [[nodiscard]] const FrameResults& results() const { return results_; }
+
+  /// Collective.
+  const FrameResults& results();
+
   [[nodiscard]] const Summary& summary() const { return summary_; }
 
   /// Each voxel's weight in the last merge (the Merger's B), before Friedel symmetry is imposed.
@@ -114,6 +105,7 @@ class Emc final : public IterativeMethod {
                                 const Softmax& found) const;
   [[nodiscard]] float probability_cut() const;
   [[nodiscard]] Rounding rounding_for(const Expanded& expanded) const;
+  void maximize(const Expanded& expanded);
   void maximize_block(const Expanded& expanded, Range block);
   void record(Index frame, const BlockSums& sums, Index place);
 
@@ -122,7 +114,7 @@ class Emc final : public IterativeMethod {
   double normalize_scales();
   void multiply_scales(double factor);
 
-  Communicator ranks_;
+  RankGrid ranks_;
   Blocking blocking_;
   Index hypothesis_count_;
   Index total_frames_;
@@ -142,6 +134,7 @@ class Emc final : public IterativeMethod {
   Index iteration_ = 0;
   double least_beta_ = 1;  ///< of any frame in this iteration
   FrameResults results_;
+  bool has_all_results_ = true;  ///< otherwise those of other ranks' frames are out of date
   Summary summary_;
   std::vector<float> weights_;  ///< kept from a `visit` until the next step
 };

@@ -56,6 +56,7 @@ View<T> arriving(const View<T>& values, const HostBuffer& buffer) {
 DeviceFrames::DeviceFrames(const FrameGroup& group, Envelope envelope, Device device)
     : facts(group.facts),
       host_starts(group.starts),
+      mean_count(group.totals.count / static_cast<double>(group.totals.frames)),
       good(group.pixels.good),
       largest(group.largest),
       exact_in_half(group.whole_numbers && group.largest <= 2048),
@@ -64,8 +65,6 @@ DeviceFrames::DeviceFrames(const FrameGroup& group, Envelope envelope, Device de
       starts(upload(group.starts, device)),
       entries({std::ssize(group.entries)}, device) {
   copy(group.all_entries(), entries);
-  for (const FrameFacts& frame : facts) mean_count += frame.count;
-  mean_count /= static_cast<double>(facts.size());
 }
 
 SparseFrames DeviceFrames::part(Range frames) const {
@@ -77,15 +76,16 @@ Index ProductSizes::bytes() const {
   const Index floats = rows * (padded(good_pixels) + padded(pixels) + 2 * block) +
                        block * (padded(pixels) + 2 * modes + 5 * Index{ranks} + 39);
   const Index per_hypothesis =
-      Index{sizeof(Hypothesis) + sizeof(double) + 2 * sizeof(float) + sizeof(HypothesisTerms)} +
-      evidence_groups(block) * Index{sizeof(Evidence)};
+      Index{sizeof(Hypothesis) + sizeof(double) + sizeof(float) + sizeof(HypothesisTerms)} +
+      (evidence_groups(block) + 1) * Index{sizeof(Evidence)};
   return floats * Index{sizeof(float)} + rows * per_hypothesis +
          good_pixels * Index{sizeof(Moments) + sizeof(float)};
 }
 
-Products::Products(Communicator ranks, Device device, const Sampling& sampling,
+Products::Products(const RankGrid& ranks, Device device, const Sampling& sampling,
                    const ProductSizes& sizes)
-    : ranks_(std::move(ranks)),
+    : ranks_(ranks.row),
+      same_rotations_(ranks.column),
       device_(device),
       total_weight_(sampling.total_weight()),
       hypothesis_count_(static_cast<double>(sampling.count())),
@@ -195,12 +195,11 @@ BlockSums Products::normalize(const std::vector<FrameTerms>& terms, float cut) {
   cut_ = cut;
   const Index count = block_.size();
   const View<FrameTerms> frame_terms = staged(terms, frame_terms_);
-  // Each rank fills its own part and leaves the rest 0, so that a sum gathers them.
   const View<Tally> all = tallies_.part({0, ranks_.size() * count});
-  zero_bytes(all.data(), device_, all.bytes());
-  score(hypotheses_, hypothesis_terms_, frame_terms, scores(),
-        all.part(Range{0, count}.shifted(ranks_.rank() * count)));
-  ranks_.allreduce(as_floats(all));
+  const View<Tally> own = all.part(Range{0, count}.shifted(ranks_.rank() * count));
+  if (hypotheses_.size() == 0) zero_bytes(own.data(), device_, own.bytes());
+  score(hypotheses_, hypothesis_terms_, frame_terms, scores(), own);
+  ranks_.allgather(as_floats(all));
   const View<Softmax> results = softmaxes_.part({0, count});
   join_tallies(all, frame_terms, results);
   const View<Softmax> softmaxes = arriving(results, host_softmaxes_);
@@ -248,10 +247,24 @@ Update Products::add(const std::vector<float>& factors) {
   return Update::dense;
 }
 
-Compression Products::compression(Pooling pooling) const {
-  return {pooling,     frames_->pixels, frames_->shell_order,
-          hypotheses_, symmetry_,       sums(),
-          evidence_,   total_evidence_, free_scales_ ? inverse_totals_.data() : nullptr};
+// A merge is linear in N once the evidence of all frames is known, so N need not travel.
+Compression Products::compression(Pooling pooling) {
+  if (!has_sums_) zero_bytes(sum_memory_.data(), device_, sums().bytes());
+  sum_evidence(evidence_, total_evidence_);
+  if (same_rotations_.size() > 1) {
+    std::vector<Evidence> all = download(total_evidence_);
+    same_rotations_.allreduce_in_place({reinterpret_cast<double*>(all.data()), 2 * all.size()});
+    staged(all, total_evidence_);
+  }
+  return {pooling,
+          frames_->pixels,
+          frames_->shell_order,
+          hypotheses_,
+          symmetry_,
+          sums(),
+          total_evidence_,
+          free_scales_ ? inverse_totals_.data() : nullptr,
+          1 / static_cast<float>(same_rotations_.size())};
 }
 
 }  // namespace ff::emc

@@ -24,7 +24,7 @@ struct DeviceFrames {
 
   std::vector<FrameFacts> facts;
   std::vector<Index> host_starts;
-  double mean_count = 0;
+  double mean_count;  ///< over all ranks' frames
   Index good;
   float largest;
   bool exact_in_half;   ///< whether float16 holds every value exactly
@@ -56,10 +56,12 @@ struct BlockSums {
 enum class Update : std::uint8_t { dense, sparse };
 
 /// For each detector, call `measure` and `expand`; then `multiply`, `normalize` and `add` for each
-/// block; and at last `compression`. Every rank makes the same calls.
+/// block; and at last `compression`. The ranks of a row of the grid make the same calls, and the
+/// rows differ only in their blocks.
 class Products {
  public:
-  Products(Communicator ranks, Device device, const Sampling& sampling, const ProductSizes& sizes);
+  Products(const RankGrid& ranks, Device device, const Sampling& sampling,
+           const ProductSizes& sizes);
 
   [[nodiscard]] const std::vector<Hypothesis>& hypotheses() const { return host_hypotheses_; }
 
@@ -85,8 +87,8 @@ class Products {
   /// by its factor, if there are any.
   Update add(const std::vector<float>& factors);
 
-  /// What a Merger needs to merge N into the model.
-  [[nodiscard]] Compression compression(Pooling pooling) const;
+  /// What a Merger needs to merge this rank's part of N into the model.
+  [[nodiscard]] Compression compression(Pooling pooling);
 
  private:
   [[nodiscard]] Index hypothesis_columns() const { return padded(hypotheses_.size()); }
@@ -95,7 +97,8 @@ class Products {
   [[nodiscard]] View<float> sums() const;
   void lay_out_block(const View<const float>& factors, double bound, Rounding rounding);
 
-  Communicator ranks_;
+  Communicator ranks_;  ///< those with the same frames
+  Communicator same_rotations_;
   Device device_;
   double total_weight_;
   double hypothesis_count_;
@@ -109,7 +112,7 @@ class Products {
   Array<double> totals_;
   Array<HypothesisTerms> hypothesis_terms_;
   Array<Evidence> evidence_;
-  Array<float> total_evidence_;
+  Array<Evidence> total_evidence_;
   Array<float> inverse_totals_;
   Array<float> slice_memory_;
   Array<float> sum_memory_;

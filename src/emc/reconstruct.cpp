@@ -10,22 +10,30 @@
 namespace ff::emc {
 namespace {
 
-Blocking plan_rotations(const Run& run, const Input& input) {
-  const Index room = with_margin(memory_per_rank(run));
-  const auto blocking_for = [&](int ranks) {
-    return Blocking(run.device(), input.grid, input.sampling, input.frames, ranks, room);
-  };
+Blocking plan_memory(const Run& run, const Input& input, const Settings& settings) {
+  const Workload work = input.workload(run, settings);
+  const Sampling& sampling = input.sampling;
+  const GridShape running = input.frames.ranks.shape();
+  const Blocking own(work.device, work.grid, sampling, input.frames.sizes_of_share(),
+                     running.columns, work.room);
   check_memory(run, [&](int ranks) {
-    const Blocking blocking = blocking_for(ranks);
+    const bool these = ranks == run.ranks.size();
+    const GridShape grid = these ? running : work.grid_of(ranks);
+    const Blocking blocking = these ? own : work.blocking_on(grid);
     return for_each_rank([&](int, int rank) {
+      const int column = grid.column_of(rank);
+      const Range frames = share_of({0, input.frames.used()}, grid.rows, grid.row_of(rank));
       return RankPlan{
-          fmt::format("{}, {} frames at once",
-                      describe_range("rotations", input.sampling.rotations_of(rank, ranks)),
-                      blocking.sizes.block),
-          blocking.bytes(input.sampling.count_of(rank, ranks))};
+          fmt::format("{}, {}, {} frames at once",
+                      describe_range("rotations", sampling.rotations_of(column, grid.columns)),
+                      describe_range("frames", frames), blocking.sizes.block),
+          blocking.bytes(sampling.count_of(column, grid.columns))};
     })(ranks);
   });
-  return blocking_for(run.ranks_to_plan());
+  if (run.dry_run)
+    show_modelled_time(run, "a step", work.seconds_on(work.grid_of(run.ranks_to_plan())),
+                       work.seconds_on({}));
+  return own;
 }
 
 void count_host_memory(const Run& run, const Input& input, Index starts) {
@@ -164,7 +172,7 @@ Shape Plan::shape() const {
 }
 
 std::unique_ptr<Emc> Plan::make_method(const Run& run) const {
-  return std::make_unique<Emc>(run.ranks, run.device(), blocking, input->sampling, input->frames,
+  return std::make_unique<Emc>(run.device(), blocking, input->sampling, input->frames,
                                settings.method());
 }
 
@@ -173,9 +181,9 @@ Plan plan(const Run& run, Data data, Settings settings) {
   check_settings(settings);
   complete_for(run, settings);
   const auto input = timed(Activity::reading, [&] {
-    return std::make_shared<const Input>(run.log, std::move(data), settings, run.ranks);
+    return std::make_shared<const Input>(run, std::move(data), settings);
   });
-  const Blocking blocking = plan_rotations(run, *input);
+  const Blocking blocking = plan_memory(run, *input, settings);
   count_host_memory(run, *input, settings.starts);
   return {std::move(settings), input, blocking};
 }

@@ -18,11 +18,11 @@ struct Plan {
 
   [[nodiscard]] Shape shape() const;
 
-  /// The method, on this rank's share of the rotations. Its `start` begins a run. Collective.
+  /// The method, on this rank's share. Its `start` begins a run. Collective.
   [[nodiscard]] std::unique_ptr<Emc> make_method(const Run& run) const;
 };
 
-/// Reads the frames, samples the rotations, and divides those among the ranks and their memory.
+/// Samples the rotations, divides them and the frames among the ranks, and reads the frames.
 /// Throws InputError where the data and the settings do not go together, or cannot fit. Collective.
 Plan plan(const Run& run, Data data, Settings settings);
 
@@ -31,7 +31,7 @@ struct Observer {
   /// Called before the first iteration that this run takes. The history and summaries are those of
   /// an earlier run, if it resumes one.
   std::function<void(Emc&, const History&, const std::vector<Summary>&)> before_steps{};
-  std::function<void(const Emc&, const History&)> after_step{};
+  std::function<void(Emc&, const History&)> after_step{};
 };
 
 struct Result {

@@ -163,6 +163,14 @@ void Settings::declare_method(Options& options) {
               "pooled if adaptive, else equal)");
   options.add("precision", full_precision, Choices<bool>{{"fast", false}, {"full", true}},
               "On a GPU, tensor cores or float32");
+  options.heading("Running");
+  options
+      .add("split", split,
+           Choices<Split>{{"auto", Split::automatic},
+                          {"rotations", Split::rotations},
+                          {"frames", Split::frames}},
+           "What the ranks divide")
+      .incidental();
 }
 
 void Settings::refuse_num_div() const {

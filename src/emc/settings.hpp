@@ -5,6 +5,7 @@
 #include "src/core/options.hpp"
 #include "src/core/run.hpp"
 #include "src/emc/noise_model.hpp"
+#include "src/emc/partition.hpp"
 
 namespace ff::emc {
 
@@ -70,6 +71,7 @@ struct Settings {
   double scale_factor = 1;  ///< multiplies those
   std::optional<bool> pooled;
   bool full_precision = false;
+  Split split = Split::automatic;
 
   /// Where beta is not given, it is Dragonfly's `auto`, as for a config or a checkpoint of release
   /// 0.1.0.

@@ -160,17 +160,17 @@ void write_response(DatasetWriter& file, const Decoding& decoding) {
 
 /// Each rank writes the levels of its own fields.
 template <class Level>
-void write_encoded(const Plan& plan, const Code& code, Encoder& encoder, Device device,
-                   DatasetWriter& file) {
+void write_encoded(const Plan& plan, const Code& code, Encoder& encoder, DatasetWriter& file) {
   const Shape plane = code.shape(plan.optics.plane());
   file.create<Level>("/encoded", {plan.settings.frames, plan.optics.channels(), plane[0], plane[1]},
                      level_attributes(code));
   write_response(file, decoding_of(plan, code));
-  const Array<Level> levels(plan.share.size() == 0 ? Shape{0} : plane, device);
+  const Array<Level> levels(plan.share.size() == 0 ? Shape{0} : plane, encoder.device());
   for (Index own = 0; own < plan.share.size(); ++own) {
     encoder.encode<Level>(own, levels);
     file.write_part<Level>("/encoded", plan.share.box(own, plane), levels);
   }
+  if (plan.share.size() < plan.share.rounds()) file.write_nothing<Level>("/encoded");
 }
 
 }  // namespace
@@ -193,9 +193,8 @@ void write_result(DatasetWriter& file, const Plan& plan, Result& result) {
   if (plan.settings.coding.fits()) write_history(file, result.history);
   const std::optional<Code> code = plan.settings.coding.code();
   if (!code || !result.encoder) return;
-  (is_wide(plan.modulator)
-       ? write_encoded<std::uint16_t>
-       : write_encoded<std::uint8_t>)(plan, *code, *result.encoder, result.fields.device(), file);
+  (is_wide(plan.modulator) ? write_encoded<std::uint16_t>
+                           : write_encoded<std::uint8_t>)(plan, *code, *result.encoder, file);
 }
 
 void write_result(DatasetWriter& file, const ViewPlan& plan) {

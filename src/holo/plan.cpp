@@ -11,7 +11,8 @@
 namespace ff::holo {
 namespace {
 
-/// The fields stay, while the synthesis, the fit, the encoding and the preview come and go.
+/// The fields stay, while the synthesis, the fit, the encoding and the preview come and go. A plan
+/// that streams keeps its synthesis in their place.
 Index peak_bytes(const Plan& plan, const Share& share, Index synthesis_bytes, Device device) {
   const Optics& optics = plan.optics;
   const Settings& settings = plan.settings;
@@ -26,9 +27,10 @@ Index peak_bytes(const Plan& plan, const Share& share, Index synthesis_bytes, De
       (code ? Encoder::bytes(*code, optics.plane()) + Decoder::bytes(*code, optics.plane()) : 0) +
       (settings.preview ? Display::bytes(optics, plan.preview()) : 0);
   const Index surveying = optics.mode == Mode::physical ? survey_bytes(plan.views.source()) : 0;
-  return std::max(surveying, share.size() * pixels * Index{sizeof(Complex)} +
+  return std::max(surveying, (plan.streams() ? std::min<Index>(share.size(), 2) : share.size()) *
+                                     pixels * Index{sizeof(Complex)} +
                                  (mapped ? pixels * Index{sizeof(float)} : 0) +
-                                 std::max(making, showing));
+                                 (plan.streams() ? making + showing : std::max(making, showing)));
 }
 
 void count_views_on_host(const Run& run, const ChosenViews& views, Range channels) {
@@ -183,15 +185,20 @@ Plan plan(const Run& run, LightField light_field, Settings settings) {
       settings.optics.complete(run, std::move(light_field), settings.coding.phase_only());
   const Index channels = scenery.optics.channels();
   Modulator modulator = settings.coding.modulator(scenery.optics.wavelengths);
-  const Share share(channels, settings.frames, run.ranks_to_plan(), run.ranks.rank());
+  const bool streams = settings.frames > 1 && !settings.coding.fits() &&
+                       !run.checkpoints->holds(making_section) &&
+                       !run.checkpoints->holds(finished_section);
+  const Share share(channels, settings.frames, run.ranks_to_plan(), run.ranks.rank(),
+                    streams ? Share::Order::by_frame : Share::Order::by_channel);
   Plan made{std::move(scenery), std::move(settings), std::move(modulator), share};
   warn_of_plan(run, made);
   const bool tiled = made.optics.method == Method::hogels;
   const Index synthesis_bytes =
       made.is_optimized() ? 0 : (tiled ? Synthesis::bytes : OverlapSynthesis::bytes)(made.optics);
-  plan_planes(run, channels, share.frames(), [&](const Share& planes) {
-    return peak_bytes(made, planes, synthesis_bytes, run.device());
-  });
+  plan_planes(
+      run, channels, share.frames(),
+      [&](const Share& planes) { return peak_bytes(made, planes, synthesis_bytes, run.device()); },
+      share.order());
   if (run.dry_run) count_views_on_host(run, made.views, share.channels());
   return made;
 }

@@ -9,7 +9,10 @@
 
 namespace ff::holo {
 
-/// The checkpoint's section for the fit of phases.
+/// A checkpoint's sections for the planes that a rank holds: while they are made, while their
+/// phases are fitted, and afterwards.
+constexpr const char* making_section = "making";
+constexpr const char* finished_section = "holograms";
 constexpr const char* fitting_section = "fitting";
 
 /// Every setting has a default.
@@ -31,6 +34,10 @@ struct Plan : Scenery {
   Share share;
 
   [[nodiscard]] Shape shape() const;
+
+  /// Whether frames go to the result as they are made, and are made again for any later use.
+  [[nodiscard]] bool streams() const { return share.order() == Share::Order::by_frame; }
+
   [[nodiscard]] bool is_optimized() const {
     return settings.coding.encoding == Encoding::optimized;
   }

@@ -6,9 +6,9 @@
 namespace ff::holo {
 
 Share plan_planes(const Run& run, Index channels, Index frames,
-                  const std::function<Index(const Share&)>& bytes) {
+                  const std::function<Index(const Share&)>& bytes, Share::Order order) {
   const auto plan = [&](int ranks, int rank) {
-    const Share share(channels, frames, ranks, rank);
+    const Share share(channels, frames, ranks, rank, order);
     return RankPlan{fmt::format("{} plane(s) of {}", share.size(),
                                 describe_range("channels", share.channels())),
                     bytes(share)};
@@ -18,7 +18,7 @@ Share plan_planes(const Run& run, Index channels, Index frames,
     run.log.note("only {} of the ranks have work: a rank takes whole frames of a channel",
                  channels * frames);
   }
-  return {channels, frames, run.ranks_to_plan(), run.ranks.rank()};
+  return {channels, frames, run.ranks_to_plan(), run.ranks.rank(), order};
 }
 
 void for_each_plane(const Run& run, const std::string& label, Index count,

@@ -8,7 +8,8 @@ namespace ff::holo {
 
 /// Returns this rank's share, once every rank's `bytes` are known to fit. Collective.
 Share plan_planes(const Run& run, Index channels, Index frames,
-                  const std::function<Index(const Share&)>& bytes);
+                  const std::function<Index(const Share&)>& bytes,
+                  Share::Order order = Share::Order::by_channel);
 
 /// Calls work(0), ..., work(count - 1) and shows progress. `count` may differ between ranks, which
 /// poll the checkpointer together after each plane. Collective.

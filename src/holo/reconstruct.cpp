@@ -5,50 +5,24 @@
 #include "kernels/core/device.hpp"
 #include "kernels/holo/pixels.hpp"
 #include "src/holo/fit/fit.hpp"
+#include "src/holo/plane_maker.hpp"
 #include "src/holo/planes.hpp"
-#include "src/holo/synthesis.hpp"
 
 namespace ff::holo {
 namespace {
 
-/// Calls make(own, its field) for each of this rank's planes that no checkpoint has.
-void make_planes(const Run& run, const View<Complex>& fields,
-                 const std::function<void(Index, const View<Complex>&)>& make) {
+/// Makes those of this rank's planes that no checkpoint has.
+void make_planes(const Run& run, PlaneMaker maker, const View<Complex>& fields) {
   std::vector<float> made(fields.extent(0));  // 1 for each plane that is finished
-  const CheckpointSection kept = run.checkpoints->keep("making", [&](State& state) {
+  const CheckpointSection kept = run.checkpoints->keep(making_section, [&](State& state) {
     visit_planes(state, fields, run.ranks);
     state.array("made", view_of(made), Space::stacked({fields.extent(0)}, Device::cpu, run.ranks));
   });
   for_each_plane(run, "holograms", std::ranges::count(made, 0), [&](Index) {
     const Index own = std::ranges::find(made, 0) - made.begin();
     made[own] = 1;
-    make(own, plane_of(fields, own));
+    maker.make(own, plane_of(fields, own));
   });
-}
-
-void synthesise(const Run& run, const Plan& plan, const ViewSamples& views, const Result& result) {
-  if (plan.optics.method == Method::hogels) {
-    Synthesis synthesis(plan.optics, run.device());
-    return make_planes(run, result.fields, [&](Index own, const View<Complex>& field) {
-      synthesis.make(plan.rays(views, own), plan.share.channel(own), field);
-    });
-  }
-  const ViewMaps maps = plan.needs_view_maps() && plan.share.size() > 0
-                            ? plan.scene_depth().of_each_view(result.disparity)
-                            : ViewMaps();
-  OverlapSynthesis synthesis(plan.optics, plan.phases(), run.device());
-  make_planes(run, result.fields, [&](Index own, const View<Complex>& field) {
-    synthesis.make(plan.fitted(plan.rays(views, own)), maps.disparities, plan.share.channel(own),
-                   field);
-  });
-}
-
-void make_holograms(const Run& run, const Plan& plan, Result& result, const Show& show) {
-  const ViewSamples views = plan.load_views(run);
-  if (!plan.is_optimized() && !run.checkpoints->holds(fitting_section))
-    synthesise(run, plan, views, result);
-  if (plan.settings.coding.fits())
-    result.history = fit_fields(run, plan, views, result.fields, show);
 }
 
 /// Where there is a modulator, it shows that.
@@ -67,7 +41,7 @@ Array<float> preview_of(const Run& run, const Plan& plan, Result& result) {
   for_each_plane(run, "preview", plan.share.size(), [&](Index own) {
     const Index channel = plan.share.channel(own);
     display.add(channel, [&](const View<Complex>& field) {
-      if (!decoder || !result.encoder) return copy(plane_of(result.fields, own), field);
+      if (!decoder || !result.encoder) return copy(result.planes(own), field);
       result.encoder->encode<float>(own, levels);
       ensure(decoder->decode(levels, channel, field),
              "a modulator shows the levels that it is sent");
@@ -76,34 +50,94 @@ Array<float> preview_of(const Run& run, const Plan& plan, Result& result) {
   return display.mean_over_frames(plan.settings.frames, run.ranks);
 }
 
-/// A phase-only modulator passes all light, so its lasers must set the colours' balance.
-std::vector<double> channel_powers(const Run& run, const Plan& plan, const View<Complex>& fields) {
-  std::vector<double> powers(plan.optics.channels());
-  for (Index own = 0; own < plan.share.size(); ++own) {
-    powers[plan.share.channel(own)] += mean_power(plane_of(fields, own)) / plan.optics.white() /
-                                       static_cast<double>(plan.settings.frames);
-  }
-  powers = run.ranks.allreduce_each(powers);
-  if (plan.settings.coding.encoding && powers.size() > 1) {
+/// Adds what a plane gives to each channel's mean intensity.
+void add_power(const Plan& plan, Index own, const View<const Complex>& field,
+               std::vector<double>& powers) {
+  powers[plan.share.channel(own)] +=
+      mean_power(field) / plan.optics.white() / static_cast<double>(plan.settings.frames);
+}
+
+/// Sums the ranks' powers, and makes the encoder and the preview. A phase-only modulator passes all
+/// light, so its lasers must set the colours' balance.
+void finish_result(const Run& run, const Plan& plan, Result& result) {
+  result.powers = run.ranks.allreduce_each(result.powers);
+  if (plan.settings.coding.encoding && result.powers.size() > 1) {
     run.log.note("{} {:.3g}",
                  plan.settings.coding.phase_only() ? "light the colours with the powers"
                                                    : "the colours' mean intensities are",
-                 fmt::join(powers, ","));
+                 fmt::join(result.powers, ","));
   }
-  return powers;
+  if (const std::optional<Code> code = plan.settings.coding.code())
+    result.encoder.emplace(plan.optics, *code, plan.modulator, plan.share, result.planes,
+                           run.device(), run.ranks);
+  if (plan.settings.preview) result.preview = preview_of(run, plan, result);
 }
 
-void add_planes(const Run& run, const Plan& plan, const View<Complex>& planes, ArraySink& sink) {
-  const auto writing = sink.guard();
-  const Index rounds = ceil_div(plan.settings.frames * plan.optics.channels(), run.ranks.size());
-  for (Index own = 0; own < rounds; ++own) {
-    if (own < plan.share.size()) {
-      sink.add(plan.share.box(own, plan.optics.plane()), as_floats(plane_of(planes, own)));
-    } else {
-      sink.add(Box(sink.shape().size()), as_floats(planes.part({})));
-    }
+/// With no field, this rank adds nothing in that round.
+void add_plane(const Plan& plan, Index own, const View<const Complex>& field, ArraySink& sink) {
+  field.given() ? sink.add(plan.share.box(own, plan.optics.plane()), as_floats(field))
+                : sink.add(Box(sink.shape().size()), View<const float>(nullptr, {0}, Device::cpu));
+}
+
+void hold_planes(const Run& run, const Plan& plan, Result& result, ArraySink& sink) {
+  const Shape plane = plan.optics.plane();
+  const auto fields = std::make_shared<Array<Complex>>(
+      zeros<Complex>({plan.share.size(), plane[0], plane[1]}, run.device()));
+  result.planes = [fields](Index own) { return plane_of<const Complex>(*fields, own); };
+  const auto add_all = [&] {
+    const auto writing = sink.guard();
+    for (Index own = 0; own < plan.share.rounds(); ++own)
+      add_plane(plan, own, own < plan.share.size() ? result.planes(own) : View<const Complex>(),
+                sink);
+    sink.wait();
+  };
+  if (!run.checkpoints->holds(finished_section)) {
+    const ViewSamples views = plan.load_views(run);
+    if (!plan.is_optimized() && !run.checkpoints->holds(fitting_section))
+      make_planes(run, {plan, views, result.disparity, run.device()}, *fields);
+    if (plan.settings.coding.fits())
+      result.history = fit_fields(run, plan, views, *fields, add_all);
   }
-  sink.wait();
+  const CheckpointSection kept = run.checkpoints->keep(finished_section, [&](State& state) {
+    visit_planes(state, *fields, run.ranks);
+    result.history.visit(state);
+  });
+  for (Index own = 0; own < plan.share.size(); ++own)
+    add_power(plan, own, result.planes(own), result.powers);
+  finish_result(run, plan, result);
+  add_all();
+}
+
+// Frames are whole after each round that ends with a frame's last channel.
+void stream_planes(const Run& run, const Plan& plan, Result& result, ArraySink& sink) {
+  const auto stream = std::make_shared<PlaneStream>(run, plan, result.disparity);
+  result.planes = std::bind_front(&PlaneStream::plane, stream);
+  std::vector<double> own_powers(result.powers.size());
+  const CheckpointSection kept = run.checkpoints->keep("powers", [&](State& state) {
+    run.ranks.allreduce_in_place(own_powers);
+    state.list("sums", own_powers);
+    if (run.ranks.rank() > 0) std::ranges::fill(own_powers, 0);
+  });
+  {
+    const auto writing = sink.guard();
+    const Progress progress(run.log, "holograms");
+    const Index channels = plan.optics.channels();
+    const Index first_frame = sink.first_unfinished();
+    const Index first = first_frame * channels / run.ranks.size();
+    for (Index own = first; own < plan.share.rounds() && first_frame < plan.settings.frames;
+         ++own) {
+      const bool makes = own < plan.share.size() && plan.share.frame(own) >= first_frame;
+      const View<const Complex> field = makes ? result.planes(own) : View<const Complex>();
+      add_plane(plan, own, field, sink);
+      if (makes) add_power(plan, own, field, own_powers);
+      progress.update(static_cast<double>(own + 1 - first) /
+                      static_cast<double>(plan.share.rounds() - first));
+      if ((own + 1) * run.ranks.size() % channels == 0) run.checkpoints->poll();
+    }
+    sink.wait();
+  }
+  result.powers = own_powers;
+  finish_result(run, plan, result);
 }
 
 }  // namespace
@@ -115,22 +149,10 @@ Decoding decoding_of(const Plan& plan, const Code& code) {
 Result reconstruct(const Run& run, const Plan& plan, ArraySink& fields) {
   const Run::Scope scope(run);
   fields.require(plan.shape(), 2);
-  const Shape plane = plan.optics.plane();
   Result result;
-  result.fields = zeros<Complex>({plan.share.size(), plane[0], plane[1]}, run.device());
+  result.powers.resize(plan.optics.channels());
   if (plan.settings.optics.maps_disparity()) result.disparity = plan.scene_depth().middle(run);
-  if (!run.checkpoints->holds("holograms"))
-    make_holograms(run, plan, result, [&] { add_planes(run, plan, result.fields, fields); });
-  const CheckpointSection kept = run.checkpoints->keep("holograms", [&](State& state) {
-    visit_planes(state, result.fields, run.ranks);
-    result.history.visit(state);
-  });
-  result.powers = channel_powers(run, plan, result.fields);
-  if (const std::optional<Code> code = plan.settings.coding.code())
-    result.encoder.emplace(plan.optics, *code, plan.modulator, plan.share, result.fields,
-                           run.ranks);
-  if (plan.settings.preview) result.preview = preview_of(run, plan, result);
-  add_planes(run, plan, result.fields, fields);
+  (plan.streams() ? stream_planes : hold_planes)(run, plan, result, fields);
   synchronize(run.device());
   return result;
 }

@@ -14,7 +14,7 @@
 namespace ff::holo {
 
 struct Result {
-  Array<Complex> fields;           ///< this rank's planes [plane, y, x]
+  PlaneSource planes;              ///< it refers to the plan
   std::optional<Encoder> encoder;  ///< makes their levels, if there is an encoding
   History history;                 ///< of the fit to a modulator, if there was one
   std::vector<double> powers;      ///< each channel's mean intensity, with 1 for white

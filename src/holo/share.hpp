@@ -1,23 +1,44 @@
 #pragma once
 
+#include <functional>
+
 #include "src/core/state.hpp"
 
 namespace ff::holo {
 
 /// A rank's planes of a hologram. A *plane* is the complex field [y, x] of one frame of one
-/// channel. Planes are numbered channel by channel, so that ranks divide the channels first and a
-/// channel's frames after that.
+/// channel.
 class Share {
  public:
-  Share(Index channels, Index frames, int ranks, int rank)
-      : frames_(frames), planes_(share_of({0, channels * frames}, ranks, rank)) {}
+  enum class Order : std::uint8_t {
+    by_channel,  ///< ranks divide the channels first, and a channel's frames after that
+    by_frame     ///< they take the planes in turn, so that one frame is finished after another
+  };
 
+  Share(Index channels, Index frames, int ranks, int rank, Order order = Order::by_channel)
+      : channels_(channels),
+        frames_(frames),
+        order_(order),
+        ranks_(ranks),
+        rank_(rank),
+        planes_(share_of({0, channels * frames}, ranks, rank)) {}
+
+  [[nodiscard]] Order order() const { return order_; }
   [[nodiscard]] Index size() const { return planes_.size(); }
+
+  /// The most that any rank has.
+  [[nodiscard]] Index rounds() const { return ceil_div(channels_ * frames_, ranks_); }
   [[nodiscard]] Index frames() const { return frames_; }
 
   /// The channel and the frame of this rank's plane number `own`, counted from 0.
-  [[nodiscard]] Index channel(Index own) const { return (planes_.begin + own) / frames_; }
-  [[nodiscard]] Index frame(Index own) const { return (planes_.begin + own) % frames_; }
+  [[nodiscard]] Index channel(Index own) const {
+    return order_ == Order::by_frame ? (rank_ + own * ranks_) % channels_
+                                     : (planes_.begin + own) / frames_;
+  }
+  [[nodiscard]] Index frame(Index own) const {
+    return order_ == Order::by_frame ? (rank_ + own * ranks_) / channels_
+                                     : (planes_.begin + own) % frames_;
+  }
 
   /// That plane's box in an array [frame, channel, y, x].
   [[nodiscard]] Box box(Index own, const Shape& plane) const {
@@ -28,10 +49,11 @@ class Share {
   }
 
   [[nodiscard]] Range channels() const {
+    if (order_ == Order::by_frame && size() > 1 && ranks_ % channels_ != 0) return {0, channels_};
     return size() == 0 ? Range{} : Range{channel(0), channel(size() - 1) + 1};
   }
 
-  /// The numbers of this rank's planes of a channel.
+  /// The numbers of this rank's planes of a channel, where they go by channel.
   [[nodiscard]] Range planes_of(Index channel) const {
     const auto own = [&](Index plane) {
       return std::clamp<Index>(plane - planes_.begin, 0, size());
@@ -40,14 +62,26 @@ class Share {
   }
 
  private:
+  Index channels_;
   Index frames_;
+  Order order_;
+  int ranks_;
+  int rank_;
   Range planes_;
 };
+
+/// Gives this rank's plane of that number.
+using PlaneSource = std::function<View<const Complex>(Index own)>;
 
 /// Plane `number` of an array [plane, y, x].
 template <class T>
 View<T> plane_of(const View<T>& planes, Index number) {
   return planes.part({number, number + 1}).reshaped({planes.extent(1), planes.extent(2)});
+}
+
+/// Of an array [plane, y, x], which must outlive it.
+inline PlaneSource planes_in(const View<const Complex>& planes) {
+  return [planes](Index own) { return plane_of(planes, own); };
 }
 
 /// Saves or restores every rank's planes, in the order of their numbers.

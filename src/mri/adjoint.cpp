@@ -24,9 +24,9 @@ void add_images(const Run& run, const AdjointPlan& plan, Sampling& sampling, con
   std::unique_ptr<Transform> transform;
   const Progress progress(run.log, "adjoint");
   for (Index slice = 0; slice < std::ssize(input.slices); ++slice) {
-    const double factor = lost_scale(share, sampling, input.maps.has_value()) *
-                          input.geometry.pad_gain *
-                          (input.maps ? share.load_maps(input.maps->of_slice(slice), maps) : 1);
+    const double factor =
+        lost_scale(share, sampling, input.maps.has_value()) * input.geometry.pad_gain *
+        (input.maps ? share.load_maps(input.maps->of_slice(slice), maps, run.ranks) : 1);
     if (input.field) transform.reset();
     for (Index series = input.slices[slice].begin; series < input.slices[slice].end; ++series) {
       sampling.select(series, [&] { transform.reset(); });
@@ -34,7 +34,7 @@ void add_images(const Run& run, const AdjointPlan& plan, Sampling& sampling, con
         transform = sampling.transform(series == 0 ? run.log : Log(), plan.encoding, slice,
                                        plan.coil_batch);
       Sense(*transform, maps, share.coils(), run.ranks)
-          .weighted_adjoint(share.load(series), sampling.weights(), images);
+          .weighted_adjoint(share.load(series, share.own()), sampling.weights(), images);
       progress.update(static_cast<double>(series + 1) / static_cast<double>(result.shape()[0]));
       const bool adds = !input.maps || run.ranks.rank() == 0;
       const std::vector<Complex> kept =
@@ -58,7 +58,7 @@ void add_grids(const Run& run, const AdjointPlan& plan, Sampling& sampling, cons
   const Range own = share.own();
   for (Index series = 0; series < result.shape()[0]; ++series) {
     sampling.select(series);
-    const View<const Complex> samples = share.load(series);
+    const View<const Complex> samples = share.load(series, share.own());
     for (Index round = 0; round < ceil_div(share.coils(), run.ranks.size()); ++round) {
       const Range coil{std::min(round, own.size()), std::min(round + 1, own.size())};
       const View<float> floats = as_floats(cells.part({0, coil.size()}));

@@ -64,7 +64,7 @@ void estimate_maps(const Run& run, const MapsPlan& plan, ArraySink& maps) {
   Box box = whole_box(shape);
   box[box.size() - 4] = channels;
   for (Index slice = 0; slice < shape[0]; ++slice) {
-    SliceMaps(input, share, measurements, plan.settings.espirit.espirit())
+    SliceMaps(input, measurements, plan.settings.espirit.espirit())
         .estimate(run, slice, share.mixing().inverse(), channels, own);
     box[0] = {slice, slice + 1};
     for (Index set = 0; set < sets; ++set) {
@@ -77,7 +77,7 @@ void estimate_maps(const Run& run, const MapsPlan& plan, ArraySink& maps) {
     }
   }
   synchronize(run.device());
-  measurements.report();
+  measurements.unmeasured({0, std::ssize(input.scan.series)}).report(run.log);
 }
 
 }  // namespace ff::mri

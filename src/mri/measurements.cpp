@@ -50,7 +50,7 @@ Measured measured_part(SampleLayout layout, const View<Complex>& samples,
 const Measured& Measurements::of(Index series) {
   if (series == loaded_) return measured_;
   measured_ = {};
-  const View<Complex> samples = share_.load(series);
+  const View<Complex> samples = share_.load(series, own_);
   std::vector<float> energies = energies_of(samples, run_.ranks);
   if (input_.may_lack_trajectory && loaded_ < 0) check_looks_cartesian(input_.scan, energies);
   measured_ = without_zeros(input_.layout(series), samples, std::move(energies));
@@ -62,20 +62,21 @@ const Measured& Measurements::of(Index series) {
 Measured Measurements::of_calibration(Index slice, Index series, Array<Complex>& room) const {
   const Series& chosen = input_.calibration->series[series];
   room = {};
-  room = Array<Complex>({share_.own().size(), chosen.samples()}, run_.device());
-  share_.mixing().load(chosen.parts, share_.own(), 1 / share_.unit(), room);
+  room = Array<Complex>({own_.size(), chosen.samples()}, run_.device());
+  share_.mixing().load(chosen.parts, own_, 1 / share_.unit(), room);
   return measured_part(input_.calibration_layout(slice, series), room, run_.ranks);
 }
 
-void Measurements::report() const {
-  Index zeros = 0;
-  Index all = 0;
-  for (const auto& [series, count] : zeros_) {
-    zeros += count;
-    all += input_.scan.series[series].samples();
-  }
+Unmeasured Measurements::unmeasured(Range series) const {
+  Unmeasured sum;
+  for (auto one = zeros_.lower_bound(series.begin); one != zeros_.lower_bound(series.end); ++one)
+    sum += {one->second, input_.scan.series[one->first].samples()};
+  return sum;
+}
+
+void Unmeasured::report(const Log& log) const {
   if (zeros > 0)
-    run_.log.note("{} of {} samples are 0 in every coil, and count as not measured", zeros, all);
+    log.note("{} of {} samples are 0 in every coil, and count as not measured", zeros, all);
 }
 
 }  // namespace ff::mri

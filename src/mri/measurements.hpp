@@ -19,20 +19,39 @@ struct Measured {
 Measured measured_part(SampleLayout layout, const View<Complex>& samples,
                        const Communicator& ranks);
 
+/// Counts the samples that were passed over.
+struct Unmeasured {
+  Index zeros = 0;
+  Index all = 0;
+
+  Unmeasured& operator+=(const Unmeasured& other) {
+    zeros += other.zeros;
+    all += other.all;
+    return *this;
+  }
+
+  void report(const Log& log) const;
+};
+
 class Measurements {
  public:
-  /// All three must outlive this.
-  Measurements(const Run& run, const ScanInput& input, const CoilShare& share)
-      : run_(run), input_(input), share_(share) {}
+  /// Of some of the share's coils, by default all. The run's ranks together have each coil once.
+  /// All arguments must outlive this.
+  Measurements(const Run& run, const ScanInput& input, const CoilShare& share,
+               std::optional<Range> own = std::nullopt)
+      : run_(run), input_(input), share_(share), own_(own.value_or(share.own())) {}
 
-  /// It stays valid until another series is asked for. Collective, as is the next.
+  [[nodiscard]] const CoilShare& share() const { return share_; }
+  [[nodiscard]] Range own() const { return own_; }
+
+  /// It stays valid until the share loads another series. Collective, as is the next.
   const Measured& of(Index series);
 
   /// A series of a slice's calibration readouts, loaded into `room`.
   Measured of_calibration(Index slice, Index series, Array<Complex>& room) const;
 
-  /// Logs how many samples of the series so far were passed over.
-  void report() const;
+  /// Of those of these series that have been loaded.
+  [[nodiscard]] Unmeasured unmeasured(Range series) const;
 
   /// The device memory that loading a series takes for a while.
   static Index passing_bytes(Index samples) {
@@ -43,6 +62,7 @@ class Measurements {
   const Run& run_;
   const ScanInput& input_;
   const CoilShare& share_;
+  Range own_;
   Index loaded_ = -1;
   Measured measured_;
   std::map<Index, Index> zeros_;  ///< by series

@@ -9,6 +9,7 @@
 #include "src/mri/coils/coil_share.hpp"
 #include "src/mri/coils/espirit_options.hpp"
 #include "src/mri/methods.hpp"
+#include "src/mri/partition.hpp"
 #include "src/mri/sampling.hpp"
 #include "src/mri/series_history.hpp"
 
@@ -22,6 +23,7 @@ struct Settings {
   CoilSettings coils;
   WeightSettings weights;
   NufftSettings nufft;
+  Split split = Split::automatic;
 
   void declare(Options& options);
 };
@@ -31,7 +33,7 @@ struct Plan {
   std::shared_ptr<const ScanInput> input;
   Weighting weighting;
   CoilPlan coils;
-  int coil_batch;  ///< how many of its coils this rank transforms at once
+  Partition partition;
 
   /// [series, z, y, x].
   [[nodiscard]] Shape shape() const;
@@ -45,12 +47,12 @@ struct Plan {
 };
 
 /// Interprets the trajectory, whitens the coils, finds the delays and the field of view, and
-/// divides the coils among the ranks and their memory. Throws InputError where the scan and the
-/// settings do not go together, or cannot fit. Collective.
+/// divides the series and the coils among the ranks and their memory. Throws InputError where the
+/// scan and the settings do not go together, or cannot fit. Collective.
 Plan plan(const Run& run, Scan scan, Settings settings);
 
-/// Rank 0 adds the images. A sink of [series, set, z, y, x] gets those of each set of maps.
-/// Collective.
+/// The first rank of each group adds its images. A sink of [series, set, z, y, x] gets those of
+/// each set of maps. Collective.
 SeriesHistory reconstruct(const Run& run, const Plan& plan, ArraySink& images);
 
 }  // namespace ff::mri

@@ -12,6 +12,15 @@ struct SeriesResult {
   double lambda = 0;
   double unit = 1;  ///< multiply the solver's image by this, to undo the scaling of the data
   Misfit misfit{};
+
+  void visit(State& state) {
+    history.visit(state);
+    state.value("lambda", lambda);
+    state.value("unit", unit);
+    state.value("data", misfit.data);
+    state.value("residual", misfit.residual);
+    state.value("noise", misfit.noise);
+  }
 };
 
 /// The histories of the finished series, one after another.

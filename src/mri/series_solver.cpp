@@ -16,11 +16,19 @@ Space space_of(const Shape& shape, Device device) {
 
 }  // namespace
 
-SeriesSolver::SeriesSolver(const Plan& plan, const CoilShare& share, Measurements& measurements,
-                           Device device)
+void SliceLambda::visit(State& state) {
+  std::vector<double> lambdas;
+  if (suggested) lambdas = {suggested->squares, suggested->noise, chosen};
+  state.list("lambdas", lambdas);
+  if (lambdas.empty()) return;
+  suggested = {lambdas.at(0), lambdas.at(1)};
+  chosen = lambdas.at(2);
+}
+
+SeriesSolver::SeriesSolver(const Plan& plan, Measurements& measurements, Device device)
     : plan_(plan),
       method_(plan.settings.method),
-      share_(share),
+      share_(measurements.share()),
       measurements_(measurements),
       sampling_(device, *plan.input, plan.weighting) {}
 
@@ -47,38 +55,41 @@ void SeriesSolver::use_maps(const View<const Complex>& maps, double unit) {
   if (plan_.input->field) forget_plans();  // each slice has its own field
   maps_ = maps;
   map_unit_ = unit * plan_.input->geometry.pad_gain;
-  suggested_.reset();
 }
 
-void SeriesSolver::visit(State& state) {
-  std::vector<double> lambdas;
-  if (suggested_) lambdas = {suggested_->squares, suggested_->noise, lambda_};
-  state.list("lambdas", lambdas);
-  if (lambdas.empty()) return;
-  suggested_ = {lambdas.at(0), lambdas.at(1)};
-  lambda_ = lambdas.at(2);
-}
-
-SeriesResult SeriesSolver::solve(const Run& run, Index series, const View<Complex>& image,
-                                 const Show& show) {
+SenseProblem SeriesSolver::begin(const Run& run, Index series, const View<Complex>& image) {
+  const int coil_batch =
+      choose_coil_batch(run.device(), measurements_.own().size(), plan_.partition.coil_batch);
   const Measured& measured = measurements_.of(series);
   sampling_.select(series, measured.layout, measured.kept, [&] { forget_plans(); });
   if (!transform_) {
     const Encoding encoding = plan_.encoding();
-    transform_ =
-        sampling_.transform(run.log, encoding, plan_.input->slice_of(series), plan_.coil_batch);
+    transform_ = sampling_.transform(run.log, encoding, plan_.input->slice_of(series), coil_batch);
     if (method_.iterates())
-      normal_ = encoding.normal(*transform_, sampling_.trajectory(), sampling_.weights(),
-                                plan_.coil_batch);
+      normal_ =
+          encoding.normal(*transform_, sampling_.trajectory(), sampling_.weights(), coil_batch);
   }
-  const SenseProblem problem{measured,     *transform_,    sampling_.weights(), maps_,
-                             share_.own(), share_.coils(), plan_.coil_batch,    run.ranks};
   Sense(*transform_, maps_, share_.coils(), run.ranks)
       .weighted_adjoint(measured.samples, sampling_.weights(), image);
+  return {measured,   *transform_, sampling_.weights(), maps_, measurements_.own(), share_.coils(),
+          coil_batch, run.ranks};
+}
+
+void SeriesSolver::find_lambda(const Run& run, Index series, SliceLambda& lambda,
+                               const View<Complex>& image) {
+  with_equations(begin(run, series, image), lambda, image, [](const NormalEquations&) {});
+}
+
+SeriesResult SeriesSolver::solve(const Run& run, Index series, SliceLambda& lambda,
+                                 const View<Complex>& image, const Show& show) {
+  const SenseProblem problem = begin(run, series, image);
   SeriesResult result{.unit = image_unit()};
   if (method_.iterates()) {
-    result.history = solve_equations(run, series, problem, image, show);
-    result.lambda = lambda_ * lambda_unit();
+    with_equations(problem, lambda, image, [&](const NormalEquations& equations) {
+      result.lambda = lambda.chosen * lambda_unit();
+      if (!method_.lambda) run.log.note("lambda: {:.4g}", result.lambda);
+      result.history = iterate_on(run, series, equations, lambda, image, show);
+    });
   } else {
     const Array<float> power = total_coil_power(maps_, run.ranks);
     invert_above(std::numeric_limits<float>::min(), 1, power);
@@ -91,24 +102,24 @@ SeriesResult SeriesSolver::solve(const Run& run, Index series, const View<Comple
   return result;
 }
 
-History SeriesSolver::solve_equations(const Run& run, Index series, const SenseProblem& problem,
-                                      const View<Complex>& image, const Show& show) {
+void SeriesSolver::with_equations(const SenseProblem& problem, SliceLambda& lambda,
+                                  const View<const Complex>& image,
+                                  const std::function<void(const NormalEquations&)>& use) const {
   const Array<Complex> right_side(image.shape(), image.device());
   copy(image, right_side);
-  CoilNormal normal(*normal_, maps_, image.shape(), image.device(), run.ranks);
+  CoilNormal normal(*normal_, maps_, image.shape(), image.device(), problem.ranks);
   const NormalEquations equations{
       normal, as_floats(right_side),
-      run.ranks.allreduce(nufft::weighted_energy(problem.measured.samples, problem.weights))};
-  if (!suggested_) {
+      problem.ranks.allreduce(nufft::weighted_energy(problem.measured.samples, problem.weights))};
+  if (!lambda.suggested) {
     // The estimate takes 60 steps of its own. The other methods also start from it.
     const bool given = penalises_squares() && (method_.lambda || method_.lambda_relative);
-    suggested_ = given ? Lambdas{0, 0}
-                       : estimate_lambdas(problem, equations, right_side,
-                                          !plan_.input->geometry.has_open_axis());
-    lambda_ = choose_lambda(equations);
+    lambda.suggested = given ? Lambdas{0, 0}
+                             : estimate_lambdas(problem, equations, right_side,
+                                                !plan_.input->geometry.has_open_axis());
+    lambda.chosen = choose_lambda(equations, *lambda.suggested);
   }
-  if (!method_.lambda) run.log.note("lambda: {:.4g}", lambda_ * lambda_unit());
-  return iterate_on(run, series, equations, image, show);
+  use(equations);
 }
 
 double SeriesSolver::lambda_unit() const {
@@ -116,14 +127,14 @@ double SeriesSolver::lambda_unit() const {
          (penalises_squares() ? map_unit_ : share_.unit());
 }
 
-double SeriesSolver::choose_lambda(const NormalEquations& equations) const {
+double SeriesSolver::choose_lambda(const NormalEquations& equations, Lambdas suggested) const {
   const bool squares = penalises_squares();
   if (method_.lambda) {
     constexpr double overwhelming = 1e20;  // gives zeros, without overflowing float32
     return std::min(*method_.lambda / lambda_unit(), overwhelming);
   }
   if (!method_.lambda_relative)
-    return squares ? suggested_->squares : method_.method().lambda_per_noise * suggested_->noise;
+    return squares ? suggested.squares : method_.method().lambda_per_noise * suggested.noise;
   return *method_.lambda_relative *
          (squares ? largest_eigenvalue(equations.op)
                   : space_of({equations.right_side.size() / 2}, equations.right_side.device())
@@ -131,7 +142,8 @@ double SeriesSolver::choose_lambda(const NormalEquations& equations) const {
 }
 
 History SeriesSolver::iterate_on(const Run& run, Index series, const NormalEquations& equations,
-                                 const View<Complex>& image, const Show& show) const {
+                                 const SliceLambda& lambda, const View<Complex>& image,
+                                 const Show& show) const {
   const auto with_checkpoints = [&](IterativeMethod& method, const std::string& name) {
     return run_iterations(run, method, name, *method_.iterations, show,
                           fmt::format("series {}", series),
@@ -140,7 +152,7 @@ History SeriesSolver::iterate_on(const Run& run, Index series, const NormalEquat
   const bool squares = penalises_squares();
   {
     CgSense cg(*normal_, maps_, run.ranks, equations.right_side, equations.data_squared,
-               squares ? lambda_ : suggested_->squares, image);
+               squares ? lambda.chosen : lambda.suggested.value().squares, image);
     // FISTA is slow to bring out detail where the centre of k-space is crowded, so CG goes first.
     constexpr Index starting_steps = 30;
     History history = squares ? with_checkpoints(cg.method(), "CG-SENSE")
@@ -150,7 +162,7 @@ History SeriesSolver::iterate_on(const Run& run, Index series, const NormalEquat
   }
   const std::unique_ptr<Penalty> penalty =
       method_.method().penalty(space_of(image.shape(), image.device()), method_);
-  Fista method(equations, *penalty, lambda_, as_floats(image));
+  Fista method(equations, *penalty, lambda.chosen, as_floats(image));
   return with_checkpoints(method, "FISTA");
 }
 

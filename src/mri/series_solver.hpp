@@ -7,10 +7,18 @@
 
 namespace ff::mri {
 
+/// The series of a slice share it, so that they stay comparable.
+struct SliceLambda {
+  std::optional<Lambdas> suggested;  ///< once it is known
+  double chosen = 0;
+
+  void visit(State& state);
+};
+
 class SeriesSolver {
  public:
   /// All must outlive this.
-  SeriesSolver(const Plan& plan, const CoilShare& share, Measurements& measurements, Device device);
+  SeriesSolver(const Plan& plan, Measurements& measurements, Device device);
 
   /// The solver's device memory, without its Sampling, the share, the maps and the image.
   [[nodiscard]] static Index bytes(const Settings& settings, const ScanInput& input, Index sets,
@@ -19,15 +27,15 @@ class SeriesSolver {
   /// Begins a slice. Its true maps are `maps` times `unit`.
   void use_maps(const View<const Complex>& maps, double unit);
 
-  /// The series of a slice take their lambda from the one that is solved first, so that they stay
-  /// comparable. Collective.
-  SeriesResult solve(const Run& run, Index series, const View<Complex>& image, const Show& show);
+  /// Finds the lambda from this series, unless it is known. Collective, as is the next.
+  SeriesResult solve(const Run& run, Index series, SliceLambda& lambda, const View<Complex>& image,
+                     const Show& show);
+
+  /// For an iterative method. It overwrites the image.
+  void find_lambda(const Run& run, Index series, SliceLambda& lambda, const View<Complex>& image);
 
   /// The true image is the solver's times this.
   [[nodiscard]] double image_unit() const { return share_.unit() / map_unit_; }
-
-  /// Saves or restores the slice's lambdas, if they are known yet.
-  void visit(State& state);
 
   /// Frees its operators.
   void forget_plans();
@@ -37,11 +45,17 @@ class SeriesSolver {
 
   /// lambda as the user sees it, over lambda for the scaled samples and maps.
   [[nodiscard]] double lambda_unit() const;
-  [[nodiscard]] double choose_lambda(const NormalEquations& equations) const;
-  History solve_equations(const Run& run, Index series, const SenseProblem& problem,
-                          const View<Complex>& image, const Show& show);
+  [[nodiscard]] double choose_lambda(const NormalEquations& equations, Lambdas suggested) const;
+
+  /// Loads and plans a series, and puts A^H w y into the image.
+  SenseProblem begin(const Run& run, Index series, const View<Complex>& image);
+
+  /// Completes the lambda, and calls `use` with the equations whose right side is in the image.
+  void with_equations(const SenseProblem& problem, SliceLambda& lambda,
+                      const View<const Complex>& image,
+                      const std::function<void(const NormalEquations&)>& use) const;
   History iterate_on(const Run& run, Index series, const NormalEquations& equations,
-                     const View<Complex>& image, const Show& show) const;
+                     const SliceLambda& lambda, const View<Complex>& image, const Show& show) const;
 
   const Plan& plan_;
   const MethodSettings& method_;
@@ -52,8 +66,6 @@ class SeriesSolver {
   std::unique_ptr<NormalTransform> normal_;
   View<const Complex> maps_;
   double map_unit_ = 1;
-  std::optional<Lambdas> suggested_;
-  double lambda_ = 0;
 };
 
 }  // namespace ff::mri

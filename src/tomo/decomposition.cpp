@@ -111,10 +111,9 @@ bool is_separable(const Geometry& geometry) {
 std::vector<GridShape> grids_for(const Geometry& geometry, Task task, Split split, int ranks) {
   if (split == Split::angles) return {{1, ranks}};
   if (split == Split::slabs) return {{ranks, 1}};
-  std::vector<GridShape> grids;
-  for (int slabs = fastest_slab_count(geometry, task, ranks); slabs <= ranks; ++slabs) {
-    if (ranks % slabs == 0) grids.push_back({slabs, ranks / slabs});
-  }
+  std::vector<GridShape> grids = grids_of(ranks);
+  const int least = fastest_slab_count(geometry, task, ranks);
+  std::erase_if(grids, [&](GridShape grid) { return grid.rows < least; });
   return grids;
 }
 

@@ -1,6 +1,27 @@
 #include "src/tomo/partition.hpp"
 
 namespace ff::tomo {
+namespace {
+
+bool fits_on_device(const Schedule& schedule, const Geometry& geometry, const Footprint& footprint,
+                    Index room) {
+  return std::ranges::max(schedule.plans(geometry, footprint, room), {}, &RankPlan::bytes).bytes <=
+         room;
+}
+
+/// A plan for ranks that are not started cannot know their hosts. Collective.
+Schedule schedule_for(const Run& run, const Geometry& geometry, Split split,
+                      const Footprint& footprint, Index room) {
+  const int ranks = run.ranks_to_plan();
+  const Schedule schedule = Schedule::choose(geometry, footprint, split, ranks, room);
+  if (!footprint.may_stage || run.device() == Device::cpu || run.planned_ranks ||
+      fits_on_device(schedule, geometry, footprint, room))
+    return schedule;
+  return Schedule::staged(geometry, footprint, split, ranks, room, host_memory_per_rank(run))
+      .value_or(schedule);
+}
+
+}  // namespace
 
 void ComputeSettings::declare(Options& options) {
   options.heading("Running");
@@ -24,18 +45,23 @@ Partition Partition::plan(const Run& run, const Geometry& geometry, Split split,
                           const Footprint& footprint) {
   const Index room = memory_per_rank(run);
   const int ranks = run.ranks_to_plan();
-  const Schedule schedule = Schedule::choose(geometry, footprint, split, ranks, room);
+  const Schedule schedule = schedule_for(run, geometry, split, footprint, room);
   run.log.note("ranks: {} share(s) of the angles x {} slab(s)", schedule.grid.columns,
                schedule.grid.rows);
   check_memory(run, [&](int count) {
     return (count == ranks ? schedule : Schedule::leanest(geometry, footprint, split, count))
         .plans(geometry, footprint, room);
   });
-  if (run.dry_run && footprint.task == Task::iterate) {
+  if (schedule.staging) {
+    const Index bytes = schedule.host_bytes(geometry, footprint);
+    run.host->hold(run, bytes);
+    run.log.note("staging: the vectors take {} on the host, and the GPU {} slice(s) at a time",
+                 describe_bytes(bytes), schedule.staging->slices);
+  } else if (run.dry_run && footprint.task == Task::iterate) {
     const StepTime step = schedule.step_time(geometry, footprint);
     const StepTime alone =
         Schedule{Task::iterate, {}, geometry.volume[0]}.step_time(geometry, footprint);
-    show_modelled_step(run, step.total(), alone.total());
+    show_modelled_time(run, "a step", step.total(), alone.total());
   }
   if (run.dry_run && footprint.input != nullptr) {
     std::vector<Shares> all_shares;
@@ -64,9 +90,8 @@ Partition Partition::plan(const Run& run, const Geometry& geometry, Split split,
 bool Partition::fits(const Run& run, const Geometry& geometry, Split split,
                      const Footprint& footprint) {
   const Index room = memory_per_rank(run);
-  const Schedule schedule = Schedule::choose(geometry, footprint, split, run.ranks_to_plan(), room);
-  return std::ranges::max(schedule.plans(geometry, footprint, room), {}, &RankPlan::bytes).bytes <=
-         room;
+  return fits_on_device(schedule_for(run, geometry, split, footprint, room), geometry, footprint,
+                        room);
 }
 
 Source shaped(Source array, const Shape& shape, std::string_view owner) {
@@ -76,8 +101,8 @@ Source shaped(Source array, const Shape& shape, std::string_view owner) {
 }
 
 Array<float> load_finite(const Run& run, const Source& source, const Box& box,
-                         const Communicator& holders) {
-  Array<float> values(shape_of(box), run.device());
+                         const Communicator& holders, Device device) {
+  Array<float> values(shape_of(box), device);
   const ReadPlan plan(blocks_of(source, box), run.ranks);
   read_into(source, box, values);
   const double faulty = holders.allreduce(static_cast<double>(zero_non_finite(values)));

@@ -37,6 +37,6 @@ Source shaped(Source array, const Shape& shape, std::string_view owner);
 /// Reads a box of a volume or a mask. Non-finite values become 0, with a warning. `holders` are the
 /// ranks whose boxes make up the array. Collective.
 Array<float> load_finite(const Run& run, const Source& source, const Box& box,
-                         const Communicator& holders);
+                         const Communicator& holders, Device device);
 
 }  // namespace ff::tomo

@@ -75,7 +75,7 @@ void project(const Run& run, const ProjectPlan& plan, ArraySink& projections) {
   };
   const Communicator& same_views = grid.column;
   const Array<float> volume =
-      load_finite(run, plan.volume, volume_box(geometry, share_in({})), same_views);
+      load_finite(run, plan.volume, volume_box(geometry, share_in({})), same_views, run.device());
   const std::vector<Range> passes = schedule.passes(geometry);
   const auto views = static_cast<double>(geometry.views.size());
   const Progress progress(run.log, "projecting");
@@ -89,6 +89,7 @@ void project(const Run& run, const ProjectPlan& plan, ArraySink& projections) {
         [&](double done) { progress.update(std::lerp(pass.begin, pass.end, done) / views); });
     Array<float> made = projector.range().make_vector();
     projector.forward(volume, made);
+    projections.catch_up();
     Box own = projection_box(geometry, share);
     // Slabs whose projections were added up all hold the sum, and each writes some of its views.
     if (share.partial) own[0] = share_of(share.views, same_views.size(), same_views.rank());
@@ -99,6 +100,7 @@ void project(const Run& run, const ProjectPlan& plan, ArraySink& projections) {
     projections.add(own, values);
     if (pass != passes.back()) run.checkpoints->poll();
   }
+  projections.wait();
   synchronize(run.device());
 }
 

@@ -17,14 +17,20 @@ Share all_shares(const Geometry& geometry, const Share& one) {
 
 }  // namespace
 
+void make_room(Array<float>& buffer, Index values, Device device) {
+  if (buffer.given() && buffer.size() >= values) return;
+  buffer = {};
+  buffer = zeros<float>({values}, device);
+}
+
 Projector::Projector(const Geometry& geometry, const Share& share, const RankGrid& grid,
                      ProjectorSettings settings, const Projector* sibling)
-    : LinearOperator(part_of_space(volume_box(geometry, share),
-                                   volume_box(geometry, all_shares(geometry, share)),
-                                   settings.device, grid.column),
-                     part_of_space(projection_box(geometry, share),
-                                   projection_box(geometry, all_shares(geometry, share)),
-                                   settings.device, share.partial ? grid.row : grid.all)),
+    : SlabProjector(part_of_space(volume_box(geometry, share),
+                                  volume_box(geometry, all_shares(geometry, share)),
+                                  settings.device, grid.column),
+                    part_of_space(projection_box(geometry, share),
+                                  projection_box(geometry, all_shares(geometry, share)),
+                                  settings.device, share.partial ? grid.row : grid.all)),
       same_slab_(grid.row),
       workspace_(sibling != nullptr ? sibling->workspace_ : Workspace()) {
   if (share.partial) same_views_ = grid.column;
@@ -108,9 +114,7 @@ void Projector::add_adjoint(const View<const float>& projections, const View<flo
 }
 
 void Projector::report(double done) const {
-  if (!on_progress_) return;
-  synchronize(domain().device);
-  on_progress_(done);
+  if (on_progress_) on_progress_(done);
 }
 
 }  // namespace ff::tomo

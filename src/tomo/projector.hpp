@@ -11,10 +11,32 @@
 
 namespace ff::tomo {
 
+/// What a device takes at once of vectors that lie on the host; see StagedProjector.
+struct Staging {
+  Index slices;
+  Index views;
+};
+
 struct ProjectorSettings {
   Device device = Device::cpu;
   BackProjection back = BackProjection::voxel_driven;
   Precision precision = Precision::fast;
+  std::optional<Staging> staging{};  ///< only a SpreadProjector heeds it
+
+  /// Where an iterative method's vectors lie.
+  [[nodiscard]] Device vectors() const { return staging ? Device::cpu : device; }
+};
+
+/// Grows a buffer to at least that many values.
+void make_room(Array<float>& buffer, Index values, Device device);
+
+class SlabProjector : public LinearOperator<float> {
+ public:
+  /// As `adjoint`, but it adds to the volume. The scan must not be about z.
+  virtual void add_adjoint(const View<const float>& projections, const View<float>& volume) = 0;
+
+ protected:
+  using LinearOperator::LinearOperator;
 };
 
 /// Maps a slab of the volume [z, y, x] to a range of views and rows [view, row, column], by the
@@ -23,7 +45,7 @@ struct ProjectorSettings {
 /// The adjoint is summed over the ranks with the same slab (the grid's row), and each finished
 /// range of slices is reduced while the next is computed. If the share is `partial`, projections
 /// are summed over the ranks with the same views (the grid's column).
-class Projector final : public LinearOperator<float> {
+class Projector final : public SlabProjector {
  public:
   /// It shares its working memory and any fields with a `sibling`, which has the same geometry and
   /// is never called at the same time.
@@ -34,10 +56,9 @@ class Projector final : public LinearOperator<float> {
   static Index bytes(const Geometry& geometry, const Share& share, ProjectorSettings settings,
                      Task task);
 
-  /// As `adjoint`, but it adds to the volume. The scan must not be about z.
-  void add_adjoint(const View<const float>& projections, const View<float>& volume);
+  void add_adjoint(const View<const float>& projections, const View<float>& volume) override;
 
-  /// Makes later calls, forward and adjoint, report their finished fraction, from 0 to 1.
+  /// Makes later calls, forward and adjoint, report the fraction of their work that is queued.
   void watch(std::function<void(double)> on_progress) { on_progress_ = std::move(on_progress); }
 
  private:

@@ -167,7 +167,7 @@ Plan plan_volume(const Run& run, const Scan& scan, Settings settings, std::optio
   if (trials) {
     footprint.volumes += static_cast<int>(*trials);
     ++footprint.projections;  // each trial works on a copy
-    footprint.streams = false;
+    footprint.streams = footprint.may_stage = false;
   }
   const Partition partition =
       Partition::plan(run, solved, trials ? Split::angles : settings.compute.split, footprint);
@@ -184,8 +184,9 @@ Result reconstruct(const Run& run, const Plan& plan, ArraySink& volume) {
   const Geometry& geometry = plan.solved;
   CroppingSink written(volume, geometry.volume);
   const MethodSettings& method = plan.settings.method;
-  SlabSolver solver(run, method, plan.input->scan().degrees, plan.footprint.projector,
-                    plan.partition.grid);
+  ProjectorSettings kernels = plan.footprint.projector;
+  kernels.staging = plan.partition.schedule.staging;
+  SlabSolver solver(run, method, plan.input->scan().degrees, kernels, plan.partition.grid);
   const VolumeStream stream{
       run,
       *plan.input,

@@ -67,6 +67,34 @@ std::vector<Index> needs_of(const Geometry& geometry, const Footprint& footprint
   return needs;
 }
 
+/// As needs_of, on the device of a staged schedule.
+std::vector<Index> needs_on_stage(const Geometry& geometry, const Footprint& footprint,
+                                  const Schedule& schedule) {
+  ProjectorSettings kernels = footprint.projector;
+  kernels.staging = schedule.staging;
+  std::vector<Index> needs;
+  for (const Share& share :
+       column_of(schedule.shares(geometry, {0, schedule.length}), schedule.grid, 0)) {
+    needs.push_back(StagedProjector::bytes(geometry, {share.views, share.shadow, share.slices},
+                                           kernels, footprint.has_subsets || share.banded ? 3 : 1));
+  }
+  return needs;
+}
+
+/// Thick slabs waste less work, and so do long chunks, down to about 32 views.
+std::optional<Schedule> with_thickest_slabs(Schedule schedule, const Geometry& geometry,
+                                            const Footprint& footprint, Index room) {
+  const Index slices = ceil_div(schedule.length, schedule.grid.rows);
+  for (Index slabs = 1;; slabs += 1 + slabs / 8) {
+    const Index thickness = ceil_div(slices, slabs);
+    for (Index views = 128; views >= std::min<Index>(thickness, 32); views /= 2) {
+      schedule.staging = {thickness, views};
+      if (std::ranges::max(needs_on_stage(geometry, footprint, schedule)) <= room) return schedule;
+    }
+    if (thickness == 1) return std::nullopt;
+  }
+}
+
 /// A few passes, evenly spread from the first to the last. There may be thousands, and these show
 /// quickly that a schedule does not fit.
 std::vector<Range> sample_of(std::vector<Range> passes) {
@@ -222,6 +250,22 @@ Schedule Schedule::choose(const Geometry& geometry, const Footprint& footprint, 
   return search.leanest();
 }
 
+// The ranks' slabs would be staged anew for each chunk of their bands, so the fewest are taken.
+std::optional<Schedule> Schedule::staged(const Geometry& geometry, const Footprint& footprint,
+                                         Split split, int ranks, Index room, Index host_room) {
+  for (const GridShape grid : grids_for(geometry, footprint.task, split, ranks)) {
+    const std::optional<Schedule> found = with_thickest_slabs(
+        {footprint.task, grid, geometry.volume[0]}, geometry, footprint, with_margin(room));
+    if (found && found->host_bytes(geometry, footprint) <= with_margin(host_room)) return found;
+  }
+  return std::nullopt;
+}
+
+Index Schedule::host_bytes(const Geometry& geometry, Footprint footprint) const {
+  footprint.projector.staging = staging;
+  return std::ranges::max(needs_of(geometry, footprint, *this, {0, length}));
+}
+
 Schedule Schedule::leanest(const Geometry& geometry, const Footprint& footprint, Split split,
                            int ranks) {
   return ScheduleSearch(geometry, footprint, grids_for(geometry, footprint.task, split, ranks))
@@ -258,8 +302,10 @@ std::vector<RankPlan> Schedule::plans(const Geometry& geometry, const Footprint&
   std::vector<Index> most(grid.rows);
   const auto take_in = [&](const std::vector<Range>& some) {
     for (const Range pass : some) {
-      std::ranges::transform(most, needs_of(geometry, footprint, *this, pass), most.begin(),
-                             std::ranges::max);
+      std::ranges::transform(most,
+                             staging ? needs_on_stage(geometry, footprint, *this)
+                                     : needs_of(geometry, footprint, *this, pass),
+                             most.begin(), std::ranges::max);
     }
   };
   const std::vector<Range> sample = sample_of(all);

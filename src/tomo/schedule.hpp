@@ -17,6 +17,8 @@ struct Footprint {
   const ScanInput* input = nullptr;                ///< null for a forward projection
   bool streams = true;                             ///< whether the job can go in passes
   std::function<Index(const Share&)> filtering{};  ///< the bytes that FBP's filter needs
+  bool may_stage = false;                          ///< whether its vectors may lie on the host
+  bool has_subsets = false;
 };
 
 /// A *pass* is what all ranks hold at once, a *share* is one rank's part of it, and a *chunk* is
@@ -28,11 +30,17 @@ struct Schedule {
   GridShape grid;
   Index length;  ///< of a pass, along the result's first axis
   int view_range_count = 1;
+  std::optional<Staging> staging{};  ///< where the vectors lie on the host
 
   /// Returns the fastest grid that fits `room` bytes per rank in one pass; failing that, the
   /// schedule that fits and reads least; failing that too, the one that needs the least memory.
   static Schedule choose(const Geometry& geometry, const Footprint& footprint, Split split,
                          int ranks, Index room);
+
+  /// The fastest schedule with its vectors in `host_room` bytes on each rank's host, if there is
+  /// one.
+  static std::optional<Schedule> staged(const Geometry& geometry, const Footprint& footprint,
+                                        Split split, int ranks, Index room, Index host_room);
 
   /// The schedule that needs the least memory. It takes no search.
   static Schedule leanest(const Geometry& geometry, const Footprint& footprint, Split split,
@@ -53,8 +61,11 @@ struct Schedule {
   /// For Task::iterate, over all passes.
   [[nodiscard]] StepTime step_time(const Geometry& geometry, const Footprint& footprint) const;
 
-  /// Each rank's peak memory over all passes. If a sample of the passes already needs more than
-  /// `room`, the rest are not looked at.
+  /// Of a staged schedule, on the rank that needs most.
+  [[nodiscard]] Index host_bytes(const Geometry& geometry, Footprint footprint) const;
+
+  /// Each rank's peak memory on its device, over all passes. If a sample of the passes already
+  /// needs more than `room`, the rest are not looked at.
   [[nodiscard]] std::vector<RankPlan> plans(const Geometry& geometry, const Footprint& footprint,
                                             Index room) const;
 };

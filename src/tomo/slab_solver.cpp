@@ -52,6 +52,8 @@ Footprint footprint_of(const Run& run, MethodSettings& method, VolumeSettings& s
     return footprint;
   }
   footprint.streams = entry.streams && is_separable(geometry);
+  footprint.may_stage = true;
+  footprint.has_subsets = method.subsets > 1;
   check_cone_angle(geometry, settings.geometry.source());
   for (Source* const volume : {&method.start, &method.volume_mask}) {
     if (*volume) *volume = shaped(as_volume(*volume), geometry.volume, "the volume is");
@@ -76,7 +78,7 @@ Footprint footprint_of(const Run& run, MethodSettings& method, VolumeSettings& s
 Array<float> SlabSolver::load_mask(const Source& source, const Box& box,
                                    const Communicator& holders, bool whole) const {
   if (!source) return {};
-  Array<float> mask = load_finite(run_, source, box, holders);
+  Array<float> mask = load_finite(run_, source, box, holders, kernels_.vectors());
   binarize(mask);
   if (whole && holders.allreduce(dot(mask, mask)) == 0)
     run_.log.warn("{} is 0 everywhere, so the result is the start", source->name());
@@ -88,7 +90,7 @@ Array<float> SlabSolver::weighted(Array<float> mask, const View<const float>& pr
   if (settings_.weights.empty()) return mask;
   constexpr double most_attenuation = 30;
   const Source& table = settings_.pixel_weights;
-  Array<float> roots = table ? load_finite(run_, table, box, holders)
+  Array<float> roots = table ? load_finite(run_, table, box, holders, projections.device())
                              : Array<float>(projections.shape(), projections.device());
   if (!table) copy(projections, roots);
   apply_mask(mask, roots);
@@ -122,7 +124,7 @@ History SlabSolver::iterate(const Geometry& geometry, const Shares& shares,
   if (settings_.start) {
     Box written = whole_box(settings_.start->shape());
     written[0] = share.piece;
-    copy_centred(load_finite(run_, settings_.start, written, of_volume), piece);
+    copy_centred(load_finite(run_, settings_.start, written, of_volume, piece.device()), piece);
   }
   const Array<float> volume_mask = load_mask(settings_.volume_mask, box, of_volume, whole);
   const Box views = projection_box(geometry, share);

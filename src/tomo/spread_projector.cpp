@@ -20,12 +20,6 @@ Space range_of(const Geometry& geometry, const Share& share, const RankGrid& gri
       grid.all);
 }
 
-void reserve(Array<float>& buffer, Index values, Device device) {
-  if (buffer.given() && buffer.size() >= values) return;
-  buffer = {};
-  buffer = zeros<float>({values}, device);
-}
-
 RowsOf<const float> as_source(const RowsOf<float>& rows) {
   return {rows.values, rows.views, rows.rows};
 }
@@ -35,17 +29,18 @@ RowsOf<const float> as_source(const RowsOf<float>& rows) {
 SpreadProjector::SpreadProjector(const Geometry& geometry, const Shares& shares, Range views,
                                  const RankGrid& grid, ProjectorSettings settings,
                                  const SpreadProjector* sibling)
-    : LinearOperator(
-          domain_of(geometry, shares.at(grid.all.rank()), grid, settings.device),
-          range_of(geometry, with_views(shares.at(grid.all.rank()), views), grid, settings.device)),
+    : LinearOperator(domain_of(geometry, shares.at(grid.all.rank()), grid, settings.vectors()),
+                     range_of(geometry, with_views(shares.at(grid.all.rank()), views), grid,
+                              settings.vectors())),
       grid_(grid),
       share_(with_views(shares.at(grid.all.rank()), views)),
       columns_(geometry.columns),
       buffers_(sibling != nullptr ? sibling->buffers_ : std::make_shared<Buffers>()) {
   if (share_.in_pieces) {
-    reserve(buffers_->slab,
-            padded_slices(share_.slices, grid.row.size()) * geometry.volume[1] * geometry.volume[2],
-            settings.device);
+    make_room(
+        buffers_->slab,
+        padded_slices(share_.slices, grid.row.size()) * geometry.volume[1] * geometry.volume[2],
+        settings.vectors());
   }
   if (share_.banded) {
     plan_rounds(geometry, shares, settings);
@@ -54,13 +49,19 @@ SpreadProjector::SpreadProjector(const Geometry& geometry, const Shares& shares,
   }
 }
 
-Projector* SpreadProjector::add_projector(const Geometry& geometry, Chunk chunk,
-                                          ProjectorSettings settings) {
-  Projector& added =
-      projectors_.emplace_back(geometry, Share{chunk.views, chunk.band, share_.slices},
-                               RankGrid(Communicator::self(), {}), settings, buffers_->first);
-  if (buffers_->first == nullptr) buffers_->first = &added;
-  return &added;
+SlabProjector* SpreadProjector::add_projector(const Geometry& geometry, Chunk chunk,
+                                              ProjectorSettings settings) {
+  const Share share{chunk.views, chunk.band, share_.slices};
+  if (settings.staging) {
+    if (!buffers_->stage)
+      buffers_->stage = std::make_shared<StagedProjector::Stage>(settings.device);
+    return projectors_
+        .emplace_back(std::make_unique<StagedProjector>(geometry, share, settings, buffers_->stage))
+        .get();
+  }
+  auto added = std::make_unique<Projector>(geometry, share, RankGrid(), settings, buffers_->first);
+  if (buffers_->first == nullptr) buffers_->first = added.get();
+  return projectors_.emplace_back(std::move(added)).get();
 }
 
 void SpreadProjector::plan_rounds(const Geometry& geometry, const Shares& shares,
@@ -84,9 +85,9 @@ void SpreadProjector::plan_rounds(const Geometry& geometry, const Shares& shares
       list(chunk, slabs[peer].rows, lent, round.lent);
       list(bands.in_round(peer, number), share_.rows, owned, round.owned);
     }
-    reserve(buffers_->band, chunk.lines_in(chunk.band) * columns_, settings.device);
-    reserve(buffers_->lent, lent * columns_, settings.device);
-    reserve(buffers_->owned, owned * columns_, settings.device);
+    make_room(buffers_->band, chunk.lines_in(chunk.band) * columns_, settings.vectors());
+    make_room(buffers_->lent, lent * columns_, settings.vectors());
+    make_room(buffers_->owned, owned * columns_, settings.vectors());
   }
 }
 
@@ -109,9 +110,10 @@ Index SpreadProjector::bytes(const Geometry& geometry, const Shares& shares, Gri
         lines += Chunk{widest.views, other.shadow}.lines_in(share.rows);
     }
     // A shorter last chunk may take a texture of its own.
-    if (settings.device == Device::cuda && share.views.size() % length != 0) ++textures;
+    if (settings.vectors() == Device::cuda && share.views.size() % length != 0) ++textures;
     values += (lines + (textures - 1) * widest.lines_in(share.shadow)) * geometry.columns;
   }
+  if (settings.staging) return values * Index{sizeof(float)};
   return values * Index{sizeof(float)} + Projector::bytes(geometry,
                                                           {widest.views, widest.band, share.slices},
                                                           settings, Task::iterate);
@@ -147,7 +149,7 @@ void SpreadProjector::do_forward(const View<const float>& volume, const View<flo
     grid_.row.allgather(padded_slab());
     slab = padded_slab().part({0, share_.slices.size()});
   }
-  if (!share_.banded) return projectors_.front().forward(slab, projections);
+  if (!share_.banded) return projectors_.front()->forward(slab, projections);
   project_bands(slab, {projections, share_.views, share_.rows});
 }
 
@@ -157,7 +159,7 @@ void SpreadProjector::do_adjoint(const View<const float>& projections, const Vie
   if (share_.banded) {
     back_project_bands({projections, share_.views, share_.rows}, slab);
   } else {
-    projectors_.front().adjoint(projections, slab);
+    projectors_.front()->adjoint(projections, slab);
   }
   if (!share_.in_pieces) return grid_.row.allreduce(volume);
   grid_.row.reduce_scatter(padded_slab());

@@ -1,11 +1,9 @@
 // The projector of the iterative methods, whose vectors are spread over all ranks.
 #pragma once
 
-#include <deque>
-
 #include "kernels/tomo/row_copy.hpp"
 #include "src/tomo/bands.hpp"
-#include "src/tomo/projector.hpp"
+#include "src/tomo/staged_projector.hpp"
 
 namespace ff::tomo {
 
@@ -21,7 +19,7 @@ class SpreadProjector final : public LinearOperator<float> {
   SpreadProjector(const Geometry& geometry, const Shares& shares, Range views, const RankGrid& grid,
                   ProjectorSettings settings, const SpreadProjector* sibling = nullptr);
 
-  /// The most memory that it holds on that rank.
+  /// The most memory that it holds on that rank, where the vectors lie.
   static Index bytes(const Geometry& geometry, const Shares& shares, GridShape grid, int rank,
                      ProjectorSettings settings);
 
@@ -36,7 +34,7 @@ class SpreadProjector final : public LinearOperator<float> {
 
   struct Round {
     Chunk chunk;
-    Projector* projector;         ///< null for an empty chunk
+    SlabProjector* projector;     ///< null for an empty chunk
     std::vector<Parcel> lent{};   ///< of this rank's band, which others own
     std::vector<Parcel> owned{};  ///< of other ranks' bands, which this one owns
   };
@@ -48,10 +46,11 @@ class SpreadProjector final : public LinearOperator<float> {
     Array<float> lent;
     Array<float> owned;
     const Projector* first = nullptr;
+    std::shared_ptr<StagedProjector::Stage> stage;
   };
 
   void plan_rounds(const Geometry& geometry, const Shares& shares, ProjectorSettings settings);
-  Projector* add_projector(const Geometry& geometry, Chunk chunk, ProjectorSettings settings);
+  SlabProjector* add_projector(const Geometry& geometry, Chunk chunk, ProjectorSettings settings);
 
   void do_forward(const View<const float>& volume, const View<float>& projections) override;
   void do_adjoint(const View<const float>& projections, const View<float>& volume) override;
@@ -68,7 +67,7 @@ class SpreadProjector final : public LinearOperator<float> {
   Share share_;  ///< with the views that it takes
   Index columns_;
   std::shared_ptr<Buffers> buffers_;
-  std::deque<Projector> projectors_;
+  std::vector<std::unique_ptr<SlabProjector>> projectors_;
   std::vector<Round> rounds_;  ///< none unless the share is banded
 };
 

@@ -16,8 +16,12 @@ void deliver(const VolumeStream& stream, Range slices, const View<float>& values
                     values.part(own.shifted(-slices.begin)));
 }
 
+Device device_of(const VolumeStream& stream) {
+  return stream.partition.schedule.staging ? Device::cpu : stream.run.device();
+}
+
 Array<float> slices_for(const VolumeStream& stream, Index count) {
-  return {{count, stream.geometry.volume[1], stream.geometry.volume[2]}, stream.run.device()};
+  return {{count, stream.geometry.volume[1], stream.geometry.volume[2]}, device_of(stream)};
 }
 
 /// The first pass lacks the views before `first_view`.
@@ -39,8 +43,10 @@ ProjectionFeed feed_for(const VolumeStream& stream, const std::vector<Pass>& pas
     pairs += views.size() * slices.size();
     shares.push_back(stream.partition.schedule.shares(stream.geometry, slices, views));
   }
-  return {stream.run, stream.input, stream.geometry, shares,
-          pairs == std::ssize(stream.geometry.views) * stream.geometry.volume[0]};
+  return {
+      stream.run,        stream.input,
+      stream.geometry,   shares,
+      device_of(stream), pairs == std::ssize(stream.geometry.views) * stream.geometry.volume[0]};
 }
 
 void warn_of_restart(const VolumeStream& stream, Range pass) {
@@ -125,15 +131,17 @@ void VolumeStream::back_project(const std::string& name, const Geometry& seen,
       if (result.finished(within.shifted(slab.begin))) within.end = within.begin;
       share.slices = within.shifted(slab.begin);
       const View<float> values = buffers[0].part({0, within.size()});
+      std::optional<Projector> projector;
       if (!within.empty()) {
-        Projector projector(seen, share, partition.grid, kernels);
-        projector.watch([&](double done) {
+        projector.emplace(seen, share, partition.grid, kernels).watch([&](double done) {
           const double of_pass = (static_cast<double>(number) + done) / static_cast<double>(chunks);
           progress->update((static_cast<double>(taken) + of_pass) /
                            static_cast<double>(passes.size()));
         });
-        projector.adjoint(projections, values);
+        projector->adjoint(projections, values);
       }
+      result.catch_up();
+      projector.reset();
       if (views.begin > 0) axpby(1, sums.values.part(within), 1, values);
       if (completes) {
         deliver(*this, share.slices, values);
@@ -149,6 +157,7 @@ void VolumeStream::back_project(const std::string& name, const Geometry& seen,
     sums.views = completes ? 0 : views.end;
     if (taken + 1 < passes.size()) run.checkpoints->poll();
   }
+  result.wait();
 }
 
 History VolumeStream::solve(const Solver& solver) const {
@@ -192,6 +201,7 @@ History VolumeStream::solve(const Solver& solver) const {
     written = std::move(piece);
     deliver(*this, share.piece, written, share.in_pieces);
   }
+  result.wait();
   return history;
 }
 

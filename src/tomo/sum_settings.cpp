@@ -12,7 +12,7 @@ void SumSettings::declare(Options& options) {
 void SumSettings::apply(const Run& run, const Box& box, const Communicator& holders,
                         const View<float>& values) const {
   if (scale != 1) axpby(static_cast<float>(scale), values, 0, values);
-  if (earlier) axpby(1, load_finite(run, earlier, box, holders), 1, values);
+  if (earlier) axpby(1, load_finite(run, earlier, box, holders, values.device()), 1, values);
 }
 
 }  // namespace ff::tomo

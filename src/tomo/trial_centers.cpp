@@ -65,7 +65,8 @@ Result reconstruct_trials(const Run& run, const TrialPlan& plan, ArraySink& slic
                              rows_touching(about(plan.centers.back()), {0, 1}));
   Shares shares = slice.partition.schedule.shares(slice.solved, {0, 1});
   for (Share& share : shares) share.rows = share.new_rows = share.all_rows = rows;
-  const Array<float> data = ProjectionFeed(run, *slice.input, slice.solved, {shares}).next();
+  const Array<float> data =
+      ProjectionFeed(run, *slice.input, slice.solved, {shares}, run.device()).next();
 
   SlabSolver solver(run, slice.settings.method, slice.input->scan().degrees,
                     slice.footprint.projector, slice.partition.grid);

@@ -20,6 +20,7 @@ class CroppingSink final : public ArraySink {
   CroppingSink(ArraySink& written, const Shape& solved) : ArraySink(solved, 1), written_(written) {}
 
   void add(const Box& box, const View<const float>& values) override;
+  void catch_up() override { written_.catch_up(); }
   void wait() override { written_.wait(); }
   [[nodiscard]] std::shared_ptr<void> guard() override { return written_.guard(); }
   [[nodiscard]] bool finished(Range items) const override { return written_.finished(items); }

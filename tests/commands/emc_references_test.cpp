@@ -109,11 +109,11 @@ TEST_P(EmcReferences, GaussianOnOneToFourRanks) {
     return read_array(file("reference/gaussian.h5:" + dataset));
   };
   Values first_500(Index{500} * 1600);
-  emc::open_photons(file("photons.emc"))
-      .read([&](Index frame, std::span<const emc::Entry> entries) {
-        for (const emc::Entry& entry : frame < 500 ? entries : entries.first(0))
-          first_500[frame * 1600 + entry.pixel] = entry.value;
-      });
+  const emc::Photons stored = emc::open_photons(file("photons.emc"));
+  stored.read({0, stored.frames}, [&](Index frame, std::span<const emc::Entry> entries) {
+    for (const emc::Entry& entry : frame < 500 ? entries : entries.first(0))
+      first_500[frame * 1600 + entry.pixel] = entry.value;
+  });
   write_emc(folder / "frames.emc", 1600, first_500, 2);
   for (const int ranks : {1, 2, 3, 4}) {
     const Words job{"emc",

@@ -283,6 +283,13 @@ TEST_P(Showcase, BenchPlaysSingleRanksOfALargeCone) {
   EXPECT_THAT(fourfold(bench, 4).out, ContainsRegex("T5 +sirt "));
 }
 
+TEST_P(Showcase, BenchPlaysSharesOfManyFramesAndSeries) {
+  const Words bench{"bench", "E4", "M4", "--shrink", "10", "--frames", "3000", "--coils", "4"};
+  const std::string rows = "E4 +early .*M4 +first-round .*M4 +next-round ";
+  EXPECT_THAT(fourfold(bench + Words{"--share-of", "2"}),
+              testing::AllOf(Succeeded(), testing::Field(&Outcome::out, ContainsRegex(rows))));
+}
+
 TEST_P(Showcase, MoreRanksThanGpusAreRefusedOnlyOnGpus) {
   const Words job{program(), "tomo",   "simulate", "--dry-run",
                   "-o",      "out.h5", "--device", testing::PrintToString(device())};

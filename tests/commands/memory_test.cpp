@@ -65,10 +65,12 @@ TEST_P(QuarterMemory, ConeScansStream) {
   expect_streaming(job, 2);
 }
 
-TEST_P(QuarterMemory, SlabsLetAnyGeometryFitOnMoreRanks) {
+TEST_P(QuarterMemory, AnyGeometryFitsOnMoreRanksOrBesideAGpu) {
   const Words job = tomo(tall + cone + Words{"--angle-range", "0,360"}) + exact + cone +
                     Words{"--iterations", "2"};
-  expect_good_advice(job + Words{"--method", "sirt"}, "/volume");
+  const Words sirt = job + Words{"--method", "sirt"};
+  if (device() == Device::cpu) return expect_good_advice(sirt, "/volume");
+  EXPECT_THAT(same_within(limit_for(sirt), sirt, 0, "/volume"), HasSubstr("staging: "));
 }
 
 TEST_P(QuarterMemory, AConeRunsOnTheGridThatWasPlannedForIt) {
@@ -135,8 +137,10 @@ TEST_P(QuarterMemory, EmcTakesFewerFramesAtOnceOrMoreRanks) {
   expect_good_advice(job, "/intens");
 }
 
-TEST_P(QuarterMemory, HologramsNeedMoreRanks) {
-  expect_good_advice(holo() + Words{"--frames", "60", "--no-preview"}, "/field");
+TEST_P(QuarterMemory, FittedHologramsNeedMoreRanks) {
+  expect_good_advice(holo() + Words{"--frames", "60", "--no-preview", "--encoding",
+                                    "gerchberg-saxton", "--iterations", "1"},
+                     "/field");
 }
 
 TEST_P(QuarterMemory, ALimitMustBeASize) {

@@ -170,7 +170,11 @@ const std::map<std::string, void (*)(const Path&)>& parsers() {
       {"scan.txrm", parse_scan},
       {"scan.mrc", parse_scan},
       {"ismrmrd", [](const Path& path) { io::parse_mrd_header(read_text(path), 0, "a"); }},
-      {"photons", [](const Path& path) { emc::open_photons(path).read([](Index, auto) {}); }},
+      {"photons",
+       [](const Path& path) {
+         const emc::Photons file = emc::open_photons(path);
+         file.read({0, file.frames}, [](Index, auto) {});
+       }},
       {"detector", [](const Path& path) { const emc::PixelSet used(emc::read_detector(path)); }},
       {"rotations", [](const Path& path) { emc::read_rotations(emc::open_rotations(path)); }},
       {"volume.bin", [](const Path& path) { emc::read_volumes(path, false, false); }},

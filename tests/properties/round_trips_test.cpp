@@ -59,7 +59,7 @@ TEST_F(RoundTrip, OfRealArrays) {
     const Shape shape{dice.whole(2, 5), dice.whole(1, 40), dice.whole(1, 40)};
     const Values values = any_values(element_count(shape), dice);
     const Source array = stored<float>(shape, values);
-    io::write_npy(*array, folder / "a.npy");
+    io::write_npy(*array, {folder / "a.npy"});
     expect_in("a.npy", shape, values);
     io::write_tiff(*array, folder / "a.tif", 32, {});
     expect_in("a.tif", shape, values);
@@ -72,9 +72,9 @@ TEST_F(RoundTrip, OfComplexArrays) {
     ++shape[0];  // BART's files do not count slowest axes of length 1
     const Values pairs = any_values(2 * element_count(shape), dice);
     const Source array = stored<Complex>(shape, pairs);
-    io::write_npy(*array, folder / "a.npy");
+    io::write_npy(*array, {folder / "a.npy"});
     expect_in("a.npy", shape, pairs);
-    io::write_cfl(*array, folder / "b.cfl");
+    io::write_cfl(*array, {folder / "b.cfl"});
     io::write_cfl_header({shape.rbegin(), shape.rend()}, folder / "b.hdr");
     expect_in("b", shape, pairs);
   });
@@ -106,7 +106,8 @@ TEST_F(RoundTrip, OfPhotons) {
       writer.append(view_of(frames).reshaped(shape).part(block));
     file.close();
     Values read(frames.size());
-    emc::open_photons(folder / "a.h5").read([&](Index frame, std::span<const emc::Entry> entries) {
+    const emc::Photons stored = emc::open_photons(folder / "a.h5");
+    stored.read({0, stored.frames}, [&](Index frame, std::span<const emc::Entry> entries) {
       for (const auto [pixel, value] : entries) read.at(frame * shape[1] + pixel) += value;
     });
     EXPECT_EQ(read, frames);

@@ -50,6 +50,7 @@ void Results::create_of(NumberType type, const std::string& dataset, const Shape
 
 void Results::write_bytes(NumberType type, const std::string& dataset, const Box& part,
                           const View<const char>& bytes) {
+  if (bytes.size() == 0) return;
   const View<char> all = values<char>(dataset);
   for_each_run(all.shape(), part, [&](const Box& run, Index in_array, Index in_part) {
     copy_bytes(bytes.data() + in_part * type.bytes, bytes.device(),

@@ -51,8 +51,8 @@ void bench_e3(const Context& context, const BenchSettings& settings, const Recor
     const Index peak = peak_memory(context.device());
     const Index best =
         std::ranges::min_element(results, {}, &emc::StartResult::error) - results.begin();
-    record({"starts", timing, error_of(download(batch.densities().part({best, best + 1}))), 0.2,
-            peak});
+    record(context, {"starts", timing, error_of(download(batch.densities().part({best, best + 1}))),
+                     0.2, peak});
   }
 
   std::vector<float> density(plan.grid.voxels());
@@ -60,7 +60,7 @@ void bench_e3(const Context& context, const BenchSettings& settings, const Recor
   reset_peak_memory(context.device());
   const Timing timing = time_calls(context, settings.repeats, [&] { phase(run, plan, sink); });
   const Index peak = peak_memory(context.device());
-  record({"phase", timing, error_of(density), 0.1, peak});
+  record(context, {"phase", timing, error_of(density), 0.1, peak});
 }
 
 }  // namespace ff::jobs

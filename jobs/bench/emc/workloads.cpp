@@ -1,4 +1,4 @@
-// E1 and E2: whole iterations on simulated frames, early (P is broad) and late (P is sharp).
+// E1, E2 and E4: whole iterations on simulated frames, early (P is broad) and late (P is sharp).
 #include "jobs/bench/bench.hpp"
 #include "jobs/bench/emc/direct_sum.hpp"
 #include "src/emc/reconstruct.hpp"
@@ -150,29 +150,51 @@ class ProbeFrames {
   std::vector<emc::Entry> entries_;
 };
 
-/// On frames that are simulated as the plan reads them.
-emc::Plan plan_emc(const Context& context, const EmcWorkload& work, const emc::Detector& detector,
-                   const emc::Volumes& truth, bool adaptive = false) {
-  const auto simulate = [&](const emc::FrameVisitor& visit) {
-    expose_frames(context.device(), truth, detector, emc::draw_shots(work.frames, 1, 8, 2),
+/// Up to 20,000 frames are simulated, and any more repeat those.
+struct Experiment {
+  Experiment(const EmcWorkload& work, Device device)
+      : detector(ring_detector(work)),
+        grid(emc::grid_of(work.size, false, work.gaussian)),
+        truth{"the particle", 1, grid,
+              intensity_of(emc::Particle::cluster, grid, static_cast<double>(work.divisions),
+                           work.outer)} {
+    truth.grid.nearest = false;
+    scale_to_count(truth, detector, work.count);
+    expose_frames(device, truth, detector,
+                  emc::draw_shots(std::min<Index>(work.frames, 20000), 1, 8, 2),
                   {!work.gaussian, 0.2F, 2}, [&](const View<const float>& block, Index first) {
-                    emc::visit_dense(block, first, visit);
+                    emc::visit_dense(block, first, std::bind_front(&emc::FrameBatch::add, &frames));
                   });
+  }
+
+  emc::Detector detector;
+  emc::ModelGrid grid;
+  emc::Volumes truth;
+  emc::FrameBatch frames;
+};
+
+emc::Plan plan_emc(const Context& context, const EmcWorkload& work, Experiment& experiment,
+                   bool adaptive = false, emc::Split split = emc::Split::automatic) {
+  const auto simulate = [&](Range frames, const emc::FrameVisitor& visit) {
+    for (Index frame = frames.begin; frame < frames.end; ++frame)
+      visit(frame, experiment.frames.frame(frame % experiment.frames.size()));
   };
   emc::Settings settings;
   settings.size = work.size;
   settings.num_div = work.divisions;
   settings.need_scaling = true;
   settings.as_dragonfly = !adaptive;
+  settings.split = split;
   if (work.gaussian) {
     settings.model = "gaussian";
     settings.sigma = 1;
   }
   Run run = planning_run(context);
   run.placements = context.placements;  // its blocks grow to fill what memory there is
-  return emc::plan(run,
-                   {{{"the workload", work.frames, work.side * work.side, simulate}}, {detector}},
-                   settings);
+  return emc::plan(
+      run,
+      {{{"the workload", work.frames, work.side * work.side, simulate}}, {experiment.detector}},
+      settings);
 }
 
 std::vector<float> with_sum(double sum, std::vector<float> values) {
@@ -197,29 +219,25 @@ void time_adaptive(const Context& context, const BenchSettings& settings, const 
   method.full_precision = true;
   emc->start(method, with_sum(3 * std::accumulate(start.begin(), start.end(), 0.0), start), {});
   emc->step();
-  record({"adaptive", timing,
-          relative_error(with_sum(1, model), with_sum(1, download(emc->model()))) +
-              relative_error(likelihoods, emc->results().likelihoods),
-          1e-3, peak});
+  record(context, {"adaptive", timing,
+                   relative_error(with_sum(1, model), with_sum(1, download(emc->model()))) +
+                       relative_error(likelihoods, emc->results().likelihoods),
+                   1e-3, peak});
 }
 
 void bench_emc(const Context& context, const BenchSettings& settings, const Record& record,
                const EmcWorkload& work) {
   const Device device = context.device();
-  const emc::Detector detector = ring_detector(work);
-  const emc::ModelGrid grid = emc::grid_of(work.size, false, work.gaussian);
-  emc::Volumes truth{
-      "the particle", 1, grid,
-      intensity_of(emc::Particle::cluster, grid, static_cast<double>(work.divisions), work.outer)};
-  truth.grid.nearest = false;
-  scale_to_count(truth, detector, work.count);
-  const emc::Plan plan = plan_emc(context, work, detector, truth);
+  Experiment experiment(work, device);
+  const emc::ModelGrid grid = experiment.grid;
+  const emc::Volumes& truth = experiment.truth;
+  const emc::Plan plan = plan_emc(context, work, experiment);
   const emc::FrameSet& frames = plan.input->frames;
   const emc::FrameGroup& group = frames.groups[0];
   std::vector<double> scales(work.gaussian ? work.frames : 0);
-  for (std::size_t i = 0; i < scales.size(); ++i)
-    scales[group.facts[i].number] = group.facts[i].count / work.count;
-  const ProbeFrames probes(group);
+  for (const emc::FrameFacts& frame : group.facts) {
+    if (work.gaussian) scales[frame.number] = frame.count / work.count;
+  }
 
   const emc::Sampling& sampling = plan.input->sampling;
   std::unique_ptr<emc::Emc> made = plan.make_method(context);
@@ -236,16 +254,19 @@ void bench_emc(const Context& context, const BenchSettings& settings, const Reco
         context, settings.repeats, [&] { emc.step(); }, [&] { emc.start(method, start, scales); });
     const Index peak = peak_memory(device);
     const emc::Summary summary = emc.summary();
+    const emc::FrameResults& results = emc.results();
     const double frame_error =
-        context.ranks.rank() > 0 ? 0
-                                 : probes.error(device, grid, sampling.hypotheses_of(0, 1), start,
-                                                method, scales, frames.mean_count(), emc.results());
+        context.ranks.rank() > 0
+            ? 0
+            : ProbeFrames(group).error(device, grid, sampling.hypotheses_of(0, 1), start, method,
+                                       scales, frames.mean_count(), results);
     const std::vector<float> model = download(emc.model());
     method.full_precision = true;
     emc.start(method, start, scales);
     emc.step();
     const double model_error = relative_error(model, download(emc.model()));
-    record({late ? "late" : "early", timing,
+    record(context,
+           {late ? "late" : "early", timing,
             frame_error > model_error || std::isnan(frame_error) ? frame_error : model_error, 1e-3,
             peak});
     constexpr std::array forms{"float16", "split float16", "float32"};
@@ -257,11 +278,57 @@ void bench_emc(const Context& context, const BenchSettings& settings, const Reco
   }
   made.reset();
   if (!work.gaussian)
-    time_adaptive(context, settings, record, plan_emc(context, work, detector, truth, true),
+    time_adaptive(context, settings, record, plan_emc(context, work, experiment, true),
                   blurred(truth));
 }
 
+/// The second of two early iterations, each of which takes seconds on one GPU.
+void time_many_frames(const Context& context, const Record& record, const emc::Plan& plan,
+                      const std::vector<float>& start) {
+  reset_peak_memory(context.device());
+  const std::unique_ptr<emc::Emc> emc = plan.make_method(context);
+  const emc::Method method = plan.settings.method();
+  Timing timing{};
+  for (int call = 0; call < 2; ++call)
+    timing = time_call(context, [&] { emc->step(); }, [&] { emc->start(method, start, {}); });
+  const Index peak = peak_memory(context.device());
+  const emc::FrameResults& results = emc->results();
+  const emc::Input& input = *plan.input;
+  const double error =
+      context.ranks.rank() > 0
+          ? 0
+          : ProbeFrames(input.frames.groups[0])
+                .error(context.device(), input.grid, input.sampling.hypotheses_of(0, 1), start,
+                       method, {}, input.frames.mean_count(), results);
+  record(context, {"early", timing, error, 1e-3, peak});
+}
+
 }  // namespace
+
+// The shares of the frames do the same work, and meet only for sums. All of them would not fit on
+// one device.
+void bench_e4(const Context& context, const BenchSettings& settings, const Record& record) {
+  EmcWorkload work = shrunk({150, 10, 74.5, 153, 10, 1000000, 1000, false}, settings);
+  Experiment experiment(work, context.device());
+  const std::vector<float> start = blurred(experiment.truth);
+  if (!settings.share_of)
+    return time_many_frames(context, record, plan_emc(context, work, experiment), start);
+
+  EmcWorkload sample = work;
+  sample.frames = experiment.frames.size();
+  const emc::Plan small = plan_emc(context, sample, experiment);
+  emc::Workload all = small.input->workload(context, small.settings);
+  all.frames[0].entries = all.frames[0].entries / sample.frames * work.frames;
+  all.frames[0].frames = work.frames;
+  const GridShape grid = all.grid_of(*settings.share_of);
+  context.log.note("  one of {} share(s) of the frames, on {} of the rotations", grid.rows,
+                   grid.columns);
+  work.frames = ceil_div(work.frames, grid.rows);
+  on_shares(context, grid.columns, [&](const Context& own) {
+    time_many_frames(own, record, plan_emc(own, work, experiment, false, emc::Split::rotations),
+                     start);
+  });
+}
 
 void bench_e1(const Context& context, const BenchSettings& settings, const Record& record) {
   bench_emc(context, settings, record,

@@ -96,9 +96,9 @@ void bench_overlap_add(const Context& context, const BenchSettings& settings, co
   });
   const Index peak = peak_memory(device);
   const bool checks = context.ranks.rank() == 0;
-  record({"overlap-add", time,
-          checks ? overlap_error(plan, levels, views, maps, holo::plane_of(fields, 0)) : 0, 2e-4,
-          peak});
+  record(context, {"overlap-add", time,
+                   checks ? overlap_error(plan, levels, views, maps, holo::plane_of(fields, 0)) : 0,
+                   2e-4, peak});
 }
 
 /// Of the slope along the gradient, against the loss's central difference.
@@ -148,8 +148,8 @@ void bench_optimiser(const Context& context, const BenchSettings& settings, cons
   const Timing time = time_calls(context, settings.repeats, [&] { method.step(); });
   const Index peak = peak_memory(context.device());
   const double error = context.ranks.rank() == 0 ? wave_error(plan, fields.part({0, 1})) : 0;
-  record({"optimized", time, std::max(error, gradient_error(context, plan, objective, fields)),
-          2e-3, peak});
+  record(context, {"optimized", time,
+                   std::max(error, gradient_error(context, plan, objective, fields)), 2e-3, peak});
 }
 
 }  // namespace

@@ -76,8 +76,8 @@ void bench_mode(const Context& context, const BenchSettings& settings, const Rec
   });
   const std::vector<holo::Exact> found = probed_values(ranks, own, fields, pixels);
   const bool physical = optics.mode == holo::Mode::physical;
-  record({physical ? "physical" : "field", time, relative_error(found, exact), limit,
-          peak_memory(device)});
+  record(context, {physical ? "physical" : "field", time, relative_error(found, exact), limit,
+                   peak_memory(device)});
   if (physical)
     return context.log.note("  padded to {}", describe_shape(optics.plane_to_hologram()));
 

@@ -87,7 +87,8 @@ class SenseBench {
     std::unique_ptr<Transform> transform;
     const Timing planning = time([&] {
       transform.reset();
-      transform = plan.encoding().transform({}, trajectory_, {}, nullptr, plan.coil_batch);
+      transform =
+          plan.encoding().transform({}, trajectory_, {}, nullptr, plan.partition.coil_batch);
     });
     Sense sense(*transform, maps_, all_coils_, ranks);
     const Timing forward = time([&] { sense.forward(image, seen_); });
@@ -96,13 +97,13 @@ class SenseBench {
             ? 0
             : relative_error(probed(seen_, count),
                              direct_forward(trajectory_, maps_, image, probes_among(count)));
-    record_({"forward", forward, ranks.max(std::isnan(own_error) ? INFINITY : own_error), limit,
-             peak_memory(device)});
+    record_(context_, {"forward", forward, ranks.max(std::isnan(own_error) ? INFINITY : own_error),
+                       limit, peak_memory(device)});
     const Timing adjoint = time([&] { sense.adjoint(samples, image); });
-    record_({"adjoint", adjoint, adjoint_error(image, trajectory_, samples), limit,
-             peak_memory(device)});
+    record_(context_, {"adjoint", adjoint, adjoint_error(image, trajectory_, samples), limit,
+                       peak_memory(device)});
     context_.log.note("  {}; {} coils at once; planning {:.1f} ms",
-                      describe(plan.encoding().grid(count)), plan.coil_batch,
+                      describe(plan.encoding().grid(count)), plan.partition.coil_batch,
                       planning.milliseconds);
   }
 
@@ -186,16 +187,16 @@ class SenseBench {
     const View<const Complex> maps = plan.sets() > 1 ? several : maps_;
     const Array<Complex> image = white(with_sets(shape_, plan.sets()), 1, device);
     const Array<Complex> result(image.shape(), device);
-    Nufft(Grid(shape_, 2, nufft::widest_kernel), exact, std::min(plan.coil_batch, 4))
+    Nufft(Grid(shape_, 2, nufft::widest_kernel), exact, std::min(plan.partition.coil_batch, 4))
         .forward(image, maps, seen_);
     reset_peak_memory(device);
     const std::unique_ptr<Transform> transform =
         plan.encoding().transform(context_.log, trajectory_, plan.input->layout(0).times,
-                                  plan.input->field_of(0, shape_), plan.coil_batch);
+                                  plan.input->field_of(0, shape_), plan.partition.coil_batch);
     std::unique_ptr<NormalTransform> gram;
     const Timing planning = time([&] {
       gram.reset();
-      gram = plan.encoding().normal(*transform, trajectory_, {}, plan.coil_batch);
+      gram = plan.encoding().normal(*transform, trajectory_, {}, plan.partition.coil_batch);
     });
     const auto make_cg = [&] {
       return CgSense(*gram, maps, context_.ranks, as_floats(image), 0, 0, result);
@@ -209,7 +210,7 @@ class SenseBench {
     const double error = adjoint_error(result.reshaped(shape_), exact, seen_);
     CgSense cg = make_cg();
     const Timing step = time([&] { cg.method().step(); });
-    record_({name, step, error, error_limit(plan), peak_memory(device)});
+    record_(context_, {name, step, error, error_limit(plan), peak_memory(device)});
     context_.log.note("  planning {:.1f} ms", planning.milliseconds);
   }
 

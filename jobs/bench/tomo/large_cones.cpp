@@ -70,7 +70,7 @@ void bench_cone(const Context& context, const BenchSettings& settings, const Rec
       "waits for {:.0f}",
       shape.rows, shape.columns, 1000 * model.computing, 1000 * model.waiting);
   if (!settings.share_of)
-    return record(time_step(context, plan, plan.partition.grid, false, [] {}));
+    return record(context, time_step(context, plan, plan.partition.grid, false, [] {}));
 
   const int ranks = shape.rows * shape.columns;
   for (const int slab : {0, shape.rows / 2}) {
@@ -86,7 +86,7 @@ void bench_cone(const Context& context, const BenchSettings& settings, const Rec
       before = {grid.row.traffic().bytes, grid.column.traffic().bytes};
     });
     step.operation = fmt::format("sirt-slab-{}", slab);
-    record(step);
+    record(context, step);
     context.log.note("  it sends {} of the volume and {} of bands, and waits {:.0f} ms for those",
                      describe_bytes(grid.row.traffic().bytes - before[0]),
                      describe_bytes(grid.column.traffic().bytes - before[1]), 1000 * waited);

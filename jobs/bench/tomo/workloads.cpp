@@ -291,8 +291,8 @@ class Workbench {
 
   void finish(const std::string& name, Cost cost, double error, Precision precision) const {
     const double rounded = is_about_z(geometry_) ? 5e-4 : 3e-3;
-    record_(
-        {name, cost.timing, error, precision == Precision::full ? 1e-5 : rounded, cost.peak_bytes});
+    record_(context_, {name, cost.timing, error, precision == Precision::full ? 1e-5 : rounded,
+                       cost.peak_bytes});
   }
 
   const Context& context_;

@@ -24,8 +24,12 @@ class ArraySink {
 
   virtual void wait() {}
 
-  /// Returns an object whose destructor calls `wait`, without throwing. Declare it after the arrays
-  /// that are added, so that they outlive their writing.
+  /// Call it once the next work is queued on a GPU. A sink that cannot write in the background
+  /// writes now.
+  virtual void catch_up() {}
+
+  /// Returns an object whose destructor ends all use of the added arrays, should an error come
+  /// before the last `wait`. Declare it after those arrays.
   [[nodiscard]] virtual std::shared_ptr<void> guard() { return nullptr; }
 
   /// Whether an earlier run has stored these items.

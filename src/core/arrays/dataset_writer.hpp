@@ -22,13 +22,19 @@ class DatasetWriter {
     create_of(type_of<T>(), dataset, shape, attributes);
   }
 
-  /// Not collective: each rank writes its own parts of a dataset, which may be empty.
+  /// Each rank writes a part of a dataset, which may be empty.
   template <class T>
   void write_part(const std::string& dataset, const Box& part,
                   const std::type_identity_t<View<const T>>& values) {
     ensure(element_count(shape_of(part)) == values.size(), "a part must have its box's size");
     write_bytes(type_of<T>(), dataset, part,
                 {reinterpret_cast<const char*>(values.data()), {values.bytes()}, values.device()});
+  }
+
+  /// For a rank that has no part left, while others call write_part.
+  template <class T>
+  void write_nothing(const std::string& dataset) {
+    write_bytes(type_of<T>(), dataset, {Range{}}, {});
   }
 
   /// Creates a dataset, and writes this rank's part of it.
@@ -45,7 +51,7 @@ class DatasetWriter {
                    const std::type_identity_t<View<const T>>& values,
                    const Attributes& attributes) {
     create<T>(dataset, shape, attributes);
-    if (is_first_rank()) write_part<T>(dataset, whole_box(shape), values);
+    is_first_rank() ? write_part<T>(dataset, whole_box(shape), values) : write_nothing<T>(dataset);
   }
 
   /// The same for a small one.

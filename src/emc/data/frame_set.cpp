@@ -59,43 +59,6 @@ Condensed condense(const FrameGroup& group, Index number, std::span<Entry> frame
   return {sums, count, largest};
 }
 
-/// A list that grows by doubling would be copied, and its pages faulted in, twice over. Room that
-/// stays unused is never touched.
-void expect_more(FrameGroup& group, Index frames_done, Index frames_left) {
-  constexpr Index most = Index{1} << 28;  // as the first frames may be unlike the rest
-  const Index each = ceil_div(std::ssize(group.entries) * 5 / 4, frames_done);
-  group.entries.reserve(group.entries.size() + std::min(each * frames_left, most));
-}
-
-/// Counts the values that are not finite in each pixel in use, and refuses others that should be
-/// counts. The frames' numbers are `before` more than in their file.
-void screen(const Photons& file, Index before, FrameBatch& frames, const FrameGroup& group,
-            std::vector<Index>& faulty) {
-  const auto is_faulty = [&](const Entry& entry) {
-    const float value = entry.value;
-    return (!std::isfinite(value) ||
-            (group.whole_numbers && (value < 0 || value != std::floor(value)))) &&
-           group.pixels.places[entry.pixel] != PixelSet::absent;
-  };
-  std::vector<char> has_faults(frames.size());
-  for_each(Cpu{}, frames.size(), [&](Index i) {
-    has_faults[i] = std::ranges::any_of(frames.frame(i), is_faulty) ? 1 : 0;
-  });
-  for (Index i = 0; i < frames.size(); ++i) {
-    if (has_faults[i] == 0) continue;
-    for (const Entry& entry : frames.frame(i)) {
-      if (!is_faulty(entry)) continue;
-      if (std::isfinite(entry.value)) {
-        throw InputError(
-            fmt::format("{}: frame {} has {} in pixel {}, which is no photon count.\nMake counts "
-                        "with `fourfold emc convert`, or use --model gaussian.",
-                        file.name, frames.numbers[i] - before, entry.value, entry.pixel));
-      }
-      ++faulty[entry.pixel];
-    }
-  }
-}
-
 std::vector<double> read_per_frame(const Source& array, Index total) {
   const Shape& shape = array->shape();
   if (element_count(shape) != total ||
@@ -142,6 +105,9 @@ Index FrameGroup::add(FrameBatch& frames) {
     kept.push_back(i);
     facts.push_back(condensed[i].facts);
     starts.push_back(starts.back() + condensed[i].entries);
+    ++totals.frames;
+    totals.entries += condensed[i].entries;
+    totals.count += condensed[i].facts.count;
   }
   entries.resize(starts.back());
   for_each(Cpu{}, std::ssize(kept), [&](Index i) {
@@ -153,76 +119,45 @@ Index FrameGroup::add(FrameBatch& frames) {
 
 Index FrameSet::used() const {
   Index count = 0;
-  for (const FrameGroup& group : groups) count += std::ssize(group.facts);
+  for (const FrameGroup& group : groups) count += group.totals.frames;
   return count;
 }
 
 double FrameSet::mean_count() const {
   double sum = 0;
-  for (const FrameGroup& group : groups) {
-    for (const FrameFacts& frame : group.facts) sum += frame.count;
-  }
+  for (const FrameGroup& group : groups) sum += group.totals.count;
   return sum / static_cast<double>(used());
 }
 
-FrameSet load_frames(const std::vector<Photons>& files, std::vector<Detector>& detectors,
-                     const std::vector<bool>& wanted, bool counts,
-                     const std::optional<Communicator>& ranks) {
-  FrameSet set;
-  std::vector<const Detector*> distinct;  // each group's
-  FrameBatch batch;
-  const Index all_wanted = std::count(wanted.begin(), wanted.end(), true);
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    const Photons& file = files[i];
-    Detector& detector = detectors.at(detectors.size() == 1 ? 0 : i);
-    if (file.pixels != std::ssize(detector.pixels)) {
-      throw InputError(
-          fmt::format("{} has frames of {} pixels, but {} has {} pixels.\nName the detector that "
-                      "the photons were made for.",
-                      file.name, file.pixels, detector.name, detector.pixels.size()));
-    }
-    const auto place = std::find_if(distinct.begin(), distinct.end(),
-                                    [&](const Detector* known) {
-                                      return known == &detector || known->pixels == detector.pixels;
-                                    }) -
-                       distinct.begin();
-    if (place == std::ssize(distinct)) {
-      distinct.push_back(&detector);
-      set.groups.emplace_back(detector, counts);
-    }
-    FrameGroup& group = set.groups[place];
-    Index seen = 0;
-    std::vector<Index> faulty(file.pixels);
-    const auto take_batch = [&] {
-      screen(file, set.total, batch, group, faulty);
-      set.empty += batch.size() - group.add(batch);
-      if (i == 0 && seen == 0 && batch.size() > 0)
-        expect_more(group, batch.size(), all_wanted - batch.size());
-      seen += batch.size();
-      batch.clear();
-    };
-    read_together(file, ranks, [&](Index frame, std::span<const Entry> entries) {
-      constexpr Index batch_entries = Index{1} << 22;
-      if (wanted[set.total + frame]) batch.add(set.total + frame, entries);
-      if (std::ssize(batch.entries) + 16 * batch.size() >= batch_entries) take_batch();
-    });
-    take_batch();
-    if (seen > 0 && ignore_gaps(file.name, faulty, seen, detector) > 0)
-      return load_frames(files, detectors, wanted, counts, ranks);
-    if (const Index faults = std::accumulate(faulty.begin(), faulty.end(), Index{0}); faults > 0) {
-      warn_once(fmt::format("{} has {} non-finite value(s) in unmasked pixels, taken as 0",
-                            file.name, faults));
-    }
-    set.total += file.frames;
+std::vector<GroupSizes> FrameSet::sizes() const {
+  std::vector<GroupSizes> all;
+  all.reserve(groups.size());
+  for (const FrameGroup& group : groups) {
+    all.push_back({group.totals.frames, group.totals.entries, std::ssize(group.pixels.pixels),
+                   group.pixels.good});
   }
-  std::erase_if(set.groups, [](const FrameGroup& group) { return group.facts.empty(); });
-  if (set.groups.empty()) {
-    throw InputError(
-        fmt::format("{}{} has no photons in the good pixels of any of the {} frames in use.\nCheck "
-                    "the frames, and that good pixels have mask 0.",
-                    files[0].name, files.size() > 1 ? ", with the other files," : "", set.empty));
+  return all;
+}
+
+std::vector<GroupSizes> FrameSet::sizes_of_share() const {
+  const auto most = [&](std::size_t own) {
+    return static_cast<Index>(ranks.column.max(static_cast<double>(own)));
+  };
+  std::vector<GroupSizes> share = sizes();
+  for (std::size_t i = 0; i < share.size(); ++i) {
+    share[i].frames = most(groups[i].facts.size());
+    share[i].entries = most(groups[i].entries.size());
   }
-  return set;
+  return share;
+}
+
+double FrameSet::mean_of(
+    const std::function<double(const FrameGroup&, const FrameFacts&)>& term) const {
+  double sum = 0;
+  for (const FrameGroup& group : groups) {
+    for (const FrameFacts& frame : group.facts) sum += term(group, frame);
+  }
+  return ranks.column.allreduce(sum) / static_cast<double>(used());
 }
 
 std::vector<bool> wanted_frames(Index total, const Source& blacklist, Selection selection) {

@@ -1,4 +1,4 @@
-// The frames that take part, on the host. Every rank holds all of them.
+// This rank's share of the frames that take part, on the host.
 #pragma once
 
 #include <cmath>
@@ -46,6 +46,14 @@ struct UnsetAllocator : std::allocator<T> {
   static void construct(T*) {}
 };
 
+/// Of some frames of one detector.
+struct GroupSizes {
+  Index frames;
+  Index entries;
+  Index pixels;
+  Index good_pixels;
+};
+
 /// The frames of one detector.
 class FrameGroup {
  public:
@@ -66,24 +74,33 @@ class FrameGroup {
       entries;        ///< their pixels are indices into the PixelSet
   float largest = 0;  ///< the largest magnitude of any value
   bool whole_numbers;
+
+  /// Over the frames of all shares, as is `largest`.
+  struct {
+    Index frames = 0;
+    Index entries = 0;
+    double count = 0;
+  } totals;
 };
 
 struct FrameSet {
-  std::vector<FrameGroup> groups;  ///< none is empty
+  std::vector<FrameGroup> groups;  ///< none is empty in all shares
   Index total = 0;                 ///< all frames, including those that take no part
   Index empty = 0;  ///< wanted frames that were skipped, as their good pixels are all 0
+  RankGrid ranks;   ///< each row of it has one share
 
+  /// These three are of all shares together.
   [[nodiscard]] Index used() const;
   [[nodiscard]] double mean_count() const;
-};
+  [[nodiscard]] std::vector<GroupSizes> sizes() const;
 
-/// Reads the wanted frames, which are numbered through the files. One detector serves all files, or
-/// each has its own; those with equal pixels share a group. With `counts`, values must be whole and
-/// not negative. A pixel that is never finite in a file is a gap, and gets Mask::ignored in its
-/// detector.
-FrameSet load_frames(const std::vector<Photons>& files, std::vector<Detector>& detectors,
-                     const std::vector<bool>& wanted, bool counts,
-                     const std::optional<Communicator>& ranks = std::nullopt);
+  /// The most that any share has. Collective, as is the next.
+  [[nodiscard]] std::vector<GroupSizes> sizes_of_share() const;
+
+  /// Over the frames of all shares.
+  [[nodiscard]] double mean_of(
+      const std::function<double(const FrameGroup&, const FrameFacts&)>& term) const;
+};
 
 enum class Selection : std::uint8_t { all, odd, even };
 

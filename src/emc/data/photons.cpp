@@ -26,7 +26,9 @@ Photons dense_photons(const Source& array) {
   }
   Photons file = checked_sizes(array->name(), shape[0], element_count(shape) / shape[0]);
   file.array = array;
-  file.read = [dense = file](const FrameVisitor& visit) { read_together(dense, {}, visit); };
+  file.read = [dense = file](Range frames, const FrameVisitor& visit) {
+    read_together(dense, frames, {}, visit);
+  };
   return file;
 }
 
@@ -38,7 +40,7 @@ Photons csr_photons(const std::string& name, Index pixels, const Source& starts,
   };
   require(starts->shape().size() == 1 && places->shape().size() == 1 &&
           places->shape() == counts->shape());
-  file.read = [=, frames = file.frames](const FrameVisitor& visit) {
+  file.read = [=](Range frames, const FrameVisitor& visit) {
     const std::vector<double> first = read_values<double>(*starts, whole_box(starts->shape()));
     require(std::ranges::all_of(first,
                                 [&](double start) {
@@ -49,7 +51,7 @@ Photons csr_photons(const std::string& name, Index pixels, const Source& starts,
     const auto start_of = [&](Index frame) { return static_cast<Index>(first[frame]); };
     constexpr Index frames_at_once = 1024;
     std::vector<Entry> entries;
-    for (const Range block : split_range({0, frames}, frames_at_once)) {
+    for (const Range block : split_range(frames, frames_at_once)) {
       const Range held{start_of(block.begin), start_of(block.end)};
       const std::vector<double> where = read_values<double>(*places, {held});
       const std::vector<float> values = read_values<float>(*counts, {held});
@@ -66,14 +68,16 @@ Photons csr_photons(const std::string& name, Index pixels, const Source& starts,
   return file;
 }
 
-void for_each_frame_block(const Source& array, const std::optional<Communicator>& ranks,
+void for_each_frame_block(const Source& array, Range frames,
+                          const std::optional<Communicator>& ranks,
                           const std::function<void(const View<float>&, Index)>& visit) {
+  if (frames.empty()) return;
   Box box = whole_box(array->shape());
   const Index pixels = element_count(array->shape()) / box[0].size();
-  const std::vector<Range> blocks = split_range(box[0], ceil_div(transfer_values, pixels));
+  const std::vector<Range> blocks = split_range(frames, ceil_div(transfer_values, pixels));
   std::vector<Reads> stages;
-  for (const Range frames : blocks) {
-    box[0] = frames;
+  for (const Range block : blocks) {
+    box[0] = block;
     stages.push_back({{array, box}});
   }
   ReadPlan plan(stages, ranks);
@@ -85,11 +89,11 @@ void for_each_frame_block(const Source& array, const std::optional<Communicator>
   }
 }
 
-void read_together(const Photons& file, const std::optional<Communicator>& ranks,
+void read_together(const Photons& file, Range frames, const std::optional<Communicator>& ranks,
                    const FrameVisitor& visit) {
-  if (!file.array) return file.read(visit);
-  for_each_frame_block(file.array, ranks, [&](const View<float>& frames, Index first) {
-    visit_dense(frames, first, visit);
+  if (!file.array) return file.read(frames, visit);
+  for_each_frame_block(file.array, frames, ranks, [&](const View<float>& block, Index first) {
+    visit_dense(block, first, visit);
   });
 }
 

@@ -19,19 +19,22 @@ struct Photons {
   Index frames = 0;
   Index pixels = 0;
 
-  /// Goes through the frames in order. Throws InputError on a pixel that is out of range.
-  std::function<void(const FrameVisitor&)> read;
+  /// Goes through a range of the frames in order. Throws InputError on a pixel that is out of
+  /// range.
+  std::function<void(Range, const FrameVisitor&)> read;
 
   Source array{};  ///< set if the frames are a dense array
 };
 
 /// Calls visit(frames [frame, pixel] on the host, the first one's number) for consecutive blocks of
-/// an array [frame, ...]. If `ranks` is given, it is collective, and they divide the decompression.
-void for_each_frame_block(const Source& array, const std::optional<Communicator>& ranks,
+/// these frames of an array [frame, ...]. If `ranks` is given, it is collective, and they divide
+/// the decompression.
+void for_each_frame_block(const Source& array, Range frames,
+                          const std::optional<Communicator>& ranks,
                           const std::function<void(const View<float>&, Index)>& visit);
 
 /// As file.read. If `ranks` is given, it is collective, as for for_each_frame_block.
-void read_together(const Photons& file, const std::optional<Communicator>& ranks,
+void read_together(const Photons& file, Range frames, const std::optional<Communicator>& ranks,
                    const FrameVisitor& visit);
 
 /// Calls visit for each frame of an array [frame, pixel] on the host, counting from `first`.

@@ -54,9 +54,10 @@ Photons hdf5_photons(const Path& path) {
   }
   Photons file = checked_sizes(path.string(), lists->front().rows(),
                                std::abs(pixels) < 0x1p53 ? std::lround(pixels) : -1);
-  file.read = [file, lists](const FrameVisitor& visit) {
+  file.read = [file, lists](Range wanted, const FrameVisitor& visit) {
+    if (wanted.empty()) return;
     constexpr Index frames_at_once = 1024;
-    const std::vector<Range> blocks = split_range({0, file.frames}, frames_at_once);
+    const std::vector<Range> blocks = split_range(wanted, frames_at_once);
     const auto start_reading = [&](Range frames) {
       return std::async(std::launch::async, [&, frames] {
         const auto lock = library_lock();
@@ -126,14 +127,21 @@ Photons sparse_photons(const Path& path, Photons file, bool swapped) {
         fmt::format("{} claims a frame with photons in {} pixels.\nIt is damaged; copy it again.",
                     file.name, *least < 0 ? *least : *most));
   }
-  const Index ones = std::accumulate(lengths.begin(), lengths.begin() + file.frames, Index{0});
-  const Index multi = std::accumulate(lengths.begin() + file.frames, lengths.end(), Index{0});
-  require_words(path, first + ones + 2 * multi, true);
-  file.read = [=](const FrameVisitor& visit) {
-    WordReader single_places(path, first, swapped);
-    WordReader multi_places(path, first + ones, swapped);
-    WordReader counts(path, first + ones + multi, swapped);
-    for (Index frame = 0; frame < file.frames; ++frame) {
+  // The pixels with one photon, and those with more, in the frames before that one.
+  const auto before = [frames = file.frames](const Integers& counts, Index frame) {
+    const auto sum_from = [&](Index start) {
+      return std::accumulate(counts.begin() + start, counts.begin() + start + frame, Index{0});
+    };
+    return std::pair(sum_from(0), sum_from(frames));
+  };
+  const std::pair<Index, Index> all = before(lengths, file.frames);
+  require_words(path, first + all.first + 2 * all.second, true);
+  file.read = [=](Range wanted, const FrameVisitor& visit) {
+    const auto [ones, multi] = before(lengths, wanted.begin);
+    WordReader single_places(path, first + ones, swapped);
+    WordReader multi_places(path, first + all.first + multi, swapped);
+    WordReader counts(path, first + all.first + all.second + multi, swapped);
+    for (Index frame = wanted.begin; frame < wanted.end; ++frame) {
       const Index several = lengths[file.frames + frame];
       visit(frame, join_lists(file, frame, single_places.next(lengths[frame]),
                               multi_places.next(several), counts.next(several)));

@@ -3,24 +3,28 @@
 namespace ff::holo {
 
 Encoder::Encoder(const Optics& optics, const Code& code, const Modulator& modulator,
-                 const Share& share, const View<const Complex>& fields, const Communicator& ranks)
+                 const Share& share, PlaneSource fields, Device device, const Communicator& ranks)
     : share_(share),
-      fields_(fields),
+      fields_(std::move(fields)),
+      device_(device),
       diffuses_(code.encoding == Encoding::error_diffusion),
       band_(code.band(optics.plane())) {
   if (band_ && share.size() > 0) {
-    filter_ = plan_propagator(optics.plane(), optics.plane(), fields.device());
-    filtered_ = Array<Complex>(optics.plane(), fields.device());
+    filter_ = plan_propagator(optics.plane(), optics.plane(), device);
+    filtered_ = Array<Complex>(optics.plane(), device);
   }
   const EncodingMethod& recipe = method_of(code.encoding);
   const bool measured = !modulator.at(0).turns.empty();
   const bool stretches = recipe.stretches && optics.mode == Mode::openholo && !measured;
-  const std::vector<Bounds> moduli = ranges(std::vector<Reading>(optics.channels()), ranks);
+  // Phases need no scale, which takes a pass over all planes.
+  const std::vector<Bounds> moduli = recipe.quantity == Quantity::phase
+                                         ? std::vector(optics.channels(), Bounds{1, 1})
+                                         : ranges(std::vector<Reading>(optics.channels()), ranks);
   const float peak = joined(moduli).upper;
   for (Index channel = 0; channel < optics.channels(); ++channel) {
     const Drive& drive = modulator.at(channel);
-    tables_.push_back(upload(drive.table, fields.device()));
-    turns_.push_back(upload(drive.turns, fields.device()));
+    tables_.push_back(upload(drive.table, device));
+    turns_.push_back(upload(drive.turns, device));
     Reading& reading = readings_.emplace_back(code.reading());
     reading.gain = stretches || peak == 0 ? 1 : 1 / peak;
     reading.sign = static_cast<float>(measured ? 1 : drive.phase_sign);
@@ -36,8 +40,8 @@ Encoder::Encoder(const Optics& optics, const Code& code, const Modulator& modula
 }
 
 View<const Complex> Encoder::in_band(Index own) {
-  if (!band_) return plane_of(fields_, own);
-  filter_->take(plane_of(fields_, own));
+  if (!band_) return fields_(own);
+  filter_->take(fields_(own));
   filter_->give(*band_, filtered_);
   return filtered_;
 }

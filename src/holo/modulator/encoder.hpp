@@ -11,10 +11,9 @@ namespace ff::holo {
 
 class Encoder {
  public:
-  /// Finds the scales that all ranks share. This rank's fields [plane, y, x] must outlive it.
-  /// Collective.
+  /// Finds the scales that all ranks share. Collective.
   Encoder(const Optics& optics, const Code& code, const Modulator& modulator, const Share& share,
-          const View<const Complex>& fields, const Communicator& ranks);
+          PlaneSource fields, Device device, const Communicator& ranks);
 
   /// Writes the levels of this rank's plane number `own`.
   template <class Level>
@@ -25,6 +24,8 @@ class Encoder {
     quantise(diffuses_ ? Reading{Quantity::real} : readings_[channel], quantisers_[channel], field,
              levels);
   }
+
+  [[nodiscard]] Device device() const { return device_; }
 
   /// Its device memory, beside the fields and the levels.
   [[nodiscard]] static Index bytes(const Code& code, const Shape& field);
@@ -37,7 +38,8 @@ class Encoder {
   std::vector<Bounds> ranges(const std::vector<Reading>& readings, const Communicator& ranks);
 
   Share share_;
-  View<const Complex> fields_;
+  PlaneSource fields_;
+  Device device_;
   bool diffuses_;
   std::optional<Transfer> band_;
   std::unique_ptr<Propagator> filter_;

@@ -77,6 +77,15 @@ void SharedFile::reserve(Index offset, Index bytes) const {
     refuse_write(path_, std::strerror(failure));
 }
 
+void SharedFile::reserve_at_once(Index offset, Index bytes) const {
+  int status = 0;
+  do {
+    status = fallocate(descriptor_, 0, offset, bytes);
+  } while (status != 0 && errno == EINTR);
+  if (status != 0 && errno != EOPNOTSUPP && errno != EINVAL && errno != ENOSYS)
+    refuse_write(path_, std::strerror(errno));
+}
+
 void SharedFile::write(Index offset, const void* data, Index bytes) const {
   if (bytes == 0) return;
   lock_range(descriptor_, F_WRLCK, offset, bytes);

@@ -29,6 +29,10 @@ class SharedFile {
   /// Takes room on the disk for those bytes, and leaves what they hold.
   void reserve(Index offset, Index bytes) const;
 
+  /// The same where the file system can do that without writing, which is safe beside other
+  /// writers.
+  void reserve_at_once(Index offset, Index bytes) const;
+
   void write(Index offset, const void* data, Index bytes) const;
   void read(Index offset, void* data, Index bytes) const;
   [[nodiscard]] std::string read(Index offset, Index bytes) const;

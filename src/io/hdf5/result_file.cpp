@@ -108,6 +108,11 @@ void ResultFile::create_of(NumberType type, const std::string& dataset, const Sh
   create_as(*native_type(type), *layout, dataset, shape, attributes);
 }
 
+void ResultFile::open(const std::string& dataset) {
+  const Waiting waiting;
+  datasets_[dataset] = Handle(checked(H5Dopen2(*file_, dataset.c_str(), H5P_DEFAULT)));
+}
+
 Index ResultFile::reserve(const std::string& dataset, const Shape& shape, bool complex) {
   const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_fill_time(*layout, H5D_FILL_TIME_NEVER);
@@ -147,24 +152,37 @@ void ResultFile::write_bytes(NumberType type, const std::string& dataset, const 
   const hid_t handle = *datasets_.at(dataset);
   const Handle native = native_type(type);
 
-  // Independent writes of contiguous runs: no rank waits for another, and MPI-IO never reads and
-  // rewrites bytes that are another rank's. MPI-IO counts bytes in 32 bits, so long runs are cut.
+  // MPI-IO counts bytes in 32 bits, so large parts are cut.
   constexpr Index block_bytes = Index{1} << 24;
   std::vector<std::pair<Box, View<const char>>> blocks;
-  for_each_run(dataset_shape(handle), part, [&](const Box& run, Index, Index offset) {
-    for_each_block(shape_of(run), block_bytes / type.bytes, [&](const Box& block, Index within) {
+  if (bytes.size() > 0) {
+    for_each_block(shape_of(part), block_bytes / type.bytes, [&](const Box& block, Index offset) {
       const Range held{0, element_count(shape_of(block)) * type.bytes};
-      blocks.emplace_back(shifted(block, run),
-                          bytes.part(held.shifted((offset + within) * type.bytes)));
+      blocks.emplace_back(shifted(block, part), bytes.part(held.shifted(offset * type.bytes)));
     });
-  });
+  }
+  const Handle transfer(H5Pcreate(H5P_DATASET_XFER));
+  if (ranks_.size() > 1) {
+    H5Pset_dxpl_mpio(*transfer, H5FD_MPIO_COLLECTIVE);
+    if (!blocks.empty()) reserve_part(handle, type.bytes, part);
+  }
+  const auto rounds = static_cast<std::size_t>(ranks_.max(static_cast<double>(blocks.size())));
+  const auto write = [&](hid_t held, hid_t stored, const char* from) {
+    std::optional<Waiting> waiting;
+    if (ranks_.size() > 1) waiting.emplace();
+    checked(H5Dwrite(handle, *native, held, stored, *transfer, from));
+  };
   const auto write_block = [&](const Box& box, const char* from) {
-    checked(H5Dwrite(handle, *native, *dataspace_of(shape_of(box)), *select_box(handle, box),
-                     H5P_DEFAULT, from));
+    write(*dataspace_of(shape_of(box)), *select_box(handle, box), from);
+  };
+  const auto join_later_rounds = [&] {
+    const Handle nothing(H5Dget_space(handle));
+    H5Sselect_none(*nothing);
+    for (std::size_t round = blocks.size(); round < rounds; ++round) write(*nothing, *nothing, "");
   };
   if (bytes.device() == Device::cpu) {
     for (const auto& [box, source] : blocks) write_block(box, source.data());
-    return;
+    return join_later_rounds();
   }
 
   // Each block comes from the GPU while the one before it is written.
@@ -179,6 +197,7 @@ void ResultFile::write_bytes(NumberType type, const std::string& dataset, const 
     if (number > 0) write_block(blocks[number - 1].first, staged(number - 1).data());
     finish_downloads(bytes.device());
   }
+  join_later_rounds();
 }
 
 std::vector<Complex> ResultFile::read_part(const std::string& dataset, const Box& part) const {
@@ -187,6 +206,19 @@ std::vector<Complex> ResultFile::read_part(const std::string& dataset, const Box
   checked(H5Dread(*handle, *complex_type(), *dataspace_of(shape_of(part)),
                   *select_box(*handle, part), H5P_DEFAULT, values.data()));
   return values;
+}
+
+// A collective write may lose the error of a disk that fills, so the room is taken first. Other
+// ranks' parts may lie between this one's first value and its last.
+void ResultFile::reserve_part(hid_t dataset, Index value_bytes, const Box& part) const {
+  const Shape shape = dataset_shape(dataset);
+  Range values;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    values = {values.begin * shape[axis] + part[axis].begin,
+              values.end * shape[axis] + part[axis].end - 1};
+  SharedFile(path_, SharedFile::Mode::update)
+      .reserve_at_once(static_cast<Index>(H5Dget_offset(dataset)) + values.begin * value_bytes,
+                       (values.size() + 1) * value_bytes);
 }
 
 // Ranks write HDF5's own records together, and wait for ever where only some of them fail. So rank

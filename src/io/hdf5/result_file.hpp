@@ -15,7 +15,7 @@ namespace ff::io {
 /// file.
 constexpr Index format_version = 1;
 
-/// An HDF5 file that all ranks write, through MPI-IO where they are several.
+/// An HDF5 file that all ranks write. Several write collectively, through MPI-IO.
 class ResultFile final : public DatasetWriter {
  public:
   ResultFile(const Communicator& ranks, Path path, bool exists = false);
@@ -27,6 +27,9 @@ class ResultFile final : public DatasetWriter {
   ~ResultFile() override;
 
   void annotate(const std::string& object, const Attributes& attributes);
+
+  /// Takes up a dataset that the file has already, for write_part.
+  void open(const std::string& dataset);
 
   /// Makes room for a dataset of float or Complex at the file's end, and returns its offset.
   Index reserve(const std::string& dataset, const Shape& shape, bool complex);
@@ -53,6 +56,7 @@ class ResultFile final : public DatasetWriter {
   [[nodiscard]] bool is_first_rank() const override { return ranks_.rank() == 0; }
 
   hid_t checked(hid_t status) const;
+  void reserve_part(hid_t dataset, Index value_bytes, const Box& part) const;
   void reserve_records() const;
   void create_as(hid_t type, hid_t layout, const std::string& dataset, const Shape& shape,
                  const Attributes& attributes);

@@ -80,8 +80,8 @@ Source open_cfl(const Path& file) {
   return source;
 }
 
-void write_cfl(const ArraySource& source, const Path& path) {
-  write_raw(path, "", source, RawValues::complex);
+void write_cfl(const ArraySource& source, const RawFile& file) {
+  write_raw(file, "", source, RawValues::complex);
 }
 
 void write_cfl_header(Shape dimensions, const Path& path) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/core/arrays/array_source.hpp"
+#include "src/io/raw/raw_array.hpp"
 
 namespace ff::io {
 
@@ -9,7 +10,7 @@ namespace ff::io {
 /// slowest ones that are 1. The header may name another file for the values.
 Source open_cfl(const Path& file);
 
-void write_cfl(const ArraySource& source, const Path& path);
+void write_cfl(const ArraySource& source, const RawFile& file);
 
 /// `dimensions` are in BART's order.
 void write_cfl_header(Shape dimensions, const Path& path);

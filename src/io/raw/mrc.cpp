@@ -201,7 +201,7 @@ MrcFile open_mrc(const Path& path) {
   return mrc;
 }
 
-void write_mrc(const ArraySource& array, const Path& path, const std::vector<double>& voxel) {
+void write_mrc(const ArraySource& array, const RawFile& file, const std::vector<double>& voxel) {
   ensure(array.shape().size() == 3, "an MRC file has three axes");
   std::string header(mrc_field::end, '\0');
   const auto put = [&](Index field, const std::string& bytes) {
@@ -211,7 +211,7 @@ void write_mrc(const ArraySource& array, const Path& path, const std::vector<dou
   const auto side = [&](int axis) {
     return static_cast<float>(size(axis) * (voxel.empty() ? 1 : voxel[axis] / angstrom));
   };
-  const MrcStatistics values = mrc_statistics(array);
+  const MrcStatistics values = file.part == 0 ? mrc_statistics(array) : MrcStatistics();
   put(mrc_field::sizes, packed(size(2), size(1), size(0)));
   put(mrc_field::mode, packed(2));
   put(mrc_field::samples, packed(size(2), size(1), size(0)));
@@ -225,7 +225,7 @@ void write_mrc(const ArraySource& array, const Path& path, const std::vector<dou
   put(mrc_field::stamp, "MAP ");
   put(mrc_field::byte_order, "DD");  // little-endian
   put(mrc_field::deviation, packed(static_cast<float>(values.deviation)));
-  write_raw(path, header, array, RawValues::real);
+  write_raw(file, header, array, RawValues::real);
 }
 
 }  // namespace ff::io

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "src/core/arrays/array_source.hpp"
+#include "src/io/raw/raw_array.hpp"
 
 namespace ff::io {
 
@@ -22,6 +23,6 @@ MrcFile open_mrc(const Path& path);
 
 /// Writes an array [z, y, x] as MRC2014 of mode 2, which is float32. `voxel` is as in MrcFile. The
 /// array is read twice, first for the header's statistics.
-void write_mrc(const ArraySource& array, const Path& path, const std::vector<double>& voxel);
+void write_mrc(const ArraySource& array, const RawFile& file, const std::vector<double>& voxel);
 
 }  // namespace ff::io

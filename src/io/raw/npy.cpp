@@ -92,7 +92,7 @@ Source open_npy(const Bytes& bytes) {
   return header.fortran_order ? reverse_axes(stored) : stored;
 }
 
-void write_npy(const ArraySource& source, const Path& path) {
+void write_npy(const ArraySource& source, const RawFile& file) {
   std::string dictionary = fmt::format(
       "{{'descr': '{}{}', 'fortran_order': False, 'shape': ({},), }}", little_endian ? '<' : '>',
       source.info().complex ? "c8" : "f4", fmt::join(source.shape(), ", "));
@@ -101,7 +101,7 @@ void write_npy(const ArraySource& source, const Path& path) {
   dictionary.append(alignment - 1 - (preamble + dictionary.size()) % alignment, ' ').append("\n");
   const std::string version_and_length{'\1', '\0', static_cast<char>(dictionary.size() % 256),
                                        static_cast<char>(dictionary.size() / 256)};
-  write_raw(path, std::string(magic) + version_and_length + dictionary, source,
+  write_raw(file, std::string(magic) + version_and_length + dictionary, source,
             source.info().complex ? RawValues::complex : RawValues::real);
 }
 

@@ -2,11 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <cerrno>
-#include <cstring>
-#include <fstream>
-
-#include "src/io/files/pending_file.hpp"
+#include "comm/partition.hpp"
+#include "src/io/files/shared_file.hpp"
 #include "src/io/raw/file_runs.hpp"
 
 namespace ff::io {
@@ -59,20 +56,25 @@ Source open_raw(Bytes bytes, const Shape& shape, NumberType type, Index start, b
   return std::make_shared<RawSource>(std::move(bytes), std::move(info), type, start);
 }
 
-void write_raw(const Path& path, const std::string& header, const ArraySource& source,
+void write_raw(const RawFile& to, const std::string& header, const ArraySource& source,
                RawValues kind) {
-  std::ofstream file(path, std::ios::binary);
-  file << header;
-  const auto write = [&](const auto& values) {
-    file.write(reinterpret_cast<const char*>(values.data()), view_of(values).bytes());
-  };
-  for_each_block(source.shape(), transfer_values, [&](const Box& block, Index) {
-    if (kind == RawValues::complex) return write(read_values<Complex>(source, block));
-    write(kind == RawValues::real ? read_values<float>(source, block)
-                                  : read_magnitudes(source, block));
-  });
+  SharedFile file(to.path, to.parts == 1 ? SharedFile::Mode::create : SharedFile::Mode::update);
+  if (to.part == 0) file.write(0, header.data(), std::ssize(header));
+  const Index count = element_count(source.shape());
+  const Range own = share_of({0, count}, to.parts, to.part);
+  for_each_block(source.shape(), std::min(transfer_values, ceil_div(count, to.parts)),
+                 [&](const Box& block, Index first) {
+                   if (first < own.begin || first >= own.end) return;
+                   const auto write = [&](const auto& values) {
+                     file.write(std::ssize(header) + first * Index{sizeof values[0]}, values.data(),
+                                view_of(values).bytes());
+                   };
+                   if (kind == RawValues::complex)
+                     return write(read_values<Complex>(source, block));
+                   write(kind == RawValues::real ? read_values<float>(source, block)
+                                                 : read_magnitudes(source, block));
+                 });
   file.close();
-  if (!file) refuse_write(path, std::strerror(errno));
 }
 
 }  // namespace ff::io

@@ -16,13 +16,18 @@ void CoilSettings::declare(Options& options) {
       .within(1, most_coils);
 }
 
+int fitting_coil_batch(Device device, Range coils, int largest_coil_batch, Index room,
+                       const RankBytes& bytes) {
+  int coil_batch = choose_coil_batch(device, coils.size(), largest_coil_batch);
+  while (coil_batch > 1 && bytes(coils, coil_batch) > room)
+    coil_batch = choose_coil_batch(device, coils.size(), coil_batch / 2);
+  return coil_batch;
+}
+
 int plan_coils(const Run& run, Index coils, int largest_coil_batch, const RankBytes& bytes) {
   const Index room = with_margin(memory_per_rank(run));
   const auto padded_coil_batch = [&](Range share) {
-    int coil_batch = choose_coil_batch(run.device(), share.size(), largest_coil_batch);
-    while (coil_batch > 1 && bytes(share, coil_batch) > room)
-      coil_batch = choose_coil_batch(run.device(), share.size(), coil_batch / 2);
-    return coil_batch;
+    return fitting_coil_batch(run.device(), share, largest_coil_batch, room, bytes);
   };
   const auto plan = [&](int ranks, int rank) {
     const Range share = share_of({0, coils}, ranks, rank);
@@ -49,7 +54,12 @@ Range own_coils(const Run& run, Index coils) {
 }
 
 CoilPlan::CoilPlan(const Run& run, const Scan& scan, CoilSettings& settings)
-    : scan_(&scan), whitening_(scan.coils), coils_(settings.virtual_coils.value_or(scan.coils)) {
+    : scan_(&scan),
+      whitening_(scan.coils),
+      coils_(settings.virtual_coils.value_or(scan.coils)),
+      own_(own_coils(run, coils_)),
+      series_(scan.series.size()) {
+  std::iota(series_.begin(), series_.end(), 0);
   if (coils_ > scan.coils) {
     throw InputError(fmt::format("--virtual-coils is {}, but {} has only {}.\nAsk for fewer.",
                                  coils_, scan.name, scan.coils));
@@ -85,12 +95,13 @@ std::vector<Source> CoilPlan::all_parts() const {
 
 std::vector<Reads> CoilPlan::stages(const Run& run) const {
   std::vector<Reads> all{survey_reads(all_parts(), run.ranks)};
-  const Range channels = whitening_.channels_for(own_coils(run, coils_), coils_ < scan_->coils);
-  for (const Series& series : scan_->series) {
-    all.push_back(channel_reads(series.parts, channels));
+  all.resize(1 + scan_->series.size());
+  const Range channels = whitening_.channels_for(own_, coils_ < scan_->coils);
+  for (const Index series : series_) {
+    Reads& reads = all[1 + series];
+    reads = channel_reads(scan_->series[series].parts, channels);
     // Of several series, each is loaded for the maps and again for its image.
-    if (scan_->series.size() > 1)
-      std::ranges::copy(Reads(all.back()), std::back_inserter(all.back()));
+    if (scan_->series.size() > 1) std::ranges::copy(Reads(reads), std::back_inserter(reads));
   }
   return all;
 }
@@ -113,6 +124,7 @@ CoilShare::CoilShare(const Run& run, const CoilPlan& plan)
       scan_(*plan.scan_),
       mixing_(plan.whitening_),
       coils_(plan.coils_),
+      own_(plan.own_),
       reads_(plan.stages(run), run.ranks) {
   // Ranks do not load their series in step, so they share only the chunks that fit with the
   // survey's.
@@ -135,9 +147,9 @@ CoilShare::CoilShare(const Run& run, const CoilPlan& plan)
   samples_ = Array<Complex>({own().size(), scan_.most_samples()}, run_.device());
 }
 
-View<Complex> CoilShare::load(Index series) const {
-  View<Complex> values = samples_.reshaped({own().size(), scan_.series[series].samples()});
-  mixing_.load(scan_.series[series].parts, own(), 1 / unit_, values);
+View<Complex> CoilShare::load(Index series, Range coils) const {
+  View<Complex> values = samples_.reshaped({coils.size(), scan_.series[series].samples()});
+  mixing_.load(scan_.series[series].parts, coils, 1 / unit_, values);
   return values;
 }
 
@@ -146,11 +158,12 @@ Index CoilShare::strongest(Range series) const {
          powers_.begin();
 }
 
-double CoilShare::load_maps(const std::vector<Source>& sets, const View<Complex>& maps) const {
+double CoilShare::load_maps(const std::vector<Source>& sets, const View<Complex>& maps,
+                            const Communicator& ranks) const {
   mixing_.load(sets, own(), 1, maps);
   const View<float> parts = as_floats(maps);
   const Index voxels = element_count({maps.shape().end() - 3, maps.shape().end()});
-  const double energy = run_.ranks.allreduce(dot(parts, parts));
+  const double energy = ranks.allreduce(dot(parts, parts));
   if (energy == 0) run_.log.warn("all maps in {} are 0", sets[0]->name());
   const double unit = unit_near(std::sqrt(energy / static_cast<double>(voxels)));
   axpby(static_cast<float>(1 / unit), parts, 0, parts);

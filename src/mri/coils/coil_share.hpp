@@ -20,6 +20,10 @@ struct CoilSettings {
 /// The bytes on the device of a rank with these coils, in batches of that many.
 using RankBytes = std::function<Index(Range coils, int coil_batch)>;
 
+/// The fastest number of these coils to transform at once that fits into `room`, or else 1.
+int fitting_coil_batch(Device device, Range coils, int largest_coil_batch, Index room,
+                       const RankBytes& bytes);
+
 /// Splits the coils over the ranks, and returns the coil batch (the number transformed at once) for
 /// this rank: the fastest that fits. Throws InputError if none does. Collective.
 int plan_coils(const Run& run, Index coils, int largest_coil_batch, const RankBytes& bytes);
@@ -43,6 +47,12 @@ class CoilPlan {
   [[nodiscard]] Index coils() const { return coils_; }
   [[nodiscard]] const CoilMixing& whitening() const { return whitening_; }
 
+  /// Gives this rank other coils than own_coils, and only some series.
+  void assign(Range coils, std::vector<Index> series) {
+    own_ = coils;
+    series_ = std::move(series);
+  }
+
   /// The device memory for loading and holding these coils' samples.
   [[nodiscard]] Index bytes(Range coils, const Shape& image) const;
 
@@ -60,6 +70,8 @@ class CoilPlan {
   const Scan* scan_;
   CoilMixing whitening_;
   Index coils_;
+  Range own_;
+  std::vector<Index> series_;
 };
 
 /// This rank's share of the coils, and their samples for one series at a time.
@@ -70,7 +82,7 @@ class CoilShare {
   CoilShare(const Run& run, const CoilPlan& plan);
 
   [[nodiscard]] Index coils() const { return coils_; }
-  [[nodiscard]] Range own() const { return own_coils(run_, coils_); }
+  [[nodiscard]] Range own() const { return own_; }
   [[nodiscard]] const CoilMixing& mixing() const { return mixing_; }
 
   /// Loaded samples are divided by this power of two, which is near their magnitude. They also lack
@@ -80,18 +92,21 @@ class CoilShare {
   /// The series among these whose samples are largest.
   [[nodiscard]] Index strongest(Range series) const;
 
-  /// Loads a series' samples [own coil, sample], in place of the last.
-  [[nodiscard]] View<Complex> load(Index series) const;
+  /// Loads a series' samples [coil, sample] of own coils, in place of the last.
+  [[nodiscard]] View<Complex> load(Index series, Range coils) const;
 
   /// Loads this rank's coils of each set of maps [channel, z, y, x], mixed as the samples are.
-  /// Returns the power of two that they were divided by. Collective.
-  [[nodiscard]] double load_maps(const std::vector<Source>& sets, const View<Complex>& maps) const;
+  /// Returns the power of two that they were divided by. Collective over the `ranks` that have all
+  /// coils between them.
+  [[nodiscard]] double load_maps(const std::vector<Source>& sets, const View<Complex>& maps,
+                                 const Communicator& ranks) const;
 
  private:
   const Run& run_;
   const Scan& scan_;
   CoilMixing mixing_;
   Index coils_;
+  Range own_;
   double unit_ = 1;
   std::vector<double> powers_;  ///< the mean |y|^2 of each series
   ReadPlan reads_;

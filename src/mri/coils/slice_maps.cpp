@@ -35,7 +35,7 @@ SliceMaps::Pool SliceMaps::pool_from(Index slice, Range series) {
     const Measured& next = has_readouts ? readouts : measurements_.of(number);
     if (!pool) {
       if (has_readouts) lattice = lies_on_lattice(next.layout->positions, geometry.solved);
-      pool = {{geometry.solved, lattice, settings_.region, share_.own(), share_.coils()}, 0};
+      pool = {{geometry.solved, lattice, settings_.region, measurements_.own(), share_.coils()}, 0};
     } else if (next.layout->positions == previous->positions) {
       break;
     }

@@ -9,9 +9,11 @@ namespace ff::mri {
 class SliceMaps {
  public:
   /// All but the settings must outlive this.
-  SliceMaps(const ScanInput& input, const CoilShare& share, Measurements& measurements,
-            const EspiritSettings& settings)
-      : input_(input), share_(share), measurements_(measurements), settings_(settings) {}
+  SliceMaps(const ScanInput& input, Measurements& measurements, const EspiritSettings& settings)
+      : input_(input),
+        share_(measurements.share()),
+        measurements_(measurements),
+        settings_(settings) {}
 
   /// Fills maps [row, (set,) z, y, x] with the `rows` of the matrix `outputs` times the coils'
   /// maps. They are scaled so that the channels' maps have a root sum of squares of 1. Throws

@@ -8,7 +8,7 @@
 namespace ff::io {
 
 void write_nifti(const ArraySource& source, const Shape& shape, const Affine& affine,
-                 const Path& path) {
+                 const RawFile& file) {
   ensure(element_count(shape) == element_count(source.shape()) &&
              *std::max_element(shape.begin(), shape.end()) <= longest_nifti_axis,
          "a NIfTI file needs a shape that it can hold");
@@ -33,7 +33,7 @@ void write_nifti(const ArraySource& source, const Shape& shape, const Affine& af
   put(254, std::int16_t{1});  // the affine gives the scanner's coordinates
   for (std::size_t i = 0; i < 12; ++i) put(280 + 4 * i, static_cast<float>(affine[i / 4][i % 4]));
   header.replace(344, 3, "n+1");
-  write_raw(path, header, source, RawValues::magnitude);
+  write_raw(file, header, source, RawValues::magnitude);
 }
 
 }  // namespace ff::io

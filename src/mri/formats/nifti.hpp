@@ -3,6 +3,7 @@
 #include <array>
 
 #include "src/core/arrays/array_source.hpp"
+#include "src/io/raw/raw_array.hpp"
 
 namespace ff::io {
 
@@ -13,6 +14,6 @@ constexpr Index longest_nifti_axis = 32767;
 
 /// Writes magnitudes as NIfTI-1, in the source's order, under the shape [volume, z, y, x].
 void write_nifti(const ArraySource& source, const Shape& shape, const Affine& affine,
-                 const Path& path);
+                 const RawFile& file);
 
 }  // namespace ff::io

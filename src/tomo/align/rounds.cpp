@@ -56,7 +56,7 @@ Array<float> load_views(const Run& run, const AlignPlan& plan) {
   const Range own = views_of(plan.geometry, run.ranks.size(), run.ranks.rank());
   Array<float> views({own.size(), window.height(), window.width()}, run.device());
   const std::vector<Shares> passes = reading_passes(plan, run.ranks.size());
-  ProjectionFeed feed(run, *plan.input, plan.geometry, passes);
+  ProjectionFeed feed(run, *plan.input, plan.geometry, passes, run.device());
   for (const Shares& pass : passes) {
     bin_frames(feed.next(), 0, window.bin_rows, window.bin_columns,
                views.part(pass[run.ranks.rank()].views.shifted(-own.begin)));

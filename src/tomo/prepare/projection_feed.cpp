@@ -36,16 +36,17 @@ std::vector<Reads> stages_of(const ScanInput& input, const Readers& readers, int
 }  // namespace
 
 ProjectionFeed::ProjectionFeed(const Run& run, const ScanInput& input, const Geometry& geometry,
-                               const std::vector<Shares>& passes, bool whole)
+                               const std::vector<Shares>& passes, Device device, bool whole)
     : run_(run),
       input_(input),
+      device_(device),
       whole_(whole),
       readers_(readers_of(input, geometry, passes)),
       plan_(stages_of(input, readers_, run.ranks.rank()), run.ranks) {
   const int rank = run.ranks.rank();
   const std::optional<Index> most_values = values_ahead(input, readers_, rank);
   if (!most_values) return;
-  ahead_.emplace(input.scan().projections, *most_values, run.device());
+  ahead_.emplace(input.scan().projections, *most_values, device);
   plan_.begin(0);
   ahead_->start(readers_[0].box_in_file(rank));
 }
@@ -71,7 +72,7 @@ Array<float> ProjectionFeed::next() {
     if (readers_.size() == 1) progress.emplace(run_.log, "reading");
     plan_.begin(taken_);
     share = readers_.at(taken_++).read(
-        run_.ranks, run_.device(),
+        run_.ranks, device_,
         [&](double done) {
           if (progress) progress->update(done);
         },

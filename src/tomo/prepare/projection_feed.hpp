@@ -11,7 +11,7 @@ class ProjectionFeed {
  public:
   /// `whole` says that the passes cover the whole job, as they do unless it is resumed.
   ProjectionFeed(const Run& run, const ScanInput& input, const Geometry& geometry,
-                 const std::vector<Shares>& passes, bool whole = true);
+                 const std::vector<Shares>& passes, Device device, bool whole = true);
 
   /// Whether the next pass is read in the background. It is not with Paganin's filter, whose passes
   /// each read every row, which is too much to hold; nor for a scan that is on a GPU already.
@@ -29,6 +29,7 @@ class ProjectionFeed {
  private:
   const Run& run_;
   const ScanInput& input_;
+  Device device_;
   bool whole_;
   std::vector<ShareReader> readers_;
   ReadPlan plan_;

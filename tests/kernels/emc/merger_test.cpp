@@ -33,7 +33,7 @@ TEST_P(EmcMergers, TakeMorePixelsThanOneLaunchHolds) {
   merger.add({emc::Pooling::equal, upload(pixels, device()), upload(order, device()),
               upload(std::vector{emc::Hypothesis{identity, 0, 0, 1, true}}, device()),
               upload(std::vector{identity}, device()), array_of(sums, {1, count}),
-              upload(std::vector{evidence}, device()).reshaped({1, 1}), array_of({0}, {1})});
+              upload(std::vector{evidence}, device())});
   merger.fold();
   EXPECT_EQ(distance(download(as_floats(merger.sums())), expected), 0);
 }

@@ -19,9 +19,10 @@ class EmcFiles : public testing::Test {
   static Values dense(const std::string& name) {
     const Photons file = open_photons(name);
     Values values(file.frames * file.pixels);
-    file.read([&](Index frame, std::span<const Entry> entries) {
-      for (const Entry& entry : entries) values[frame * file.pixels + entry.pixel] += entry.value;
-    });
+    for (const Range frames : split_range({0, file.frames}, 2))
+      file.read(frames, [&](Index frame, std::span<const Entry> entries) {
+        for (const Entry& entry : entries) values[frame * file.pixels + entry.pixel] += entry.value;
+      });
     return values;
   }
 
@@ -70,7 +71,10 @@ TEST_F(EmcFiles, DamagedPhotonsAreReadOrRefused) {
       std::string bytes = whole;
       bytes[place] = damage;
       write_text(folder / "a.emc", bytes);
-      const auto read = [&] { open_photons(folder / "a.emc").read([](Index, auto) {}); };
+      const auto read = [&] {
+        const Photons file = open_photons(folder / "a.emc");
+        file.read({0, file.frames}, [](Index, auto) {});
+      };
       refused += refusal(read) == "no error" ? 0 : 1;
     }
   }

@@ -1,5 +1,7 @@
 // Whole iterations against their formulas, on as many ranks as there are.
 #include "comm/mpi/mpi_transport.hpp"
+#include "src/core/arrays/in_memory.hpp"
+#include "src/emc/data/frame_files.hpp"
 #include "src/emc/simulation.hpp"
 #include "tests/support/emc.hpp"
 
@@ -58,34 +60,42 @@ class RanksEmc : public OnDevice {
       plain.scales.push_back(plain.method.scales_known ? 1 + value : 1);
   }
 
-  /// Takes the steps in both ways. Tensor cores get ten times the limit.
+  /// Takes the steps in both ways, on every grid of the ranks. Tensor cores get ten times the
+  /// limit.
   void expect_agreement(int steps = 1, double limit = 1e-4) {
     if (device() == Device::cuda && !plain.method.full_precision) limit *= 10;
-    FrameSet frames;
+    FrameFiles files{{}, {}, std::vector<bool>(plain.scales.size(), true), !plain.method.sigma};
     for (const Exposure& exposure : plain.exposures) {
-      FrameGroup& group = frames.groups.emplace_back(exposure.detector, !plain.method.sigma);
-      FrameBatch raw;
-      for (const Doubles& frame : exposure.frames) {
-        const Values values = to_floats(frame);
-        visit_dense(view_of(values).reshaped({1, std::ssize(values)}), frames.total++,
-                    [&](Index number, auto entries) { raw.add(number, entries); });
-      }
-      ASSERT_EQ(group.add(raw), raw.size());
+      Doubles all;
+      for (const Doubles& frame : exposure.frames)
+        all.insert(all.end(), frame.begin(), frame.end());
+      files.files.push_back(dense_photons(table_source(
+          "frames", all, {std::ssize(exposure.frames), std::ssize(exposure.frames[0])})));
+      files.detectors.push_back(exposure.detector);
     }
-    const Communicator world = mpi_world();
-    // With no room, the frames pass in several blocks.
-    Blocking plan(device(), plain.grid, plain.sampling, frames, world.size(), 0);
-    if (with_spares) plan.spares = Merger::spares_for(device(), plain.grid, plain.sampling.modes());
-    Emc run(world, device(), plan, plain.sampling, frames, plain.method);
-    run.start(plain.method, to_floats(plain.model), plain.scales);
+    const Values start = to_floats(plain.model);
+    const Doubles scales = plain.scales;
+    Doubles changes;
     for (int step = 0; step < steps; ++step) {
       plain.step();
-      EXPECT_NEAR(run.step() / plain.rms_change, 1, 10 * limit);
+      changes.push_back(plain.rms_change);
     }
-    summary = run.summary();
-    EXPECT_LT(distance(download(run.model()), to_floats(plain.model)), limit);
-    EXPECT_LT(distance(run.weights(), to_floats(plain.weights)), 10 * limit);
-    expect_frames(run.results(), limit);
+    for (const GridShape grid : grids_of(mpi_world().size())) {
+      SCOPED_TRACE(testing::Message() << grid.rows << " x " << grid.columns);
+      const FrameSet frames = files.load({mpi_world(), grid});
+      // With no room, the frames pass in several blocks.
+      Blocking plan(device(), plain.grid, plain.sampling, frames.sizes_of_share(), grid.columns, 0);
+      if (with_spares)
+        plan.spares = Merger::spares_for(device(), plain.grid, plain.sampling.modes());
+      Emc run(device(), plan, plain.sampling, frames, plain.method);
+      run.start(plain.method, start, scales);
+      for (const double change : changes) EXPECT_NEAR(run.step() / change, 1, 10 * limit);
+      if (grid.rows == 1) summary = run.summary();
+      EXPECT_NEAR(run.summary().likelihood / summary.likelihood, 1, limit);
+      EXPECT_LT(distance(download(run.model()), to_floats(plain.model)), limit);
+      EXPECT_LT(distance(run.weights(), to_floats(plain.weights)), 10 * limit);
+      expect_frames(run.results(), limit);
+    }
   }
 
   void expect_frames(const FrameResults& results, double limit) const {
@@ -204,11 +214,9 @@ TEST_P(RanksEmc, MergingNeedsNoSpareCopies) {
 }
 
 TEST_P(RanksEmc, SpareCopiesGiveWayToTheBlockOfFrames) {
-  prepare(1);
-  FrameSet frames;
-  frames.groups.emplace_back(plain.exposures[0].detector, true).facts.resize(500);
   const auto plan_in = [&](Index room) {
-    return Blocking(device(), grid_of(201, false, false), plain.sampling, frames, 1, room);
+    return Blocking(device(), grid_of(201, false, false), plain.sampling, {{500, 0, 72, 72}}, 1,
+                    room);
   };
   Blocking ample = plan_in(Index{1} << 40);
   EXPECT_EQ(ample.spares, Merger::spares_for(device(), ample.grid, 1));
@@ -227,9 +235,9 @@ TEST_P(RanksEmc, ClassesInThePlane) {
   expect_agreement(2);
 }
 
-TEST_P(RanksEmc, SomeRanksMayHaveNoRotations) {
+TEST_P(RanksEmc, SomeRanksMayHaveNoRotationsOrNoFrames) {
   plain.sampling = {some_rotations(1), 2};
-  prepare(60);
+  prepare(60, {{9, 8}, {7, 7}}, 2);
   expect_agreement();
 }
 

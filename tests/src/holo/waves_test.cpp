@@ -65,7 +65,8 @@ class Waves : public OnDevice {
     const Optics optics{.hogels = {}, .wavelengths = {532e-9}, .modulator = shape};
     const holo::Code code(encoding);
     const Array<std::uint16_t> levels(code.shape(shape), device());
-    holo::Encoder(optics, code, {drive}, {1, 1, 1, 0}, fields, Communicator::self())
+    holo::Encoder(optics, code, {drive}, {1, 1, 1, 0}, holo::planes_in(fields), device(),
+                  Communicator::self())
         .encode<std::uint16_t>(0, levels);
     return download(levels);
   }

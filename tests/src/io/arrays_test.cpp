@@ -50,7 +50,7 @@ TEST_F(Arrays, NpyOfAnyTypeAndOrder) {
 
 TEST_F(Arrays, NpyExportReadsBack) {
   write_npy(folder / "source.npy", shape, values, ">i2");
-  io::write_npy(*io::open_array(folder / "source.npy"), file);
+  io::write_npy(*io::open_array(folder / "source.npy"), {file});
   expect_counting();
   EXPECT_EQ((file_size(Path(file)) - 4 * values.size()) % 64, 0U);
 }

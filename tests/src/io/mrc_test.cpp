@@ -80,7 +80,7 @@ TEST_F(MrcFiles, AreRefusedWhenDamaged) {
 
 TEST_F(MrcFiles, AreWrittenWithTheirStatisticsAndCell) {
   const std::string name = folder / "out.mrc";
-  io::write_mrc(*table_source("a", {1, 2, 3, 4, 5, 9}, {1, 2, 3}), name, {1e-9, 2e-9, 3e-9});
+  io::write_mrc(*table_source("a", {1, 2, 3, 4, 5, 9}, {1, 2, 3}), {name}, {1e-9, 2e-9, 3e-9});
   EXPECT_EQ(read_array(name), (Values{1, 2, 3, 4, 5, 9}));
   const std::string bytes = read_text(name);
   EXPECT_EQ(bytes.substr(0, 96), bytes_as<std::int32_t>({3, 2, 1, 2, 0, 0, 0, 3, 2, 1}) +

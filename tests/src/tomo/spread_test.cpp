@@ -57,7 +57,7 @@ class Spreading : public ProjectorTest {
   using Work = std::function<void(SpreadProjector&, const Share&, const RankGrid&)>;
 
   static void on_each_rank(const Geometry& geometry, GridShape shape, BackProjection back,
-                           const Work& work) {
+                           const Work& work, std::optional<Staging> staging = {}) {
     const Shares shares = shares_on(geometry, shape);
     const Executor& executor = Executor::current();
     take_turns(shape.rows * shape.columns, device(), [&](const Communicator& ranks) {
@@ -66,33 +66,35 @@ class Spreading : public ProjectorTest {
       const RankGrid grid(ranks, shape);
       const Share& share = shares[ranks.rank()];
       SpreadProjector projector(geometry, shares, share.views, grid,
-                                {device(), back, Precision::full});
+                                {device(), back, Precision::full, staging});
       work(projector, share, grid);
     });
   }
 
   static Values solve(const Geometry& geometry, const Values& frames, const std::string& name,
-                      GridShape shape) {
+                      GridShape shape, std::optional<Staging> staging = {}) {
     Values volume(element_count(geometry.volume), NAN);
     MethodSettings settings;
     settings.name = name;
     settings.method().fill_defaults(settings);
-    on_each_rank(geometry, shape, settings.back_projection(),
-                 [&](SpreadProjector& projector, const Share& share, const RankGrid&) {
-                   const Array<float> data = projector.range().make_vector();
-                   copy(view_of(tabulate(projection_box(geometry, share),
-                                         lookup(frames, geometry.projections()))),
-                        data);
-                   const Array<float> piece = zeros<float>(projector.domain().shape, device());
-                   MethodSettings own = settings;
-                   const Log silent;
-                   const auto method = own.method().make(
-                       {one_subset(projector), data, piece, geometry, own, silent});
-                   for (int step = 0; step < (name == "cgls" ? 4 : 10); ++step) method->step();
-                   std::ranges::copy(download(piece), volume.begin() + share.piece.begin *
-                                                                           geometry.volume[1] *
-                                                                           geometry.volume[2]);
-                 });
+    on_each_rank(
+        geometry, shape, settings.back_projection(),
+        [&](SpreadProjector& projector, const Share& share, const RankGrid&) {
+          const Array<float> data = projector.range().make_vector();
+          copy(view_of(tabulate(projection_box(geometry, share),
+                                lookup(frames, geometry.projections()))),
+               data);
+          const Array<float> piece = zeros<float>(projector.domain().shape, data.device());
+          MethodSettings own = settings;
+          const Log silent;
+          const auto method =
+              own.method().make({one_subset(projector), data, piece, geometry, own, silent});
+          for (int step = 0; step < (name == "cgls" ? 4 : 10); ++step) method->step();
+          std::ranges::copy(
+              download(piece),
+              volume.begin() + share.piece.begin * geometry.volume[1] * geometry.volume[2]);
+        },
+        staging);
     return volume;
   }
 };
@@ -107,6 +109,19 @@ TEST_P(Spreading, EveryGridGivesOneRanksAnswer) {
         EXPECT_LT(distance(solve(geometry, frames, method, grid), expected), 1e-5)
             << name << ", " << method << " on " << grid.rows << " x " << grid.columns;
       }
+    }
+  }
+}
+
+TEST_P(Spreading, VectorsOnTheHostGiveTheSameAnswer) {
+  for (const auto& [name, geometry] : spread_scans()) {
+    Projector alone = whole(geometry, Precision::full);
+    const Values frames = apply(alone, noise(element_count(geometry.volume), 1), false);
+    for (const auto& [method, grid] : {std::pair("cgls", GridShape{1, 1}), {"sirt", {2, 2}}}) {
+      EXPECT_LT(distance(solve(geometry, frames, method, grid, Staging{7, 11}),
+                         solve(geometry, frames, method, {1, 1})),
+                1e-5)
+          << name << ", " << method;
     }
   }
 }
