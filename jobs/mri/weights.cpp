@@ -33,17 +33,13 @@ class MriWeights final : public ResultJob {
     Outputs outputs(context, output_, plain_array("/weights", {scan.samples()}, dimensions));
     if (output_.dry_run) return mri::count_series_on_host(context, scan.most_samples(), {});
 
+    const Array<float> all = zeros<float>({scan.samples()}, Device::cpu);
+    mri::weigh_readouts(
+        context.device(), input, weighting, own,
+        [&](Range place, const View<const float>& weights) { copy(weights, all.part(place)); });
+    context.ranks.allreduce(all);
     outputs.write([&](io::ResultFile& file) {
-      file.create<float>("/weights", {scan.samples()}, {{"axes", "sample"}});
-      Index readouts = 0;
-      for (Index series = own.begin; series < own.end; ++series)
-        readouts += std::ssize(scan.series[series].readouts);
-      const auto most = static_cast<Index>(context.ranks.max(static_cast<double>(readouts)));
-      mri::weigh_readouts(context.device(), input, weighting, own,
-                          [&](Range place, const View<const float>& weights) {
-                            file.write_part<float>("/weights", {place}, weights);
-                          });
-      for (; readouts < most; ++readouts) file.write_nothing<float>("/weights");
+      file.write_whole<float>("/weights", all.shape(), all, {{"axes", "sample"}});
     });
   }
 

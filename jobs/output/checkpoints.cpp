@@ -241,6 +241,10 @@ void Checkpoints::poll() {
   throw Stopped();
 }
 
+bool Checkpoints::would_stop() const {
+  return !path_.empty() && asked_to_stop();
+}
+
 void Checkpoints::save_or_warn() {
   if (const auto failure = save())
     warn_once(first_line(*failure) + "; the job goes on, and any earlier checkpoint stays");

@@ -71,6 +71,7 @@ class Checkpoints final : public Checkpointer {
 
   /// Saves the sections if that is due, and throws Stopped after a signal.
   void poll() override;
+  [[nodiscard]] bool would_stop() const override;
   void save_or_warn();
 
   /// Call it once the result is complete in that file, before it is renamed. Throws InputError if

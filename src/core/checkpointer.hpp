@@ -12,7 +12,7 @@ namespace ff {
 using CheckpointSection = std::shared_ptr<void>;
 
 /// A computation's state is made of named sections, each of which is kept while its work goes on.
-/// This base class saves nothing. All calls but `allow_abort` are collective.
+/// This base class saves nothing. All calls but `allow_abort` and `would_stop` are collective.
 class Checkpointer {
  public:
   using Visit = std::function<void(State&)>;
@@ -32,6 +32,9 @@ class Checkpointer {
   /// Call it between two units of work, when every kept section is consistent. It may save them,
   /// and may throw to stop the run.
   virtual void poll() {}
+
+  /// Whether this rank knows that the next poll will stop the run.
+  [[nodiscard]] virtual bool would_stop() const { return false; }
 
   /// Call it often within a long unit of work, on any rank. It saves nothing, and throws only where
   /// the caller gives the run up.

@@ -2,8 +2,8 @@
 
 #include <sstream>
 
-#include "comm/waiting.hpp"
 #include "kernels/core/device.hpp"
+#include "src/core/group_work.hpp"
 #include "src/core/snapshot.hpp"
 #include "src/mri/coils/slice_maps.hpp"
 #include "src/mri/images.hpp"
@@ -29,24 +29,6 @@ bool has_bright_rim(const std::vector<Complex>& image, const Shape& shape) {
   }
   return std::max({rows.front(), rows.back(), columns.front(), columns.back()}) > 2 * all;
 }
-
-/// For work that not all ranks do in step. It restores what an earlier run has saved, but does not
-/// save.
-class Unpolled final : public Checkpointer {
- public:
-  explicit Unpolled(Checkpointer& all) : all_(all) {}
-
-  [[nodiscard]] bool holds(const std::string& section) const override {
-    return all_.holds(section);
-  }
-  [[nodiscard]] CheckpointSection keep(const std::string& section, const Visit& visit) override {
-    return all_.keep(section, visit);
-  }
-  void allow_abort() override { all_.allow_abort(); }
-
- private:
-  Checkpointer& all_;
-};
 
 /// What a group tells all ranks after a round.
 struct Report {
@@ -86,7 +68,7 @@ class SeriesRounds {
   const Plan& plan_;
   const ScanInput& input_;
   ArraySink& images_;
-  Unpolled unpolled_{*run_.checkpoints};
+  GroupWork groups_{run_, plan_.partition.group};
   Report report_;
   Run team_ = run_on(plan_.partition.team);
   Run group_ = run_on(plan_.partition.group);
@@ -95,7 +77,6 @@ class SeriesRounds {
   SeriesSolver solver_{plan_, measurements_, run_.device()};
   Array<Complex> image_;
   Array<Complex> maps_;
-  double start_ = steady_seconds();
 
   // The rest is the same on all ranks.
   SeriesHistory histories_;
@@ -118,7 +99,7 @@ SeriesRounds::SeriesRounds(const Run& run, const Plan& plan, ArraySink& images)
 Run SeriesRounds::run_on(const Communicator& ranks) {
   Run part = run_;
   part.ranks = ranks;
-  if (plan_.partition.group.size() < run_.ranks.size()) part.checkpoints = &unpolled_;
+  part.checkpoints = groups_.checkpointer();
   if (input_.scan.series.size() > 1)
     part.log =
         Log({.warning = [this](const std::string& text) { report_.warnings += text + '\0'; }});
@@ -187,9 +168,6 @@ std::vector<Complex> SeriesRounds::solve_series(Index slice, Index series) {
 Index SeriesRounds::share_reports(bool speaks) {
   const std::string own = speaks ? take_snapshot([&](State& state) { report_.visit(state); }) : "";
   report_ = {};
-  // Another group may take far more steps than this one has.
-  const bool in_step = group_.ranks.size() == run_.ranks.size();
-  const Waiting waiting(in_step ? 0 : 10 * (steady_seconds() - start_));
   Index count = 0;
   for (const std::string& snapshot : run_.ranks.allgather_text(own)) {
     if (snapshot.empty()) continue;
@@ -224,14 +202,16 @@ SeriesHistory SeriesRounds::solve() {
   Index done = 0;
   for (std::size_t number = 0; done < count; ++number) {
     const Round round = number < rounds.size() ? rounds[number] : Round{};
-    if (!round.series.empty() && (number == 0 || rounds[number - 1].slice != round.slice))
-      begin_slice(round.slice);
-    // It starts after the first maps, which may take longer than all series of a slice.
-    if (input_.scan.series.size() > 1 && !progress) progress.emplace(run_.log, "series");
     const bool solves = group < round.series.size();
     const Index series = solves ? round.series[group] : 0;
-    const std::vector<Complex> image =
-        solves ? solve_series(round.slice, series) : std::vector<Complex>();
+    std::vector<Complex> image;
+    groups_.do_round([&] {
+      if (!round.series.empty() && (number == 0 || rounds[number - 1].slice != round.slice))
+        begin_slice(round.slice);
+      // It starts after the first maps, which may take longer than all series of a slice.
+      if (input_.scan.series.size() > 1 && !progress) progress.emplace(run_.log, "series");
+      if (solves) image = solve_series(round.slice, series);
+    });
     done += share_reports(!image.empty());
     if (progress) progress->update(static_cast<double>(done) / static_cast<double>(count));
     add_image(series, image, plan_.sets(), images_);

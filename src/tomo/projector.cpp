@@ -74,6 +74,16 @@ Index Projector::bytes(const Geometry& geometry, const Share& share, ProjectorSe
          nodes * Index{sizeof(Shift)};
 }
 
+// Each chunk may stage the slab across other axes.
+Index Projector::bytes_in_chunks(const Geometry& geometry, const Share& share, Index views,
+                                 ProjectorSettings settings) {
+  Share chunk = share;
+  chunk.views.end = std::min(share.views.begin + views, share.views.end);
+  return bytes(geometry, chunk, settings, Task::iterate) +
+         bytes(geometry, share, settings, Task::project) -
+         bytes(geometry, chunk, settings, Task::project);
+}
+
 void Projector::do_forward(const View<const float>& volume, const View<float>& projections) {
   if (by_rays_) by_rays_->forward(volume, projections, [&](double done) { report(done); });
   if (by_slices_) {

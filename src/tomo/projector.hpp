@@ -56,6 +56,10 @@ class Projector final : public SlabProjector {
   static Index bytes(const Geometry& geometry, const Share& share, ProjectorSettings settings,
                      Task task);
 
+  /// The same for siblings that iterate on a share's views in chunks of that many.
+  static Index bytes_in_chunks(const Geometry& geometry, const Share& share, Index views,
+                               ProjectorSettings settings);
+
   void add_adjoint(const View<const float>& projections, const View<float>& volume) override;
 
   /// Makes later calls, forward and adjoint, report the fraction of their work that is queued.

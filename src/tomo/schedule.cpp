@@ -81,16 +81,14 @@ std::vector<Index> needs_on_stage(const Geometry& geometry, const Footprint& foo
   return needs;
 }
 
-/// Thick slabs waste less work, and so do long chunks, down to about 32 views.
+/// Thin slabs waste samples at their faces, and short chunks stage a slab more often.
 std::optional<Schedule> with_thickest_slabs(Schedule schedule, const Geometry& geometry,
                                             const Footprint& footprint, Index room) {
   const Index slices = ceil_div(schedule.length, schedule.grid.rows);
   for (Index slabs = 1;; slabs += 1 + slabs / 8) {
     const Index thickness = ceil_div(slices, slabs);
-    for (Index views = 128; views >= std::min<Index>(thickness, 32); views /= 2) {
-      schedule.staging = {thickness, views};
-      if (std::ranges::max(needs_on_stage(geometry, footprint, schedule)) <= room) return schedule;
-    }
+    schedule.staging = {thickness, std::clamp<Index>(thickness / 2, 1, 128)};
+    if (std::ranges::max(needs_on_stage(geometry, footprint, schedule)) <= room) return schedule;
     if (thickness == 1) return std::nullopt;
   }
 }

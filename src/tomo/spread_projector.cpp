@@ -114,9 +114,9 @@ Index SpreadProjector::bytes(const Geometry& geometry, const Shares& shares, Gri
     values += (lines + (textures - 1) * widest.lines_in(share.shadow)) * geometry.columns;
   }
   if (settings.staging) return values * Index{sizeof(float)};
-  return values * Index{sizeof(float)} + Projector::bytes(geometry,
-                                                          {widest.views, widest.band, share.slices},
-                                                          settings, Task::iterate);
+  return values * Index{sizeof(float)} +
+         Projector::bytes_in_chunks(geometry, {share.views, widest.band, share.slices},
+                                    widest.views.size(), settings);
 }
 
 RowsOf<float> SpreadProjector::rows_in(const View<float>& buffer, const Parcel& parcel) const {

@@ -5,10 +5,10 @@
 namespace ff::tomo {
 namespace {
 
-/// The slice projector cannot add to a slab, so it takes all views at once.
+/// Chunks are about equal. The slice projector cannot add to a slab, so it takes all views at once.
 Index staged_views(const Geometry& geometry, Range views, Staging staging) {
-  return std::max<Index>(
-      is_about_z(geometry) ? views.size() : std::min(views.size(), staging.views), 1);
+  if (views.empty()) return 1;
+  return ceil_div(views.size(), is_about_z(geometry) ? 1 : ceil_div(views.size(), staging.views));
 }
 
 /// A Ferry only reads what it takes to the device.
@@ -72,7 +72,8 @@ Index StagedProjector::bytes(const Geometry& geometry, const Share& share,
   const Index values = element_count(shape_of(volume_box(geometry, chunk))) +
                        bands * element_count(shape_of(projection_box(geometry, chunk)));
   return values * Index{sizeof(float)} +
-         Projector::bytes(geometry, chunk, settings, Task::iterate) +
+         Projector::bytes_in_chunks(geometry, {share.views, chunk.rows, chunk.slices}, views,
+                                    settings) +
          std::ssize(slabs) * share.views.size() * table_bytes_per_view;
 }
 
@@ -109,15 +110,22 @@ void StagedProjector::start_band(Ferry::Way way, const Slab& slab, std::size_t t
 
 void StagedProjector::do_forward(const View<const float>& volume, const View<float>& projections) {
   const auto waits = stage_->ferry.guard();
-  fill(projections, 0);
+  // The host clears views while the device projects onto them.
+  Index cleared = 0;
+  const auto clear_up_to = [&](Index view) {
+    const Index end = std::max(view - share_.views.begin, cleared);
+    fill(projections.part({std::exchange(cleared, end), end}), 0);
+  };
   for (const Slab& slab : slabs_) {
     fill(on_stage(slab).part({0, slab.slices.size() - slab.fresh.size()}), 0);
     move_slab(Ferry::Way::to_device, slab, volume);
     for (std::size_t turn = 0; turn < slab.turns.size(); ++turn) {
       slab.turns[turn].projector->forward(on_stage(slab), band_of(slab, turn));
+      clear_up_to(slab.turns[turn].views.end);
       start_band(Ferry::Way::adding_to_host, slab, turn, projections);
     }
   }
+  clear_up_to(share_.views.end);
   stage_->ferry.finish();
 }
 

@@ -140,7 +140,7 @@ TEST_P(Resuming, MrisSeries) {
   }
   write_mrd(folder / "scan.h5", mrd_xml({32, 32, 1, 64, 64, 5}, {16, 16, 1, 32, 32, 5}), records);
   const Words job{"mri", "recon", "scan.h5", "--espirit-crop", "0", "--method"};
-  expect_same(job + Words{"cg", "--iterations", "3"}, 5,
+  expect_same(job + Words{"cg", "--iterations", "3", "--split", "coils"}, 5,
               {"/image", "/history/residual", "/history/series"}, 1e-4);
   expect_same(job + Words{"gridding"}, 1, {"/image"}, 1e-4);
 }
@@ -189,7 +189,9 @@ TEST_P(Resuming, FromStoredCheckpointsOfFormat1) {
   for (const auto& [name, dataset] : datasets) {
     SCOPED_TRACE(name);
     const Words job{"run", name + ".toml"};
-    EXPECT_THAT(fourfold(job + Words{"--resume"}).out, HasSubstr("resuming from"));
+    // Several ranks go on with the stored parts, through parallel HDF5.
+    EXPECT_THAT(fourfold(job + Words{"--resume"}, name == "tomo_fbp" ? 2 : 0).out,
+                HasSubstr("resuming from"));
     // A fresh job would pad these sinograms; a resumed one keeps the settings that it was made
     // with.
     Words as_made = name.starts_with("tomo") ? Words{"--pad", "1"} : Words{};

@@ -110,6 +110,12 @@ TEST_P(Scaling, MriResumesOnOtherTeams) {
   expect_alike({"/image", "/lambda", "/history/residual", "/history/series"}, 1e-3);
 }
 
+TEST_P(Scaling, MriGroupsStopWithinALongRound) {
+  const Words job = mri() + Words{"--method", "tv",     "--iterations", "1000000",
+                                  "--split",  "series", "-o",           "out.h5"};
+  EXPECT_THAT(run_on(device(), job + Words{"--timeout", "8"}, 2, told_to_stop()), Stopped());
+}
+
 TEST_P(Scaling, EmcDividesFrames) {
   const Words datasets{"/intens",      "/scale",        "/likelihood",
                        "/occupancies", "/inter_weight", "/history/mutual_info"};
@@ -126,7 +132,8 @@ TEST_P(Scaling, EmcDividesFrames) {
   remove(Path(folder / "out.h5.checkpoint"));
   remove(Path(folder / "out.h5"));
   ASSERT_THAT(run_on(device(), resumed + Words{"frames"}, 2, told_to_stop()), Stopped());
-  ASSERT_THAT(fourfold(resumed + Words{"rotations"}, 3), Succeeded());
+  EXPECT_THAT(fourfold(resumed + Words{"rotations"}, 3).out,
+              HasSubstr("1 step(s) are done already"));
   expect_alike(datasets, 2e-4);
 }
 

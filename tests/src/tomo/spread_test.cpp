@@ -2,9 +2,11 @@
 #include "src/tomo/spread_projector.hpp"
 
 #include "jobs/bench/turns.hpp"
+#include "src/core/arrays/in_memory.hpp"
 #include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/geometry/ray_geometry.hpp"
 #include "src/tomo/methods.hpp"
+#include "src/tomo/reconstruct.hpp"
 #include "src/tomo/step_model.hpp"
 #include "tests/support/tomo.hpp"
 
@@ -126,6 +128,38 @@ TEST_P(Spreading, VectorsOnTheHostGiveTheSameAnswer) {
   }
 }
 
+TEST_P(Spreading, WholeJobsRunWithTheirVectorsOnTheHost) {
+  const ff::Run run(Executor::current());
+  const Values frames = noise(Index{30} * 40 * 24, 1);
+  const Values start = noise(Index{21} * 12 * 12, 2);
+  for (const char* const method : {"sirt", "tv"}) {
+    Settings settings;
+    settings.scan.quantity = Quantity::attenuation;
+    settings.scan.angles.range = {0, 360};
+    settings.geometry.beam = {BeamShape::cone, 80, 40, {}};
+    settings.geometry.center = 11.5;
+    settings.shape = {21, 12, 12};
+    settings.compute.precision = Precision::full;
+    settings.method.name = method;
+    settings.method.iterations = 3;
+    settings.method.subsets = 4;
+    settings.method.pad = 1.5;
+    settings.method.start = memory_source("start", view_of(start).reshaped(settings.shape));
+    if (settings.method.name == "tv") settings.method.weights = "transmission";
+    Plan plan = tomo::plan(
+        run, scan_of(memory_source("frames", view_of(frames).reshaped({30, 40, 24}))), settings);
+    const auto volume = [&] {
+      const Array<float> values(plan.shape(), device());
+      MemorySink sink(values);
+      reconstruct(run, plan, sink);
+      return download(values);
+    };
+    const Values whole = volume();
+    plan.partition.schedule.staging = {8, 5};
+    EXPECT_LT(distance(volume(), whole), 1e-5) << method;
+  }
+}
+
 TEST_P(Spreading, ASlabLeavesZerosOutsideItsBands) {
   for (const auto& [name, geometry] : spread_scans()) {
     const Range views{0, std::ssize(geometry.views)};
@@ -187,6 +221,20 @@ TEST_P(Spreading, SendsAndHoldsWhatTheFormulasSay) {
 }
 
 FF_ON_BOTH_DEVICES(Spreading);
+
+TEST(StagedSchedules, KeepThickSlabsOfALargeConeAndNeedRoomOnTheHost) {
+  const Geometry cone = cone_of({1024, 1024, 1024}, {1440, 1536, 1536}, {2900, 1450});
+  const Footprint cgls{Task::iterate, {Device::cuda, BackProjection::matched}, 3, 3};
+  const auto staged = [&](Index host) {
+    return Schedule::staged(cone, cgls, tomo::Split::automatic, 1, 8'000'000'000, host);
+  };
+  EXPECT_FALSE(staged(50'000'000'000));
+  const Schedule found = staged(100'000'000'000).value();
+  EXPECT_GE(found.staging.value().slices, 256);
+  EXPECT_LE(found.plans(cone, cgls, 0).at(0).bytes, 8'000'000'000);
+  EXPECT_EQ(found.host_bytes(cone, cgls),
+            4 * 3 * (element_count(cone.volume) + element_count(cone.projections())));
+}
 
 TEST(StepModels, FavourSlabsOnlyWhereSumsOfTheVolumeWouldLeaveANode) {
   const auto seconds = [](const Geometry& geometry, GridShape grid) {
