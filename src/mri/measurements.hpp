@@ -43,9 +43,13 @@ class Measurements {
 
   [[nodiscard]] const CoilShare& share() const { return share_; }
   [[nodiscard]] Range own() const { return own_; }
+  [[nodiscard]] const Communicator& ranks() const { return run_.ranks; }
 
   /// It stays valid until the share loads another series. Collective, as is the next.
   const Measured& of(Index series);
+
+  /// Call it before the share loads a series for others.
+  void forget() { loaded_ = -1; }
 
   /// A series of a slice's calibration readouts, loaded into `room`.
   Measured of_calibration(Index slice, Index series, Array<Complex>& room) const;

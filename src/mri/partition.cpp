@@ -56,8 +56,8 @@ std::vector<Round> Teams::rounds_of(int team, const std::vector<std::vector<Inde
 }
 
 // From the benchmarks M1 to M4. A step sums the image over the ranks, and 4 % of it is the same for
-// any number of coils. Loading, planning and storing a series take as long as 40 steps, of which
-// half is not shared. A slice's maps and lambda take 100 steps and such a set-up.
+// any number of coils. Loading, planning and storing a series take as long as 50 steps, and a
+// slice's maps and lambda as 240. Ranks share about half of each.
 double Workload::seconds_on(const Teams& teams) const {
   const int all = teams.count * teams.groups * teams.ranks;
   const Index values = sets * element_count(input.geometry.solved);
@@ -69,8 +69,8 @@ double Workload::seconds_on(const Teams& teams) const {
     return whole_step * (0.04 + 0.96 * share) +
            (ranks > 1 ? 2 * link_among(ranks, all).seconds(image - image / ranks) : 0);
   };
-  const double preparing = 120 * step_on(teams.groups * teams.ranks) + 20 * whole_step;
-  const double solving = static_cast<double>(steps + 20) * step_on(teams.ranks) + 20 * whole_step;
+  const double preparing = 120 * step_on(teams.groups * teams.ranks) + 120 * whole_step;
+  const double solving = static_cast<double>(steps + 25) * step_on(teams.ranks) + 25 * whole_step;
   return static_cast<double>(ceil_div(std::ssize(input.slices), teams.count)) *
          (preparing +
           static_cast<double>(ceil_div(most_series_in_slice(input), teams.groups)) * solving);

@@ -121,21 +121,23 @@ std::vector<std::vector<Index>> SeriesRounds::series_left() const {
   return left;
 }
 
-// Several groups divide the coils further among themselves, and load them where their own go.
+// For lambda, several groups divide the coils further among themselves, and load them where their
+// own go.
 void SeriesRounds::begin_slice(Index slice) {
   const Teams& teams = plan_.partition.teams;
-  const Range coils = teams.coils_in_team(run_.ranks.rank(), share_.coils());
-  Measurements of_team(team_, input_, share_, coils);
   if (teams.groups > 1 || !input_.maps) solver_.forget_plans();
   double unit = 1;
   if (input_.maps) {
     unit = share_.load_maps(input_.maps->of_slice(slice), maps_, group_.ranks);
   } else {
-    SliceMaps(input_, teams.groups > 1 ? of_team : measurements_, plan_.settings.espirit.espirit())
+    SliceMaps(input_, measurements_, plan_.settings.espirit.espirit())
         .estimate(team_, slice, CoilMatrix::identity(share_.coils()), share_.own(), maps_);
   }
   solver_.use_maps(maps_, unit);
   if (teams.groups == 1 || lambdas_[slice].suggested || !plan_.settings.method.iterates()) return;
+  const Range coils = teams.coils_in_team(run_.ranks.rank(), share_.coils());
+  measurements_.forget();
+  Measurements of_team(team_, input_, share_, coils);
   SeriesSolver together(plan_, of_team, run_.device());
   together.use_maps(maps_.part(coils.shifted(-share_.own().begin)), unit);
   together.find_lambda(team_, share_.strongest(input_.slices[slice]), lambdas_[slice], image_);

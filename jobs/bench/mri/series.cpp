@@ -3,6 +3,7 @@
 #include "jobs/bench/bench.hpp"
 #include "kernels/core/device.hpp"
 #include "kernels/mri/coils/coil_maps.hpp"
+#include "kernels/solve/vector_ops.hpp"
 #include "src/core/arrays/in_memory.hpp"
 #include "src/mri/reconstruct.hpp"
 #include "src/mri/scan/trajectories.hpp"
@@ -12,7 +13,7 @@
 namespace ff::jobs {
 namespace {
 
-/// Notes the end of each round, and the magnitudes that this rank adds in it.
+/// Notes the end of each round, and the image that this rank adds in it.
 class TimingSink final : public ArraySink {
  public:
   struct Round {
@@ -52,6 +53,7 @@ struct SimulatedScan {
     nufft::draw_ring_of_coils(coils, {0, coils}, maps);
     mri::Nufft(mri::Encoding{image, {}}.grid(std::ssize(positions)), upload(positions, device), 1)
         .forward(object, maps, seen);
+    add_noise(0.014F, 0, 0, as_floats(seen));  // as `mri simulate` has it
     copy(seen, samples);
     // Estimated maps have a root sum of squares of 1.
     truth = magnitudes_of(download(object));
@@ -76,8 +78,8 @@ struct SimulatedScan {
 
 }  // namespace
 
-// There is one frame more than ranks. So the first round has all that a slice needs only once, and
-// the next is a series alone.
+// The first round has all that a slice needs only once, and the next is a series alone. The maps
+// come from 8 frames, as in any longer series.
 void bench_m4(const Context& context, const BenchSettings& settings, const Record& record) {
   const Index side = std::max<Index>(settings.side(192), 24);
   const SimulatedScan scan({side, side, side}, settings.coils.value_or(16),
@@ -92,7 +94,7 @@ void bench_m4(const Context& context, const BenchSettings& settings, const Recor
     recon.nufft = settings.nufft;
     recon.split = mri::Split::series;
     const Run run = planning_run(own);
-    const mri::Plan plan = mri::plan(run, scan.repeated(ranks.size() + 1), recon);
+    const mri::Plan plan = mri::plan(run, scan.repeated(std::max(ranks.size(), 8) + 1), recon);
     reset_peak_memory(own.device());
     TimingSink sink(plan.shape(), ranks);
     mri::reconstruct(run, plan, sink);

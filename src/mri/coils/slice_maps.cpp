@@ -1,7 +1,5 @@
 #include "src/mri/coils/slice_maps.hpp"
 
-#include "src/mri/coils/calibration.hpp"
-
 namespace ff::mri {
 namespace {
 
@@ -73,7 +71,23 @@ void SliceMaps::check_region(const Log& log, Index slice, const Shape& region) c
     log.note("calibration region: {}, as far as k-space is filled", describe_shape(region));
 }
 
-// Up to 8 pools are spread evenly over the series. The first tells how many series one takes.
+Array<Complex> SliceMaps::centre_of(const Log& log, Index slice, const Calibration& calibration,
+                                    bool is_first) const {
+  const auto [z, y, x] = calibration.shift();
+  if (is_first && calibration.shift() != Cells{})
+    log.note(
+        "the echo lies at ({:g}, {:g}, {:g}) cells from k = 0 in z, y, x; the maps are "
+        "calibrated there",
+        z + 0.0, y + 0.0, x + 0.0);
+  if (calibration.is_aliased())
+    log.warn_once(
+        "the centre of k-space is undersampled, so the coil maps may be poor; if the image is, "
+        "take --maps from a scan that fills it");
+  return calibration.k_space(measurements_.ranks(), input_.field_of(slice, input_.geometry.solved));
+}
+
+// Up to 8 pools are spread evenly over the series, and the groups take them in turn. The first
+// tells how many series one takes. Those with the largest region serve.
 Centres SliceMaps::centres_of(const Run& run, Index slice) {
   const Range readouts = input_.calibration_series(slice);
   const Range series = readouts.empty() ? input_.slices[slice] : readouts;
@@ -81,35 +95,42 @@ Centres SliceMaps::centres_of(const Run& run, Index slice) {
   const Index each = pool->series;
   const Index total = (series.size() + each / 2) / each;
   const Index count = std::min<Index>(total, 8);
-  Centres centres;
-  Shape region(3);
-  for (Index i = 0; i < count; ++i) {
+  const Communicator& group = measurements_.ranks();
+  const int groups = run.ranks.size() / group.size();
+  Centres all(count);
+  std::vector<double> sides(3 * count);
+  Index largest = 1;
+  for (Index i = run.ranks.rank() / group.size(); i < count; i += groups) {
     const Index start = series.begin + (2 * i + 1) * total / (2 * count) * each;
     if (start != series.begin) {
       pool.reset();
       pool = pool_from(slice, {start, series.end});
     }
-    const Calibration& calibration = pool->calibration;
-    const Shape own = calibration.region();
-    if (element_count(own) > element_count(region)) {
-      region = own;
-      centres.clear();
-    }
-    if (own != region || element_count(own) == 0) continue;
-    const auto [z, y, x] = calibration.shift();
-    if (centres.empty() && calibration.shift() != Cells{})
-      run.log.note(
-          "the echo lies at ({:g}, {:g}, {:g}) cells from k = 0 in z, y, x; the maps are "
-          "calibrated there",
-          z + 0.0, y + 0.0, x + 0.0);
-    if (calibration.is_aliased())
-      run.log.warn_once(
-          "the centre of k-space is undersampled, so the coil maps may be poor; if the image is, "
-          "take --maps from a scan that fills it");
-    centres.push_back(
-        calibration.k_space(run.ranks, input_.field_of(slice, input_.geometry.solved)));
+    const Shape own = pool->calibration.region();
+    if (element_count(own) < largest) continue;
+    all[i] = centre_of(run.log, slice, pool->calibration, element_count(own) > largest);
+    largest = element_count(own);
+    if (group.rank() == 0) std::ranges::copy(own, sides.begin() + 3 * i);
+  }
+  run.ranks.allreduce_in_place(sides);
+  const auto region_of = [&](Index i) {
+    return Shape(sides.begin() + 3 * i, sides.begin() + 3 * i + 3);
+  };
+  Shape region(3);
+  for (Index i = 0; i < count; ++i) {
+    if (element_count(region_of(i)) > element_count(region)) region = region_of(i);
   }
   check_region(run.log, slice, region);
+  Centres centres;
+  for (Index i = 0; i < count; ++i) {
+    if (region_of(i) != region) continue;
+    if (groups > 1) {
+      if (!all[i].given() || group.rank() > 0)
+        all[i] = zeros<Complex>(with_coils(region, share_.coils()), run.device());
+      run.ranks.allreduce(all[i]);
+    }
+    centres.push_back(std::move(all[i]));
+  }
   return centres;
 }
 

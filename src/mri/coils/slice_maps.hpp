@@ -1,6 +1,7 @@
 // Estimating a slice's coil maps, from its calibration readouts or else from its own samples.
 #pragma once
 
+#include "src/mri/coils/calibration.hpp"
 #include "src/mri/coils/espirit.hpp"
 #include "src/mri/measurements.hpp"
 
@@ -17,7 +18,8 @@ class SliceMaps {
 
   /// Fills maps [row, (set,) z, y, x] with the `rows` of the matrix `outputs` times the coils'
   /// maps. They are scaled so that the channels' maps have a root sum of squares of 1. Throws
-  /// InputError where too little of k-space's centre is sampled. Collective.
+  /// InputError where too little of k-space's centre is sampled. Collective over the run's ranks,
+  /// which may be several groups like that of the measurements.
   void estimate(const Run& run, Index slice, const CoilMatrix& outputs, Range rows,
                 const View<Complex>& maps);
 
@@ -29,6 +31,8 @@ class SliceMaps {
   struct Pool;
 
   [[nodiscard]] Pool pool_from(Index slice, Range series);
+  [[nodiscard]] Array<Complex> centre_of(const Log& log, Index slice,
+                                         const Calibration& calibration, bool is_first) const;
   [[nodiscard]] Centres centres_of(const Run& run, Index slice);
   void check_region(const Log& log, Index slice, const Shape& region) const;
 
