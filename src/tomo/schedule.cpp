@@ -112,7 +112,8 @@ std::vector<GridShape> fastest_first(std::vector<GridShape> grids, const Geometr
     seconds[grid.rows] =
         Schedule{Task::iterate, grid, geometry.volume[0]}.step_time(geometry, footprint).total();
   }
-  std::ranges::stable_sort(grids, {}, [&](GridShape grid) { return seconds.at(grid.rows); });
+  std::ranges::sort(grids, {},
+                    [&](GridShape grid) { return std::pair(seconds.at(grid.rows), grid.rows); });
   return grids;
 }
 

@@ -100,6 +100,7 @@ void StagedProjector::start_band(Ferry::Way way, const Slab& slab, std::size_t t
   const View<float> lines =
       as_load(projections).reshaped({share_.views.size() * share_.rows.size(), range().shape[2]});
   std::vector<Ferry::Load> loads;
+  loads.reserve(views.size());
   for (Index view = 0; view < views.size(); ++view) {
     loads.push_back(
         {lines.part(rows.shifted((views.begin + view - share_.views.begin) * share_.rows.size())),
