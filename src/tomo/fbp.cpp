@@ -73,7 +73,7 @@ double view_weight(const Geometry& geometry, const Orbit& orbit, std::size_t num
     return orbit.radius * std::abs(dot(onward, spacing)) / dot(spacing, spacing);
   }
   const double distance = std::abs(dot(view.middle - view.ray, unit(cross(view.u, view.v))));
-  const auto store = [&](Vector3 vector, float(&components)[3]) {
+  const auto store = [&](Vector3 vector, float (&components)[3]) {
     components[0] = static_cast<float>(-dot(vector, outward));
     components[1] = static_cast<float>(dot(vector, onward));
     components[2] = static_cast<float>(dot(vector, orbit.axis));

@@ -191,7 +191,7 @@ __global__ void __launch_bounds__(product_warps* warp_size, 4)
       for (int coil = 0; coil < coil_products; ++coil) {
         const int number = coil * 8 + lane / 4;
         if (first + place >= segment.end || number >= target.coils) continue;
-        const float(&sum)[4] = sums[i / 2][coil];
+        const float (&sum)[4] = sums[i / 2][coil];
         target.put(number, weights[place].sample, {sum[i % 2], sum[2 + i % 2]});
       }
     }

@@ -203,7 +203,7 @@ class TransposedTile : public VoxelColumns {
                : 0;
     const float last = fminf(fmaxf(before, after) + drift,
                              static_cast<float>(pass_.block.size[0] - 1) - landing.whole[0]);
-    // NOLINTNEXTLINE(*-flp30-c,*FloatLoopCounter): it counts in whole numbers, which are exact
+    // NOLINTNEXTLINE(bugprone-float-loop-counter): it counts in whole numbers, which are exact
     for (float a = fmaxf(ceilf(fminf(before, after) - drift), -landing.whole[0]);
          __any_sync(~0U, a <= last) != 0; ++a) {
       const bool passes = a <= last;

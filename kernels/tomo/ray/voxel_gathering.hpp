@@ -176,7 +176,7 @@ struct Transposed {
     }
 
     float sum = 0;
-    // NOLINTBEGIN(*-flp30-c,*FloatLoopCounter): they count in whole numbers, which are exact
+    // NOLINTBEGIN(bugprone-float-loop-counter): they count in whole numbers, which are exact
     for (float row = first[1]; row < end[1]; row += 2) {
       for (float column = first[0]; column < end[0]; column += 2) {
         const Quad quad = stack.quad(layer, spot.whole[0] + column, spot.whole[1] + row);
@@ -191,7 +191,7 @@ struct Transposed {
                weight(1, 1) * quad.last;
       }
     }
-    // NOLINTEND(*-flp30-c,*FloatLoopCounter)
+    // NOLINTEND(bugprone-float-loop-counter)
     return sum;
   }
 };

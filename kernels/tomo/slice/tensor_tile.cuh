@@ -27,7 +27,7 @@ struct TapData {
   __device__ explicit TapData(unsigned lane_address) {
 #pragma unroll
     for (int tile = 0; tile < L::depth / 16; ++tile) {
-      unsigned(&r)[4] = registers[tile];
+      unsigned (&r)[4] = registers[tile];
       asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
                    : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3])
                    : "r"(lane_address + tile * 32));

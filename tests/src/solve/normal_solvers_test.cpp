@@ -23,7 +23,9 @@ class Diagonal final : public NormalOperator {
   Array<float> squares_;
 };
 
-const std::vector<int> all_axes{0, 1, 2};
+std::vector<int> all_axes() {
+  return {0, 1, 2};
+}
 
 class NormalSolvers : public OnDevice {
  protected:
@@ -79,7 +81,7 @@ TEST_P(NormalSolvers, ZeroDataGivesZeros) {
   const Array<float> x = upload(Values(8, NAN), device());
   Cg method({op, b, 0}, 0, x);
   run(method, 5);
-  TotalVariation penalty(images({1, 2, 2}, 2), {all_axes});
+  TotalVariation penalty(images({1, 2, 2}, 2), {all_axes()});
   Fista fista({op, b, 0}, penalty, 1, x);
   run(fista, 5);
   EXPECT_EQ(download(x), Values(8, 0));
@@ -88,7 +90,7 @@ TEST_P(NormalSolvers, ZeroDataGivesZeros) {
 // A periodic plateau of n voxels has two edges, so it moves by 2 lambda / (a^2 n) towards the rest.
 TEST_P(NormalSolvers, FistaWithTotalVariationLowersAPlateauAlongEachAxis) {
   for (const Space& space : {images({10, 1, 1}, 1), images({1, 10, 3}, 2), images({2, 3, 10}, 2)}) {
-    const Voxels voxels(space.shape, space.parts, all_axes);
+    const Voxels voxels(space.shape, space.parts, all_axes());
     const int axis = static_cast<int>(std::ranges::find(space.shape, 10) - space.shape.begin());
     const Values direction = voxels.parts == 1 ? Values{1} : Values{0.6F, -0.8F};
     Values right_side;
@@ -103,7 +105,7 @@ TEST_P(NormalSolvers, FistaWithTotalVariationLowersAPlateauAlongEachAxis) {
     Diagonal op(Values(expected.size(), 4), device());
     const Array<float> b = upload(right_side, device());
     const Array<float> x = zeros<float>(b.shape(), device());
-    TotalVariation penalty(space, {all_axes});
+    TotalVariation penalty(space, {all_axes()});
     Fista method({op, b, inner(right_side, right_side) / 4}, penalty, 0.8, x);
     run(method, 100);
     EXPECT_LT(distance(download(x), expected), 1e-4) << axis;
@@ -113,11 +115,11 @@ TEST_P(NormalSolvers, FistaWithTotalVariationLowersAPlateauAlongEachAxis) {
 TEST_P(NormalSolvers, WaveletsAreOrthonormalForAnySize) {
   for (const Space& space : {images({1, 37, 50}, 2), images({5, 3, 67}, 1), images({1, 1, 2}, 2)}) {
     const Values image = noise_in(space, 2);
-    WaveletSparsity shifted(space, {all_axes, true, 7});
+    WaveletSparsity shifted(space, {all_axes(), true, 7});
     EXPECT_LT(distance(shrunk(shifted, 0, image), image), 1e-6);
 
     // With every detail gone, what is left is an orthogonal projection.
-    WaveletSparsity fixed(space, {all_axes});
+    WaveletSparsity fixed(space, {all_axes()});
     const Values smooth = shrunk(fixed, 100, image);
     EXPECT_NEAR(inner(smooth, image), inner(smooth, smooth), 1e-5 * inner(image, image));
     EXPECT_LT(distance(shrunk(fixed, 100, smooth), smooth), 1e-5);
@@ -134,11 +136,11 @@ TEST_P(NormalSolvers, PenaltiesShrinkAlikeAtAnyMagnitude) {
     return image;
   };
   for (const float magnitude : {1e-30F, 1e30F}) {
-    EXPECT_LT(distance(shrunk_at(TotalVariation(space, {all_axes}), magnitude),
-                       shrunk_at(TotalVariation(space, {all_axes}), 1)),
+    EXPECT_LT(distance(shrunk_at(TotalVariation(space, {all_axes()}), magnitude),
+                       shrunk_at(TotalVariation(space, {all_axes()}), 1)),
               1e-5);
-    EXPECT_LT(distance(shrunk_at(WaveletSparsity(space, {all_axes}), magnitude),
-                       shrunk_at(WaveletSparsity(space, {all_axes}), 1)),
+    EXPECT_LT(distance(shrunk_at(WaveletSparsity(space, {all_axes()}), magnitude),
+                       shrunk_at(WaveletSparsity(space, {all_axes()}), 1)),
               1e-5);
   }
 }
@@ -167,9 +169,10 @@ TEST_P(NormalSolvers, PenaltiesCoupleOnlyTheirAxes) {
     EXPECT_LT(distance(picked(in_time, 17, frames, voxels),
                        prox(images({frames}, 2), {0}, picked(movie, 17, frames, voxels))),
               1e-6);
-    EXPECT_LT(distance(picked(in_space, 5 * voxels, voxels, 1),
-                       prox(images({3, 4, 5}, 2), all_axes, picked(movie, 5 * voxels, voxels, 1))),
-              1e-6);
+    EXPECT_LT(
+        distance(picked(in_space, 5 * voxels, voxels, 1),
+                 prox(images({3, 4, 5}, 2), all_axes(), picked(movie, 5 * voxels, voxels, 1))),
+        1e-6);
   };
   check.operator()<TotalVariation>();
   check.operator()<WaveletSparsity>();
@@ -188,7 +191,7 @@ TEST_P(NormalSolvers, AWaveletOfDaubechiesShrinksByTheWeight) {
       expected[at] = wavelet[at] * (5 - 2) / 5;
     }
   }
-  WaveletSparsity penalty(images({1, 1, 32}, 2), {all_axes});
+  WaveletSparsity penalty(images({1, 1, 32}, 2), {all_axes()});
   EXPECT_LT(distance(shrunk(penalty, 2, wavelet), expected), 1e-6);
 }
 
