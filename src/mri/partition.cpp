@@ -2,7 +2,6 @@
 
 #include "comm/link_model.hpp"
 #include "src/core/memory_plan.hpp"
-#include "src/mri/sampling.hpp"
 
 namespace ff::mri {
 namespace {
@@ -21,11 +20,6 @@ std::vector<Index> series_of(const ScanInput& input, const Teams& teams, int ran
   return own;
 }
 
-/// A team's own trajectory and weights stand beside those of the group.
-Index bytes_of(const Workload& work, const Teams& teams, Range coils, int coil_batch) {
-  return work.bytes(coils, coil_batch) + (teams.groups > 1 ? Weighting::bytes(work.input) : 0);
-}
-
 Teams fastest_teams(const Workload& work, int ranks, Index room) {
   if (work.split == Split::coils) return {1, 1, ranks};
   std::vector<Teams> choices;
@@ -38,7 +32,7 @@ Teams fastest_teams(const Workload& work, int ranks, Index room) {
     }
   }
   return std::ranges::min(choices, {}, [&](const Teams& teams) {
-    return std::pair(std::max(bytes_of(work, teams, teams.coils_of(0, work.coils), 1), room),
+    return std::pair(std::max(work.bytes(teams.coils_of(0, work.coils), 1), room),
                      work.seconds_on(teams));
   });
 }
@@ -79,9 +73,8 @@ double Workload::seconds_on(const Teams& teams) const {
 Partition plan_partition(const Run& run, const Workload& work) {
   const Index room = with_margin(memory_per_rank(run));
   const auto coil_batch_of = [&](const Teams& teams, int rank) {
-    return fitting_coil_batch(
-        run.device(), teams.coils_of(rank, work.coils), work.largest_coil_batch, room,
-        [&](Range coils, int coil_batch) { return bytes_of(work, teams, coils, coil_batch); });
+    return fitting_coil_batch(run.device(), teams.coils_of(rank, work.coils),
+                              work.largest_coil_batch, room, work.bytes);
   };
   check_memory(run, [&](int ranks) {
     const Teams teams = fastest_teams(work, ranks, room);
@@ -94,7 +87,7 @@ Partition plan_partition(const Run& run, const Workload& work) {
               : "";
       return RankPlan{
           fmt::format("{}{}, {} at a time", describe_range("coils", coils), series, coil_batch),
-          bytes_of(work, teams, coils, coil_batch)};
+          work.bytes(coils, coil_batch)};
     })(ranks);
   });
   const Teams teams = fastest_teams(work, run.ranks_to_plan(), room);
@@ -102,6 +95,9 @@ Partition plan_partition(const Run& run, const Workload& work) {
     run.log.note("the ranks take {} share(s) of the slices x {} of their series x {} of the coils",
                  teams.count, teams.groups, teams.ranks);
   }
+  if (work.split == Split::series &&
+      teams.count * teams.groups > std::ssize(work.input.scan.series))
+    run.log.warn("there are more ranks than series, so some solve none; drop --split series");
   if (run.dry_run && work.steps > 0)
     show_modelled_time(run, "solving", work.seconds_on(teams), work.seconds_on({}));
   const int rank = run.ranks.rank();

@@ -30,7 +30,16 @@ double SenseProblem::energy() const {
                      [](double a, double b) { return a + b; });
 }
 
-double SenseProblem::misfit(const View<const Complex>& image) const {
+double SenseProblem::weighted_energy() const {
+  return ranks.allreduce(nufft::weighted_energy(measured.samples, weights));
+}
+
+void SenseProblem::adjoint(const View<Complex>& image) const {
+  transform.adjoint(measured.samples, weights, maps, image);
+  ranks.allreduce(image);
+}
+
+Misfit SenseProblem::misfit(const View<const Complex>& image) const {
   const Array<Complex> room({coil_batch, transform.samples()}, image.device());
   double sum = 0;
   for (const Range batch : split_range({0, own.size()}, coil_batch)) {
@@ -39,7 +48,8 @@ double SenseProblem::misfit(const View<const Complex>& image) const {
     axpby(-1, as_floats(measured.samples.part(batch)), 1, as_floats(seen));
     sum += dot(as_floats(seen), as_floats(seen));
   }
-  return ranks.allreduce(sum);
+  return {energy(), ranks.allreduce(sum),
+          outer_variance() * static_cast<double>(coils * transform.samples())};
 }
 
 double SenseProblem::adjoint_of_noise(const View<Complex>& image) const {

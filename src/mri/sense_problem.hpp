@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/mri/measurements.hpp"
+#include "src/mri/unexplained.hpp"
 
 namespace ff::mri {
 
@@ -23,8 +24,14 @@ struct SenseProblem {
   /// The sum of |y|^2.
   [[nodiscard]] double energy() const;
 
-  /// |A x - y|^2, with no weights.
-  [[nodiscard]] double misfit(const View<const Complex>& image) const;
+  /// The sum of w |y|^2.
+  [[nodiscard]] double weighted_energy() const;
+
+  /// Fills `image` with A^H w y.
+  void adjoint(const View<Complex>& image) const;
+
+  /// With no weights.
+  [[nodiscard]] Misfit misfit(const View<const Complex>& image) const;
 
   /// Fills `image` with A^H w n, for white noise n of variance 1, and returns the sum of w |n|^2.
   [[nodiscard]] double adjoint_of_noise(const View<Complex>& image) const;

@@ -125,7 +125,7 @@ std::vector<std::vector<Index>> SeriesRounds::series_left() const {
 // own go.
 void SeriesRounds::begin_slice(Index slice) {
   const Teams& teams = plan_.partition.teams;
-  if (teams.groups > 1 || !input_.maps) solver_.forget_plans();
+  if (!input_.maps) solver_.forget_plans();
   double unit = 1;
   if (input_.maps) {
     unit = share_.load_maps(input_.maps->of_slice(slice), maps_, group_.ranks);
@@ -138,9 +138,8 @@ void SeriesRounds::begin_slice(Index slice) {
   const Range coils = teams.coils_in_team(run_.ranks.rank(), share_.coils());
   measurements_.forget();
   Measurements of_team(team_, input_, share_, coils);
-  SeriesSolver together(plan_, of_team, run_.device());
-  together.use_maps(maps_.part(coils.shifted(-share_.own().begin)), unit);
-  together.find_lambda(team_, share_.strongest(input_.slices[slice]), lambdas_[slice], image_);
+  solver_.find_lambda(team_, of_team, share_.strongest(input_.slices[slice]), lambdas_[slice],
+                      image_);
 }
 
 std::vector<Complex> SeriesRounds::kept_image(double unit) const {

@@ -1,7 +1,6 @@
 #include "src/mri/series_solver.hpp"
 
 #include "kernels/mri/coils/coil_maps.hpp"
-#include "kernels/mri/nufft/sample_weights.hpp"
 #include "src/mri/cg_sense.hpp"
 #include "src/mri/sense.hpp"
 #include "src/solve/fista.hpp"
@@ -30,7 +29,7 @@ SeriesSolver::SeriesSolver(const Plan& plan, Measurements& measurements, Device 
       method_(plan.settings.method),
       share_(measurements.share()),
       measurements_(measurements),
-      sampling_(device, *plan.input, plan.weighting) {}
+      operators_(plan, share_.own().size(), device) {}
 
 Index SeriesSolver::bytes(const Settings& settings, const ScanInput& input, Index sets,
                           int coil_batch) {
@@ -46,43 +45,30 @@ Index SeriesSolver::bytes(const Settings& settings, const ScanInput& input, Inde
                    lambda_bytes(sets * element_count(encoding.image)), passing + 2 * image});
 }
 
-void SeriesSolver::forget_plans() {
-  normal_.reset();
-  transform_.reset();
-}
-
 void SeriesSolver::use_maps(const View<const Complex>& maps, double unit) {
   if (plan_.input->field) forget_plans();  // each slice has its own field
   maps_ = maps;
   map_unit_ = unit * plan_.input->geometry.pad_gain;
 }
 
-SenseProblem SeriesSolver::begin(const Run& run, Index series, const View<Complex>& image) {
-  const int coil_batch =
-      choose_coil_batch(run.device(), measurements_.own().size(), plan_.partition.coil_batch);
-  const Measured& measured = measurements_.of(series);
-  sampling_.select(series, measured.layout, measured.kept, [&] { forget_plans(); });
-  if (!transform_) {
-    const Encoding encoding = plan_.encoding();
-    transform_ = sampling_.transform(run.log, encoding, plan_.input->slice_of(series), coil_batch);
-    if (method_.iterates())
-      normal_ =
-          encoding.normal(*transform_, sampling_.trajectory(), sampling_.weights(), coil_batch);
-  }
-  Sense(*transform_, maps_, share_.coils(), run.ranks)
-      .weighted_adjoint(measured.samples, sampling_.weights(), image);
-  return {measured,   *transform_, sampling_.weights(), maps_, measurements_.own(), share_.coils(),
-          coil_batch, run.ranks};
+SenseProblem SeriesSolver::begin(const Run& run, Measurements& measurements, Index series,
+                                 const View<Complex>& image) {
+  SenseProblem problem = operators_.select(
+      run, measurements, maps_.part(measurements.own().shifted(-share_.own().begin)), series);
+  if (method_.iterates()) operators_.normal();
+  problem.adjoint(image);
+  return problem;
 }
 
-void SeriesSolver::find_lambda(const Run& run, Index series, SliceLambda& lambda,
-                               const View<Complex>& image) {
-  with_equations(begin(run, series, image), lambda, image, [](const NormalEquations&) {});
+void SeriesSolver::find_lambda(const Run& run, Measurements& measurements, Index series,
+                               SliceLambda& lambda, const View<Complex>& image) {
+  with_equations(begin(run, measurements, series, image), lambda, image,
+                 [](const NormalEquations&) {});
 }
 
 SeriesResult SeriesSolver::solve(const Run& run, Index series, SliceLambda& lambda,
                                  const View<Complex>& image, const Show& show) {
-  const SenseProblem problem = begin(run, series, image);
+  const SenseProblem problem = begin(run, measurements_, series, image);
   SeriesResult result{.unit = image_unit()};
   if (method_.iterates()) {
     with_equations(problem, lambda, image, [&](const NormalEquations& equations) {
@@ -94,23 +80,20 @@ SeriesResult SeriesSolver::solve(const Run& run, Index series, SliceLambda& lamb
     const Array<float> power = total_coil_power(maps_, run.ranks);
     invert_above(std::numeric_limits<float>::min(), 1, power);
     nufft::scale_voxels(power, image);
-    axpby(static_cast<float>(sampling_.unit()), as_floats(image), 0, as_floats(image));
+    axpby(static_cast<float>(plan_.weighting.unit), as_floats(image), 0, as_floats(image));
   }
-  result.misfit = {
-      problem.energy(), problem.misfit(image),
-      problem.outer_variance() * static_cast<double>(share_.coils() * transform_->samples())};
+  result.misfit = problem.misfit(image);
   return result;
 }
 
 void SeriesSolver::with_equations(const SenseProblem& problem, SliceLambda& lambda,
                                   const View<const Complex>& image,
-                                  const std::function<void(const NormalEquations&)>& use) const {
+                                  const std::function<void(const NormalEquations&)>& use) {
   const Array<Complex> right_side(image.shape(), image.device());
   copy(image, right_side);
-  CoilNormal normal(*normal_, maps_, image.shape(), image.device(), problem.ranks);
-  const NormalEquations equations{
-      normal, as_floats(right_side),
-      problem.ranks.allreduce(nufft::weighted_energy(problem.measured.samples, problem.weights))};
+  CoilNormal normal(*operators_.normal(), problem.maps, image.shape(), image.device(),
+                    problem.ranks);
+  const NormalEquations equations{normal, as_floats(right_side), problem.weighted_energy()};
   if (!lambda.suggested) {
     // The estimate takes 60 steps of its own. The other methods also start from it.
     const bool given = penalises_squares() && (method_.lambda || method_.lambda_relative);
@@ -123,7 +106,7 @@ void SeriesSolver::with_equations(const SenseProblem& problem, SliceLambda& lamb
 }
 
 double SeriesSolver::lambda_unit() const {
-  return sampling_.unit() * std::pow(share_.mixing().gain(), 2) * map_unit_ *
+  return plan_.weighting.unit * std::pow(share_.mixing().gain(), 2) * map_unit_ *
          (penalises_squares() ? map_unit_ : share_.unit());
 }
 
@@ -143,15 +126,15 @@ double SeriesSolver::choose_lambda(const NormalEquations& equations, Lambdas sug
 
 History SeriesSolver::iterate_on(const Run& run, Index series, const NormalEquations& equations,
                                  const SliceLambda& lambda, const View<Complex>& image,
-                                 const Show& show) const {
+                                 const Show& show) {
   const auto with_checkpoints = [&](IterativeMethod& method, const std::string& name) {
     return run_iterations(run, method, name, *method_.iterations, show,
                           fmt::format("series {}", series),
-                          std::sqrt(sampling_.unit()) * share_.mixing().gain() * share_.unit());
+                          std::sqrt(plan_.weighting.unit) * share_.mixing().gain() * share_.unit());
   };
   const bool squares = penalises_squares();
   {
-    CgSense cg(*normal_, maps_, run.ranks, equations.right_side, equations.data_squared,
+    CgSense cg(*operators_.normal(), maps_, run.ranks, equations.right_side, equations.data_squared,
                squares ? lambda.chosen : lambda.suggested.value().squares, image);
     // FISTA is slow to bring out detail where the centre of k-space is crowded, so CG goes first.
     constexpr Index starting_steps = 30;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/mri/lambda.hpp"
-#include "src/mri/reconstruct.hpp"
+#include "src/mri/series_operators.hpp"
 #include "src/solve/checkpointed_method.hpp"
 
 namespace ff::mri {
@@ -31,14 +31,16 @@ class SeriesSolver {
   SeriesResult solve(const Run& run, Index series, SliceLambda& lambda, const View<Complex>& image,
                      const Show& show);
 
-  /// For an iterative method. It overwrites the image.
-  void find_lambda(const Run& run, Index series, SliceLambda& lambda, const View<Complex>& image);
+  /// For an iterative method, from measurements of some of this rank's coils. It overwrites the
+  /// image.
+  void find_lambda(const Run& run, Measurements& measurements, Index series, SliceLambda& lambda,
+                   const View<Complex>& image);
 
   /// The true image is the solver's times this.
   [[nodiscard]] double image_unit() const { return share_.unit() / map_unit_; }
 
   /// Frees its operators.
-  void forget_plans();
+  void forget_plans() { operators_.forget(); }
 
  private:
   [[nodiscard]] bool penalises_squares() const { return method_.method().penalty == nullptr; }
@@ -48,22 +50,21 @@ class SeriesSolver {
   [[nodiscard]] double choose_lambda(const NormalEquations& equations, Lambdas suggested) const;
 
   /// Loads and plans a series, and puts A^H w y into the image.
-  SenseProblem begin(const Run& run, Index series, const View<Complex>& image);
+  SenseProblem begin(const Run& run, Measurements& measurements, Index series,
+                     const View<Complex>& image);
 
   /// Completes the lambda, and calls `use` with the equations whose right side is in the image.
   void with_equations(const SenseProblem& problem, SliceLambda& lambda,
                       const View<const Complex>& image,
-                      const std::function<void(const NormalEquations&)>& use) const;
+                      const std::function<void(const NormalEquations&)>& use);
   History iterate_on(const Run& run, Index series, const NormalEquations& equations,
-                     const SliceLambda& lambda, const View<Complex>& image, const Show& show) const;
+                     const SliceLambda& lambda, const View<Complex>& image, const Show& show);
 
   const Plan& plan_;
   const MethodSettings& method_;
   const CoilShare& share_;
   Measurements& measurements_;
-  Sampling sampling_;
-  std::unique_ptr<Transform> transform_;
-  std::unique_ptr<NormalTransform> normal_;
+  SeriesOperators operators_;
   View<const Complex> maps_;
   double map_unit_ = 1;
 };

@@ -1,0 +1,34 @@
+// The operators of one series after another. They are planned anew only where the trajectory or the
+// weights change.
+#pragma once
+
+#include "src/mri/reconstruct.hpp"
+#include "src/mri/sense_problem.hpp"
+
+namespace ff::mri {
+
+class SeriesOperators {
+ public:
+  /// For a rank that has at most that many coils. The plan must outlive this.
+  SeriesOperators(const Plan& plan, Index coils, Device device);
+
+  /// Loads and plans a series, for the measurements' coils and their maps. The problem is valid
+  /// until the next call. Collective.
+  SenseProblem select(const Run& run, Measurements& measurements, const View<const Complex>& maps,
+                      Index series);
+
+  /// A^H w A of that series. With a field map it is valid as long as the problem is.
+  std::shared_ptr<const NormalTransform> normal();
+
+  /// Frees the operators.
+  void forget();
+
+ private:
+  const Plan& plan_;
+  int coil_batch_;
+  Sampling sampling_;
+  std::unique_ptr<Transform> transform_;
+  std::shared_ptr<const NormalTransform> normal_;
+};
+
+}  // namespace ff::mri
