@@ -32,6 +32,18 @@ void FieldFiles::open(mri::FieldSettings& settings) const {
   if (!times.empty()) settings.times = io::without_numbering(io::open_array(times, {"/times"}));
 }
 
+void TimeFiles::declare(Options& options) {
+  options.heading("Time");
+  options.add("frame-labels", labels, "Each readout's frame, counted from 0, or -1 to drop it")
+      .path();
+  options.add("basis", basis, "Solve for the terms of this temporal subspace, [term, time]").path();
+}
+
+void TimeFiles::open(mri::FrameSettings& settings) const {
+  if (!labels.empty()) settings.labels = io::without_numbering(io::open_array(labels, {"/labels"}));
+  if (!basis.empty()) settings.basis = io::open_array(basis, {"/basis"});
+}
+
 void MriScanFiles::declare(Options& options, bool needs_samples) {
   options.add("data", data, "The scan: ISMRMRD, another known HDF5 layout, or samples [coil, ...]")
       .positional()

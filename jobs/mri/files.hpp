@@ -27,6 +27,14 @@ struct MriScanFiles {
   [[nodiscard]] mri::Scan open(const Log& log) const;
 };
 
+struct TimeFiles {
+  std::string labels;
+  std::string basis;
+
+  void declare(Options& options);
+  void open(mri::FrameSettings& settings) const;
+};
+
 struct NoiseFile {
   std::string name;
 

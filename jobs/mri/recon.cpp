@@ -16,6 +16,7 @@ class MriRecon final : public ResultJob {
     options.add("maps", maps_, "Coil maps [coil, z, y, x] (default: by ESPIRiT)").path();
     noise_.declare(options);
     field_.declare(options);
+    time_.declare(options);
     weights_.declare(options);
     output_.declare(options, "/image as .npy, .cfl or .nii").required();
   }
@@ -25,6 +26,7 @@ class MriRecon final : public ResultJob {
     use_maps(open_maps(maps_), settings_.scan);
     noise_.open(scan, settings_.coils);
     field_.open(settings_.scan.field);
+    time_.open(settings_.scan.frames);
     weights_.open(settings_.weights);
     settings_.method.seed = output_.seed;
     const mri::Plan plan = mri::plan(context, std::move(scan), settings_);
@@ -44,6 +46,7 @@ class MriRecon final : public ResultJob {
   std::string maps_;
   NoiseFile noise_;
   FieldFiles field_;
+  TimeFiles time_;
   WeightsFile weights_;
   mri::Settings settings_;
 };

@@ -83,7 +83,7 @@ std::optional<Pose::Vector> slice_step(const Scan& scan, const std::vector<Index
 
 /// Slices make up the third axis, in their order in space. All else follows along the fourth.
 std::vector<FileWriter> series_as_nifti(const mri::ScanInput& input, Index coils) {
-  const Scan& scan = input.scan;
+  const Scan scan = input.pictured();
   const Shape& image = input.geometry.kept;
   const Index slices = std::ssize(scan.slices());
   const Pose::Vector normal = scan.series[0].pose.axes[2];
@@ -143,11 +143,11 @@ MainArray series_array(const std::string& dataset, const mri::ScanInput& input,
                        std::optional<Index> coils) {
   Shape shape = input.geometry.kept;
   if (coils) shape.insert(shape.begin(), *coils);
-  shape.insert(shape.begin(), std::ssize(input.scan.series));
+  shape.insert(shape.begin(), std::ssize(input.scan.series) * input.terms());
   const Index count = coils.value_or(1);
   MainArray main{dataset, shape, sizeof(Complex)};
   main.formats[".cfl"] = [&input, count] {
-    return series_as_cfl(input.scan, input.geometry.kept, count);
+    return series_as_cfl(input.pictured(), input.geometry.kept, count);
   };
   main.formats[".nii"] = [&input, count] { return series_as_nifti(input, count); };
   main.size_ratios = {{".nii", 0.5}};

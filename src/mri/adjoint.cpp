@@ -40,7 +40,7 @@ void add_images(const Run& run, const AdjointPlan& plan, Sampling& sampling, con
       const std::vector<Complex> kept =
           adds ? kept_part(images, input.geometry, factor) : std::vector<Complex>();
       if (input.maps) {
-        add_image(series, kept, plan.sets(), result);
+        store_images(series, kept, plan.sets(), result);
         continue;
       }
       Box box = whole_box(result.shape());

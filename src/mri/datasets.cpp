@@ -10,7 +10,7 @@ namespace ff::mri {
 SetDatasets image_datasets(const ScanInput& input, Index sets) {
   const ImageGeometry& geometry = input.geometry;
   Shape shape = geometry.kept;
-  shape.insert(shape.begin(), std::ssize(input.scan.series));
+  shape.insert(shape.begin(), std::ssize(input.scan.series) * input.terms());
   SetDatasets datasets{{"/image", shape, image_attributes("series,z,y,x", geometry)}};
   if (sets == 1) return datasets;
   shape.insert(shape.begin() + 1, sets);
@@ -53,14 +53,19 @@ void write_from_sets(DatasetWriter& file, const SetDatasets& datasets) {
 
 void write_result(DatasetWriter& file, const Plan& plan, const SeriesHistory& histories) {
   write_from_sets(file, image_datasets(*plan.input, plan.sets()));
-  write_series(file, plan.input->scan);
+  write_series(file, plan.input->pictured());
   write_delays(file, plan.input->delays);
   if (!plan.settings.method.iterates()) return;
   write_history(file, histories.history);
-  file.write_table("/history/series", {std::ssize(histories.owners)}, histories.owners,
-                   {{"axes", "iteration"}});
-  file.write_table("/lambda", {std::ssize(histories.lambdas)}, histories.lambdas,
-                   {{"axes", "series"}});
+  const Index terms = plan.input->terms();
+  std::vector<double> owners = histories.owners;
+  for (double& series : owners) series *= static_cast<double>(terms);
+  file.write_table("/history/series", {std::ssize(owners)}, owners, {{"axes", "iteration"}});
+  std::vector<double> lambdas;
+  for (const double lambda : histories.lambdas) lambdas.insert(lambdas.end(), terms, lambda);
+  file.write_table("/lambda", {std::ssize(lambdas)}, lambdas, {{"axes", "series"}});
+  if (!plan.movies.empty())
+    file.write_table("/ridge", {std::ssize(lambdas)}, histories.ridges, {{"axes", "series"}});
 }
 
 void write_result(DatasetWriter& file, const MapsPlan& plan) {

@@ -8,12 +8,13 @@ namespace ff::mri {
 
 struct SampleLayout {
   Trajectory positions;
-  std::vector<double> times{};     ///< in seconds; only with a field map
-  std::vector<Complex> factors{};  ///< that correct the stored values; none if all are 1
+  std::vector<double> times{};       ///< in seconds; only with a field map
+  std::vector<Complex> factors{};    ///< that correct the stored values; none if all are 1
+  std::vector<Index> basis_times{};  ///< only with a basis
 
   /// Whether both have the same operator.
   [[nodiscard]] bool encodes_as(const SampleLayout& other) const {
-    return positions == other.positions && times == other.times;
+    return positions == other.positions && times == other.times && basis_times == other.basis_times;
   }
 };
 
@@ -41,6 +42,7 @@ struct Encoding {
   std::optional<Index> segments{};
 
   [[nodiscard]] Grid grid(Index samples) const;
+  [[nodiscard]] Grid normal_grid(Index samples) const;
 
   /// On the trajectory's device. It logs how many terms a field takes.
   [[nodiscard]] std::unique_ptr<Transform> transform(const Log& log,
@@ -49,19 +51,17 @@ struct Encoding {
                                                      const FieldOnGrid& field,
                                                      int coil_batch) const;
 
-  /// `transform` is this encoding's. It and the weights must outlive the result.
-  [[nodiscard]] std::unique_ptr<NormalTransform> normal(const Transform& transform,
-                                                        const View<const KPoint>& trajectory,
-                                                        const View<const float>& weights,
-                                                        int coil_batch) const;
+  /// `transform` is this encoding's. It and the weights must outlive the result. That may share
+  /// the work space of a `sibling` of this encoding.
+  [[nodiscard]] std::unique_ptr<NormalTransform> normal(
+      const Transform& transform, const View<const KPoint>& trajectory,
+      const View<const float>& weights, int coil_batch,
+      const NormalTransform* sibling = nullptr) const;
 
   /// The device memory of each, without its arguments, where a batch of coils has that many
   /// `images`.
   [[nodiscard]] Index transform_bytes(Index samples, int coil_batch, Index images) const;
   [[nodiscard]] Index normal_bytes(Index samples, int coil_batch) const;
-
- private:
-  [[nodiscard]] Grid normal_grid(Index samples) const;
 };
 
 }  // namespace ff::mri

@@ -24,13 +24,15 @@ std::vector<Complex> kept_part(const View<const Complex>& images, const ImageGeo
   return kept;
 }
 
-std::vector<Complex> combine_sets(const std::vector<Complex>& images, Index sets) {
+std::vector<Complex> combine_sets(const std::vector<Complex>& images, Index sets, Index series) {
   std::vector<Complex> image(images.size() / sets);
-  for (std::size_t i = 0; i < image.size(); ++i) {
-    const std::complex<double> first = images[i];
+  for (Index i = 0; i < std::ssize(image); ++i) {
+    const Index voxels = std::ssize(image) / series;
+    const Complex* const own = &images[i / voxels * sets * voxels + i % voxels];
+    const std::complex<double> first = *own;
     double square = 0;
-    for (std::size_t j = i; j < images.size(); j += image.size())
-      square += std::norm(std::complex<double>(images[j]));
+    for (Index set = 0; set < sets; ++set)
+      square += std::norm(std::complex<double>(own[set * voxels]));
     image[i] =
         Complex(first == 0.0 ? std::sqrt(square) : first * std::sqrt(square / std::norm(first)));
   }
@@ -42,12 +44,13 @@ void require_images(const ArraySink& sink, Shape shape, Index sets) {
   sink.require(shape, 2);
 }
 
-void add_image(Index series, const std::vector<Complex>& images, Index sets, ArraySink& sink) {
+void store_images(Index first, const std::vector<Complex>& images, Index sets, ArraySink& sink) {
   Box box = whole_box(sink.shape());
-  box[0] = {series, images.empty() ? series : series + 1};
+  box[0] =
+      Range{0, std::ssize(images) / sets / volume_of({box.end() - 3, box.end()})}.shifted(first);
   const bool combines = sets > 1 && box.size() == 4;
   const std::vector<Complex> combined =
-      combines ? combine_sets(images, sets) : std::vector<Complex>();
+      combines ? combine_sets(images, sets, box[0].size()) : std::vector<Complex>();
   sink.add(box, as_floats(view_of(combines ? combined : images)));
   sink.wait();
 }

@@ -11,16 +11,16 @@ namespace ff::mri {
 std::vector<Complex> kept_part(const View<const Complex>& images, const ImageGeometry& geometry,
                                double factor);
 
-/// One image from those of several sets of maps [set, voxel]: their root sum of squares, with the
-/// phase of the first.
-std::vector<Complex> combine_sets(const std::vector<Complex>& images, Index sets);
+/// From the images of several sets of maps [series, set, voxel]: their root sum of squares, with
+/// the phase of the first.
+std::vector<Complex> combine_sets(const std::vector<Complex>& images, Index sets, Index series = 1);
 
 /// Throws InputError unless a sink takes complex images of that `shape`, [series, z, y, x], or
 /// those of each set, [series, set, z, y, x].
 void require_images(const ArraySink& sink, Shape shape, Index sets);
 
-/// Adds a series' images [set, voxel] to such a sink. They are empty on all ranks but one.
+/// Adds images [series, set, voxel] to such a sink, from series `first` on. A rank may have none.
 /// Collective.
-void add_image(Index series, const std::vector<Complex>& images, Index sets, ArraySink& sink);
+void store_images(Index first, const std::vector<Complex>& images, Index sets, ArraySink& sink);
 
 }  // namespace ff::mri

@@ -114,11 +114,10 @@ Lambdas estimate_lambdas(const SenseProblem& problem, const NormalEquations& equ
                          const View<const Complex>& right_side, bool periodic) {
   const Spectrum data(equations.op, right_side, lanczos_steps);
   if (data.largest() == 0) return {0, 0};
-  const Array<Complex> probe({problem.maps.shape().begin() + 1, problem.maps.shape().end()},
-                             problem.maps.device());
+  const Array<Complex> probe(right_side.shape(), right_side.device());
   const double noise_energy = problem.adjoint_of_noise(probe);
   const Spectrum noise(equations.op, probe, lanczos_steps);
-  const double coil_power = typical_coil_power(problem);
+  const double coil_power = typical_coil_power(problem) * problem.basis_power;
   const double diagonal = coil_power * weight_per_voxel(problem);  // of A^H w A
   const double least = 1e-4 * diagonal;
 
@@ -133,9 +132,10 @@ Lambdas estimate_lambdas(const SenseProblem& problem, const NormalEquations& equ
   double squares = least_error_lambda(data, noise, variance, least);
   // With parallel lines, weak eigenvectors unfold the whole image, and not just its detail.
   if (!periodic && !has_parallel_lines(problem.measured.layout->positions))
-    squares = std::max(
-        squares, plausible_lambda(data, noise, variance, 4 * detail_power(problem) / coil_power,
-                                  least, diagonal / 10));
+    squares = std::max(squares, plausible_lambda(data, noise, variance,
+                                                 4 * detail_power(problem) / coil_power /
+                                                     static_cast<double>(problem.terms),
+                                                 least, diagonal / 10));
   return {squares, std::sqrt(variance * diagonal)};
 }
 

@@ -35,6 +35,7 @@ Measured without_zeros(SampleLayout layout, const View<Complex>& samples,
   }
   keep_only(kept, layout.positions);
   keep_only(kept, layout.times);
+  keep_only(kept, layout.basis_times);
   keep_only(kept, energies);
   return {std::make_shared<const SampleLayout>(std::move(layout)), packed, std::move(energies),
           std::move(kept)};
@@ -47,15 +48,32 @@ Measured measured_part(SampleLayout layout, const View<Complex>& samples,
   return without_zeros(std::move(layout), samples, energies_of(samples, ranks));
 }
 
-const Measured& Measurements::of(Index series) {
-  if (series == loaded_) return measured_;
-  measured_ = {};
+void Measurements::load(Index series, SampleLayout layout) {
   const View<Complex> samples = share_.load(series, own_);
   std::vector<float> energies = energies_of(samples, run_.ranks);
   if (input_.may_lack_trajectory && loaded_ < 0) check_looks_cartesian(input_.scan, energies);
-  measured_ = without_zeros(input_.layout(series), samples, std::move(energies));
+  measured_ = without_zeros(std::move(layout), samples, std::move(energies));
   zeros_[series] = samples.extent(1) - measured_.samples.extent(1);
+}
+
+const Measured& Measurements::of(Index series) {
+  if (series == loaded_) return measured_;
+  measured_ = {};
+  load(series, input_.layout(series));
   loaded_ = series;
+  return measured_;
+}
+
+const Measured& Measurements::for_maps(Index series) {
+  if (!input_.basis) return of(series);
+  measured_ = {};
+  SampleLayout layout = input_.layout(series);
+  layout.factors.resize(layout.positions.size(), 1);
+  const auto scale = static_cast<float>(1 / std::sqrt(input_.basis->power()));
+  for (std::size_t i = 0; i < layout.factors.size(); ++i)
+    layout.factors[i] *= scale * conj(input_.basis->at(0, layout.basis_times[i]));
+  load(series, std::move(layout));
+  loaded_ = -1;
   return measured_;
 }
 

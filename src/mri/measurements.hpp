@@ -48,8 +48,15 @@ class Measurements {
   /// It stays valid until the share loads another series. Collective, as is the next.
   const Measured& of(Index series);
 
-  /// Call it before the share loads a series for others.
-  void forget() { loaded_ = -1; }
+  /// The same, for coil maps. With a basis the signal may change its sign, so the samples are
+  /// weighted by the conjugate of its first term.
+  const Measured& for_maps(Index series);
+
+  /// Some of this rank's coils, for other ranks. This one must then load its series again.
+  [[nodiscard]] Measurements lend(const Run& run, Range coils) {
+    loaded_ = -1;
+    return {run, input_, share_, coils};
+  }
 
   /// A series of a slice's calibration readouts, loaded into `room`.
   Measured of_calibration(Index slice, Index series, Array<Complex>& room) const;
@@ -63,6 +70,8 @@ class Measurements {
   }
 
  private:
+  void load(Index series, SampleLayout layout);
+
   const Run& run_;
   const ScanInput& input_;
   const CoilShare& share_;

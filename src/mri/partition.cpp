@@ -10,30 +10,43 @@ Index most_series_in_slice(const ScanInput& input) {
   return std::ranges::max(input.slices, {}, &Range::size).size();
 }
 
-std::vector<Index> series_of(const ScanInput& input, const Teams& teams, int rank) {
+std::vector<Index> series_of(const Workload& work, const Teams& teams, int rank) {
   std::vector<Index> own;
-  for (Index slice = teams.team_of(rank); slice < std::ssize(input.slices); slice += teams.count) {
-    const Range all = input.slices[slice];
+  for (const Movie& movie : work.movies) {
+    const Range frames = share_of({0, std::ssize(movie)}, teams.groups, teams.group_of(rank));
+    own.insert(own.end(), movie.begin() + frames.begin, movie.begin() + frames.end);
+  }
+  if (!work.movies.empty()) return own;
+  for (Index slice = teams.team_of(rank); slice < std::ssize(work.input.slices);
+       slice += teams.count) {
+    const Range all = work.input.slices[slice];
     for (Index series = all.begin + teams.group_of(rank); series < all.end; series += teams.groups)
       own.push_back(series);
   }
   return own;
 }
 
+Index least_bytes(const Workload& work, const Teams& teams) {
+  return work.bytes_in(teams)(teams.coils_of(0, work.coils), 1);
+}
+
 Teams fastest_teams(const Workload& work, int ranks, Index room) {
   if (work.split == Split::coils) return {1, 1, ranks};
+  if (work.frame_ranks && ranks % *work.frame_ranks == 0)
+    return {1, static_cast<int>(*work.frame_ranks), static_cast<int>(ranks / *work.frame_ranks)};
+  const Index most_teams = work.movies.empty() ? std::ssize(work.input.slices) : 1;
   std::vector<Teams> choices;
   for (const GridShape solving : grids_of(ranks)) {
     for (const GridShape groups : grids_of(solving.rows)) {
-      const bool all_busy = groups.rows <= std::ssize(work.input.slices) &&
-                            groups.columns <= most_series_in_slice(work.input);
-      if (work.split == Split::series ? solving.columns == 1 : all_busy)
+      const bool all_busy =
+          groups.columns <= most_series_in_slice(work.input) || !work.movies.empty();
+      if (groups.rows <= most_teams &&
+          (work.split == Split::series ? solving.columns == 1 : all_busy))
         choices.push_back({groups.rows, groups.columns, solving.columns});
     }
   }
   return std::ranges::min(choices, {}, [&](const Teams& teams) {
-    return std::pair(std::max(work.bytes(teams.coils_of(0, work.coils), 1), room),
-                     work.seconds_on(teams));
+    return std::pair(std::max(least_bytes(work, teams), room), work.seconds_on(teams));
   });
 }
 
@@ -49,12 +62,19 @@ std::vector<Round> Teams::rounds_of(int team, const std::vector<std::vector<Inde
   return rounds;
 }
 
+RankBytes Workload::bytes_in(const Teams& teams) const {
+  const Index frames = ceil_div(most_frames(movies), teams.groups);
+  return [this, frames](Range own, int coil_batch) {
+    return bytes(own, coil_batch) + (frames > 0 ? movie_bytes(frames, coil_batch) : 0);
+  };
+}
+
 // From the benchmarks M1 to M4. A step sums the image over the ranks, and 4 % of it is the same for
 // any number of coils. Loading, planning and storing a series take as long as 50 steps, and a
 // slice's maps and lambda as 240. Ranks share about half of each.
 double Workload::seconds_on(const Teams& teams) const {
   const int all = teams.count * teams.groups * teams.ranks;
-  const Index values = sets * element_count(input.geometry.solved);
+  const Index values = input.terms() * sets * element_count(input.geometry.solved);
   const double whole_step =
       (input.geometry.lattice ? 2.4e-11 : 8.6e-11) * static_cast<double>(values * coils);
   const auto step_on = [&](int ranks) {
@@ -70,11 +90,21 @@ double Workload::seconds_on(const Teams& teams) const {
           static_cast<double>(ceil_div(most_series_in_slice(input), teams.groups)) * solving);
 }
 
+bool fits_on_ranks(const Run& run, const Workload& work) {
+  const Index room = memory_per_rank(run);
+  return least_bytes(work, fastest_teams(work, run.ranks_to_plan(), room)) <= room;
+}
+
 Partition plan_partition(const Run& run, const Workload& work) {
+  if (run.ranks_to_plan() % work.frame_ranks.value_or(1) != 0) {
+    throw InputError(fmt::format(
+        "--frame-ranks is {}, but there are {} rank(s).\nGive a number that divides them.",
+        *work.frame_ranks, run.ranks_to_plan()));
+  }
   const Index room = with_margin(memory_per_rank(run));
   const auto coil_batch_of = [&](const Teams& teams, int rank) {
     return fitting_coil_batch(run.device(), teams.coils_of(rank, work.coils),
-                              work.largest_coil_batch, room, work.bytes);
+                              work.largest_coil_batch, room, work.bytes_in(teams));
   };
   check_memory(run, [&](int ranks) {
     const Teams teams = fastest_teams(work, ranks, room);
@@ -83,11 +113,11 @@ Partition plan_partition(const Run& run, const Workload& work) {
       const int coil_batch = coil_batch_of(teams, rank);
       const std::string series =
           work.input.scan.series.size() > 1
-              ? fmt::format(" of {} series", series_of(work.input, teams, rank).size())
+              ? fmt::format(" of {} series", series_of(work, teams, rank).size())
               : "";
       return RankPlan{
           fmt::format("{}{}, {} at a time", describe_range("coils", coils), series, coil_batch),
-          work.bytes(coils, coil_batch)};
+          work.bytes_in(teams)(coils, coil_batch)};
     })(ranks);
   });
   const Teams teams = fastest_teams(work, run.ranks_to_plan(), room);
@@ -103,7 +133,7 @@ Partition plan_partition(const Run& run, const Workload& work) {
   const int rank = run.ranks.rank();
   const Communicator team = run.ranks.part_of(teams.groups * teams.ranks);
   return {teams, team, team.part_of(teams.ranks), coil_batch_of(teams, rank),
-          series_of(work.input, teams, rank)};
+          series_of(work, teams, rank)};
 }
 
 }  // namespace ff::mri

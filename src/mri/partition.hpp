@@ -1,6 +1,7 @@
 // How ranks divide a scan. A *team* of them takes whole slices, and finds each one's maps and
 // lambda together. Its *groups* then solve a series each, and the ranks of a group divide the
-// coils.
+// coils. Where frames are solved together, all ranks are one team, and its groups divide the
+// frames.
 #pragma once
 
 #include "src/mri/coils/coil_share.hpp"
@@ -37,15 +38,24 @@ struct Teams {
                                              const std::vector<std::vector<Index>>& series) const;
 };
 
+/// The further bytes on the device of a rank that has that many frames of a movie.
+using MovieBytes = std::function<Index(Index frames, int coil_batch)>;
+
 /// All that decides how a job is divided.
 struct Workload {
   const ScanInput& input;
+  const std::vector<Movie>& movies;
   Index coils;
   Index sets;
   Index steps;  ///< for each series
   Split split;
+  std::optional<Index> frame_ranks;
   int largest_coil_batch;
   RankBytes bytes;
+  MovieBytes movie_bytes;
+
+  /// Those of a rank in such teams.
+  [[nodiscard]] RankBytes bytes_in(const Teams& teams) const;
 
   /// A model of the whole job's time on H200s, without its files.
   [[nodiscard]] double seconds_on(const Teams& teams) const;
@@ -58,6 +68,9 @@ struct Partition {
   int coil_batch;             ///< how many of its coils this rank transforms at once
   std::vector<Index> series;  ///< this rank's, in a job that starts afresh
 };
+
+/// Whether any teams fit, with one coil at a time. Collective.
+bool fits_on_ranks(const Run& run, const Workload& work);
 
 /// Takes the fastest teams that fit. Throws InputError if none do. Collective.
 Partition plan_partition(const Run& run, const Workload& work);

@@ -3,15 +3,39 @@
 #include "src/mri/calibrate/corrections.hpp"
 #include "src/mri/coils/slice_maps.hpp"
 #include "src/mri/images.hpp"
+#include "src/mri/movie_solver.hpp"
 #include "src/mri/series_rounds.hpp"
 #include "src/mri/series_solver.hpp"
 
 namespace ff::mri {
+namespace {
+
+/// None unless the method solves frames together. It completes the settings that concern those.
+std::vector<Movie> plan_movies(const ScanInput& input, Settings& settings) {
+  FrameSettings& frames = settings.scan.frames;
+  MethodSettings& method = settings.method;
+  if (input.basis || !method.method().joins_frames) {
+    refuse_idle({{"time-axis", frames.time_axis && !input.basis},
+                 {"frame-ranks", settings.frame_ranks.has_value()}},
+                input.basis ? "beside --basis" : "on " + method.name,
+                input.basis ? "drop that" : "use --method temporal-tv or llr");
+    return {};
+  }
+  refuse_rivals({{"split", settings.split != Split::automatic},
+                 {"frame-ranks", settings.frame_ranks.has_value()}},
+                "the grid of ranks");
+  const TimeAxis axis = frames.complete_axis(input.scan);
+  if (method.has_ends()) method.cyclic = method.cyclic.value_or(axis == TimeAxis::phase);
+  return movies_for(method.name, input.scan, axis);
+}
+
+}  // namespace
 
 void Settings::declare(Options& options) {
   scan.declare(options, "as wide as the object");
   declare_corrections(options, scan);
   method.declare(options);
+  scan.frames.declare(options);
   espirit.declare(options);
   coils.declare(options);
   weights.declare(options, "for gridding, stored or else pipe-menon; otherwise none");
@@ -23,21 +47,32 @@ void Settings::declare(Options& options) {
                {"auto", Split::automatic}, {"coils", Split::coils}, {"series", Split::series}},
            "What the ranks divide")
       .incidental();
+  options
+      .add("frame-ranks", frame_ranks,
+           "Into how many shares temporal-tv and llr divide the frames (default: the fastest)")
+      .within(1, 1e6)
+      .incidental();
 }
 
 Shape Plan::shape() const {
   const Shape& image = input->geometry.kept;
-  return {std::ssize(input->scan.series), image[0], image[1], image[2]};
+  return {std::ssize(input->scan.series) * input->terms(), image[0], image[1], image[2]};
+}
+
+Shape Plan::unknowns() const {
+  const Shape images = with_sets(input->geometry.solved, sets());
+  return input->basis ? with_coils(images, input->terms()) : images;
 }
 
 Plan plan(const Run& run, Scan scan, Settings settings) {
   const Run::Scope scope(run);
   check_settings(settings);
-  settings.method.complete();
+  settings.method.complete(settings.scan.frames.basis != nullptr);
   settings.nufft.check();
   if (settings.scan.maps) settings.espirit.refuse_beside_maps();
   const auto input =
       std::make_shared<ScanInput>(run.log, std::move(scan), settings.scan, intent_of(run));
+  std::vector<Movie> movies = plan_movies(*input, settings);
   const Shape& image = input->geometry.solved;
   Weighting weighting(run.log, *input, settings.weights, !settings.method.iterates());
   CoilPlan coils(run, input->scan, settings.coils);
@@ -47,7 +82,7 @@ Plan plan(const Run& run, Scan scan, Settings settings) {
   // The maps, the image and the samples stay, while calibration, weights and the method come and
   // go.
   const RankBytes bytes = [&](Range own, int coil_batch) {
-    return (own.size() + 1) * sets * element_count(image) * Index{sizeof(Complex)} +
+    return (own.size() + input->terms()) * sets * element_count(image) * Index{sizeof(Complex)} +
            coils.bytes(own, image) + Weighting::bytes(*input) +
            std::max({input->maps ? 0
                                  : SliceMaps::bytes(*input, coils.coils(), own, sets,
@@ -55,24 +90,37 @@ Plan plan(const Run& run, Scan scan, Settings settings) {
                      weighting.passing_bytes(*input),
                      SeriesSolver::bytes(settings, *input, sets, coil_batch)});
   };
+  // The frames' operators share a work space, which stands while the next frame is planned.
+  const MovieBytes movie_bytes = [&](Index frames, int coil_batch) {
+    return frames * movie_bytes_per_frame(settings, *input, sets, coil_batch) +
+           input->encoding(settings.nufft).normal_bytes(input->scan.most_samples(), coil_batch);
+  };
+  const Workload work{*input,
+                      movies,
+                      coils.coils(),
+                      sets,
+                      settings.method.iterates() ? *settings.method.iterations : 0,
+                      settings.split,
+                      settings.frame_ranks,
+                      settings.nufft.largest_coil_batch(),
+                      bytes,
+                      movie_bytes};
   Corrections corrections(run, *input, settings.scan, coils.whitening());
   corrections.correct_delays();
   // Gridding's gain follows given weights, which were made for one field of view.
   corrections.widen_field(settings.method.iterates() || !weighting.table,
-                          [&] { return coils_fit(run, coils.coils(), bytes); });
-  const Partition partition =
-      plan_partition(run, {*input, coils.coils(), sets,
-                           settings.method.iterates() ? *settings.method.iterations : 0,
-                           settings.split, settings.nufft.largest_coil_batch(), bytes});
+                          [&] { return fits_on_ranks(run, work); });
+  const Partition partition = plan_partition(run, work);
   coils.assign(partition.teams.coils_of(run.ranks.rank(), coils.coils()), partition.series);
-  coils.count_host_memory(run, with_sets(image, sets));
-  return {std::move(settings), input, std::move(weighting), std::move(coils), partition};
+  coils.count_host_memory(run, frames_shape(input->terms(), sets, image));
+  return {std::move(settings), input,    std::move(weighting), std::move(coils),
+          std::move(movies),   partition};
 }
 
 SeriesHistory reconstruct(const Run& run, const Plan& plan, ArraySink& images) {
   const Run::Scope scope(run);
   require_images(images, plan.shape(), plan.sets());
-  return solve_in_rounds(run, plan, images);
+  return plan.movies.empty() ? solve_in_rounds(run, plan, images) : solve_movies(run, plan, images);
 }
 
 }  // namespace ff::mri

@@ -24,6 +24,7 @@ struct Settings {
   WeightSettings weights;
   NufftSettings nufft;
   Split split = Split::automatic;
+  std::optional<Index> frame_ranks;
 
   void declare(Options& options);
 };
@@ -33,6 +34,7 @@ struct Plan {
   std::shared_ptr<const ScanInput> input;
   Weighting weighting;
   CoilPlan coils;
+  std::vector<Movie> movies;  ///< where the method solves frames together
   Partition partition;
 
   /// [series, z, y, x].
@@ -42,6 +44,12 @@ struct Plan {
   [[nodiscard]] Index sets() const {
     return input->maps ? input->maps->sets() : *settings.espirit.sets;
   }
+
+  /// Of one series: [(term,) (set,) z, y, x].
+  [[nodiscard]] Shape unknowns() const;
+
+  /// The most frames, or a basis's terms, that are solved together.
+  [[nodiscard]] Index frames() const { return std::max(most_frames(movies), input->terms()); }
 
   [[nodiscard]] Encoding encoding() const { return input->encoding(settings.nufft); }
 };

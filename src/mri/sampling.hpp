@@ -50,6 +50,7 @@ class Sampling {
                               input_.field_of(slice, encoding.image), coil_batch);
   }
 
+  [[nodiscard]] const SampleLayout& layout() const { return *layout_; }
   [[nodiscard]] View<const KPoint> trajectory() const { return trajectory_; }
 
   /// The samples' weights. The view is not given() if they are unweighted.

@@ -16,6 +16,8 @@ struct SenseProblem {
   Index coils;
   int coil_batch;
   Communicator ranks;
+  Index terms = 1;
+  double basis_power = 1;  ///< the mean |B|^2 of a basis with those terms
 
   /// The mean |y|^2 of the 5 % of the samples that lie farthest out in k-space, which bounds the
   /// noise's variance. Not collective, nor is the next.

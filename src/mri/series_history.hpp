@@ -28,6 +28,7 @@ struct SeriesHistory {
   History history{};
   std::vector<double> owners{};   ///< each step's series
   std::vector<double> lambdas{};  ///< by series
+  std::vector<double> ridges{};   ///< likewise, where frames are solved together
 
   void add(Index series, const SeriesResult& result) {
     const auto place = std::upper_bound(owners.begin(), owners.end(), series) - owners.begin();

@@ -17,8 +17,13 @@ class SeriesOperators {
   SenseProblem select(const Run& run, Measurements& measurements, const View<const Complex>& maps,
                       Index series);
 
-  /// A^H w A of that series. With a field map it is valid as long as the problem is.
-  std::shared_ptr<const NormalTransform> normal();
+  /// A^H w A of that series. With a field map it is valid as long as the problem is. It may share
+  /// the work space of another series' `sibling`. Collective.
+  std::shared_ptr<const NormalTransform> normal(const Communicator& ranks,
+                                                const NormalTransform* sibling = nullptr);
+
+  /// The device memory of both, without the Sampling.
+  static Index bytes(const Settings& settings, const ScanInput& input, Index sets, int coil_batch);
 
   /// Frees the operators.
   void forget();

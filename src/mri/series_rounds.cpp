@@ -5,7 +5,6 @@
 #include "kernels/core/device.hpp"
 #include "src/core/group_work.hpp"
 #include "src/core/snapshot.hpp"
-#include "src/mri/coils/slice_maps.hpp"
 #include "src/mri/images.hpp"
 #include "src/mri/series_solver.hpp"
 
@@ -90,8 +89,9 @@ SeriesRounds::SeriesRounds(const Run& run, const Plan& plan, ArraySink& images)
       plan_(plan),
       input_(*plan.input),
       images_(images),
-      image_(with_sets(input_.geometry.solved, plan.sets()), run.device()),
-      maps_(with_coils(image_.shape(), share_.own().size()), run.device()),
+      image_(plan.unknowns(), run.device()),
+      maps_(with_coils(with_sets(input_.geometry.solved, plan.sets()), share_.own().size()),
+            run.device()),
       histories_{.lambdas = std::vector<double>(input_.scan.series.size())},
       lambdas_(input_.slices.size()) {}
 
@@ -115,31 +115,20 @@ std::vector<std::vector<Index>> SeriesRounds::series_left() const {
     left.emplace_back();
     for (Index turn = 0; turn < slice.size(); ++turn) {
       const Index series = slice.begin + (first + turn) % slice.size();
-      if (!images_.finished({series, series + 1})) left.back().push_back(series);
+      if (!images_.finished(Range{0, 1}.shifted(series * input_.terms())))
+        left.back().push_back(series);
     }
   }
   return left;
 }
 
-// For lambda, several groups divide the coils further among themselves, and load them where their
-// own go.
 void SeriesRounds::begin_slice(Index slice) {
-  const Teams& teams = plan_.partition.teams;
-  if (!input_.maps) solver_.forget_plans();
-  double unit = 1;
-  if (input_.maps) {
-    unit = share_.load_maps(input_.maps->of_slice(slice), maps_, group_.ranks);
-  } else {
-    SliceMaps(input_, measurements_, plan_.settings.espirit.espirit())
-        .estimate(team_, slice, CoilMatrix::identity(share_.coils()), share_.own(), maps_);
-  }
-  solver_.use_maps(maps_, unit);
-  if (teams.groups == 1 || lambdas_[slice].suggested || !plan_.settings.method.iterates()) return;
-  const Range coils = teams.coils_in_team(run_.ranks.rank(), share_.coils());
-  measurements_.forget();
-  Measurements of_team(team_, input_, share_, coils);
-  solver_.find_lambda(team_, of_team, share_.strongest(input_.slices[slice]), lambdas_[slice],
-                      image_);
+  // Groups that have solved different series must plan alike for their team.
+  if (!input_.maps || plan_.partition.teams.groups > 1) solver_.forget_plans();
+  solver_.use_maps(maps_, find_maps(team_, plan_, measurements_, slice, maps_));
+  if (plan_.partition.teams.groups > 1 && !lambdas_[slice].suggested &&
+      plan_.settings.method.iterates())
+    solver_.find_lambda(team_, slice, lambdas_[slice], image_);
 }
 
 std::vector<Complex> SeriesRounds::kept_image(double unit) const {
@@ -150,7 +139,7 @@ std::vector<Complex> SeriesRounds::kept_image(double unit) const {
 std::vector<Complex> SeriesRounds::solve_series(Index slice, Index series) {
   report_.series = series;
   report_.result = solver_.solve(group_, series, lambdas_[slice], image_, [&] {
-    add_image(series, kept_image(solver_.image_unit()), plan_.sets(), images_);
+    store_images(series * input_.terms(), kept_image(solver_.image_unit()), plan_.sets(), images_);
   });
   report_.lambda = lambdas_[slice];
   report_.unmeasured = measurements_.unmeasured({series, series + 1});
@@ -187,16 +176,12 @@ Index SeriesRounds::share_reports(bool speaks) {
 
 SeriesHistory SeriesRounds::solve() {
   const Teams& teams = plan_.partition.teams;
-  std::vector<CheckpointSection> kept{
-      run_.checkpoints->keep("course", [&](State& state) { histories_.visit(state); })};
+  const CheckpointSection kept =
+      run_.checkpoints->keep("course", [&](State& state) { histories_.visit(state); });
+  const std::vector<CheckpointSection> of_slices = keep_lambdas(*run_.checkpoints, lambdas_);
   const std::vector<std::vector<Index>> left = series_left();
   Index count = 0;
-  for (Index slice = 0; slice < std::ssize(left); ++slice) {
-    count += std::ssize(left[slice]);
-    kept.push_back(run_.checkpoints->keep(fmt::format("slice {}", slice), [&, slice](State& state) {
-      lambdas_[slice].visit(state);
-    }));
-  }
+  for (const std::vector<Index>& series : left) count += std::ssize(series);
   const std::vector<Round> rounds = teams.rounds_of(teams.team_of(run_.ranks.rank()), left);
   const auto group = static_cast<std::size_t>(teams.group_of(run_.ranks.rank()));
   std::optional<Progress> progress;
@@ -215,7 +200,7 @@ SeriesHistory SeriesRounds::solve() {
     });
     done += share_reports(!image.empty());
     if (progress) progress->update(static_cast<double>(done) / static_cast<double>(count));
-    add_image(series, image, plan_.sets(), images_);
+    store_images(series * input_.terms(), image, plan_.sets(), images_);
     run_.checkpoints->poll();
   }
   synchronize(run_.device());

@@ -2,6 +2,7 @@
 
 #include "kernels/mri/coils/coil_maps.hpp"
 #include "src/mri/cg_sense.hpp"
+#include "src/mri/coils/slice_maps.hpp"
 #include "src/mri/sense.hpp"
 #include "src/solve/fista.hpp"
 
@@ -24,6 +25,27 @@ void SliceLambda::visit(State& state) {
   chosen = lambdas.at(2);
 }
 
+std::vector<CheckpointSection> keep_lambdas(Checkpointer& checkpoints,
+                                            std::vector<SliceLambda>& lambdas) {
+  std::vector<CheckpointSection> kept;
+  kept.reserve(lambdas.size());
+  for (SliceLambda& lambda : lambdas) {
+    kept.push_back(checkpoints.keep(fmt::format("slice {}", kept.size()),
+                                    [&lambda](State& state) { lambda.visit(state); }));
+  }
+  return kept;
+}
+
+double find_maps(const Run& team, const Plan& plan, Measurements& measurements, Index slice,
+                 const View<Complex>& maps) {
+  const ScanInput& input = *plan.input;
+  const CoilShare& share = measurements.share();
+  if (input.maps) return share.load_maps(input.maps->of_slice(slice), maps, measurements.ranks());
+  SliceMaps(input, measurements, plan.settings.espirit.espirit())
+      .estimate(team, slice, CoilMatrix::identity(share.coils()), share.own(), maps);
+  return 1;
+}
+
 SeriesSolver::SeriesSolver(const Plan& plan, Measurements& measurements, Device device)
     : plan_(plan),
       method_(plan.settings.method),
@@ -33,37 +55,40 @@ SeriesSolver::SeriesSolver(const Plan& plan, Measurements& measurements, Device 
 
 Index SeriesSolver::bytes(const Settings& settings, const ScanInput& input, Index sets,
                           int coil_batch) {
-  const Encoding encoding = input.encoding(settings.nufft);
+  const Shape frame = with_coils(input.geometry.solved, sets);
   const Index samples = input.scan.most_samples();
-  const Index image = sets * element_count(encoding.image) * Index{sizeof(Complex)};
+  const Index values = input.terms() * element_count(frame);
+  const Index image = values * Index{sizeof(Complex)};
   const Index passing = std::max(SenseProblem::passing_bytes(samples, coil_batch),
                                  Measurements::passing_bytes(samples));
-  const Index transform = encoding.transform_bytes(samples, coil_batch, sets);
-  if (!settings.method.iterates()) return transform + std::max(image, passing);
-  return transform + image + encoding.normal_bytes(samples, coil_batch) +
-         std::max({settings.method.method().arrays * image,
-                   lambda_bytes(sets * element_count(encoding.image)), passing + 2 * image});
+  const Index operators = SeriesOperators::bytes(settings, input, sets, coil_batch);
+  if (!settings.method.iterates()) return operators + std::max(image, passing);
+  return operators + image +
+         std::max({input.terms() * settings.method.bytes_per_frame(frame), lambda_bytes(values),
+                   passing + 2 * image});
 }
 
 void SeriesSolver::use_maps(const View<const Complex>& maps, double unit) {
   if (plan_.input->field) forget_plans();  // each slice has its own field
   maps_ = maps;
-  map_unit_ = unit * plan_.input->geometry.pad_gain;
+  units_ = {plan_, share_, unit};
 }
 
 SenseProblem SeriesSolver::begin(const Run& run, Measurements& measurements, Index series,
                                  const View<Complex>& image) {
   SenseProblem problem = operators_.select(
       run, measurements, maps_.part(measurements.own().shifted(-share_.own().begin)), series);
-  if (method_.iterates()) operators_.normal();
+  if (method_.iterates()) operators_.normal(run.ranks);
   problem.adjoint(image);
   return problem;
 }
 
-void SeriesSolver::find_lambda(const Run& run, Measurements& measurements, Index series,
-                               SliceLambda& lambda, const View<Complex>& image) {
-  with_equations(begin(run, measurements, series, image), lambda, image,
-                 [](const NormalEquations&) {});
+void SeriesSolver::find_lambda(const Run& team, Index slice, SliceLambda& lambda,
+                               const View<Complex>& image) {
+  Measurements of_team = measurements_.lend(
+      team, plan_.partition.teams.coils_in_team(team.ranks.rank(), share_.coils()));
+  with_equations(begin(team, of_team, share_.strongest(plan_.input->slices[slice]), image), lambda,
+                 image, [](const NormalEquations&) {});
 }
 
 SeriesResult SeriesSolver::solve(const Run& run, Index series, SliceLambda& lambda,
@@ -72,7 +97,7 @@ SeriesResult SeriesSolver::solve(const Run& run, Index series, SliceLambda& lamb
   SeriesResult result{.unit = image_unit()};
   if (method_.iterates()) {
     with_equations(problem, lambda, image, [&](const NormalEquations& equations) {
-      result.lambda = lambda.chosen * lambda_unit();
+      result.lambda = lambda.chosen * units_.lambda(penalises_squares());
       if (!method_.lambda) run.log.note("lambda: {:.4g}", result.lambda);
       result.history = iterate_on(run, series, equations, lambda, image, show);
     });
@@ -91,7 +116,7 @@ void SeriesSolver::with_equations(const SenseProblem& problem, SliceLambda& lamb
                                   const std::function<void(const NormalEquations&)>& use) {
   const Array<Complex> right_side(image.shape(), image.device());
   copy(image, right_side);
-  CoilNormal normal(*operators_.normal(), problem.maps, image.shape(), image.device(),
+  CoilNormal normal(*operators_.normal(problem.ranks), problem.maps, image.shape(), image.device(),
                     problem.ranks);
   const NormalEquations equations{normal, as_floats(right_side), problem.weighted_energy()};
   if (!lambda.suggested) {
@@ -105,19 +130,14 @@ void SeriesSolver::with_equations(const SenseProblem& problem, SliceLambda& lamb
   use(equations);
 }
 
-double SeriesSolver::lambda_unit() const {
-  return plan_.weighting.unit * std::pow(share_.mixing().gain(), 2) * map_unit_ *
-         (penalises_squares() ? map_unit_ : share_.unit());
-}
-
 double SeriesSolver::choose_lambda(const NormalEquations& equations, Lambdas suggested) const {
   const bool squares = penalises_squares();
-  if (method_.lambda) {
-    constexpr double overwhelming = 1e20;  // gives zeros, without overflowing float32
-    return std::min(*method_.lambda / lambda_unit(), overwhelming);
+  if (method_.lambda) return units_.scaled(*method_.lambda, squares);
+  if (!method_.lambda_relative) {
+    return squares ? suggested.squares
+                   : method_.lambda_per_noise(plan_.frames(), plan_.input->geometry.solved) *
+                         suggested.noise;
   }
-  if (!method_.lambda_relative)
-    return squares ? suggested.squares : method_.method().lambda_per_noise * suggested.noise;
   return *method_.lambda_relative *
          (squares ? largest_eigenvalue(equations.op)
                   : space_of({equations.right_side.size() / 2}, equations.right_side.device())
@@ -129,22 +149,22 @@ History SeriesSolver::iterate_on(const Run& run, Index series, const NormalEquat
                                  const Show& show) {
   const auto with_checkpoints = [&](IterativeMethod& method, const std::string& name) {
     return run_iterations(run, method, name, *method_.iterations, show,
-                          fmt::format("series {}", series),
-                          std::sqrt(plan_.weighting.unit) * share_.mixing().gain() * share_.unit());
+                          fmt::format("series {}", series), units_.residual());
   };
   const bool squares = penalises_squares();
   {
-    CgSense cg(*operators_.normal(), maps_, run.ranks, equations.right_side, equations.data_squared,
-               squares ? lambda.chosen : lambda.suggested.value().squares, image);
-    // FISTA is slow to bring out detail where the centre of k-space is crowded, so CG goes first.
-    constexpr Index starting_steps = 30;
+    CgSense cg(*operators_.normal(run.ranks), maps_, run.ranks, equations.right_side,
+               equations.data_squared, squares ? lambda.chosen : lambda.suggested.value().squares,
+               image);
     History history = squares ? with_checkpoints(cg.method(), "CG-SENSE")
                               : iterate(cg.method(), image.device(), starting_steps);
     cg.gather_image();
     if (squares) return history;
   }
-  const std::unique_ptr<Penalty> penalty =
-      method_.method().penalty(space_of(image.shape(), image.device()), method_);
+  const std::unique_ptr<Penalty> penalty = method_.method().penalty(
+      space_of(frames_shape(plan_.input->terms(), plan_.sets(), plan_.input->geometry.solved),
+               image.device()),
+      method_);
   Fista method(equations, *penalty, lambda.chosen, as_floats(image));
   return with_checkpoints(method, "FISTA");
 }

@@ -3,6 +3,7 @@
 
 #include "src/mri/lambda.hpp"
 #include "src/mri/series_operators.hpp"
+#include "src/mri/solver_units.hpp"
 #include "src/solve/checkpointed_method.hpp"
 
 namespace ff::mri {
@@ -14,6 +15,15 @@ struct SliceLambda {
 
   void visit(State& state);
 };
+
+/// Keeps each slice's in the checkpoints. They must outlive the sections.
+std::vector<CheckpointSection> keep_lambdas(Checkpointer& checkpoints,
+                                            std::vector<SliceLambda>& lambdas);
+
+/// Loads or estimates a slice's maps of the measurements' coils, and returns the unit that they
+/// were divided by. Collective over the team.
+double find_maps(const Run& team, const Plan& plan, Measurements& measurements, Index slice,
+                 const View<Complex>& maps);
 
 class SeriesSolver {
  public:
@@ -31,13 +41,12 @@ class SeriesSolver {
   SeriesResult solve(const Run& run, Index series, SliceLambda& lambda, const View<Complex>& image,
                      const Show& show);
 
-  /// For an iterative method, from measurements of some of this rank's coils. It overwrites the
-  /// image.
-  void find_lambda(const Run& run, Measurements& measurements, Index series, SliceLambda& lambda,
-                   const View<Complex>& image);
+  /// For an iterative method, from the slice's strongest series. The team's groups divide their
+  /// coils further. It overwrites the image.
+  void find_lambda(const Run& team, Index slice, SliceLambda& lambda, const View<Complex>& image);
 
   /// The true image is the solver's times this.
-  [[nodiscard]] double image_unit() const { return share_.unit() / map_unit_; }
+  [[nodiscard]] double image_unit() const { return units_.image(); }
 
   /// Frees its operators.
   void forget_plans() { operators_.forget(); }
@@ -45,8 +54,6 @@ class SeriesSolver {
  private:
   [[nodiscard]] bool penalises_squares() const { return method_.method().penalty == nullptr; }
 
-  /// lambda as the user sees it, over lambda for the scaled samples and maps.
-  [[nodiscard]] double lambda_unit() const;
   [[nodiscard]] double choose_lambda(const NormalEquations& equations, Lambdas suggested) const;
 
   /// Loads and plans a series, and puts A^H w y into the image.
@@ -66,7 +73,7 @@ class SeriesSolver {
   Measurements& measurements_;
   SeriesOperators operators_;
   View<const Complex> maps_;
-  double map_unit_ = 1;
+  SolverUnits units_;
 };
 
 }  // namespace ff::mri

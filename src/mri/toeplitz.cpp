@@ -39,35 +39,20 @@ Array<Complex> point_spread(const Grid& grid, const View<const KPoint>& trajecto
   return whole;
 }
 
-/// The sum of the weights on each cell, over V.
-Array<float> mask_of(const Grid& grid, const View<const KPoint>& trajectory,
-                     const View<const float>& weights) {
-  const Device device = trajectory.device();
-  const Index count = grid.cells().count();
-  const Array<Complex> ones({1, trajectory.size()}, device);
-  const Array<Complex> sums({count}, device);
+/// The sum of the weights on each cell.
+Array<Complex> lattice_sums(const Grid& grid, const View<const KPoint>& trajectory,
+                            const View<const float>& weights) {
+  const Array<Complex> ones({1, trajectory.size()}, trajectory.device());
+  Array<Complex> sums({grid.cells().count()}, trajectory.device());
   nufft::shifted_weights(trajectory, {}, {}, ones);
   plan_gridding(grid, trajectory, 1)->spread(ones, weights, sums);
-  Array<float> mask({count}, device);
-  real_filter(sums, grid.cells(), 1 / static_cast<float>(count), mask);
-  return mask;
+  return sums;
 }
 
-Sides convolution_cells(const Grid& grid) {
-  return grid.is_lattice() ? grid.cells() : nufft::cells_for(grid.image(), 2);
-}
-
-Array<float> filter_of(const Grid& grid, const View<const KPoint>& trajectory,
-                       const View<const float>& weights, Sides cells) {
-  const Device device = trajectory.device();
-  const Array<Complex> spread = point_spread(grid, trajectory, weights, cells);
-  const Array<Complex> spectrum({cells.count()}, device);
-  nufft::GridTransform(device, cells, cells).forward({spread, {}}, spectrum);
-  Array<float> filter({cells.count()}, device);
-  const double scale = 1 / std::sqrt(static_cast<double>(grid.pixels().count())) /
-                       static_cast<double>(cells.count());
-  real_filter(spectrum, cells, static_cast<float>(scale), filter);
-  return filter;
+Array<Complex> spectrum_of(const Array<Complex>& spread, Sides cells) {
+  Array<Complex> spectrum({cells.count()}, spread.device());
+  nufft::GridTransform(spread.device(), cells, cells).forward({spread, {}}, spectrum);
+  return spectrum;
 }
 
 Index work_cells(Sides pixels, Sides cells) {
@@ -76,16 +61,39 @@ Index work_cells(Sides pixels, Sides cells) {
 
 }  // namespace
 
+Sides convolution_cells(const Grid& grid) {
+  return grid.is_lattice() ? grid.cells() : nufft::cells_for(grid.image(), 2);
+}
+
+Array<float> toeplitz_filter(const Grid& grid, const View<const KPoint>& trajectory,
+                             const View<const float>& weights, FilterOrder order) {
+  const Sides cells = convolution_cells(grid);
+  const Array<Complex> spectrum =
+      grid.is_lattice() ? lattice_sums(grid, trajectory, weights)
+                        : spectrum_of(point_spread(grid, trajectory, weights, cells), cells);
+  const double gain = grid.is_lattice() ? 1 : std::sqrt(static_cast<double>(grid.pixels().count()));
+  Array<float> filter({cells.count()}, trajectory.device());
+  // With one plane, there is nothing to transpose.
+  real_filter(
+      spectrum,
+      order == FilterOrder::of_cells ? Sides{1, cells.slow * cells.middle, cells.fast} : cells,
+      static_cast<float>(1 / gain / static_cast<double>(cells.count())), filter);
+  return filter;
+}
+
 Toeplitz::Toeplitz(const Grid& grid, const View<const KPoint>& trajectory,
-                   const View<const float>& weights, int coil_batch)
+                   const View<const float>& weights, int coil_batch, const Toeplitz* sibling)
     : coil_batch_(coil_batch),
       cells_(convolution_cells(grid)),
-      filter_(grid.is_lattice() ? mask_of(grid, trajectory, weights)
-                                : filter_of(grid, trajectory, weights, cells_)),
-      transform_(trajectory.device(), grid.pixels(), cells_),
-      work_({work_cells(grid.pixels(), cells_),
-             nufft::padded_coil_batch(trajectory.device(), coil_batch)},
-            trajectory.device()) {
+      filter_(toeplitz_filter(grid, trajectory, weights, FilterOrder::to_convolve)) {
+  const Device device = trajectory.device();
+  work_ =
+      sibling != nullptr
+          ? sibling->work_
+          : std::make_shared<const WorkSpace>(WorkSpace{
+                {device, grid.pixels(), cells_},
+                {{work_cells(grid.pixels(), cells_), nufft::padded_coil_batch(device, coil_batch)},
+                 device}});
   if (!grid.is_lattice() || cells_.middle == 1) return;
   line_gains_ = Array<float>({Index{cells_.middle} * cells_.fast}, trajectory.device());
   nufft::sum_lines(filter_, line_gains_);
@@ -96,13 +104,18 @@ void Toeplitz::apply(const View<const Complex>& from, const View<const Complex>&
   const Index coils = (maps.given() ? maps : from).extent(0);
   if (coils == 0) zero_bytes(to.data(), to.device(), to.bytes());
   for (const Range batch : split_range({0, coils}, coil_batch_)) {
-    transform_.convolve(batch_of(from, maps, batch), filter_, line_gains_, work_,
-                        batch_of(to, maps, batch));
+    work_->transform.convolve(batch_of(from, maps, batch), filter_, line_gains_, work_->cells,
+                              batch_of(to, maps, batch));
   }
 }
 
 Grid Toeplitz::grid_for(const Shape& image, Index samples, double tolerance) {
   return Grid::for_tolerance(image, samples, std::max(tolerance / 10, 1e-5));
+}
+
+Index Toeplitz::filter_bytes(const Grid& grid) {
+  const Sides cells = convolution_cells(grid);
+  return (cells.count() + Index{cells.middle} * cells.fast) * Index{sizeof(float)};
 }
 
 Index Toeplitz::bytes(const Grid& grid, Index samples, int coil_batch) {

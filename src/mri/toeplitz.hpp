@@ -10,11 +10,21 @@
 
 namespace ff::mri {
 
+/// The size of the FFTs, for a point-spread function that is found on `grid`.
+nufft::Sides convolution_cells(const Grid& grid);
+
+enum class FilterOrder : std::uint8_t { to_convolve, of_cells };
+
+/// The transform of t, which is real. Weights may be negative.
+Array<float> toeplitz_filter(const Grid& grid, const View<const KPoint>& trajectory,
+                             const View<const float>& weights, FilterOrder order);
+
 class Toeplitz final : public NormalTransform {
  public:
-  /// The point-spread function is found on `grid`.
+  /// The point-spread function is found on `grid`. It shares the work space of a `sibling` with the
+  /// same image and batch.
   Toeplitz(const Grid& grid, const View<const KPoint>& trajectory, const View<const float>& weights,
-           int coil_batch);
+           int coil_batch, const Toeplitz* sibling = nullptr);
 
   void apply(const View<const Complex>& from, const View<const Complex>& maps,
              const View<Complex>& to) const override;
@@ -27,13 +37,20 @@ class Toeplitz final : public NormalTransform {
   /// choose_coil_batch.
   static Index bytes(const Grid& grid, Index samples, int coil_batch);
 
+  /// What each further sibling takes.
+  static Index filter_bytes(const Grid& grid);
+
  private:
+  struct WorkSpace {
+    nufft::GridTransform transform;
+    Array<Complex> cells;
+  };
+
   int coil_batch_;
   nufft::Sides cells_;
   Array<float> filter_;
   Array<float> line_gains_;  ///< only for a volume on a lattice, whose mask may lack whole lines
-  nufft::GridTransform transform_;
-  Array<Complex> work_;
+  std::shared_ptr<const WorkSpace> work_;
 };
 
 }  // namespace ff::mri

@@ -19,17 +19,24 @@ Fista::Fista(Space space, Gradient gradient, double lipschitz, Penalty& penalty,
 
 Fista::Fista(const NormalEquations& equations, Penalty& penalty, double lambda,
              View<float> solution)
+    : Fista(equations, equations.data_squared == 0 ? 0 : largest_eigenvalue(equations.op), 0,
+            penalty, lambda, std::move(solution)) {}
+
+Fista::Fista(const NormalEquations& equations, double largest, double ridge, Penalty& penalty,
+             double lambda, View<float> solution)
     : Fista(
           equations.op.space(),
-          [equations](const View<const float>& x, const View<float>& gradient) {
+          [equations, ridge](const View<const float>& x, const View<float>& gradient) {
             const Space& space = equations.op.space();
             equations.op.apply(x, gradient);
             axpby(-1, equations.right_side, 1, gradient);
-            return equations.data_squared + space.inner(x, gradient) -
-                   space.inner(x, equations.right_side);
+            const double squared = equations.data_squared + space.inner(x, gradient) -
+                                   space.inner(x, equations.right_side);
+            if (ridge > 0) axpby(static_cast<float>(ridge), x, 1, gradient);
+            return squared;
           },
-          equations.data_squared == 0 ? 0 : 1.05 * largest_eigenvalue(equations.op), penalty,
-          lambda, std::move(solution)) {}
+          equations.data_squared == 0 ? 0 : 1.05 * largest + ridge, penalty, lambda,
+          std::move(solution)) {}
 
 double Fista::step() {
   double squared = 0;

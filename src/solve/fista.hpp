@@ -29,6 +29,10 @@ class Fista final : public IterativeMethod {
         View<float> solution, Passes passes = {{1}, true});
   Fista(const NormalEquations& equations, Penalty& penalty, double lambda, View<float> solution);
 
+  /// Adds ridge |x|^2 / 2. `largest` is as largest_eigenvalue estimates it.
+  Fista(const NormalEquations& equations, double largest, double ridge, Penalty& penalty,
+        double lambda, View<float> solution);
+
   /// Returns the residual at the extrapolated point from which the step starts, not at the
   /// solution.
   double step() override;

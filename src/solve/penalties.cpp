@@ -1,5 +1,7 @@
 #include "src/solve/penalties.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -16,6 +18,24 @@ Voxels voxels_of(const Space& images, const std::vector<int>& axes, int first_wh
          "a penalty has no halos along that axis");
   return voxels;
 }
+
+/// Keeps the names of several penalties apart.
+class NumberedState final : public State {
+ public:
+  NumberedState(State& state, std::size_t number)
+      : state_(state), suffix_(fmt::format(" {}", number)) {}
+
+  void array(const std::string& name, const View<float>& part, const Space& space) override {
+    state_.array(name + suffix_, part, space);
+  }
+  void bytes(const std::string& name, std::string& content) override {
+    state_.bytes(name + suffix_, content);
+  }
+
+ private:
+  State& state_;
+  std::string suffix_;
+};
 
 }  // namespace
 
@@ -87,6 +107,34 @@ void WaveletSparsity::prox(float weight, const View<float>& image) {
   soft_threshold(voxels_, lattice, weight, image);
   std::reverse(passes.begin(), passes.end());
   for (const auto& [points, pairs] : passes) reflect_pairs(voxels_, points, pairs, image);
+}
+
+void PenaltySum::add(double weight, std::unique_ptr<Penalty> penalty) {
+  terms_.push_back(
+      {weight, std::move(penalty), terms_.empty() ? Array<float>() : space_.make_vector()});
+  if (terms_.size() > 1) fill(terms_.back().taken, 0);
+}
+
+void PenaltySum::prox(float weight, const View<float>& image) {
+  for (const Term& term : terms_) {
+    if (term.taken.given()) axpby(-1, term.taken, 1, image);
+  }
+  for (const Term& term : terms_) {
+    if (term.taken.given()) {
+      axpby(1, term.taken, 1, image);
+      copy(image, term.taken);
+    }
+    term.penalty->prox(static_cast<float>(weight * term.weight), image);
+    if (term.taken.given()) axpby(-1, image, 1, term.taken);
+  }
+}
+
+void PenaltySum::visit(State& state) {
+  for (std::size_t i = 0; i < terms_.size(); ++i) {
+    NumberedState own(state, i);
+    terms_[i].penalty->visit(own);
+    if (i > 0) own.array("taken", terms_[i].taken, space_);
+  }
 }
 
 }  // namespace ff

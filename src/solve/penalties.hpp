@@ -74,4 +74,31 @@ class WaveletSparsity final : public Penalty {
   std::uint64_t calls_ = 0;
 };
 
+/// The sum of penalties, each with a weight.
+class PenaltySum final : public Penalty {
+ public:
+  /// Arrays that it allocates, of the image's size.
+  static constexpr int arrays(int terms) { return terms - 1; }
+
+  explicit PenaltySum(Space images) : space_(std::move(images)) {}
+
+  void add(double weight, std::unique_ptr<Penalty> penalty);
+
+  /// One sweep of Dykstra's method, from where the last call ended. Repeated, it gives the proximal
+  /// map of the sum, which one term's map after another's does not.
+  void prox(float weight, const View<float>& image) override;
+
+  void visit(State& state) override;
+
+ private:
+  struct Term {
+    double weight;
+    std::unique_ptr<Penalty> penalty;
+    Array<float> taken;  ///< from the image by its last prox; the first term needs none
+  };
+
+  Space space_;
+  std::vector<Term> terms_;
+};
+
 }  // namespace ff

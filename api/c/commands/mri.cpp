@@ -48,6 +48,8 @@ void mri_recon(Call& call) {
   mri::Settings settings;
   const Source maps = call.keywords.complex_source("maps", {"/map_sets", "/maps"});
   settings.weights.weights = call.keywords.complex_source("weights", {"/weights"});
+  settings.scan.frames.labels = call.keywords.source("frame-labels", {"/labels"});
+  settings.scan.frames.basis = call.keywords.complex_source("basis", {"/basis"});
   mri::Scan scan = read_samples(call, settings);
   if (maps) check_whole(call.run.log, *maps);
   use_maps(maps, settings.scan);

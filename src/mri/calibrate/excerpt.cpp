@@ -2,40 +2,10 @@
 
 #include "kernels/core/matrix.hpp"
 #include "kernels/solve/vector_ops.hpp"
+#include "src/mri/scan/sample_runs.hpp"
 
 namespace ff::mri {
 namespace {
-
-/// Appends a read for each row of an array [coil, ...] that these samples touch.
-void add_reads(const Source& array, Range samples, Reads& reads) {
-  const Shape& shape = array->shape();
-  std::size_t fastest = shape.size() - 1;
-  while (fastest > 1 && shape[fastest] == 1) --fastest;
-  while (!samples.empty()) {
-    Box box = whole_box(shape);
-    Index number = samples.begin;
-    for (std::size_t axis = fastest; axis > 0; number /= shape[axis--])
-      box[axis] = Range{0, 1}.shifted(number % shape[axis]);
-    box[fastest].end = std::min(shape[fastest], box[fastest].begin + samples.size());
-    samples.begin += box[fastest].size();
-    reads.push_back({array, box});
-  }
-}
-
-Reads reads_of(const Scan& scan, std::span<const Stretch> stretches) {
-  Reads reads;
-  for (const auto& [series, samples] : stretches) {
-    Index start = 0;
-    for (const Source& part : scan.series[series].parts) {
-      const Index count = element_count(part->shape()) / scan.coils;
-      add_reads(part,
-                {std::max<Index>(samples.begin - start, 0), std::min(samples.end - start, count)},
-                reads);
-      start += count;
-    }
-  }
-  return reads;
-}
 
 Index samples_in(std::span<const Stretch> stretches) {
   Index count = 0;
@@ -47,7 +17,10 @@ Array<Complex> read_channels(const Scan& scan, std::span<const Stretch> stretche
                              const Communicator& ranks) {
   const Index count = samples_in(stretches);
   const Range own = share_of({0, std::ssize(stretches)}, ranks.size(), ranks.rank());
-  const Reads reads = reads_of(scan, stretches.subspan(own.begin, own.size()));
+  std::vector<SampleRun> runs;
+  for (const auto& [series, samples] : stretches.subspan(own.begin, own.size()))
+    add_runs(scan.series[series], samples, runs);
+  const Reads reads = reads_of(runs);
   const ReadPlan plan(reads, ranks);
   Array<Complex> channels = zeros<Complex>({scan.coils, count}, Device::cpu);
   Complex* next = channels.data() + samples_in(stretches.first(own.begin));

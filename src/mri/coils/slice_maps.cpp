@@ -30,7 +30,7 @@ SliceMaps::Pool SliceMaps::pool_from(Index slice, Range series) {
   for (Index number = series.begin; number < series.end; ++number) {
     const Measured readouts =
         has_readouts ? measurements_.of_calibration(slice, number, room) : Measured();
-    const Measured& next = has_readouts ? readouts : measurements_.of(number);
+    const Measured& next = has_readouts ? readouts : measurements_.for_maps(number);
     if (!pool) {
       if (has_readouts) lattice = lies_on_lattice(next.layout->positions, geometry.solved);
       pool = {{geometry.solved, lattice, settings_.region, measurements_.own(), share_.coils()}, 0};
@@ -44,7 +44,7 @@ SliceMaps::Pool SliceMaps::pool_from(Index slice, Range series) {
   }
   // Some files flag only the lines that the image lacks.
   if (has_readouts && lattice && geometry.lattice && !input_.calibration->has_own_encoding)
-    pool->calibration.add(measurements_.of(input_.slices[slice].begin));
+    pool->calibration.add(measurements_.for_maps(input_.slices[slice].begin));
   return *std::move(pool);
 }
 

@@ -72,6 +72,9 @@ Scan open_challenge(const io::Hdf5File& file) {
 
 Scan open_ours(const io::Hdf5File& file) {
   Scan scan = scan_of_array(file.array("/samples"), false, "samples and trajectory");
+  const Shape length = sides_in(file.numbers("/samples", "readout_length"));
+  if (length.size() == 1 && length[0] > 0 && scan.samples() % length[0] == 0)
+    scan.readout_length = length[0];
   const Source trajectory = file.array("/trajectory");
   scan.trajectory = trajectory_table(trajectory, scan);
   scan.trajectory_units = trajectory->info().units;

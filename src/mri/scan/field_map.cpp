@@ -35,13 +35,6 @@ Shape map_shape(const ArraySource& map, const Scan& scan, const Shape& image) {
       scan.name, slices, describe_shape(image)));
 }
 
-/// The fastest axis of the samples or of the trajectory, whichever is shorter.
-Index array_readout_length(const Scan& scan) {
-  Index length = 1;
-  for (const Index side : scan.sample_shape) length = side > 1 ? side : length;
-  return scan.trajectory.last_axis > 0 ? std::min(length, scan.trajectory.last_axis) : length;
-}
-
 /// time(i) for sample i of each readout. Records are cut into readouts of `length`, unless that is
 /// 0.
 template <class Time>

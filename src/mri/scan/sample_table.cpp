@@ -54,7 +54,7 @@ SampleTable fit_table(const ArraySource& array, const Shape& rows, const Scan& s
       return parts[readout.in_scan.begin / per_part] * per_part + readout.in_scan.begin % per_part;
     };
   } else if (shared) {
-    table.first_row = [](const Readout& readout) { return readout.in_series; };
+    table.first_row = [](const Readout& readout) { return readout.in_series - readout.moved; };
   } else {
     fits = fits && count == scan.samples();
   }
@@ -174,11 +174,13 @@ Scan scan_of_trajectory(const Source& trajectory) {
 }
 
 SampleTable value_table(const Source& array, const Scan& scan) {
-  if (!scan.stored_axes) return fit_table(*array, array->shape(), scan);
+  if (!scan.stored_axes && scan.stored_series.empty())
+    return fit_table(*array, array->shape(), scan);
   Scan stored = scan;
-  stored.sample_shape = scan.stored_axes->first;
+  if (!scan.stored_series.empty()) stored.series = scan.stored_series;
+  if (scan.stored_axes) stored.sample_shape = scan.stored_axes->first;
   SampleTable table = fit_table(*array, array->shape(), stored);
-  move_axis_last(stored.sample_shape, scan.stored_axes->second, table);
+  if (scan.stored_axes) move_axis_last(stored.sample_shape, scan.stored_axes->second, table);
   return table;
 }
 

@@ -148,6 +148,13 @@ bool is_plain_array(const Scan& scan) {
   return scan.format == plain_format;
 }
 
+Index array_readout_length(const Scan& scan) {
+  if (scan.readout_length > 0) return scan.readout_length;
+  Index length = 1;
+  for (const Index side : scan.sample_shape) length = side > 1 ? side : length;
+  return scan.trajectory.last_axis > 0 ? std::min(length, scan.trajectory.last_axis) : length;
+}
+
 void rearrange_axes(const std::vector<int>& axes, Scan& scan) {
   scan = scan_of_array(with_axes(scan.series[0].parts[0], axes), false, scan.format);
 }

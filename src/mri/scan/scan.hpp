@@ -43,6 +43,10 @@ struct Readout {
   Index line = 0;
   Index echo = 0;         ///< the sample at kx = 0, counted in the direction of rising kx
   bool reversed = false;  ///< kx falls from sample to sample
+
+  // Where the scan is rearranged in time.
+  Index moved = 0;  ///< how much later it lies in its series than in that of the file
+  Index time = 0;   ///< its time point in a basis
 };
 
 /// A *series* is the samples that make one image: one combination of the labels.
@@ -81,10 +85,11 @@ struct Scan {
   std::string name;
   std::string format;
   Index coils = 0;
-  std::vector<Series> series;  ///< in the order of their labels
-  Shape sample_shape;          ///< of one coil in one part, where the file has such axes
-  Index readout_length = 0;    ///< where the file has records, and all have one length
-  Shape bart_series;           ///< BART's dimensions from 4 on, slowest first
+  std::vector<Series> series;         ///< in the order of their labels
+  std::vector<Series> stored_series;  ///< the file's, where they have been rearranged in time
+  Shape sample_shape;                 ///< of one coil in one part, where the file has such axes
+  Index readout_length = 0;           ///< where the file tells it, and all have one length
+  Shape bart_series;                  ///< BART's dimensions from 4 on, slowest first
 
   /// The sample_shape in the file, and its axis that was moved to the end, if one was.
   std::optional<std::pair<Shape, std::size_t>> stored_axes;
@@ -128,6 +133,10 @@ Shape sides_in(const std::vector<double>& numbers);
 
 /// Whether its samples are one array whose axes no format defines.
 bool is_plain_array(const Scan& scan);
+
+/// For a scan without records. Unless its file tells, it is the fastest axis of the samples or of
+/// the trajectory, whichever is shorter.
+Index array_readout_length(const Scan& scan);
 
 /// Rearranges the axes of such a scan's array, as with_axes does.
 void rearrange_axes(const std::vector<int>& axes, Scan& scan);

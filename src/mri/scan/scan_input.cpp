@@ -142,6 +142,9 @@ ScanInput::ScanInput(const Log& log, Scan given, ScanSettings& settings, Intent 
               "drop that");
   if (settings.cartesian == false)
     throw InputError(fmt::format("{} holds no trajectory.\nName one with --traj.", scan.name));
+  cut_into_frames(log, geometry, settings.frames, scan);
+  if (settings.frames.basis) basis = join_for_basis(log, geometry, settings.frames, scan);
+  slices = scan.slices();
   if (scan.calibration && !maps && intent != Intent::plain_operator) take_calibration(log);
   if (maps && maps->image() != geometry.solved) {
     throw InputError(
@@ -192,7 +195,24 @@ SampleLayout ScanInput::layout(Index series) const {
   SampleLayout layout{geometry.trajectory(scan, scan.series[series])};
   if (field) layout.times = field->times(scan, scan.series[series], layout.positions);
   layout.factors = delays[slice_of(series)].apply(layout.positions);
+  if (!basis) return layout;
+  for (const Readout& readout : scan.series[series].readouts)
+    layout.basis_times.insert(layout.basis_times.end(), readout.in_scan.size(), readout.time);
   return layout;
+}
+
+Scan ScanInput::pictured() const {
+  Scan images;
+  images.name = scan.name;
+  images.header = scan.header;
+  for (const Series& series : scan.series) {
+    for (Index term = 0; term < terms(); ++term) {
+      Labels labels = series.labels;
+      labels.contrast = labels.contrast * terms() + term;
+      images.series.push_back({labels, {}, {}, series.pose});
+    }
+  }
+  return images;
 }
 
 Range ScanInput::calibration_series(Index slice) const {

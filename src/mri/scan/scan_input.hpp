@@ -5,6 +5,7 @@
 #include "src/mri/encoding.hpp"
 #include "src/mri/scan/delays.hpp"
 #include "src/mri/scan/field_map.hpp"
+#include "src/mri/scan/frames.hpp"
 #include "src/mri/scan/image_geometry.hpp"
 #include "src/mri/scan/maps_array.hpp"
 
@@ -30,6 +31,7 @@ struct ScanSettings {
 
   // The commands that take these declare them.
   FieldSettings field;
+  FrameSettings frames;
   Texts delays;
   std::optional<bool> cartesian;
 
@@ -59,11 +61,18 @@ struct ScanInput {
 
   [[nodiscard]] Index slice_of(Index series) const;
 
+  /// The images that a series gives: one, or a basis's terms.
+  [[nodiscard]] Index terms() const { return basis ? basis->terms : 1; }
+
+  /// The scan as its images show it, with no samples. The terms of a basis are contrasts.
+  [[nodiscard]] Scan pictured() const;
+
   Scan scan;
   std::vector<Range> slices;  ///< the series of each
   std::optional<MapsArray> maps;
   ImageGeometry geometry;
   std::optional<FieldMap> field;
+  std::optional<Basis> basis;
   std::vector<Delays> delays;  ///< by slice
   bool may_lack_trajectory;    ///< it is taken for Cartesian only because none was given
 

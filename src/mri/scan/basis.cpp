@@ -1,0 +1,45 @@
+#include "src/mri/scan/basis.hpp"
+
+#include <fmt/format.h>
+
+#include "kernels/mri/nufft/term_mixing.hpp"
+#include "kernels/solve/vector_ops.hpp"
+
+namespace ff::mri {
+
+Basis::Basis(const ArraySource& array, Index most_times) : name(array.name()) {
+  Shape sides = array.shape();
+  std::erase(sides, 1);
+  if (!sides.empty()) times = std::ranges::max(sides);
+  terms = element_count(sides) / times;
+  if (sides.size() > 2 || terms > nufft::most_terms || times > most_times) {
+    throw InputError(fmt::format(
+        "the basis {} has the shape {}, and the scan has {} readouts.\nGive [term, time], with up "
+        "to {} terms, and a time for each frame or readout.",
+        name, describe_shape(array.shape()), most_times, nufft::most_terms));
+  }
+  values = read_values<Complex>(array, whole_box(array.shape()));
+  if (sides.size() == 2 && sides[0] > sides[1]) {
+    const std::vector<Complex> stored = values;
+    for (Index i = 0; i < std::ssize(stored); ++i)
+      values[i % terms * times + i / terms] = stored[i];
+  }
+  for (Index term = 0; term < terms; ++term) {
+    const auto row = as_floats(view_of(values).part(Range{0, times}.shifted(term * times)));
+    const double square = dot(row, row);
+    if (square > 0 && std::isfinite(square)) continue;
+    throw InputError(fmt::format("term {} of the basis {} {}.\nMend it, or leave it out.", term,
+                                 name, square == 0 ? "is all zeros" : "holds NaN or infinity"));
+  }
+}
+
+bool Basis::is_real() const {
+  return std::ranges::all_of(values, [](Complex value) { return value.imag() == 0; });
+}
+
+double Basis::power() const {
+  const View<const float> parts = as_floats(view_of(values));
+  return dot(parts, parts) / static_cast<double>(values.size());
+}
+
+}  // namespace ff::mri
