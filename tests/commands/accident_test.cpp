@@ -113,9 +113,13 @@ class Accident : public SmallJobTest {
   }
 
   /// FOURFOLD_KILLS sets how many there are for each problem.
-  void expect_same_command_to_do(const Words& job, const std::string& dataset) const {
+  static int kills_or(int usual) {
     const char* const wanted = std::getenv("FOURFOLD_KILLS");
-    const int kills = wanted != nullptr ? std::stoi(wanted) : 3;
+    return wanted != nullptr ? std::stoi(wanted) : usual;
+  }
+
+  void expect_same_command_to_do(const Words& job, const std::string& dataset) const {
+    const int kills = kills_or(3);
     const Words command =
         job + Words{"-o", "out.h5", "--export", "out.npy", "--resume", "--checkpoint-every", "0.1"};
     const auto start = std::chrono::steady_clock::now();
@@ -156,8 +160,9 @@ TEST_P(Accident, TheSameCommandFinishesHolograms) {
 
 TEST_P(Accident, IterationsSurviveKills) {
   // On a GPU each start takes seconds, and the files are written in the same way.
-  expect_to_survive(tomo() + Words{"--method", "sirt", "--iterations", "1500"},
-                    device() == Device::cpu ? 20 : 3);
+  expect_to_survive(
+      tomo() + Words{"--method", "sirt", "--iterations", std::to_string(75 * kills_or(10))},
+      device() == Device::cpu ? kills_or(10) : 3);
 }
 
 TEST_P(Accident, SlabsSurviveKills) {

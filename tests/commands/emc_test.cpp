@@ -216,17 +216,17 @@ TEST_P(EmcCommands, SimulatesAUsersVolumeAlikeOnAnyRanks) {
   EXPECT_EQ(result(job, 0, "/frames"), frames);
 }
 
+// E3 checks its answers in Manual.Performance.
 TEST_P(EmcCommands, BenchChecksBothStages) {
-  ASSERT_THAT(fourfold({"bench", "E1", "E2", "E3", "--shrink", "5", "--frames", "600", "--json",
-                        "times.json"}),
-              Succeeded());
+  ASSERT_THAT(
+      fourfold({"bench", "E1", "E2", "--shrink", "5", "--frames", "600", "--json", "times.json"}),
+      Succeeded());
   Words operations;
   for (const nlohmann::json& row : nlohmann::json::parse(read_text(folder / "times.json"))) {
     operations.push_back(row.at("operation"));
     EXPECT_GT(row.at("error"), 0);
   }
-  EXPECT_THAT(operations, testing::ElementsAre("early", "late", "adaptive", "early", "late",
-                                               "starts", "phase"));
+  EXPECT_THAT(operations, testing::ElementsAre("early", "late", "adaptive", "early", "late"));
 }
 
 }  // namespace

@@ -74,8 +74,9 @@ TEST_P(QuarterMemory, AnyGeometryFitsOnMoreRanksOrBesideAGpu) {
 }
 
 TEST_P(QuarterMemory, AConeRunsOnTheGridThatWasPlannedForIt) {
-  const Words job = tomo(tall + cone + Words{"--angle-range", "0,360"}) + exact + cone +
-                    Words{"--method", "tv", "--iterations", "2", "--subsets", "2"};
+  const Words job =
+      tomo(cone + Words{"--shape", "600,24,24", "--views", "60", "--angle-range", "0,360"}) +
+      exact + cone + Words{"--method", "tv", "--iterations", "2", "--subsets", "2"};
   const Values alone = result(job);
   const Words plan{"-o", "planned.h5", "--dry-run", "--plan-ranks"};
   const auto first_need = [&](const Words& more) {
