@@ -67,6 +67,8 @@ def cases():
     _, samples, mri = magnetic_resonance()
     intensity, photons, emc = diffraction()
     optimized = {"encoding": "optimized", "iterations": 4, "slm": (64, 80), "seed": 3}
+    frames_in_time = {"frame_labels": np.arange(55) % 4 - 1, "method": "llr", "iterations": 4}
+    basis = {"basis": 1 + noise((2, 11), "complex64"), "lambda_": 1.0, "iterations": 4}
     field = noise((1, 1, 32, 48), "complex64")
     return {
         "fbp": ("tomo recon", [frames], tomo, "volume"),
@@ -82,6 +84,8 @@ def cases():
             mri | {"espirit_sets": 2, "lambda_": 1.0, "iterations": 9},
             "image",
         ),
+        "frames": ("mri recon", [samples], mri | frames_in_time, "image"),
+        "basis": ("mri recon", [samples], mri | basis, "image"),
         "maps": ("mri maps", [samples], mri, "maps"),
         "map sets": ("mri maps", [samples], mri | {"espirit_sets": 2}, "maps"),
         "emc": ("emc recon", [photons], emc | {"seed": 2}, "intens"),

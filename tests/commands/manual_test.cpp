@@ -107,6 +107,10 @@ TEST_F(Manual, Mri) {
   follow("docs/mri.md", {"image.png", "image.nii", "tv.cfl", "coils.png"});
 }
 
+TEST_F(Manual, MriInTime) {
+  follow("docs/mri-time.md", {"grasp.nii", "terms.cfl"});
+}
+
 TEST_F(Manual, Emc) {
   make_dragonfly_folder();
   {
@@ -167,10 +171,10 @@ TEST_F(Manual, TheResultFileOpensInH5py) {
 TEST_F(Manual, NoOtherPageHasCommandsToRun) {
   Words with_commands = pages();
   std::erase_if(with_commands, [&](const std::string& page) { return blocks(page, "sh").empty(); });
-  EXPECT_THAT(with_commands,
-              testing::UnorderedElementsAre(
-                  "README.md", "docs/tomo.md", "docs/calibration.md", "docs/mri.md", "docs/emc.md",
-                  "docs/emc-phasing.md", "docs/holo.md", "docs/running.md", "docs/performance.md"));
+  EXPECT_THAT(with_commands, testing::UnorderedElementsAre(
+                                 "README.md", "docs/tomo.md", "docs/calibration.md", "docs/mri.md",
+                                 "docs/mri-time.md", "docs/emc.md", "docs/emc-phasing.md",
+                                 "docs/holo.md", "docs/running.md", "docs/performance.md"));
 }
 
 TEST_F(Manual, NamesOnlyOptionsThatExist) {

@@ -2,6 +2,7 @@
 
 #include "src/solve/cg.hpp"
 #include "src/solve/fista.hpp"
+#include "src/solve/low_rank.hpp"
 #include "tests/support/testing.hpp"
 
 namespace ff::test {
@@ -193,6 +194,54 @@ TEST_P(NormalSolvers, AWaveletOfDaubechiesShrinksByTheWeight) {
   }
   WaveletSparsity penalty(images({1, 1, 32}, 2), {all_axes()});
   EXPECT_LT(distance(shrunk(penalty, 2, wavelet), expected), 1e-6);
+}
+
+// Rows of a Fourier matrix are orthogonal, so these frames have the singular values of their terms.
+// The smallest lies beyond what float32 could tell from the squares.
+TEST_P(NormalSolvers, LowRankShrinksEachBlocksSingularValues) {
+  constexpr Index frames = 5;
+  const Space space = images({frames, 2, 1, 4, 7}, 2);
+  const auto movie = [&](double threshold) {
+    Values parts;
+    for (Index i = 0; i < element_count(space.shape); ++i) {
+      const Index frame = i / 56;
+      const Index width = i % 7 < 4 ? 4 : 3;  // of its block
+      const Index pixel = i / 7 % 4 * width + i % 7 % 4;
+      const double gain = i / 28 % 2 == 0 ? 1 : 2;  // of its set
+      std::complex<double> value;
+      for (const auto& [term, singular] : {std::pair(0, 100.0), {1, 0.02}, {3, 0.004}}) {
+        const double turns = term * (static_cast<double>(frame) / frames +
+                                     static_cast<double>(pixel) / static_cast<double>(4 * width));
+        value += std::polar(std::max(gain * singular - threshold, 0.0), 2 * M_PI * turns) /
+                 std::sqrt(frames * 4 * width);
+      }
+      parts.insert(parts.end(),
+                   {static_cast<float>(value.real()), static_cast<float>(value.imag())});
+    }
+    return parts;
+  };
+  LocallyLowRank fixed(space, {4});
+  EXPECT_LT(distance(shrunk(fixed, 0.01F, movie(0)), movie(0.01)), 5e-7);
+  LocallyLowRank moving(space, {3, true, 7});
+  for (int call = 0; call < 6; ++call) {
+    EXPECT_LT(distance(shrunk(moving, 0, noise_in(space, 1)), noise_in(space, 1)), 1e-6);
+    EXPECT_THAT(shrunk(moving, 100, noise_in(space, 1)), testing::Each(0));
+  }
+}
+
+// One term's map after another's would give another image, since the variation is isotropic.
+TEST_P(NormalSolvers, ASumOfPenaltiesDoesNotDependOnTheirOrder) {
+  const Space space = images({4, 3, 5}, 2);
+  const auto result = [&](const std::vector<std::vector<int>>& axes) {
+    PenaltySum sum(space);
+    for (const std::vector<int>& some : axes)
+      sum.add(0.1 * static_cast<double>(some.size()),
+              std::make_unique<TotalVariation>(space, TotalVariation::Settings{some}));
+    for (int call = 0; call < 200; ++call) shrunk(sum, 0.3F, noise_in(space, 1));
+    return shrunk(sum, 0.3F, noise_in(space, 1));
+  };
+  EXPECT_LT(distance(result({{0}, {1, 2}}), result({{1, 2}, {0}})), 1e-4);
+  EXPECT_GT(distance(result({{0}, {1, 2}}), result({{1, 2}})), 0.05);
 }
 
 }  // namespace
