@@ -66,11 +66,7 @@ class Simulate final : public ResultJob {
         file.write_table("/exchange/theta", {frames[0]}, degrees,
                          {{"axes", "theta"}, {"units", "degrees"}});
       write_geometry(file, scan, degrees, geometry_);
-      if (geometry.deformation) {
-        const KeyFields& field = geometry.deformation->field;
-        file.write_table("/deform", field.stored_shape(), field.stored_values(),
-                         {{"axes", "key,component,z,y,x"}, {"units", "voxels"}});
-      }
+      if (geometry.deformation) write_fields(file, geometry.deformation->field);
     });
   }
 

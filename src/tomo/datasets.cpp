@@ -48,6 +48,11 @@ void write_axis(DatasetWriter& file, const GeometrySettings& settings, Index col
   file.write_table("/direction", {}, {static_cast<double>(settings.direction.value_or(1))}, {});
 }
 
+void write_fields(DatasetWriter& file, const KeyFields& fields) {
+  file.write_table("/deform", fields.stored_shape(), fields.stored_values(),
+                   {{"axes", "key,component,z,y,x"}, {"units", "voxels"}});
+}
+
 void use_vectors(const Source& vectors, GeometrySettings& settings) {
   settings.vectors = vectors;
   if (vectors && !settings.beam.shape && text_attribute(*vectors, "beam") == "cone")
@@ -78,6 +83,7 @@ Attributes volume_attributes(const TrialPlan& plan) {
 void write_result(DatasetWriter& file, const Plan& plan, const Result& result) {
   write_geometry(file, plan.geometry, plan.input->scan().degrees, plan.settings.geometry);
   if (plan.alignment) write_shifts(file, plan.alignment->shifts);
+  if (plan.deformation) write_fields(file, plan.deformation->field);
   if (!result.method.direct()) write_history(file, result.history);
 }
 

@@ -16,6 +16,8 @@ void write_geometry(DatasetWriter& file, const ScanGeometry& geometry,
 /// Writes /center, /roll and /direction, for a detector of that many columns.
 void write_axis(DatasetWriter& file, const GeometrySettings& settings, Index columns);
 
+void write_fields(DatasetWriter& file, const KeyFields& fields);
+
 /// Also takes the beam's shape from their attributes, where no setting gives it.
 void use_vectors(const Source& vectors, GeometrySettings& settings);
 

@@ -47,6 +47,21 @@ std::shared_ptr<const Alignment> settle_shifts(const Run& run,
   return {kept, &alignment};
 }
 
+/// Gives the geometry the deformation that it estimates, unless the sample seems rigid.
+std::shared_ptr<const FoundDeformation> settle_deformation(const Run& run, const ScanInput& input,
+                                                           Settings& settings, bool wide,
+                                                           Geometry& geometry) {
+  const MatchSettings matching{false, wide, settings.method.is_offset(),
+                               settings.compute.precision.value_or(Precision::fast)};
+  auto found = find_deformation(run, input, geometry, matching, settings.deform_search);
+  if (!run.dry_run && std::ranges::max(found->field.largest) == 0) return found;
+  geometry =
+      deformed_by(found->field, geometry,
+                  settings.method.back_projection() != BackProjection::matched, run.device());
+  check_volume(geometry, settings.geometry.source());
+  return found;
+}
+
 /// Decides whether it is an offset scan. Returns whether the sample is wider than what the views
 /// then cover.
 bool settle_offset(const Log& log, const Geometry& geometry, CutSides cut, MethodSettings& method) {
@@ -72,6 +87,7 @@ std::string obstacle_to(const Run& run, const Settings& settings, Footprint foot
                         const Geometry& solved) {
   if (settings.method.volume_mask) return "--volume-mask";
   if (!settings.deform.fields.empty()) return "--deform";
+  if (settings.deform_search.blocks) return "--estimate-deform";
   if (settings.geometry.vectors && !settings.method.pad) return "--vectors";
   if (settings.method.pad) return "";
   if (!clears_sources(solved)) return "the source's distance";
@@ -126,6 +142,7 @@ void Settings::declare(Options& options) {
   options.add("align", aligns,
               "First find a shift for each view, as `tomo align` does (default: off)");
   align.declare(options);
+  deform_search.declare(options);
 }
 
 Plan plan_volume(const Run& run, const Scan& scan, Settings settings, std::optional<Index> trials) {
@@ -137,6 +154,11 @@ Plan plan_volume(const Run& run, const Scan& scan, Settings settings, std::optio
     refuse_idle({{"positive", settings.align.positive.has_value()},
                  {"align-bin", settings.align.bin.has_value()}},
                 "alone", "add --align");
+  const bool estimates = settings.deform_search.blocks.has_value();
+  refuse_idle({{"deform-smoothing", settings.deform_search.smoothing && !estimates}}, "alone",
+              "add --estimate-deform");
+  refuse_rivals({{"estimate-deform", estimates}, {"deform", !settings.deform.fields.empty()}},
+                "the deformation");
   const auto input = open_input(run, scan, settings, true);
   method.complete(run.log, volume_geometry(settings, *input).used, settings.geometry.source());
 
@@ -160,6 +182,8 @@ Plan plan_volume(const Run& run, const Scan& scan, Settings settings, std::optio
   check_air_columns(run.log, settings, geometry.used);
   settle_geometry(run, scan, settings, method.back_projection(), geometry);
   settle_pad(run, settings, *input, geometry.used, wide);
+  const auto deformation =
+      estimates ? settle_deformation(run, *input, settings, wide, geometry.used) : nullptr;
   const Geometry solved = widened(geometry.used, method.direct() ? 1 : method.pad.value_or(1));
   if (solved.volume != geometry.used.volume) check_volume(solved, "--pad");
 
@@ -171,7 +195,8 @@ Plan plan_volume(const Run& run, const Scan& scan, Settings settings, std::optio
   }
   const Partition partition =
       Partition::plan(run, solved, trials ? Split::angles : settings.compute.split, footprint);
-  return {std::move(settings), input, std::move(geometry), solved, footprint, partition, alignment};
+  return {std::move(settings), input,     std::move(geometry), solved,
+          footprint,           partition, alignment,           deformation};
 }
 
 Plan plan(const Run& run, const Scan& scan, Settings settings) {

@@ -8,6 +8,7 @@
 
 #include "src/core/arrays/array_sink.hpp"
 #include "src/tomo/align/align.hpp"
+#include "src/tomo/align/deform_search.hpp"
 #include "src/tomo/methods.hpp"
 #include "src/tomo/volume_settings.hpp"
 
@@ -18,6 +19,7 @@ struct Settings : VolumeSettings {
   MethodSettings method;
   std::optional<bool> aligns;
   AlignOptions align;
+  DeformSearchOptions deform_search;
 
   void declare(Options& options);
 };
@@ -31,6 +33,7 @@ struct Plan {
   Partition partition;
   std::shared_ptr<const Alignment>
       alignment;  ///< where the views were aligned; checkpoints hold it while it lives
+  std::shared_ptr<const FoundDeformation> deformation;  ///< where it was estimated
 
   [[nodiscard]] const Shape& shape() const { return geometry.used.volume; }
 };

@@ -38,9 +38,9 @@ std::vector<double> TrialSettings::centers(const GeometrySettings& geometry) con
 TrialPlan plan_trials(const Run& run, const Scan& scan, Settings settings,
                       const TrialSettings& trials) {
   const std::vector<double> centers = trials.centers(settings.geometry);
-  if (!settings.deform.fields.empty())
+  if (!settings.deform.fields.empty() || settings.deform_search.blocks)
     throw InputError(
-        "--trial-centers makes one slice, and --deform spans a volume.\nDrop one of them.");
+        "--trial-centers makes one slice, and a deformation spans a volume.\nDrop one of them.");
   refuse_rivals({{"trial-centers", true}, {"align", settings.aligns.value_or(false)}},
                 "the centre");
   settings.geometry.center = centers[centers.size() / 2];

@@ -71,8 +71,9 @@ TEST_F(Engine, TheExampleJobsRun) {
   for (const char* const job :
        {"tomo_simulate.toml", "tomo_fbp.toml", "tomo_cgls.toml", "tomo_corrections.toml",
         "tomo_cone_simulate.toml", "tomo_fdk.toml", "tomo_warp_simulate.toml", "tomo_deform.toml",
-        "mri_simulate.toml", "mri_tv.toml", "mri_uptake_simulate.toml", "mri_grasp.toml",
-        "emc_simulate.toml", "emc_classes.toml", "holo_simulate.toml", "holo_phase_only.toml"}) {
+        "tomo_estimate_deform.toml", "mri_simulate.toml", "mri_tv.toml", "mri_uptake_simulate.toml",
+        "mri_grasp.toml", "emc_simulate.toml", "emc_classes.toml", "holo_simulate.toml",
+        "holo_phase_only.toml"}) {
     EXPECT_THAT(fourfold({"run", job}), Succeeded());
   }
 }

@@ -17,6 +17,8 @@ Geometry with_own_volume(Geometry geometry) {
   return geometry;
 }
 
+}  // namespace
+
 Fbp fbp_for_matching(const Geometry& geometry, const MatchSettings& settings) {
   const Orbit orbit = fit_orbit(geometry);
   FbpSettings filtering{Filter::hann, settings.wide ? 2.0 : 1.0, settings.offset_scan};
@@ -24,26 +26,21 @@ Fbp fbp_for_matching(const Geometry& geometry, const MatchSettings& settings) {
   return {geometry, orbit, filtering};
 }
 
-/// A cone's outer rays leave the part of the volume that all views see, and the model lacks what
-/// they pass through there.
-std::vector<float> weights_of_rows(const Geometry& geometry) {
-  Index margin = 0;
+Share share_with(const Geometry& geometry, Range views) {
+  return {views, {0, geometry.rows}, {0, geometry.volume[0]}};
+}
+
+std::vector<float> weights_of_rows(const Geometry& geometry, Index margin) {
   if (geometry.beam == Beam::cone && geometry.rows >= 8) {
     const Orbit orbit = fit_orbit(geometry);
     const double radius = covered_radius(geometry, orbit, true);
     const double lost = std::min(radius / (orbit.radius + radius), 0.3);
-    margin = std::llround(lost * static_cast<double>(geometry.rows));
+    margin = std::max<Index>(margin, std::llround(lost * static_cast<double>(geometry.rows)));
   }
   std::vector<float> weights(geometry.rows);
   std::ranges::copy(tukey_window(geometry.rows - 2 * margin, 0.2), weights.begin() + margin);
   return weights;
 }
-
-Share share_with(const Geometry& geometry, Range views) {
-  return {views, {0, geometry.rows}, {0, geometry.volume[0]}};
-}
-
-}  // namespace
 
 Matcher::Matcher(const Communicator& ranks, Device device, const Geometry& geometry,
                  const MatchSettings& settings)
@@ -61,7 +58,7 @@ Matcher::Matcher(const Communicator& ranks, Device device, const Geometry& geome
       model_(moved_.shape(), device),
       smooth_model_(moved_.shape(), device),
       scratch_(moved_.shape(), device),
-      row_weights_(upload(weights_of_rows(geometry_), device)),
+      row_weights_(upload(weights_of_rows(geometry_, 0), device)),
       column_weights_(upload(tukey_window(geometry.columns, 0.2), device)) {
   if (settings.offset_scan)
     widened_.emplace(fbp_.filtered_geometry(), share_, grid_,

@@ -1,7 +1,5 @@
 #include "src/tomo/align/rounds.hpp"
 
-#include <bit>
-
 #include "comm/time_account.hpp"
 #include "kernels/tomo/prepare/mirror_match.hpp"
 #include "src/tomo/geometry/angles.hpp"
@@ -9,34 +7,7 @@
 namespace ff::tomo {
 namespace {
 
-/// The window that bins columns by `bin`, and rows as far as 8 or more remain.
-Window binned_by(const Geometry& geometry, Index bin) {
-  Index row_bin = bin;
-  while (row_bin > 1 && geometry.rows / row_bin < 8) row_bin /= 2;
-  return {{0, geometry.rows}, {0, geometry.columns}, row_bin, bin};
-}
-
 constexpr Index coarsest_columns = 20;
-
-Range views_of(const Geometry& geometry, int ranks, int rank) {
-  return share_of({0, std::ssize(geometry.views)}, ranks, rank);
-}
-
-/// The passes in which ranks read their views: all at once, unless the views are binned as they
-/// come.
-std::vector<Shares> reading_passes(const AlignPlan& plan, int ranks) {
-  const Geometry& geometry = plan.geometry;
-  const int count = plan.input->needs_all_views()
-                        ? 1
-                        : static_cast<int>(std::min<Index>(plan.finest_bin * plan.finest_bin, 64));
-  std::vector<Shares> passes(count);
-  for (int pass = 0; pass < count; ++pass) {
-    for (int rank = 0; rank < ranks; ++rank)
-      passes[pass].push_back(
-          {share_of(views_of(geometry, ranks, rank), count, pass), {0, geometry.rows}, {}});
-  }
-  return passes;
-}
 
 /// Stripes stay where they are, and would hold every view there. They are what stands out of the
 /// mean view.
@@ -48,25 +19,6 @@ void subtract_stripes(const Communicator& ranks, Index all_views, const View<flo
   ranks.allreduce(stripes);
   axpby(-1, without_spikes(stripes), 1, stripes);
   for (const Range view : each) axpby(-1, stripes, 1, views.part(view));
-}
-
-/// This rank's views at the finest bin, in a unit near their magnitude.
-Array<float> load_views(const Run& run, const AlignPlan& plan) {
-  const Window window = binned_by(plan.geometry, plan.finest_bin);
-  const Range own = views_of(plan.geometry, run.ranks.size(), run.ranks.rank());
-  Array<float> views({own.size(), window.height(), window.width()}, run.device());
-  const std::vector<Shares> passes = reading_passes(plan, run.ranks.size());
-  ProjectionFeed feed(run, *plan.input, plan.geometry, passes, run.device());
-  for (const Shares& pass : passes) {
-    bin_frames(feed.next(), 0, window.bin_rows, window.bin_columns,
-               views.part(pass[run.ranks.rank()].views.shifted(-own.begin)));
-  }
-  const double squares = run.ranks.allreduce(dot(views, views));
-  if (squares > 0) {
-    const double count = run.ranks.allreduce(static_cast<double>(views.size()));
-    axpby(static_cast<float>(std::sqrt(count / squares)), views, 0, views);
-  }
-  return views;
 }
 
 ViewShifts in_bins(const ViewShifts& shifts, const Window& window) {
@@ -85,7 +37,7 @@ class Aligner {
       : run_(run),
         plan_(plan),
         finest_(binned_by(plan.geometry, plan.finest_bin)),
-        views_(load_views(run, plan)) {}
+        views_(load_views(run, *plan.input, plan.geometry, plan.finest_bin)) {}
 
   Alignment run() {
     const Window small =
@@ -104,18 +56,9 @@ class Aligner {
   }
 
  private:
-  /// This rank's views in coarser bins; nothing at the finest.
-  [[nodiscard]] Array<float> coarser(const Window& window) const {
-    if (window.bin_columns == finest_.bin_columns) return {};
-    Array<float> binned({views_.extent(0), window.height(), window.width()}, run_.device());
-    bin_frames(views_, 0, window.bin_rows / finest_.bin_rows,
-               window.bin_columns / finest_.bin_columns, binned);
-    return binned;
-  }
-
   /// All ranks' views in those bins, on the host. Collective.
   [[nodiscard]] Array<float> gathered(const Window& window) const {
-    const Array<float> own = coarser(window);
+    const Array<float> own = coarser_views(views_, finest_, window);
     Array<float> frames = zeros<float>(
         {std::ssize(plan_.geometry.views), window.height(), window.width()}, Device::cpu);
     copy(own.given() ? own : views_, frames.part(own_views_));
@@ -208,7 +151,7 @@ class Aligner {
     constexpr double settled = 0.005;  // rms, in binned pixels
     const Window window = binned_by(plan_.geometry, bin);
     const Geometry geometry = seen_through(window, plan_.geometry);
-    const Array<float> binned = coarser(window);
+    const Array<float> binned = coarser_views(views_, finest_, window);
     Matcher matcher(run_.ranks, run_.device(), geometry, matching_);
     for (int round = 0; round < most_rounds; ++round) {
       ViewShifts step = matcher.step(binned.given() ? binned : views_, in_bins(shifts_, window));
@@ -237,22 +180,13 @@ class Aligner {
 
 }  // namespace
 
-Index bin_leaving(const Geometry& geometry, Index columns) {
-  return static_cast<Index>(
-      std::bit_floor(static_cast<std::size_t>(std::max<Index>(geometry.columns / columns, 1))));
-}
-
 RankPlan rank_plan(const Run& run, const AlignPlan& plan, int ranks, int rank) {
   const Geometry finest = seen_through(binned_by(plan.geometry, plan.finest_bin), plan.geometry);
   const Range views = views_of(finest, ranks, rank);
-  const Shares pass = reading_passes(plan, ranks)[0];
-  // A pass is held twice while the next is read ahead.
-  const Index reading =
-      plan.input->reader(plan.geometry, pass).bytes(rank) +
-      2 * element_count(shape_of(projection_box(plan.geometry, pass[rank]))) * Index{sizeof(float)};
   return {"aligning " + describe_range("views", views),
           views.size() * finest.rows * finest.columns * Index{sizeof(float)} +
-              std::max(reading, Matcher::bytes(run.device(), finest, plan.matching, views))};
+              std::max(loading_bytes(*plan.input, plan.geometry, plan.finest_bin, ranks, rank),
+                       Matcher::bytes(run.device(), finest, plan.matching, views))};
 }
 
 Alignment match_views(const Run& run, const AlignPlan& plan) {

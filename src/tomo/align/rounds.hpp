@@ -4,11 +4,9 @@
 
 #include "src/core/memory_plan.hpp"
 #include "src/tomo/align/align.hpp"
+#include "src/tomo/align/binned_views.hpp"
 
 namespace ff::tomo {
-
-/// The greatest power of two that leaves that many columns.
-Index bin_leaving(const Geometry& geometry, Index columns);
 
 /// What `match_views` holds on one of that many ranks.
 RankPlan rank_plan(const Run& run, const AlignPlan& plan, int ranks, int rank);
