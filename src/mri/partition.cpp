@@ -126,7 +126,7 @@ Partition plan_partition(const Run& run, const Workload& work) {
                  teams.count, teams.groups, teams.ranks);
   }
   if (work.split == Split::series &&
-      teams.count * teams.groups > std::ssize(work.input.scan.series))
+      Index{teams.count} * teams.groups > std::ssize(work.input.scan.series))
     run.log.warn("there are more ranks than series, so some solve none; drop --split series");
   if (run.dry_run && work.steps > 0)
     show_modelled_time(run, "solving", work.seconds_on(teams), work.seconds_on({}));

@@ -81,7 +81,7 @@ void LocallyLowRank::for_each_row(const Shape& shift, Copy copy) const {
       corner.at(axis) = rest % blocks_[axis + 1] * block_[axis] - shift[axis];
     const Index image = task % shape[0] * shape[1] + rest;
     const Range columns{std::max<Index>(corner[2], 0), std::min(corner[2] + block_[2], shape[4])};
-    for (Index row = 0; row < block_[0] * block_[1] && columns.size() > 0; ++row) {
+    for (Index row = 0; row < block_[0] * block_[1] && columns.begin < columns.end; ++row) {
       const Index z = corner[0] + row / block_[1];
       const Index y = corner[1] + row % block_[1];
       if (z < 0 || y < 0 || z >= shape[2] || y >= shape[3]) continue;
