@@ -56,8 +56,9 @@ class MriSimulate final : public ResultJob {
     context.log.note("{} coil(s), {} readouts of {} samples, for an image of {}", coils_,
                      *readouts_, *samples_, describe_shape(shape_));
     const mri::Encoding encoding{shape_, {.tolerance = 1e-5}};
-    const int coil_batch = mri::plan_forward_coils(
-        context, coils_, encoding, dynamics_ == Dynamics::none ? count : 2 * count, 1);
+    const int coil_batch = mri::plan_forward_coils(context, coils_, encoding,
+                                                   dynamics_ == Dynamics::none ? count : 2 * count,
+                                                   dynamics_ == Dynamics::none ? 1 : 2);
     Outputs outputs(context, output_,
                     plain_array("/truth", shape_, {shape_.rbegin(), shape_.rend()}));
     if (output_.dry_run) return;

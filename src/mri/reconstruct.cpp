@@ -51,7 +51,7 @@ void Settings::declare(Options& options) {
       .add("frame-ranks", frame_ranks,
            "Into how many shares temporal-tv and llr divide the frames (default: the fastest)")
       .within(1, 1e6)
-      .incidental();
+      .unrecorded();
 }
 
 Shape Plan::shape() const {
@@ -113,6 +113,11 @@ Plan plan(const Run& run, Scan scan, Settings settings) {
   const Partition partition = plan_partition(run, work);
   coils.assign(partition.teams.coils_of(run.ranks.rank(), coils.coils()), partition.series);
   coils.count_host_memory(run, frames_shape(input->terms(), sets, image));
+  if (settings.method.block && run.device() != Device::cpu) {
+    const Index frames =
+        std::max(ceil_div(most_frames(movies), partition.teams.groups), input->terms());
+    run.host->add_passing(frames * settings.method.bytes_per_frame(with_coils(image, sets)));
+  }
   return {std::move(settings), input,    std::move(weighting), std::move(coils),
           std::move(movies),   partition};
 }

@@ -87,7 +87,7 @@ std::string obstacle_to(const Run& run, const Settings& settings, Footprint foot
                         const Geometry& solved) {
   if (settings.method.volume_mask) return "--volume-mask";
   if (!settings.deform.fields.empty()) return "--deform";
-  if (settings.deform_search.blocks) return "--estimate-deform";
+  if (solved.deformation) return "--estimate-deform";
   if (settings.geometry.vectors && !settings.method.pad) return "--vectors";
   if (settings.method.pad) return "";
   if (!clears_sources(solved)) return "the source's distance";
@@ -155,8 +155,9 @@ Plan plan_volume(const Run& run, const Scan& scan, Settings settings, std::optio
                  {"align-bin", settings.align.bin.has_value()}},
                 "alone", "add --align");
   const bool estimates = settings.deform_search.blocks.has_value();
-  refuse_idle({{"deform-smoothing", settings.deform_search.smoothing && !estimates}}, "alone",
-              "add --estimate-deform");
+  refuse_idle({{"deform-smoothing", settings.deform_search.smoothing && !estimates},
+               {"deform-bin", settings.deform_search.bin && !estimates}},
+              "alone", "add --estimate-deform");
   refuse_rivals({{"estimate-deform", estimates}, {"deform", !settings.deform.fields.empty()}},
                 "the deformation");
   const auto input = open_input(run, scan, settings, true);
@@ -181,9 +182,9 @@ Plan plan_volume(const Run& run, const Scan& scan, Settings settings, std::optio
   if (trials) geometry.used.volume[0] = 1;
   check_air_columns(run.log, settings, geometry.used);
   settle_geometry(run, scan, settings, method.back_projection(), geometry);
-  settle_pad(run, settings, *input, geometry.used, wide);
   const auto deformation =
       estimates ? settle_deformation(run, *input, settings, wide, geometry.used) : nullptr;
+  settle_pad(run, settings, *input, geometry.used, wide);
   const Geometry solved = widened(geometry.used, method.direct() ? 1 : method.pad.value_or(1));
   if (solved.volume != geometry.used.volume) check_volume(solved, "--pad");
 

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "src/core/arrays/dataset_reader.hpp"
 #include "src/tomo/calibrate/calibration.hpp"
 #include "src/tomo/geometry/extents.hpp"
 #include "src/tomo/geometry/geometry_checks.hpp"
@@ -35,6 +36,21 @@ void warn_of_window(const Log& log, const VolumeSettings& settings, const Geomet
         "some slices lie beyond --rows, and stay 0; --volume-center counts z from the whole "
         "detector's middle");
   }
+}
+
+/// A field that `recon` has estimated holds for the axis that it found.
+void adopt_axis_of(const ArraySource& field, GeometrySettings& placing) {
+  const auto& file = field.info().holder;
+  const auto is_number = [&](const char* name) { return file->shape_of(name) == Shape(); };
+  if (placing.vectors || !file || !file->has("/volume") || !is_number("/center") ||
+      !is_number("/roll") || !is_number("/direction"))
+    return;
+  const auto number = [&](const char* name) {
+    return read_values<double>(*file->array(name), {}).at(0);
+  };
+  if (!placing.center) placing.center = number("/center");
+  if (placing.tilt.empty() && number("/roll") != 0) placing.tilt = {number("/roll")};
+  if (!placing.direction && number("/direction") < 0) placing.direction = -1;
 }
 
 }  // namespace
@@ -81,6 +97,7 @@ void hold_path(VolumeSettings& settings, Geometry& geometry) {
 std::shared_ptr<const ScanInput> open_input(const Run& run, const Scan& scan,
                                             VolumeSettings& settings, bool decides) {
   if (calibrates(run)) settings.geometry.adopt(scan, run.log);
+  if (!settings.deform.fields.empty()) adopt_axis_of(*settings.deform.fields[0], settings.geometry);
   settings.geometry.check(settings.scan.angles, run.log);
   return std::make_shared<const ScanInput>(run, scan, settings.scan, !settings.geometry.vectors,
                                            decides && calibrates(run));

@@ -116,6 +116,27 @@ TEST_P(MriInTime, LabelsBinReadoutsWithTheirWeights) {
             1e-5);
 }
 
+TEST_P(MriInTime, BartsAveragesRepeatTheFramesAndItsSpokesMustBeItsSecondAxis) {
+  const Words cut = maps + Words{"--frame-readouts", "4", "--iterations", "3", "--lambda"};
+  const Complexes expected = image(simulate("uptake", 12) + cut + Words{"0.01"});
+  Complexes samples = read_complex(folder / "in.h5:/samples");
+  const Complexes once = samples;
+  samples.insert(samples.end(), once.begin(), once.end());
+  Trajectory spokes = mri::golden_radial(12, length);
+  Values rows = columns_of(spokes, 3, 16);
+  write_cfl(folder / "ksp", {1, length, 12, coils, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2}, samples);
+  write_cfl(folder / "traj", {3, length, 12}, {rows.begin(), rows.end()});
+  const Words job = Words{"ksp", "--traj", "traj"} + cut + Words{"0.02"};
+  EXPECT_LT(distance(image(job), expected), 1e-4);
+
+  const Trajectory stored = spokes;
+  for (Index i = 0; i < std::ssize(spokes); ++i) spokes[i % length * 12 + i / length] = stored[i];
+  rows = columns_of(spokes, 3, 16);
+  write_cfl(folder / "ksp", {1, 12, length, coils}, once);
+  write_cfl(folder / "traj", {3, 12, length}, {rows.begin(), rows.end()});
+  expect_refused(job, "do not run along its fastest axis");
+}
+
 TEST_P(MriInTime, AStackCountsAngles) {
   std::ignore = simulate("uptake", 12);
   const std::vector<MrdReadout> spokes = records(12);
@@ -214,6 +235,10 @@ TEST_P(MriInTime, EachSliceIsAMovieAlongTheLabelThatVaries) {
   Complexes twice = cyclic;
   twice.insert(twice.end(), cyclic.begin(), cyclic.end());
   EXPECT_LT(distance(image(Words{"cine.h5"} + method, 2), twice), 1e-3);
+  Values labels(48);
+  labels[0] = 1;
+  write_npy(folder / "bins.npy", {48}, labels);
+  expect_refused({"cine.h5", "--frame-labels", "bins.npy"}, "frame 1 is empty");
 }
 
 TEST_P(MriInTime, AUniformFieldOnlyTurnsTheSamples) {
@@ -254,6 +279,8 @@ TEST_P(MriInTime, BadInputIsRefusedByName) {
   write_npy(folder / "basis.npy", {2, 4}, noise(8, 1));
   expect_refused(scan + Words{"--basis", "basis.npy"}, "has 4 time points");
   expect_refused(scan + Words{"--basis", "basis.npy", "--frame-readouts", "2"}, "has 3 frame(s)");
+  write_cfl(folder / "wide", {1, 1, 1, 1, 1, 3, 6}, complex_noise(18, 1));
+  expect_refused(scan + Words{"--basis", "wide"}, "no more than times");
   write_npy(folder / "basis.npy", {2, 3}, {1, 2, 3, 0, 0, 0});
   expect_refused(scan + Words{"--basis", "basis.npy"},
                  "term 1 of the basis basis.npy is all zeros");

@@ -86,6 +86,27 @@ TEST_P(Deforming, ARigidSampleIsLeftAlone) {
   EXPECT_EQ(read_array(folder / "out.h5:/deform"), Values(12));
 }
 
+TEST_P(Deforming, ARigidSampleThatIsWiderThanTheDetectorIsStillPadded) {
+  std::ignore = simulate(
+      {"--shape", "8,32,32", "--detector", "8,22", "--views", "48", "--angle-range", "0,360"});
+  const Words job = recon + Words{"--method", "cgls", "--iterations", "3", "--center", "10.5"};
+  EXPECT_EQ(result(job + Words{"--estimate-deform", "2"}), result(job));
+}
+
+TEST_P(Deforming, TheSearchKeepsToItsPlanAndItsResultKeepsTheAxis) {
+  std::ignore = simulate({"--shape", "12,32,32", "--views", "72", "--angle-range", "0,540",
+                          "--warp", "3", "--center", "19"});
+  const Words job = recon + estimate + Words{"-o", "found.h5"};
+  const double planned =
+      bytes_after(fourfold(job + Words{"--dry-run"}, 3).out, "rank 0: the deformation [^;]*; ");
+  const Outcome outcome = fourfold(job, 3);
+  EXPECT_THAT(outcome.out, HasSubstr("the residual falls"));
+  EXPECT_LE(bytes_after(outcome.out, "peak memory "), planned);
+  EXPECT_LT(distance(result(recon + Words{"--deform", "found.h5"}),
+                     read_array(folder / "found.h5:/volume")),
+            1e-3);
+}
+
 TEST_P(Deforming, BlocksUnderHalfATurnAreRefused) {
   std::ignore = simulate({"--shape", "4,16,16", "--views", "60", "--angle-range", "0,360"});
   EXPECT_THAT(fourfold(recon + estimate + Words{"-o", "out.h5"}, 2),

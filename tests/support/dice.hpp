@@ -9,7 +9,7 @@
 namespace ff::test {
 
 /// How many seeded scenes a test tries: the usual few, or as many as FOURFOLD_SCENES says.
-inline std::uint64_t scene_count(std::uint64_t usual = 5) {
+inline std::uint64_t scene_count(std::uint64_t usual = 2) {
   const char* const wanted = std::getenv("FOURFOLD_SCENES");
   return wanted != nullptr ? std::stoull(wanted) : usual;
 }

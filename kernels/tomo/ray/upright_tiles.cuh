@@ -203,9 +203,10 @@ class TransposedTile : public VoxelColumns {
                : 0;
     const float last = fminf(fmaxf(before, after) + drift,
                              static_cast<float>(pass_.block.size[0] - 1) - landing.whole[0]);
-    // NOLINTNEXTLINE(bugprone-float-loop-counter): it counts in whole numbers, which are exact
+    // NOLINTBEGIN(bugprone-float-loop-counter): it counts in whole numbers, which are exact
     for (float a = fmaxf(ceilf(fminf(before, after) - drift), -landing.whole[0]);
          __any_sync(~0U, a <= last) != 0; ++a) {
+      // NOLINTEND(bugprone-float-loop-counter)
       const bool passes = a <= last;
       const float t = passes ? __fdividef(a * depth - column, view.column - a * view.depth) : 0;
       const float magnification = __fdividef(1, depth + t * view.depth);

@@ -10,16 +10,19 @@ namespace ff::mri {
 Basis::Basis(const ArraySource& array, Index most_times) : name(array.name()) {
   Shape sides = array.shape();
   std::erase(sides, 1);
-  if (!sides.empty()) times = std::ranges::max(sides);
+  // BART has time along dimension 5, and the terms along 6.
+  const bool has_bart_axes = array.info().from_bart && array.shape().size() == 7 &&
+                             sides.size() == 2 && sides[1] == array.shape()[1];
+  if (!sides.empty()) times = has_bart_axes ? sides[1] : std::ranges::max(sides);
   terms = element_count(sides) / times;
-  if (sides.size() > 2 || terms > nufft::most_terms || times > most_times) {
+  if (sides.size() > 2 || terms > std::min(times, nufft::most_terms) || times > most_times) {
     throw InputError(fmt::format(
         "the basis {} has the shape {}, and the scan has {} readouts.\nGive [term, time], with up "
-        "to {} terms, and a time for each frame or readout.",
+        "to {} terms but no more than times, and a time for each frame or readout.",
         name, describe_shape(array.shape()), most_times, nufft::most_terms));
   }
   values = read_values<Complex>(array, whole_box(array.shape()));
-  if (sides.size() == 2 && sides[0] > sides[1]) {
+  if (sides.size() == 2 && sides[1] != times) {
     const std::vector<Complex> stored = values;
     for (Index i = 0; i < std::ssize(stored); ++i)
       values[i % terms * times + i / terms] = stored[i];

@@ -5,6 +5,7 @@
 #include <map>
 #include <ranges>
 
+#include "src/mri/scan/readout_axis.hpp"
 #include "src/mri/scan/sample_runs.hpp"
 
 namespace ff::mri {
@@ -63,7 +64,11 @@ std::optional<Index> count_turns(Shots& shots, const Scan& scan, const ImageGeom
   for (std::size_t i = 0; i < shots.size(); ++i)
     shots[i].turn = counts[layers.empty() ? 0 : layers[i]]++;
   const auto [fewest, most] = std::ranges::minmax(counts | std::views::values);
-  return most - fewest > 1 ? std::nullopt : std::optional(most);
+  if (most - fewest > 1) return std::nullopt;
+  // BART's averages follow each other, and each is the whole movie again.
+  const Index turns = ceil_div(most, std::ssize(scan.series[shots[0].series].parts));
+  for (Shot& shot : shots) shot.turn %= turns;
+  return turns;
 }
 
 Index require_turns(Shots& shots, const Scan& scan, const ImageGeometry& geometry) {
@@ -75,6 +80,13 @@ Index require_turns(Shots& shots, const Scan& scan, const ImageGeometry& geometr
 }
 
 void require_order_in_time(const Scan& scan) {
+  if (!scan.header && misplaced_readout_axis(scan)) {
+    throw InputError(
+        fmt::format("the readouts of {} do not run along its fastest axis, so they cannot be "
+                    "counted.\nTranspose it and its trajectory, to samples along BART's dimension "
+                    "1 and spokes along 2.",
+                    scan.name));
+  }
   if (scan.cartesian && !scan.header) {
     throw InputError(
         fmt::format("{} is a Cartesian array, which does not tell when its lines were taken.\nGive "
@@ -175,19 +187,25 @@ void label_by_count(Index each, Index turns, const Scan& scan, Shots& shots) {
     shot.readout.time = shot.turn / each < turns / each ? shot.turn / each : -1;
 }
 
+Index frame_count(const Shots& shots) {
+  return 1 + std::ranges::max(shots, {}, [](const Shot& shot) {
+               return shot.readout.time;
+             }).readout.time;
+}
+
 /// Throws InputError where one is empty.
-std::vector<Shots> frames_of(const Shots& shots, const std::string& labels_name) {
-  std::vector<Shots> frames(1);
+std::vector<Shots> frames_of(const Shots& shots, Index count, const Scan& scan,
+                             const std::string& labels_name) {
+  std::vector<Shots> frames(count);
   for (const Shot& shot : shots) {
-    if (shot.readout.time >= std::ssize(frames)) frames.resize(shot.readout.time + 1);
     if (shot.readout.time >= 0) frames[shot.readout.time].push_back(shot);
   }
   const auto empty = std::ranges::find(frames, true, &Shots::empty);
   if (empty == frames.end()) return frames;
-  throw InputError(
-      fmt::format("frame {} is empty: no readout has that label in {}.\nNumber the frames from 0, "
-                  "without gaps.",
-                  empty - frames.begin(), labels_name));
+  throw InputError(fmt::format(
+      "frame {} is empty: no readout of slice {} has that label in {}.\nNumber the frames from 0, "
+      "without gaps.",
+      empty - frames.begin(), scan.series[shots[0].series].labels.slice, labels_name));
 }
 
 }  // namespace
@@ -222,11 +240,16 @@ void cut_into_frames(const Log& log, const ImageGeometry& geometry, const FrameS
   Index readouts = 0;
   std::optional<FrameLabels> given;
   if (settings.labels) given.emplace(*settings.labels, scan, movies);
+  Index labelled = 1;
   for (Shots& shots : movies) {
     given ? given->apply(shots, count_turns(shots, scan, geometry))
           : label_by_count(*settings.readouts, require_turns(shots, scan, geometry), scan, shots);
+    labelled = std::max(labelled, frame_count(shots));
+  }
+  for (const Shots& shots : movies) {
     Labels labels = scan.series[shots[0].series].labels;
-    for (const Shots& frame : frames_of(shots, given ? settings.labels->name() : "")) {
+    for (const Shots& frame : frames_of(shots, given ? labelled : frame_count(shots), scan,
+                                        given ? settings.labels->name() : "")) {
       labels.repetition = frame[0].readout.time;
       all.push_back(series_from(frame, scan, labels));
       sizes.push_back(std::ssize(frame));
@@ -261,7 +284,9 @@ Basis join_for_basis(const Log& log, const ImageGeometry& geometry, FrameSetting
           "the basis {} has {} time points, but {} has {} frame(s) along {}{}.\nGive a basis with "
           "a time for each frame, or for each readout of a train.{}",
           basis.name, basis.times, scan.name, movie.size(), name_of(axis, time_axis_names()),
-          may_count ? fmt::format(", and {} readouts", turns) : "",
+          may_count
+              ? fmt::format(", and {} {}", turns, turns < std::ssize(shots) ? "angles" : "readouts")
+              : "",
           may_count ? advice_on_axes(scan) : ""));
     }
     for (Shot& shot : shots) {

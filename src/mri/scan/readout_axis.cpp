@@ -29,7 +29,8 @@ double change_of_radius(const SampleTable& table, const Shape& shape, std::size_
 }  // namespace
 
 std::optional<std::size_t> misplaced_readout_axis(const Scan& scan) {
-  const Shape& shape = scan.sample_shape;
+  Shape shape = scan.sample_shape;
+  while (!shape.empty() && shape.back() == 1) shape.pop_back();  // as BART's dimension 0 is
   const SampleTable& table = scan.trajectory;
   if (shape.size() < 2 || table.columns < 2 ||
       std::ssize(table.values) != element_count(shape) * table.columns)
@@ -40,7 +41,7 @@ std::optional<std::size_t> misplaced_readout_axis(const Scan& scan) {
     for (std::size_t axis = 0; axis <= last; ++axis)
       changes[axis] = change_of_radius(table, shape, axis, whole);
     const auto most = std::ranges::max_element(changes);
-    if (shape[last] > 1 && changes[last] < *most / 20) return most - changes.begin();
+    if (changes[last] < *most / 20) return most - changes.begin();
     if (shape.size() > 2) break;  // in a stack, |k| in space changes along the partitions too
   }
   return std::nullopt;

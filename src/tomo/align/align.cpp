@@ -1,7 +1,5 @@
 #include "src/tomo/align/align.hpp"
 
-#include <bit>
-
 #include "src/core/arrays/in_memory.hpp"
 #include "src/tomo/align/rounds.hpp"
 #include "src/tomo/geometry/shifts.hpp"
@@ -112,9 +110,7 @@ AlignPlan plan_alignment(const Run& run, std::shared_ptr<const ScanInput> input,
       calibration.found_stripes()};
   if (given) plan.start = read_shifts(*given, std::ssize(geometry.views));
   const Index coarsest = bin_leaving(geometry, 8);
-  if (!std::has_single_bit(static_cast<std::size_t>(plan.finest_bin)) || plan.finest_bin > coarsest)
-    throw InputError(fmt::format("--align-bin is {}, but takes a power of two up to {}.",
-                                 plan.finest_bin, coarsest));
+  check_bin("--align-bin", plan.finest_bin, geometry);
   const Index room = with_margin(memory_per_rank(run));
   while (!options.bin && plan.finest_bin < coarsest &&
          rank_plan(run, plan, run.ranks_to_plan(), 0).bytes > room)

@@ -29,6 +29,13 @@ Index bin_leaving(const Geometry& geometry, Index columns) {
       std::bit_floor(static_cast<std::size_t>(std::max<Index>(geometry.columns / columns, 1))));
 }
 
+void check_bin(std::string_view option, Index bin, const Geometry& geometry) {
+  const Index coarsest = bin_leaving(geometry, 8);
+  if (!std::has_single_bit(static_cast<std::size_t>(bin)) || bin > coarsest)
+    throw InputError(
+        fmt::format("{} is {}, but takes a power of two up to {}.", option, bin, coarsest));
+}
+
 Window binned_by(const Geometry& geometry, Index bin) {
   Index row_bin = bin;
   while (row_bin > 1 && geometry.rows / row_bin < 8) row_bin /= 2;

@@ -10,6 +10,9 @@ namespace ff::tomo {
 /// The largest power of two that leaves that many columns, or else 1.
 Index bin_leaving(const Geometry& geometry, Index columns);
 
+/// Throws InputError unless it is a power of two that leaves 8 columns.
+void check_bin(std::string_view option, Index bin, const Geometry& geometry);
+
 /// The window that bins columns by `bin`, and rows as far as 8 or more remain.
 Window binned_by(const Geometry& geometry, Index bin);
 

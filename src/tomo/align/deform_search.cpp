@@ -60,16 +60,23 @@ class DeformSearch {
         keys_(*options.blocks + 1),
         smoothing_(*options.smoothing) {}
 
-  /// Chooses the finest bin that fits.
-  void plan() {
+  /// Takes that bin, or else the finest that fits, and returns it.
+  Index plan(std::optional<Index> bin) {
     const Index room = with_margin(memory_per_rank(run_));
-    while (finest_ < bin_leaving(geometry_, 8) && rank_plan(run_.ranks_to_plan(), 0).bytes > room)
+    finest_ = bin.value_or(1);
+    Geometry finest = unmoved();
+    while (!bin && finest_ < bin_leaving(geometry_, 8) &&
+           rank_plan(finest, run_.ranks_to_plan(), 0).bytes > room) {
       finest_ *= 2;
-    if (finest_ > 1)
+      finest = unmoved();
+    }
+    if (!bin && finest_ > 1)
       run_.log.warn(
           "the deformation is found in bins of {} pixels, as finer ones do not fit in memory",
           finest_);
-    check_memory(run_, for_each_rank([&](int ranks, int rank) { return rank_plan(ranks, rank); }));
+    check_memory(
+        run_, for_each_rank([&](int ranks, int rank) { return rank_plan(finest, ranks, rank); }));
+    return finest_;
   }
 
   [[nodiscard]] KeyFields search() const;
@@ -97,14 +104,16 @@ class DeformSearch {
     return outcome;
   }
 
-  [[nodiscard]] RankPlan rank_plan(int ranks, int rank) const {
-    Geometry finest = in_bins_of(binned_by(geometry_, finest_), geometry_);
-    const KeyFields field = FlowField(keys_, finest.volume).keys();
-    finest = deformed_by(field, finest, false, run_.device());
+  /// The finest geometry, with fields of zeros.
+  [[nodiscard]] Geometry unmoved() const {
+    const Geometry rigid = in_bins_of(binned_by(geometry_, finest_), geometry_);
+    return deformed_by(FlowField(keys_, rigid.volume).keys(), rigid, true, Device::cpu);
+  }
+
+  [[nodiscard]] RankPlan rank_plan(const Geometry& finest, int ranks, int rank) const {
     const Range views = views_of(finest, ranks, rank);
     return {"the deformation from " + describe_range("views", views),
             views.size() * finest.rows * finest.columns * Index{sizeof(float)} +
-                2 * field.view().bytes() +
                 std::max(loading_bytes(input_, geometry_, finest_, ranks, rank),
                          flow_terms_bytes(run_.device(), finest, matching_, views))};
   }
@@ -166,6 +175,11 @@ void DeformSearchOptions::declare(Options& options) {
       .within(2, 1000);
   options.add("deform-smoothing", smoothing, "The voxels over which it is smoothed (default: 5)")
       .within(1, 1000);
+  options
+      .add("deform-bin", bin,
+           "Stop at pixels this many times as large, a power of two (default: the finest that fit "
+           "in memory)")
+      .within(1, longest_side);
 }
 
 Geometry deformed_by(KeyFields field, Geometry geometry, bool with_inverse, Device device) {
@@ -182,6 +196,7 @@ std::shared_ptr<const FoundDeformation> find_deformation(const Run& run, const S
                                                          const MatchSettings& matching,
                                                          DeformSearchOptions& options) {
   refuse_unsuited(input, geometry, *options.blocks);
+  check_bin("--deform-bin", options.bin.value_or(1), geometry);
   options.smoothing = options.smoothing.value_or(5);
   const auto found = std::make_shared<FoundDeformation>();
   KeyFields& field = found->field;
@@ -195,9 +210,10 @@ std::shared_ptr<const FoundDeformation> find_deformation(const Run& run, const S
       field = read_fields({table_source("the checkpoint", std::move(values),
                                         {shape.at(0), 3, shape.at(1), shape.at(2), shape.at(3)})});
   });
-  if (!field.shape.empty()) return found;
   DeformSearch search(run, input, geometry, matching, options);
-  search.plan();
+  options.bin = std::lround(run.checkpoints->inferred(
+      "deform-bin", [&] { return static_cast<double>(search.plan(options.bin)); }));
+  if (!field.shape.empty()) return found;
   field = run.dry_run ? FlowField(*options.blocks + 1, geometry.volume).keys() : search.search();
   return found;
 }

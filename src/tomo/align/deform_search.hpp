@@ -12,6 +12,7 @@ namespace ff::tomo {
 struct DeformSearchOptions {
   std::optional<Index> blocks;
   std::optional<double> smoothing;
+  std::optional<Index> bin;
 
   void declare(Options& options);
 };
