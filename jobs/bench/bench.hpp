@@ -77,10 +77,13 @@ void bench_t3(const Context& context, const BenchSettings& settings, const Recor
 void bench_t4(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_t5(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_t6(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_t7(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_m1(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_m2(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_m3(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_m4(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_m5(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_m6(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_e1(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_e2(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_e3(const Context& context, const BenchSettings& settings, const Record& record);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/core/arrays/array_sink.hpp"
+#include "src/core/arrays/array_source.hpp"
 #include "src/core/run.hpp"
 #include "src/holo/display.hpp"
 #include "src/holo/modulator/decoder.hpp"

@@ -47,13 +47,13 @@ std::unique_ptr<Transform> Encoding::transform(const Log& log, const View<const 
 
 std::unique_ptr<NormalTransform> Encoding::normal(const Transform& transform,
                                                   const View<const KPoint>& trajectory,
-                                                  const View<const float>& weights, int coil_batch,
-                                                  const NormalTransform* sibling) const {
+                                                  const View<const float>& weights,
+                                                  int coil_batch) const {
   if (off_resonant)
     return std::make_unique<OffResonantNormal>(dynamic_cast<const OffResonantNufft&>(transform),
                                                weights);
-  return std::make_unique<Toeplitz>(normal_grid(trajectory.size()), trajectory, weights, coil_batch,
-                                    dynamic_cast<const Toeplitz*>(sibling));
+  return std::make_unique<Toeplitz>(normal_grid(trajectory.size()), trajectory, weights,
+                                    coil_batch);
 }
 
 Index Encoding::transform_bytes(Index samples, int coil_batch, Index images) const {

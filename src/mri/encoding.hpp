@@ -51,12 +51,11 @@ struct Encoding {
                                                      const FieldOnGrid& field,
                                                      int coil_batch) const;
 
-  /// `transform` is this encoding's. It and the weights must outlive the result. That may share
-  /// the work space of a `sibling` of this encoding.
-  [[nodiscard]] std::unique_ptr<NormalTransform> normal(
-      const Transform& transform, const View<const KPoint>& trajectory,
-      const View<const float>& weights, int coil_batch,
-      const NormalTransform* sibling = nullptr) const;
+  /// `transform` is this encoding's. It and the weights must outlive the result.
+  [[nodiscard]] std::unique_ptr<NormalTransform> normal(const Transform& transform,
+                                                        const View<const KPoint>& trajectory,
+                                                        const View<const float>& weights,
+                                                        int coil_batch) const;
 
   /// The device memory of each, without its arguments, where a batch of coils has that many
   /// `images`.

@@ -14,6 +14,20 @@ Space as_rows_of_floats(const Space& images) {
 
 }  // namespace
 
+Communicator same_coils(const Run& run, const Plan& plan) {
+  const Communicator& row = plan.partition.group;
+  return row.size() == 1 ? run.ranks : run.ranks.split(row.rank());
+}
+
+Space space_of_movie(const Plan& plan, Index frames, Device device, const Communicator& holders) {
+  const Box whole = whole_box(frames_shape(frames, plan.sets(), plan.input->geometry.solved));
+  Box own = whole;
+  own[0] = share_of(whole[0], holders.size(), holders.rank());
+  Space space = part_of_space(own, whole, device, holders);
+  space.parts = 2;
+  return space;
+}
+
 MovieNormal::MovieNormal(const Run& row, const Plan& plan, Measurements& measurements,
                          const View<const Complex>& maps, const Space& images,
                          std::span<const Index> frames, const View<Complex>& right_side)
@@ -21,44 +35,50 @@ MovieNormal::MovieNormal(const Run& row, const Plan& plan, Measurements& measure
       row_(row.ranks),
       maps_(maps),
       frame_shape_(plan.unknowns()) {
+  const bool has_field = plan.input->field.has_value();
+  if (!has_field) {
+    together_.emplace(
+        plan.encoding().normal_grid(plan.input->scan.most_samples()), std::ssize(frames),
+        choose_coil_batch(row.device(), maps.extent(0), plan.partition.coil_batch), row.device());
+  }
+  std::weak_ptr<const NormalTransform> last;
   for (Index i = 0; i < std::ssize(frames); ++i) {
-    if (i == 0 || plan.input->field) operators_.emplace_back(plan, maps.extent(0), row.device());
-    const SenseProblem problem = operators_.back().select(row, measurements, maps, frames[i]);
-    frames_.push_back(operators_.back().normal(row_, i > 0 ? frames_[0].get() : nullptr));
+    if (i == 0 || has_field) apart_.emplace_back(plan, maps.extent(0), row.device());
+    const SenseProblem problem = apart_.back().select(row, measurements, maps, frames[i]);
+    const std::shared_ptr<const NormalTransform> own = apart_.back().normal(row_);
+    if (together_) together_->set(i, dynamic_cast<const Toeplitz&>(*own));
     problem.adjoint(right_side.part({i, i + 1}).reshaped(frame_shape_));
     data_squared_ += problem.weighted_energy();
+    // Frame by frame, so that the ranks do not change it.
+    CoilNormal frame(*own, maps, frame_shape_, row.device(), row_);
+    if (own != last.lock()) largest_ = std::max(largest_, largest_eigenvalue(frame));
+    last = own;
     row.checkpoints->allow_abort();
   }
-  if (!plan.input->field) operators_.clear();
+  if (together_) apart_.clear();
   data_squared_ = images.holders.allreduce(data_squared_);
+  largest_ = images.holders.max(largest_);
 }
 
 void MovieNormal::apply(const View<const float>& x, const View<float>& y) {
-  const Shape& rows = space().shape;
-  for (Index i = 0; i < rows[0]; ++i) {
-    CoilNormal(*frames_[i], maps_, frame_shape_, x.device(), Communicator::self())
-        .apply(x.reshaped(rows).part({i, i + 1}), y.reshaped(rows).part({i, i + 1}));
+  const Shape shape = with_coils(frame_shape_, space().shape[0]);
+  const View<const Complex> from(reinterpret_cast<const Complex*>(x.data()), shape, x.device());
+  const View<Complex> to(reinterpret_cast<Complex*>(y.data()), shape, y.device());
+  if (together_) together_->apply(from, maps_, to);
+  for (Index i = 0; i < std::ssize(apart_); ++i) {
+    apart_[i].normal(row_)->apply(from.part({i, i + 1}).reshaped(frame_shape_), maps_,
+                                  to.part({i, i + 1}).reshaped(frame_shape_));
   }
   row_.allreduce(y);
 }
 
-// Frame by frame, so that the ranks do not change it.
-double MovieNormal::largest_of_frames() const {
-  double largest = 0;
-  for (std::size_t i = 0; i < frames_.size(); ++i) {
-    if (i > 0 && frames_[i] == frames_[i - 1]) continue;
-    CoilNormal frame(*frames_[i], maps_, frame_shape_, space().device, row_);
-    largest = std::max(largest, largest_eigenvalue(frame));
-  }
-  return space().holders.max(largest);
-}
-
-Index MovieNormal::bytes_per_frame(const ScanInput& input, const NufftSettings& nufft, Index sets,
-                                   int coil_batch) {
+Index MovieNormal::bytes(Device device, const ScanInput& input, const NufftSettings& nufft,
+                         Index sets, Index frames, int coil_batch) {
   const Encoding encoding = input.encoding(nufft);
   const Index samples = input.scan.most_samples();
-  return input.field ? encoding.transform_bytes(samples, coil_batch, sets) + Weighting::bytes(input)
-                     : Toeplitz::filter_bytes(encoding.normal_grid(samples));
+  if (!input.field)
+    return Toeplitz::bytes_of_frames(encoding.normal_grid(samples), frames, coil_batch, device);
+  return frames * (encoding.transform_bytes(samples, coil_batch, sets) + Weighting::bytes(input));
 }
 
 }  // namespace ff::mri

@@ -1,8 +1,18 @@
 #pragma once
 
+#include <deque>
+
 #include "src/mri/series_operators.hpp"
+#include "src/mri/toeplitz.hpp"
+#include "src/solve/normal_equations.hpp"
 
 namespace ff::mri {
+
+/// The ranks that have the same coils as this one, and so divide a movie's frames. Collective.
+Communicator same_coils(const Run& run, const Plan& plan);
+
+/// The complex images [frame, set, z, y, x] that those `holders` divide.
+Space space_of_movie(const Plan& plan, Index frames, Device device, const Communicator& holders);
 
 /// A^H w A of all frames of a movie, each with its own samples. The rows of a grid of ranks divide
 /// the frames, and the ranks of a row the coils.
@@ -19,19 +29,20 @@ class MovieNormal final : public NormalOperator {
   /// The sum of w |y|^2 over all frames.
   [[nodiscard]] double data_squared() const { return data_squared_; }
 
-  /// The largest of the frames' largest eigenvalues. Collective.
-  [[nodiscard]] double largest_of_frames() const;
+  /// The largest of the frames' largest eigenvalues.
+  [[nodiscard]] double largest_of_frames() const { return largest_; }
 
-  /// The device memory for each of a rank's frames, beside that of one SeriesSolver.
-  static Index bytes_per_frame(const ScanInput& input, const NufftSettings& nufft, Index sets,
-                               int coil_batch);
+  /// The device memory for that many frames, beside that of one SeriesSolver.
+  static Index bytes(Device device, const ScanInput& input, const NufftSettings& nufft, Index sets,
+                     Index frames, int coil_batch);
 
  private:
   Communicator row_;
   View<const Complex> maps_;
   Shape frame_shape_;
-  std::deque<SeriesOperators> operators_;  ///< with a field map, each frame needs its own
-  std::vector<std::shared_ptr<const NormalTransform>> frames_;
+  std::optional<Toeplitz> together_;
+  std::deque<SeriesOperators> apart_;  ///< in its place, with a field map
+  double largest_ = 0;
   double data_squared_ = 0;
 };
 

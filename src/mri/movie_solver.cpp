@@ -36,8 +36,7 @@ class MovieSolver {
   const MethodSettings& method_ = plan_.settings.method;
   ArraySink& images_;
   Run row_ = run_of_row();
-  /// The ranks that have the same coils.
-  Communicator column_ = row_.ranks.size() == 1 ? run_.ranks : run_.ranks.split(row_.ranks.rank());
+  Communicator column_ = same_coils(run_, plan_);
   CoilShare share_{run_, plan_.coils};
   Measurements measurements_{row_, input_, share_};
   Array<Complex> maps_;
@@ -144,12 +143,7 @@ void MovieSolver::add_misfit(const Movie& movie, const View<const Complex>& fram
 }
 
 void MovieSolver::solve_movie(const Movie& movie, const SliceLambda& lambda) {
-  const Box whole =
-      whole_box(frames_shape(std::ssize(movie), plan_.sets(), input_.geometry.solved));
-  Box own = whole;
-  own[0] = own_frames(movie);
-  Space space = part_of_space(own, whole, run_.device(), column_);
-  space.parts = 2;
+  const Space space = space_of_movie(plan_, std::ssize(movie), run_.device(), column_);
   const Array<Complex> frames(space.shape, run_.device());
   const SeriesResult result{minimise(movie, space, lambda, frames),
                             lambda.chosen * units_.lambda(false)};
@@ -185,15 +179,15 @@ SeriesHistory solve_movies(const Run& run, const Plan& plan, ArraySink& images) 
   return MovieSolver(run, plan, images).solve();
 }
 
-Index movie_bytes_per_frame(const Settings& settings, const ScanInput& input, Index sets,
-                            int coil_batch) {
+Index bytes_of_movie(Device device, const Settings& settings, const ScanInput& input, Index sets,
+                     Index frames, int coil_batch) {
   const Shape frame = with_coils(input.geometry.solved, sets);
   const Index image = element_count(frame) * Index{sizeof(Complex)};
   const Index in_space =
       settings.method.lambda_space ? PenaltySum::arrays(2) + TotalVariation::arrays(3) : 0;
   // With the solution and the right side.
-  return (2 + in_space) * image + settings.method.bytes_per_frame(frame) +
-         MovieNormal::bytes_per_frame(input, settings.nufft, sets, coil_batch);
+  return frames * ((2 + in_space) * image + settings.method.bytes_per_frame(frame)) +
+         MovieNormal::bytes(device, input, settings.nufft, sets, frames, coil_batch);
 }
 
 }  // namespace ff::mri

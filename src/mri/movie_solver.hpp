@@ -10,8 +10,8 @@ namespace ff::mri {
 /// Collective.
 SeriesHistory solve_movies(const Run& run, const Plan& plan, ArraySink& images);
 
-/// The device memory for each of a rank's frames, beside that of one SeriesSolver.
-Index movie_bytes_per_frame(const Settings& settings, const ScanInput& input, Index sets,
-                            int coil_batch);
+/// The device memory of a rank that has that many frames, beside that of one SeriesSolver.
+Index bytes_of_movie(Device device, const Settings& settings, const ScanInput& input, Index sets,
+                     Index frames, int coil_batch);
 
 }  // namespace ff::mri

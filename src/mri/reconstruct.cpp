@@ -29,6 +29,17 @@ std::vector<Movie> plan_movies(const ScanInput& input, Settings& settings) {
   return movies_for(method.name, input.scan, axis);
 }
 
+/// Returns whether memory decides.
+bool complete_way_of_basis(const ScanInput& input, Settings& settings) {
+  const bool has_filters = input.basis && !input.field;
+  refuse_idle({{"grid-basis", settings.grids_basis && !has_filters}},
+              input.basis ? "beside a field map" : "alone",
+              input.basis ? "drop that" : "add --basis");
+  if (!has_filters || settings.grids_basis) return false;
+  settings.grids_basis = true;
+  return true;
+}
+
 }  // namespace
 
 void Settings::declare(Options& options) {
@@ -51,6 +62,10 @@ void Settings::declare(Options& options) {
       .add("frame-ranks", frame_ranks,
            "Into how many shares temporal-tv and llr divide the frames (default: the fastest)")
       .within(1, 1e6)
+      .unrecorded();
+  options
+      .add("grid-basis", grids_basis,
+           "Apply a --basis by gridding, without its filters (default: where those do not fit)")
       .unrecorded();
 }
 
@@ -90,10 +105,8 @@ Plan plan(const Run& run, Scan scan, Settings settings) {
                      weighting.passing_bytes(*input),
                      SeriesSolver::bytes(settings, *input, sets, coil_batch)});
   };
-  // The frames' operators share a work space, which stands while the next frame is planned.
   const MovieBytes movie_bytes = [&](Index frames, int coil_batch) {
-    return frames * movie_bytes_per_frame(settings, *input, sets, coil_batch) +
-           input->encoding(settings.nufft).normal_bytes(input->scan.most_samples(), coil_batch);
+    return bytes_of_movie(run.device(), settings, *input, sets, frames, coil_batch);
   };
   const Workload work{*input,
                       movies,
@@ -105,19 +118,22 @@ Plan plan(const Run& run, Scan scan, Settings settings) {
                       settings.nufft.largest_coil_batch(),
                       bytes,
                       movie_bytes};
+  // Until the field of view is settled, count the way that takes least memory.
+  const bool chooses_way = complete_way_of_basis(*input, settings);
   Corrections corrections(run, *input, settings.scan, coils.whitening());
   corrections.correct_delays();
   // Gridding's gain follows given weights, which were made for one field of view.
   corrections.widen_field(settings.method.iterates() || !weighting.table,
                           [&] { return fits_on_ranks(run, work); });
+  if (chooses_way) {
+    settings.grids_basis = false;
+    settings.grids_basis = !fits_on_ranks(run, work);
+    if (*settings.grids_basis)
+      run.log.note("the basis's filters do not fit in memory, so each step grids the samples");
+  }
   const Partition partition = plan_partition(run, work);
   coils.assign(partition.teams.coils_of(run.ranks.rank(), coils.coils()), partition.series);
   coils.count_host_memory(run, frames_shape(input->terms(), sets, image));
-  if (settings.method.block && run.device() != Device::cpu) {
-    const Index frames =
-        std::max(ceil_div(most_frames(movies), partition.teams.groups), input->terms());
-    run.host->add_passing(frames * settings.method.bytes_per_frame(with_coils(image, sets)));
-  }
   return {std::move(settings), input,    std::move(weighting), std::move(coils),
           std::move(movies),   partition};
 }

@@ -25,6 +25,7 @@ struct Settings {
   NufftSettings nufft;
   Split split = Split::automatic;
   std::optional<Index> frame_ranks;
+  std::optional<bool> grids_basis;  ///< only for a basis that could have filters
 
   void declare(Options& options);
 };

@@ -35,15 +35,14 @@ SenseProblem SeriesOperators::select(const Run& run, Measurements& measurements,
           basis ? basis->power() : 1};
 }
 
-std::shared_ptr<const NormalTransform> SeriesOperators::normal(const Communicator& ranks,
-                                                               const NormalTransform* sibling) {
+std::shared_ptr<const NormalTransform> SeriesOperators::normal(const Communicator& ranks) {
   if (normal_) return normal_;
   const Encoding encoding = plan_.encoding();
   const std::optional<Basis>& basis = plan_.input->basis;
   const View<const float> weights = sampling_.weights();
   if (!basis) {
-    normal_ = encoding.normal(*transform_, sampling_.trajectory(), weights, coil_batch_, sibling);
-  } else if (encoding.off_resonant) {
+    normal_ = encoding.normal(*transform_, sampling_.trajectory(), weights, coil_batch_);
+  } else if (plan_.settings.grids_basis.value_or(true)) {
     normal_ = std::make_shared<ForwardAndBack>(*transform_, weights,
                                                element_count(plan_.unknowns()), coil_batch_);
   } else {
@@ -63,9 +62,10 @@ Index SeriesOperators::bytes(const Settings& settings, const ScanInput& input, I
   if (!settings.method.iterates()) return transform;
   if (!input.basis) return transform + encoding.normal_bytes(samples, coil_batch);
   return transform + SubspaceTransform::bytes(*input.basis, samples, values, coil_batch) +
-         (encoding.off_resonant ? ForwardAndBack::bytes(samples, input.terms() * values, coil_batch)
-                                : SubspaceToeplitz::bytes(encoding.normal_grid(samples),
-                                                          *input.basis, samples, coil_batch));
+         (settings.grids_basis.value_or(true)
+              ? ForwardAndBack::bytes(samples, input.terms() * values, coil_batch)
+              : SubspaceToeplitz::bytes(encoding.normal_grid(samples), *input.basis, samples,
+                                        coil_batch));
 }
 
 void SeriesOperators::forget() {

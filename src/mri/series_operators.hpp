@@ -17,10 +17,8 @@ class SeriesOperators {
   SenseProblem select(const Run& run, Measurements& measurements, const View<const Complex>& maps,
                       Index series);
 
-  /// A^H w A of that series. With a field map it is valid as long as the problem is. It may share
-  /// the work space of another series' `sibling`. Collective.
-  std::shared_ptr<const NormalTransform> normal(const Communicator& ranks,
-                                                const NormalTransform* sibling = nullptr);
+  /// A^H w A of that series. It is valid as long as the problem is. Collective.
+  std::shared_ptr<const NormalTransform> normal(const Communicator& ranks);
 
   /// The device memory of both, without the Sampling.
   static Index bytes(const Settings& settings, const ScanInput& input, Index sets, int coil_batch);

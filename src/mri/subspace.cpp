@@ -8,6 +8,10 @@
 namespace ff::mri {
 namespace {
 
+/// Each coil of a batch has a whole grid for each term. Larger batches only spare reading the
+/// filters, which are then 5 % of a step's traffic with five terms.
+constexpr int most_mixed_coils = 4;
+
 template <class T>
 View<T> term_of(const View<T>& images, Index term) {
   return images.part({term, term + 1}).reshaped({images.shape().begin() + 1, images.shape().end()});
@@ -76,7 +80,7 @@ SubspaceToeplitz::SubspaceToeplitz(const Grid& grid, const View<const KPoint>& t
                                    const View<const float>& weights, const Basis& basis,
                                    const std::vector<Index>& times, int coil_batch,
                                    const Communicator& ranks)
-    : coil_batch_(coil_batch),
+    : coil_batch_(std::min(coil_batch, most_mixed_coils)),
       pairs_{basis.terms, basis.is_real()},
       cells_(convolution_cells(grid)),
       filters_(zeros<float>({pairs_.filters(), cells_.count()}, trajectory.device())),
@@ -101,7 +105,7 @@ SubspaceToeplitz::SubspaceToeplitz(const Grid& grid, const View<const KPoint>& t
   }
   ranks.allreduce(filters_);
   grids_ = Array<Complex>(
-      {basis.terms, cells_.count(), nufft::padded_coil_batch(device, coil_batch)}, device);
+      {basis.terms, cells_.count(), nufft::padded_coil_batch(device, coil_batch_)}, device);
 }
 
 void SubspaceToeplitz::apply(const View<const Complex>& from, const View<const Complex>& maps,
@@ -120,6 +124,7 @@ void SubspaceToeplitz::apply(const View<const Complex>& from, const View<const C
 }
 
 Index SubspaceToeplitz::bytes(const Grid& grid, const Basis& basis, Index samples, int coil_batch) {
+  coil_batch = std::min(coil_batch, most_mixed_coils);
   const nufft::Sides cells = convolution_cells(grid);
   const Index filters = nufft::TermPairs{basis.terms, basis.is_real()}.filters();
   return filters * cells.count() * Index{sizeof(float)} +

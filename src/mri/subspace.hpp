@@ -66,7 +66,8 @@ class SubspaceToeplitz final : public NormalTransform {
   Array<Complex> grids_;
 };
 
-/// A^H w A as `forward` and then `adjoint`, for a transform with maps that has no Toeplitz form.
+/// A^H w A as `forward` and then `adjoint`, for a transform with maps whose Toeplitz form
+/// is lacking or too large.
 class ForwardAndBack final : public NormalTransform {
  public:
   /// The transform and the weights must outlive this. `values` counts those of the unknowns.

@@ -59,6 +59,13 @@ Index work_cells(Sides pixels, Sides cells) {
   return Index{pixels.slow} * cells.middle * cells.fast;
 }
 
+/// On the CPU, only as many as its caches hold.
+Index frames_at_once(const Grid& grid, Index frames, Device device) {
+  const Index enough = Index{1} << (device == Device::cpu ? 14 : 21);
+  return std::clamp<Index>(
+      std::min(frames, enough / work_cells(grid.pixels(), convolution_cells(grid))), 1, 64);
+}
+
 }  // namespace
 
 Sides convolution_cells(const Grid& grid) {
@@ -72,7 +79,7 @@ Array<float> toeplitz_filter(const Grid& grid, const View<const KPoint>& traject
       grid.is_lattice() ? lattice_sums(grid, trajectory, weights)
                         : spectrum_of(point_spread(grid, trajectory, weights, cells), cells);
   const double gain = grid.is_lattice() ? 1 : std::sqrt(static_cast<double>(grid.pixels().count()));
-  Array<float> filter({cells.count()}, trajectory.device());
+  Array<float> filter({1, cells.count()}, trajectory.device());
   // With one plane, there is nothing to transpose.
   real_filter(
       spectrum,
@@ -81,31 +88,49 @@ Array<float> toeplitz_filter(const Grid& grid, const View<const KPoint>& traject
   return filter;
 }
 
-Toeplitz::Toeplitz(const Grid& grid, const View<const KPoint>& trajectory,
-                   const View<const float>& weights, int coil_batch, const Toeplitz* sibling)
+Toeplitz::Toeplitz(const Grid& grid, Array<float> filters, int coil_batch)
     : coil_batch_(coil_batch),
-      cells_(convolution_cells(grid)),
-      filter_(toeplitz_filter(grid, trajectory, weights, FilterOrder::to_convolve)) {
-  const Device device = trajectory.device();
-  work_ =
-      sibling != nullptr
-          ? sibling->work_
-          : std::make_shared<const WorkSpace>(WorkSpace{
-                {device, grid.pixels(), cells_},
-                {{work_cells(grid.pixels(), cells_), nufft::padded_coil_batch(device, coil_batch)},
-                 device}});
-  if (!grid.is_lattice() || cells_.middle == 1) return;
-  line_gains_ = Array<float>({Index{cells_.middle} * cells_.fast}, trajectory.device());
-  nufft::sum_lines(filter_, line_gains_);
+      filters_(std::move(filters)),
+      transform_(filters_.device(), grid.pixels(), convolution_cells(grid)) {
+  const Device device = filters_.device();
+  const Sides cells = convolution_cells(grid);
+  const Index frames = filters_.extent(0);
+  work_ = Array<Complex>({frames_at_once(grid, frames, device), work_cells(grid.pixels(), cells),
+                          nufft::padded_coil_batch(device, coil_batch)},
+                         device);
+  if (grid.is_lattice() && cells.middle > 1)
+    line_gains_ = Array<float>({frames, Index{cells.middle} * cells.fast}, device);
+}
+
+Toeplitz::Toeplitz(const Grid& grid, const View<const KPoint>& trajectory,
+                   const View<const float>& weights, int coil_batch)
+    : Toeplitz(grid, toeplitz_filter(grid, trajectory, weights, FilterOrder::to_convolve),
+               coil_batch) {
+  if (line_gains_.given()) nufft::sum_lines(filters_, line_gains_);
+}
+
+Toeplitz::Toeplitz(const Grid& grid, Index frames, int coil_batch, Device device)
+    : Toeplitz(grid, Array<float>({frames, convolution_cells(grid).count()}, device), coil_batch) {}
+
+void Toeplitz::set(Index frame, const Toeplitz& own) {
+  copy(own.filters_, filters_.part({frame, frame + 1}));
+  if (line_gains_.given()) copy(own.line_gains_, line_gains_.part({frame, frame + 1}));
 }
 
 void Toeplitz::apply(const View<const Complex>& from, const View<const Complex>& maps,
                      const View<Complex>& to) const {
   const Index coils = (maps.given() ? maps : from).extent(0);
   if (coils == 0) zero_bytes(to.data(), to.device(), to.bytes());
-  for (const Range batch : split_range({0, coils}, coil_batch_)) {
-    work_->transform.convolve(batch_of(from, maps, batch), filter_, line_gains_, work_->cells,
-                              batch_of(to, maps, batch));
+  const bool several = filters_.extent(0) > 1;
+  for (const Range frames : split_range({0, filters_.extent(0)}, work_.extent(0))) {
+    for (const Range batch : split_range({0, coils}, coil_batch_)) {
+      nufft::CoilImages source = batch_of(several ? from.part(frames) : from, maps, batch);
+      nufft::CoilImages target = batch_of(several ? to.part(frames) : to, maps, batch);
+      source.frames = target.frames = static_cast<int>(frames.size());
+      transform_.convolve(source, filters_.part(frames),
+                          line_gains_.given() ? line_gains_.part(frames) : View<float>(), work_,
+                          target);
+    }
   }
 }
 
@@ -113,9 +138,13 @@ Grid Toeplitz::grid_for(const Shape& image, Index samples, double tolerance) {
   return Grid::for_tolerance(image, samples, std::max(tolerance / 10, 1e-5));
 }
 
-Index Toeplitz::filter_bytes(const Grid& grid) {
+// The last frames may be fewer, and then have plans of their own.
+Index Toeplitz::bytes_of_frames(const Grid& grid, Index frames, int coil_batch, Device device) {
   const Sides cells = convolution_cells(grid);
-  return (cells.count() + Index{cells.middle} * cells.fast) * Index{sizeof(float)};
+  const auto at_once = static_cast<int>(frames_at_once(grid, frames, device));
+  return frames * (cells.count() + Index{cells.middle} * cells.fast) * Index{sizeof(float)} +
+         work_cells(grid.pixels(), cells) * at_once * coil_batch * Index{sizeof(Complex)} +
+         (at_once > 1 ? 2 : 1) * nufft::GridTransform::buffer_bytes(cells, at_once * coil_batch);
 }
 
 Index Toeplitz::bytes(const Grid& grid, Index samples, int coil_batch) {

@@ -15,16 +15,21 @@ nufft::Sides convolution_cells(const Grid& grid);
 
 enum class FilterOrder : std::uint8_t { to_convolve, of_cells };
 
-/// The transform of t, which is real. Weights may be negative.
+/// The transform of t, which is real, as [1, cell]. Weights may be negative.
 Array<float> toeplitz_filter(const Grid& grid, const View<const KPoint>& trajectory,
                              const View<const float>& weights, FilterOrder order);
 
 class Toeplitz final : public NormalTransform {
  public:
-  /// The point-spread function is found on `grid`. It shares the work space of a `sibling` with the
-  /// same image and batch.
+  /// The point-spread function is found on `grid`.
   Toeplitz(const Grid& grid, const View<const KPoint>& trajectory, const View<const float>& weights,
-           int coil_batch, const Toeplitz* sibling = nullptr);
+           int coil_batch);
+
+  /// For images [frame, (set,) z, y, x], with maps. Each frame must then be `set` from an operator
+  /// of one frame on such a grid. Small frames are transformed together, so that they fill a GPU.
+  Toeplitz(const Grid& grid, Index frames, int coil_batch, Device device);
+
+  void set(Index frame, const Toeplitz& own);
 
   void apply(const View<const Complex>& from, const View<const Complex>& maps,
              const View<Complex>& to) const override;
@@ -37,20 +42,17 @@ class Toeplitz final : public NormalTransform {
   /// choose_coil_batch.
   static Index bytes(const Grid& grid, Index samples, int coil_batch);
 
-  /// What each further sibling takes.
-  static Index filter_bytes(const Grid& grid);
+  /// The same for that many frames, without the operators that they are set from.
+  static Index bytes_of_frames(const Grid& grid, Index frames, int coil_batch, Device device);
 
  private:
-  struct WorkSpace {
-    nufft::GridTransform transform;
-    Array<Complex> cells;
-  };
+  Toeplitz(const Grid& grid, Array<float> filters, int coil_batch);
 
   int coil_batch_;
-  nufft::Sides cells_;
-  Array<float> filter_;
+  Array<float> filters_;     ///< [frame, cell]
   Array<float> line_gains_;  ///< only for a volume on a lattice, whose mask may lack whole lines
-  std::shared_ptr<const WorkSpace> work_;
+  nufft::GridTransform transform_;
+  Array<Complex> work_;  ///< [frame, cell, coil]
 };
 
 }  // namespace ff::mri

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "kernels/solve/singular_values.hpp"
 #include "src/solve/penalties.hpp"
 
 namespace ff {
 
 /// Locally low rank: the sum of the singular values of each block's matrix of frames by pixels, for
 /// complex images [frame, set, z, y, x]. Ranks may split the frames. They then swap those for a
-/// share of the blocks in each call, and back. The host's cores do the work, also for a GPU.
+/// share of the blocks in each call, and back.
 class LocallyLowRank final : public Penalty {
  public:
   struct Settings {
@@ -25,14 +26,10 @@ class LocallyLowRank final : public Penalty {
   /// In a whole block of an image [z, y, x].
   static Index pixels(const Shape& image, Index side);
 
-  /// About the host memory for each of a rank's frames [set, z, y, x].
+  /// About the device memory for each of a rank's frames [set, z, y, x].
   static Index bytes_per_frame(const Shape& frame, Settings settings);
 
  private:
-  /// Calls copy(index in the images, index in own_frames_, count) for each row of each block.
-  template <class Copy>
-  void for_each_row(const Shape& shift, Copy copy) const;
-
   /// Between own_frames_ and own_blocks_.
   void swap_with_peers(bool back) const;
 
@@ -43,6 +40,9 @@ class LocallyLowRank final : public Penalty {
   std::vector<Range> frames_;  ///< by rank
   Array<Complex> own_frames_;  ///< [block, own frame, pixel], with zeros beyond the faces
   Array<Complex> own_blocks_;  ///< [own block, its frame, pixel] of one rank after another
+  Array<RowPlaces> rows_;      ///< of the blocks that this rank shrinks
+  MatrixBatch matrices_{};
+  Array<float> work_;
   std::uint64_t calls_ = 0;
 };
 

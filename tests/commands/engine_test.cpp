@@ -229,6 +229,14 @@ TEST_P(Showcase, BenchChecksTheMriOperators) {
                           "normal", "forward", "adjoint", "normal", "normal-two-sets"));
 }
 
+TEST_P(Showcase, BenchChecksWhatMoves) {
+  const Outcome outcome =
+      fourfold({"bench", "M5", "M6", "T7", "--shrink", "16", "--coils", "2"}, 2);
+  EXPECT_THAT(outcome, Succeeded());
+  EXPECT_THAT(outcome.out,
+              ContainsRegex("M5 +temporal-tv .*M5 +llr .*M6 +subspace .*T7 +estimate-deform "));
+}
+
 TEST_P(Showcase, BenchChecksItsHolograms) {
   ASSERT_THAT(
       fourfold({"bench", "H1", "H2", "--shrink", "16", "--grid", "7,9", "--json", "times.json"}),

@@ -207,6 +207,23 @@ TEST_P(MriInTime, ABasisSpansFramesOrATrainThatRepeats) {
             1e-5);
 }
 
+TEST_P(MriInTime, ABasisIsGriddedWhereItsFiltersDoNotFit) {
+  std::ignore = simulate("inversion", 24);
+  save("basis.npy", {12, 24}, complex_noise(288, 1));
+  const Words scan =
+      maps + Words{"in.h5", "--basis", "basis.npy", "--lambda", "0.1", "--iterations", "5"};
+  const Complexes filtered = image(scan);
+  EXPECT_LT(distance(image(scan + Words{"--grid-basis"}), filtered), 2e-3);
+  const Words tight = scan + Words{"--memory-limit", "1.4MB"};
+  EXPECT_THAT(fourfold(Words{"mri", "recon"} + tight + Words{"-o", "a.h5"}).out,
+              HasSubstr("filters do not fit"));
+  EXPECT_LT(distance(read_complex(folder / "a.h5:/image"), filtered), 2e-3);
+  EXPECT_THAT(
+      fourfold(Words{"mri", "recon"} + tight + Words{"--no-grid-basis", "-o", "b.h5"}).errors,
+      HasSubstr("memory"));
+  expect_refused({"in.h5", "--grid-basis"}, "add --basis");
+}
+
 TEST_P(MriInTime, AnyGridResumesAndGivesOneRanksAnswer) {
   const Words scan = simulate("uptake", 24) + Words{"--frame-readouts", "8", "--iterations", "12"};
   const Words varied =

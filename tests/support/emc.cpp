@@ -251,6 +251,14 @@ void write_emc(const Path& path, Index pixels, const Values& frames, int type, b
   write_text(path, bytes);
 }
 
+emc::Detector small_detector(const Shape& shape) {
+  emc::Detector detector =
+      emc::detector_of({shape, {4.3, 3.6}, false, 19, 17, 1, emc::Polarization::x, 1.2});
+  detector.pixels[14].mask = Mask::ignored;
+  detector.pixels[21].mask = Mask::merged;
+  return detector;
+}
+
 void write_square_detector(const Path& path, int side) {
   std::string text = fmt::format("{} 100 100\n", side * side);
   for (int pixel = 0; pixel < side * side; ++pixel) {

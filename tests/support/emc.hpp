@@ -10,6 +10,9 @@ using Doubles = std::vector<double>;
 
 Values to_floats(const Doubles& values);
 
+/// With all three masks, and a beam off its centre.
+emc::Detector small_detector(const Shape& shape);
+
 /// The frames of one detector.
 struct Exposure {
   emc::Detector detector;

@@ -1,9 +1,7 @@
 // The SENSE operator with white input: M1 and M2 on golden-angle radial scans, and M3 on a
 // Cartesian one.
-#include <numbers>
-
 #include "jobs/bench/bench.hpp"
-#include "jobs/bench/mri/direct_sum.hpp"
+#include "jobs/bench/mri/probes.hpp"
 #include "kernels/mri/coils/coil_maps.hpp"
 #include "src/core/arrays/in_memory.hpp"
 #include "src/mri/cg_sense.hpp"
@@ -15,46 +13,6 @@ namespace ff::jobs {
 namespace {
 
 using namespace mri;
-
-constexpr Index probe_count = 512;
-
-/// exp(2 pi i U), with U from the SplitMix64 generator, as the peers were given it, from value
-/// `first` on.
-Array<Complex> white(const Shape& shape, std::uint64_t stream, Device device, Index first = 0) {
-  std::vector<Complex> values(element_count(shape));
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    std::uint64_t z = ((stream << 32U) + first + i + 1) * 0x9E3779B97F4A7C15;
-    z = (z ^ z >> 30U) * 0xBF58476D1CE4E5B9;
-    z = (z ^ z >> 27U) * 0x94D049BB133111EB;
-    const double fraction = static_cast<double>((z ^ z >> 31U) >> 11U) * 0x1p-53;
-    values[i] = std::polar(1.0F, static_cast<float>(2 * std::numbers::pi * fraction));
-  }
-  Array<Complex> array(shape, device);
-  copy(view_of(values), array);
-  return array;
-}
-
-std::vector<Index> probes_among(Index count) {
-  std::vector<Index> probes(probe_count);
-  for (Index i = 0; i < probe_count; ++i) probes[i] = random_words(0, 0, i).a % count;
-  return probes;
-}
-
-/// The values at the probes of each run of `length`.
-nufft::ExactValues probed(const View<const Complex>& result, Index length) {
-  const std::vector<Complex> values = download(result);
-  nufft::ExactValues found;
-  for (Index first = 0; first < result.size(); first += length) {
-    for (const Index probe : probes_among(length)) found.emplace_back(values[first + probe]);
-  }
-  return found;
-}
-
-nufft::ExactValues summed(const Communicator& ranks, nufft::ExactValues values) {
-  auto* const parts = reinterpret_cast<double*>(values.data());
-  std::ranges::copy(ranks.allreduce_each({parts, parts + 2 * values.size()}), parts);
-  return values;
-}
 
 /// A scan with given coil maps, and a white image.
 class SenseBench {
@@ -97,11 +55,11 @@ class SenseBench {
             ? 0
             : relative_error(probed(seen_, count),
                              direct_forward(trajectory_, maps_, image, probes_among(count)));
-    record_(context_, {"forward", forward, ranks.max(std::isnan(own_error) ? INFINITY : own_error),
-                       limit, peak_memory(device)});
+    record_(context_,
+            {"forward", forward, worst_error(ranks, own_error), limit, peak_memory(device)});
     const Timing adjoint = time([&] { sense.adjoint(samples, image); });
-    record_(context_, {"adjoint", adjoint, adjoint_error(image, trajectory_, samples), limit,
-                       peak_memory(device)});
+    record_(context_, {"adjoint", adjoint, adjoint_error(ranks, image, trajectory_, maps_, samples),
+                       limit, peak_memory(device)});
     context_.log.note("  {}; {} coils at once; planning {:.1f} ms",
                       describe(plan.encoding().grid(count)), plan.partition.coil_batch,
                       planning.milliseconds);
@@ -159,14 +117,6 @@ class SenseBench {
                      mri::scan_of(blank_array({all_coils_, count}, true), trajectory), settings);
   }
 
-  [[nodiscard]] double adjoint_error(const View<const Complex>& image,
-                                     const View<const KPoint>& trajectory,
-                                     const View<const Complex>& samples) const {
-    return relative_error(probed(image, image.size()),
-                          summed(context_.ranks, direct_adjoint(trajectory, maps_, samples,
-                                                                probes_among(image.size()))));
-  }
-
   [[nodiscard]] Array<Complex> map_sets(Index sets) const {
     Array<Complex> all(with_coils(with_sets(shape_, sets), coils_.size()), context_.device());
     for (Index i = 0; i < coils_.size() * sets; ++i) {
@@ -207,7 +157,8 @@ class SenseBench {
       normal.apply(normal.piece_of(as_floats(image)), normal.piece_of(as_floats(result)));
       probe.gather_image();
     }
-    const double error = adjoint_error(result.reshaped(shape_), exact, seen_);
+    const double error =
+        adjoint_error(context_.ranks, result.reshaped(shape_), exact, maps_, seen_);
     CgSense cg = make_cg();
     const Timing step = time([&] { cg.method().step(); });
     record_(context_, {name, step, error, error_limit(plan), peak_memory(device)});

@@ -23,9 +23,8 @@ struct BufferedLines {
   }
 
   [[nodiscard]] __device__ PixelRun run_at(Index line, int pixel, int coils) const {
-    const auto image_line = static_cast<int>(line / lines.coil_batch);
-    return {image_line, pass.images.deapodization_of_line(image_line), pixel,
-            1,          static_cast<int>(line % lines.coil_batch),     coils};
+    return {pass.images.line_at(static_cast<int>(line / lines.coil_batch)), pixel, 1,
+            static_cast<int>(line % lines.coil_batch), coils};
   }
 };
 

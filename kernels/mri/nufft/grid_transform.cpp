@@ -28,31 +28,32 @@ Index GridTransform::buffer_bytes(Sides cells, int coil_batch) {
          Index{sizeof(Complex)};
 }
 
-const GridTransform::Axes& GridTransform::axes_for(const ImageSide& images) const {
-  const int coil_batch = padded_coil_batch(device_, images.coils);
-  Axes& axes = axes_[coil_batch];
+const GridTransform::Axes& GridTransform::axes_for(int coils, int frames) const {
+  const int coil_batch = padded_coil_batch(device_, coils);
+  Axes& axes = axes_[{coil_batch, frames}];
   if (axes.fast) return axes;
   const auto plan = [&](int Sides::* axis, int stride, int bundles, int used, int stored) {
     const auto count = static_cast<unsigned>(Index{stride} * bundles);
     return plan_line_fft(
         device_, {cells_.*axis, pixels_.*axis, coil_batch, static_cast<unsigned>(stride), count,
-                  static_cast<unsigned>(used), static_cast<unsigned>(stored)});
+                  static_cast<unsigned>(used), static_cast<unsigned>(stored),
+                  axis == &Sides::slow ? pixels_.slow : cells_.*axis});
   };
-  axes.slow = plan(&Sides::slow, cells_.middle * cells_.fast * coil_batch, 1, 1, 1);
-  if (cells_.middle > 1)
-    axes.middle = plan(&Sides::middle, cells_.fast * coil_batch, pixels_.slow, 1, 1);
+  const int planes = frames * pixels_.slow;
+  axes.slow = plan(&Sides::slow, cells_.middle * cells_.fast * coil_batch, frames, 1, 1);
+  if (cells_.middle > 1) axes.middle = plan(&Sides::middle, cells_.fast * coil_batch, planes, 1, 1);
   axes.fast =
-      plan(&Sides::fast, coil_batch, pixels_.slow * pixels_.middle, pixels_.middle, cells_.middle);
+      plan(&Sides::fast, coil_batch, planes * pixels_.middle, pixels_.middle, cells_.middle);
   return axes;
 }
 
 template <class T>
 ImageSide GridTransform::side_of(const CoilImages<T>& coils) const {
-  const auto images = static_cast<int>(coils.images.size() / pixels_.count());
+  const auto images = static_cast<int>(coils.images.size() / pixels_.count() / coils.frames);
   const bool mapped = coils.maps.given();
   return {const_cast<Cx*>(cx(coils.images)),
           cx(coils.maps),
-          mapped ? static_cast<int>(coils.maps.size() / coils.images.size()) : images,
+          mapped ? static_cast<int>(coils.maps.size() / pixels_.count() / images) : images,
           mapped ? images : 1,
           coils.accumulate,
           pixels_,
@@ -61,14 +62,14 @@ ImageSide GridTransform::side_of(const CoilImages<T>& coils) const {
 
 void GridTransform::forward(const CoilImages<const Complex>& from,
                             const View<Complex>& grid) const {
-  const auto& [slow, middle, fast] = axes_for(side_of(from));
+  const auto& [slow, middle, fast] = axes_for(side_of(from).coils, 1);
   fast->run({Direction::forward, cx(grid), side_of(from)});
   if (middle) middle->run({Direction::forward, cx(grid)});
   slow->run({Direction::forward, cx(grid)});
 }
 
 void GridTransform::inverse(const View<Complex>& grid, const CoilImages<Complex>& to) const {
-  const auto& [slow, middle, fast] = axes_for(side_of(to));
+  const auto& [slow, middle, fast] = axes_for(side_of(to).coils, 1);
   slow->run({Direction::inverse, cx(grid)});
   if (middle) middle->run({Direction::inverse, cx(grid)});
   fast->run({Direction::inverse, cx(grid), side_of(to)});
@@ -77,13 +78,17 @@ void GridTransform::inverse(const View<Complex>& grid, const CoilImages<Complex>
 void GridTransform::convolve(const CoilImages<const Complex>& from, const View<const float>& filter,
                              const View<const float>& line_gains, const View<Complex>& work,
                              const CoilImages<Complex>& to) const {
-  const auto& [slow, middle, fast] = axes_for(side_of(from));
+  const int coils = side_of(from).coils;
+  const auto& [slow, middle, fast] = axes_for(coils, from.frames);
   fast->run({Direction::forward, cx(work), side_of(from)});
   if (middle) middle->run({Direction::forward, cx(work)});
   slow->run({Direction::filtered, cx(work), {}, filter.data(), line_gains.data()});
-  if (line_gains.given())
-    clear_lines(line_gains, work.reshaped({pixels_.slow, line_gains.size(),
-                                           padded_coil_batch(device_, side_of(from).coils)}));
+  const Index lines = line_gains.size() / from.frames;
+  for (Index frame = 0; line_gains.given() && frame < from.frames; ++frame) {
+    const Shape planes{Index{from.frames} * pixels_.slow, lines, padded_coil_batch(device_, coils)};
+    clear_lines(line_gains.flat().part({frame * lines, (frame + 1) * lines}),
+                work.reshaped(planes).part({frame * pixels_.slow, (frame + 1) * pixels_.slow}));
+  }
   if (middle) middle->run({Direction::inverse, cx(work)});
   fast->run({Direction::inverse, cx(work), side_of(to)});
 }

@@ -16,6 +16,7 @@ struct CoilImages {
   View<T> images;
   View<const Complex> maps;
   bool accumulate = false;  ///< with maps, a result is added to the images
+  int frames = 1;           ///< with maps, `convolve` takes this many such images in a row
 };
 
 class GridTransform {
@@ -34,7 +35,8 @@ class GridTransform {
 
   /// Runs forward, multiplies by a filter [middle, fast, slow], and runs inverse. The slow axis is
   /// never padded in memory, so `work` needs only as many planes as the image has. With the
-  /// filter's `line_gains`, it spares the lines along the slow axis that give only zeros.
+  /// filter's `line_gains`, it spares the lines along the slow axis that give only zeros. Each
+  /// frame has its own filter, gains and part of `work`.
   void convolve(const CoilImages<const Complex>& from, const View<const float>& filter,
                 const View<const float>& line_gains, const View<Complex>& work,
                 const CoilImages<Complex>& to) const;
@@ -52,13 +54,14 @@ class GridTransform {
     std::unique_ptr<LineFft> fast;
   };
 
-  [[nodiscard]] const Axes& axes_for(const ImageSide& images) const;
+  [[nodiscard]] const Axes& axes_for(int coils, int frames) const;
 
   Device device_;
   Sides pixels_;
   Sides cells_;
   Array<float> deapodization_;
-  mutable std::map<int, Axes> axes_;  ///< by the size of the coil batch, planned at first use
+  /// By the size of the coil batch and the frames, planned at first use.
+  mutable std::map<std::pair<int, int>, Axes> axes_;
 };
 
 }  // namespace ff::nufft

@@ -48,19 +48,16 @@ class FftwLineFft final : public LineFft {
     const int places = pixels ? lines_.pixels : lines_.length;
     std::array<Index, tile_lines> offsets{};
     for (int i = 0; i < count; ++i) offsets[i] = lines_.offset_of(first + i);
-    std::array<std::pair<int, float>, tile_lines> image_lines{};  // and their deapodization
-    for (int i = 0; pass.images.image != nullptr && i < count; i += lines_.coil_batch) {
-      const auto line = static_cast<int>((first + i) / lines_.coil_batch);
-      image_lines[i] = {line, pass.images.deapodization_of_line(line)};
-    }
+    std::array<ImageLine, tile_lines> image_lines{};
+    for (int i = 0; pass.images.image != nullptr && i < count; i += lines_.coil_batch)
+      image_lines[i] = pass.images.line_at(static_cast<int>((first + i) / lines_.coil_batch));
     const bool together = offsets.back() == offsets[0] + tile_lines - 1;
     for (int place = 0; place < places; ++place) {
       Cx* const row = tile + Index{pixels ? lines_.place_of(place) : place} * tile_lines;
       Cx* const cells = pass.grid + Index{place} * lines_.stride;
       if (pixels && pass.images.image != nullptr) {
         for (int i = 0; i < count; i += lines_.coil_batch) {
-          const auto [line, deapodization] = image_lines[i];
-          const PixelRun run{line, deapodization, place, 1, 0, lines_.coil_batch};
+          const PixelRun run{image_lines[i], place, 1, 0, lines_.coil_batch};
           const auto coils_at = [&](int) { return row + i; };
           to_tile ? pass.images.load<1, 4>(run, coils_at) : pass.images.store<1, 4>(run, coils_at);
         }

@@ -162,11 +162,8 @@ __device__ void move_pixels(const Schedule& plan, const ImageSide& images, unsig
   const int column = static_cast<int>(threadIdx.x) / line_threads * most;
   if (first + column >= end) return;
   const auto line = static_cast<int>((first + column) / lines.coil_batch);
-  const PixelRun run{line,
-                     images.deapodization_of_line(line),
-                     static_cast<int>(threadIdx.x) % line_threads,
-                     line_threads,
-                     static_cast<int>(first % lines.coil_batch),
+  const PixelRun run{images.line_at(line), static_cast<int>(threadIdx.x) % line_threads,
+                     line_threads, static_cast<int>(first % lines.coil_batch),
                      min(most, static_cast<int>(end - first))};
   if (most <= 2) return move_run<Store, 6, 2>(plan, images, run, column);
   if (most <= 5) return move_run<Store, 3, 5>(plan, images, run, column);

@@ -13,11 +13,16 @@
 
 namespace ff::nufft {
 
+struct ImageLine {
+  int frame;
+  int number;           ///< within the frame
+  float deapodization;  ///< the factor of it that all the line's pixels share
+};
+
 /// The pixels x, x + step and so on of one line of an image, for `coil_batch` coils from
 /// `first_coil` on.
 struct PixelRun {
-  int line;
-  float deapodization;  ///< the line's
+  ImageLine line;
   int x;
   int step;
   int first_coil;
@@ -26,7 +31,7 @@ struct PixelRun {
 
 /// The images that a pass along the fast axis reads or writes, in place of the grid's pixels. Coil
 /// c's values are the sum of maps[c, m] image[m] over the sets m, or image c if there are no maps,
-/// times the deapodization.
+/// times the deapodization. With maps, the images may be several frames, whose lines follow on.
 struct ImageSide {
   Cx* image = nullptr;
   const Cx* maps = nullptr;
@@ -36,9 +41,12 @@ struct ImageSide {
   Sides pixels{};
   const float* deapodization = nullptr;  ///< for the slow, the middle and then the fast axis
 
-  /// The factor of the deapodization that all pixels of a line share.
-  [[nodiscard]] FF_HD float deapodization_of_line(int line) const {
-    return deapodization[line / pixels.middle] * deapodization[pixels.slow + line % pixels.middle];
+  [[nodiscard]] FF_HD ImageLine line_at(int line) const {
+    const int frame = line / (pixels.slow * pixels.middle);
+    const int number = line - frame * pixels.slow * pixels.middle;
+    return {frame, number,
+            deapodization[number / pixels.middle] *
+                deapodization[pixels.slow + number % pixels.middle]};
   }
 
   [[nodiscard]] FF_HD float deapodization_at(float of_line, int x) const {
@@ -62,24 +70,29 @@ struct ImageSide {
         store_set<Pixels, Coils>(run, set * pixels.count(), coils_at);
       return;
     }
-    Cx* const line = image + Index{run.line} * pixels.fast;
+    Cx* const line = image + Index{run.line.number} * pixels.fast;
     each_pixel<Pixels>(run, [&](int, int x) {
       for (int i = 0; i < run.coil_batch && run.first_coil + i < coils; ++i) {
         line[(run.first_coil + i) * pixels.count() + x] =
-            deapodization_at(run.deapodization, x) * coils_at(x)[i];
+            deapodization_at(run.line.deapodization, x) * coils_at(x)[i];
       }
     });
   }
 
  private:
+  [[nodiscard]] FF_HD Cx* frame_of(const PixelRun& run) const {
+    return image + Index{run.line.frame} * sets * pixels.count();
+  }
+
   /// For the set that starts at voxel `set_start`, as is the next.
   template <int Pixels, int Coils, bool Add, class CoilsAt>
   FF_HD void load_set(const PixelRun& run, Index set_start, CoilsAt coils_at) const {
-    const Index start = set_start + Index{run.line} * pixels.fast;
+    const Index start = set_start + Index{run.line.number} * pixels.fast;
+    const Cx* const line = frame_of(run) + start;
     Cx factors[Pixels] = {};
     each_pixel<Pixels>(run, [&](int p, int x) {
       factors[p] =
-          deapodization_at(run.deapodization, x) * (maps == nullptr ? Cx{1, 0} : image[start + x]);
+          deapodization_at(run.line.deapodization, x) * (maps == nullptr ? Cx{1, 0} : line[x]);
     });
     for (int done = 0; done < run.coil_batch; done += Coils) {
       Cx values[Pixels][Coils] = {};
@@ -96,8 +109,8 @@ struct ImageSide {
 
   template <int Pixels, int Coils, class CoilsAt>
   FF_HD void store_set(const PixelRun& run, Index set_start, CoilsAt coils_at) const {
-    const Index start = set_start + Index{run.line} * pixels.fast;
-    Cx* const line = image + start;
+    const Index start = set_start + Index{run.line.number} * pixels.fast;
+    Cx* const line = frame_of(run) + start;
     Cx sums[Pixels] = {};
     for (int done = 0; done < run.coil_batch; done += Coils) {
       Cx values[Pixels][Coils] = {};
@@ -109,7 +122,7 @@ struct ImageSide {
       });
     }
     each_pixel<Pixels>(run, [&](int p, int x) {
-      sums[p] = deapodization_at(run.deapodization, x) * sums[p] +
+      sums[p] = deapodization_at(run.line.deapodization, x) * sums[p] +
                 (accumulate || run.first_coil > 0 ? line[x] : Cx{});
     });
     each_pixel<Pixels>(run, [&](int p, int x) { line[x] = sums[p]; });
@@ -148,11 +161,12 @@ struct Lines {
   unsigned count;
   unsigned bundles_used;  ///< of every `bundles_stored`; the rest are zero padding, and skipped
   unsigned bundles_stored;
+  int places_stored;  ///< from one stored bundle to the next
 
   [[nodiscard]] FF_HD Index offset_of(unsigned line) const {
     const unsigned bundle = line / stride;
     const Index stored = Index{bundle / bundles_used} * bundles_stored + bundle % bundles_used;
-    return stored * length * stride + line % stride;
+    return stored * places_stored * stride + line % stride;
   }
 
   /// Pixel i lies at i - floor(pixels / 2), modulo the length.

@@ -4,6 +4,7 @@
 
 namespace ff {
 
-template void for_each(Cuda, Index, nufft::loops::MixTerms);
+template void for_each(Cuda, Index, nufft::loops::MixTerms<nufft::usual_terms>);
+template void for_each(Cuda, Index, nufft::loops::MixTerms<nufft::most_terms>);
 
 }  // namespace ff

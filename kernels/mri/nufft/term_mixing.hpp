@@ -7,6 +7,7 @@
 namespace ff::nufft {
 
 constexpr Index most_terms = 16;
+constexpr Index usual_terms = 6;
 
 /// Where the matrices T keep entry (k, l), for k >= l, among real filters. The imaginary parts
 /// follow all real ones, and the diagonal has none.
@@ -27,6 +28,8 @@ void mix_terms(TermPairs pairs, const View<const float>& filters, const View<Com
 
 namespace loops {
 
+/// For at most that many terms. With loops of a fixed length, a cell's terms stay in registers.
+template <int Most>
 struct MixTerms {
   TermPairs pairs;
   const float* filters;
@@ -35,11 +38,14 @@ struct MixTerms {
   Cx* grids;
   FF_HD void operator()(Index i) const {
     const float* const at_cell = filters + i / coils;
-    Cx given[most_terms];
-    for (Index l = 0; l < pairs.terms; ++l) given[l] = grids[l * cells * coils + i];
+    Cx given[Most] = {};
+    for (Index l = 0; l < Most; ++l) {
+      if (l < pairs.terms) given[l] = grids[l * cells * coils + i];
+    }
     for (Index k = 0; k < pairs.terms; ++k) {
       Cx sum{};
-      for (Index l = 0; l < pairs.terms; ++l) {
+      for (Index l = 0; l < Most; ++l) {
+        if (l >= pairs.terms) continue;
         const Index row = k > l ? k : l;
         const Index column = k > l ? l : k;
         const float re = at_cell[TermPairs::real_part(row, column) * cells];

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <future>
 
+#include "src/emc/data/detector.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/raw/raw_array.hpp"
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "src/mri/formats/mrd_header.hpp"
 #include "src/mri/formats/scan_formats.hpp"
 
 namespace ff::mri {

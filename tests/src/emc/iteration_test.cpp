@@ -10,14 +10,6 @@ namespace {
 
 using namespace emc;
 
-/// With all three masks, and a beam off its centre.
-Detector small_detector(const Shape& shape) {
-  Detector detector = detector_of({shape, {4.3, 3.6}, false, 19, 17, 1, Polarization::x, 1.2});
-  detector.pixels[14].mask = Mask::ignored;
-  detector.pixels[21].mask = Mask::merged;
-  return detector;
-}
-
 Rotations some_rotations(Index count) {
   Rotations rotations;
   for (const Shot& shot : draw_shots(count, 1, 4, 7))

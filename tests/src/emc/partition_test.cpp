@@ -1,6 +1,7 @@
 // Grids of ranks, which are played in turns.
 #include "jobs/bench/turns.hpp"
 #include "src/emc/data/frame_files.hpp"
+#include "src/emc/data/volumes.hpp"
 #include "src/emc/iteration.hpp"
 #include "tests/support/emc.hpp"
 

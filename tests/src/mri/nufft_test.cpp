@@ -181,6 +181,34 @@ TEST_P(Nuffts, ToeplitzEqualsAdjointOfWeightedForward) {
   }
 }
 
+TEST_P(Nuffts, FramesTogetherEqualEachAlone) {
+  constexpr Index frames = 7;
+  constexpr Index coils = 3;
+  for (const auto& [shape, sets, lattice] : {std::tuple(Shape{1, 40, 38}, 1, false),
+                                             {{1, 13, 7}, 2, true},
+                                             {{5, 6, 9}, 2, false},
+                                             {{8, 7, 10}, 1, true}}) {
+    SCOPED_TRACE(testing::PrintToString(shape));
+    const Grid grid = lattice ? Grid::lattice(shape) : mri::Toeplitz::grid_for(shape, 30, 1e-3);
+    const Shape one = mri::with_sets(shape, sets);
+    const Index values = element_count(one);
+    const Array<Complex> maps =
+        complex_array(complex_noise(coils * values, 1), mri::with_coils(one, coils), device());
+    const Array<Complex> x =
+        complex_array(complex_noise(frames * values, 2), mri::with_coils(one, frames), device());
+    const Array<Complex> alone(x.shape(), device());
+    const Array<Complex> result(x.shape(), device());
+    mri::Toeplitz together(grid, frames, 2, device());
+    for (Index i = 0; i < frames; ++i) {
+      const mri::Toeplitz own(grid, upload(random_trajectory(30, shape, 3 + i), device()), {}, 2);
+      own.apply(x.part({i, i + 1}).reshaped(one), maps, alone.part({i, i + 1}).reshaped(one));
+      together.set(i, own);
+    }
+    together.apply(x, maps, result);
+    EXPECT_LT(distance(download(result), download(alone)), 1e-6);
+  }
+}
+
 TEST_P(Nuffts, PipeMenonWeightsGiveGriddingUnitGain) {
   const Shape shape{1, 48, 48};
   Case scan(shape, mri::golden_radial(144, 96), 1, false);

@@ -229,6 +229,46 @@ TEST_P(NormalSolvers, LowRankShrinksEachBlocksSingularValues) {
   }
 }
 
+// Sums of the outer products of chirps, which are orthonormal. The largest shape does not fit in a
+// GPU's shared memory.
+TEST_P(NormalSolvers, LowRankTakesMatricesOfAnyShapeRankAndMagnitude) {
+  for (const auto& [frames, side, rank, unit] :
+       {std::tuple<Index, Index, Index, double>{64, 8, 64, 1},
+        {37, 3, 9, 1e-20},
+        {21, 5, 2, 1e20},
+        {2, 1, 1, 1},
+        {1, 4, 1, 1},
+        {45, 26, 45, 1}}) {
+    SCOPED_TRACE(fmt::format("{} frames of {} x {}", frames, side, side));
+    const auto chirp = [](Index term, Index i, Index length) {
+      const double turns = static_cast<double>(term * i) / static_cast<double>(length) +
+                           0.137 * static_cast<double>(i * i);
+      return std::polar(1 / std::sqrt(length), 2 * M_PI * turns);
+    };
+    const auto movie = [&](double threshold) {
+      Values parts;
+      for (Index i = 0; i < frames * side * side; ++i) {
+        std::complex<double> value;
+        for (Index term = 0; term < rank; ++term) {
+          const Index level = term / 2;  // so that they come in equal pairs
+          value += std::max(std::pow(0.75, level) - threshold, 0.0) *
+                   chirp(term, i / (side * side), frames) *
+                   chirp(term, i % (side * side), side * side);
+        }
+        parts.insert(parts.end(), {static_cast<float>(unit * value.real()),
+                                   static_cast<float>(unit * value.imag())});
+      }
+      return parts;
+    };
+    LocallyLowRank penalty(images({frames, 1, 1, side, side}, 2), {side});
+    for (const double threshold : {3e-4, 0.02, 0.4}) {
+      EXPECT_LT(distance(shrunk(penalty, static_cast<float>(unit * threshold), movie(0)),
+                         movie(threshold)),
+                1e-5);
+    }
+  }
+}
+
 // One term's map after another's would give another image, since the variation is isotropic.
 TEST_P(NormalSolvers, ASumOfPenaltiesDoesNotDependOnTheirOrder) {
   const Space space = images({4, 3, 5}, 2);

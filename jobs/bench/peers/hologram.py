@@ -1,6 +1,6 @@
 """The workload H3 in plain PyTorch, from the formulas of docs/holo-methods.md.
 
-    python3 jobs/bench/holo/baseline.py
+    python3 jobs/bench/peers/hologram.py
 
 It prints the milliseconds of each row, in each of two ways to write the windowed sums. As in
 `fourfold bench`, all that does not change from call to call is made beforehand. The data are
@@ -8,13 +8,10 @@ random, which does not change the time.
 """
 
 import math
-import statistics
-import time
-from collections.abc import Callable
-from functools import partial
 
 import torch
 import torch.nn.functional as nn
+from timing import Call, milliseconds
 from torch import Tensor
 
 HEIGHT, WIDTH = 1080, 1920
@@ -68,7 +65,7 @@ def overlap_add(rays: Tensor, matrix: Tensor, convolve: bool) -> Tensor:
     return field[HALF:-HALF, HALF:-HALF]
 
 
-def frame_maker(convolve: bool) -> Callable[[], object]:
+def frame_maker(convolve: bool) -> Call:
     shape = (VIEWS, VIEWS, HEIGHT, WIDTH)
     levels = torch.randint(0, 256, (3, *shape), dtype=torch.uint8)
     amplitudes = torch.linspace(0, 1, 256) ** 1.1
@@ -122,7 +119,7 @@ def misfit(waves: Tensor, target: Tensor, mask: Tensor) -> Tensor:
     return (mask * (c * b - target) ** 2).sum() / mask.expand_as(b).sum()
 
 
-def step_maker(convolve: bool) -> Callable[[], object]:
+def step_maker(convolve: bool) -> Call:
     depths = [0, *torch.linspace(-DEEPEST * DEPTH, DEEPEST * DEPTH, PLANES).tolist()]
     phases = [(2 * math.pi * torch.rand(FRAMES, HEIGHT, WIDTH)).requires_grad_() for _ in range(3)]
     adam = torch.optim.Adam(phases, 0.6, (0.9, 0.99), 1e-20, fused=True)
@@ -153,25 +150,13 @@ def step_maker(convolve: bool) -> Callable[[], object]:
     return step
 
 
-def milliseconds(prepare: Callable[[], Callable[[], object]]) -> float:
-    call = prepare()
-    times = []
-    for _ in range(7):
-        torch.cuda.synchronize()
-        start = time.perf_counter()
-        call()
-        torch.cuda.synchronize()
-        times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times[2:])
-
-
 def main() -> None:
     torch.set_default_device("cuda")
     torch.backends.cudnn.benchmark = True
     for row, maker in (("overlap-add", frame_maker), ("optimized", step_maker)):
         for way, convolve in (("products", False), ("convolutions", True)):
             torch.cuda.reset_peak_memory_stats()
-            taken = milliseconds(partial(maker, convolve))
+            taken = milliseconds(maker(convolve))
             peak = torch.cuda.max_memory_allocated() / 1e9
             print(f"H3 {row}, by {way}: {taken:.1f} ms, {peak:.1f} GB", flush=True)
 

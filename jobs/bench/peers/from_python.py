@@ -1,6 +1,6 @@
 """Times the package's operators on PyTorch's tensors, beside ASTRA's and cuFINUFFT's.
 
-    python from_python.py [calls] [T1] [T2] [M1] [M2]
+    python3 jobs/bench/peers/from_python.py [calls] [T1] [T2] [M1] [M2]
 
 The workloads are those of docs/performance.md. Each row also has the distance between the answers.
 """
@@ -8,18 +8,14 @@ The workloads are those of docs/performance.md. Each row also has the distance b
 from __future__ import annotations
 
 import math
-import statistics
 import sys
-import time
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import fourfold as ff
 import numpy as np
 import torch
-
-Call = Callable[[], Any]
+from timing import Call, milliseconds
 
 # The fastest of cuFINUFFT's settings whose error is under 1e-3: the oversampling, the tolerance,
 # the method, the coils at once, and the size of a subproblem.
@@ -29,18 +25,6 @@ CUFINUFFT = {
     ("M2", "forward"): (1.25, 3e-4, 2, 1, 4096),
     ("M2", "adjoint"): (1.5, 2e-4, 3, 1, 1024),
 }
-
-
-def milliseconds(call: Call) -> float:
-    """The median of up to 21 calls after the first, each with an idle GPU before and after."""
-    times: list[float] = []
-    while len(times) < 4 or len(times) < 22 and sum(times[1:]) < 0.5:
-        torch.cuda.synchronize()
-        start = time.perf_counter()
-        call()
-        torch.cuda.synchronize()
-        times.append(time.perf_counter() - start)
-    return 1e3 * statistics.median(times[1:])
 
 
 def row(name: str, call: Call) -> None:

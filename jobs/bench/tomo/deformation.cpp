@@ -1,0 +1,90 @@
+// T7: estimating how a foam of 256 x 512 x 512 voxels deforms, from 4 half turns of 256 views.
+#include <numbers>
+
+#include "jobs/bench/bench.hpp"
+#include "kernels/core/random.hpp"
+#include "src/core/arrays/in_memory.hpp"
+#include "src/tomo/geometry/angles.hpp"
+#include "src/tomo/projector.hpp"
+#include "src/tomo/reconstruct.hpp"
+#include "src/tomo/test_objects.hpp"
+
+namespace ff::jobs {
+namespace {
+
+/// Balls of 2 to 5 voxels' radius, which stay within what all views cover.
+std::vector<Ellipsoid> foam_in(const Shape& volume) {
+  std::vector<Ellipsoid> balls(std::max<Index>(element_count(volume) / 2000, 20));
+  const auto side = static_cast<float>(volume[2]);
+  for (Index i = 0; i < std::ssize(balls); ++i) {
+    const RandomWords words = random_words(0, 0, i);
+    const auto fraction = [](std::uint32_t word) { return static_cast<float>(uniform(word)); };
+    const float reach = (0.5F * side - 8) * std::sqrt(fraction(words.a));
+    const float angle = 2 * std::numbers::pi_v<float> * fraction(words.b);
+    const float z = 0.8F * static_cast<float>(volume[0]) * (fraction(words.c) - 0.5F);
+    const float radius = 2 + 3 * fraction(words.d);
+    balls[i] = {
+        reach * std::cos(angle), reach * std::sin(angle), z, radius, radius, radius, 8 / side};
+  }
+  return balls;
+}
+
+/// The components of the last key at the balls' middles.
+std::vector<float> shifts_at(const std::vector<Ellipsoid>& balls, const tomo::KeyFields& fields,
+                             const Shape& volume) {
+  const tomo::Field field(fields.view(), volume);
+  tomo::FieldReader reader(field, {static_cast<int>(fields.shape[0]) - 2, 1});
+  const auto middle = [&](std::size_t axis) {
+    return static_cast<float>(tomo::middle_of(volume[axis]));
+  };
+  std::vector<float> parts;
+  for (const Ellipsoid& ball : balls) {
+    const tomo::Shift shift = reader.at(ball.x + middle(2), ball.y + middle(1), ball.z + middle(0));
+    parts.insert(parts.end(), {shift.x, shift.y, shift.z});
+  }
+  return parts;
+}
+
+}  // namespace
+
+void bench_t7(const Context& context, const BenchSettings& settings, const Record& record) {
+  constexpr Index blocks = 4;
+  const Device device = context.device();
+  const Index side = std::max<Index>(settings.side(512), 32);
+  const Shape volume{settings.slices.value_or(side / 2), side, side};
+  const Index views = blocks * std::max<Index>(settings.side(256), 32);
+  tomo::Settings recon;
+  recon.scan.angles.range = {0, 180 * blocks};
+  recon.deform_search.blocks = blocks;
+  if (settings.full_precision) recon.compute.precision = tomo::Precision::full;
+
+  const std::vector<Ellipsoid> balls = foam_in(volume);
+  const tomo::KeyFields truth = tomo::test_warp(volume, 4);
+  const Array<float> frames({views, volume[0], side}, device);
+  {
+    const Array<float> foam(volume, device);
+    draw_ellipsoids(balls, Profile::solid, static_cast<float>(-tomo::middle_of(volume[0])), foam);
+    Shape detector{volume[0], side};
+    const tomo::Geometry rigid =
+        tomo::GeometrySettings()
+            .around(volume, tomo::even_angles(views, 0, 180 * blocks, false), detector)
+            .used;
+    tomo::Projector(tomo::deformed_by(truth, rigid, false, device),
+                    {{0, views}, {0, volume[0]}, {0, volume[0]}}, RankGrid(),
+                    {device, tomo::BackProjection::matched, tomo::Precision::full})
+        .forward(foam, frames);
+  }
+
+  const Run run = planning_run(context);
+  std::optional<tomo::Plan> plan;
+  reset_peak_memory(device);
+  const Timing timing = time_call(
+      context,
+      [&] { plan = tomo::plan(run, tomo::scan_of(memory_source("the workload", frames)), recon); },
+      [] {});
+  const double error = relative_error(shifts_at(balls, plan.value().deformation->field, volume),
+                                      shifts_at(balls, truth, volume));
+  record(context, {"estimate-deform", timing, error, 0.3, peak_memory(device)});
+}
+
+}  // namespace ff::jobs
