@@ -127,7 +127,7 @@ class Bench final : public Job {
                                         : "");
     if (!(row.error <= row.error_limit)) {
       throw std::runtime_error(
-          fmt::format("{} {} is wrong: its error is {:.1e}, over the limit of {:.0e}.", name,
+          fmt::format("{} {} is wrong: its error is {:.1e}, over the limit of {:.1e}.", name,
                       row.operation, row.error, row.error_limit));
     }
     const Placement& placement = context.placements[0];

@@ -72,7 +72,7 @@ class Shrinkage {
       for (int pair = Team::group(); 2 * pair < last; pair += Team::groups()) {
         const int first = (round + pair) % last;
         const int second = pair == 0 ? last : (round + last - pair) % last;
-        if (second < count_ && rotate(vector_at(first), vector_at(second), floor_squared) > 1e-6F)
+        if (second < count_ && rotate(vector_at(first), vector_at(second), floor_squared) > 1e-9F)
           unsettled = true;
       }
       Team::meet();

@@ -3,6 +3,7 @@
 
 #include "jobs/bench/bench.hpp"
 #include "kernels/core/random.hpp"
+#include "kernels/solve/vector_ops.hpp"
 #include "src/core/arrays/in_memory.hpp"
 #include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/projector.hpp"
@@ -29,20 +30,13 @@ std::vector<Ellipsoid> foam_in(const Shape& volume) {
   return balls;
 }
 
-/// The components of the last key at the balls' middles.
-std::vector<float> shifts_at(const std::vector<Ellipsoid>& balls, const tomo::KeyFields& fields,
-                             const Shape& volume) {
-  const tomo::Field field(fields.view(), volume);
-  tomo::FieldReader reader(field, {static_cast<int>(fields.shape[0]) - 2, 1});
-  const auto middle = [&](std::size_t axis) {
-    return static_cast<float>(tomo::middle_of(volume[axis]));
-  };
-  std::vector<float> parts;
-  for (const Ellipsoid& ball : balls) {
-    const tomo::Shift shift = reader.at(ball.x + middle(2), ball.y + middle(1), ball.z + middle(0));
-    parts.insert(parts.end(), {shift.x, shift.y, shift.z});
-  }
-  return parts;
+double distance_from(const View<const float>& foam, const Run& run, const tomo::Plan& plan) {
+  const Array<float> volume = zeros<float>(plan.shape(), run.device());
+  MemorySink sink(volume);
+  tomo::reconstruct(run, plan, sink);
+  run.ranks.allreduce(volume);
+  axpby(-1, foam, 1, volume);
+  return std::sqrt(dot(volume, volume));
 }
 
 }  // namespace
@@ -50,20 +44,20 @@ std::vector<float> shifts_at(const std::vector<Ellipsoid>& balls, const tomo::Ke
 void bench_t7(const Context& context, const BenchSettings& settings, const Record& record) {
   constexpr Index blocks = 4;
   const Device device = context.device();
-  const Index side = std::max<Index>(settings.side(512), 32);
+  // The movement and its smoothing do not shrink, and need some room.
+  const Index side = std::max<Index>(settings.side(512), 96);
   const Shape volume{settings.slices.value_or(side / 2), side, side};
-  const Index views = blocks * std::max<Index>(settings.side(256), 32);
+  const Index views = blocks * std::max<Index>(settings.side(256), 48);
   tomo::Settings recon;
   recon.scan.angles.range = {0, 180 * blocks};
-  recon.deform_search.blocks = blocks;
   if (settings.full_precision) recon.compute.precision = tomo::Precision::full;
 
-  const std::vector<Ellipsoid> balls = foam_in(volume);
   const tomo::KeyFields truth = tomo::test_warp(volume, 4);
   const Array<float> frames({views, volume[0], side}, device);
+  const Array<float> foam(volume, device);
+  draw_ellipsoids(foam_in(volume), Profile::solid, static_cast<float>(-tomo::middle_of(volume[0])),
+                  foam);
   {
-    const Array<float> foam(volume, device);
-    draw_ellipsoids(balls, Profile::solid, static_cast<float>(-tomo::middle_of(volume[0])), foam);
     Shape detector{volume[0], side};
     const tomo::Geometry rigid =
         tomo::GeometrySettings()
@@ -76,15 +70,22 @@ void bench_t7(const Context& context, const BenchSettings& settings, const Recor
   }
 
   const Run run = planning_run(context);
+  const tomo::Scan scan = tomo::scan_of(memory_source("the workload", frames));
+  tomo::Settings searching = recon;
+  searching.deform_search.blocks = blocks;
   std::optional<tomo::Plan> plan;
   reset_peak_memory(device);
-  const Timing timing = time_call(
-      context,
-      [&] { plan = tomo::plan(run, tomo::scan_of(memory_source("the workload", frames)), recon); },
-      [] {});
-  const double error = relative_error(shifts_at(balls, plan.value().deformation->field, volume),
-                                      shifts_at(balls, truth, volume));
-  record(context, {"estimate-deform", timing, error, 0.3, peak_memory(device)});
+  const Timing timing = time_call(context, [&] { plan = tomo::plan(run, scan, searching); }, [] {});
+  const Index peak = peak_memory(device);
+
+  // Volumes are compared, and not fields: no view shows a movement along its own rays.
+  const double estimated = distance_from(foam, run, plan.value());
+  const double rigid = distance_from(foam, run, tomo::plan(run, scan, recon));
+  recon.deform.fields = {
+      table_source("the true field", truth.stored_values(), truth.stored_shape())};
+  const double known = distance_from(foam, run, tomo::plan(run, scan, recon));
+  record(context,
+         {"estimate-deform", timing, std::abs((estimated - known) / (rigid - known)), 0.25, peak});
 }
 
 }  // namespace ff::jobs
