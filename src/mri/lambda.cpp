@@ -1,6 +1,7 @@
 #include "src/mri/lambda.hpp"
 
 #include "src/core/quantile.hpp"
+#include "src/core/scattered_indices.hpp"
 #include "src/mri/coils/calibration_region.hpp"
 
 namespace ff::mri {
@@ -28,7 +29,7 @@ double detail_power(const SenseProblem& problem) {
   const Trajectory& positions = problem.measured.layout->positions;
   double sum = 0;
   double count = 0;
-  for (std::size_t i = 0; i < positions.size(); i += 1 + positions.size() / 100'000) {
+  for (const Index i : scattered_indices(std::ssize(positions), 100'000)) {
     const auto [z, y, x] = cells_of(positions[i], problem.transform.image());
     if (std::hypot(z, y, x) < 8 && length_of(positions[i]) < 0.25) continue;
     sum += problem.measured.energies[i];
@@ -39,13 +40,12 @@ double detail_power(const SenseProblem& problem) {
 
 /// Whether most steps from sample to sample run along x, or along y.
 bool has_parallel_lines(const Trajectory& positions) {
-  std::size_t steps = 0;
-  std::size_t straight = 0;
-  for (std::size_t i = 1; i < positions.size(); i += 1 + positions.size() / 10'007, ++steps) {
-    const KPoint step = positions[i] - positions[i - 1];
-    straight += std::min(std::abs(step.x), std::abs(step.y)) <= 1e-3 * length_of(step) ? 1 : 0;
-  }
-  return 2 * straight > steps;
+  const std::vector<Index> starts = scattered_indices(std::ssize(positions) - 1, 10'000);
+  const auto is_straight = [&](Index start) {
+    const KPoint step = positions[start + 1] - positions[start];
+    return std::min(std::abs(step.x), std::abs(step.y)) <= 1e-3 * length_of(step);
+  };
+  return 2 * std::ranges::count_if(starts, is_straight) > std::ssize(starts);
 }
 
 /// The sum of w |A x - y|^2, from that of w |y|^2. Float32 cannot tell under a millionth of that.

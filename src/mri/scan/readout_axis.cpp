@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "src/core/scattered_indices.hpp"
+
 namespace ff::mri {
 namespace {
 
@@ -9,21 +11,37 @@ Index stride_of(const Shape& shape, std::size_t axis) {
   return element_count({shape.begin() + static_cast<Index>(axis) + 1, shape.end()});
 }
 
-/// The mean change of |k| in the plane, and with `whole` in space, from one index of an axis to the
-/// next.
-double change_of_radius(const SampleTable& table, const Shape& shape, std::size_t axis,
-                        bool whole) {
-  const auto radius = [&](Index row) {
+/// What happens to k from one index of an axis to the next, summed over some samples.
+struct Steps {
+  double in_plane = 0;  ///< the change of |k| without kz
+  double in_space = 0;  ///< and with it
+  bool jump = false;    ///< over half of |k|, which no readout's do
+};
+
+Steps steps_along(const SampleTable& table, const Shape& shape, std::size_t axis) {
+  const auto position = [&](Index row) {
     const double* const k = &table.values[row * table.columns];
-    return std::hypot(k[0], k[1], whole && table.columns > 2 ? k[2] : 0);
+    return std::array{k[0], k[1], table.columns > 2 ? k[2] : 0};
   };
   const Index stride = stride_of(shape, axis);
-  const Index count = element_count(shape);
-  double sum = 0;
-  for (Index row = 0; row < count; row += 1 + count / 10'007) {
-    if (row / stride % shape[axis] > 0) sum += std::abs(radius(row) - radius(row - stride));
+  Steps steps;
+  double excess = 0;
+  for (const Index row : scattered_indices(element_count(shape), 10'000)) {
+    if (row / stride % shape[axis] == 0) continue;
+    const auto [x, y, z] = position(row);
+    const auto [u, v, w] = position(row - stride);
+    steps.in_plane += std::abs(std::hypot(x, y) - std::hypot(u, v));
+    steps.in_space += std::abs(std::hypot(x, y, z) - std::hypot(u, v, w));
+    excess += std::hypot(x - u, y - v, z - w) - std::hypot(x, y, z) / 2;
   }
-  return sum;
+  steps.jump = excess > 0;
+  return steps;
+}
+
+/// The second largest over the largest, or 1 if all are 0.
+double runner_up(std::vector<double> changes) {
+  std::ranges::sort(changes, std::greater());
+  return changes[0] > 0 ? changes[1] / changes[0] : 1;
 }
 
 }  // namespace
@@ -35,15 +53,19 @@ std::optional<std::size_t> misplaced_readout_axis(const Scan& scan) {
   if (shape.size() < 2 || table.columns < 2 ||
       std::ssize(table.values) != element_count(shape) * table.columns)
     return std::nullopt;
-  const std::size_t last = shape.size() - 1;
-  for (const bool whole : {false, true}) {
-    std::vector<double> changes(shape.size());
-    for (std::size_t axis = 0; axis <= last; ++axis)
-      changes[axis] = change_of_radius(table, shape, axis, whole);
-    const auto most = std::ranges::max_element(changes);
-    if (changes[last] < *most / 20) return most - changes.begin();
-    if (shape.size() > 2) break;  // in a stack, |k| in space changes along the partitions too
+  std::vector<Steps> steps;
+  std::vector<double> in_plane;
+  std::vector<double> in_space;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    steps.push_back(steps_along(table, shape, axis));
+    in_plane.push_back(steps.back().in_plane);
+    in_space.push_back(steps.back().in_space);
   }
+  // A stack's readouts are turned about z, and other readouts in 3-D about any axis.
+  const std::vector<double>& changes =
+      runner_up(in_plane) <= runner_up(in_space) ? in_plane : in_space;
+  const std::size_t most = std::ranges::max_element(changes) - changes.begin();
+  if (changes.back() < changes[most] / 20 && !steps[most].jump) return most;
   return std::nullopt;
 }
 

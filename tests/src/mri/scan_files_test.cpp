@@ -5,6 +5,7 @@
 #include "src/mri/coils/coil_mixing.hpp"
 #include "src/mri/formats/scan_file.hpp"
 #include "src/mri/scan/image_geometry.hpp"
+#include "src/mri/scan/readout_axis.hpp"
 #include "src/mri/scan/trajectories.hpp"
 #include "tests/support/mri_files.hpp"
 
@@ -243,6 +244,35 @@ TEST_F(MriScans, TheChallengesLayoutHoldsBartsValuesWithTheCoilFastest) {
   EXPECT_EQ(Complexes(scan.trajectory.values.begin(), scan.trajectory.values.end()),
             read_complex(data_file("mri/cardiac_traj")));
   EXPECT_EQ(ImageGeometry(scan, {}).kept, (Shape{1, 168, 184}));
+}
+
+TEST_F(MriScans, TheReadoutsAxisIsFoundInLongScansAndInVolumes) {
+  const auto expect_found = [](mri::Trajectory points, const Shape& shape) {
+    SCOPED_TRACE(describe_shape(shape));
+    mri::round_to_float(points);
+    mri::Scan scan;
+    scan.sample_shape = shape;
+    scan.trajectory.columns = 3;
+    for (const mri::KPoint& k : points)
+      scan.trajectory.values.insert(scan.trajectory.values.end(), {k.x, k.y, k.z});
+    EXPECT_EQ(mri::misplaced_readout_axis(scan), std::nullopt);
+    mri::move_axis_last(shape, 0, scan.trajectory);
+    std::ranges::rotate(scan.sample_shape, scan.sample_shape.begin() + 1);
+    EXPECT_EQ(mri::misplaced_readout_axis(scan), shape.size() - 2);
+  };
+  expect_found(mri::golden_radial(10'000, 64), {10'000, 64});
+  expect_found(mri::spirals(8, 3000, 128), {8, 3000});
+  expect_found(mri::golden_radial_3d(600, 512), {600, 512});
+  expect_found(mri::golden_radial_3d(600, 512), {20, 30, 512});
+  mri::Trajectory stack;
+  for (const double kz : {-0.5, -0.25, 0.0, 0.25}) {
+    for (mri::KPoint k : mri::golden_radial(30, 512)) {
+      k.z = kz;
+      stack.push_back(k);
+    }
+  }
+  expect_found(stack, {4, 30, 512});
+  expect_found(stack, {120, 512});
 }
 
 TEST_F(MriScans, TrajectoriesMustFitTheSamplesAxisByAxis) {
