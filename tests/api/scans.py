@@ -46,6 +46,8 @@ def diffraction():
     intensity = np.abs(np.fft.fftshift(np.fft.fftn(blobs((21, 21, 21), 5, 2, 0.5)))) ** 2
     q = np.stack([*np.mgrid[-7:8, -7:8].reshape(2, -1), np.zeros(225)], -1)
     q = q[np.linalg.norm(q, axis=1) <= 7.2]
+    # On a flat detector, a rotation would tie with its half turn about the beam.
+    q[:, 2] = -(q**2).sum(axis=1) / 60
     intensity *= 60 / intensity.max()
     means = ff.emc.Slicer(21, q, quaternions(800))(intensity)
     detector = np.column_stack([q, np.ones(len(q)), np.zeros(len(q))])
