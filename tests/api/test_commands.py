@@ -63,10 +63,7 @@ def assert_same(found, file):
         wanted = file[name][()]
         assert (found[name].dtype, found[name].shape) == (wanted.dtype, wanted.shape), name
         np.testing.assert_equal(found.attrs[name], dict(file[name].attrs), name)
-        # NumPy may bring another BLAS, which rounds differently and may break a near tie otherwise.
-        if name == "orientations":
-            assert np.count_nonzero(found[name] != wanted) <= 2
-        elif name != "history/seconds":
+        if name != "history/seconds":  # NumPy may bring another BLAS, which rounds differently
             assert np.linalg.norm(found[name] - wanted) <= 1e-3 * np.linalg.norm(wanted), name
 
 
