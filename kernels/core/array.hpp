@@ -94,6 +94,13 @@ auto as_floats(const View<T>& values) {
                      {values.bytes() / static_cast<Index>(sizeof(float))}, values.device());
 }
 
+/// The way back from `as_floats`.
+template <class T, class Float>
+View<T> floats_as(const View<Float>& floats, const Shape& shape) {
+  static_assert(std::is_same_v<const Float, const float>);
+  return {reinterpret_cast<T*>(floats.data()), shape, floats.device()};
+}
+
 template <class T>
 void copy(const std::type_identity_t<View<const T>>& from, const View<T>& to) {
   ensure(from.size() == to.size(), "a copy needs arrays of equal size");

@@ -62,8 +62,8 @@ MovieNormal::MovieNormal(const Run& row, const Plan& plan, Measurements& measure
 
 void MovieNormal::apply(const View<const float>& x, const View<float>& y) {
   const Shape shape = with_coils(frame_shape_, space().shape[0]);
-  const View<const Complex> from(reinterpret_cast<const Complex*>(x.data()), shape, x.device());
-  const View<Complex> to(reinterpret_cast<Complex*>(y.data()), shape, y.device());
+  const View<const Complex> from = floats_as<const Complex>(x, shape);
+  const View<Complex> to = floats_as<Complex>(y, shape);
   if (together_) together_->apply(from, maps_, to);
   for (Index i = 0; i < std::ssize(apart_); ++i) {
     apart_[i].normal(row_)->apply(from.part({i, i + 1}).reshaped(frame_shape_), maps_,

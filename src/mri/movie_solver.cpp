@@ -23,12 +23,8 @@ class MovieSolver {
   void solve_movie(const Movie& movie, const SliceLambda& lambda);
   History minimise(const Movie& movie, const Space& space, const SliceLambda& lambda,
                    const View<Complex>& frames);
-  void add_frames(const Movie& movie, const View<const Complex>& frames) const;
-  void add_misfit(const Movie& movie, const View<const Complex>& frames);
-
-  [[nodiscard]] Range own_frames(const Movie& movie) const {
-    return share_of({0, std::ssize(movie)}, column_.size(), column_.rank());
-  }
+  void add_frames(const Movie& movie, const Space& space, const View<const Complex>& frames) const;
+  void add_misfit(const Movie& movie, const Space& space, const View<const Complex>& frames);
 
   const Run& run_;
   const Plan& plan_;
@@ -81,7 +77,7 @@ void MovieSolver::begin_slice(Index slice) {
 
 History MovieSolver::minimise(const Movie& movie, const Space& space, const SliceLambda& lambda,
                               const View<Complex>& frames) {
-  const Range own = own_frames(movie);
+  const Range own = space.box[0];
   const Array<Complex> right_side(frames.shape(), run_.device());
   MovieNormal normal(row_, plan_, measurements_, maps_, space,
                      std::span(movie).subspan(own.begin, own.size()), right_side);
@@ -109,12 +105,13 @@ History MovieSolver::minimise(const Movie& movie, const Space& space, const Slic
     penalty.add(units_.scaled(*method_.lambda_space, false), spatial_variation(space, method_));
   Fista method(equations, largest, ridge, penalty, 1, as_floats(frames));
   return run_iterations(
-      run_, method, "FISTA", *method_.iterations, [&] { add_frames(movie, frames); }, section,
-      units_.residual());
+      run_, method, "FISTA", *method_.iterations, [&] { add_frames(movie, space, frames); },
+      section, units_.residual());
 }
 
-void MovieSolver::add_frames(const Movie& movie, const View<const Complex>& frames) const {
-  const Range own = own_frames(movie);
+void MovieSolver::add_frames(const Movie& movie, const Space& space,
+                             const View<const Complex>& frames) const {
+  const Range own = space.box[0];
   for (Index i = 0; i < ceil_div(std::ssize(movie), column_.size()); ++i) {
     const bool adds = i < own.size() && row_.ranks.rank() == 0;
     store_images(adds ? movie[own.begin + i] : 0,
@@ -124,8 +121,9 @@ void MovieSolver::add_frames(const Movie& movie, const View<const Complex>& fram
   }
 }
 
-void MovieSolver::add_misfit(const Movie& movie, const View<const Complex>& frames) {
-  const Range own = own_frames(movie);
+void MovieSolver::add_misfit(const Movie& movie, const Space& space,
+                             const View<const Complex>& frames) {
+  const Range own = space.box[0];
   SeriesOperators operators(plan_, share_.own().size(), run_.device());
   Misfit misfit;
   Unmeasured unmeasured;
@@ -147,10 +145,10 @@ void MovieSolver::solve_movie(const Movie& movie, const SliceLambda& lambda) {
   const Array<Complex> frames(space.shape, run_.device());
   const SeriesResult result{minimise(movie, space, lambda, frames),
                             lambda.chosen * units_.lambda(false)};
-  add_misfit(movie, frames);
+  add_misfit(movie, space, frames);
   histories_.add(movie[0], result);
   for (const Index series : movie) histories_.lambdas[series] = result.lambda;
-  add_frames(movie, frames);
+  add_frames(movie, space, frames);
 }
 
 SeriesHistory MovieSolver::solve() {

@@ -48,8 +48,7 @@ CoilNormal::CoilNormal(const NormalTransform& transform, const View<const Comple
       ranks_(ranks) {}
 
 void CoilNormal::apply(const View<const float>& x, const View<float>& y) {
-  transform_.apply({reinterpret_cast<const Complex*>(x.data()), unknowns_, x.device()}, maps_,
-                   {reinterpret_cast<Complex*>(y.data()), unknowns_, y.device()});
+  transform_.apply(floats_as<const Complex>(x, unknowns_), maps_, floats_as<Complex>(y, unknowns_));
   if (maps_.given()) ranks_.allreduce(y);
 }
 

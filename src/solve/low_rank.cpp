@@ -94,8 +94,7 @@ void LocallyLowRank::prox(float weight, const View<float>& image) {
     if (settings_.shifts && blocks_[axis + 1] > 1)
       grid.shift[axis] = static_cast<int>(draws.at(axis) % block_[axis]);
   }
-  const View<Complex> frames(reinterpret_cast<Complex*>(image.data()), space_.shape,
-                             image.device());
+  const View<Complex> frames = floats_as<Complex>(image, space_.shape);
   cut_blocks(grid, frames, own_frames_);
   swap_with_peers(false);
   shrink_singular_values(matrices_, weight, work_);
