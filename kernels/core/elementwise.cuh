@@ -4,7 +4,7 @@
 #include "kernels/core/array.hpp"
 #include "kernels/core/device.hpp"
 #include "kernels/core/elementwise.hpp"
-#include "kernels/core/gpu/launch.cuh"
+#include "kernels/core/gpu/reduce.cuh"
 
 namespace ff {
 namespace elementwise {
@@ -20,16 +20,6 @@ constexpr int most_sums = 8;
 
 /// Room for each block's partial sums. It is mapped host memory, which spares a copy.
 void* block_totals();
-
-__device__ inline double from_lane_above(double value, int distance) {
-  return __shfl_down_sync(~0U, value, distance);
-}
-
-template <int Count>
-__device__ Sums<Count> from_lane_above(Sums<Count> sums, int distance) {
-  for (double& value : sums.at) value = from_lane_above(value, distance);
-  return sums;
-}
 
 template <class Body>
 __global__ void __launch_bounds__(threads) run(Index count, Body body) {
@@ -47,15 +37,8 @@ __global__ void __launch_bounds__(threads) sum(Index count, Term term, SumOf<Ter
   for (Index i = Index{blockIdx.x} * threads + threadIdx.x; i < count; i += stride) {
     total = total + term(i);
   }
-  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-    total = total + from_lane_above(total, distance);
-  }
-  __shared__ SumOf<Term> warp_totals[threads / warp_size];
-  if (threadIdx.x % warp_size == 0) warp_totals[threadIdx.x / warp_size] = total;
-  __syncthreads();
-  if (threadIdx.x != 0) return;
-  for (int warp = 1; warp < threads / warp_size; ++warp) total = total + warp_totals[warp];
-  totals[blockIdx.x] = total;
+  total = across_block<threads / warp_size>(total, Plus{});
+  if (threadIdx.x == 0) totals[blockIdx.x] = total;
 }
 
 }  // namespace elementwise

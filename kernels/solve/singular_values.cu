@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/core/gpu/launch.cuh"
+#include "kernels/core/gpu/reduce.cuh"
 #include "kernels/solve/shrinkage.hpp"
 
 namespace ff {
@@ -18,22 +18,9 @@ struct Warps {
   __device__ static int group() { return static_cast<int>(threadIdx.x / warp_size); }
   __device__ static int groups() { return static_cast<int>(blockDim.x / warp_size); }
 
-  /// Every lane gets the same bits, so a warp's branches on it do not diverge.
-  __device__ static float sum(float value) {
-    for (int distance = warp_size / 2; distance > 0; distance /= 2)
-      value += __shfl_xor_sync(~0U, value, distance);
-    return value;
-  }
-
+  __device__ static float sum(float value) { return across_warp(value, Plus{}); }
   __device__ static float max(float value) {
-    for (int distance = warp_size / 2; distance > 0; distance /= 2)
-      value = fmaxf(value, __shfl_xor_sync(~0U, value, distance));
-    __shared__ float of_warp[most_rotating_warps];
-    if (lane() == 0) of_warp[group()] = value;
-    __syncthreads();
-    for (int warp = 0; warp < groups(); ++warp) value = fmaxf(value, of_warp[warp]);
-    __syncthreads();
-    return value;
+    return across_block<most_rotating_warps>(value, Larger{}, groups());
   }
 
   __device__ static bool any(bool holds) { return __syncthreads_or(holds ? 1 : 0) != 0; }

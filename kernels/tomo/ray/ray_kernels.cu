@@ -49,8 +49,7 @@ __global__ void __launch_bounds__(elementwise::threads)
   for (Index i = Index{blockIdx.x} * elementwise::threads + threadIdx.x; i < count;
        i += Index{gridDim.x} * elementwise::threads)
     most = fmaxf(most, fabsf(values[i]));
-  for (int distance = warp_size / 2; distance > 0; distance /= 2)
-    most = fmaxf(most, __shfl_xor_sync(~0U, most, distance));
+  most = across_warp(most, Larger{});
   if (threadIdx.x % warp_size == 0 && most > *static_cast<volatile float*>(peak))
     atomicMax(reinterpret_cast<int*>(peak), __float_as_int(most));
 }
@@ -115,10 +114,8 @@ __global__ void __launch_bounds__(ray_threads)
     ray.begin = 1 << 30;
     ray.end = -ray.begin;
   }
-  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-    ray.begin = min(ray.begin, __shfl_xor_sync(~0U, ray.begin, distance));
-    ray.end = max(ray.end, __shfl_xor_sync(~0U, ray.end, distance));
-  }
+  ray.begin = across_warp(ray.begin, Smaller{});
+  ray.end = across_warp(ray.end, Larger{});
   work(pass, view, ray, (Index{number} * pass.rows + row) * pass.columns + column);
 }
 

@@ -1,6 +1,6 @@
 #include "kernels/tomo/slice/plane_packing.cuh"
 
-#include "kernels/core/gpu/launch.cuh"
+#include "kernels/core/gpu/reduce.cuh"
 
 namespace ff::tomo {
 namespace {
@@ -55,9 +55,7 @@ __global__ void __launch_bounds__(threads)
       for (const float value : values) peak = fmaxf(peak, fabsf(value));
     }
   }
-  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-    peak = fmaxf(peak, __shfl_down_sync(~0U, peak, distance));
-  }
+  peak = across_warp(peak, Larger{});
   if (threadIdx.x % warp_size == 0) atomicMax(&peaks[blockIdx.y], __float_as_uint(peak));
 }
 
