@@ -9,6 +9,13 @@
 #include "comm/mpi/mpi_transport.hpp"
 
 namespace ff {
+namespace {
+
+bool has_process_manager() {
+  return std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr;
+}
+
+}  // namespace
 
 Index launcher_count(const char* variable) {
   const char* const text = std::getenv(variable);
@@ -21,8 +28,7 @@ bool started_by_mpirun() {
 
 void leave_step_without_pmix() {
 #ifdef OPEN_MPI
-  if (std::getenv("PMIX_RANK") == nullptr && std::getenv("PMI_RANK") == nullptr)
-    unsetenv("SLURM_STEP_ID");
+  if (!has_process_manager()) unsetenv("SLURM_STEP_ID");
 #endif
 }
 
@@ -34,6 +40,10 @@ std::filesystem::path take_own_session_folder() {
   std::filesystem::path own = temporary / ("fourfold." + std::to_string(std::random_device()()));
   setenv("OMPI_MCA_orte_top_session_dir", own.c_str(), 0);
   return own;
+}
+
+void skip_networks_if_alone() {
+  if (!started_by_mpirun() && !has_process_manager()) setenv("OMPI_MCA_pml", "ob1", 0);
 }
 
 bool is_unjoined_task() {

@@ -21,6 +21,10 @@ void leave_step_without_pmix();
 /// be removed once MPI has started.
 std::filesystem::path take_own_session_folder();
 
+/// Call it before MPI starts. A run without a launcher has no peers, and Open MPI would spend 0.3 s
+/// looking for fast networks to them.
+void skip_networks_if_alone();
+
 /// Throws InputError where a launcher has started several tasks that each think they are alone.
 void refuse_unjoined_tasks();
 

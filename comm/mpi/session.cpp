@@ -79,6 +79,7 @@ Session::Session() {
   // A run without mpirun spawns nothing, so it needs no daemon.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   leave_step_without_pmix();
+  skip_networks_if_alone();
   const std::filesystem::path own_folder = take_own_session_folder();
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);

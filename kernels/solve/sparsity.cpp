@@ -53,6 +53,13 @@ void subtract_divergence(const Voxels& voxels, const View<const float>& image,
                                      bounds, result.data()});
 }
 
+void smooth_in_time(float step, float radius, const View<Complex>& field,
+                    const View<Complex>& image) {
+  for_each(image.device(), image.extent(1),
+           loops::SmoothInTime{image.extent(0), image.extent(1), step, radius, gain_to_one(radius),
+                               cx(field), cx(image)});
+}
+
 void add_gradient(const Voxels& voxels, const View<const float>& image,
                   const View<const float>& before, float step, float radius,
                   const View<float>& field) {

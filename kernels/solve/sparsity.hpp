@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "kernels/core/complex.hpp"
 #include "kernels/solve/vector_ops.hpp"
 
 namespace ff {
@@ -80,7 +81,60 @@ void add_gradient(const Voxels& voxels, const View<const float>& image,
                   const View<const float>& before, float step, float radius,
                   const View<float>& field);
 
+/// A prox of TV takes this many primal and dual steps in turn, and a last primal one.
+constexpr int dual_steps = 8;
+
+/// All those steps in one pass, for complex images [frame, voxel] that are coupled only from frame
+/// to frame, with no wrapping round.
+void smooth_in_time(float step, float radius, const View<Complex>& field,
+                    const View<Complex>& image);
+
 namespace loops {
+
+/// A thread takes one voxel through the frames. The steps form a pipeline in its registers, in
+/// which each lags one frame behind the step before it.
+struct SmoothInTime {
+  Index frames;
+  Index voxels;
+  float step;
+  float radius;
+  float gain;  ///< on values before they are squared
+  Cx* field;
+  Cx* image;
+
+  FF_HD void operator()(Index voxel) const {
+    Cx values[dual_steps + 1] = {};  // each step's frame of the image, and of its field
+    Cx duals[dual_steps + 1] = {};
+    Cx estimates[dual_steps] = {};  // in the frame before that
+    for (Index newest = 0; newest <= frames + dual_steps; ++newest) {
+      Cx value = newest < frames ? image[newest * voxels + voxel] : Cx{};
+      Cx dual = newest < frames ? field[newest * voxels + voxel] : Cx{};
+      for (int k = 0; k <= dual_steps; ++k) {
+        const Index frame = newest - 1 - k;
+        const Cx own_value = values[k];
+        const Cx own_dual = duals[k];
+        const Cx estimate = own_value - (own_dual - dual);
+        values[k] = value;
+        duals[k] = dual;
+        if (k < dual_steps) {
+          value = own_value;
+          dual = frame > 0 && frame < frames
+                     ? within_ball(own_dual + step * (estimate - estimates[k]))
+                     : Cx{};
+          estimates[k] = estimate;
+        } else if (frame >= 0) {
+          image[frame * voxels + voxel] = estimate;
+          field[frame * voxels + voxel] = own_dual;
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] FF_HD Cx within_ball(Cx vector) const {
+    const float length = std::sqrt(squared(gain * vector));
+    return length > gain * radius ? gain * radius / length * vector : vector;
+  }
+};
 
 struct ReflectPair {
   Voxels voxels;

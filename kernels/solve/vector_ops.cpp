@@ -26,6 +26,10 @@ void axpby(float a, const View<const float>& x, float b, const View<float>& y) {
   for_each(y.device(), common_size(x, y), loops::Axpby{a, x.data(), b, y.data()});
 }
 
+double axpby_and_square(float a, const View<const float>& x, float b, const View<float>& y) {
+  return sum_over(y.device(), common_size(x, y), loops::AxpbyAndSquare{{a, x.data(), b, y.data()}});
+}
+
 void apply_mask(const View<const float>& mask, const View<float>& y) {
   if (!mask.given()) return;
   for_each(y.device(), common_size(mask, y), loops::Multiply{mask.data(), y.data()});

@@ -16,6 +16,7 @@ template void for_each(Cuda, Index, loops::LargestOfSome);
 template void for_each(Cuda, Index, loops::DropBlocked);
 template void for_each(Cuda, Index, loops::Binarize);
 template void for_each(Cuda, Index, loops::CgAdvance);
+template double sum_over(Cuda, Index, loops::AxpbyAndSquare);
 template double sum_over(Cuda, Index, loops::Dot);
 template Sums<5> sum_over(Cuda, Index, loops::CgProducts);
 template Sums<2> sum_over(Cuda, Index, loops::WeighResidual);

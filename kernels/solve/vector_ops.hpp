@@ -26,6 +26,9 @@ void fill(const View<float>& x, float value);
 /// y = a x + b y. With b = 0, y is not read.
 void axpby(float a, const View<const float>& x, float b, const View<float>& y);
 
+/// The same, and returns |y|^2 from the same pass.
+double axpby_and_square(float a, const View<const float>& x, float b, const View<float>& y);
+
 /// y = mask y. Does nothing where no mask is given.
 void apply_mask(const View<const float>& mask, const View<float>& y);
 
@@ -107,6 +110,14 @@ struct Axpby {
   float b;
   float* y;
   FF_HD void operator()(Index i) const { y[i] = b == 0 ? a * x[i] : a * x[i] + b * y[i]; }
+};
+
+struct AxpbyAndSquare {
+  Axpby sum;
+  FF_HD double operator()(Index i) const {
+    sum(i);
+    return static_cast<double>(sum.y[i]) * sum.y[i];
+  }
 };
 
 struct Multiply {

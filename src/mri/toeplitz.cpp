@@ -61,7 +61,7 @@ Index work_cells(Sides pixels, Sides cells) {
 
 /// On the CPU, only as many as its caches hold.
 Index frames_at_once(const Grid& grid, Index frames, Device device) {
-  const Index enough = Index{1} << (device == Device::cpu ? 14 : 21);
+  const Index enough = Index{1} << (device == Device::cpu ? 14 : 22);
   return std::clamp<Index>(
       std::min(frames, enough / work_cells(grid.pixels(), convolution_cells(grid))), 1, 64);
 }

@@ -12,14 +12,16 @@ Cgls<T>::Cgls(LinearOperator<T>& op, const View<const T>& data, View<T> solution
       residual_(op.range().shape, op.range().device),
       projected_(op.range().shape, op.range().device) {
   clamp(bounds_, as_floats(solution_));
-  op_.forward(solution_, residual_);
-  axpby(1, as_floats(data), -1, as_floats(residual_));
+  const bool from_zero = op_.domain().inner(as_floats(solution_), as_floats(solution_)) == 0;
+  if (!from_zero) op_.forward(solution_, residual_);
+  own_residual_squared_ =
+      axpby_and_square(1, as_floats(data), from_zero ? 0 : -1, as_floats(residual_));
   next_direction(false);
 }
 
 template <class T>
 double Cgls<T>::step() {
-  const double before = std::sqrt(op_.range().inner(as_floats(residual_), as_floats(residual_)));
+  const double before = std::sqrt(op_.range().holders.allreduce(own_residual_squared_));
   const double curvature = project(direction_);
   if (curvature == 0) {
     gradient_squared_ = 0;
@@ -41,6 +43,7 @@ void Cgls<T>::visit(State& state) {
   state.array("direction", as_floats(direction_), op_.domain());
   state.array("residual", as_floats(residual_), op_.range());
   state.value("gradient squared", gradient_squared_);
+  own_residual_squared_ = dot(as_floats(residual_), as_floats(residual_));
 }
 
 /// projected = A direction. Returns its squared norm.
@@ -54,7 +57,8 @@ double Cgls<T>::project(const View<const T>& direction) {
 template <class T>
 void Cgls<T>::advance(double length, const View<const T>& direction) {
   axpby(static_cast<float>(length), as_floats(direction), 1, as_floats(solution_));
-  axpby(static_cast<float>(-length), as_floats(projected_), 1, as_floats(residual_));
+  own_residual_squared_ =
+      axpby_and_square(static_cast<float>(-length), as_floats(projected_), 1, as_floats(residual_));
 }
 
 /// Heads for clamp(x + length direction), and stops where the residual is least on the way there.

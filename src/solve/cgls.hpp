@@ -38,6 +38,7 @@ class Cgls final : public IterativeMethod {
   Array<T> residual_;
   Array<T> projected_;
   double gradient_squared_ = 0;
+  double own_residual_squared_ = 0;  ///< of this rank's part
 };
 
 }  // namespace ff

@@ -61,11 +61,16 @@ void TotalVariation::subtract_divergence_from(const View<const float>& image,
 }
 
 void TotalVariation::prox(float weight, const View<float>& image) {
-  constexpr int steps = 8;
   const auto axes =
       std::ranges::count_if(settings_.axes, [&](int axis) { return voxels_.couples(axis); });
   const float step = 0.25F / static_cast<float>(std::max<Index>(axes, 1));  // 1 / |D|^2
-  for (int i = 0; i < steps; ++i) {
+  if (axes == 1 && voxels_.couples(0) && voxels_.parts == 2 && !voxels_.periodic && !halo_) {
+    const Shape frames{voxels_.sides[0], voxels_.strides[0]};
+    const View<float> in_time = field_.part(Range{0, 1}.shifted(voxels_.components[0]));
+    return smooth_in_time(step, weight, floats_as<Complex>(in_time, frames),
+                          floats_as<Complex>(image, frames));
+  }
+  for (int i = 0; i < dual_steps; ++i) {
     subtract_divergence_from(image, estimate_);
     add_gradient(voxels_, estimate_, halo_ ? halo_->before(estimate_) : View<const float>(), step,
                  weight, field_);

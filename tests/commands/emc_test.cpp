@@ -107,8 +107,8 @@ TEST_P(EmcCommands, AFolderOfDragonflysWorksAndItsViewerIsServed) {
   const Values model = read_array(folder / "out.h5:/intens");
   EXPECT_EQ(read_array(folder / "run/a/b/output_002.h5:/intens"), model);
   const Values orientations = read_array(folder / "out.h5:/orientations");
-  const io::Rows<std::int32_t> places =
-      io::RaggedIntegers(last, "/probabilities/place").read({0, 34});
+  io::RaggedBlock places;
+  io::RaggedIntegers(last, "/probabilities/place").read({0, 34}, places);
   for (int frame = 0; frame < 34; ++frame) {
     const bool used = frame % 2 == 1 && frame != 31;
     EXPECT_EQ(orientations[frame] >= 0, used);

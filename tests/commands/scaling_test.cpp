@@ -146,8 +146,11 @@ TEST_P(Scaling, EmcSavesTheProbabilitiesOfAllSharesOfFrames) {
                           "--iteration-files", "--save-prob", "--output-folder", "."};
   const auto saved = [&](int ranks) {
     std::ignore = printed(job + Words{"--split", "frames"}, ranks);
-    return io::RaggedIntegers(io::Hdf5File(folder / "output_001.h5"), "/probabilities/place")
-        .read({0, 2});
+    io::RaggedBlock rows;
+    io::RaggedIntegers(io::Hdf5File(folder / "output_001.h5"), "/probabilities/place")
+        .read({0, 2}, rows);
+    return io::Rows<std::int32_t>{{rows[0].begin(), rows[0].end()},
+                                  {rows[1].begin(), rows[1].end()}};
   };
   const io::Rows<std::int32_t> alone = saved(0);
   EXPECT_THAT(alone, testing::Each(testing::Not(testing::IsEmpty())));

@@ -13,11 +13,18 @@
 namespace ff::nufft {
 namespace {
 
-constexpr int most_tile_threads = 384;
+/// The kernels are built twice. The large radices cover the usual lengths in two stages, with one
+/// exchange through shared memory, but their registers leave room for fewer threads.
+struct LargeRadices {
+  using All = std::integer_sequence<int, 2, 3, 4, 5, 6, 8, 9, 10, 12, 15, 16, 18, 20, 24, 32>;
+  static constexpr int resident_threads = 512;  ///< on a multiprocessor
+};
 
-/// The large radices cover the usual lengths in two stages, with one exchange through shared
-/// memory.
-using TileRadices = std::integer_sequence<int, 2, 3, 4, 5, 6, 8, 9, 10, 12, 15, 16, 18, 20, 24>;
+struct SmallRadices {
+  using All = Radices;
+  static constexpr int largest = 16;
+  static constexpr int resident_threads = 768;
+};
 
 struct Schedule {
   Lines lines;
@@ -123,13 +130,13 @@ __device__ void with_radix(std::integer_sequence<int, Radix...>, const FftStage&
 }
 
 /// All stages but the last, with a barrier after each (forward) or before each (inverse).
-template <bool Inverse>
+template <class Build, bool Inverse>
 __device__ void run_stages(const Schedule& plan, Share own, bool in_grid) {
   for (int done = 0; done + 1 < plan.stage_count; ++done) {
     const int number = Inverse ? plan.stage_count - 2 - done : done;
     const FftStage stage = plan.stages[number];
     if constexpr (Inverse) __syncthreads();
-    with_radix(TileRadices(), stage, [&](auto radix) {
+    with_radix(typename Build::All(), stage, [&](auto radix) {
       run_stage<decltype(radix)::value, Inverse>(plan, stage, own, in_grid && number == 0);
     });
     if constexpr (!Inverse) __syncthreads();
@@ -171,7 +178,7 @@ __device__ void move_pixels(const Schedule& plan, const ImageSide& images, unsig
 }
 
 /// Transforms one tile: the lines from `first` on, as far as they fit and lie before `end`.
-template <Direction Way>
+template <class Build, Direction Way>
 __device__ void transform_tile(const Schedule& plan, const Pass& pass, unsigned first,
                                unsigned end) {
   const Lines& lines = plan.lines;
@@ -191,14 +198,14 @@ __device__ void transform_tile(const Schedule& plan, const Pass& pass, unsigned 
       move_pixels<false>(plan, pass.images, first, end);
       __syncthreads();
     }
-    run_stages<false>(plan, own, !images);
+    run_stages<Build, false>(plan, own, !images);
   }
-  with_radix(TileRadices(), plan.stages[plan.stage_count - 1], [&](auto radix) {
+  with_radix(typename Build::All(), plan.stages[plan.stage_count - 1], [&](auto radix) {
     run_last_stage<decltype(radix)::value, Way>(plan, own, pass.filter,
                                                 Index{line / lines.coil_batch} * lines.length);
   });
   if constexpr (Way != Direction::forward) {
-    run_stages<true>(plan, own, !images);
+    run_stages<Build, true>(plan, own, !images);
     if (!images) return;
     __syncthreads();
     move_pixels<true>(plan, pass.images, first, end);
@@ -210,87 +217,105 @@ __device__ void transform_tile(const Schedule& plan, const Pass& pass, unsigned 
 /// Neighbouring threads take neighbouring lines, which are adjacent in the grid, so accesses
 /// coalesce along any axis. The outermost stages move values straight between registers and the
 /// grid.
-template <Direction Way>
-__global__ void __launch_bounds__(most_tile_threads, 2)
+template <class Build, Direction Way>
+__global__ void __launch_bounds__(Build::resident_threads, 1)
     transform_lines(const __grid_constant__ Schedule plan, const __grid_constant__ Pass pass) {
   const unsigned begin = blockIdx.x * plan.block_lines;
   const unsigned end = min(begin + plan.block_lines, plan.lines.count);
   if (Way == Direction::filtered && pass.may_skip(plan.lines, begin, end)) return;
   for (unsigned first = begin; first < end; first += plan.tile_lines) {
     if (first > begin) __syncthreads();
-    transform_tile<Way>(plan, pass, first, end);
+    transform_tile<Build, Way>(plan, pass, first, end);
   }
 }
 
+/// A schedule with its stages in one order, and the tables that it points to.
+struct Stages {
+  Stages(const Schedule& tiles, const std::vector<int>& radices) : plan(tiles) {
+    const StageTables tables(plan.lines.length, radices);
+    plan.stage_count =
+        static_cast<int>(std::ranges::copy(tables.stages, plan.stages).out - plan.stages);
+    std::vector<int> at_places(plan.lines.length);
+    for (int f = 0; f < plan.lines.length; ++f) at_places[tables.places[f]] = f;
+    twiddles = upload(tables.twiddles, Device::cuda);
+    frequencies = upload(at_places, Device::cuda);
+    plan.twiddles = twiddles.data();
+    plan.frequencies = frequencies.data();
+  }
+
+  Schedule plan;
+  Array<Cx> twiddles;
+  Array<int> frequencies;
+};
+
+int tile_bytes(const Schedule& plan) {
+  return plan.lines.length * plan.pitch * static_cast<int>(sizeof(Cx));
+}
+
+/// How many blocks share a multiprocessor. Several should, so that some compute while others wait.
+int resident_blocks(const Schedule& plan, int most) {
+  return std::clamp(
+      gpu_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) / (tile_bytes(plan) + 1024), 1,
+      most);
+}
+
+/// Chooses the lines in a tile. A small grid should still make enough blocks. Four lines fill a
+/// 32-byte sector of memory, and fewer than 16 meet in the banks of shared memory.
+Schedule tiles_for(const Lines& lines) {
+  Schedule plan{};
+  plan.lines = lines;
+  const Index enough_blocks = Index{2} * gpu_attribute(cudaDevAttrMultiProcessorCount);
+  const int together = static_cast<int>(lines.stride) == lines.coil_batch ? lines.coil_batch : 1;
+  for (int most = 16; most > 0; most /= 2) {
+    plan.tile_lines = most < together ? most : most / together * together;
+    plan.block_lines = std::max(plan.tile_lines, together);
+    plan.pitch = plan.tile_lines | 1;
+    const bool few =
+        lines.count / plan.tile_lines < enough_blocks && most / 2 >= std::max(together, 4);
+    if (!few && resident_blocks(plan, 2) > 1) break;
+  }
+  return plan;
+}
+
+/// The stage that reads the grid, or else the filter, has the largest radix. That keeps the most
+/// loads in flight.
+template <class Build>
 class CudaLineFft final : public LineFft {
  public:
-  explicit CudaLineFft(const Lines& lines) {
-    plan_.lines = lines;
-    choose_tile();
-    // The last stage does the most other work, so it gets the smallest radix.
-    std::vector<int> radices = factorize(TileRadices(), lines.length);
-    if (radices.size() == 1) radices = {lines.length / 2, 2};
-    std::ranges::sort(radices, std::greater());
-
-    const StageTables tables(lines.length, radices);
-    plan_.stage_count =
-        static_cast<int>(std::ranges::copy(tables.stages, plan_.stages).out - plan_.stages);
-    std::vector<int> frequencies(lines.length);
-    for (int f = 0; f < lines.length; ++f) frequencies[tables.places[f]] = f;
-    twiddles_ = upload(tables.twiddles, Device::cuda);
-    frequencies_ = upload(frequencies, Device::cuda);
-    plan_.twiddles = twiddles_.data();
-    plan_.frequencies = frequencies_.data();
+  CudaLineFft(const Schedule& tiles, const std::vector<int>& rising)
+      : falling_(tiles, {rising.rbegin(), rising.rend()}), rising_(tiles, rising) {
+    const int blocks = resident_blocks(tiles, Build::resident_threads / 128);
+    const int threads = Build::resident_threads / blocks / warp_size * warp_size;
+    size_ = {static_cast<unsigned>(ceil_div(tiles.lines.count, tiles.block_lines)),
+             threads / tiles.tile_lines * tiles.tile_lines, tile_bytes(tiles)};
   }
 
   void run(const Pass& pass) const override {
-    // Registers allow 768 threads on a multiprocessor. Many small blocks wait least at barriers.
-    const int threads =
-        tile_bytes() <= 40 * 1024 ? 128 : (tile_bytes() <= 74 * 1024 ? 256 : most_tile_threads);
-    const Launch size{static_cast<unsigned>(ceil_div(plan_.lines.count, plan_.block_lines)),
-                      threads / plan_.tile_lines * plan_.tile_lines, tile_bytes()};
     if (pass.direction == Direction::forward) {
-      launch(transform_lines<Direction::forward>, size, plan_, pass);
+      launch(transform_lines<Build, Direction::forward>, size_, falling_.plan, pass);
     } else if (pass.direction == Direction::inverse) {
-      launch(transform_lines<Direction::inverse>, size, plan_, pass);
+      launch(transform_lines<Build, Direction::inverse>, size_, rising_.plan, pass);
     } else {
-      launch(transform_lines<Direction::filtered>, size, plan_, pass);
+      launch(transform_lines<Build, Direction::filtered>, size_, rising_.plan, pass);
     }
   }
 
  private:
-  /// Chooses the lines in a tile. Several blocks should fit on a multiprocessor, so that some
-  /// compute while others wait, and a small grid should still make enough blocks. Four lines fill a
-  /// 32-byte sector of memory.
-  void choose_tile() {
-    const Lines& lines = plan_.lines;
-    const int room = gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
-    const Index enough_blocks = Index{2} * gpu_attribute(cudaDevAttrMultiProcessorCount);
-    const int together = static_cast<int>(lines.stride) == lines.coil_batch ? lines.coil_batch : 1;
-    for (int most = 16; most > 0; most /= 2) {
-      plan_.tile_lines = most < together ? most : most / together * together;
-      plan_.block_lines = std::max(plan_.tile_lines, together);
-      plan_.pitch = plan_.tile_lines | 1;
-      const bool few =
-          lines.count / plan_.tile_lines < enough_blocks && most / 2 >= std::max(together, 4);
-      if (!few && tile_bytes() + 1024 <= room / (most == 16 ? 4 : 2)) break;
-    }
-  }
-
-  [[nodiscard]] int tile_bytes() const {
-    return plan_.lines.length * plan_.pitch * static_cast<int>(sizeof(Cx));
-  }
-
-  Schedule plan_{};
-  Array<Cx> twiddles_;
-  Array<int> frequencies_;
+  Stages falling_;
+  Stages rising_;
+  Launch size_{};
 };
 
 }  // namespace
 
 std::unique_ptr<LineFft> plan_line_fft(Cuda, const Lines& lines) {
   if (!suits_tiles(lines.length)) return plan_buffered_line_fft(Cuda{}, lines);
-  return std::make_unique<CudaLineFft>(lines);
+  std::vector<int> radices = factorize(LargeRadices::All(), lines.length);
+  if (radices.size() == 1) radices = {lines.length / 2, 2};
+  std::ranges::sort(radices);
+  if (radices.back() > SmallRadices::largest)
+    return std::make_unique<CudaLineFft<LargeRadices>>(tiles_for(lines), radices);
+  return std::make_unique<CudaLineFft<SmallRadices>>(tiles_for(lines), radices);
 }
 
 }  // namespace ff::nufft

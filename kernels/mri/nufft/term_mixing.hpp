@@ -28,32 +28,46 @@ void mix_terms(TermPairs pairs, const View<const float>& filters, const View<Com
 
 namespace loops {
 
-/// For at most that many terms. With loops of a fixed length, a cell's terms stay in registers.
-template <int Most>
+/// A thread takes `Coils` neighbouring coils of a cell, in one load for each of at most `Most`
+/// terms. With loops of a fixed length, those stay in registers.
+template <int Most, int Coils>
 struct MixTerms {
+  struct alignas(Coils * sizeof(Cx)) Values {
+    Cx of_coil[Coils];
+  };
+
   TermPairs pairs;
   const float* filters;
   Index cells;
-  Index coils;
+  Index threads;  ///< of a cell
   Cx* grids;
-  FF_HD void operator()(Index i) const {
-    const float* const at_cell = filters + i / coils;
-    Cx given[Most] = {};
-    for (Index l = 0; l < Most; ++l) {
-      if (l < pairs.terms) given[l] = grids[l * cells * coils + i];
+
+  FF_HD void operator()(Index i) const { pairs.is_real ? mix<true>(i) : mix<false>(i); }
+
+  template <bool Real>
+  FF_HD void mix(Index i) const {
+    const float* const at_cell = filters + i / threads;
+    Values* const own = reinterpret_cast<Values*>(grids) + i;
+    Values given[Most] = {};
+    Values sums[Most] = {};
+    for (int k = 0; k < Most; ++k) {
+      if (k < pairs.terms) given[k] = own[k * cells * threads];
     }
-    for (Index k = 0; k < pairs.terms; ++k) {
-      Cx sum{};
-      for (Index l = 0; l < Most; ++l) {
-        if (l >= pairs.terms) continue;
-        const Index row = k > l ? k : l;
-        const Index column = k > l ? l : k;
-        const float re = at_cell[TermPairs::real_part(row, column) * cells];
-        const float im =
-            pairs.is_real || k == l ? 0 : at_cell[pairs.imaginary_part(row, column) * cells];
-        sum += Cx{re, k > l ? im : -im} * given[l];
+    for (int k = 0; k < Most; ++k) {
+      const bool used = k < pairs.terms;
+      for (int l = 0; l <= k; ++l) {
+        const float re = used ? at_cell[TermPairs::real_part(k, l) * cells] : 0;
+        const float im = !Real && used && l < k ? at_cell[pairs.imaginary_part(k, l) * cells] : 0;
+        for (int coil = 0; coil < Coils; ++coil) {
+          const Cx earlier = given[l].of_coil[coil];
+          const Cx later = given[k].of_coil[coil];
+          sums[k].of_coil[coil] += Real ? re * earlier : Cx{re, im} * earlier;
+          if (l < k) sums[l].of_coil[coil] += Real ? re * later : Cx{re, -im} * later;
+        }
       }
-      grids[k * cells * coils + i] = sum;
+    }
+    for (int k = 0; k < Most; ++k) {
+      if (k < pairs.terms) own[k * cells * threads] = sums[k];
     }
   }
 };

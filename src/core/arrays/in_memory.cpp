@@ -3,6 +3,7 @@
 #include "kernels/core/boxes.hpp"
 #include "kernels/core/device.hpp"
 #include "src/core/arrays/dataset_reader.hpp"
+#include "src/core/arrays/threads.hpp"
 
 namespace ff {
 namespace {
@@ -30,7 +31,12 @@ class MemorySource final : public ArraySource {
       return convert_numbers(type_, stored.data(), volume_of(box), to, 0);
     }
     for_each_run(shape(), box, [&](const Box& run, Index in_array, Index in_box) {
-      convert_numbers(type_, values_ + in_array * type_.bytes, volume_of(run), to, in_box);
+      const Index length = volume_of(run);
+      in_parallel(ceil_div(length, task_values), [&](Index task) {
+        const Index done = task * task_values;
+        convert_numbers(type_, values_ + (in_array + done) * type_.bytes,
+                        std::min(task_values, length - done), to, in_box + done);
+      });
     });
   }
 

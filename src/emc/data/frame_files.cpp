@@ -152,7 +152,7 @@ FrameSet FrameFiles::load(const RankGrid& ranks) {
     };
     read_together(files[i], frames_holding(share, place, wanted), ranks.row,
                   [&](Index frame, std::span<const Entry> entries) {
-                    constexpr Index batch_entries = Index{1} << 22;
+                    constexpr Index batch_entries = Index{1} << 20;
                     if (wanted[place.first + frame]) batch.add(place.first + frame, entries);
                     if (std::ssize(batch.entries) + 16 * batch.size() >= batch_entries)
                       take_batch();

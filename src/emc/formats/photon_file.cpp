@@ -13,25 +13,26 @@ namespace ff::emc {
 namespace {
 
 using Integers = std::vector<std::int32_t>;
+using List = std::span<const std::int32_t>;
 
 constexpr std::array list_names{"/place_ones", "/place_multi", "/count_multi"};
 constexpr const char* dense_name = "/frames";
 
 /// The entries of a frame that is stored as its pixels with one photon, and those with more.
-std::vector<Entry> join_lists(const Photons& file, Index frame, const Integers& ones,
-                              const Integers& multi, const Integers& counts) {
+std::span<const Entry> join_lists(const Photons& file, Index frame, List ones, List multi,
+                                  List counts, std::vector<Entry>& entries) {
   if (multi.size() != counts.size()) {
     throw InputError(
         fmt::format("{}: frame {} has {} place_multi but {} count_multi.\nMake the file again.",
                     file.name, frame, multi.size(), counts.size()));
   }
-  std::vector<Entry> entries(ones.size() + multi.size());
+  entries.resize(ones.size() + multi.size());
   for (std::size_t i = 0; i < ones.size(); ++i) entries[i] = {ones[i], 1};
   for (std::size_t i = 0; i < multi.size(); ++i)
     entries[ones.size() + i] = {multi[i], static_cast<float>(counts[i])};
   unsigned highest = 0;  // a negative index counts as huge
-  for (const Integers* const list : {&ones, &multi}) {
-    for (const int pixel : *list) highest = std::max(highest, static_cast<unsigned>(pixel));
+  for (const List list : {ones, multi}) {
+    for (const int pixel : list) highest = std::max(highest, static_cast<unsigned>(pixel));
   }
   if (highest >= file.pixels) {
     throw InputError(
@@ -59,20 +60,23 @@ Photons hdf5_photons(const Path& path) {
     if (wanted.empty()) return;
     constexpr Index frames_at_once = 1024;
     const std::vector<Range> blocks = split_range(wanted, frames_at_once);
-    const auto start_reading = [&](Range frames) {
-      return std::async(std::launch::async, [&, frames] {
+    std::array<std::array<io::RaggedBlock, list_names.size()>, 2> turns;
+    const auto start_reading = [&](std::size_t block) {
+      return std::async(std::launch::async, [&, block] {
         const auto lock = library_lock();
         io::quiet_hdf5();
-        return std::array{(*lists)[0].read(frames), (*lists)[1].read(frames),
-                          (*lists)[2].read(frames)};
+        for (std::size_t list = 0; list < lists->size(); ++list)
+          (*lists)[list].read(blocks[block], turns.at(block % 2).at(list));
       });
     };
-    auto next = start_reading(blocks[0]);
+    std::vector<Entry> entries;
+    auto next = start_reading(0);
     for (std::size_t block = 0; block < blocks.size(); ++block) {
-      const auto [ones, multi, counts] = next.get();
-      if (block + 1 < blocks.size()) next = start_reading(blocks[block + 1]);
+      next.get();
+      if (block + 1 < blocks.size()) next = start_reading(block + 1);
+      const auto& [ones, multi, counts] = turns.at(block % 2);
       for (Index i = 0, frame = blocks[block].begin; frame < blocks[block].end; ++i, ++frame)
-        visit(frame, join_lists(file, frame, ones[i], multi[i], counts[i]));
+        visit(frame, join_lists(file, frame, ones[i], multi[i], counts[i], entries));
     }
   };
   return file;
@@ -142,10 +146,11 @@ Photons sparse_photons(const Path& path, Photons file, bool swapped) {
     WordReader single_places(path, first + ones, swapped);
     WordReader multi_places(path, first + all.first + multi, swapped);
     WordReader counts(path, first + all.first + all.second + multi, swapped);
+    std::vector<Entry> entries;
     for (Index frame = wanted.begin; frame < wanted.end; ++frame) {
       const Index several = lengths[file.frames + frame];
       visit(frame, join_lists(file, frame, single_places.next(lengths[frame]),
-                              multi_places.next(several), counts.next(several)));
+                              multi_places.next(several), counts.next(several), entries));
     }
   };
   return file;

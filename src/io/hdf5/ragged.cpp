@@ -20,22 +20,29 @@ RaggedIntegers::RaggedIntegers(const Hdf5File& file, const std::string& dataset)
   rows_ = shape[0];
 }
 
-Rows<std::int32_t> RaggedIntegers::read(Range rows) const {
-  const Handle type(H5Tvlen_create(H5T_NATIVE_INT32));
-  const Handle memory = dataspace_of({rows.size()});
-  std::vector<hvl_t> stored(rows.size());
-  if (H5Dread(*dataset_, *type, *memory, *select_box(*dataset_, {rows}), H5P_DEFAULT,
-              stored.data()) < 0) {
+void RaggedIntegers::read(Range rows, RaggedBlock& block) const {
+  std::size_t last = 1;
+  for (const hvl_t& row : block.rows_) last += row.len;
+  if (last > block.room_.size()) block.room_.resize(last + last / 4);
+  block.rows_.assign(rows.size(), {});
+  using Memory = std::pmr::monotonic_buffer_resource;
+  const Handle transfer(H5Pcreate(H5P_DATASET_XFER));
+  H5Pset_vlen_mem_manager(
+      *transfer,
+      [](std::size_t bytes, void* memory) -> void* {
+        try {
+          return static_cast<Memory*>(memory)->allocate(bytes, alignof(std::int32_t));
+        } catch (const std::bad_alloc&) {
+          return nullptr;  // HDF5 then fails
+        }
+      },
+      &block.memory_.emplace(block.room_.data(), block.room_.size() * sizeof(std::int32_t)),
+      [](void*, void*) {}, nullptr);
+  if (H5Dread(*dataset_, *Handle(H5Tvlen_create(H5T_NATIVE_INT32)), *dataspace_of({rows.size()}),
+              *select_box(*dataset_, {rows}), *transfer, block.rows_.data()) < 0) {
     throw InputError(fmt::format("cannot read {}: {}.\nThe file is damaged; copy it again.", name_,
                                  hdf5_cause()));
   }
-  Rows<std::int32_t> values;
-  for (const hvl_t& row : stored) {
-    const auto* const first = static_cast<const std::int32_t*>(row.p);
-    values.emplace_back(first, first + row.len);
-    H5free_memory(row.p);
-  }
-  return values;
 }
 
 }  // namespace ff::io

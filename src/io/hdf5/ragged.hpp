@@ -1,12 +1,31 @@
 // HDF5 datasets whose rows differ in length.
 #pragma once
 
+#include <memory_resource>
+#include <span>
+
 #include "src/io/hdf5/hdf5_file.hpp"
 
 namespace ff::io {
 
 template <class T>
 using Rows = std::vector<std::vector<T>>;
+
+/// Some rows of integers. It keeps its memory from one read to the next, as allocating each row
+/// would take longer than reading it.
+class RaggedBlock {
+ public:
+  [[nodiscard]] std::span<const std::int32_t> operator[](Index row) const {
+    return {static_cast<const std::int32_t*>(rows_[row].p), rows_[row].len};
+  }
+
+ private:
+  friend class RaggedIntegers;
+
+  std::vector<hvl_t> rows_;
+  std::vector<std::int32_t> room_;
+  std::optional<std::pmr::monotonic_buffer_resource> memory_;  ///< begins with the room
+};
 
 class RaggedIntegers {
  public:
@@ -16,7 +35,7 @@ class RaggedIntegers {
   [[nodiscard]] Index rows() const { return rows_; }
 
   /// Values beyond 32 bits become the nearest that fits.
-  [[nodiscard]] Rows<std::int32_t> read(Range rows) const;
+  void read(Range rows, RaggedBlock& block) const;
 
  private:
   std::string name_;

@@ -4,6 +4,7 @@
 
 #include <Eigen/Cholesky>
 
+#include "kernels/core/background_copy.hpp"
 #include "kernels/core/matrix.hpp"
 #include "kernels/solve/vector_ops.hpp"
 
@@ -25,13 +26,14 @@ void for_each_coil_block(const std::vector<Source>& arrays, Range coils, Visit v
 }
 
 /// Blocks share one vector, since fresh pages would cost more than the reading.
-void read_finite(const ArraySource& array, const Box& box, Index offset,
-                 std::vector<Complex>& values) {
+/// Returns the values' energy.
+double read_finite(const ArraySource& array, const Box& box, Index offset,
+                   std::vector<Complex>& values) {
   values.resize(element_count(shape_of(box)));
   array.read(box, values.data());
   // No squares of float32 overflow a sum in float64.
   const View<const float> parts = as_floats(view_of(values));
-  if (std::isfinite(dot(parts, parts))) return;
+  if (const double energy = dot(parts, parts); std::isfinite(energy)) return energy;
   const auto bad = std::find_if(values.begin(), values.end(), [](Complex value) {
     return !std::isfinite(value.real()) || !std::isfinite(value.imag());
   });
@@ -132,9 +134,7 @@ Survey survey(const std::vector<Source>& arrays, bool with_covariance, const Com
   std::vector<Complex> values;
   for_each_coil_block(arrays, {0, coils}, [&](const Source& array, const Box& box, Index offset) {
     if (block++ % ranks.size() != ranks.rank()) return;
-    read_finite(*array, box, offset, values);
-    const View<const float> floats = as_floats(view_of(values));
-    const double energy = dot(floats, floats);
+    const double energy = read_finite(*array, box, offset, values);
     energies[&array - arrays.data()] += energy;
     if (!with_covariance || energy == 0) return;
     scale_all(values, 1 / std::sqrt(energy));  // or float32 could not hold the squares
@@ -214,19 +214,23 @@ void CoilMixing::load(const std::vector<Source>& arrays, Range own, double facto
   const Index length = to.size() / own.size();
   const Range channels = channels_for(own);
   const ReadPlan plan(channel_reads(arrays, channels));
-  const Index longest = mixed_ ? std::min(length, transfer_values / channels.size()) : 0;
+  const Index longest = std::min(length, transfer_values / channels.size());
   const Array<Complex> rows = matrix_.on(device, own);
-  const Array<Complex> raw({channels.size(), longest}, device);
-  const Array<Complex> mixed({own.size(), longest}, device);
-  std::vector<Complex> values;
+  const Array<Complex> raw({channels.size(), mixed_ ? longest : 0}, device);
+  const Array<Complex> mixed({own.size(), mixed_ ? longest : 0}, device);
+  // Locking its pages pays only where it is filled several times.
+  const HostBuffer buffer(channels.size() * longest * Index{sizeof(Complex)},
+                          length > 3 * longest ? device : Device::cpu);
+  const auto scale = [&](const View<Complex>& values) {
+    if (factor != 1) axpby(static_cast<float>(factor), as_floats(values), 0, as_floats(values));
+  };
   for_each_coil_block(arrays, channels, [&](const Source& array, const Box& box, Index offset) {
-    read_finite(*array, box, offset, values);
-    const View<float> parts = as_floats(view_of(values));
-    if (factor != 1) axpby(static_cast<float>(factor), parts, 0, parts);
-    const Index count = std::ssize(values) / channels.size();
-    View<const Complex> block = view_of(values).reshaped({channels.size(), count});
+    const Index count = element_count(shape_of(box)) / channels.size();
+    View<Complex> block = buffer.as<Complex>({channels.size(), count});
+    array->read(box, block.data());
     if (mixed_) {
       copy(block, raw.reshaped(block.shape()));
+      scale(raw.reshaped(block.shape()));
       multiply({rows}, {raw.reshaped(block.shape())}, mixed.reshaped({own.size(), count}));
       block = mixed.reshaped({own.size(), count});
     }
@@ -234,6 +238,12 @@ void CoilMixing::load(const std::vector<Source>& arrays, Range own, double facto
       copy(block.part({coil, coil + 1}),
            to.flat().part(Range{0, count}.shifted(coil * length + offset)));
     }
+  });
+  if (!mixed_) scale(to);
+  if (std::isfinite(dot(as_floats(to), as_floats(to)))) return;
+  std::vector<Complex> values;  // to name the value that is at fault
+  for_each_coil_block(arrays, channels, [&](const Source& array, const Box& box, Index offset) {
+    read_finite(*array, box, offset, values);
   });
 }
 

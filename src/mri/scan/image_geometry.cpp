@@ -1,5 +1,6 @@
 #include "src/mri/scan/image_geometry.hpp"
 
+#include "kernels/core/elementwise.hpp"
 #include "src/core/quantile.hpp"
 #include "src/mri/scan/cartesian.hpp"
 
@@ -307,27 +308,28 @@ void ImageGeometry::solve_on(std::optional<double> pad) {
 }
 
 Trajectory ImageGeometry::trajectory(const Scan& scan, const Series& series) const {
-  Trajectory positions;
-  positions.reserve(series.samples());
+  std::vector<Index> starts{0};
+  for (const Readout& readout : series.readouts)
+    starts.push_back(starts.back() + readout.in_scan.size());
+  Trajectory positions(starts.back());
   const SampleTable& table = scan.trajectory;
-  for (const Readout& readout : series.readouts) {
-    const Index layer = stack ? readout.partition - middle_partition : 0;
+  for_each(Cpu{}, std::ssize(series.readouts), [&](Index number) {
+    const Readout& readout = series.readouts[number];
+    const auto layer = static_cast<double>(stack ? readout.partition - middle_partition : 0);
+    const Index length = readout.in_scan.size();
+    KPoint* const own = positions.data() + starts[number];
     if (scan.cartesian) {
-      const Index length = readout.in_scan.size();
       for (Index i = 0; i < length; ++i) {
-        positions.push_back(
-            {static_cast<double>((readout.reversed ? length - 1 - i : i) - readout.echo) * scale[2],
-             static_cast<double>(readout.line - middle_line) * scale[1],
-             static_cast<double>(layer) * scale[0]});
+        own[i] = {
+            static_cast<double>((readout.reversed ? length - 1 - i : i) - readout.echo) * scale[2],
+            static_cast<double>(readout.line - middle_line) * scale[1], layer * scale[0]};
       }
-      continue;
+      return;
     }
     const double* row = table.values.data() + table.first_row(readout) * table.columns;
-    for (Index i = 0; i < readout.in_scan.size(); ++i, row += table.columns) {
-      positions.push_back({row[0] * scale[2], row[1] * scale[1],
-                           (has_kz ? row[2] : static_cast<double>(layer)) * scale[0]});
-    }
-  }
+    for (Index i = 0; i < length; ++i, row += table.columns)
+      own[i] = {row[0] * scale[2], row[1] * scale[1], (has_kz ? row[2] : layer) * scale[0]};
+  });
   return positions;
 }
 
