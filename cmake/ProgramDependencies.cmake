@@ -41,6 +41,26 @@ function(offer_gsf target source)
   endif()
 endfunction()
 
+# Optional: only PDB and mmCIF files need it. Before version 0.6 it is only headers, and Debian's
+# needs PEGTL's beside them.
+find_path(GEMMI_INCLUDE_DIR gemmi/mmcif.hpp)
+find_library(GEMMI_LIBRARY gemmi_cpp)
+find_path(GEMMI_PEGTL_DIR tao/pegtl.hpp HINTS ${GEMMI_INCLUDE_DIR}/gemmi/third_party)
+
+function(offer_gemmi target source)
+  set_property(SOURCE ${source} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+  if(NOT GEMMI_INCLUDE_DIR OR NOT GEMMI_PEGTL_DIR)
+    message(STATUS "Without gemmi, this build will not read PDB and mmCIF")
+    set_property(SOURCE ${source} PROPERTY COMPILE_DEFINITIONS FOURFOLD_WITH_GEMMI=0)
+    return()
+  endif()
+  set_property(SOURCE ${source} PROPERTY COMPILE_DEFINITIONS FOURFOLD_WITH_GEMMI=1)
+  target_include_directories(${target} SYSTEM PRIVATE ${GEMMI_INCLUDE_DIR})
+  if(GEMMI_LIBRARY)
+    target_link_libraries(${target} PRIVATE ${GEMMI_LIBRARY})
+  endif()
+endfunction()
+
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(pugixml REQUIRED)

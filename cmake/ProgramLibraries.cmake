@@ -16,6 +16,7 @@ target_link_libraries(fourfold_io
   PRIVATE JPEG::JPEG nlohmann_json::nlohmann_json PNG::PNG pugixml::pugixml TIFF::TIFF ZLIB::ZLIB
     lib::deflate lib::lzf lib::zip)
 offer_gsf(fourfold_io src/io/ole/compound_file.cpp)
+offer_gemmi(fourfold_io src/emc/formats/structure_atoms.cpp)
 
 foreach(library fourfold_mpi fourfold_io)
   compile_folders_as_units(${library})

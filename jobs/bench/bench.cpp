@@ -36,7 +36,7 @@ class Bench final : public Job {
     options.heading("Benchmark");
     options
         .add("workloads", names_,
-             "T1 to T7 for tomography, M1 to M6 for MRI, E1 to E4 for EMC, H1 to H3 for "
+             "T1 to T7 for tomography, M1 to M6 for MRI, E1 to E5 for EMC, H1 to H3 for "
              "holography")
         .positional();
     options.add("json", json_, "Also write the figures to this file").path();
@@ -74,13 +74,14 @@ class Bench final : public Job {
         {"t1", bench_t1}, {"t2", bench_t2}, {"t3", bench_t3}, {"t4", bench_t4}, {"t5", bench_t5},
         {"t6", bench_t6}, {"t7", bench_t7}, {"m1", bench_m1}, {"m2", bench_m2}, {"m3", bench_m3},
         {"m4", bench_m4}, {"m5", bench_m5}, {"m6", bench_m6}, {"e1", bench_e1}, {"e2", bench_e2},
-        {"e3", bench_e3}, {"e4", bench_e4}, {"h1", bench_h1}, {"h2", bench_h2}, {"h3", bench_h3}};
+        {"e3", bench_e3}, {"e4", bench_e4}, {"e5", bench_e5}, {"h1", bench_h1}, {"h2", bench_h2},
+        {"h3", bench_h3}};
     settings_.nufft.check();
     if (share_of_) settings_.share_of = static_cast<int>(*share_of_);
     for (const std::string& name : names_) {
       if (workloads.contains(lower_case(name))) continue;
       throw InputError(fmt::format(
-          "there is no workload \"{}\".\nThere are T1 to T7, M1 to M6, E1 to E4 and H1 to H3.",
+          "there is no workload \"{}\".\nThere are T1 to T7, M1 to M6, E1 to E5 and H1 to H3.",
           name));
     }
     if (share_of_ && context.ranks.size() > 1) {

@@ -88,6 +88,7 @@ void bench_e1(const Context& context, const BenchSettings& settings, const Recor
 void bench_e2(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_e3(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_e4(const Context& context, const BenchSettings& settings, const Record& record);
+void bench_e5(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_h1(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_h2(const Context& context, const BenchSettings& settings, const Record& record);
 void bench_h3(const Context& context, const BenchSettings& settings, const Record& record);

@@ -23,11 +23,18 @@ const Texts& config_keys() {
                           "in_detector_file",
                           "in_detector_list",
                           "in_quat_file",
+                          "background_file",
+                          "background_list",
+                          "bgscale_file",
                           "blacklist_file",
                           "selection",
                           "radius",
                           "recon_type",
                           "num_div",
+                          "refine",
+                          "coarse_div",
+                          "fine_div",
+                          "probs_file",
                           "num_rot",
                           "num_modes",
                           "num_nonrot_modes",
@@ -81,17 +88,10 @@ void check_key(const io::IniFile& config, const std::string& key) {
   const Texts& known = config_keys();
   if (std::count(known.begin(), known.end(), key) > 0) return;
   const std::map<std::string, std::string> unbuilt{
-      {"background_file", "a background"},
-      {"background_list", "a background"},
-      {"bgscale_file", "a background"},
       {"radius_schedule", "a radius that grows"},
       {"oversampling", "a sampling that follows the radius"},
-      {"probs_file", "a start from saved probabilities"},
       {"beta_range_deg", "a limited range of tilts"},
       {"gaussian_sigma", "Dragonfly's own Gaussian model (see model = gaussian)"},
-      {"refine", "coarse-to-fine rotations"},
-      {"coarse_div", "coarse-to-fine rotations"},
-      {"fine_div", "coarse-to-fine rotations"},
       {"sym_icosahedral", "an older form of point_group = A5"}};
   if (unbuilt.contains(key) && parse_number(value_of(config, key).value_or("0")) == 0.0) return;
   if (unbuilt.contains(key)) refuse_unbuilt(config, key, unbuilt.at(key));
@@ -109,6 +109,24 @@ Texts texts_for(const Option& option, const std::string& value, const Path& fold
   const std::string word = lower_case(value);
   if (word == "1" || word == "yes" || word == "on") return {"true"};
   return {word == "0" || word == "no" || word == "off" ? "false" : word};
+}
+
+/// Older configs give the two numbers of num_div as keys of their own, which count with refine.
+void apply_older_divisions(const io::IniFile& config, const Option& num_div) {
+  const auto number = [&](const char* key) {
+    const std::string value = value_of(config, key).value_or("0");
+    return parse_number(value) == 0.0 ? "" : value;
+  };
+  const std::string fine = number("fine_div");
+  const std::string coarse = number("coarse_div");
+  if ((fine.empty() && coarse.empty()) ||
+      parse_number(value_of(config, "refine").value_or("")) == 0.0)
+    return;
+  if (fine.empty() || coarse.empty()) {
+    throw InputError(fmt::format("{} has only one of fine_div and coarse_div.\nGive both.",
+                                 config.path().string()));
+  }
+  num_div.assign({fine, coarse}, config.path().string() + ": fine_div and coarse_div");
 }
 
 }  // namespace
@@ -131,8 +149,10 @@ void apply_config(const Path& config, const Options& options) {
     if (std::holds_alternative<std::monostate>(option.get())) unset[option.name] = &option;
   }
   // An option also overrides the keys that would contradict it.
-  for (const auto& [one, other] :
-       {std::pair("photons", "photons-list"), {"detector", "detector-list"}, {"num-div", "quat"}}) {
+  for (const auto& [one, other] : {std::pair("photons", "photons-list"),
+                                   {"detector", "detector-list"},
+                                   {"background", "background-list"},
+                                   {"num-div", "quat"}}) {
     if (unset.contains(one) && unset.contains(other)) continue;
     unset.erase(one);
     unset.erase(other);
@@ -143,11 +163,10 @@ void apply_config(const Path& config, const Options& options) {
     const std::optional<std::string> value =
         found == unset.end() ? std::nullopt : value_of(file, key);
     if (!value) continue;
-    if (key == "num_div" && split(*value, " \t").size() > 1)
-      refuse_unbuilt(file, "the second number of num_div", "coarse-to-fine rotations");
     found->second->assign(texts_for(*found->second, *value, config.parent_path()),
                           fmt::format("{}: {}", config.string(), key));
   }
+  if (unset.contains("num-div")) apply_older_divisions(file, *unset["num-div"]);
   const double angstroms =
       parse_number(file.value("parameters", "lambda").value_or("")).value_or(0);
   if (angstroms > 0 && unset.contains("wavelength"))

@@ -19,7 +19,7 @@ void describe_config(const Path& path, const Log& log) {
   files.data = path;
   files.complete(options, settings);
   emc::Data data = files.open(log, settings);
-  settings.complete(log);
+  settings.complete(log, take_backgrounds(data, settings));
   log.answer("{}: a config for emc recon, which writes to {}", path.string(), files.output_folder);
   Run alone;
   alone.log = log;

@@ -7,6 +7,7 @@
 #include "src/emc/formats/detector_file.hpp"
 #include "src/emc/formats/model_files.hpp"
 #include "src/emc/formats/photon_file.hpp"
+#include "src/io/hdf5/hdf5_file.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/raw/packed_file.hpp"
 #include "src/io/text/text_table.hpp"
@@ -49,9 +50,18 @@ void EmcFiles::declare(Options& options) {
            "One for all photon files, or one for each (default: in those files)")
       .path();
   options.add("detector-list", detector_list, "A file that names them, one per line").path();
+  options
+      .add("background", background,
+           "Each pixel's mean photons from all but the particle, for all detectors or for each; or "
+           "none (default: the detector's)")
+      .path({"none"});
+  options.add("background-list", background_list, "A file that names them, one per line").path();
+  options.add("bgscale", bgscale, "For each frame, a factor on the background (default: 1)").path();
   options.add("blacklist", blacklist, "For each frame, 1 to skip it or 0").path();
   options.heading("Model and rotations");
   options.add("quat", quat, "The rotations, as quaternions with weights (default: by --num-div)")
+      .path();
+  options.add("probs", probs, "An earlier result at a coarser sampling, which this run refines")
       .path();
   options.add("start-model", start_model, "The first model (default: noise)").path();
   options.heading("Method");
@@ -86,6 +96,7 @@ void EmcFiles::complete(const Options& options, emc::Settings& settings) {
   }
   expand_list(photons_list, config, photons, "photons");
   expand_list(detector_list, config, detector, "detectors");
+  expand_list(background_list, config, background, "backgrounds");
   if (photons.empty()) {
     throw InputError(
         config.empty()
@@ -138,6 +149,13 @@ emc::Data EmcFiles::open(const Log& console, emc::Settings& settings) {
     settings.scales = io::without_numbering(io::open_array(scale, {"/scale"}));
     settings.scale_factor = number_attribute(*settings.scales, "factor").value_or(1);
   }
+  for (const std::string& name : background)
+    settings.backgrounds.push_back(lower_case(name) == "none" ? nullptr
+                                                              : emc::open_background(name));
+  if (!bgscale.empty())
+    settings.background_scales =
+        io::without_numbering(io::open_array(bgscale, {"/bgscale", "/scale"}));
+  if (!probs.empty()) emc::refine_from(*io::datasets_of(probs), opened, settings);
   return opened;
 }
 

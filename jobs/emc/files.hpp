@@ -21,7 +21,11 @@ struct EmcFiles {
   std::string photons_list;
   Texts detector;
   std::string detector_list;
+  Texts background;
+  std::string background_list;
+  std::string bgscale;
   std::string blacklist;
+  std::string probs;
   std::string quat;
   std::string start_model;
   std::string scale;

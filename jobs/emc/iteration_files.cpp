@@ -10,15 +10,8 @@
 namespace ff::jobs {
 namespace {
 
-constexpr float least_saved_probability = 1e-6F;
 constexpr std::string_view other_names =
     "Name a new --output-folder and --log, write no such files with --no-iteration-files";
-
-struct SavedProbability {
-  std::int32_t frame;
-  std::int32_t hypothesis;
-  float value;
-};
 
 std::string log_header(const Context& context, const emc::Settings& settings,
                        const emc::Input& input) {
@@ -66,6 +59,10 @@ IterationFiles::IterationFiles(const Context& context, const EmcFiles& files,
 
 Path IterationFiles::name_of(Index iteration) const {
   return Path(files_.output_folder) / fmt::format("output_{:03}.h5", iteration);
+}
+
+const emc::Sampling& IterationFiles::sampling_of(Index iteration) const {
+  return iteration > settings_.coarse_iterations ? input_.sampling : input_.first_sampling();
 }
 
 void IterationFiles::check() {
@@ -133,7 +130,7 @@ void IterationFiles::log_next(const History& history, const emc::Summary& summar
   append_to_log(fmt::format("{}\t{:4.2f}\t{:1.4e}\t{:f}\t{:.6e}\t{:<7}\t{:f}\n", iteration_,
                             history.seconds[step] - (step > 0 ? history.seconds[step - 1] : 0),
                             history.residuals[step], summary.information, summary.likelihood,
-                            input_.sampling.rotations.size(), summary.beta));
+                            sampling_of(iteration_).rotations.size(), summary.beta));
 }
 
 void IterationFiles::open(Index iteration) {
@@ -141,7 +138,7 @@ void IterationFiles::open(Index iteration) {
   pending_.emplace(name_of(iteration), tag_).create();
   file_.emplace(pending_->temporary());
   if (iteration == 0 || files_.save_prob != true) return;
-  const std::vector count{static_cast<std::int32_t>(input_.sampling.count())};
+  const std::vector count{static_cast<std::int32_t>(sampling_of(iteration).count())};
   file_->write_whole<std::int32_t>("/probabilities/num_rot", {1}, view_of(count), {});
   file_->create_ragged<std::int32_t>("/probabilities/place", input_.frames.total,
                                      {{"axes", "frame"}});
@@ -158,50 +155,32 @@ void IterationFiles::close_current(emc::Emc& emc) {
   pending_->commit(replaceable_.contains(pending_->destination()));
 }
 
-void IterationFiles::save_probabilities(const std::vector<Index>& frames,
-                                        const std::vector<emc::Hypothesis>& hypotheses,
-                                        const View<const float>& probabilities) {
-  // Few frames travel at once, since a broad P is as large as it is dense.
-  const Index together = ceil_div(transfer_values, input_.sampling.count());
-  const Index count = std::ssize(frames);
-  const auto most = static_cast<Index>(context_.ranks.max(static_cast<double>(count)));
-  for (Index first = 0; first < most; first += together) {
-    std::string own;
-    const Range part{std::min(first, count), std::min(first + together, count)};
-    const std::vector<float> values =
-        part.empty() ? std::vector<float>() : download(probabilities.part(part));
-    for (Index i = 0; i < part.size(); ++i) {
-      const auto frame = static_cast<std::int32_t>(frames[part.begin + i]);
-      const float* value = values.data() + i * probabilities.extent(1);
-      for (const emc::Hypothesis& hypothesis : hypotheses) {
-        const SavedProbability saved{frame, hypothesis.number, *value++};
-        if (saved.value > least_saved_probability)
-          own.append(reinterpret_cast<const char*>(&saved), sizeof saved);
+bool IterationFiles::save_probabilities(std::span<const emc::Probability> own, bool more) {
+  const Texts all =
+      context_.ranks.allgather_text({reinterpret_cast<const char*>(own.data()), own.size_bytes()});
+  std::map<Index, std::size_t> row_of;
+  std::vector<Index> numbers;
+  io::Rows<std::int32_t> places;
+  io::Rows<double> rows;
+  for (const std::string& bytes : all) {
+    emc::Probability saved{};
+    for (std::size_t at = 0; writes_ && at < bytes.size(); at += sizeof saved) {
+      std::memcpy(&saved, &bytes[at], sizeof saved);
+      const auto [row, is_new] = row_of.try_emplace(saved.frame, numbers.size());
+      if (is_new) {
+        numbers.push_back(saved.frame);
+        places.emplace_back();
+        rows.emplace_back();
       }
+      places[row->second].push_back(saved.hypothesis);
+      rows[row->second].push_back(saved.value);
     }
-    const Texts all = context_.ranks.allgather_text(own);
-    if (!writes_) continue;
-    std::map<Index, std::size_t> row_of;
-    std::vector<Index> numbers;
-    io::Rows<std::int32_t> places;
-    io::Rows<double> rows;
-    for (const std::string& bytes : all) {
-      SavedProbability saved{};
-      for (std::size_t at = 0; at < bytes.size(); at += sizeof saved) {
-        std::memcpy(&saved, &bytes[at], sizeof saved);
-        const auto [row, is_new] = row_of.try_emplace(saved.frame, numbers.size());
-        if (is_new) {
-          numbers.push_back(saved.frame);
-          places.emplace_back();
-          rows.emplace_back();
-        }
-        places[row->second].push_back(saved.hypothesis);
-        rows[row->second].push_back(saved.value);
-      }
-    }
+  }
+  if (!numbers.empty()) {
     file_->write_rows("/probabilities/place", numbers, places);
     file_->write_rows("/probabilities/prob", numbers, rows);
   }
+  return context_.ranks.max(more ? 1 : 0) > 0;
 }
 
 void IterationFiles::append_to_log(const std::string& text) {

@@ -32,9 +32,8 @@ class IterationFiles {
   void open_log();
   void open(Index iteration);
   void close_current(emc::Emc& emc);
-  void save_probabilities(const std::vector<Index>& frames,
-                          const std::vector<emc::Hypothesis>& hypotheses,
-                          const View<const float>& probabilities);
+  [[nodiscard]] const emc::Sampling& sampling_of(Index iteration) const;
+  bool save_probabilities(std::span<const emc::Probability> own, bool more);
   void log_next(const History& history, const emc::Summary& summary);
   void append_to_log(const std::string& text);
 

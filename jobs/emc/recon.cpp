@@ -24,8 +24,8 @@ class EmcRecon final : public ResultJob {
     settings_.seed = output_.seed;
     const emc::Plan plan = emc::plan(context, std::move(data), settings_);
     settings_ = plan.settings;
-    context.checkpoint_file->extend(extent(),
-                                    {"num-div", "beta", "beta-factor", "beta-schedule", "update"});
+    context.checkpoint_file->extend(
+        extent(), {"num-div", "refine", "beta", "beta-factor", "beta-schedule", "update"});
     std::optional<IterationFiles> viewer;
     if (*files_.iteration_files) viewer.emplace(context, files_, output_, plan);
     emc::Result result;

@@ -1,26 +1,16 @@
 #include "jobs/commands.hpp"
+#include "jobs/emc/particles.hpp"
 #include "jobs/output/result_job.hpp"
+#include "src/core/length.hpp"
 #include "src/core/memory_plan.hpp"
 #include "src/emc/formats/detector_file.hpp"
 #include "src/emc/formats/model_files.hpp"
+#include "src/emc/formats/panel_detector.hpp"
 #include "src/emc/formats/photon_file.hpp"
-#include "src/emc/phase/moduli.hpp"
-#include "src/emc/simulation.hpp"
 #include "src/io/image/preview.hpp"
 
 namespace ff::jobs {
 namespace {
-
-emc::Particle particle_named(const std::string& name) {
-  const Choices<emc::Particle> known{{"cluster", emc::Particle::cluster},
-                                     {"rod", emc::Particle::rod},
-                                     {"icosahedron", emc::Particle::icosahedron}};
-  for (const auto& [word, particle] : known) {
-    if (word == lower_case(name)) return particle;
-  }
-  throw InputError(
-      fmt::format("--particle is \"{}\", but takes cluster, rod or icosahedron.", name));
-}
 
 void write_shots(io::ResultFile& file, const std::vector<emc::Shot>& shots) {
   std::vector<double> rotations;
@@ -37,23 +27,37 @@ void write_shots(io::ResultFile& file, const std::vector<emc::Shot>& shots) {
   file.write_whole<std::int32_t>("/true_mode", {frames}, view_of(modes), {{"axes", "frame"}});
 }
 
+/// Throws InputError unless the geometry needs nothing from a file but one dataset [frame, ...].
+void require_plain(const emc::Geom& geom, const emc::PanelLayout& layout) {
+  const emc::PanelLayout::Dataset& data = layout.datasets[0];
+  bool plain = layout.datasets.size() == 1 && data.axes[0] == emc::GeomPanel::frame &&
+               data.name.find('%') == std::string::npos &&
+               data.name.find('/', 1) != std::string::npos;
+  for (const emc::GeomPanel& panel : geom.panels)
+    plain = plain && panel.masks.empty() && panel.distance.dataset.empty();
+  for (const emc::Stated& stated :
+       {geom.wavelength.value_or(emc::Stated()), geom.energy.value_or(emc::Stated()), geom.shift[0],
+        geom.shift[1]})
+    plain = plain && stated.dataset.empty();
+  if (plain) return;
+  throw InputError(
+      fmt::format("{} needs more from its file than one dataset in a group, with dim0 = %.\nGive "
+                  "numbers for clen and the wavelength, and no masks; or convert a real run, and "
+                  "give that result as --detector.",
+                  geom.name));
+}
+
 class EmcSimulate final : public ResultJob {
  public:
   void declare(Options& options) override {
     output_.declare(options, "/truth as .npy").required();
+    particles_.declare(options);
     options.heading("Experiment");
-    options
-        .add("particle", particles_,
-             "cluster, rod or icosahedron; several make a mixture (default: cluster)")
-        .shown_as("WORD");
-    options
-        .add("speckles", speckles_,
-             "Its size, in speckles from the centre to the edge (default: 4)")
-        .within(0.1, 1000);
-    options
-        .add("intensity", intensity_, "Instead, a volume [x, y, z], or a mixture [mode, x, y, z]")
-        .path();
     options.add("detector", detector_, "A detector file (default: a square one)").path();
+    options
+        .add("geom", geom_,
+             "Instead, CrystFEL's geometry; the raw frames that it names are written too")
+        .path();
     options
         .add("side", side_,
              "The square detector's, in pixels (default: 40, or what fits the volume)")
@@ -62,9 +66,17 @@ class EmcSimulate final : public ResultJob {
         .add("stoprad", stop_radius_,
              "Its beamstop's radius, in pixels (default: a sixteenth of the side)")
         .within(0, 1000);
+    options.add("distance", distance_, "From the sample to it, such as 400mm (default: two sides)")
+        .shown_as("LENGTH");
+    options.add("pixel", pixel_, "The width of its pixels, with --distance").shown_as("LENGTH");
+    options.add("wavelength", wavelength_, "Such as 5A (default: the detector's, if it has one)")
+        .shown_as("LENGTH");
+    options
+        .add("background", background_,
+             "Photons of a streak and a haze in a frame's good pixels (default: the detector's "
+             "background)")
+        .within(0, 1e9);
     options.add("frames", frames_, "How many frames").within(1, emc::most_frames);
-    options.add("photons", photons_, "Photons in a frame's good pixels, on average")
-        .within(1e-3, 1e9);
     options
         .add("fluence-shape", fluence_shape_,
              "Of the fluence's gamma distribution; 0 keeps it constant")
@@ -76,26 +88,10 @@ class EmcSimulate final : public ResultJob {
   }
 
   void run(const Context& context) override {
-    if (!intensity_.empty())
-      refuse_idle({{"particle", !particles_.empty()}, {"speckles", speckles_.has_value()}},
-                  "with --intensity", "drop --intensity");
-    if (!detector_.empty())
-      refuse_idle({{"side", side_.has_value()}, {"stoprad", stop_radius_.has_value()}},
-                  "with --detector", "drop --detector");
-    std::optional<emc::Volumes> given;
-    if (!intensity_.empty()) given = emc::read_volumes(intensity_, false, false);
-    emc::Detector detector =
-        detector_.empty() ? square_detector(given) : emc::read_detector(detector_);
-    if (deviation_) detector.simplify();
+    particles_.open(context.log);
+    emc::Detector detector = open_detector(context.log);
     context.log.note("{}", describe(detector));
-    emc::Volumes truth = given ? std::move(*given) : particles_for(detector);
-    truth.drop_negatives();
-    if (reach_of(truth.grid) < detector.reach(emc::Mask::good)) {
-      throw InputError(
-          fmt::format("{} has a side of {}, but good pixels reach |q| = {:.1f}.\nUse a smaller "
-                      "detector, or pad the volume.",
-                      truth.name, truth.grid.side, detector.reach(emc::Mask::good)));
-    }
+    emc::Volumes truth = particles_.plan(context, detector);
     const RankPlan all{describe_range("frames", {0, frames_}), exposure_bytes(truth, detector)};
     check_memory(context, all);
     Outputs outputs(
@@ -104,7 +100,7 @@ class EmcSimulate final : public ResultJob {
     if (output_.dry_run) return;
 
     outputs.write_alone([&](io::ResultFile& file) {
-      scale_to_count(truth, detector, photons_);
+      particles_.brighten(context.log, detector, truth);
       const std::vector<emc::Shot> shots =
           emc::draw_shots(frames_, truth.modes, fluence_shape_, output_.seed);
       emc::PhotonWriter writer(file, frames_, std::ssize(detector.pixels), deviation_.has_value());
@@ -113,84 +109,118 @@ class EmcSimulate final : public ResultJob {
       Progress progress(context.log, "frames");
       expose_frames(context.device(), truth, detector, shots, noise,
                     [&](const View<const float>& frames, Index first) {
-                      writer.append(frames);
+                      writer.write(frames, first);
+                      if (raw_) write_raw(file, frames, first);
                       progress.update(static_cast<double>(first + frames.extent(0)) /
                                       static_cast<double>(frames_));
                     });
       write_detector(file, detector);
       write_shots(file, shots);
-      if (!given) write_densities(file, detector.reach(emc::Mask::good));
+      particles_.write_densities(file, truth, detector.reach(emc::Mask::good));
       file.write_whole<float>("/truth", truth.shape(), view_of(truth.values),
                               volume_attributes(truth.grid, truth.voxel_size));
     });
   }
 
  private:
-  void write_densities(io::ResultFile& file, double edge) const {
-    const Range shells{0, static_cast<Index>(edge) + 1};
-    const emc::DensityGrid grid{static_cast<int>(emc::density_side(shells)), false};
-    const Shape shape = grid.shape(std::ssize(built_in_));
-    file.create<float>("/true_density", shape, emc::density_attributes(0, shells));
-    Box box = whole_box(shape);
-    for (Index mode = 0; mode < shape[0]; ++mode) {
-      box[0] = {mode, mode + 1};
-      file.write_part<float>("/true_density", box,
-                             view_of(density_of(built_in_[mode], grid, *speckles_, edge)));
-    }
+  /// Frames as a geometry expects them.
+  struct RawDataset {
+    std::string name;
+    Shape frame;
+    std::vector<double> units;  ///< per photon, in each pixel
+  };
+
+  emc::Detector open_detector(const Log& log) {
+    refuse_rivals({{"detector", !detector_.empty()}, {"geom", !geom_.empty()}}, "the detector");
+    const bool square = detector_.empty() && geom_.empty();
+    refuse_idle({{"side", side_ && !square},
+                 {"stoprad", stop_radius_ && !detector_.empty()},
+                 {"distance", !distance_.empty() && !square},
+                 {"pixel", !pixel_.empty() && !square}},
+                geom_.empty() ? "with --detector" : "with --geom",
+                geom_.empty() ? "drop --detector" : "drop --geom");
+    const std::optional<double> wavelength = parse_length(wavelength_, "--wavelength");
+    emc::Detector detector = square          ? square_detector()
+                             : geom_.empty() ? emc::read_detector(detector_)
+                                             : panels_detector(log, wavelength);
+    if (wavelength) detector.wavelength = *wavelength / angstrom;
+    if (background_) detector.background.clear();
+    if (background_ > 0) detector.background = stray_light(detector, *background_);
+    if (!deviation_) return detector;
+    if (!detector.background.empty())
+      throw InputError(
+          "a background belongs to counts.\nDrop --normal-noise, or give --background 0.");
+    detector.simplify();
+    return detector;
   }
 
-  /// It lies two sides from the sample, and has a voxel per pixel.
-  emc::Detector square_detector(const std::optional<emc::Volumes>& volumes) {
+  /// It has a voxel per pixel.
+  emc::Detector square_detector() {
+    const std::optional<emc::ModelGrid> grid = particles_.given_grid();
     side_ = side_.value_or(
-        volumes
-            ? std::clamp<Index>(std::lround(std::sqrt(2) * (reach_of(volumes->grid) - 1)), 4, 700)
-            : 40);
+        grid ? std::clamp<Index>(std::lround(std::sqrt(2) * (reach_of(*grid) - 1)), 4, 700) : 40);
     const auto side = static_cast<double>(*side_);
     stop_radius_ = stop_radius_.value_or(side / 16);
+    const std::optional<double> metres = parse_length(distance_, "--distance");
+    const std::optional<double> pixel = parse_length(pixel_, "--pixel");
+    const double distance = metres && pixel ? *metres / *pixel : 2 * side;
+    if (metres.has_value() != pixel.has_value() || distance < 1 || distance > 1e7)
+      throw InputError(
+          "--distance and --pixel go together, for a distance of 1 to 1e7 pixels.\nGive both, such "
+          "as 400mm and 1mm.");
     return emc::detector_of({{*side_, *side_},
                              {(side - 1) / 2, (side - 1) / 2},
                              false,
-                             2 * side,
-                             2 * side,
+                             distance,
+                             distance,
                              1,
                              emc::Polarization::x,
                              *stop_radius_});
   }
 
-  emc::Volumes particles_for(const emc::Detector& detector) {
-    const Index side = emc::side_for(detector.reach(emc::Mask::merged));
-    if (side > emc::ModelGrid::longest_side || detector.reach(emc::Mask::good) == 0) {
-      throw InputError(
-          fmt::format("{} has no good pixels, or needs a volume with a side over {}.\nUse another.",
-                      detector.name, emc::ModelGrid::longest_side));
+  emc::Detector panels_detector(const Log& log, std::optional<double> wavelength) {
+    const emc::Geom geom = emc::read_geom(geom_);
+    const emc::PanelLayout layout(geom);
+    require_plain(geom, layout);
+    const emc::PlacedPanels panels(geom, layout, 1);
+    if (!wavelength) wavelength = wavelength_of(geom);
+    emc::Detector detector = panels.detector(panels.distance(), emc::Polarization::x);
+    detector.wavelength = wavelength.value_or(0) / angstrom;
+    const std::vector<emc::Mask> masks = panels.masks(log, stop_radius_.value_or(0));
+    const std::vector<emc::Response> responses = panels.responses({}, wavelength);
+    raw_ = {layout.datasets[0].name, layout.datasets[0].shape, {}};
+    for (Index pixel = 0; pixel < layout.pixels; ++pixel) {
+      detector.pixels[pixel].mask = masks[pixel];
+      raw_->units.push_back(responses[std::max(layout.panel_of_pixel[pixel], 0)].units);
     }
-    if (particles_.empty()) particles_ = {"cluster"};
-    speckles_ = speckles_.value_or(4);
-    emc::Volumes volumes{"the particle", 0, emc::grid_of(side, false, false), {}};
-    for (const std::string& names : particles_) {
-      for (const std::string& name : split(names, ", ")) {
-        const std::vector<float> values =
-            intensity_of(built_in_.emplace_back(particle_named(name)), volumes.grid, *speckles_,
-                         detector.reach(emc::Mask::good));
-        volumes.values.insert(volumes.values.end(), values.begin(), values.end());
-        ++volumes.modes;
-      }
-    }
-    if (volumes.modes == 0) particle_named(particles_[0]);
-    return volumes;
+    return detector;
   }
 
-  Texts particles_;
-  std::vector<emc::Particle> built_in_;
-  std::optional<double> speckles_;
-  std::string intensity_;
+  void write_raw(io::ResultFile& file, const View<const float>& frames, Index first) const {
+    const auto& [name, frame, units] = raw_.value();
+    Box box = whole_box(frame);
+    box.insert(box.begin(), {0, frames_});
+    if (first == 0) file.create<float>(name, shape_of(box), {{"units", "adu"}});
+    box[0] = Range{0, frames.extent(0)}.shifted(first);
+    std::vector<float> values = download(frames);
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] *= static_cast<float>(units[i % units.size()]);
+    file.write_part<float>(name, box, view_of(values));
+  }
+
+  Particles particles_;
   std::string detector_;
+  std::string geom_;
   std::optional<Index> side_;
   std::optional<double> stop_radius_;
+  std::string distance_;
+  std::string pixel_;
+  std::string wavelength_;
+  std::optional<double> background_;
   Index frames_ = 2500;
-  double photons_ = 300;
   Index fluence_shape_ = 8;
   std::optional<double> deviation_;
+  std::optional<RawDataset> raw_;
 };
 
 }  // namespace

@@ -4,10 +4,10 @@
 
 namespace ff::emc {
 
-void measure_pixels(Slicer slicer, SliceForm form, const View<const Hypothesis>& hypotheses,
-                    const View<Moments>& moments) {
+void measure_pixels(Slicer slicer, SliceForm form, Mixture mixture,
+                    const View<const Hypothesis>& hypotheses, const View<Moments>& moments) {
   for_each_row(moments.device(), moments.size(),
-               loops::MeasurePixel{slicer, form, hypotheses.data(),
+               loops::MeasurePixel{slicer, form, mixture, hypotheses.data(),
                                    static_cast<int>(hypotheses.size()), moments.data()});
 }
 

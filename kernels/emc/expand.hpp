@@ -15,9 +15,26 @@ struct SliceForm {
   /// g for each good pixel, which multiplies its X and its term in u; null for 1.
   const float* weights = nullptr;
 
-  [[nodiscard]] FF_HD float x(float w) const { return logarithm ? logf(w > floor ? w : floor) : w; }
+  [[nodiscard]] FF_HD float floored(float w) const { return w > floor ? w : floor; }
+  [[nodiscard]] FF_HD double floored_total(double u, Index pixels) const {
+    return (u > 0 ? u : 0) + floor * static_cast<double>(pixels);
+  }
+  [[nodiscard]] FF_HD float x(float w) const { return logarithm ? logf(floored(w)) : w; }
   [[nodiscard]] FF_HD float u(float w) const { return logarithm ? w : w * w; }
   [[nodiscard]] FF_HD float g(int pixel) const { return weights == nullptr ? 1 : weights[pixel]; }
+};
+
+/// How a slice W and the pixels' background b make a frame's mean values.
+struct Mixture {
+  float signal = 1;
+  float background = 0;
+  const float* pixels = nullptr;  ///< b
+
+  /// It is never 0, even where b is and the product underflows.
+  [[nodiscard]] FF_HD float mean(float w, int pixel) const {
+    return fmaxf(signal * w + background * pixels[pixel], 1e-37F);
+  }
+  [[nodiscard]] FF_HD float share(float w, int pixel) const { return signal * w / mean(w, pixel); }
 };
 
 struct Moments {
@@ -25,9 +42,9 @@ struct Moments {
   float variance;
 };
 
-/// The mean and variance of each pixel's X over these hypotheses.
-void measure_pixels(Slicer slicer, SliceForm form, const View<const Hypothesis>& hypotheses,
-                    const View<Moments>& moments);
+/// The mean and variance of each pixel's X over these hypotheses, with any background.
+void measure_pixels(Slicer slicer, SliceForm form, Mixture mixture,
+                    const View<const Hypothesis>& hypotheses, const View<Moments>& moments);
 
 /// Writes X less its pixel's mean to `slices`, and each hypothesis's u to `totals`. The centred
 /// values are small, so they lose less to float16. Padding rows and columns, beyond the hypotheses
@@ -42,6 +59,7 @@ namespace loops {
 struct MeasurePixel {
   Slicer slicer;
   SliceForm form;
+  Mixture mixture;
   const Hypothesis* hypotheses;
   int count;
   Moments* moments;
@@ -51,8 +69,11 @@ struct MeasurePixel {
     double sum = 0;
     double squares = 0;
     for (int i = team.member(); i < count; i += Team::size) {
+      const auto number = static_cast<int>(pixel);
+      const float w = slicer(hypotheses[i], number);
       const double x =
-          form.g(static_cast<int>(pixel)) * form.x(slicer(hypotheses[i], static_cast<int>(pixel)));
+          form.g(number) *
+          (mixture.pixels == nullptr ? form.x(w) : logf(mixture.mean(form.floored(w), number)));
       sum += x;
       squares += x * x;
     }

@@ -20,9 +20,9 @@ void add_sparse(Cpu, const SparseProduct& product) {
         const float weight =
             probability * (product.factors == nullptr ? 1 : product.factors[frame]);
         float* const sums = product.sums + hypothesis * product.pixels;
-        for (Index i = frames.starts[frame]; i < frames.starts[frame + 1]; ++i) {
+        const auto [first, last] = frames.entries_of(frame);
+        for (Index i = first; i < last; ++i)
           sums[frames.entries[i].pixel] += weight * frames.entries[i].value;
-        }
       }
     }
   });

@@ -19,8 +19,7 @@ constexpr int sparse_threads = 256;
 __global__ void __launch_bounds__(sparse_threads) add_survivors(SparseProduct product) {
   const Index frame = blockIdx.x;
   const int lane = static_cast<int>(threadIdx.x) % warp_size;
-  const Index begin = product.frames.starts[frame];
-  const Index end = product.frames.starts[frame + 1];
+  const auto [begin, end] = product.frames.entries_of(frame);
   const float factor = product.factors == nullptr ? 1 : product.factors[frame];
   for (int first = static_cast<int>(threadIdx.x) - lane; first < product.hypotheses;
        first += sparse_threads) {

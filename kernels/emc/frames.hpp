@@ -17,6 +17,17 @@ struct SparseFrames {
   const Index* starts;
   const Entry* entries;
   Index count;
+  const int* order = nullptr;  ///< unless null, the frames are those with these numbers
+
+  struct Stretch {
+    Index begin;
+    Index end;
+  };
+
+  [[nodiscard]] FF_HD Stretch entries_of(Index frame) const {
+    const Index* const start = starts + (order == nullptr ? frame : order[frame]);
+    return {start[0], start[1]};
+  }
 };
 
 /// Sums over a frame's pixels, with the mean and variance of each pixel's X (see expand.hpp).
@@ -70,8 +81,8 @@ struct MeasureFrame {
     double offset = 0;
     double spread = 0;
     double own = 0;
-    for (Index i = frames.starts[frame] + team.member(); i < frames.starts[frame + 1];
-         i += Team::size) {
+    const auto [begin, end] = frames.entries_of(frame);
+    for (Index i = begin + team.member(); i < end; i += Team::size) {
       const Entry entry = frames.entries[i];
       if (entry.pixel >= pixel_count) continue;
       const double value = entry.value;
@@ -92,8 +103,8 @@ struct LayOut {
   template <class Team>
   FF_KERNEL void operator()(Index frame, Team team) const {
     const float factor = factors == nullptr ? 1 : factors[frame];
-    for (Index i = frames.starts[frame] + team.member(); i < frames.starts[frame + 1];
-         i += Team::size) {
+    const auto [begin, end] = frames.entries_of(frame);
+    for (Index i = begin + team.member(); i < end; i += Team::size) {
       const Entry entry = frames.entries[i];
       dense.put(frame * dense.stride + entry.pixel, factor * entry.value);
     }

@@ -1,6 +1,7 @@
 // A model's slices as a plain linear map, and its transpose.
 #pragma once
 
+#include "kernels/core/shared_sum.hpp"
 #include "kernels/emc/model_grid.hpp"
 
 namespace ff::emc {
@@ -34,21 +35,12 @@ struct SliceRow {
       const Point point = rotation(points[pixel]);
       if constexpr (Transposed) {
         const float value = from[row * count + pixel];
-        grid.around(point, [&](int voxel, float weight) { add(to + voxel, weight * value); });
+        grid.around(point,
+                    [&](int voxel, float weight) { add_shared(to + voxel, weight * value); });
       } else {
         to[row * count + pixel] = grid.read(from, point);
       }
     }
-  }
-
- private:
-  FF_HD static void add(float* sum, float value) {
-#ifdef __CUDA_ARCH__
-    atomicAdd(sum, value);
-#else
-#pragma omp atomic
-    *sum += value;
-#endif
   }
 };
 

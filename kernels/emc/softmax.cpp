@@ -5,15 +5,10 @@
 
 namespace ff::emc {
 
-void score(const View<const Hypothesis>& hypotheses,
-           const View<const HypothesisTerms>& hypothesis_terms,
-           const View<const FrameTerms>& frame_terms, const View<float>& block,
+void score(const ScoreRows& rows, const View<const FrameTerms>& frame_terms,
            const View<Tally>& tallies) {
-  if (hypotheses.size() == 0) return;
-  for_each_row(
-      block.device(), block.extent(0),
-      loops::Score{hypotheses.data(), hypothesis_terms.data(), static_cast<int>(hypotheses.size()),
-                   frame_terms.data(), block.data(), block.extent(1), tallies.data()});
+  if (rows.count == 0) return zero_bytes(tallies.data(), rows.device, tallies.bytes());
+  for_each_row(rows.device, rows.frames, loops::Score{rows, frame_terms.data(), tallies.data()});
 }
 
 void join_tallies(const View<const Tally>& tallies, const View<const FrameTerms>& frame_terms,
@@ -23,21 +18,22 @@ void join_tallies(const View<const Tally>& tallies, const View<const FrameTerms>
                               softmaxes.data()});
 }
 
-void normalize(const View<const HypothesisTerms>& hypothesis_terms,
-               const View<const FrameTerms>& frame_terms, const View<const Softmax>& softmaxes,
-               float cut, float log_total, const View<float>& block, const View<float>& survivors,
-               const View<float>& information) {
-  for_each_row(block.device(), block.extent(0),
-               loops::Normalize{hypothesis_terms.data(), static_cast<int>(hypothesis_terms.size()),
-                                frame_terms.data(), softmaxes.data(), cut, log_total, block.data(),
-                                block.extent(1), survivors.data(), information.data()});
+void normalize(const ScoreRows& rows, const View<const FrameTerms>& frame_terms,
+               const View<const Softmax>& softmaxes, float cut, float log_total,
+               const View<float>& survivors, const View<float>& information) {
+  for_each_row(rows.device, rows.frames,
+               loops::Normalize{rows, frame_terms.data(), softmaxes.data(), cut, log_total,
+                                survivors.data(), information.data()});
 }
 
-void sum_modes(const View<const float>& block, const View<const int>& starts,
+void sum_modes(const ScoreRows& rows, const View<const int>& starts,
                const View<float>& occupancies) {
-  for_each_row(block.device(), occupancies.size(),
-               loops::SumMode{block.data(), block.extent(1), starts.data(), starts.size() - 1,
-                              occupancies.data()});
+  for_each_row(rows.device, occupancies.size(),
+               loops::SumMode{rows, starts.data(), starts.size() - 1, occupancies.data()});
+}
+
+void list_likely(const ScoreRows& rows, const View<int>& likely) {
+  for_each_row(rows.device, rows.frames, loops::ListLikely{rows, likely.data()});
 }
 
 void weigh(const View<const float>& block, const View<const FrameTerms>& frame_terms, float cut,

@@ -9,6 +9,7 @@ template void for_each_row(Cuda, Index, emc::loops::Score);
 template void for_each(Cuda, Index, emc::loops::JoinTallies);
 template void for_each_row(Cuda, Index, emc::loops::Normalize);
 template void for_each_row(Cuda, Index, emc::loops::SumMode);
+template void for_each_row(Cuda, Index, emc::loops::ListLikely);
 template void for_each_row(Cuda, Index, emc::loops::SumEvidence);
 template void for_each(Cuda, Index, emc::loops::Weigh);
 

@@ -59,10 +59,46 @@ constexpr Index evidence_groups(Index block) {
   return std::max<Index>(32, block / 128);
 }
 
+/// A local search takes hypotheses in patches of this many.
+constexpr int patch_size = 32;
+
+/// The rows of a block of frames, with the hypotheses that their values belong to.
+struct ScoreRows {
+  Device device;
+  Index frames;
+  float* values;
+  const Hypothesis* hypotheses;
+  const HypothesisTerms* terms;
+
+  /// In a full search, each row has all hypotheses.
+  int count;
+  Index stride;
+
+  /// In a local one, frame d has patches[starts[d]], ..., patches[starts[d + 1] - 1], in rising
+  /// order, and the rows follow on without gaps.
+  const int* starts = nullptr;
+  const int* patches = nullptr;
+
+  struct Row {
+    float* values;
+    int count;
+    const int* patches;
+
+    [[nodiscard]] FF_HD int hypothesis(int i) const {
+      return patches == nullptr ? i : patches[i / patch_size] * patch_size + i % patch_size;
+    }
+  };
+
+  [[nodiscard]] FF_HD Row operator[](Index frame) const {
+    if (starts == nullptr) return {values + frame * stride, count, nullptr};
+    const int first = starts[frame];
+    return {values + Index{first} * patch_size, (starts[frame + 1] - first) * patch_size,
+            patches + first};
+  }
+};
+
 /// Replaces G by s, and writes each frame's tally.
-void score(const View<const Hypothesis>& hypotheses,
-           const View<const HypothesisTerms>& hypothesis_terms,
-           const View<const FrameTerms>& frame_terms, const View<float>& block,
+void score(const ScoreRows& rows, const View<const FrameTerms>& frame_terms,
            const View<Tally>& tallies);
 
 /// Combines all ranks' tallies [rank, frame]. A rank with no hypotheses has a sum of 0.
@@ -72,15 +108,22 @@ void join_tallies(const View<const Tally>& tallies, const View<const FrameTerms>
 /// Replaces s by P = exp(beta (s - top) - log_sum). For each frame, `survivors` counts the P over
 /// `cut`, and `information` is their sum of P (ln P - prior + log_total), the mutual information.
 /// `log_total` is ln of the sum of exp(prior) over all hypotheses.
-void normalize(const View<const HypothesisTerms>& hypothesis_terms,
-               const View<const FrameTerms>& frame_terms, const View<const Softmax>& softmaxes,
-               float cut, float log_total, const View<float>& block, const View<float>& survivors,
-               const View<float>& information);
+void normalize(const ScoreRows& rows, const View<const FrameTerms>& frame_terms,
+               const View<const Softmax>& softmaxes, float cut, float log_total,
+               const View<float>& survivors, const View<float>& information);
 
 /// occupancies [frame, mode] = the sum of P over the mode's hypotheses, which are starts[mode],
 /// ..., starts[mode + 1] - 1.
-void sum_modes(const View<const float>& block, const View<const int>& starts,
+void sum_modes(const ScoreRows& rows, const View<const int>& starts,
                const View<float>& occupancies);
+
+/// A frame has up to this many likely hypotheses, each with P over the next.
+constexpr int most_likely = 16;
+constexpr float least_likely = 1e-6F;
+
+/// Lists the numbers of each frame's likeliest hypotheses, and then -1, as [frame, most_likely]. A
+/// patch gives only its best, so that one broad peak does not crowd out the others.
+void list_likely(const ScoreRows& rows, const View<int>& likely);
 
 /// Adds the block's P to the evidence [group, hypothesis]. It also writes P to `weights` for the
 /// product with the frames, with 0 where P is at most `cut`. `weights` may be the block itself if
@@ -100,43 +143,41 @@ constexpr float least_exponent = -40;
 /// first sweep writes the scores and finds their maximum, and a second sums the exponentials
 /// relative to that.
 struct Score {
-  const Hypothesis* hypotheses;
-  const HypothesisTerms* hypothesis_terms;
-  int count;
+  ScoreRows rows;
   const FrameTerms* frame_terms;
-  float* block;
-  Index stride;
   Tally* tallies;
 
   template <class Team>
   FF_KERNEL void operator()(Index frame, Team team) const {
     constexpr int none = 1 << 24;
     const FrameTerms terms = frame_terms[frame];
-    float* const row = block + frame * stride;
+    const ScoreRows::Row row = rows[frame];
+    const auto number_of = [&](int i) { return rows.hypotheses[row.hypothesis(i)].number; };
     float own_top = -INFINITY;
     int own_best = 0;
-    for (int i = team.member(); i < count; i += Team::size) {
-      const HypothesisTerms hypothesis = hypothesis_terms[i];
-      const float s = terms.gain * row[i] + hypothesis.prior - terms.load * hypothesis.excess;
-      row[i] = s;
-      if (s > own_top || (s == own_top && hypotheses[i].number < hypotheses[own_best].number)) {
+    for (int i = team.member(); i < row.count; i += Team::size) {
+      const HypothesisTerms hypothesis = rows.terms[row.hypothesis(i)];
+      const float s =
+          terms.gain * row.values[i] + hypothesis.prior - terms.load * hypothesis.excess;
+      row.values[i] = s;
+      if (s > own_top || (s == own_top && number_of(i) < number_of(own_best))) {
         own_top = s;
         own_best = i;
       }
     }
     const float top = team.max(own_top);
-    const int best = team.min(own_top == top ? hypotheses[own_best].number : none);
+    const int best = team.min(own_top == top ? number_of(own_best) : none);
 
     typename Team::Sum sum = 0;
     typename Team::Sum drop = 0;
     typename Team::Sum excess = 0;
-    for (int i = team.member(); i < count; i += Team::size) {
-      const float below = row[i] - top;
+    for (int i = team.member(); i < row.count; i += Team::size) {
+      const float below = row.values[i] - top;
       if (terms.beta * below < least_exponent) continue;
       const float e = expf(terms.beta * below);
       sum += e;
       drop += e * below;
-      excess += e * hypothesis_terms[i].excess;
+      excess += e * rows.terms[row.hypothesis(i)].excess;
     }
     const Tally tally{top, static_cast<float>(best), static_cast<float>(team.sum(sum)),
                       static_cast<float>(team.sum(drop)), static_cast<float>(team.sum(excess))};
@@ -179,14 +220,11 @@ struct JoinTallies {
 
 /// A team takes one frame, as in Score.
 struct Normalize {
-  const HypothesisTerms* hypothesis_terms;
-  int count;
+  ScoreRows rows;
   const FrameTerms* frame_terms;
   const Softmax* softmaxes;
   float cut;
   float log_total;
-  float* block;
-  Index stride;
   float* survivors;
   float* information;
 
@@ -195,16 +233,16 @@ struct Normalize {
     const float beta = frame_terms[frame].beta;
     const auto top = static_cast<float>(softmaxes[frame].top);
     const auto log_sum = static_cast<float>(softmaxes[frame].log_sum);
-    float* const row = block + frame * stride;
+    const ScoreRows::Row row = rows[frame];
     int found = 0;
     typename Team::Sum part = 0;
-    for (int i = team.member(); i < count; i += Team::size) {
-      const float log_p = beta * (row[i] - top) - log_sum;
+    for (int i = team.member(); i < row.count; i += Team::size) {
+      const float log_p = beta * (row.values[i] - top) - log_sum;
       const float p = log_p < least_exponent ? 0.0F : expf(log_p);
-      row[i] = p;
+      row.values[i] = p;
       if (p <= cut) continue;
       ++found;
-      part += p * (log_p - hypothesis_terms[i].prior + log_total);
+      part += p * (log_p - rows.terms[row.hypothesis(i)].prior + log_total);
     }
     const double all_found = team.sum(found);
     const double total = team.sum(part);
@@ -215,21 +253,57 @@ struct Normalize {
 };
 
 struct SumMode {
-  const float* block;
-  Index stride;
+  ScoreRows rows;
   const int* starts;
   Index modes;
   float* occupancies;
 
   template <class Team>
   FF_KERNEL void operator()(Index pair, Team team) const {
-    const float* const row = block + pair / modes * stride;
-    const Index mode = pair % modes;
+    const ScoreRows::Row row = rows[pair / modes];
+    const int begin = starts[pair % modes];
+    const int end = starts[pair % modes + 1];
+    const bool full = row.patches == nullptr;
     typename Team::Sum part = 0;
-    for (int i = starts[mode] + team.member(); i < starts[mode + 1]; i += Team::size)
-      part += row[i];
+    for (int i = (full ? begin : 0) + team.member(); i < (full ? end : row.count);
+         i += Team::size) {
+      if (row.hypothesis(i) >= begin && row.hypothesis(i) < end) part += row.values[i];
+    }
     const double total = team.sum(part);
     if (team.member() == 0) occupancies[pair] = static_cast<float>(total);
+  }
+};
+
+/// A team takes one frame, and sweeps its row once for each hypothesis that it lists.
+struct ListLikely {
+  ScoreRows rows;
+  int* likely;
+
+  template <class Team>
+  FF_KERNEL void operator()(Index frame, Team team) const {
+    const ScoreRows::Row row = rows[frame];
+    const int group = row.patches == nullptr ? 1 : patch_size;
+    int taken[most_likely];
+    int count = 0;
+    for (; count < most_likely; ++count) {
+      float own_top = 0;
+      int own_best = 0;
+      for (int i = team.member(); i < row.count; i += Team::size) {
+        bool is_better = row.values[i] > own_top;
+        for (int k = 0; k < count && is_better; ++k) is_better = taken[k] != i / group;
+        if (!is_better) continue;
+        own_top = row.values[i];
+        own_best = i;
+      }
+      const float top = team.max(own_top);
+      if (count > 0 && top <= least_likely) break;
+      const int best = team.min(own_top == top ? own_best : row.count);
+      taken[count] = best / group;
+      if (team.member() == 0)
+        likely[frame * most_likely + count] = rows.hypotheses[row.hypothesis(best)].number;
+    }
+    for (int k = count + team.member(); k < most_likely; k += Team::size)
+      likely[frame * most_likely + k] = -1;
   }
 };
 

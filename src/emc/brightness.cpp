@@ -12,6 +12,7 @@ struct Shell {
   double sum = 0;
   double corrections = 0;
   double pixels = 0;
+  double background = 0;  ///< that was taken from the sum
 
   void add(double value, double correction) {
     sum += value;
@@ -42,6 +43,8 @@ Brightness::Brightness(const FrameGroup& group, const Communicator& shares)
   negative_squares = shares.allreduce(negative_squares);
   negatives = shares.allreduce(negatives);
   for (double& sum : powder_) sum /= static_cast<double>(group.totals.frames);
+  for (std::size_t i = 0; i < group.pixels.background.size(); ++i)
+    powder_[i] -= group.mean_background_scale * group.pixels.background[i];
   const std::vector<Pixel>& pixels = group.pixels.pixels;
   std::map<double, Shell> shells;
   for (std::size_t i = 0; i < shell_means_.size(); ++i)
@@ -74,16 +77,21 @@ std::vector<float> fit_envelope(const std::vector<FrameGroup>& groups,
   std::map<Index, Shell> shells;
   for (std::size_t number = 0; number < groups.size(); ++number) {
     const std::vector<Pixel>& pixels = groups[number].pixels.pixels;
+    const std::vector<float>& background = groups[number].pixels.background;
     const auto frames = static_cast<double>(groups[number].totals.frames);
     for (std::size_t i = 0; i < pixels.size(); ++i) {
       const double radius = std::min<double>(radius_of(pixels[i]), ModelGrid::longest_side);
-      shells[std::lround(radius)].add(frames * brightness[number].powder()[i],
-                                      frames * pixels[i].correction);
+      Shell& shell = shells[std::lround(radius)];
+      shell.add(frames * brightness[number].powder()[i], frames * pixels[i].correction);
+      if (!background.empty())
+        shell.background += frames * groups[number].mean_background_scale * background[i];
     }
   }
   // The sum of a shell's photons must be large enough to tell its mean.
   std::erase_if(shells, [&](const auto& shell) {
-    return shell.second.sum <= (groups[0].whole_numbers ? 30 : 0);
+    const double sum = shell.second.sum;
+    return sum <= 0 ||
+           (groups[0].whole_numbers && sum * sum <= 30 * (sum + shell.second.background));
   });
   if (shells.empty()) return {0};
   double most = 0;

@@ -17,7 +17,7 @@ class Brightness {
   /// counts.
   [[nodiscard]] double floor() const { return floor_; }
 
-  /// Each pixel's mean value in a frame.
+  /// Each pixel's mean value in a frame, less its background.
   [[nodiscard]] const std::vector<double>& powder() const { return powder_; }
 
  private:

@@ -28,11 +28,11 @@ void write_frame_results(DatasetWriter& file, const FrameResults& results, const
                    {{"axes", "frame,mode"}});
   file.write_table("/sum_p_log_p", {}, {last.sum_p_log_p}, {});
   std::vector<double> table;
-  for (const auto& [quaternion, weight] : input.sampling.rotations) {
+  for (const auto& [quaternion, weight] : results.sampling->rotations) {
     table.insert(table.end(), quaternion.begin(), quaternion.end());
     table.push_back(weight);
   }
-  file.write_table("/quaternions", {std::ssize(input.sampling.rotations), 5}, table,
+  file.write_table("/quaternions", {std::ssize(results.sampling->rotations), 5}, table,
                    {{"axes", "rotation,component"}});
 }
 

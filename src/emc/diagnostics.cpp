@@ -6,24 +6,31 @@
 
 namespace ff::emc {
 
-Diagnostics::Diagnostics(const Log& log, const Settings& settings, const Sampling& sampling)
-    : log_(log),
-      settings_(settings),
-      sampling_(sampling),
-      rotating_modes_(sampling.rotating_modes),
-      rotations_(std::ssize(sampling.rotations)),
-      most_information_(std::log(static_cast<double>(sampling.count()))) {}
+Diagnostics::Diagnostics(const Log& log, const Settings& settings)
+    : log_(log), settings_(settings) {}
 
-void Diagnostics::after_step(const Summary& summary, const History& history) {
+void Diagnostics::after_step(const Sampling& sampling, const Summary& summary,
+                             const History& history) {
+  const double most_information = std::log(static_cast<double>(sampling.count()));
   const Index done = std::ssize(history.seconds);
   const double left = history.seconds.back() / static_cast<double>(done) *
                       static_cast<double>(*settings_.iterations - done);
   log_.note("iteration {}: rms change {:.3e}, mutual information {:.3f} of {:.3f}{}{}", done,
-            summary.rms_change, summary.information, most_information_,
+            summary.rms_change, summary.information, most_information,
             settings_.sigma ? "" : fmt::format(", beta {:.3g}", summary.beta),
             left < 1 ? "" : fmt::format("; {} left", describe_seconds(left)));
-  if (most_information_ == 0 || settings_.is_adaptive()) return;
-  if (summary.information > 0.97 * most_information_ && !std::exchange(said_frozen_, true)) {
+  const Index coarse = settings_.coarse_iterations;
+  if (*settings_.refine && done == coarse && done < *settings_.iterations) {
+    log_.note("the frames are oriented; each now searches around its likely rotations");
+    // The balls around a frame's likely rotations hold 2 % of all at most.
+    if (summary.information < 4)
+      log_.warn(
+          "the frames' orientations are too uncertain to refine, so the volume may fit their "
+          "noise; lower --num-div, or give --no-refine");
+  }
+  if (most_information == 0 || settings_.is_adaptive() || (*settings_.refine && done > coarse))
+    return;
+  if (summary.information > 0.97 * most_information && !std::exchange(said_frozen_, true)) {
     log_.warn(
         "the run has frozen in iteration {}: nearly every frame is locked to one orientation. "
         "Unless the picture is right already, {}",
@@ -31,7 +38,7 @@ void Diagnostics::after_step(const Summary& summary, const History& history) {
   }
   // A start from noise may need a few iterations to find anything.
   constexpr Index patience = 5;
-  idle_steps_ = summary.information < 0.01 * most_information_ ? idle_steps_ + 1 : 0;
+  idle_steps_ = summary.information < 0.01 * most_information ? idle_steps_ + 1 : 0;
   if (idle_steps_ >= (done == *settings_.iterations ? 1 : patience) &&
       !std::exchange(said_idle_, true)) {
     log_.warn(
@@ -52,12 +59,9 @@ double unevenness(const Sampling& sampling, const std::vector<std::int32_t>& ori
   std::vector<std::size_t> regions(sampling.rotations.size());
   std::vector<double> shares(centres.size());
   for (std::size_t i = 0; i < regions.size(); ++i) {
-    const auto& [quaternion, weight] = sampling.rotations[i];
-    const auto closeness = [&](const Quaternion& centre) {
-      return std::abs(std::inner_product(centre.begin(), centre.end(), quaternion.begin(), 0.0));
-    };
-    regions[i] = std::ranges::max_element(centres, {}, closeness) - centres.begin();
-    shares[regions[i]] += weight;
+    const auto is_near = std::bind_front(closeness, sampling.rotations[i].quaternion);
+    regions[i] = std::ranges::max_element(centres, {}, is_near) - centres.begin();
+    shares[regions[i]] += sampling.rotations[i].weight;
   }
   std::vector<double> counts(centres.size());
   double frames = 0;
@@ -78,9 +82,8 @@ double unevenness(const Sampling& sampling, const std::vector<std::int32_t>& ori
 void Diagnostics::at_end(const FrameResults& results, Index modes, const History& history) const {
   log_.note("{} iteration(s) in {}", history.seconds.size(),
             describe_seconds(history.seconds.back()));
-  if (!*settings_.flat && !said_idle_ && !warn_of_crowding(results.orientations) &&
-      settings_.is_adaptive())
-    warn_of_unevenness(results.orientations);
+  if (!*settings_.flat && !said_idle_ && !warn_of_crowding(results) && settings_.is_adaptive())
+    warn_of_unevenness(results);
   if (modes == 1) return;
   std::vector<double> frames(modes);
   for (Index i = 0; i < std::ssize(results.occupancies); ++i)
@@ -99,8 +102,8 @@ const char* Diagnostics::remedy() const {
 }
 
 // A wrong volume draws the frames to the orientations in which it is least wrong.
-void Diagnostics::warn_of_unevenness(const std::vector<std::int32_t>& orientations) const {
-  const double found = unevenness(sampling_, orientations);
+void Diagnostics::warn_of_unevenness(const FrameResults& results) const {
+  const double found = unevenness(*results.sampling, results.orientations);
   if (!(found > 0.2)) return;
   log_.warn(
       "the frames' orientations are uneven, by {:.0f} % rms. Unless the sample is aligned, the "
@@ -108,15 +111,17 @@ void Diagnostics::warn_of_unevenness(const std::vector<std::int32_t>& orientatio
       100 * std::sqrt(found));
 }
 
-bool Diagnostics::warn_of_crowding(const std::vector<std::int32_t>& orientations) const {
+bool Diagnostics::warn_of_crowding(const FrameResults& results) const {
+  const Index rotations = std::ssize(results.sampling->rotations);
+  const Index modes = results.sampling->rotating_modes;
   std::set<Index> taken;
   double frames = 0;
-  for (const std::int32_t hypothesis : orientations) {
-    if (hypothesis < 0 || hypothesis >= rotations_ * rotating_modes_) continue;
-    taken.insert(hypothesis / rotating_modes_);
+  for (const std::int32_t hypothesis : results.orientations) {
+    if (hypothesis < 0 || hypothesis >= rotations * modes) continue;
+    taken.insert(hypothesis / modes);
     ++frames;
   }
-  const auto all = static_cast<double>(rotations_);
+  const auto all = static_cast<double>(rotations);
   const double if_random = all * -std::expm1(-frames / all);
   if (static_cast<double>(taken.size()) > 0.25 * if_random - 1) return false;
   log_.warn(

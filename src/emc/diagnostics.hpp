@@ -8,22 +8,18 @@ namespace ff::emc {
 /// Logs each iteration, and warns once of each way in which a run may go wrong.
 class Diagnostics {
  public:
-  Diagnostics(const Log& log, const Settings& settings, const Sampling& sampling);
+  Diagnostics(const Log& log, const Settings& settings);
 
-  void after_step(const Summary& summary, const History& history);
+  void after_step(const Sampling& sampling, const Summary& summary, const History& history);
   void at_end(const FrameResults& results, Index modes, const History& history) const;
 
  private:
   [[nodiscard]] const char* remedy() const;
-  [[nodiscard]] bool warn_of_crowding(const std::vector<std::int32_t>& orientations) const;
-  void warn_of_unevenness(const std::vector<std::int32_t>& orientations) const;
+  [[nodiscard]] bool warn_of_crowding(const FrameResults& results) const;
+  void warn_of_unevenness(const FrameResults& results) const;
 
   const Log& log_;
   const Settings& settings_;
-  const Sampling& sampling_;
-  Index rotating_modes_;
-  Index rotations_;
-  double most_information_;
   Index idle_steps_ = 0;
   bool said_frozen_ = false;
   bool said_idle_ = false;

@@ -5,13 +5,14 @@
 #include "src/core/length.hpp"
 #include "src/core/memory_plan.hpp"
 #include "src/emc/data/frame_files.hpp"
-#include "src/emc/data/volumes.hpp"
+#include "src/emc/data/stored.hpp"
 #include "src/emc/simulation.hpp"
 
 namespace ff::emc {
 namespace {
 
-Sampling sampling_for(const Settings& settings) {
+/// With the user's rotations if they are `given`, and otherwise those of num_div[which].
+Sampling sampling_for(const Settings& settings, const Source& given, std::size_t which) {
   Sampling sampling{{}, *settings.num_modes, *settings.num_nonrot_modes};
   if (settings.axial_sym > 1) sampling.symmetry = axial_group(*settings.axial_sym);
   if (settings.point_group == PointGroup::icosahedral) sampling.symmetry = icosahedral_group();
@@ -21,11 +22,12 @@ Sampling sampling_for(const Settings& settings) {
     const Index halves = *settings.friedel_sym ? 2 : 1;
     sampling.rotations = in_plane_rotations(halves * *settings.num_rot,
                                             std::lcm(halves, std::ssize(sampling.symmetry)));
-  } else if (!settings.quaternions) {
-    sampling.rotations = fundamental_zone(refined_600_cell(*settings.num_div), sampling.symmetry);
+  } else if (!given) {
+    sampling.rotations =
+        fundamental_zone(refined_600_cell(settings.num_div.at(which)), sampling.symmetry);
   } else {
     // A user's rotations stay as they are, so that orientations index them.
-    sampling.rotations = read_rotations(settings.quaternions);
+    sampling.rotations = read_rotations(given);
   }
   if (sampling.count() > Sampling::most_hypotheses) {
     throw InputError(
@@ -33,6 +35,40 @@ Sampling sampling_for(const Settings& settings) {
                     sampling.rotations.size(), sampling.modes(), Sampling::most_hypotheses));
   }
   return sampling;
+}
+
+std::optional<Sampling> coarse_sampling_for(const Settings& settings, const Sampling& fine) {
+  if (!*settings.refine) return std::nullopt;
+  Sampling coarse =
+      sampling_for(settings, settings.num_div.size() == 2 ? nullptr : settings.coarse_rotations, 1);
+  if (coarse.count() < fine.count()) return coarse;
+  throw InputError(fmt::format(
+      "the run is to refine from {} rotations to {}.\nRaise num_div, or give the earlier result "
+      "as --start-model instead.",
+      coarse.rotations.size(), fine.rotations.size()));
+}
+
+/// Reads the frames' scales of the background, and checks it against their counts.
+void complete_backgrounds(const Log& log, const Settings& settings, FrameSet& frames) {
+  const std::vector<double> scales = settings.background_scales
+                                         ? read_scales(settings.background_scales, 1, frames)
+                                         : std::vector<double>(frames.total, 1);
+  for (FrameGroup& group : frames.groups) {
+    if (group.pixels.background.empty()) continue;
+    double sum = 0;
+    for (FrameFacts& frame : group.facts) sum += frame.background_scale = scales[frame.number];
+    const auto count = static_cast<double>(group.totals.frames);
+    group.mean_background_scale = frames.ranks.column.allreduce(sum) / count;
+    const double background = group.mean_background_scale * group.pixels.good_background;
+    if (group.mean_signal() <= 0) {
+      throw InputError(
+          fmt::format("the background has {:.5g} photons in a frame's good pixels, but the frames "
+                      "have only {:.5g}.\nGive the mean of the empty frames, and not their sum.",
+                      background, group.totals.count / count));
+    }
+    log.note("background: {:.5g} photons in a frame's good pixels, which leaves a signal of {:.5g}",
+             background, group.mean_signal());
+  }
 }
 
 std::vector<Detector> prepared_detectors(Data& data, const Settings& settings) {
@@ -160,7 +196,8 @@ void report(const Log& log, const Input& input, const std::vector<Detector>& det
   if (frames.empty > 0)
     50 * frames.empty > frames.used() ? log.warn("{}", empty) : log.note("{}", empty);
   const Sampling& sampling = input.sampling;
-  log.note("{} rotations{}; the model is {}", sampling.rotations.size(),
+  log.note("{} rotations{}{}; the model is {}", sampling.rotations.size(),
+           input.coarse ? fmt::format(", refined from {}", input.coarse->rotations.size()) : "",
            sampling.symmetry.size() > 1
                ? fmt::format(" with {}-fold symmetry", sampling.symmetry.size())
                : "",
@@ -169,7 +206,57 @@ void report(const Log& log, const Input& input, const std::vector<Detector>& det
 
 }  // namespace
 
-Input::Input(const Run& run, Data data, Settings& settings) : sampling(sampling_for(settings)) {
+bool take_backgrounds(Data& data, const Settings& settings) {
+  const std::vector<Source>& given = settings.backgrounds;
+  // Dragonfly's list has one for each distinct detector file.
+  Texts names;
+  for (const Detector& detector : data.detectors) {
+    if (std::ranges::count(names, detector.name) == 0) names.push_back(detector.name);
+  }
+  if (given.size() > 1 && given.size() != names.size() && given.size() != data.detectors.size()) {
+    throw InputError(
+        fmt::format("there are {} backgrounds, but {} distinct detector(s).\nGive one for all, or "
+                    "one for each.",
+                    given.size(), names.size()));
+  }
+  for (std::size_t i = 0; i < data.detectors.size() && !given.empty(); ++i) {
+    Detector& detector = data.detectors[i];
+    const std::size_t distinct = std::ranges::find(names, detector.name) - names.begin();
+    const Source& own =
+        given[given.size() == data.detectors.size() ? i : std::min(distinct, given.size() - 1)];
+    own ? detector.set_background(*own) : detector.background.clear();
+  }
+  const bool any = std::ranges::any_of(
+      data.detectors, [](const Detector& detector) { return !detector.background.empty(); });
+  refuse_idle({{"bgscale", settings.background_scales && !any}}, "without a background",
+              "add --background");
+  if (any && !settings.likelihood().counts) {
+    throw InputError(
+        "a background belongs to the Poisson model.\nSubtract it from real values, and give "
+        "--background none.");
+  }
+  return any;
+}
+
+void refine_from(const DatasetReader& earlier, Data& data, Settings& settings) {
+  settings.refines_at_once = true;
+  if (earlier.has("/quaternions")) settings.coarse_rotations = earlier.array("/quaternions");
+  if (!data.start)
+    data.start = stored_volumes(earlier.array("/intens"), false, settings.as_uppsala());
+  // Scales would make the run Dragonfly's, and an adaptive one needs none.
+  const bool takes_scales = settings.likelihood().counts
+                                ? (settings.beta.empty() ? settings.as_dragonfly
+                                                         : lower_case(settings.beta) != "adaptive")
+                                : settings.sigma.has_value();
+  if (settings.scales || !takes_scales || settings.need_scaling == false || !earlier.has("/scale"))
+    return;
+  settings.scales = earlier.array("/scale");
+  settings.scale_factor = number_attribute(*settings.scales, "factor").value_or(1);
+}
+
+Input::Input(const Run& run, Data data, Settings& settings)
+    : sampling(sampling_for(settings, settings.quaternions, 0)),
+      coarse(coarse_sampling_for(settings, sampling)) {
   const Log& log = run.log;
   const bool gaussian = settings.as_uppsala();
   const bool counts = settings.likelihood().counts;
@@ -208,16 +295,19 @@ Input::Input(const Run& run, Data data, Settings& settings) : sampling(sampling_
   refuse_idle({{"starts", settings.starts > 1 && !start.empty()}}, "with a start model",
               "start from noise");
   report(log, *this, detectors);
+  complete_backgrounds(log, settings, frames);
   warn_of_few_frames(log, *this, reach_among(detectors, Mask::good));
   mean_value_ = frames.mean_of([&](const FrameGroup& group, const FrameFacts& frame) {
     const double scale = !counts && !scales.empty() ? scales[frame.number] : 1;
-    return frame.count / scale / static_cast<double>(group.pixels.good);
+    return (group.pixels.background.empty() ? frame.count : group.signal_of(frame)) / scale /
+           static_cast<double>(group.pixels.good);
   });
 }
 
 Workload Input::workload(const Run& run, const Settings& settings) const {
-  return {run.device(),   grid,           sampling,
-          frames.sizes(), settings.split, with_margin(memory_per_rank(run))};
+  return {run.device(),   grid,           first_sampling(),
+          frames.sizes(), settings.split, with_margin(memory_per_rank(run)),
+          fine_sampling()};
 }
 
 std::vector<float> Input::first_model(const Settings& settings, Index number) const {

@@ -1,6 +1,7 @@
 // All that a reconstruction takes, checked against each other.
 #pragma once
 
+#include "src/core/arrays/dataset_reader.hpp"
 #include "src/emc/data/sampling.hpp"
 #include "src/emc/data/volumes.hpp"
 #include "src/emc/settings.hpp"
@@ -14,6 +15,13 @@ struct Data {
   std::optional<Volumes> start{};   ///< the first model; by default noise
 };
 
+/// Gives the detectors the settings' backgrounds. Returns whether any then has one.
+bool take_backgrounds(Data& data, const Settings& settings);
+
+/// Makes the run go on from an earlier result: its model and scales, unless others are given, and
+/// its rotations as the coarse ones. Call it once the settings are read.
+void refine_from(const DatasetReader& earlier, Data& data, Settings& settings);
+
 struct Input {
   /// Chooses the grid of ranks, and reads this rank's frames. The settings must be complete, but
   /// for the model's size, which is stored there if it is chosen here. Collective.
@@ -26,7 +34,12 @@ struct Input {
   /// each `number`.
   [[nodiscard]] std::vector<float> first_model(const Settings& settings, Index number = 0) const;
 
+  /// That in which every frame meets every hypothesis.
+  [[nodiscard]] const Sampling& first_sampling() const { return coarse ? *coarse : sampling; }
+  [[nodiscard]] const Sampling* fine_sampling() const { return coarse ? &sampling : nullptr; }
+
   Sampling sampling;
+  std::optional<Sampling> coarse;  ///< if the run refines
   ModelGrid grid{};
   double voxel_size = 0;  ///< in 1/angstrom; 0 where unknown
   FrameSet frames;

@@ -1,8 +1,6 @@
 #include "src/emc/iteration.hpp"
 
-#include "src/core/run.hpp"
-
-#include <fmt/format.h>
+#include "src/emc/full_search.hpp"
 
 namespace ff::emc {
 namespace {
@@ -13,24 +11,15 @@ constexpr double floor_share = 1e-10;
 /// |ln W - mean| stays under this for any such floor.
 constexpr double logarithm_bound = 128;
 
-[[noreturn]] void refuse_iteration(Index iteration, const std::string& finding) {
-  throw InputError(
-      fmt::format("in iteration {}, {}.\nCheck the units of the frames, the start model, the "
-                  "scales and sigma, and that there are enough frames.",
-                  iteration, finding));
-}
-
 }  // namespace
 
 Emc::Emc(Device device, const Blocking& blocking, const Sampling& sampling, const FrameSet& frames,
-         const Method& method)
+         const Method& method, const Sampling* fine)
     : ranks_(frames.ranks),
       blocking_(blocking),
-      hypothesis_count_(sampling.count()),
-      total_frames_(frames.total),
-      used_frames_(frames.used()),
-      mean_count_(frames.mean_count()),
-      products_(ranks_, device, sampling, blocking.sizes),
+      sampling_(sampling),
+      fine_(fine),
+      frames_(frames),
       model_({blocking.sizes.modes, blocking.grid.side, blocking.grid.side, blocking.grid.depth},
              device),
       next_(model_.shape(), device),
@@ -45,26 +34,35 @@ Emc::Emc(Device device, const Blocking& blocking, const Sampling& sampling, cons
   for (const FrameGroup& group : frames.groups)
     groups_.emplace_back(group, Envelope{logarithms.data(), static_cast<int>(logarithms.size())},
                          device);
+  std::ignore = full_search();
 }
 
 void Emc::start(const Method& method, const std::vector<float>& model,
                 const std::vector<double>& scales) {
-  ensure(method.adaptive != brightness_.empty(), "an EMC was made for another method");
+  ensure(method.adaptive != brightness_.empty() && (fine_ != nullptr || !method.refines_after),
+         "an EMC was made for another method");
   method_ = method;
   noise_ = method.noise_model(method);
-  iteration_ = 0;
+  iteration_ = listed_ = 0;
   steering.gain = 1;
   weights_.clear();
   copy(view_of(model), model_);
   merger_.clear();
   has_all_results_ = true;
-  const std::vector<double> none(total_frames_);
-  results_ = {std::vector<std::int32_t>(total_frames_, -1),
-              scales.empty() ? std::vector<double>(total_frames_, 1) : scales,
+  const std::vector<double> none(frames_.total);
+  results_ = {std::vector<std::int32_t>(frames_.total, -1),
+              scales.empty() ? std::vector<double>(frames_.total, 1) : scales,
               none,
               none,
               none,
-              std::vector<double>(total_frames_ * blocking_.sizes.modes)};
+              std::vector<double>(frames_.total * blocking_.sizes.modes)};
+  if (method.refines_after) results_.likely.assign(frames_.total * most_likely, -1);
+  for (const FrameGroup& group : frames_.groups) {
+    if (group.pixels.background.empty() || !method.scaling || !scales.empty()) continue;
+    for (const FrameFacts& frame : group.facts)
+      results_.scales[frame.number] = group.signal_of(frame) / group.mean_signal();
+    has_all_results_ = false;
+  }
 }
 
 void Emc::replace_model(const View<const float>& model) {
@@ -74,51 +72,88 @@ void Emc::replace_model(const View<const float>& model) {
   copy(model, model_);
 }
 
+Search& Emc::full_search() {
+  local_.reset();
+  if (!full_)
+    full_ = std::make_unique<FullSearch>(ranks_, model_.device(), sampling_, blocking_.sizes);
+  return *full_;
+}
+
+void Emc::begin_refining() {
+  if (listed_ != sampling_.count() && listed_ != fine_->count()) {
+    for (std::size_t group = 0; group < groups_.size(); ++group) {
+      FramePass pass = pass_over(group, false);
+      pass.records = false;
+      pass.lists_likely = true;
+      full_search().run(pass);
+    }
+    listed_ = sampling_.count();
+    has_all_results_ = false;
+  }
+  full_.reset();
+  if (!local_)
+    local_ =
+        std::make_unique<LocalSearch>(model_.device(), *fine_, sampling_, blocking_.local.value());
+  local_->listed = listed_ == fine_->count() ? fine_ : &sampling_;
+}
+
+Search& Emc::present_search() {
+  if (!refines()) return full_search();
+  begin_refining();
+  return *local_;
+}
+
 double Emc::step() {
   ++iteration_;
-  summary_ = {};
   weights_.clear();
   // Scales that are off by a factor make all frames choose the dimmest or the brightest slices.
   if (results_.scale_factor != 1) multiply_scales(results_.scale_factor);
-  least_beta_ = 1;
+  const double old_mean_scale = mean_scale();
+  Search& search = present_search();
   merger_.clear();
   has_all_results_ = false;
-  for (std::size_t group = 0; group < groups_.size(); ++group) maximize(expand(group, false));
-  std::array sums{summary_.information, summary_.likelihood, summary_.beta, summary_.sparse_share,
-                  summary_.sum_p_log_p};
+  std::array<double, 5> sums{};
+  Rounding rounding = Rounding::half;
+  double least_beta = 1;
+  for (std::size_t group = 0; group < groups_.size(); ++group) {
+    FramePass pass = pass_over(group, false);
+    pass.merger = &merger_;
+    pass.lists_likely = refines();
+    pass.visit_probabilities = visit_probabilities;
+    search.run(pass);
+    const Summary& own = pass.sums;
+    std::ranges::transform(
+        sums,
+        std::array{own.information, own.likelihood, own.beta, own.sparse_share, own.sum_p_log_p},
+        sums.begin(), std::plus<>());
+    rounding = std::max(rounding, own.rounding);
+    least_beta = std::min(least_beta, pass.least_beta);
+  }
+  listed_ = refines() ? fine_->count() : 0;
   ranks_.column.allreduce_in_place(sums);
-  const auto frames = static_cast<double>(used_frames_);
-  summary_ = {0,       sums[0] / frames,  sums[1] / frames, sums[2] / frames,
-              sums[4], summary_.rounding, sums[3] / frames};
-  if (std::isfinite(summary_.likelihood)) update_model();
+  const auto frames = static_cast<double>(frames_.used());
+  summary_ = {0,       sums[0] / frames, sums[1] / frames, sums[2] / frames,
+              sums[4], rounding,         sums[3] / frames};
+  if (std::isfinite(summary_.likelihood)) update_model(old_mean_scale);
   if (!std::isfinite(summary_.rms_change + summary_.likelihood + summary_.information)) {
     refuse_iteration(iteration_, "the values overflow float32");
   }
   if (method_.adaptive)
     steering.steer(iteration_ - 1, summary_.information,
-                   std::log(static_cast<double>(hypothesis_count_)),
-                   steering.gain / ranks_.column.min(least_beta_));
+                   std::log(static_cast<double>(sampling().count())),
+                   steering.gain / ranks_.column.min(least_beta));
   return summary_.rms_change;
 }
 
-// ln of the sum of exp(s) is the mean of s under P, plus P's entropy.
 double Emc::assess(bool plain) {
+  Search& search = present_search();
   if (!plain) has_all_results_ = false;
   double sum = 0;
   for (std::size_t group = 0; group < groups_.size(); ++group) {
-    const Expanded expanded = expand(group, plain);
-    const DeviceFrames& frames = expanded.frames;
-    for (const Range block : split_range({0, std::ssize(frames.facts)}, blocking_.sizes.block)) {
-      products_.multiply(block);
-      const std::vector<FrameTerms> terms = terms_of(expanded, block);
-      const BlockSums sums = products_.normalize(terms, probability_cut());
-      for (Index i = 0; i < block.size(); ++i) {
-        const Softmax& found = sums.softmaxes.data()[i];
-        sum += fit_of(expanded, block.begin + i, terms[i], found).likelihood + found.log_sum -
-               found.drop;
-        if (!plain) record(frames.facts[block.begin + i].number, sums, i);
-      }
-    }
+    FramePass pass = pass_over(group, plain);
+    pass.records = !plain;
+    search.run(pass);
+    sum += pass.log_evidence;
   }
   return ranks_.column.allreduce(sum);
 }
@@ -126,8 +161,9 @@ double Emc::assess(bool plain) {
 // Each share gives its own frames' values and zeros for the others', so that a sum gathers them.
 // Frames that take no part keep what they have.
 const FrameResults& Emc::results() {
+  results_.sampling = &sampling();
   if (std::exchange(has_all_results_, true) || ranks_.column.size() == 1) return results_;
-  std::vector<double> own(total_frames_);
+  std::vector<double> own(frames_.total);
   for (const DeviceFrames& frames : groups_) {
     for (const FrameFacts& frame : frames.facts) own[frame.number] = 1;
   }
@@ -142,6 +178,7 @@ const FrameResults& Emc::results() {
     }
   };
   gather(results_.orientations);
+  gather(results_.likely);
   for (std::vector<double>* const values :
        {&results_.scales, &results_.likelihoods, &results_.information,
         &results_.best_probabilities, &results_.occupancies})
@@ -167,145 +204,57 @@ void Emc::visit(ff::State& state) {
   state.array("weights", view_of(weights_));
 }
 
-Emc::Expanded Emc::expand(std::size_t group, bool plain) {
+void Emc::visit_likely(ff::State& state) {
+  results();
+  state.list("likely", results_.likely);
+  state.value("listed", listed_);
+  results_.likely.resize(method_.refines_after ? frames_.total * most_likely : 0, -1);
+  if (!method_.refines_after) listed_ = 0;
+}
+
+FramePass Emc::pass_over(std::size_t group, bool plain) {
   const DeviceFrames& frames = groups_[group];
   const double norm = std::sqrt(dot(model_, model_));
   if (norm == 0) refuse_iteration(iteration_, "the model is 0 everywhere");
   const double floor = floor_share * norm / std::sqrt(static_cast<double>(model_.size()));
   SliceForm form{noise_->counts,
                  std::max(static_cast<float>(floor), std::numeric_limits<float>::min())};
+  const double beta_gain = method_.adaptive ? steering.gain : method_.beta.gain(iteration_);
+  Stage stage{iteration_,
+              frames.good,
+              1,
+              frames.mean_signal,
+              usual_beta(frames_.mean_count()),
+              plain ? HUGE_VAL : beta_gain,
+              method_.adaptive,
+              frames.background.given(),
+              frames_.groups[group].pixels.good_background};
   if (method_.adaptive) {
     const std::vector<float> weights =
         brightness_[group].weights(plain ? 0 : steering.pixel_exponent(iteration_ - 1));
-    copy(view_of(weights), pixel_weights_.part({0, frames.good}));
-    form.weights = pixel_weights_.data();
+    form.weights = staged(weights, pixel_weights_).data();
     remove_envelope(blocking_.grid, envelope(), model_, next_);
     form.floor = std::max(form.floor, static_cast<float>(brightness_[group].floor()));
+    if (stage.has_background)
+      stage.background =
+          std::inner_product(weights.begin(), weights.end(), frames.host_background.begin(), 0.0);
   }
-  const Slicer slicer{blocking_.grid, (method_.adaptive ? next_ : model_).data(),
-                      frames.pixels.data()};
-  const double beta_gain = method_.adaptive ? steering.gain : method_.beta.gain(iteration_);
-  Expanded expanded{frames,
-                    {iteration_, frames.good, 1, frames.mean_count, usual_beta(mean_count_),
-                     plain ? HUGE_VAL : beta_gain},
-                    products_.measure(frames, slicer, form)};
-  const Rounding rounding = rounding_for(expanded);
-  summary_.rounding = std::max(summary_.rounding, rounding);
-  expanded.stage.mean_total = products_.expand(
-      slicer, form, rounding, form.logarithm ? logarithm_bound : 2 * norm, method_.adaptive);
-  if (!method_.adaptive && expanded.stage.mean_total == 0)
-    refuse_iteration(iteration_, "the model is 0 wherever good pixels meet it");
-  return expanded;
+  results_.sampling = &sampling();
+  return {frames,
+          method_,
+          *noise_,
+          ranks_.column,
+          {blocking_.grid, (method_.adaptive ? next_ : model_).data(), frames.pixels.data()},
+          form,
+          form.logarithm ? logarithm_bound : 2 * norm,
+          stage,
+          results_};
 }
 
-// What the noise model takes for the frame's scale.
-double Emc::basis_of(const Expanded& expanded, Index frame) const {
-  return method_.adaptive ? expanded.moments[frame].total
-                          : results_.scales[expanded.frames.facts[frame].number];
-}
-
-std::vector<FrameTerms> Emc::terms_of(const Expanded& expanded, Range block) const {
-  std::vector<FrameTerms> terms(block.size());
-  for (Index i = block.begin; i < block.end; ++i)
-    terms[i - block.begin] =
-        noise_->terms(expanded.stage, expanded.frames.facts[i], basis_of(expanded, i));
-  return terms;
-}
-
-FrameFit Emc::fit_of(const Expanded& expanded, Index frame, const FrameTerms& terms,
-                     const Softmax& found) const {
-  const FrameFacts& facts = expanded.frames.facts[frame];
-  FrameFit fit =
-      noise_->fit_frame(expanded.stage, facts, basis_of(expanded, frame),
-                        {(found.top + found.drop + terms.load * found.excess) / terms.gain +
-                             expanded.moments[frame].offset,
-                         expanded.stage.mean_total + found.excess});
-  // A frame that has nothing in common with its slices keeps its scale.
-  const bool fits = fit.scale > 0 && std::isfinite(fit.scale);
-  if (!method_.scaling || !method_.update_scales || !fits)
-    fit.scale = results_.scales[facts.number];
-  return fit;
-}
-
-// It is Dragonfly's 1e-6, or less if even a uniform P would come near that. Pooled slices need no
-// cut, and drop only what no sum could show.
-float Emc::probability_cut() const {
-  return static_cast<float>(noise_->pooling == Pooling::equal
-                                ? std::min(1e-6, 0.1 / static_cast<double>(hypothesis_count_))
-                                : 1e-13);
-}
-
-// Half precision, unless its estimated error in ln P is over the noise model's tolerance in some
-// frame.
-Rounding Emc::rounding_for(const Expanded& expanded) const {
-  if (method_.full_precision || !multiplies_halves(model_.device())) return Rounding::none;
-  const Range own =
-      share_of({0, std::ssize(expanded.moments)}, ranks_.row.size(), ranks_.row.rank());
-  double worst = 0;
-  Index frame = own.begin;
-  for (const FrameTerms& terms : terms_of(expanded, own))
-    worst = std::max(worst, terms.beta * terms.gain * std::sqrt(expanded.moments[frame++].spread));
-  return half_rounding_error * ranks_.all.max(worst) > noise_->tolerance ? Rounding::split
-                                                                         : Rounding::half;
-}
-
-void Emc::record(Index frame, const BlockSums& sums, Index place) {
-  const Index modes = blocking_.sizes.modes;
-  results_.orientations[frame] = static_cast<std::int32_t>(sums.softmaxes.data()[place].best);
-  results_.best_probabilities[frame] = sums.softmaxes.data()[place].best_probability;
-  results_.information[frame] = sums.information.data()[place];
-  for (Index mode = 0; mode < modes; ++mode)
-    results_.occupancies[frame * modes + mode] =
-        modes == 1 ? 1 : sums.occupancies.data()[place * modes + mode];
-}
-
-void Emc::maximize(const Expanded& expanded) {
-  const std::vector<Range> blocks =
-      split_range({0, std::ssize(expanded.frames.facts)}, blocking_.sizes.block);
-  const auto most = static_cast<std::size_t>(
-      visit_probabilities ? ranks_.column.max(static_cast<double>(blocks.size())) : 0);
-  for (const Range block : blocks) maximize_block(expanded, block);
-  for (std::size_t call = blocks.size(); call < most; ++call) visit_probabilities({}, {}, {});
-  merger_.add(products_.compression(noise_->pooling));
-}
-
-// The host works out the frames' terms while the device multiplies.
-void Emc::maximize_block(const Expanded& expanded, Range block) {
-  Run::current().checkpoints->allow_abort();
-  products_.multiply(block);
-  const std::vector<FrameTerms> terms = terms_of(expanded, block);
-  std::vector<Index> numbers(block.size());
-  for (Index i = 0; i < block.size(); ++i)
-    numbers[i] = expanded.frames.facts[block.begin + i].number;
-  const BlockSums sums = products_.normalize(terms, probability_cut());
-  const Softmax* const softmaxes = sums.softmaxes.data();
-  const auto fit_frame = [&](Index i) {
-    return fit_of(expanded, block.begin + i, terms[i], softmaxes[i]);
-  };
-  std::vector<float> factors(noise_->counts ? 0 : block.size());
-  for (Index i = 0; i < std::ssize(factors); ++i)
-    factors[i] = static_cast<float>(1 / fit_frame(i).scale);
-  if (visit_probabilities)
-    visit_probabilities(numbers, products_.hypotheses(), products_.probabilities());
-  if (products_.add(factors) == Update::sparse)
-    summary_.sparse_share += static_cast<double>(block.size());
-
-  for (Index i = 0; i < block.size(); ++i) {
-    const FrameFit fit = fit_frame(i);
-    results_.scales[numbers[i]] = fit.scale;
-    results_.likelihoods[numbers[i]] = fit.likelihood;
-    record(numbers[i], sums, i);
-    least_beta_ = std::min<double>(least_beta_, terms[i].beta);
-    summary_.likelihood += fit.likelihood;
-    summary_.beta += terms[i].beta;
-    summary_.sum_p_log_p += terms[i].beta * softmaxes[i].drop - softmaxes[i].log_sum;
-    summary_.information += sums.information.data()[i];
-  }
-}
-
-void Emc::update_model() {
+void Emc::update_model(double old_mean_scale) {
   const bool rescales = method_.scaling && noise_->counts;
-  const double mean_scale = rescales ? normalize_scales() : 1;  // while the device compresses
+  const double new_mean_scale = rescales ? mean_scale() : 1;  // while the device compresses
+  if (rescales) multiply_scales(1 / new_mean_scale);
   merger_.fold();
   const View<Merged> merged = merger_.sums();
   ranks_.all.allreduce(as_floats(merged));
@@ -320,19 +269,20 @@ void Emc::update_model() {
   summary_.rms_change = std::sqrt(squares / voxels);
   if (!rescales) return;
 
-  // The model takes over the scales' mean.
-  axpby(static_cast<float>(mean_scale), model_, 0, model_);
-  summary_.rms_change *= mean_scale;
+  // The model takes over the scales' mean. With a background, both the model and the scales have
+  // moved towards the right signal, which must count only once.
+  const bool both_moved = !method_.adaptive && blocking_.sizes.background_frames > 0;
+  const double factor = both_moved ? old_mean_scale : new_mean_scale;
+  axpby(static_cast<float>(factor), model_, 0, model_);
+  summary_.rms_change *= factor;
 }
 
-double Emc::normalize_scales() {
+double Emc::mean_scale() const {
   double sum = 0;
   for (const DeviceFrames& frames : groups_) {
     for (const FrameFacts& frame : frames.facts) sum += results_.scales[frame.number];
   }
-  const double mean = ranks_.column.allreduce(sum) / static_cast<double>(used_frames_);
-  multiply_scales(1 / mean);
-  return mean;
+  return ranks_.column.allreduce(sum) / static_cast<double>(frames_.used());
 }
 
 void Emc::multiply_scales(double factor) {

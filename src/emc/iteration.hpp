@@ -4,57 +4,20 @@
 #pragma once
 
 #include "src/emc/brightness.hpp"
-#include "src/emc/noise_model.hpp"
+#include "src/emc/frame_pass.hpp"
 #include "src/emc/partition.hpp"
 #include "src/emc/steering.hpp"
 #include "src/solve/iteration.hpp"
 
 namespace ff::emc {
 
-/// What the last iteration found for each frame, by its number in the files. A frame that takes no
-/// part has the orientation -1, its first scale, and 0 elsewhere.
-struct FrameResults {
-  std::vector<std::int32_t> orientations;  ///< the number of the most probable hypothesis
-  std::vector<double> scales;
-  std::vector<double> likelihoods;
-  std::vector<double> information;  ///< P's divergence from the prior, in nats
-  std::vector<double> best_probabilities;
-  std::vector<double> occupancies;  ///< [frame, mode]: P summed over each mode's hypotheses
-
-  /// The Gaussian model is normalised after the scales are found. Multiplied by this, the scales
-  /// fit the normalised model.
-  double scale_factor = 1;
-};
-
-/// The statistics of one iteration.
-struct Summary {
-  double rms_change = 0;
-  double information = 0;  ///< this and the next two are means over frames
-  double likelihood = 0;
-  double beta = 0;
-  double sum_p_log_p = 0;
-  Rounding rounding = Rounding::half;  ///< the finest that any detector's products needed
-  double sparse_share = 0;             ///< the fraction of frames that this rank added sparsely
-
-  /// The members that result files record, with their names there.
-  static constexpr std::array<std::pair<const char*, double Summary::*>, 4> recorded{
-      {{"mutual_info", &Summary::information},
-       {"likelihood", &Summary::likelihood},
-       {"beta", &Summary::beta},
-       {"sum_p_log_p", &Summary::sum_p_log_p}}};
-};
-
-/// Receives the numbers of a block's frames, this rank's hypotheses, and their probabilities
-/// P [frame, hypothesis], whose rows are padded. All ranks call it equally often, some with no
-/// frames.
-using ProbabilityVisitor = std::function<void(
-    const std::vector<Index>&, const std::vector<Hypothesis>&, const View<const float>&)>;
-
 /// It runs on the grid of ranks that holds the frames.
 class Emc final : public IterativeMethod {
  public:
+  /// A method that refines goes on from the `sampling` to the `fine` one. Both, and the frames,
+  /// must outlive it.
   Emc(Device device, const Blocking& blocking, const Sampling& sampling, const FrameSet& frames,
-      const Method& method);
+      const Method& method, const Sampling* fine = nullptr);
 
   /// Begins a run from a model [mode, x, y, z], and from a scale for each frame or none. The method
   /// must be adaptive if the constructor's was, and only then.
@@ -64,6 +27,16 @@ class Emc final : public IterativeMethod {
   /// Returns the rms change of the model.
   double step() override;
   void visit(ff::State& state) override;
+
+  /// What a run that refines needs beside `visit`.
+  void visit_likely(ff::State& state);
+
+  /// Finds each frame's likely rotations, unless it has them, and makes ready to search around
+  /// those. The first step that refines calls it.
+  void begin_refining();
+
+  /// That of the last step.
+  [[nodiscard]] const Sampling& sampling() const { return refines() ? *fine_ : sampling_; }
 
   /// Finds each frame's orientation and probabilities under the present model, and changes nothing
   /// else. Returns the sum over the frames of ln(the likelihood, summed over the hypotheses); with
@@ -88,42 +61,31 @@ class Emc final : public IterativeMethod {
                       ///< it out.
 
  private:
-  /// A detector's frames, while the model is expanded for them.
-  struct Expanded {
-    const DeviceFrames& frames;
-    Stage stage;
-    std::vector<FrameMoments> moments;
-  };
-
-  [[nodiscard]] Expanded expand(std::size_t group, bool plain);
+  [[nodiscard]] bool refines() const {
+    return method_.refines_after && iteration_ > *method_.refines_after;
+  }
   [[nodiscard]] Envelope envelope() const {
     return {envelope_.data(), static_cast<int>(envelope_.size())};
   }
-  [[nodiscard]] double basis_of(const Expanded& expanded, Index frame) const;
-  [[nodiscard]] std::vector<FrameTerms> terms_of(const Expanded& expanded, Range block) const;
-  [[nodiscard]] FrameFit fit_of(const Expanded& expanded, Index frame, const FrameTerms& terms,
-                                const Softmax& found) const;
-  [[nodiscard]] float probability_cut() const;
-  [[nodiscard]] Rounding rounding_for(const Expanded& expanded) const;
-  void maximize(const Expanded& expanded);
-  void maximize_block(const Expanded& expanded, Range block);
-  void record(Index frame, const BlockSums& sums, Index place);
+  [[nodiscard]] Search& full_search();
+  [[nodiscard]] Search& present_search();
+  [[nodiscard]] FramePass pass_over(std::size_t group, bool plain);
+  [[nodiscard]] double mean_scale() const;
 
-  void update_model();
-  /// Divides the frames' scales by their mean, and returns that mean.
-  double normalize_scales();
+  /// `old_mean_scale` is that of the scales with which the frames were merged.
+  void update_model(double old_mean_scale);
   void multiply_scales(double factor);
 
   RankGrid ranks_;
   Blocking blocking_;
-  Index hypothesis_count_;
-  Index total_frames_;
-  Index used_frames_;
-  double mean_count_;
+  const Sampling& sampling_;
+  const Sampling* fine_;
+  const FrameSet& frames_;
   std::vector<DeviceFrames> groups_;
   std::vector<Brightness> brightness_;  ///< of each group, if the method is adaptive
   Array<float> envelope_;
-  Products products_;
+  std::unique_ptr<Search> full_;  ///< only one of the two is held at a time
+  std::unique_ptr<LocalSearch> local_;
   Array<float> model_;
   Array<float> next_;
   Merger merger_;
@@ -132,7 +94,7 @@ class Emc final : public IterativeMethod {
   Method method_;
   std::unique_ptr<NoiseModel> noise_;
   Index iteration_ = 0;
-  double least_beta_ = 1;  ///< of any frame in this iteration
+  Index listed_ = 0;  ///< how many hypotheses the sampling of the likely ones has; 0 for no lists
   FrameResults results_;
   bool has_all_results_ = true;  ///< otherwise those of other ranks' frames are out of date
   Summary summary_;

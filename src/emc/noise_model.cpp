@@ -1,10 +1,12 @@
 #include "src/emc/noise_model.hpp"
 
+#include <fmt/format.h>
+
 namespace ff::emc {
 namespace {
 
 /// The score is ln w + sum(K ln W) - a u, with w the hypothesis' weight. a is the frame's scale if
-/// it has one yet, and otherwise `rescale`.
+/// that fits the model's units yet, and otherwise that times `rescale`.
 class PoissonModel final : public NoiseModel {
  public:
   explicit PoissonModel(const Method& method) : method_(method) {
@@ -23,8 +25,12 @@ class PoissonModel final : public NoiseModel {
 
   [[nodiscard]] FrameFit fit_frame(const Stage& stage, const FrameFacts& frame, double scale,
                                    Expectation expected) const override {
-    return {expected.overlap - load(stage, scale) * expected.total - frame.log_factorials,
-            frame.count / (rescale(stage) * expected.total)};
+    // Dragonfly gives 0.001 to a frame that the background alone explains.
+    const double photons =
+        stage.has_background ? std::max(expected.signal, 1e-3 * stage.mean_count) : frame.count;
+    return {expected.overlap - load(stage, scale) * expected.total -
+                frame.background_scale * stage.background - frame.log_factorials,
+            photons / (rescale(stage) * expected.total)};
   }
 
  private:
@@ -33,7 +39,7 @@ class PoissonModel final : public NoiseModel {
 
   [[nodiscard]] float load(const Stage& stage, double scale) const {
     const bool own = method_.scaling && (stage.iteration > 1 || method_.scales_known);
-    return static_cast<float>(own ? scale : rescale(stage));
+    return static_cast<float>(own ? scale : scale * rescale(stage));
   }
 
   Method method_;
@@ -83,13 +89,18 @@ class FreeScaleModel final : public NoiseModel {
     const double gain = photons_per_unit(stage);
     const double beta = photons_ ? frame.usual_beta : usual_beta(gain * std::abs(frame.count));
     const double count = std::max(total, 0.0);
-    return {static_cast<float>(gain), static_cast<float>(gain * count),
+    return {static_cast<float>(gain), stage.has_background ? 0 : static_cast<float>(gain * count),
             static_cast<float>(std::min(stage.beta_gain * beta, 1.0)), static_cast<float>(count)};
   }
 
   [[nodiscard]] FrameFit fit_frame(const Stage& stage, const FrameFacts& frame, double total,
                                    Expectation expected) const override {
     const double count = std::max(total, 0.0);
+    if (stage.has_background) {
+      return {expected.overlap - count - frame.background_scale * stage.background -
+                  frame.log_factorials,
+              count * std::exp(-expected.total)};
+    }
     const double constant = photons_ ? count * (std::log(count) - 1) - frame.log_factorials : 0;
     return {photons_per_unit(stage) * (expected.overlap - count * expected.total) + constant,
             count * std::exp(-expected.total)};
@@ -104,6 +115,19 @@ class FreeScaleModel final : public NoiseModel {
 };
 
 }  // namespace
+
+void refuse_iteration(Index iteration, const std::string& finding) {
+  throw InputError(
+      fmt::format("in iteration {}, {}.\nCheck the units of the frames, the start model, the "
+                  "scales and sigma, and that there are enough frames.",
+                  iteration, finding));
+}
+
+void Stage::set_mean_total(double total) {
+  if (!adaptive && total == 0)
+    refuse_iteration(iteration, "the model is 0 wherever good pixels meet it");
+  mean_total = total;
+}
 
 std::unique_ptr<NoiseModel> poisson_model(const Method& method) {
   if (method.adaptive) return std::make_unique<FreeScaleModel>(method, true);

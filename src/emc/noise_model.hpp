@@ -11,6 +11,10 @@
 //
 // With *free scales*, a frame takes its best scale in each hypothesis, sum(g K) / u. The pixels
 // then have weights g in X and u, and X is ln W for real values too.
+//
+// With a *background* b, X is the logarithm of the frame's mean values a W + s b
+// (kernels/emc/background.hpp). a is its load; or with free scales, W is divided by u, and a is its
+// sum(g K) less that of the background.
 #pragma once
 
 #include <memory>
@@ -57,6 +61,7 @@ struct Method {
   bool friedel = true;
   bool pooled = false;  ///< Poisson slices count by their evidence, not equally
   bool full_precision = false;
+  std::optional<Index> refines_after;  ///< that many iterations at the coarse sampling
 };
 
 /// What holds for all frames of a detector in one iteration.
@@ -64,16 +69,25 @@ struct Stage {
   Index iteration;  ///< from 1
   Index good_pixels;
   double mean_total;   ///< the weighted mean over the hypotheses of u, or with free scales of ln u
-  double mean_count;   ///< the mean photon count of this detector's frames
+  double mean_count;   ///< the mean photon count of this detector's frames, less any background
   double common_beta;  ///< usual_beta for the mean count of all detectors' frames
   double beta_gain;    ///< Annealing::gain for this iteration, or the Steering's
+  bool adaptive;
+  bool has_background;
+  double background = 0;  ///< the sum of g b over the good pixels
+
+  /// Throws InputError if the slices are all 0.
+  void set_mean_total(double total);
 };
 
 /// A frame's expectation values under P.
 struct Expectation {
   double overlap;  ///< of sum(K X) + prior / gain
   double total;    ///< of u, or with free scales of ln u
+  double signal;   ///< with a background and no free scales: of sum(K S), the particle's photons
 };
+
+[[noreturn]] void refuse_iteration(Index iteration, const std::string& finding);
 
 struct FrameFit {
   double likelihood;

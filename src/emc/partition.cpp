@@ -5,7 +5,8 @@
 namespace ff::emc {
 
 Blocking::Blocking(Device device, ModelGrid model_grid, const Sampling& sampling,
-                   const std::vector<GroupSizes>& share, int ranks, Index room)
+                   const std::vector<GroupSizes>& share, int ranks, Index room,
+                   const Sampling* fine)
     : grid(model_grid),
       sizes{std::max(sampling.count_of(0, ranks), sampling.count_of(ranks - 1, ranks)),
             sampling.modes(),
@@ -21,7 +22,11 @@ Blocking::Blocking(Device device, ModelGrid model_grid, const Sampling& sampling
     frame_bytes += group.entries * Index{sizeof(Entry)} +
                    (group.frames + 1) * Index{sizeof(Index)} +
                    group.pixels * Index{sizeof(Pixel) + sizeof(int)};
+    if (!group.has_background) continue;
+    sizes.background_frames = std::max({sizes.background_frames, group.frames, Index{1}});
+    frame_bytes += group.pixels * Index{sizeof(float)};
   }
+  const Index frames = sizes.block;
   constexpr Index least_block = 64;
   // More ranks have fewer hypotheses each, so a block needs more frames to be worth its fixed
   // costs.
@@ -33,15 +38,19 @@ Blocking::Blocking(Device device, ModelGrid model_grid, const Sampling& sampling
   };
   fit_block();
   // Spare copies are not worth a much smaller block.
-  if (bytes(sizes.hypotheses) <= room && 4 * sizes.block >= wanted) return;
-  spares = 0;
-  fit_block();
+  if (bytes(sizes.hypotheses) > room || 4 * sizes.block < wanted) {
+    spares = 0;
+    fit_block();
+  }
+  if (fine != nullptr)
+    local.emplace(device, *fine, frames, sizes.good_pixels, sizes.pixels,
+                  room - (bytes(sizes.hypotheses) - sizes.bytes()));
 }
 
 Index Blocking::bytes(Index hypotheses) const {
   ProductSizes own = sizes;
   own.hypotheses = hypotheses;
-  return frame_bytes + own.bytes() +
+  return frame_bytes + std::max(own.bytes(), local ? local->bytes() : 0) +
          sizes.modes * grid.voxels() *
              (2 * Index{sizeof(float)} + (1 + spares) * Index{sizeof(Merged)});
 }
@@ -52,7 +61,7 @@ Blocking Workload::blocking_on(GridShape ranks) const {
     group.frames = ceil_div(group.frames, ranks.rows);
     group.entries = ceil_div(group.entries, ranks.rows);
   }
-  return {device, grid, sampling, share, ranks.columns, room};
+  return {device, grid, sampling, share, ranks.columns, room, fine};
 }
 
 // From the benchmark E1: laying a frame out and judging it take as long as its products with 610
@@ -74,7 +83,7 @@ double Workload::seconds_on(GridShape ranks) const {
 
 GridShape Workload::grid_of(int ranks) const {
   if (split == Split::rotations) return {1, ranks};
-  if (split == Split::frames) return {ranks, 1};
+  if (split == Split::frames || fine != nullptr) return {ranks, 1};
   return std::ranges::min(grids_of(ranks), {}, [&](GridShape shape) {
     const Blocking blocking = blocking_on(shape);
     return std::pair(std::max(blocking.bytes(blocking.sizes.hypotheses), room), seconds_on(shape));

@@ -2,6 +2,7 @@
 // column a share of the rotations.
 #pragma once
 
+#include "src/emc/local_search.hpp"
 #include "src/emc/products.hpp"
 
 namespace ff::emc {
@@ -11,9 +12,11 @@ enum class Split : std::uint8_t { automatic, rotations, frames };
 /// How many frames a rank takes at once, and the memory that it then needs.
 struct Blocking {
   /// Chooses the largest block of frames that is worth having and fits in `room` bytes, where that
-  /// many ranks have a share of the frames of these sizes, and divide the rotations.
+  /// many ranks have a share of the frames of these sizes, and divide the rotations. A run that
+  /// refines gives its `fine` sampling too.
   Blocking(Device device, ModelGrid model_grid, const Sampling& sampling,
-           const std::vector<GroupSizes>& share, int ranks, Index room);
+           const std::vector<GroupSizes>& share, int ranks, Index room,
+           const Sampling* fine = nullptr);
 
   [[nodiscard]] Index bytes(Index hypotheses) const;
 
@@ -21,6 +24,7 @@ struct Blocking {
   ProductSizes sizes;  ///< of the rank with the most hypotheses
   Index spares;        ///< extra copies of the Merger's sums, which make merging faster
   Index frame_bytes = 0;
+  std::optional<LocalSizes> local;  ///< its memory takes the place of the products'
 };
 
 /// All that decides how a job is divided.
@@ -30,7 +34,8 @@ struct Workload {
   const Sampling& sampling;
   std::vector<GroupSizes> frames;  ///< of all ranks together
   Split split;
-  Index room;  ///< in bytes, on each rank
+  Index room;                      ///< in bytes, on each rank
+  const Sampling* fine = nullptr;  ///< if the run refines; ranks then divide only the frames
 
   /// Where the frames of a detector are alike in their number of entries.
   [[nodiscard]] Blocking blocking_on(GridShape ranks) const;

@@ -12,10 +12,10 @@ namespace {
 
 Blocking plan_memory(const Run& run, const Input& input, const Settings& settings) {
   const Workload work = input.workload(run, settings);
-  const Sampling& sampling = input.sampling;
+  const Sampling& sampling = input.first_sampling();
   const GridShape running = input.frames.ranks.shape();
   const Blocking own(work.device, work.grid, sampling, input.frames.sizes_of_share(),
-                     running.columns, work.room);
+                     running.columns, work.room, work.fine);
   check_memory(run, [&](int ranks) {
     const bool these = ranks == run.ranks.size();
     const GridShape grid = these ? running : work.grid_of(ranks);
@@ -41,6 +41,10 @@ void count_host_memory(const Run& run, const Input& input, Index starts) {
   constexpr Index frame_results = 5;
   run.host->tables +=
       2 * input.frames.total * (frame_results + input.sampling.modes()) * Index{sizeof(double)};
+  if (input.coarse) {
+    run.host->tables += 2 * input.frames.total * most_likely * Index{sizeof(std::int32_t)} +
+                        input.sampling.count() * Index{sizeof(Hypothesis) + sizeof(Rotation)};
+  }
   // The weights come to the host with their sums.
   run.host->add_passing(input.sampling.modes() * input.grid.voxels() *
                         Index{sizeof(Merged) + sizeof(float)});
@@ -64,10 +68,12 @@ struct Course {
   Index iterations = 0;
   bool as_dragonfly = false;
   Index divisions = 0;  ///< of the rotations that its orientations index
+  Index coarse_iterations = 0;
 
   void visit(State& state) {
     state.value("iterations", iterations);
     state.value("divisions", divisions);
+    state.value("coarse iterations", coarse_iterations);
     Index flag = as_dragonfly ? 1 : 0;
     state.value("as dragonfly", flag);
     as_dragonfly = flag != 0;
@@ -84,13 +90,21 @@ struct Course {
 class CheckpointedRun {
  public:
   CheckpointedRun(const Run& run, const Plan& plan) : emc(plan.make_method(run)), plan_(plan) {
-    emc->steering = {*plan.settings.iterations, plan.input->start.empty() ? 0 : 0.6};
-    emc->start(plan.settings.method(), plan.input->first_model(plan.settings), plan.input->scales);
-    kept_ = {run.checkpoints->keep("summaries",
-                                   [this](State& state) { visit_summaries(state, summaries); }),
-             run.checkpoints->keep(Course::section, [this](State& state) { course.visit(state); }),
-             run.checkpoints->keep("emc starts", [this](State& state) { visit_starts(state); })};
+    const Settings& settings = plan.settings;
+    emc->steering = {std::max<Index>(settings.coarse_iterations, 1),
+                     plan.input->start.empty() ? 0 : 0.6};
+    emc->start(settings.method(), plan.input->first_model(settings), plan.input->scales);
+    // The earlier run has gone the whole course, up to a beta of about 1.
+    if (settings.refines_at_once)
+      emc->steering = {1, 1, 1 / usual_beta(plan.input->frames.mean_count())};
+    kept_ = {
+        run.checkpoints->keep("summaries",
+                              [this](State& state) { visit_summaries(state, summaries); }),
+        run.checkpoints->keep(Course::section, [this](State& state) { course.visit(state); }),
+        run.checkpoints->keep("emc starts", [this](State& state) { visit_starts(state); }),
+        run.checkpoints->keep("emc likely", [this](State& state) { emc->visit_likely(state); })};
     course.iterations = *plan.settings.iterations;
+    course.coarse_iterations = settings.coarse_iterations;
     course.as_dragonfly = plan.settings.as_dragonfly;
     steps.emplace(run, *emc, "emc");
   }
@@ -106,6 +120,7 @@ class CheckpointedRun {
       visit_summaries(state, summaries);
       steps->history.visit(state);
       emc->visit(state);
+      emc->visit_likely(state);
       emc->steering.visit(state);
     };
     if (best_.empty() || likelihood > best_likelihood_) {
@@ -145,18 +160,21 @@ class CheckpointedRun {
 };
 
 /// Completes the settings so that they go on from any checkpoint.
-void complete_for(const Run& run, Settings& settings) {
-  constexpr Index refining_iterations = 10;
+void complete_for(const Run& run, Settings& settings, bool has_background) {
   const Course earlier = Course::of_checkpoint(run);
   // A checkpoint of release 0.1.0 has no course. Its job keeps its beta in later checkpoints too.
   settings.as_dragonfly = settings.as_dragonfly ||
                           (run.checkpoints->holds(Course::section) ? earlier.as_dragonfly
                                                                    : run.checkpoints->holds("emc"));
   const bool counted = settings.iterations.has_value();
-  settings.complete(run.log);
-  if (earlier.iterations == 0 || counted) return;
-  const bool finer = earlier.divisions > 0 && settings.num_div > earlier.divisions;
-  settings.iterations = earlier.iterations + (finer ? refining_iterations : 0);
+  settings.complete(run.log, has_background);
+  if (earlier.iterations == 0) return;
+  const bool finer =
+      earlier.divisions > 0 && !settings.num_div.empty() && settings.num_div[0] > earlier.divisions;
+  if (!counted) settings.iterations = earlier.iterations + (finer ? refining_iterations : 0);
+  settings.coarse_iterations = *settings.refine
+                                   ? std::min(earlier.coarse_iterations, *settings.iterations - 1)
+                                   : *settings.iterations;
 }
 
 }  // namespace
@@ -172,14 +190,14 @@ Shape Plan::shape() const {
 }
 
 std::unique_ptr<Emc> Plan::make_method(const Run& run) const {
-  return std::make_unique<Emc>(run.device(), blocking, input->sampling, input->frames,
-                               settings.method());
+  return std::make_unique<Emc>(run.device(), blocking, input->first_sampling(), input->frames,
+                               settings.method(), input->fine_sampling());
 }
 
 Plan plan(const Run& run, Data data, Settings settings) {
   const Run::Scope scope(run);
   check_settings(settings);
-  complete_for(run, settings);
+  complete_for(run, settings, take_backgrounds(data, settings));
   const auto input = timed(Activity::reading, [&] {
     return std::make_shared<const Input>(run, std::move(data), settings);
   });
@@ -198,8 +216,8 @@ Result reconstruct(const Run& run, const Plan& plan, ArraySink& intensities,
   Emc& emc = *state->emc;
   const History& history = state->steps->history;
   if (observer.before_steps) observer.before_steps(emc, history, state->summaries);
-  Diagnostics diagnostics(run.log, plan.settings, plan.input->sampling);
-  const Index divisions = plan.settings.num_div.value_or(0);
+  Diagnostics diagnostics(run.log, plan.settings);
+  const Index divisions = plan.settings.num_div.empty() ? 0 : plan.settings.num_div[0];
   do {
     state->steps->run_to(
         *plan.settings.iterations,
@@ -207,7 +225,7 @@ Result reconstruct(const Run& run, const Plan& plan, ArraySink& intensities,
           state->course.divisions = divisions;
           state->summaries.push_back(emc.summary());
           if (observer.after_step) observer.after_step(emc, history);
-          diagnostics.after_step(emc.summary(), history);
+          diagnostics.after_step(emc.sampling(), emc.summary(), history);
         },
         [&] { intensities.add_whole(emc.model(), run.ranks.rank()); });
   } while (state->next_start(run.log));

@@ -101,8 +101,18 @@ void Settings::declare_sampling(Options& options) {
   options.heading("Model and rotations");
   options.add("recon-type", flat, Choices<bool>{{"3d", false}, {"2d", true}},
               "A volume, or classes of frames (default: 3d)");
-  options.add("num-div", num_div, "Samples 10 (5 N^3 + N) rotations (default: 6)")
+  options
+      .add("num-div", num_div,
+           "Samples 10 (5 N^3 + N) rotations; a second number is where a run that refines begins "
+           "(default: 6)")
+      .shown_as("N[,COARSE]")
+      .length({1, 2})
       .within(1, most_divisions);
+  options
+      .add("refine", refine,
+           "Orient at a coarse sampling, and then search only around each frame's likely rotations "
+           "(default: with COARSE or --probs, or over 12 without a config)")
+      .released_as("false");
   options.add("num-rot", num_rot, "2-D: angles in the plane (default: 180)").within(1, 1e5);
   options.add("num-modes", num_modes, "Volumes or classes that compete for frames (default: 1)")
       .within(1, 0.5 * most_modes);
@@ -127,7 +137,7 @@ void Settings::declare_method(Options& options) {
   options
       .add("iterations", iterations,
            "How many in all; with --resume, more extend a finished run (default: 50 if adaptive, "
-           "else 20)")
+           "or 100 with a background; else 20; and 10 more to refine)")
       .within(1, 1e6)
       .incidental();
   options.add("starts", starts, "Runs from different noise, of which the likeliest is kept")
@@ -152,9 +162,9 @@ void Settings::declare_method(Options& options) {
       .length({2})
       .within(1e-12, 1e9);
   options.add("alpha", alpha, "The share of the old model that stays (default: 0)").within(0, 1);
-  options.add(
-      "need-scaling", need_scaling,
-      "Give each frame a scale (default: if adaptive, for the Gaussian model, or with --scale)");
+  options.add("need-scaling", need_scaling,
+              "Give each frame a scale (default: if adaptive, for the Gaussian model, or with "
+              "--scale or a background)");
   options.add("update-scale", update_scale, "Refine the scales (default: on)");
   options.add("match-scale", match_scale,
               "Gaussian: make the scales follow the normalised model (default: on)");
@@ -174,8 +184,7 @@ void Settings::declare_method(Options& options) {
 }
 
 void Settings::refuse_num_div() const {
-  refuse_if(num_div.has_value(),
-            "both num_div and a quaternion file give the rotations.\nKeep one.");
+  refuse_if(!num_div.empty(), "both num_div and a quaternion file give the rotations.\nKeep one.");
 }
 
 void Settings::complete_sampling(const Log& log) {
@@ -190,26 +199,59 @@ void Settings::complete_sampling(const Log& log) {
         has_group || quaternions,
         "2-D classes take neither a point_group nor quaternions.\nUse num_rot and axial_sym.");
     // Dragonfly's users switch between the two types in one config.
-    if (num_div) log.warn("num_div has no effect on 2-D classes; num_rot sets their angles");
-    num_div.reset();
+    refuse_if(refine == true || refines_at_once,
+              "2-D classes cannot be refined.\nDrop refine and probs_file, or raise num_rot.");
+    refine = false;
+    if (!num_div.empty())
+      log.warn("num_div has no effect on 2-D classes; num_rot sets their angles");
+    num_div.clear();
     num_rot = num_rot.value_or(180);
     return;
   }
   if (num_rot) log.warn("num_rot has no effect without recon_type = 2d");
   num_rot.reset();
   if (quaternions) refuse_num_div();
-  if (!quaternions) num_div = num_div.value_or(6);
+  if (!quaternions && num_div.empty()) num_div = {6};
+  complete_refining();
 }
 
-void Settings::complete(const Log& log) {
+void Settings::complete_refining() {
+  constexpr Index finest_full_search = 12;
+  const bool has_coarse = num_div.size() == 2 && num_div[1] != num_div[0];
+  refuse_if(has_coarse && num_div[1] > num_div[0],
+            "the second number of num_div is the larger.\nGive the fine sampling first, and then "
+            "the coarse one.");
+  refuse_if(refine == false && (has_coarse || refines_at_once),
+            "refine is off, but num_div or probs_file gives a coarse sampling.\nDrop one.");
+  refine =
+      refine.value_or(has_coarse || refines_at_once ||
+                      (!as_dragonfly && num_div.size() == 1 && num_div[0] > finest_full_search));
+  refuse_idle({{"split", *refine && split == Split::rotations}},
+              "in a run that refines, whose ranks divide the frames", "give --no-refine");
+  if (!*refine || has_coarse || coarse_rotations) return;
+  refuse_if(refines_at_once || quaternions,
+            "the run is to refine, but has no coarse sampling.\nGive num_div as FINE COARSE, or a "
+            "probs_file that has /quaternions.");
+  refuse_if(num_div.size() == 2 || num_div[0] == 1,
+            "refine needs a num_div that is finer than the coarse one.\nRaise it, or drop refine.");
+  num_div.push_back(std::min(std::max<Index>(ceil_div(3 * num_div[0], 10), 6), num_div[0] / 2));
+}
+
+void Settings::complete(const Log& log, bool has_background) {
   complete_sampling(log);
   model = likelihood().name;
   const bool counts = likelihood().counts;
   alpha = alpha.value_or(0);
   likelihood().complete(*this, log);
-  iterations = iterations.value_or(is_adaptive() ? 50 : 20);
+  // With a background, a step moves the model only by the signal's share of the way.
+  const Index adaptive_iterations = has_background ? 100 : 50;
+  const Index orienting = refines_at_once ? 0 : (is_adaptive() ? adaptive_iterations : 20);
+  iterations = iterations.value_or(orienting + (*refine ? refining_iterations : 0));
+  coarse_iterations = refines_at_once ? 0 : *iterations;
+  if (*refine && !refines_at_once)
+    coarse_iterations -= std::min(ceil_div(*iterations, 3), refining_iterations);
   friedel_sym = friedel_sym.value_or(!as_uppsala() && !*flat);
-  need_scaling = need_scaling.value_or(!counts || scales);
+  need_scaling = need_scaling.value_or(!counts || scales || has_background);
   if (!*need_scaling && scales) warn_of_unread_scales(log, std::exchange(scales, nullptr)->name());
   if (*need_scaling) update_scale = update_scale.value_or(true);
 }
@@ -234,6 +276,7 @@ Method Settings::method() const {
   method.friedel = *friedel_sym;
   method.pooled = pooled == true;
   method.full_precision = full_precision;
+  if (*refine) method.refines_after = coarse_iterations;
   return method;
 }
 

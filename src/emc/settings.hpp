@@ -22,6 +22,9 @@ struct Likelihood {
   MakeNoiseModel noise_model;
 };
 
+/// The iterations that refine, unless the run is short.
+constexpr Index refining_iterations = 10;
+
 /// The default comes first.
 const std::vector<Likelihood>& likelihoods();
 
@@ -29,7 +32,7 @@ struct Settings {
   void declare(Options& options);
 
   /// Refuses what does not go together, and fills in the defaults.
-  void complete(const Log& log);
+  void complete(const Log& log, bool has_background);
 
   /// For a run that is given its rotations: throws InputError if num_div would make them too.
   void refuse_num_div() const;
@@ -39,13 +42,19 @@ struct Settings {
   /// The iteration's parameters. Call `complete` first.
   [[nodiscard]] Method method() const;
 
-  Source blacklist;  ///< for each frame, 1 to skip it or 0
+  /// One for all detectors, or one for each. A null one removes what the detector has.
+  std::vector<Source> backgrounds;
+  Source background_scales;  ///< of each frame
+  Source blacklist;          ///< for each frame, 1 to skip it or 0
   std::optional<Selection> selection;
   std::optional<double> radius;  ///< in voxels; pixels beyond this |q| do not orient frames
   std::string wavelength;
 
-  std::optional<bool> flat;  ///< 2-D classes instead of volumes
-  std::optional<Index> num_div;
+  std::optional<bool> flat;    ///< 2-D classes instead of volumes
+  std::vector<Index> num_div;  ///< the final one, and in a run that refines the coarse one
+  std::optional<bool> refine;
+  Source coarse_rotations;  ///< of an earlier run, from whose model this one refines at once
+  bool refines_at_once = false;
   std::optional<Index> num_rot;
   Source quaternions;  ///< as for read_rotations
   std::optional<Index> num_modes;
@@ -57,6 +66,7 @@ struct Settings {
   Index seed = 0;  ///< of the random start model, unless a start is given
 
   std::optional<Index> iterations;
+  Index coarse_iterations = 0;  ///< those of them that come before any refining
   Index starts = 1;
   std::string model;  ///< the name of a likelihood
   std::optional<double> sigma;
@@ -88,6 +98,7 @@ struct Settings {
   void declare_sampling(Options& options);
   void declare_method(Options& options);
   void complete_sampling(const Log& log);
+  void complete_refining();
 };
 
 void warn_of_unread_scales(const Log& log, const std::string& name);

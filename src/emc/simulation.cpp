@@ -4,7 +4,7 @@
 
 #include <numbers>
 
-#include "kernels/core/elementwise.hpp"
+#include "src/core/quantile.hpp"
 #include "src/emc/phase/density_aligner.hpp"
 
 namespace ff::emc {
@@ -77,21 +77,18 @@ std::vector<float> intensity_of(Particle particle, ModelGrid grid, double speckl
 
 std::vector<float> density_of(Particle particle, DensityGrid grid, double speckles, double edge) {
   const std::vector<Atom> atoms = atoms_of(particle);
-  std::vector<Complex> spectrum(grid.frequencies());
-  for_each(Cpu{}, grid.frequencies(), [&](Index i) {
-    const Point q = grid.frequency(static_cast<int>(i));
-    if (squared_length(q) >= std::pow(std::floor(edge) + 1, 2)) return;
+  return density_within(grid, edge, [&](Point q) {
+    Complex sum = 0;
     for (const auto& [x, y, z] : atoms) {
       const Cx wave =
           quick_turn(static_cast<float>(-(q.x * x + q.y * y + q.z * z) * speckles / edge));
-      spectrum[i] += Complex(wave.re, wave.im);
+      sum += Complex(wave.re, wave.im);
     }
-    spectrum[i] /= static_cast<float>(fall_at(q, edge));
+    return sum / static_cast<float>(fall_at(q, edge));
   });
-  return centred(download(DensityAligner(Device::cpu, grid).density_of(view_of(spectrum))), grid);
 }
 
-void scale_to_count(Volumes& volumes, const Detector& detector, double count) {
+double mean_count_of(const Volumes& volumes, const Detector& detector) {
   const PixelSet set(detector);
   const Slicer slicer{volumes.grid, volumes.values.data(), set.pixels.data()};
   double total = 0;
@@ -101,14 +98,55 @@ void scale_to_count(Volumes& volumes, const Detector& detector, double count) {
       for (int pixel = 0; pixel < set.good; ++pixel) total += weight * slicer(hypothesis, pixel);
     }
   }
+  return total / static_cast<double>(volumes.modes);
+}
+
+void scale_to_count(Volumes& volumes, const Detector& detector, double count) {
+  const double total = mean_count_of(volumes, detector);
   if (total <= 0) {
     throw InputError(
         fmt::format("{} is 0 wherever good pixels meet it, so the frames would have no "
                     "photons.\nCheck its centre, and the beamstop.",
                     volumes.name));
   }
-  const double factor = count * static_cast<double>(volumes.modes) / total;
+  for (float& value : volumes.values) value = static_cast<float>(value * (count / total));
+}
+
+// The corrections have lost their unit. Near the beam, where polarization takes nothing, a pixel's
+// solid angle is cos^3 / detd^2 for its angle from the beam.
+void scale_to_fluence(Volumes& volumes, const Detector& detector, double fluence) {
+  constexpr double electron_radius = 2.8179403e-9;  // in micrometres
+  std::vector<double> cosines;
+  for (const auto& [q, correction, mask] : detector.pixels) {
+    if (mask == Mask::good) cosines.push_back(1 + q[2] / detector.ewald_radius);
+  }
+  const double least = quantile(cosines, 0.98);
+  std::vector<double> units;
+  for (const auto& [q, correction, mask] : detector.pixels) {
+    const double cosine = 1 + q[2] / detector.ewald_radius;
+    if (mask == Mask::good && cosine >= least) units.push_back(std::pow(cosine, 3) / correction);
+  }
+  const double factor =
+      fluence * std::pow(electron_radius / detector.distance, 2) * quantile(units, 0.5);
   for (float& value : volumes.values) value = static_cast<float>(value * factor);
+}
+
+std::vector<double> stray_light(const Detector& detector, double count) {
+  const double edge = detector.reach(Mask::good);
+  std::vector<double> sum(detector.pixels.size());
+  for (const bool streak : {false, true}) {
+    std::vector<double> part;
+    double total = 0;
+    for (const auto& [q, correction, mask] : detector.pixels) {
+      const double radius = std::hypot(q[0], q[1], q[2]) / edge;
+      const double shape = streak ? std::exp(-200 * std::pow(q[1] / edge, 2)) / (1 + 4 * radius)
+                                  : 1 / (1 + 9 * radius * radius);
+      part.push_back(mask == Mask::ignored ? 0 : correction * shape);
+      total += mask == Mask::good ? part.back() : 0;
+    }
+    for (std::size_t i = 0; i < sum.size() && total > 0; ++i) sum[i] += count / 2 * part[i] / total;
+  }
+  return sum;
 }
 
 std::vector<Shot> draw_shots(Index count, Index modes, Index fluence_shape, std::uint64_t seed) {
@@ -128,8 +166,8 @@ std::vector<Shot> draw_shots(Index count, Index modes, Index fluence_shape, std:
 
 Index exposure_bytes(const Volumes& volumes, const Detector& detector) {
   const Index block = exposed_at_once(detector);
-  return view_of(volumes.values).bytes() + block * Index{sizeof(Hypothesis)} +
-         std::ssize(detector.pixels) * (Index{sizeof(Pixel)} + block * Index{sizeof(float)});
+  return element_count(volumes.shape()) * Index{sizeof(float)} + block * Index{sizeof(Hypothesis)} +
+         std::ssize(detector.pixels) * (Index{sizeof(Pixel)} + (block + 1) * Index{sizeof(float)});
 }
 
 void expose_frames(Device device, const Volumes& volumes, const Detector& detector,
@@ -141,6 +179,9 @@ void expose_frames(Device device, const Volumes& volumes, const Detector& detect
   for (const int place : set.places)
     host_pixels.push_back(place == PixelSet::absent ? Pixel{} : set.pixels[place]);
   const Array<Pixel> pixels = upload(host_pixels, device);
+  const Array<float> background =
+      upload(std::vector<float>(detector.background.begin(), detector.background.end()), device);
+  if (background.size() > 0) noise.background = background.data();
   const Array<float> model = upload(volumes.values, device);
   const Array<float> frames({exposed_at_once(detector), pixels.size()}, device);
   const Array<float> on_host(frames.shape(), Device::cpu);

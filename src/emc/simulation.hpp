@@ -21,8 +21,18 @@ std::vector<float> intensity_of(Particle particle, ModelGrid grid, double speckl
 /// scale.
 std::vector<float> density_of(Particle particle, DensityGrid grid, double speckles, double edge);
 
-/// Scales all modes alike, so that a frame's good pixels sum to `count` on average.
+/// The mean sum of a frame's good pixels.
+double mean_count_of(const Volumes& volumes, const Detector& detector);
+
+/// Scales all modes alike, so that that is `count`.
 void scale_to_count(Volumes& volumes, const Detector& detector, double count);
+
+/// From |F|^2 in electrons to photons, for a fluence in photons per square micrometre.
+void scale_to_fluence(Volumes& volumes, const Detector& detector, double fluence);
+
+/// A haze around the beam and a streak along x, which each put half of `count` photons into a
+/// frame's good pixels.
+std::vector<double> stray_light(const Detector& detector, double count);
 
 struct Shot {
   Quaternion rotation;
@@ -38,7 +48,8 @@ std::vector<Shot> draw_shots(Index count, Index modes, Index fluence_shape, std:
 Index exposure_bytes(const Volumes& volumes, const Detector& detector);
 
 /// Simulates a frame for each shot, and calls take(frames [frame, pixel] on the host, the first
-/// one's number) for block after block. Ignored pixels get no signal.
+/// one's number) for block after block. They have the detector's background, and ignored pixels get
+/// nothing.
 void expose_frames(Device device, const Volumes& volumes, const Detector& detector,
                    const std::vector<Shot>& shots, Noise noise,
                    const std::function<void(const View<const float>&, Index)>& take);

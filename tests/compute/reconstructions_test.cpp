@@ -135,7 +135,7 @@ Outcome diffraction(const Run& run, int variant) {
 
   emc::Settings settings;
   settings.size = grid.side;
-  settings.num_div = 4;
+  settings.num_div = {4};
   settings.iterations = 2;
   settings.beta = std::to_string(1);
   const emc::Plan plan = emc::plan(

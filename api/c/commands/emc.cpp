@@ -39,12 +39,17 @@ emc::Data read_experiment(Call& call, emc::Settings& settings) {
   settings.quaternions = keywords.source("quat", {"/quaternions"});
   settings.blacklist = keywords.source("blacklist", {"/blacklist"});
   settings.scales = keywords.source("scale", {"/scale"});
+  settings.background_scales = keywords.source("bgscale", {"/bgscale", "/scale"});
+  for (const std::string& name : keywords.repeats("background"))
+    settings.backgrounds.push_back(keywords.source(name, {"/background"}));
+  const auto earlier = keywords.mapping("probs");
   call.read(settings);
   if (start)
     data.start = emc::stored_volumes(start, settings.flat.value_or(false), settings.as_uppsala());
   if (settings.quaternions) settings.refuse_num_div();
   if (settings.scales)
     settings.scale_factor = number_attribute(*settings.scales, "factor").value_or(1);
+  if (earlier) emc::refine_from(*earlier, data, settings);
   settings.seed = call.seed;
   return data;
 }

@@ -1,50 +1,10 @@
 // E1, E2 and E4: whole iterations on simulated frames, early (P is broad) and late (P is sharp).
 #include "jobs/bench/bench.hpp"
 #include "jobs/bench/emc/direct_sum.hpp"
-#include "src/emc/reconstruct.hpp"
-#include "src/emc/simulation.hpp"
+#include "jobs/bench/emc/experiment.hpp"
 
 namespace ff::jobs {
 namespace {
-
-struct EmcWorkload {
-  Index side;
-  double inner;  ///< this and the next bound the good pixels' radius
-  double outer;
-  Index size;
-  Index divisions;
-  Index frames;
-  double count;  ///< a frame's sum
-  bool gaussian;
-};
-
-EmcWorkload shrunk(EmcWorkload work, const BenchSettings& settings) {
-  const Index side = std::max<Index>(settings.side(work.side), 12);
-  const auto cut = static_cast<double>(work.side - side);
-  work.inner *= static_cast<double>(side) / static_cast<double>(work.side);
-  work.outer -= cut / 2;
-  work.size -= (work.side - side) / 2 * 2;
-  work.side = side;
-  work.divisions = ceil_div(work.divisions, settings.shrink);
-  work.frames = settings.frames.value_or(ceil_div(work.frames, settings.shrink));
-  return work;
-}
-
-emc::Detector ring_detector(const EmcWorkload& work) {
-  constexpr double distance = 300 / 0.512;
-  const double middle = static_cast<double>(work.side - 1) / 2;
-  emc::Detector detector =
-      emc::detector_of({{work.side, work.side}, {middle, middle}, false, distance, distance});
-  for (Index pixel = 0; pixel < work.side * work.side; ++pixel) {
-    const auto [x, y] = std::div(pixel, work.side);
-    const double radius =
-        std::hypot(static_cast<double>(x) - middle, static_cast<double>(y) - middle);
-    detector.pixels[pixel].mask =
-        radius >= work.inner && radius <= work.outer ? emc::Mask::good : emc::Mask::ignored;
-  }
-  if (work.gaussian) detector.simplify();
-  return detector;
-}
 
 /// The spherical average, with 10 % of noise.
 std::vector<float> blurred(const emc::Volumes& truth) {
@@ -108,7 +68,8 @@ class ProbeFrames {
     std::vector<double> right_likelihoods;
     std::vector<double> ratios;
     for (std::size_t probe = 0; probe < facts_.size(); ++probe) {
-      const auto [number, count, squares, log_factorials, usual_beta] = facts_[probe];
+      const auto [number, count, squares, log_factorials, usual_beta, background_scale] =
+          facts_[probe];
       const auto overlap = [&](std::size_t hypothesis) {
         return sums[hypothesis * columns + probe];
       };
@@ -150,53 +111,6 @@ class ProbeFrames {
   std::vector<emc::Entry> entries_;
 };
 
-/// Up to 20,000 frames are simulated, and any more repeat those.
-struct Experiment {
-  Experiment(const EmcWorkload& work, Device device)
-      : detector(ring_detector(work)),
-        grid(emc::grid_of(work.size, false, work.gaussian)),
-        truth{"the particle", 1, grid,
-              intensity_of(emc::Particle::cluster, grid, static_cast<double>(work.divisions),
-                           work.outer)} {
-    truth.grid.nearest = false;
-    scale_to_count(truth, detector, work.count);
-    expose_frames(device, truth, detector,
-                  emc::draw_shots(std::min<Index>(work.frames, 20000), 1, 8, 2),
-                  {!work.gaussian, 0.2F, 2}, [&](const View<const float>& block, Index first) {
-                    emc::visit_dense(block, first, std::bind_front(&emc::FrameBatch::add, &frames));
-                  });
-  }
-
-  emc::Detector detector;
-  emc::ModelGrid grid;
-  emc::Volumes truth;
-  emc::FrameBatch frames;
-};
-
-emc::Plan plan_emc(const Context& context, const EmcWorkload& work, Experiment& experiment,
-                   bool adaptive = false, emc::Split split = emc::Split::automatic) {
-  const auto simulate = [&](Range frames, const emc::FrameVisitor& visit) {
-    for (Index frame = frames.begin; frame < frames.end; ++frame)
-      visit(frame, experiment.frames.frame(frame % experiment.frames.size()));
-  };
-  emc::Settings settings;
-  settings.size = work.size;
-  settings.num_div = work.divisions;
-  settings.need_scaling = true;
-  settings.as_dragonfly = !adaptive;
-  settings.split = split;
-  if (work.gaussian) {
-    settings.model = "gaussian";
-    settings.sigma = 1;
-  }
-  Run run = planning_run(context);
-  run.placements = context.placements;  // its blocks grow to fill what memory there is
-  return emc::plan(
-      run,
-      {{{"the workload", work.frames, work.side * work.side, simulate}}, {experiment.detector}},
-      settings);
-}
-
 std::vector<float> with_sum(double sum, std::vector<float> values) {
   const double factor = sum / std::accumulate(values.begin(), values.end(), 0.0);
   for (float& value : values) value = static_cast<float>(factor * value);
@@ -222,6 +136,31 @@ void time_adaptive(const Context& context, const BenchSettings& settings, const 
   record(context, {"adaptive", timing,
                    relative_error(with_sum(1, model), with_sum(1, download(emc->model()))) +
                        relative_error(likelihoods, emc->results().likelihoods),
+                   1e-3, peak});
+}
+
+/// An early iteration on frames with as much background as signal, checked against float32.
+void time_background(const Context& context, const BenchSettings& settings, const Record& record,
+                     const EmcWorkload& work) {
+  Experiment experiment(work, context.device(), work.count);
+  const emc::Plan plan = plan_emc(context, work, experiment);
+  const std::vector<float> start = blurred(experiment.truth);
+  reset_peak_memory(context.device());
+  const std::unique_ptr<emc::Emc> emc = plan.make_method(context);
+  emc::Method method = plan.settings.method();
+  method.full_precision = settings.full_precision;
+  const Timing timing = time_calls(
+      context, settings.repeats, [&] { emc->step(); }, [&] { emc->start(method, start, {}); });
+  const Index peak = peak_memory(context.device());
+  const std::vector<float> model = download(emc->model());
+  const emc::FrameResults results = emc->results();
+  method.full_precision = true;
+  emc->start(method, start, {});
+  emc->step();
+  record(context, {"background", timing,
+                   relative_error(model, download(emc->model())) +
+                       relative_error(results.likelihoods, emc->results().likelihoods) +
+                       relative_error(results.scales, emc->results().scales),
                    1e-3, peak});
 }
 
@@ -277,9 +216,12 @@ void bench_emc(const Context& context, const BenchSettings& settings, const Reco
         100 * summary.sparse_share, summary.information, frame_error, model_error);
   }
   made.reset();
-  if (!work.gaussian)
-    time_adaptive(context, settings, record, plan_emc(context, work, experiment, true),
-                  blurred(truth));
+  if (work.gaussian) return;
+  emc::Settings adaptive;
+  adaptive.beta = "adaptive";
+  time_adaptive(context, settings, record, plan_emc(context, work, experiment, adaptive),
+                blurred(truth));
+  time_background(context, settings, record, work);
 }
 
 /// The second of two early iterations, each of which takes seconds on one GPU.
@@ -324,15 +266,15 @@ void bench_e4(const Context& context, const BenchSettings& settings, const Recor
   context.log.note("  one of {} share(s) of the frames, on {} of the rotations", grid.rows,
                    grid.columns);
   work.frames = ceil_div(work.frames, grid.rows);
+  emc::Settings by_rotations;
+  by_rotations.split = emc::Split::rotations;
   on_shares(context, grid.columns, [&](const Context& own) {
-    time_many_frames(own, record, plan_emc(own, work, experiment, false, emc::Split::rotations),
-                     start);
+    time_many_frames(own, record, plan_emc(own, work, experiment, by_rotations), start);
   });
 }
 
 void bench_e1(const Context& context, const BenchSettings& settings, const Record& record) {
-  bench_emc(context, settings, record,
-            shrunk({150, 10, 74.5, 153, 6, 20000, 1000, false}, settings));
+  bench_emc(context, settings, record, shrunk(workload_e1, settings));
 }
 
 void bench_e2(const Context& context, const BenchSettings& settings, const Record& record) {

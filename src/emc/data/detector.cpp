@@ -5,6 +5,7 @@
 #include <span>
 
 #include "src/core/log.hpp"
+#include "src/emc/data/halving.hpp"
 
 namespace ff::emc {
 namespace {
@@ -18,15 +19,7 @@ double length_of(const DetectorPixel& pixel) {
 void order_in_patches(const Detector& detector, std::span<int> numbers) {
   constexpr Index patch = 32;
   if (std::ssize(numbers) <= patch) return static_cast<void>(std::ranges::sort(numbers));
-  const auto along = [&](int axis) {
-    return [&, axis](int number) { return std::pair(detector.pixels[number].q[axis], number); };
-  };
-  const int longest = std::ranges::max({0, 1, 2}, {}, [&](int axis) {
-    const auto [least, most] = std::ranges::minmax(numbers, {}, along(axis));
-    return detector.pixels[most].q[axis] - detector.pixels[least].q[axis];
-  });
-  const Index half = ceil_div(std::ssize(numbers), 2 * patch) * patch;
-  std::ranges::nth_element(numbers, numbers.begin() + half, {}, along(longest));
+  const Index half = halve(numbers, patch, [&](int number) { return detector.pixels[number].q; });
   order_in_patches(detector, numbers.first(half));
   order_in_patches(detector, numbers.subspan(half));
 }
@@ -47,15 +40,15 @@ DetectorPixel checked_pixel(const std::string& name, Index number, const double*
       name, number, row[0], row[1], row[2], row[3]));
 }
 
-void normalize_corrections(Detector& detector) {
-  double sum = 0;
-  for (const DetectorPixel& pixel : detector.pixels) sum += pixel.correction;
-  if (sum == 0) return;
-  const double mean = sum / static_cast<double>(detector.pixels.size());
-  for (DetectorPixel& pixel : detector.pixels) pixel.correction /= mean;
-}
-
 }  // namespace
+
+void Detector::normalize_corrections() {
+  double sum = 0;
+  for (const DetectorPixel& pixel : pixels) sum += pixel.correction;
+  if (sum == 0) return;
+  const double mean = sum / static_cast<double>(pixels.size());
+  for (DetectorPixel& pixel : pixels) pixel.correction /= mean;
+}
 
 Index Detector::count(Mask mask) const {
   return std::count_if(pixels.begin(), pixels.end(),
@@ -106,7 +99,39 @@ void Detector::set_pixels(const std::vector<double>& table) {
     warn_once(
         fmt::format("{} pixel(s) of {} have a correction of 0, and are ignored", blind, name));
   }
-  normalize_corrections(*this);
+  normalize_corrections();
+}
+
+void Detector::set_background(const ArraySource& values) {
+  if (element_count(values.shape()) != std::ssize(pixels)) {
+    throw InputError(fmt::format(
+        "the background {} has {} values, but {} has {} pixels.\nGive one for each pixel, masked "
+        "ones too, in the detector's order.{}",
+        values.name(), describe_shape(values.shape()), name, pixels.size(),
+        values.info().note_on_title));
+  }
+  background = read_values<double>(values, whole_box(values.shape()));
+  for (std::size_t i = 0; i < pixels.size(); ++i) {
+    if (pixels[i].mask == Mask::ignored) background[i] = 0;
+    if (background[i] >= 0 && background[i] < 1e30) continue;
+    throw InputError(
+        fmt::format("the background {} is {:g} in pixel {}.\nGive mean photons per frame, which "
+                    "are 0 or more, or give that pixel mask 2.",
+                    values.name(), background[i], i));
+  }
+  if (std::ranges::count(background, 0.0) == std::ssize(background)) background.clear();
+}
+
+DetectorPixel pixel_at(const std::array<double, 3>& place, double facing, double ewald_radius,
+                       Polarization polarization) {
+  const auto [x, y, z] = place;
+  const double path = std::hypot(std::hypot(x, y), z);
+  double lost = (x * x + y * y) / 2;
+  if (polarization != Polarization::none) lost = polarization == Polarization::x ? x * x : y * y;
+  const double scale = ewald_radius / path;
+  return {{scale * x, scale * y, scale * (z - path)},
+          (1 - lost / (path * path)) * facing / std::pow(path, 3),
+          Mask::good};
 }
 
 Detector detector_of(const Panel& panel) {
@@ -122,19 +147,12 @@ Detector detector_of(const Panel& panel) {
     double y = static_cast<double>(column) - panel.beam[1];
     if (panel.x_along_rows) std::swap(x, y);
     const double radius = std::hypot(x, y);
-    const double path = std::hypot(radius, panel.distance);
-    double lost = radius * radius / 2;
-    if (panel.polarization != Polarization::none) {
-      lost = panel.polarization == Polarization::x ? x * x : y * y;
-    }
-    Mask mask = radius > circle ? Mask::merged : Mask::good;
-    if (radius < panel.stop_radius) mask = Mask::ignored;
-    const double scale = panel.ewald_radius / path;
-    detector.pixels.push_back({{scale * x, scale * y, scale * (panel.distance - path)},
-                               (1 - lost / (path * path)) * std::pow(panel.distance / path, 3),
-                               mask});
+    DetectorPixel& own = detector.pixels.emplace_back(
+        pixel_at({x, y, panel.distance}, panel.distance, panel.ewald_radius, panel.polarization));
+    if (radius > circle) own.mask = Mask::merged;
+    if (radius < panel.stop_radius) own.mask = Mask::ignored;
   }
-  normalize_corrections(detector);
+  detector.normalize_corrections();
   return detector;
 }
 
@@ -158,6 +176,9 @@ PixelSet::PixelSet(const Detector& detector)
       pixels.push_back(
           {{static_cast<float>(q[0]), static_cast<float>(q[1]), static_cast<float>(q[2])},
            static_cast<float>(correction)});
+      if (detector.background.empty()) continue;
+      background.push_back(static_cast<float>(detector.background[number]));
+      good_background += kind == Mask::good ? background.back() : 0;
     }
   }
 }

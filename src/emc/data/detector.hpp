@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/emc/model_grid.hpp"
+#include "src/core/arrays/array_source.hpp"
 
 namespace ff::emc {
 
@@ -32,12 +33,20 @@ struct Detector {
   double distance = 0;                ///< in pixels; this and the next two are 0 where unknown
   double ewald_radius = 0;            ///< in voxels
   double wavelength = 0;              ///< in angstroms
+  std::vector<double> background{};   ///< of each pixel, in photons per frame; empty for none
 
   static constexpr Index table_columns = 5;
 
   /// Sets the pixels from rows of qx, qy, qz, correction and mask. Throws InputError on invalid
   /// values.
   void set_pixels(const std::vector<double>& table);
+
+  /// From an array with a value for each pixel. One of only zeros is none. Throws InputError on
+  /// invalid values, except in ignored pixels.
+  void set_background(const ArraySource& values);
+
+  /// Divides them by their mean.
+  void normalize_corrections();
 
   [[nodiscard]] Index count(Mask mask) const;
 
@@ -56,6 +65,11 @@ struct Detector {
 };
 
 enum class Polarization : std::uint8_t { x, y, none };
+
+/// A good pixel at `place` from the sample, with z along the beam. `facing` is |place . (a x b)|
+/// for its sides a and b, in any unit, so that its solid angle is facing / |place|^3.
+DetectorPixel pixel_at(const std::array<double, 3>& place, double facing, double ewald_radius,
+                       Polarization polarization);
 
 /// A flat detector across the beam. Lengths are in pixel widths.
 struct Panel {
@@ -81,7 +95,9 @@ struct PixelSet {
 
   std::vector<Pixel> pixels;  ///< the good ones first
   Index good = 0;
-  std::vector<int> places;  ///< each detector pixel's index in `pixels`, or `absent`
+  std::vector<float> background;  ///< of the same pixels, or empty
+  double good_background = 0;     ///< its sum over the good ones
+  std::vector<int> places;        ///< each detector pixel's index in `pixels`, or `absent`
 };
 
 /// Ignores the pixels whose count of `faults`, or values that are not finite, is that of the

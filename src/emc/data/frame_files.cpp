@@ -76,7 +76,8 @@ FileLayout layout_of(const FrameFiles& all) {
         std::ranges::find_if(layout.detectors,
                              [&](std::size_t known) {
                                return known == own ||
-                                      all.detectors[known].pixels == detector.pixels;
+                                      (all.detectors[known].pixels == detector.pixels &&
+                                       all.detectors[known].background == detector.background);
                              }) -
         layout.detectors.begin();
     if (group == layout.detectors.size()) {
@@ -126,7 +127,8 @@ std::vector<GroupSizes> FrameFiles::sizes() const {
   std::vector<GroupSizes> all;
   for (std::size_t group = 0; group < layout.wanted.size(); ++group) {
     const PixelSet pixels(detectors[layout.detectors[group]]);
-    all.push_back({layout.wanted[group], 0, std::ssize(pixels.pixels), pixels.good});
+    all.push_back({layout.wanted[group], 0, std::ssize(pixels.pixels), pixels.good,
+                   !pixels.background.empty()});
   }
   return all;
 }

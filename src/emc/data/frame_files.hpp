@@ -6,7 +6,7 @@
 namespace ff::emc {
 
 /// Frames in their files, through which they are numbered. One detector serves all files, or each
-/// has its own; those with equal pixels share a group.
+/// has its own; those with equal pixels and backgrounds share a group.
 struct FrameFiles {
   std::vector<Photons> files;
   std::vector<Detector> detectors;

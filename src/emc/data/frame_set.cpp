@@ -134,7 +134,7 @@ std::vector<GroupSizes> FrameSet::sizes() const {
   all.reserve(groups.size());
   for (const FrameGroup& group : groups) {
     all.push_back({group.totals.frames, group.totals.entries, std::ssize(group.pixels.pixels),
-                   group.pixels.good});
+                   group.pixels.good, !group.pixels.background.empty()});
   }
   return all;
 }

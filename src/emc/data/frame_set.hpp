@@ -14,6 +14,7 @@ struct FrameFacts {
   double squares;         ///< of K^2
   double log_factorials;  ///< of ln K!, for counts
   double usual_beta;      ///< usual_beta(count)
+  double background_scale = 1;
 };
 
 /// Dragonfly's default for the annealing exponent beta, from a frame's photon count. It keeps
@@ -52,7 +53,12 @@ struct GroupSizes {
   Index entries;
   Index pixels;
   Index good_pixels;
+  bool has_background = false;
 };
+
+/// Noise may leave a frame fewer photons than its background. It then has this share of the mean
+/// signal.
+constexpr double least_signal_share = 0.05;
 
 /// The frames of one detector.
 class FrameGroup {
@@ -81,6 +87,19 @@ class FrameGroup {
     Index entries = 0;
     double count = 0;
   } totals;
+  double mean_background_scale = 1;
+
+  /// A frame's mean count, less its background.
+  [[nodiscard]] double mean_signal() const {
+    return totals.count / static_cast<double>(totals.frames) -
+           mean_background_scale * pixels.good_background;
+  }
+
+  /// The same for one frame, but at least least_signal_share of the mean.
+  [[nodiscard]] double signal_of(const FrameFacts& frame) const {
+    return std::max(frame.count - frame.background_scale * pixels.good_background,
+                    least_signal_share * mean_signal());
+  }
 };
 
 struct FrameSet {

@@ -68,13 +68,17 @@ Photons csr_photons(const std::string& name, Index pixels, const Source& starts,
   return file;
 }
 
+std::vector<Range> frame_blocks(Range frames, Index pixels) {
+  return split_range(frames, ceil_div(transfer_values, pixels));
+}
+
 void for_each_frame_block(const Source& array, Range frames,
                           const std::optional<Communicator>& ranks,
                           const std::function<void(const View<float>&, Index)>& visit) {
   if (frames.empty()) return;
   Box box = whole_box(array->shape());
   const Index pixels = element_count(array->shape()) / box[0].size();
-  const std::vector<Range> blocks = split_range(frames, ceil_div(transfer_values, pixels));
+  const std::vector<Range> blocks = frame_blocks(frames, pixels);
   std::vector<Reads> stages;
   for (const Range block : blocks) {
     box[0] = block;

@@ -26,6 +26,9 @@ struct Photons {
   Source array{};  ///< set if the frames are a dense array
 };
 
+/// As many frames at a time as a buffer holds.
+std::vector<Range> frame_blocks(Range frames, Index pixels);
+
 /// Calls visit(frames [frame, pixel] on the host, the first one's number) for consecutive blocks of
 /// these frames of an array [frame, ...]. If `ranks` is given, it is collective, and they divide
 /// the decompression.

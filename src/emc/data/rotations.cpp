@@ -212,6 +212,12 @@ Rotations read_rotations(const Source& array) {
   return normalized(rotations);
 }
 
+std::vector<RotationMatrix> matrices_of(const Group& group) {
+  std::vector<RotationMatrix> matrices(group.size());
+  std::ranges::transform(group, matrices.begin(), matrix_of);
+  return matrices;
+}
+
 Group icosahedral_group() {
   return leading_half(vertices_of_600_cell());
 }

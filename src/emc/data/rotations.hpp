@@ -16,6 +16,16 @@ Quaternion unit(Quaternion v);
 /// The rotation b, followed by a.
 Quaternion compose(const Quaternion& a, const Quaternion& b);
 
+/// The cosine of half the angle between two rotations.
+inline double closeness(const Quaternion& a, const Quaternion& b) {
+  return std::abs(a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]);
+}
+
+/// In radians.
+inline double angle_between(const Quaternion& a, const Quaternion& b) {
+  return 2 * std::acos(std::min(closeness(a, b), 1.0));
+}
+
 /// The rotation about a vector, by its length in radians.
 Quaternion rotation_about(const std::array<double, 3>& vector);
 
@@ -33,7 +43,11 @@ using Rotations = std::vector<Rotation>;
 
 constexpr Index most_divisions = 40;
 
-/// The 600-cell with each edge cut into n parts: 10 (5 n^3 + n) rotations, in Dragonfly's order.
+constexpr Index rotations_in_600_cell(Index divisions) {
+  return 10 * (5 * divisions * divisions * divisions + divisions);
+}
+
+/// The 600-cell with each edge cut into that many parts, in Dragonfly's order.
 Rotations refined_600_cell(Index divisions);
 
 /// Of `steps` even steps about z, those in the first 1 / order of a turn. Step r rotates the
@@ -45,6 +59,8 @@ Rotations read_rotations(const Source& array);
 
 /// A group of rotations, the identity first.
 using Group = std::vector<Quaternion>;
+
+std::vector<RotationMatrix> matrices_of(const Group& group);
 
 /// The icosahedron's 60 rotations, with two-fold axes along x, y and z.
 Group icosahedral_group();

@@ -8,6 +8,11 @@ double Sampling::total_weight() const {
   return static_cast<double>(count()) / static_cast<double>(rotations.size());
 }
 
+// The refined 600-cell has about 50 n^3 rotations, 0.9 / n apart.
+double Sampling::spacing() const {
+  return 0.9 / std::cbrt(static_cast<double>(rotations.size() * symmetry.size()) / 50);
+}
+
 Hypothesis Sampling::hypothesis(Index number) const {
   const Index still = number - std::ssize(rotations) * rotating_modes;
   const Rotation rotation = still < 0

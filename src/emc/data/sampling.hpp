@@ -22,6 +22,9 @@ struct Sampling {
   [[nodiscard]] double total_weight() const;
   [[nodiscard]] Hypothesis hypothesis(Index number) const;
 
+  /// About the angle between neighbouring rotations in space, in radians.
+  [[nodiscard]] double spacing() const;
+
   /// The rotations of one of several ranks.
   [[nodiscard]] Range rotations_of(int rank, int ranks) const;
 

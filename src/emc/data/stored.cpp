@@ -88,6 +88,7 @@ Detector stored_detector(const DatasetReader& datasets) {
   detector.ewald_radius = scalar("/ewald_rad");
   detector.wavelength = scalar("/wavelength");
   detector.set_pixels(table);
+  if (datasets.has("/background")) detector.set_background(*datasets.array("/background"));
   return detector;
 }
 

@@ -24,7 +24,7 @@ Attributes volume_attributes(ModelGrid grid, double voxel_size);
 
 inline constexpr std::array detector_columns{"/qx", "/qy", "/qz", "/corr", "/mask"};
 
-/// From those datasets, and any /detd, /ewald_rad and /wavelength.
+/// From those datasets, and any /detd, /ewald_rad, /wavelength and /background.
 Detector stored_detector(const DatasetReader& datasets);
 
 /// From a row for each pixel, with those columns.

@@ -23,8 +23,8 @@ Source as_frames(const Source& array) {
   if (axes == 2) return with_axes(array, {new_axis, 0, 1});
   if (axes == 3) return array;
   throw InputError(
-      fmt::format("{} is an array of {}.\nIt must be [y, x] or [frame, y, x]; assemble a "
-                  "detector's modules first.",
+      fmt::format("{} is an array of {}.\nIt must be [y, x] or [frame, y, x]. For a detector of "
+                  "several modules, give its CrystFEL geometry as --geom.",
                   array->name(), describe_shape(array->shape())));
 }
 

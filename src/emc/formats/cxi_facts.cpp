@@ -79,16 +79,22 @@ std::vector<double> CxiFacts::typical(const std::string& name, Index components)
 }
 
 std::optional<double> CxiFacts::positive(const std::string& name) const {
-  std::vector<double> all = values(name, 1);
-  std::erase_if(all, [](double value) { return !std::isfinite(value) || value <= 0; });
-  if (all.empty()) return std::nullopt;
-  std::sort(all.begin(), all.end());
-  const double median = all[all.size() / 2];
+  const Source array = find(name);
+  return array ? median_of_shots(values(name, 1), array->name(), true) : std::nullopt;
+}
+
+std::optional<double> median_of_shots(std::vector<double> values, const std::string& name,
+                                      bool positive) {
+  std::erase_if(values,
+                [&](double value) { return !std::isfinite(value) || (positive && value <= 0); });
+  if (values.empty()) return std::nullopt;
+  std::ranges::sort(values);
+  const double median = values[values.size() / 2];
   constexpr double jitter = 0.02;
-  if (all.back() - all.front() > 2 * jitter * median) {
+  if (values.back() - values.front() > 2 * jitter * std::abs(median)) {
     warn_once(fmt::format(
         "{} runs from {:g} to {:g}, but all frames get one geometry; convert each setting apart",
-        find(name)->name(), all.front(), all.back()));
+        name, values.front(), values.back()));
   }
   return median;
 }

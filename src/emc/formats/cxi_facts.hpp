@@ -8,6 +8,11 @@
 
 namespace ff::emc {
 
+/// Of a setting that each shot records, without those that recorded nothing: values that are not
+/// finite, or unless they are `positive` where they must be. It warns if the others spread widely.
+std::optional<double> median_of_shots(std::vector<double> values, const std::string& name,
+                                      bool positive);
+
 /// Finds the metadata of a dataset of frames. It looks in the frames' group, under each name that
 /// links give them, and then where the format puts a detector's metadata.
 class CxiFacts {

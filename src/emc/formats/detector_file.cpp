@@ -44,6 +44,9 @@ void write_detector(io::ResultFile& file, const Detector& detector) {
                                  {{"axes", "pixel"}});
   file.write_table("/detd", {}, {detector.distance}, {{"units", "pixel"}});
   file.write_table("/ewald_rad", {}, {detector.ewald_radius}, {{"units", "voxel"}});
+  if (!detector.background.empty())
+    file.write_table("/background", shape, detector.background,
+                     {{"axes", "pixel"}, {"units", "photon"}});
   if (detector.wavelength > 0) {
     file.write_table("/wavelength", {}, {detector.wavelength}, {{"units", "angstrom"}});
   }

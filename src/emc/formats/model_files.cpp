@@ -12,33 +12,53 @@ namespace {
 
 /// In the wrong byte order, a value's last digits become its exponent: some values are then huge,
 /// or all are tiny if they were rounded to fewer digits.
-bool has_plausible_peak(const ArraySource& cube) {
-  Box middle = whole_box(cube.shape());
-  middle[0] = Range{0, 1}.shifted(cube.shape()[0] / 2);
+bool has_plausible_peak(const ArraySource& values) {
+  Box middle = whole_box(values.shape());
+  middle[0] = Range{0, 1}.shifted(values.shape()[0] / 2);
   double peak = 0;
-  for (const double value : read_values<double>(cube, middle))
+  for (const double value : read_values<double>(values, middle))
     peak = std::max(peak, std::abs(value));
   return peak > 1e-60 && peak < 1e60;
+}
+
+/// Dragonfly's bare float64, in either byte order.
+Source bare_doubles(const Path& path, const Shape& shape) {
+  const auto array = [&](bool swapped) {
+    return io::open_raw(path, shape, {NumberType::Kind::real, 8, swapped}, 0);
+  };
+  return array(!has_plausible_peak(*array(false)) && has_plausible_peak(*array(true)));
+}
+
+bool is_bare(const Path& path) {
+  if (lower_case(path.extension()) != ".bin") return false;
+  require_file(path);
+  return !io::is_hdf5(path);
 }
 
 }  // namespace
 
 Source open_volumes(const std::string& name) {
-  const Path path(name);
-  if (lower_case(path.extension()) != ".bin") return io::open_array(name, {"/intens", "/truth"});
-  require_file(path);
-  if (io::is_hdf5(path)) return io::open_array(name, {"/intens"});
-  const auto bytes = static_cast<Index>(file_size(path));
+  if (!is_bare(name)) return io::open_array(name, {"/intens", "/truth"});
+  const auto bytes = static_cast<Index>(file_size(Path(name)));
   const Index side = std::lround(std::cbrt(static_cast<double>(bytes) / 8));
   if (8 * side * side * side != bytes) {
     throw InputError(fmt::format(
         "{} has {} bytes, which is no cube of float64 values.\nCopy it again, or save it as HDF5.",
         name, bytes));
   }
-  const auto cube = [&](bool swapped) {
-    return io::open_raw(path, {side, side, side}, {NumberType::Kind::real, 8, swapped}, 0);
-  };
-  return cube(!has_plausible_peak(*cube(false)) && has_plausible_peak(*cube(true)));
+  return bare_doubles(name, {side, side, side});
+}
+
+Source open_background(const std::string& name) {
+  if (!is_bare(name)) return io::without_numbering(io::open_array(name, {"/background"}));
+  const auto bytes = static_cast<Index>(file_size(Path(name)));
+  if (bytes == 0 || bytes % 8 != 0 || bytes > 8 * most_pixels) {
+    throw InputError(
+        fmt::format("the background {} has {} bytes, which is not a float64 for each pixel.\nCopy "
+                    "it again, or save it as HDF5.",
+                    name, bytes));
+  }
+  return bare_doubles(name, {1, bytes / 8});
 }
 
 Volumes read_volumes(const std::string& name, bool flat, bool gaussian) {

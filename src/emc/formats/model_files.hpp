@@ -10,6 +10,9 @@ namespace ff::emc {
 Source open_volumes(const std::string& name);
 Volumes read_volumes(const std::string& name, bool flat, bool gaussian);
 
+/// Any array; of an HDF5 file, /background. A .bin file is bare float64 too.
+Source open_background(const std::string& name);
+
 /// Whether it names a result of phasing, or a dataset of densities.
 bool names_density(const std::string& name);
 

@@ -220,10 +220,10 @@ PhotonWriter::PhotonWriter(io::ResultFile& file, Index frames, Index pixels, boo
     file.create_ragged<std::int32_t>(name, frames, {{"axes", "frame"}});
 }
 
-void PhotonWriter::append(const View<const float>& frames) {
-  const Index first = std::exchange(written_, written_ + frames.extent(0));
+void PhotonWriter::write(const View<const float>& frames, Index first) {
   if (real_)
-    return file_.write_part<float>(dense_name, {{first, written_}, {0, frames.extent(1)}}, frames);
+    return file_.write_part<float>(
+        dense_name, {{first, first + frames.extent(0)}, {0, frames.extent(1)}}, frames);
   std::array<io::Rows<std::int32_t>, list_names.size()> lists;
   std::vector<Index> numbers;
   visit_dense(frames, first, [&](Index frame, std::span<const Entry> entries) {

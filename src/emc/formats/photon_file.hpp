@@ -18,13 +18,12 @@ class PhotonWriter {
  public:
   PhotonWriter(io::ResultFile& file, Index frames, Index pixels, bool real);
 
-  /// The next frames [frame, pixel], on the host.
-  void append(const View<const float>& frames);
+  /// Frames [frame, pixel] on the host, from that number on.
+  void write(const View<const float>& frames, Index first);
 
  private:
   io::ResultFile& file_;
   bool real_;
-  Index written_ = 0;
 };
 
 }  // namespace ff::emc

@@ -87,6 +87,16 @@ void DensityAligner::align(const View<const Complex>& reference, const View<Comp
       loops::MoveSpectrum{grid_, inverted, (inverted ? mirrored : upright).place, cx(spectrum)});
 }
 
+std::vector<float> density_within(DensityGrid grid, double edge,
+                                  const std::function<Complex(Point)>& factor_at) {
+  std::vector<Complex> spectrum(grid.frequencies());
+  for_each(Cpu{}, grid.frequencies(), [&](Index i) {
+    const Point q = grid.frequency(static_cast<int>(i));
+    if (squared_length(q) < std::pow(std::floor(edge) + 1, 2)) spectrum[i] = factor_at(q);
+  });
+  return centred(download(DensityAligner(Device::cpu, grid).density_of(view_of(spectrum))), grid);
+}
+
 std::vector<float> centred(const std::vector<float>& density, DensityGrid grid) {
   std::vector<float> result = density;
   for (const int stride : strides_of(grid)) {

@@ -2,6 +2,8 @@
 // reference.
 #pragma once
 
+#include <functional>
+
 #include "kernels/emc/phasing.hpp"
 #include "kernels/fft/fft.hpp"
 
@@ -35,6 +37,11 @@ class DensityAligner {
   Array<float> peaks_;
   std::unique_ptr<RealFft> fft_;
 };
+
+/// The centred density whose transform is `factor_at` in the shells up to that of `edge`, and 0
+/// beyond.
+std::vector<float> density_within(DensityGrid grid, double edge,
+                                  const std::function<Complex(Point)>& factor_at);
 
 /// Rolls a density by whole voxels, so that the circular centroid of max(x, 0)^2 lies at side / 2.
 std::vector<float> centred(const std::vector<float>& density, DensityGrid grid);

@@ -197,6 +197,10 @@ MrcFile open_mrc(const Path& path) {
   const Source stored = open_raw(file, header.shape(), mrc_number_type(header, file->name()),
                                  mrc_field::end + header.whole(mrc_field::extended_bytes));
   MrcFile mrc{with_axes(stored, mrc_axis_order(header, file->name())), voxel_of_cell(header), {}};
+  for (const Index angle : {3, 4, 5}) {
+    const float degrees = header.at<float>(mrc_field::cell, angle);
+    mrc.is_skew = mrc.is_skew || (degrees != 0 && std::abs(degrees - 90) > 0.01F);
+  }
   read_fei_header(*file, header, mrc);
   return mrc;
 }

@@ -12,6 +12,7 @@ struct MrcFile {
   /// A voxel's sides along z, y and x in metres; empty where the file has only a placeholder.
   std::vector<double> voxel;
   std::vector<double> tilts;  ///< each frame's, in degrees, where an old FEI header has them
+  bool is_skew = false;       ///< whether the cell has angles other than 90 degrees
 };
 
 /// Whether the file has the stamp "MAP ", or else a name that ends in .mrc, .mrcs, .st or .ali.

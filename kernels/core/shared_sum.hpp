@@ -1,0 +1,18 @@
+// Adding to a value that other threads add to as well, on either back end.
+#pragma once
+
+#include "kernels/core/backend.hpp"
+
+namespace ff {
+
+template <class T>
+FF_HD void add_shared(T* sum, T value) {
+#ifdef __CUDA_ARCH__
+  atomicAdd(sum, value);
+#else
+#pragma omp atomic
+  *sum += value;
+#endif
+}
+
+}  // namespace ff

@@ -1,0 +1,131 @@
+#include <fmt/ranges.h>
+
+#include "src/emc/formats/structure_file.hpp"
+
+#if FOURFOLD_WITH_GEMMI
+#include <gemmi/cif.hpp>
+#include <gemmi/mmcif.hpp>
+#include <gemmi/pdb.hpp>
+
+#include "src/core/text.hpp"
+#include "src/io/text/text_file.hpp"
+
+namespace ff::emc {
+namespace {
+
+gemmi::Structure parse_structure(const Path& path) {
+  const Texts lines = io::read_lines(path, "a PDB, mmCIF or MRC file");
+  const bool is_cif = std::ranges::any_of(
+      lines, [](const std::string& line) { return lower_case(line.substr(0, 5)) == "data_"; });
+  const std::string text = fmt::format("{}\n", fmt::join(lines, "\n"));
+  try {
+    return is_cif ? gemmi::make_structure(gemmi::cif::read_string(text))
+                  : gemmi::read_pdb_string(text, path.filename());
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& fault) {
+    throw InputError(fmt::format("cannot read {} as {}: {}.\nMend that, or download it again.",
+                                 path.string(), is_cif ? "mmCIF" : "PDB",
+                                 split(std::string(fault.what()) + " ", "\n").at(0)));
+  }
+}
+
+Scatterer scatterer_of(const gemmi::Atom& atom, const gemmi::Residue& residue,
+                       const gemmi::Chain& chain, const Path& path) {
+  const auto refuse = [&](const std::string& finding) {
+    throw InputError(fmt::format("{}: atom {} ({} of {} {} in chain {}) has {}", path.string(),
+                                 atom.serial, atom.name, residue.name, residue.seqid.str(),
+                                 chain.name, finding));
+  };
+  if (atom.element.atomic_number() == 0)
+    refuse(
+        "an unknown element.\nGive its symbol, in columns 77 and 78 or as type_symbol, or remove "
+        "it.");
+  if (!(atom.pos.length() < 1e6 && atom.occ >= 0 && atom.occ <= 100 && std::abs(atom.b_iso) < 1e6))
+    refuse("a place, an occupancy or a B-factor that cannot be.\nMend or remove it.");
+  return {{atom.pos.x, atom.pos.y, atom.pos.z},
+          atom.occ * static_cast<float>(atom.element.atomic_number()),
+          std::max(atom.b_iso, 0.0F)};
+}
+
+/// PDB names a generator's parts by their chains, and mmCIF by their subchains. Null takes all.
+std::vector<Scatterer> atoms_in(const gemmi::Model& model, const gemmi::Assembly::Gen* generator,
+                                const Path& path) {
+  std::vector<Scatterer> atoms;
+  for (const gemmi::Chain& chain : model.chains) {
+    for (const gemmi::Residue& residue : chain.residues) {
+      const bool is_named = generator == nullptr ||
+                            std::ranges::count(generator->chains, chain.name) > 0 ||
+                            std::ranges::count(generator->subchains, residue.subchain) > 0;
+      if (!is_named || residue.is_water()) continue;
+      for (const gemmi::Atom& atom : residue.atoms)
+        atoms.push_back(scatterer_of(atom, residue, chain, path));
+    }
+  }
+  return atoms;
+}
+
+void assemble_atoms(const gemmi::Structure& structure, const std::string& name,
+                    Molecule& molecule) {
+  const auto assembly = std::ranges::find(structure.assemblies, name, &gemmi::Assembly::name);
+  if (assembly == structure.assemblies.end()) {
+    Texts names{"none"};
+    for (const gemmi::Assembly& other : structure.assemblies) names.push_back(other.name);
+    throw InputError(fmt::format("{} has no assembly \"{}\".\nGive --assembly one of: {}.",
+                                 molecule.name, name, fmt::join(names, ", ")));
+  }
+  for (const gemmi::Assembly::Gen& generator : assembly->generators) {
+    const std::vector<Scatterer> atoms = atoms_in(structure.models[0], &generator, molecule.name);
+    if (molecule.atoms.size() + atoms.size() * generator.operators.size() > most_atoms) {
+      throw InputError(fmt::format("assembly {} of {} has over {} atoms.\nUse a map of it.", name,
+                                   molecule.name, most_atoms));
+    }
+    for (const gemmi::Assembly::Operator& copy : generator.operators) {
+      for (Scatterer atom : atoms) {
+        const gemmi::Vec3 place =
+            copy.transform.apply({atom.place[0], atom.place[1], atom.place[2]});
+        if (!(place.length() < 1e6)) {
+          throw InputError(fmt::format("{}: operator {} of assembly {} cannot be.\nMend it.",
+                                       molecule.name, copy.name, name));
+        }
+        atom.place = {place.x, place.y, place.z};
+        molecule.atoms.push_back(atom);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Molecule read_atoms(const Path& path, std::string& assembly) {
+  const gemmi::Structure structure = parse_structure(path);
+  if (assembly.empty())
+    assembly = structure.assemblies.empty() ? "none" : structure.assemblies[0].name;
+  Molecule molecule{path, {}};
+  if (!structure.models.empty() && lower_case(assembly) == "none") {
+    molecule.atoms = atoms_in(structure.models[0], nullptr, path);
+  } else if (!structure.models.empty()) {
+    assemble_atoms(structure, assembly, molecule);
+  }
+  if (molecule.electrons() == 0) {
+    throw InputError(
+        fmt::format("{} has no atoms, other than waters or with an occupancy of 0.\nName a PDB, "
+                    "mmCIF or MRC file, or another --assembly.",
+                    path.string()));
+  }
+  molecule.centre();
+  return molecule;
+}
+
+}  // namespace ff::emc
+
+#else
+
+ff::emc::Molecule ff::emc::read_atoms(const Path& path, std::string&) {
+  throw InputError(
+      fmt::format("reading {} needs gemmi, which this build lacks.\nInstall gemmi-dev and "
+                  "tao-pegtl-dev, or conda-forge's gemmi, and build again.",
+                  path.string()));
+}
+
+#endif
