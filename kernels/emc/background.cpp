@@ -14,18 +14,20 @@ void take_slices(Slicer slicer, SliceForm form, const View<const Hypothesis>& hy
 }
 
 void LevelSlices::mix(SliceForm form, const View<const Moments>& moments,
-                      const RoundedMatrix& logarithms, const RoundedMatrix* shares) const {
-  for_each_row(logarithms.device, logarithms.rows,
-               loops::MixSlice{slices.data(), slices.extent(1), slices.extent(0), mixture, form,
-                               moments.data(), static_cast<int>(moments.size()), logarithms,
-                               shares != nullptr ? *shares : logarithms, shares != nullptr});
+                      const RoundedMatrix& logarithms, const RoundedMatrix* shares,
+                      const View<float>& sums, float ratio) const {
+  for_each_row(
+      logarithms.device, logarithms.rows,
+      loops::MixSlice{slices.data(), slices.extent(1), slices.extent(0), static_cast<int>(pixels),
+                      mixture, form, moments.data(), static_cast<int>(moments.size()), logarithms,
+                      shares != nullptr ? *shares : logarithms, shares != nullptr, sums.data(),
+                      ratio});
 }
 
-void LevelSlices::keep_signal(const View<const float>& level_sums, bool adds,
-                              const View<float>& sums) const {
+void LevelSlices::keep_signal(const View<float>& sums) const {
   for_each_row(sums.device(), slices.extent(0),
                loops::KeepSignal{slices.data(), slices.extent(1), static_cast<int>(pixels), mixture,
-                                 level_sums.data(), adds, sums.data()});
+                                 sums.data()});
 }
 
 void sum_row_products(const View<const float>& a, const View<const float>& b,

@@ -7,24 +7,30 @@
 
 namespace ff::emc {
 
+/// Levels are rounded to powers of this.
+constexpr double level_ratio = 1.25;
+
 /// Writes each hypothesis's u to `totals`, from the first `good` pixels. If `slices` is given, its
 /// rows get W in all `pixels`, raised to the floor, and with `free_scales` divided by u.
 void take_slices(Slicer slicer, SliceForm form, const View<const Hypothesis>& hypotheses,
                  Index good, Index pixels, bool free_scales, const View<float>& slices,
                  const View<double>& totals);
 
-/// The slices of take_slices [hypothesis, pixel], at one level.
+/// The slices of take_slices [hypothesis, pixel], at one level. The sums N, which are laid out
+/// alike, are held divided by the present level's S, so that each level's P^T K simply adds to
+/// them.
 struct LevelSlices {
   View<const float> slices;
   Index pixels;
   Mixture mixture;
 
-  /// As `expand`, and writes S too unless `shares` is null.
+  /// As `expand`, and writes S too unless `shares` is null. Any `sums` are taken over from the
+  /// level before, which is `ratio` times this one.
   void mix(SliceForm form, const View<const Moments>& moments, const RoundedMatrix& logarithms,
-           const RoundedMatrix* shares) const;
+           const RoundedMatrix* shares, const View<float>& sums, float ratio) const;
 
-  /// sums = S level_sums, or if it `adds`, sums += that. Both are laid out as the slices.
-  void keep_signal(const View<const float>& level_sums, bool adds, const View<float>& sums) const;
+  /// sums *= S.
+  void keep_signal(const View<float>& sums) const;
 };
 
 /// sums[i] = the inner product of row i of a and b.
@@ -67,6 +73,7 @@ struct MixSlice {
   const float* slices;
   Index stride;
   Index hypotheses;
+  int pixels;
   Mixture mixture;
   SliceForm form;
   const Moments* moments;
@@ -74,24 +81,44 @@ struct MixSlice {
   RoundedMatrix logarithms;
   RoundedMatrix shares;
   bool with_shares;
+  float* sums;
+  float ratio;
+
+  /// What a pixel needs from memory. Several are loaded before any is used.
+  struct Loaded {
+    float slice;
+    float sum;
+    float background;
+    float weight;
+    float mean;
+  };
 
   template <class Team>
   FF_KERNEL void operator()(Index row, Team team) const {
-    constexpr int together = 4;  // loads in flight
-    const int count = row < hypotheses ? good : 0;
-    for (int first = team.member(); first < logarithms.stride; first += together * Team::size) {
-      float values[together];
-      for (int k = 0, pixel = first; k < together; ++k, pixel += Team::size)
-        values[k] = pixel < count ? slices[row * stride + pixel] : 0;
-      for (int k = 0, pixel = first; k < together && pixel < logarithms.stride;
-           ++k, pixel += Team::size) {
-        const bool used = pixel < count;
-        const float mean = used ? mixture.mean(values[k], pixel) : 1;
-        logarithms.put(row * logarithms.stride + pixel,
-                       used ? form.g(pixel) * logf(mean) - moments[pixel].mean : 0);
-        if (with_shares) shares.put(row * shares.stride + pixel, mixture.signal * values[k] / mean);
+    constexpr int together = 4;
+    const int count = row < hypotheses ? pixels : 0;
+    for (int first = team.member(); first < stride; first += together * Team::size) {
+      Loaded all[together] = {};
+      for (int k = 0, pixel = first; k < together; ++k, pixel += Team::size) {
+        if (pixel >= count) continue;
+        all[k] = {slices[row * stride + pixel], sums == nullptr ? 0 : sums[row * stride + pixel],
+                  mixture.pixels[pixel], pixel < good ? form.g(pixel) : 0,
+                  pixel < good ? moments[pixel].mean : 0};
       }
+      for (int k = 0; k < together; ++k) store(row, first + k * Team::size, all[k]);
     }
+  }
+
+  FF_KERNEL void store(Index row, int pixel, const Loaded& own) const {
+    const float mean = mixture.mean(own.slice, own.background);
+    if (own.sum != 0)
+      sums[row * stride + pixel] =
+          own.sum * (ratio * mean / mixture.mean(ratio * own.slice, own.background));
+    if (pixel >= logarithms.stride) return;
+    const Index element = row * logarithms.stride + pixel;
+    logarithms.put(element, own.weight * quick_log(mean) - own.mean);
+    if (with_shares)
+      shares.put(element, pixel < good ? mixture.share(own.slice, own.background) : 0);
   }
 };
 
@@ -100,17 +127,13 @@ struct KeepSignal {
   Index stride;
   int pixels;
   Mixture mixture;
-  const float* level_sums;
-  bool adds;
   float* sums;
 
   template <class Team>
   FF_KERNEL void operator()(Index row, Team team) const {
-    for (int pixel = team.member(); pixel < pixels; pixel += Team::size) {
-      const Index i = row * stride + pixel;
-      const float own = level_sums[i];
-      if (own != 0 || !adds) sums[i] = (adds ? sums[i] : 0) + mixture.share(slices[i], pixel) * own;
-    }
+    for (int pixel = team.member(); pixel < pixels; pixel += Team::size)
+      sums[row * stride + pixel] *=
+          mixture.share(slices[row * stride + pixel], mixture.pixels[pixel]);
   }
 };
 

@@ -7,6 +7,15 @@
 
 namespace ff::emc {
 
+/// On a GPU by its special function unit, to a few units in the last place.
+FF_HD inline float quick_log(float x) {
+#ifdef __CUDA_ARCH__
+  return __logf(x);
+#else
+  return logf(x);
+#endif
+}
+
 /// What the likelihood needs of a slice W: a value X for each pixel, and a total u over the pixels.
 struct SliceForm {
   bool logarithm;  ///< Poisson: X = ln W and u = sum W. Gaussian: X = W and u = sum W^2.
@@ -31,10 +40,10 @@ struct Mixture {
   const float* pixels = nullptr;  ///< b
 
   /// It is never 0, even where b is and the product underflows.
-  [[nodiscard]] FF_HD float mean(float w, int pixel) const {
-    return fmaxf(signal * w + background * pixels[pixel], 1e-37F);
+  [[nodiscard]] FF_HD float mean(float w, float b) const {
+    return fmaxf(signal * w + background * b, 1e-37F);
   }
-  [[nodiscard]] FF_HD float share(float w, int pixel) const { return signal * w / mean(w, pixel); }
+  [[nodiscard]] FF_HD float share(float w, float b) const { return signal * w / mean(w, b); }
 };
 
 struct Moments {
@@ -72,8 +81,9 @@ struct MeasurePixel {
       const auto number = static_cast<int>(pixel);
       const float w = slicer(hypotheses[i], number);
       const double x =
-          form.g(number) *
-          (mixture.pixels == nullptr ? form.x(w) : logf(mixture.mean(form.floored(w), number)));
+          form.g(number) * (mixture.pixels == nullptr
+                                ? form.x(w)
+                                : logf(mixture.mean(form.floored(w), mixture.pixels[number])));
       sum += x;
       squares += x * x;
     }

@@ -5,6 +5,10 @@
 
 namespace ff::emc {
 
+void pair_voxels(const float* model, const View<VoxelPair>& pairs) {
+  for_each(pairs.device(), pairs.size(), loops::PairVoxel{model, pairs.size(), pairs.data()});
+}
+
 void PatchWork::expand(Range turns, double mean_total, const View<float>& slices,
                        const View<double>& totals) const {
   ensure(slices.size() >= turns.size() * good * patch_size &&

@@ -5,6 +5,7 @@
 
 namespace ff {
 
+template void for_each(Cuda, Index, emc::loops::PairVoxel);
 template void for_each_row(Cuda, Index, emc::loops::ExpandPatch);
 template void for_each(Cuda, Index, emc::loops::SetPatchTerms);
 template void for_each_row(Cuda, Index, emc::loops::MultiplyPatch);

@@ -15,10 +15,19 @@ struct PatchTask {
   int place;  ///< among the tasks in the order of their frames, as the scores are
 };
 
+/// A voxel and the next along z, so that a trilinear cell takes four loads in place of eight.
+struct alignas(8) VoxelPair {
+  float own;
+  float next;
+};
+
+void pair_voxels(const float* model, const View<VoxelPair>& pairs);
+
 /// The tasks of a block of frames, on the device. It is passed to kernels.
 struct PatchWork {
   Device device;
   Slicer slicer;
+  const VoxelPair* pairs;  ///< of the slicer's model
   SliceForm form;
   int good;  ///< pixels
   bool free_scales;
@@ -76,6 +85,14 @@ struct PatchUpdate {
 
 namespace loops {
 
+struct PairVoxel {
+  const float* model;
+  Index count;
+  VoxelPair* pairs;
+
+  FF_HD void operator()(Index i) const { pairs[i] = {model[i], i + 1 < count ? model[i + 1] : 0}; }
+};
+
 /// A team takes a chunk of one patch's pixels. On a GPU each warp takes four of its hypotheses
 /// through the same pixels, so that the warps share what they read of the model.
 struct ExpandPatch {
@@ -97,6 +114,7 @@ struct ExpandPatch {
     for (int k = 0; k < own; ++k)
       hypotheses[k] =
           work.hypotheses[Index{work.patches[first_turn + turn]} * patch_size + first + k];
+    const VoxelPair* const pairs = work.pairs + hypotheses[0].mode * work.slicer.grid.voxels();
     typename Team::Sum parts[own] = {};
     const int begin = static_cast<int>(row % work.chunks()) * PatchWork::chunk_pixels;
     for (int number = begin + team.member() % lanes;
@@ -104,12 +122,19 @@ struct ExpandPatch {
       const Pixel pixel = work.slicer.pixels[number];
       const float g = work.form.g(number);
       Values values{};
-      for (int k = 0; k < own; ++k)
-        values.at[k] = work.slicer.intensity(hypotheses[k], pixel.position);
+      if (work.slicer.grid.nearest) {
+        for (int k = 0; k < own; ++k)
+          values.at[k] = work.slicer.intensity(hypotheses[k], pixel.position);
+      } else {
+        for (int k = 0; k < own; ++k)
+          values.at[k] = interpolate(pairs, hypotheses[k].rotation(pixel.position));
+      }
       for (int k = 0; k < own; ++k) {
         const float w = pixel.correction * values.at[k];
         parts[k] += g * work.form.u(w);
-        values.at[k] = work.mixtures != nullptr ? work.form.floored(w) : g * work.form.x(w);
+        values.at[k] = work.form.logarithm ? work.form.floored(w) : w;
+        if (work.form.logarithm && work.mixtures == nullptr)
+          values.at[k] = g * quick_log(values.at[k]);
       }
       *reinterpret_cast<Values*>(slices + (turn * work.good + number) * patch_size + first) =
           values;
@@ -120,6 +145,23 @@ struct ExpandPatch {
         if (team.member() == 0) totals[row * patch_size + start + k] = total;
       }
     }
+  }
+
+  /// As ModelGrid::read. It has no branch, so the loads for several points are in flight together.
+  [[nodiscard]] FF_KERNEL float interpolate(const VoxelPair* pairs, Point point) const {
+    const ModelGrid grid = work.slicer.grid;
+    const ModelGrid::Cell cell = grid.cell_of(point);
+    const VoxelPair* const first = pairs + (cell.first < 0 ? 0 : cell.first);
+    const auto between = [](float a, float b, float past) { return a + past * (b - a); };
+    const auto along_z = [&](int offset) {
+      const VoxelPair pair = first[offset];
+      return between(pair.own, pair.next, cell.past.z);
+    };
+    const int plane = grid.side * grid.depth;
+    const float value =
+        between(between(along_z(0), along_z(grid.depth), cell.past.y),
+                between(along_z(plane), along_z(plane + grid.depth), cell.past.y), cell.past.x);
+    return cell.first < 0 ? 0 : value;
   }
 };
 
@@ -182,9 +224,11 @@ struct MultiplyPatch {
         const float* const values = slice + Index{entry.pixel} * patch_size;
         for (int k = 0; k < Own; ++k) {
           parts[k] +=
-              entry.value * (Mixed ? work.form.g(entry.pixel) *
-                                         logf(mixture.mean(gains[k] * values[k], entry.pixel))
-                                   : values[k]);
+              entry.value *
+              (Mixed
+                   ? work.form.g(entry.pixel) *
+                         quick_log(mixture.mean(gains[k] * values[k], mixture.pixels[entry.pixel]))
+                   : values[k]);
         }
       }
       for (int k = 0; k < Own; ++k) sums[k] += parts[k];
@@ -250,7 +294,8 @@ struct GatherSlice {
       auto [pixel, value] = work.frames.entries[i];
       if (work.mixtures != nullptr) {
         const float w = work.form.floored(work.slicer(work.hypotheses[hypothesis], pixel));
-        value *= work.mixtures[frame].share(work.gains[hypothesis] * w, pixel);
+        const Mixture mixture = work.mixtures[frame];
+        value *= mixture.share(work.gains[hypothesis] * w, mixture.pixels[pixel]);
         if (pixel < work.good) photons += value;
       }
       if constexpr (Team::size == 1) {

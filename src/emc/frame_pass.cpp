@@ -4,13 +4,39 @@ namespace ff::emc {
 
 void FramePass::begin(std::vector<FrameMoments> all) {
   moments = std::move(all);
-  if (!has_background() || !method.adaptive) return;
-  double sum = 0;
+  if (has_background() && method.adaptive) estimate_signals();
+}
+
+// The weights favour faint pixels, where the background's noise can swamp a frame's sum of
+// g (K - s b). Its plain sum of K - s b has far less noise, but does not follow the orientation. So
+// of the difference between the two, only the share of its variance that is not noise is kept.
+void FramePass::estimate_signals() {
+  const auto mean_of = [&](const auto& value) {
+    double sum = 0;
+    for (Index frame = 0; frame < frames.size(); ++frame)
+      sum += value(frames.facts[frame], moments[frame].total);
+    return shares.allreduce(sum) / shares.allreduce(static_cast<double>(frames.size()));
+  };
+  const auto plain = [&](const FrameFacts& facts) {
+    return facts.count - facts.background_scale * stage.plain_background;
+  };
   for (Index frame = 0; frame < frames.size(); ++frame)
-    sum += moments[frame].total -= frames.facts[frame].background_scale * stage.background;
-  const double mean = shares.allreduce(sum) / shares.allreduce(static_cast<double>(frames.size()));
-  for (FrameMoments& frame : moments)
-    frame.total = std::max({frame.total, least_signal_share * mean, 1e-6 * stage.background});
+    moments[frame].total -= frames.facts[frame].background_scale * stage.background;
+  const double mean = mean_of([](const FrameFacts&, double total) { return total; });
+  const double ratio = mean / stage.mean_count;
+  const double variance = mean_of([&](const FrameFacts& facts, double total) {
+    return std::pow(total - ratio * plain(facts), 2);
+  });
+  // s sum((g - ratio)^2 b)
+  const double noise_variance =
+      mean_of([](const FrameFacts& facts, double) { return facts.background_scale; }) *
+      (stage.squared_background + ratio * (ratio * stage.plain_background - 2 * stage.background));
+  const double kept = variance > std::abs(noise_variance) ? 1 - noise_variance / variance : 0;
+  for (Index frame = 0; frame < frames.size(); ++frame) {
+    double& total = moments[frame].total;
+    total = std::max({std::lerp(ratio * plain(frames.facts[frame]), total, kept),
+                      least_signal_share * mean, 1e-6 * stage.background});
+  }
 }
 
 // What the noise model takes for the frame's scale.

@@ -68,6 +68,7 @@ struct FramePass {
   void finish_showing() const;
 
  private:
+  void estimate_signals();
   [[nodiscard]] double basis_of(Index frame) const;
   [[nodiscard]] FrameFit fit_of(Index frame, const Softmax& found, double signal_photons) const;
   void record(Index number, const BlockSums& found, Index place) const;

@@ -48,23 +48,22 @@ void FullSearch::run_levels(FramePass& pass) {
   for (const auto& [value, frames] : levels) {
     products_.mix(value, rounding, pass.bound, pass.counts_signal());
     run_blocks(pass, frames);
-    if (pass.merger != nullptr) products_.keep_signal();
   }
 }
 
 std::vector<FullSearch::Level> FullSearch::sort_into_levels(const FramePass& pass) {
-  constexpr double ratio = 1.25;  // of neighbouring levels
   std::vector<double> powers(order_.size());
   for (const int frame : order_) {
     const Mixture own = pass.mixture(frame);
-    powers[frame] = std::round(std::log(double{own.signal} / own.background) / std::log(ratio));
+    powers[frame] =
+        std::round(std::log(double{own.signal} / own.background) / std::log(level_ratio));
   }
   std::ranges::sort(order_, {}, [&](int frame) { return std::pair(powers[frame], frame); });
   products_.reorder(order_);
   std::vector<Level> levels;
   for (Index i = 0; i < std::ssize(order_); ++i) {
     if (i == 0 || powers[order_[i]] != powers[order_[i - 1]])
-      levels.push_back({static_cast<float>(std::pow(ratio, powers[order_[i]])), {i, i}});
+      levels.push_back({static_cast<float>(std::pow(level_ratio, powers[order_[i]])), {i, i}});
     ++levels.back().frames.end;
   }
   return levels;

@@ -50,15 +50,11 @@ std::optional<Sampling> coarse_sampling_for(const Settings& settings, const Samp
 
 /// Reads the frames' scales of the background, and checks it against their counts.
 void complete_backgrounds(const Log& log, const Settings& settings, FrameSet& frames) {
-  const std::vector<double> scales = settings.background_scales
-                                         ? read_scales(settings.background_scales, 1, frames)
-                                         : std::vector<double>(frames.total, 1);
-  for (FrameGroup& group : frames.groups) {
+  if (settings.background_scales)
+    frames.scale_backgrounds(read_scales(settings.background_scales, 1, frames));
+  for (const FrameGroup& group : frames.groups) {
     if (group.pixels.background.empty()) continue;
-    double sum = 0;
-    for (FrameFacts& frame : group.facts) sum += frame.background_scale = scales[frame.number];
     const auto count = static_cast<double>(group.totals.frames);
-    group.mean_background_scale = frames.ranks.column.allreduce(sum) / count;
     const double background = group.mean_background_scale * group.pixels.good_background;
     if (group.mean_signal() <= 0) {
       throw InputError(

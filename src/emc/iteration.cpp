@@ -228,6 +228,7 @@ FramePass Emc::pass_over(std::size_t group, bool plain) {
               plain ? HUGE_VAL : beta_gain,
               method_.adaptive,
               frames.background.given(),
+              frames_.groups[group].pixels.good_background,
               frames_.groups[group].pixels.good_background};
   if (method_.adaptive) {
     const std::vector<float> weights =
@@ -235,9 +236,12 @@ FramePass Emc::pass_over(std::size_t group, bool plain) {
     form.weights = staged(weights, pixel_weights_).data();
     remove_envelope(blocking_.grid, envelope(), model_, next_);
     form.floor = std::max(form.floor, static_cast<float>(brightness_[group].floor()));
-    if (stage.has_background)
-      stage.background =
-          std::inner_product(weights.begin(), weights.end(), frames.host_background.begin(), 0.0);
+    stage.background = 0;
+    for (std::size_t pixel = 0; stage.has_background && pixel < weights.size(); ++pixel) {
+      const double weighted = double{weights[pixel]} * frames.host_background[pixel];
+      stage.background += weighted;
+      stage.squared_background += weights[pixel] * weighted;
+    }
   }
   results_.sampling = &sampling();
   return {frames,

@@ -18,10 +18,11 @@ Index chunks_of(Index pixels) {
 }  // namespace
 
 // Each block of frames makes its slices anew, so blocks are large.
-LocalSizes::LocalSizes(Device device, const Sampling& sampling, Index frames, Index good,
-                       Index all_pixels, Index room)
+LocalSizes::LocalSizes(Device device, ModelGrid grid, const Sampling& sampling, Index frames,
+                       Index good, Index all_pixels, Index room)
     : patches(RotationPatches::count(sampling)),
       modes(sampling.modes()),
+      voxels(modes * grid.voxels()),
       good_pixels(good),
       pixels(all_pixels),
       block(std::clamp<Index>(frames, 1, Index{1} << 17)),
@@ -47,7 +48,7 @@ Index LocalSizes::bytes() const {
   constexpr Index hypothesis = sizeof(Hypothesis) + sizeof(Evidence) + 3 * sizeof(float);
   const Index sample = rotations_in_600_cell(sample_divisions) * modes;
   return (patches * (patch_size + 1) + merged_at_once() + sample) * hypothesis +
-         (slice_values() + 2 * good_pixels) * Index{sizeof(float)} +
+         (slice_values() + 2 * good_pixels + 2 * voxels) * Index{sizeof(float)} +
          expanded_at_once * chunks_of(good_pixels) * patch_size * Index{sizeof(double)} +
          tasks * Index{patch_size * sizeof(float) + sizeof(PatchTask) + sizeof(int)} +
          block * Index{sizeof(FrameMoments) + sizeof(Mixture) + 2 * sizeof(double)} +
@@ -71,6 +72,7 @@ LocalSearch::LocalSearch(Device device, const Sampling& fine, const Sampling& co
       evidence_({hypotheses_.size()}, device),
       turns_({sizes.patches}, device),
       first_tasks_({sizes.patches + 1}, device),
+      pairs_({sizes.voxels}, device),
       slices_({sizes.slice_values()}, device),
       totals_({sizes.expanded_at_once * chunks_of(sizes.good_pixels) * patch_size}, device),
       chosen_({sizes.merged_at_once()}, device),
@@ -113,6 +115,7 @@ double LocalSearch::mean_total(const FramePass& pass) const {
 }
 
 void LocalSearch::run(FramePass& pass) {
+  pair_voxels(pass.slicer.model, pairs_);
   measure(pass);
   pass.stage.set_mean_total(mean_total(pass));
   pass.sums.rounding = Rounding::none;
@@ -171,6 +174,7 @@ PatchWork LocalSearch::work_on(const FramePass& pass, Range block, const Tasks& 
     mixtures.push_back(pass.mixture(frame));
   return {device_,
           pass.slicer,
+          pairs_.data(),
           pass.form,
           static_cast<int>(pass.frames.good),
           pass.method.adaptive,

@@ -10,8 +10,8 @@ namespace ff::emc {
 
 struct LocalSizes {
   /// For at most that many frames and pixels of any detector, and if it can within `room` bytes.
-  LocalSizes(Device device, const Sampling& sampling, Index frames, Index good, Index all_pixels,
-             Index room);
+  LocalSizes(Device device, ModelGrid grid, const Sampling& sampling, Index frames, Index good,
+             Index all_pixels, Index room);
 
   [[nodiscard]] Index bytes() const;
   [[nodiscard]] Index slice_values() const;
@@ -19,6 +19,7 @@ struct LocalSizes {
 
   Index patches;
   Index modes;
+  Index voxels;  ///< of all modes
   Index good_pixels;
   Index pixels;
   Index block;  ///< frames whose probabilities are held at once
@@ -70,6 +71,7 @@ class LocalSearch final : public Search {
   Array<int> turns_;
   Array<int> first_tasks_;
 
+  Array<VoxelPair> pairs_;
   Array<float> slices_;  ///< of some patches, and later the sums N of some hypotheses
   Array<double> totals_;
   Array<int> chosen_;

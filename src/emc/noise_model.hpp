@@ -74,7 +74,10 @@ struct Stage {
   double beta_gain;    ///< Annealing::gain for this iteration, or the Steering's
   bool adaptive;
   bool has_background;
-  double background = 0;  ///< the sum of g b over the good pixels
+  // Sums over the good pixels.
+  double plain_background = 0;    ///< of b
+  double background = 0;          ///< of g b
+  double squared_background = 0;  ///< of g^2 b
 
   /// Throws InputError if the slices are all 0.
   void set_mean_total(double total);

@@ -43,7 +43,7 @@ Blocking::Blocking(Device device, ModelGrid model_grid, const Sampling& sampling
     fit_block();
   }
   if (fine != nullptr)
-    local.emplace(device, *fine, frames, sizes.good_pixels, sizes.pixels,
+    local.emplace(device, grid, *fine, frames, sizes.good_pixels, sizes.pixels,
                   room - (bytes(sizes.hypotheses) - sizes.bytes()));
 }
 

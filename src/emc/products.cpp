@@ -24,8 +24,7 @@ std::vector<Hypothesis> sample_of(const Sampling& sampling) {
 Index ProductSizes::bytes() const {
   const Index rows = padded(hypotheses);
   const Index slices = rows * (padded(good_pixels) + padded(pixels));
-  const Index for_background =
-      background_frames > 0 ? slices + rows * padded(pixels) + background_frames + 2 * block : 0;
+  const Index for_background = background_frames > 0 ? slices + background_frames + 2 * block : 0;
   const Index floats = slices + for_background + block * (2 * rows + padded(pixels) + 1);
   const Index per_hypothesis =
       Index{sizeof(Hypothesis) + sizeof(double) + sizeof(float) + sizeof(HypothesisTerms)} +
@@ -52,7 +51,7 @@ Products::Products(const RankGrid& ranks, Device device, const Sampling& samplin
       total_evidence_({hypotheses_.size()}, device),
       inverse_totals_({hypotheses_.size()}, device),
       slice_memory_({hypothesis_columns() * padded(sizes.good_pixels)}, device),
-      sums_{Array<float>({hypothesis_columns() * padded(sizes.pixels)}, device)},
+      sum_memory_({hypothesis_columns() * padded(sizes.pixels)}, device),
       frame_memory_({sizes.block * padded(sizes.pixels)}, device),
       score_memory_({sizes.block * hypothesis_columns()}, device),
       frame_moments_({sizes.block}, device),
@@ -60,9 +59,8 @@ Products::Products(const RankGrid& ranks, Device device, const Sampling& samplin
   if (multiplies_halves(device) || sizes.background_frames > 0)
     weight_memory_ = Array<float>(score_memory_.shape(), device);
   if (sizes.background_frames == 0) return;
-  kept_slices_ = Array<float>(sums_.memory.shape(), device);
+  kept_slices_ = Array<float>(sum_memory_.shape(), device);
   share_memory_ = Array<float>(slice_memory_.shape(), device);
-  level_sums_.memory = Array<float>(sums_.memory.shape(), device);
   order_ = Array<int>({sizes.background_frames}, device);
   signal_photons_ = Array<double>({sizes.block}, device);
 }
@@ -71,8 +69,8 @@ View<float> Products::scores() const {
   return score_memory_.reshaped({block_.size(), hypothesis_columns()});
 }
 
-View<float> Products::matrix_in(const Sums& sums) const {
-  return sums.memory.reshaped({hypothesis_columns(), pixel_columns()});
+View<float> Products::sums() const {
+  return sum_memory_.reshaped({hypothesis_columns(), pixel_columns()});
 }
 
 SparseFrames Products::frames_in(Range frames) const {
@@ -86,7 +84,7 @@ void Products::begin(const DeviceFrames& frames, Slicer slicer, SliceForm form, 
   slicer_ = slicer;
   form_ = form;
   free_scales_ = free_scales;
-  is_reordered_ = sums_.begun = false;
+  is_reordered_ = has_sums_ = false;
   zero_bytes(evidence_.data(), device_, evidence_.bytes());
 }
 
@@ -175,13 +173,13 @@ LevelSlices Products::level_slices() const {
 }
 
 void Products::mix(float level, Rounding rounding, double bound, bool with_shares) {
-  level_ = level;
-  level_sums_.begun = false;
+  const float ratio = std::exchange(level_, level) / level;
   const RoundedMatrix& logarithms =
       slices_.emplace(slice_memory_, hypothesis_columns(), padded(frames_->good), rounding, bound);
   const RoundedMatrix& shares = shares_.emplace(share_memory_, logarithms.rows, logarithms.columns,
                                                 logarithms.coarse().rounding, 1);
-  level_slices().mix(form_, measure_pixels(level), logarithms, with_shares ? &shares : nullptr);
+  level_slices().mix(form_, measure_pixels(level), logarithms, with_shares ? &shares : nullptr,
+                     has_sums_ ? sums() : View<float>(), ratio);
 }
 
 ScoreRows Products::multiply(Range block) {
@@ -208,40 +206,34 @@ std::vector<double> Products::signal_photons() {
 
 Update Products::add(const View<const FrameTerms>& terms, float cut,
                      const std::vector<float>& factors, Index sparse_terms) {
-  Sums& target = frames_->background.given() ? level_sums_ : sums_;
-  const View<float> sums = matrix_in(target);
   // Rounding errors average out over frames, so the update needs only the high part of split
   // values.
   const Rounding coarse = slices_->coarse().rounding;
   const bool sparse = static_cast<double>(sparse_terms) * sparse_cost(device_, coarse) <
-                      static_cast<double>(sums.size() * block_.size());
+                      static_cast<double>(sums().size() * block_.size());
 
   const Rounding rounding = sparse ? Rounding::none : coarse;
   const RoundedMatrix weights(rounding == Rounding::none ? score_memory_ : weight_memory_,
                               block_.size(), hypothesis_columns(), rounding, 1);
   emc::weigh(scores(), terms, cut, weights, evidence_);
   const View<const float> by = factors.empty() ? View<float>() : staged(factors, factors_);
-  const bool adds = std::exchange(target.begun, true);
+  const bool adds = std::exchange(has_sums_, true);
   if (sparse) {
-    if (!adds) zero_bytes(sums.data(), device_, sums.bytes());
-    add_sparse(frames_in(block_), by, scores(), cut, sums);
+    if (!adds) zero_bytes(sum_memory_.data(), device_, sums().bytes());
+    add_sparse(frames_in(block_), by, scores(), cut, sums());
     return Update::sparse;
   }
   if (by.given()) {
     lay_out_block(by, frames_->largest * *std::max_element(factors.begin(), factors.end()), coarse);
   }
-  multiply_columns(weights, dense_frames_->coarse(), adds, sums);
+  multiply_columns(weights, dense_frames_->coarse(), adds, sums());
   return Update::dense;
-}
-
-void Products::keep_signal() {
-  level_slices().keep_signal(level_sums_.memory, std::exchange(sums_.begun, true), sums_.memory);
 }
 
 // A merge is linear in N once the evidence of all frames is known, so N need not travel.
 Compression Products::compression(Pooling pooling) {
-  const View<float> sums = matrix_in(sums_);
-  if (!sums_.begun) zero_bytes(sums.data(), device_, sums.bytes());
+  if (!has_sums_) zero_bytes(sum_memory_.data(), device_, sums().bytes());
+  if (has_sums_ && frames_->background.given()) level_slices().keep_signal(sums());
   sum_evidence(evidence_, total_evidence_);
   if (same_rotations_.size() > 1) {
     std::vector<Evidence> all = download(total_evidence_);
@@ -253,7 +245,7 @@ Compression Products::compression(Pooling pooling) {
           frames_->shell_order,
           hypotheses_,
           symmetry_,
-          sums,
+          sums(),
           total_evidence_,
           free_scales_ ? inverse_totals_.data() : nullptr,
           1 / static_cast<float>(same_rotations_.size())};

@@ -31,7 +31,7 @@ enum class Update : std::uint8_t { dense, sparse };
 
 /// For each detector, call `begin`, `measure` and `expand`; then `multiply` and `add` for each
 /// block; and at last `compression`. With a background, `keep_slices` takes the place of `expand`,
-/// and each level's blocks lie between `mix` and `keep_signal`. The ranks of a row of the grid make
+/// and each level's blocks follow its `mix`. The ranks of a row of the grid make
 /// the same calls, and the rows differ only in their frames.
 class Products {
  public:
@@ -71,23 +71,14 @@ class Products {
   Update add(const View<const FrameTerms>& terms, float cut, const std::vector<float>& factors,
              Index sparse_terms);
 
-  /// Adds the present level's share to N.
-  void keep_signal();
-
   /// What a Merger needs to merge this rank's part of N into the model.
   [[nodiscard]] Compression compression(Pooling pooling);
 
  private:
-  /// Sums [hypothesis, pixel], which count as 0 until they are `begun`.
-  struct Sums {
-    Array<float> memory;
-    bool begun = false;
-  };
-
   [[nodiscard]] Index hypothesis_columns() const { return padded(hypotheses_.size()); }
   [[nodiscard]] Index pixel_columns() const { return padded(frames_->pixels.size()); }
   [[nodiscard]] View<float> scores() const;
-  [[nodiscard]] View<float> matrix_in(const Sums& sums) const;
+  [[nodiscard]] View<float> sums() const;
   [[nodiscard]] SparseFrames frames_in(Range frames) const;
   [[nodiscard]] LevelSlices level_slices() const;
   View<Moments> measure_pixels(std::optional<float> level) const;
@@ -110,7 +101,7 @@ class Products {
   Array<Evidence> total_evidence_;
   Array<float> inverse_totals_;
   Array<float> slice_memory_;
-  Sums sums_;
+  Array<float> sum_memory_;
 
   Array<float> frame_memory_;
   Array<float> score_memory_;
@@ -121,7 +112,6 @@ class Products {
   // These serve a background.
   Array<float> kept_slices_;
   Array<float> share_memory_;
-  Sums level_sums_;
   Array<int> order_;
   Array<double> signal_photons_;
 
@@ -130,6 +120,7 @@ class Products {
   SliceForm form_{};
   bool free_scales_ = false;
   bool is_reordered_ = false;
+  bool has_sums_ = false;  ///< otherwise N counts as 0, whatever its memory holds
   double mean_total_ = 0;
   float level_ = 0;
   Range block_;

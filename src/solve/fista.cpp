@@ -1,5 +1,7 @@
 #include "src/solve/fista.hpp"
 
+#include "kernels/solve/fista_steps.hpp"
+
 namespace ff {
 
 Fista::Fista(Space space, Gradient gradient, double lipschitz, Penalty& penalty, double lambda,
@@ -27,13 +29,10 @@ Fista::Fista(const NormalEquations& equations, double largest, double ridge, Pen
     : Fista(
           equations.op.space(),
           [equations, ridge](const View<const float>& x, const View<float>& gradient) {
-            const Space& space = equations.op.space();
             equations.op.apply(x, gradient);
-            axpby(-1, equations.right_side, 1, gradient);
-            const double squared = equations.data_squared + space.inner(x, gradient) -
-                                   space.inner(x, equations.right_side);
-            if (ridge > 0) axpby(static_cast<float>(ridge), x, 1, gradient);
-            return squared;
+            return equations.data_squared +
+                   equations.op.space().holders.allreduce(finish_gradient(
+                       x, equations.right_side, static_cast<float>(ridge), gradient));
           },
           equations.data_squared == 0 ? 0 : 1.05 * largest + ridge, penalty, lambda,
           std::move(solution)) {}
@@ -46,10 +45,7 @@ double Fista::step() {
     axpby(1, extrapolated_, static_cast<float>(-1 / lipschitz_), next_);
     penalty_.prox(static_cast<float>(lambda_ / lipschitz_), next_);
 
-    const float lead = momentum_.next_lead();
-    copy(next_, extrapolated_);
-    axpby(-lead, solution_, 1 + lead, extrapolated_);
-    copy(next_, solution_);
+    extrapolate(next_, momentum_.next_lead(), solution_, extrapolated_);
     if (gains_.size() > 1 && momentum_.after_subset(gain * own)) copy(solution_, extrapolated_);
   }
   if (gains_.size() > 1 && momentum_.after_pass(squared)) copy(solution_, extrapolated_);

@@ -53,10 +53,8 @@ TEST_F(EmcBadInput, Configs) {
   expect_config_refused("need_scalling = 1",
                         "\"need_scalling\" is not a key of [emc].\n  Did you mean need_scaling?",
                         2);
-  expect_config_refused("background_file = b.h5", "background_file asks for a background");
-  expect_config_refused("bgscale_file = b.dat", "bgscale_file asks for a background");
+  expect_config_refused("radius_schedule = 2 5", "radius_schedule asks for a radius that grows");
   expect_config_refused("output_folder = ./~/out", "a folder called ~");
-  expect_config_refused("num_div = 8 4", "num_div asks for coarse-to-fine");
   expect_config_refused("start_model_file = absent.h5", "cannot read absent.h5", 2);
   expect_config_refused("alpha = 0,5", "config.ini: alpha is \"0,5\"");
   expect_config_refused("beta = 0,5", "beta is \"0,5\"");
@@ -65,6 +63,40 @@ TEST_F(EmcBadInput, Configs) {
   expect_config_refused("num_div = 4\nin_quat_file = q.dat", "both num_div and a quaternion file");
   expect_config_refused("beta = adaptive\nneed_scaling = 0", "always finds each frame's scale");
   expect_config_refused("radius = 0.1", "no good pixel");
+}
+
+TEST_F(EmcBadInput, Backgrounds) {
+  const Words with = job + Words{"--background", "b.npy"};
+  Values background(16, 0.1F);
+  write_npy(folder / "b.npy", {15}, Values(15, 0.1F));
+  expect_refused(with, "b.npy has 15 values, but detector.dat has 16 pixels", 2);
+  background[5] = -0.5F;
+  write_npy(folder / "b.npy", {4, 4}, background);
+  expect_refused(with, "b.npy is -0.5 in pixel 5");
+  background[5] = NAN;
+  write_npy(folder / "b.npy", {16}, background);
+  expect_refused(with, "b.npy is nan in pixel 5");
+  write_npy(folder / "b.npy", {16}, Values(16, 3));
+  expect_refused(with, "has 48 photons in a frame's good pixels, but the frames have only 16", 2);
+  expect_refused(with + Words{"--model", "gaussian"}, "belongs to the Poisson model");
+  expect_refused(with + Words{"--background", "b.npy"}, "2 backgrounds, but 1 distinct detector");
+  write_text(folder / "b.bin", "123456789");
+  expect_config_refused("background_file = b.bin", "b.bin has 9 bytes");
+  write_text(folder / "s.txt", "1\n0\n1\n");
+  expect_config_refused("bgscale_file = s.txt", "--bgscale has no effect without a background");
+  expect_refused(with + Words{"--bgscale", "s.txt"}, "gives frame 1 the scale 0");
+}
+
+TEST_F(EmcBadInput, Refinements) {
+  expect_config_refused("num_div = 4 8", "the second number of num_div is the larger");
+  expect_config_refused("num_div = 8 4\nrefine = 0", "refine is off, but");
+  expect_config_refused("refine = 1\nfine_div = 8", "only one of fine_div and coarse_div");
+  expect_config_refused("recon_type = 2d\nrefine = 1", "2-D classes cannot be refined");
+  expect_refused(job + Words{"--refine"}, "finer than the coarse one");
+  ASSERT_THAT(fourfold(Words{"emc"} + job + Words{"--iterations", "1", "-o", "coarse.h5"}),
+              Succeeded());
+  expect_refused(job + Words{"--probs", "coarse.h5"}, "to refine from 60 rotations to 60");
+  expect_refused(job + Words{"--probs", "a.emc"}, "a.emc");
 }
 
 TEST_F(EmcBadInput, FilesThatDoNotBelongTogether) {

@@ -218,15 +218,17 @@ TEST_P(EmcCommands, SimulatesAUsersVolumeAlikeOnAnyRanks) {
 
 // E3 checks its answers in Manual.Performance.
 TEST_P(EmcCommands, BenchChecksBothStages) {
-  ASSERT_THAT(
-      fourfold({"bench", "E1", "E2", "--shrink", "5", "--frames", "600", "--json", "times.json"}),
-      Succeeded());
+  ASSERT_THAT(fourfold({"bench", "E1", "E2", "E5", "--shrink", "5", "--frames", "600", "--json",
+                        "times.json"}),
+              Succeeded());
   Words operations;
   for (const nlohmann::json& row : nlohmann::json::parse(read_text(folder / "times.json"))) {
     operations.push_back(row.at("operation"));
-    EXPECT_GT(row.at("error"), 0);
+    // E5's error is a share of the frames, and may be 0.
+    EXPECT_TRUE(row.at("workload") == "E5" || row.at("error") > 0);
   }
-  EXPECT_THAT(operations, testing::ElementsAre("early", "late", "adaptive", "early", "late"));
+  EXPECT_THAT(operations, testing::ElementsAre("early", "late", "adaptive", "background", "early",
+                                               "late", "full-search", "refine"));
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "src/emc/data/volumes.hpp"
 #include "src/emc/formats/detector_file.hpp"
 #include "src/emc/formats/model_files.hpp"
+#include "src/emc/formats/panel_detector.hpp"
 #include "src/emc/formats/photon_file.hpp"
 #include "src/holo/formats/ohc.hpp"
 #include "src/holo/formats/openholo_config.hpp"
@@ -90,6 +91,18 @@ void parse_look_up_table(const Path& path) {
 void parse_response(const Path& path) {
   holo::Modulator modulator(3);
   holo::read_responses({io::open_array(path)}, {638e-9, 520e-9, 450e-9}, std::nullopt, modulator);
+}
+
+void parse_geom(const Path& path) {
+  emc::Geom geom = emc::read_geom(path);
+  for (emc::GeomPanel& panel : geom.panels) panel.distance.dataset.clear();
+  geom.shift = {};
+  const emc::PanelLayout layout(geom);
+  if (layout.pixels > most_values) return;
+  const emc::PlacedPanels panels(geom, layout, 1);
+  std::ignore = panels.masks(Log().quiet(), 0);
+  std::ignore = panels.detector(panels.distance(), emc::Polarization::x);
+  std::ignore = panels.assemble(std::vector<double>(layout.pixels));
 }
 
 void parse_ohc(const Path& path) {
@@ -178,6 +191,8 @@ const std::map<std::string, void (*)(const Path&)>& parsers() {
       {"detector", [](const Path& path) { const emc::PixelSet used(emc::read_detector(path)); }},
       {"rotations", [](const Path& path) { emc::read_rotations(emc::open_rotations(path)); }},
       {"volume.bin", [](const Path& path) { emc::read_volumes(path, false, false); }},
+      {"background.bin", [](const Path& path) { emc::open_background(path); }},
+      {"geom", parse_geom},
       {"config", parse_config},
       {"list", [](const Path& path) { jobs::read_file_list(path, path); }},
       {"openholo", [](const Path& path) { holo::read_openholo_config(path); }},

@@ -30,6 +30,38 @@ std::vector<std::string> typed_specimens() {
           "detector\n3 80 80.5\n1 0 -0.1 1 0\n0 2 -0.2 0.9 1\n3 3 -0.3 1.1 2\n",
           "rotations\n2\n1 0 0 0 0.5\n0 0.6 0.8 0 0.5\n",
           "volume.bin\n" + std::string(std::size_t{8} * 27, '?'),
+          "background.bin\n" + std::string(std::size_t{8} * 5, '?'),
+          R"(geom
+clen = /distance mm ; a comment
+photon_energy = 9.3 keV
+res = 5000
+dim0 = %
+dim2 = ss
+dim3 = fs
+min_fs = 0
+max_fs = 7
+min_ss = 0
+max_ss = 5
+mask = /mask
+mask_bad = 0xff
+flag_equal = -1
+coffset = 0.1
+a/dim1 = 0
+a/fs = x
+a/ss = +0.01x -1.0y +1e-2z
+a/corner_x = 2
+a/corner_y = -3.5
+b/dim1 = 1
+b/fs = -y
+b/ss = -x
+b/corner_x = -2
+b/corner_y = 3
+b/mask_edge_pixels = 1
+badA/min_x = -2
+badA/max_x = 2
+badA/min_y = 0
+badA/max_y = 9
+)",
           R"(config
 [parameters]
 lambda = 2.5

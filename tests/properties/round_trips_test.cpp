@@ -103,7 +103,7 @@ TEST_F(RoundTrip, OfPhotons) {
     io::ResultFile file(folder / "a.h5");
     emc::PhotonWriter writer(file, shape[0], shape[1], real);
     for (const Range block : split_range({0, shape[0]}, dice.whole(1, 9)))
-      writer.append(view_of(frames).reshaped(shape).part(block));
+      writer.write(view_of(frames).reshaped(shape).part(block), block.begin);
     file.close();
     Values read(frames.size());
     const emc::Photons stored = emc::open_photons(folder / "a.h5");

@@ -67,6 +67,14 @@ double over_good(const emc::Detector& detector, Term term) {
   return sum;
 }
 
+/// In the good pixels of a mean frame.
+double background_of(const Exposure& exposure) {
+  if (exposure.background_scales.empty()) return 0;
+  return over_good(exposure.detector, [&](auto t) { return exposure.detector.background[t]; }) *
+         std::reduce(exposure.background_scales.begin(), exposure.background_scales.end()) /
+         static_cast<double>(exposure.frames.size());
+}
+
 double mean_count_of(const std::vector<Exposure>& exposures) {
   double sum = 0;
   double frames = 0;
@@ -87,15 +95,43 @@ double beta_for(const PlainEmc& run, double count) {
   return std::min(beta, 1.0);
 }
 
-void maximize_frame(PlainEmc& run, const emc::Detector& detector, const Doubles& k, double rho,
+/// A frame's mean values with a background: M = signal W + scale b.
+struct PlainMixture {
+  const Doubles& background;
+  double scale;
+  double signal;
+  double floor;
+
+  [[nodiscard]] double mean(const PlainState& state, std::size_t t) const {
+    return signal * std::max(state.slice[t], floor) +
+           (background.empty() ? 0 : scale * background[t]);
+  }
+  [[nodiscard]] double share(const PlainState& state, std::size_t t) const {
+    return signal * std::max(state.slice[t], floor) / mean(state, t);
+  }
+};
+
+void maximize_frame(PlainEmc& run, const Exposure& exposure, std::size_t frame, double rho,
                     std::vector<PlainState>& states) {
   const emc::Method& method = run.method;
+  const emc::Detector& detector = exposure.detector;
+  const Doubles& k = exposure.frames[frame];
   double& scale = run.scales[run.likelihoods.size()];
   const double count = over_good(detector, [&](auto t) { return k[t]; });
-  const double load = method.scaling && (run.iteration > 1 || method.scales_known) ? scale : rho;
-  const double floor = 1e-10 * std::sqrt(std::inner_product(run.model.begin(), run.model.end(),
+  const double load =
+      method.scaling && (run.iteration > 1 || method.scales_known) ? scale : rho * scale;
+  PlainMixture mixture{detector.background, 0, 1,
+                       1e-10 * std::sqrt(std::inner_product(run.model.begin(), run.model.end(),
                                                             run.model.begin(), 0.0) /
-                                         static_cast<double>(run.model.size()));
+                                         static_cast<double>(run.model.size()))};
+  double background = 0;
+  if (!detector.background.empty()) {
+    mixture.scale = exposure.background_scales[frame];
+    const double power = std::log(load / mixture.scale) / std::log(1.25);
+    mixture.signal = run.rounds_levels ? mixture.scale * std::pow(1.25, std::round(power)) : load;
+    background =
+        mixture.scale * over_good(detector, [&](auto t) { return detector.background[t]; });
+  }
   Doubles l;
   for (const PlainState& state : states) {
     if (method.sigma) {
@@ -103,8 +139,9 @@ void maximize_frame(PlainEmc& run, const emc::Detector& detector, const Doubles&
         return std::pow((state.slice[t] - k[t] / scale) / *method.sigma, 2);
       }) / (2 * static_cast<double>(detector.count(Mask::good))));
     } else {
-      l.push_back(std::log(state.weight) - load * state.total + over_good(detector, [&](auto t) {
-                    return k[t] * std::log(std::max(state.slice[t], floor)) - std::lgamma(k[t] + 1);
+      l.push_back(std::log(state.weight) - load * state.total - background +
+                  over_good(detector, [&](auto t) {
+                    return k[t] * std::log(mixture.mean(state, t)) - std::lgamma(k[t] + 1);
                   }));
     }
   }
@@ -114,11 +151,14 @@ void maximize_frame(PlainEmc& run, const emc::Detector& detector, const Doubles&
   for (const double value : l) p.push_back(std::exp(beta * (value - top)));
   const double norm = std::accumulate(p.begin(), p.end(), 0.0);
   double divisor = 0;
+  double signal = 0;
   double& likelihood = run.likelihoods.emplace_back();
   double& information = run.information.emplace_back();
   for (std::size_t r = 0; r < states.size(); ++r) {
     p[r] /= norm;
     likelihood += p[r] * l[r];
+    signal +=
+        p[r] * over_good(detector, [&](auto t) { return k[t] * mixture.share(states[r], t); });
     const double prior = method.sigma ? 1 / static_cast<double>(states.size())
                                       : states[r].weight / run.sampling.total_weight();
     if (p[r] > 0) information += p[r] * std::log(p[r] / prior);
@@ -128,14 +168,15 @@ void maximize_frame(PlainEmc& run, const emc::Detector& detector, const Doubles&
   }
   const double old_scale = scale;
   if (method.scaling && method.update_scales)
-    scale =
-        (method.sigma ? over_good(detector, [&](auto t) { return k[t] * k[t]; }) : count) / divisor;
+    scale = (method.sigma ? over_good(detector, [&](auto t) { return k[t] * k[t]; }) : signal) /
+            divisor;
   for (std::size_t r = 0; r < states.size(); ++r) {
     states[r].denominator += p[r] * (method.sigma ? 1 : old_scale);
     if (p[r] <= 1e-6 && !method.sigma && !method.pooled) continue;
     states[r].merged = true;
     for (std::size_t t = 0; t < k.size(); ++t)
-      states[r].numerator[t] += p[r] * k[t] / (method.sigma ? scale : 1);
+      states[r].numerator[t] +=
+          p[r] * k[t] * mixture.share(states[r], t) / (method.sigma ? scale : 1);
   }
 }
 
@@ -192,6 +233,7 @@ std::array<double, 3> turned_back(const emc::Quaternion& q, const std::array<dou
 void PlainEmc::step() {
   ++iteration;
   for (double& scale : scales) scale /= method.match_scales ? gain : 1;
+  const double old_mean_scale = mean_of(scales);
   likelihoods.clear();
   information.clear();
   probabilities.clear();
@@ -201,9 +243,10 @@ void PlainEmc::step() {
     std::vector<PlainState> states = expanded(*this, exposure.detector);
     double expected = 0;
     for (const PlainState& state : states) expected += state.weight * state.total;
-    const double rho = sampling.total_weight() * mean_count_of({exposure}) / expected;
-    for (const Doubles& frame : exposure.frames)
-      maximize_frame(*this, exposure.detector, frame, rho, states);
+    const double rho =
+        sampling.total_weight() * (mean_count_of({exposure}) - background_of(exposure)) / expected;
+    for (std::size_t frame = 0; frame < exposure.frames.size(); ++frame)
+      maximize_frame(*this, exposure, frame, rho, states);
     for (const PlainState& state : states) merge_state(*this, exposure.detector, state, sums);
   }
 
@@ -217,10 +260,11 @@ void PlainEmc::step() {
   }
   gain = method.sigma && method.scaling ? 1 / mean_of(next) : 1;
   const double mean_scale = !method.sigma && method.scaling ? mean_of(scales) : 1;
+  const double factor = exposures[0].detector.background.empty() ? mean_scale : old_mean_scale;
   Doubles squares(model.size());
   for (std::size_t i = 0; i < model.size(); ++i) {
-    squares[i] = std::pow(mean_scale * (gain * next[i] - model[i]), 2);
-    model[i] = mean_scale * (method.alpha * model[i] + (1 - method.alpha) * gain * next[i]);
+    squares[i] = std::pow(factor * (gain * next[i] - model[i]), 2);
+    model[i] = factor * (method.alpha * model[i] + (1 - method.alpha) * gain * next[i]);
   }
   rms_change = std::sqrt(mean_of(squares));
   for (double& scale : scales) scale /= mean_scale;

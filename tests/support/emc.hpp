@@ -17,6 +17,7 @@ emc::Detector small_detector(const Shape& shape);
 struct Exposure {
   emc::Detector detector;
   std::vector<Doubles> frames;
+  Doubles background_scales{};  ///< of each frame, if the detector has a background
 };
 
 /// Holds all of P, and shares no arithmetic with the program. Frames count through the exposures.
@@ -30,6 +31,7 @@ struct PlainEmc {
   Doubles model;
   Doubles scales;
 
+  bool rounds_levels = true;  ///< of a background, as a full search does
   Index iteration = 0;
   double rms_change = 0;
   double gain = 1;  ///< that normalised the model

@@ -139,7 +139,8 @@ void time_adaptive(const Context& context, const BenchSettings& settings, const 
                    1e-3, peak});
 }
 
-/// An early iteration on frames with as much background as signal, checked against float32.
+/// An early iteration on frames with as much background as signal. It is checked as the last one
+/// is.
 void time_background(const Context& context, const BenchSettings& settings, const Record& record,
                      const EmcWorkload& work) {
   Experiment experiment(work, context.device(), work.count);
@@ -155,7 +156,9 @@ void time_background(const Context& context, const BenchSettings& settings, cons
   const std::vector<float> model = download(emc->model());
   const emc::FrameResults results = emc->results();
   method.full_precision = true;
-  emc->start(method, start, {});
+  const double brighter = std::pow(emc::level_ratio, 5);  // which leaves the frames in their groups
+  emc->start(method, with_sum(brighter * std::accumulate(start.begin(), start.end(), 0.0), start),
+             {});
   emc->step();
   record(context, {"background", timing,
                    relative_error(model, download(emc->model())) +

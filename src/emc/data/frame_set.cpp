@@ -151,6 +151,15 @@ std::vector<GroupSizes> FrameSet::sizes_of_share() const {
   return share;
 }
 
+void FrameSet::scale_backgrounds(const std::vector<double>& scales) {
+  for (FrameGroup& group : groups) {
+    double sum = 0;
+    for (FrameFacts& frame : group.facts) sum += frame.background_scale = scales[frame.number];
+    group.mean_background_scale =
+        ranks.column.allreduce(sum) / static_cast<double>(group.totals.frames);
+  }
+}
+
 double FrameSet::mean_of(
     const std::function<double(const FrameGroup&, const FrameFacts&)>& term) const {
   double sum = 0;

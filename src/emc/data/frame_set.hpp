@@ -116,6 +116,9 @@ struct FrameSet {
   /// The most that any share has. Collective, as is the next.
   [[nodiscard]] std::vector<GroupSizes> sizes_of_share() const;
 
+  /// Gives each frame its factor on the background, by its number. Collective.
+  void scale_backgrounds(const std::vector<double>& scales);
+
   /// Over the frames of all shares.
   [[nodiscard]] double mean_of(
       const std::function<double(const FrameGroup&, const FrameFacts&)>& term) const;

@@ -27,7 +27,7 @@ std::optional<double> wavelength_of(const Geom& geom) {
   if (!geom.wavelength && !geom.energy) return std::nullopt;
   const double metres = geom.wavelength ? value_of(*geom.wavelength)
                                         : electronvolt_metres / value_of(geom.energy.value());
-  if (metres > 1e-11 && metres < 1e-6) return metres;
+  if (metres > 1e-11 && metres < 1.2e-7) return metres;
   throw InputError(
       fmt::format("by {}, the wavelength would be {:g} m.\nGive it or photon_energy with its unit: "
                   "m, A, eV or keV.",

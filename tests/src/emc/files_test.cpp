@@ -40,8 +40,8 @@ TEST_F(EmcFiles, EveryFormOfPhotonsReadsAlike) {
   for (const bool real : {false, true}) {
     io::ResultFile file(folder / "named.emc");
     PhotonWriter writer(file, 3, 4, real);
-    writer.append(view_of(counts).reshaped({3, 4}).part({0, 1}));
-    writer.append(view_of(counts).reshaped({3, 4}).part({1, 3}));
+    writer.write(view_of(counts).reshaped({3, 4}).part({0, 1}), 0);
+    writer.write(view_of(counts).reshaped({3, 4}).part({1, 3}), 1);
     file.close();
     EXPECT_EQ(dense(folder / "named.emc"), counts);
   }

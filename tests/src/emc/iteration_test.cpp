@@ -35,6 +35,10 @@ class RanksEmc : public OnDevice {
       Exposure& exposure = plain.exposures.emplace_back(Exposure{small_detector(panel), {}});
       if (gaussian) exposure.detector.simplify();
       scale_to_count(truth, exposure.detector, photons);
+      if (background > 0) {
+        exposure.detector.background = stray_light(exposure.detector, background);
+        for (const float value : noise(frames, 8)) exposure.background_scales.push_back(1 + value);
+      }
       expose_frames(Device::cpu, truth, exposure.detector, draw_shots(frames, 2, 8, 3),
                     {!gaussian, 0.3F, 3}, [&](const View<const float>& block, Index) {
                       for (Index i = 0; i < block.extent(0); ++i) {
@@ -52,11 +56,10 @@ class RanksEmc : public OnDevice {
       plain.scales.push_back(plain.method.scales_known ? 1 + value : 1);
   }
 
-  /// Takes the steps in both ways, on every grid of the ranks. Tensor cores get ten times the
-  /// limit.
-  void expect_agreement(int steps = 1, double limit = 1e-4) {
-    if (device() == Device::cuda && !plain.method.full_precision) limit *= 10;
+  /// On that grid of the ranks.
+  [[nodiscard]] FrameSet loaded(GridShape grid) const {
     FrameFiles files{{}, {}, std::vector<bool>(plain.scales.size(), true), !plain.method.sigma};
+    Doubles scales;
     for (const Exposure& exposure : plain.exposures) {
       Doubles all;
       for (const Doubles& frame : exposure.frames)
@@ -64,7 +67,31 @@ class RanksEmc : public OnDevice {
       files.files.push_back(dense_photons(table_source(
           "frames", all, {std::ssize(exposure.frames), std::ssize(exposure.frames[0])})));
       files.detectors.push_back(exposure.detector);
+      std::ranges::copy(exposure.background_scales, std::back_inserter(scales));
     }
+    FrameSet frames = files.load({mpi_world(), grid});
+    if (background > 0) frames.scale_backgrounds(scales);
+    return frames;
+  }
+
+  /// With no room, the frames pass in several blocks. A run that refines does so from a sampling so
+  /// coarse that each frame meets all rotations.
+  [[nodiscard]] std::unique_ptr<Emc> made_for(const FrameSet& frames, const Method& method) {
+    coarse = plain.sampling;
+    coarse.rotations = some_rotations(2);
+    coarse.symmetry.resize(1);
+    const Sampling& first = method.refines_after ? coarse : plain.sampling;
+    const Sampling* const fine = method.refines_after ? &plain.sampling : nullptr;
+    Blocking plan(device(), plain.grid, first, frames.sizes_of_share(), frames.ranks.row.size(), 0,
+                  fine);
+    if (with_spares) plan.spares = Merger::spares_for(device(), plain.grid, plain.sampling.modes());
+    return std::make_unique<Emc>(device(), plan, first, frames, method, fine);
+  }
+
+  /// Takes the steps in both ways, on every grid of the ranks. Tensor cores get ten times the
+  /// limit.
+  void expect_agreement(int steps = 1, double limit = 1e-4) {
+    if (device() == Device::cuda && !plain.method.full_precision) limit *= 10;
     const Values start = to_floats(plain.model);
     const Doubles scales = plain.scales;
     Doubles changes;
@@ -74,15 +101,13 @@ class RanksEmc : public OnDevice {
     }
     for (const GridShape grid : grids_of(mpi_world().size())) {
       SCOPED_TRACE(testing::Message() << grid.rows << " x " << grid.columns);
-      const FrameSet frames = files.load({mpi_world(), grid});
-      // With no room, the frames pass in several blocks.
-      Blocking plan(device(), plain.grid, plain.sampling, frames.sizes_of_share(), grid.columns, 0);
-      if (with_spares)
-        plan.spares = Merger::spares_for(device(), plain.grid, plain.sampling.modes());
-      Emc run(device(), plan, plain.sampling, frames, plain.method);
+      if (plain.method.refines_after && grid.columns > 1) continue;
+      const FrameSet frames = loaded(grid);
+      const std::unique_ptr<Emc> made = made_for(frames, plain.method);
+      Emc& run = *made;
       run.start(plain.method, start, scales);
       for (const double change : changes) EXPECT_NEAR(run.step() / change, 1, 10 * limit);
-      if (grid.rows == 1) summary = run.summary();
+      if (grid.rows == 1 || plain.method.refines_after) summary = run.summary();
       EXPECT_NEAR(run.summary().likelihood / summary.likelihood, 1, limit);
       EXPECT_LT(distance(download(run.model()), to_floats(plain.model)), limit);
       EXPECT_LT(distance(run.weights(), to_floats(plain.weights)), 10 * limit);
@@ -109,11 +134,35 @@ class RanksEmc : public OnDevice {
     EXPECT_LT(distance(to_floats(results.occupancies), occupancies), 10 * limit);
   }
 
+  /// A local search always pools, and takes its mean of u from other rotations. That only sets the
+  /// unit of the new scales, so they stay fixed.
+  void refine_at_once() {
+    plain.method.refines_after = 0;
+    plain.method.pooled = plain.method.scaling = plain.method.scales_known = true;
+    plain.method.full_precision = true;
+    plain.method.update_scales = plain.method.sigma.has_value();
+    plain.rounds_levels = false;
+  }
+
+  /// After one step from the rough start, with a sum of 1; and the scales.
+  [[nodiscard]] std::pair<Values, Values> outcome_of(const Method& method) {
+    const FrameSet frames = loaded({mpi_world().size(), 1});
+    const std::unique_ptr<Emc> run = made_for(frames, method);
+    run->start(method, to_floats(plain.model), method.scales_known ? plain.scales : Doubles());
+    run->step();
+    Values model = download(run->model());
+    const float sum = std::reduce(model.begin(), model.end());
+    for (float& value : model) value /= sum;
+    return {model, to_floats(run->results().scales)};
+  }
+
   [[nodiscard]] static Rounding on_gpu(Rounding rounding) {
     return device() == Device::cuda ? rounding : Rounding::none;
   }
 
   PlainEmc plain{{}, {some_rotations(75)}, {}, {}, {}, {}};
+  Sampling coarse;
+  double background = 0;
   Index side = 15;
   bool flat = false;
   bool with_spares = true;
@@ -251,6 +300,122 @@ TEST_P(RanksEmc, GaussianAtALowTemperature) {
   prepare(150);
   expect_agreement(1, 3e-4);
   EXPECT_EQ(summary.rounding, on_gpu(Rounding::split));
+}
+
+TEST_P(RanksEmc, ABackgroundTakesItsShareOfEachPhoton) {
+  background = 80;
+  plain.method.scaling = plain.method.scales_known = plain.method.pooled = true;
+  plain.method.beta.start = 0.7;
+  plain.sampling.rotating_modes = 2;
+  prepare(60, {{9, 8}, {7, 9}});
+  expect_agreement();
+}
+
+TEST_P(RanksEmc, ABackgroundNeedsNoScalesAndMayGoSparse) {
+  background = 2000;
+  plain.method.beta.start = 1;
+  plain.sampling.rotations = some_rotations(3000);
+  prepare(3000, {{9, 8}}, 12);
+  expect_agreement();
+  if (device() == Device::cpu) {
+    EXPECT_EQ(summary.sparse_share, 1);
+  }
+}
+
+TEST_P(RanksEmc, ALocalSearchOfEverythingIsAFullOne) {
+  refine_at_once();
+  plain.method.beta.start = 0.02;
+  plain.sampling.rotating_modes = 2;
+  plain.sampling.still_modes = 1;
+  plain.sampling.symmetry = axial_group(2);
+  prepare(60, {{9, 8}, {7, 9}});
+  expect_agreement(2);
+}
+
+TEST_P(RanksEmc, ALocalSearchTakesEachFramesOwnLevel) {
+  background = 80;
+  refine_at_once();
+  plain.method.beta.start = 0.1;
+  prepare(60);
+  expect_agreement(2);
+}
+
+TEST_P(RanksEmc, ALocalSearchServesTheGaussianModel) {
+  plain.method.noise_model = gaussian_model;
+  plain.method.sigma = 2;
+  plain.method.friedel = false;
+  refine_at_once();
+  prepare(150);
+  expect_agreement();
+}
+
+TEST_P(RanksEmc, BothSearchesFindTheSameScalesUnderABackground) {
+  background = 80;
+  plain.method.scaling = plain.method.scales_known = plain.method.pooled = true;
+  plain.method.full_precision = true;
+  plain.method.beta.start = 0.1;
+  prepare(60);
+  // Each frame is then exactly at a level.
+  for (Index frame = 0; frame < std::ssize(plain.scales); ++frame)
+    plain.scales[frame] =
+        plain.exposures[0].background_scales[frame] * std::pow(1.25, frame % 5 - 2);
+  const auto [model, scales] = outcome_of(plain.method);
+  plain.method.refines_after = 0;
+  const auto [local_model, local_scales] = outcome_of(plain.method);
+  EXPECT_LT(distance(local_model, model), 1e-4);
+  EXPECT_LT(distance(local_scales, scales), 1e-4);
+}
+
+TEST_P(RanksEmc, FreeScalesAgreeInBothSearchesAndUnderAFaintBackground) {
+  plain.method.adaptive = plain.method.scaling = plain.method.pooled = true;
+  plain.method.full_precision = true;
+  prepare(60);
+  const auto [model, scales] = outcome_of(plain.method);
+  for (const double faint : {0.0, 1e-5}) {
+    background = faint;
+    Exposure& exposure = plain.exposures[0];
+    if (faint > 0) exposure.detector.background = stray_light(exposure.detector, faint);
+    exposure.background_scales.assign(exposure.frames.size(), 1);
+    for (const std::optional<Index> after : {std::optional<Index>(), {0}}) {
+      plain.method.refines_after = after;
+      const auto [other_model, other_scales] = outcome_of(plain.method);
+      EXPECT_LT(distance(other_model, model), 1e-4) << faint << after.has_value();
+      EXPECT_LT(distance(other_scales, scales), 1e-4) << faint << after.has_value();
+    }
+  }
+}
+
+TEST(RotationPatches, HoldEveryRotationOnceAndFindAllThatAreNear) {
+  for (const Group& symmetry : {axial_group(1), octahedral_group()}) {
+    const Sampling fine{fundamental_zone(refined_600_cell(9), symmetry), 2, 1, symmetry};
+    const Sampling coarse{some_rotations(20), 2, 1};
+    constexpr double radius = 0.6;
+    const RotationPatches patches(fine, radius);
+    std::vector<Index> patch_of(fine.count(), -1);
+    for (Index i = 0; i < std::ssize(patches.hypotheses()); ++i) {
+      const Hypothesis& hypothesis = patches.hypotheses()[i];
+      if (hypothesis.weight == 0) continue;
+      EXPECT_EQ(std::exchange(patch_of[hypothesis.number], i / patch_size), -1);
+    }
+    EXPECT_EQ(std::ranges::count(patch_of, -1), 0);
+    for (int number = 0; number < 40; ++number) {
+      const std::vector<int> near = patches.near(coarse, std::array{number, -1});
+      EXPECT_TRUE(std::ranges::is_sorted(near));
+      EXPECT_EQ(near.back(), patch_of.back());
+      for (Index other = 0; other + 1 < fine.count(); ++other) {
+        double angle = HUGE_VAL;
+        for (const Quaternion& element : symmetry) {
+          angle = std::min(angle,
+                           angle_between(compose(coarse.rotations[number / 2].quaternion, element),
+                                         fine.rotations[other / 2].quaternion));
+        }
+        const bool in_mode = other % 2 == number % 2;
+        const bool found = std::ranges::binary_search(near, patch_of[other]);
+        ASSERT_TRUE(found || !in_mode || angle > radius / 4) << angle;
+        ASSERT_TRUE(!found || (in_mode && angle < 2.5 * radius)) << angle;
+      }
+    }
+  }
 }
 
 class EmcSparseUpdate : public OnDevice {};
