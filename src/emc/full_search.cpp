@@ -1,5 +1,6 @@
 #include "src/emc/full_search.hpp"
 
+#include <map>
 #include <numeric>
 
 #include "src/core/run.hpp"
@@ -19,11 +20,13 @@ void FullSearch::run(FramePass& pass) {
   order_.resize(all.size());
   std::iota(order_.begin(), order_.end(), 0);
   products_.begin(pass.frames, pass.slicer, pass.form, pass.method.adaptive);
-  pass.begin(products_.measure(all, {}));
+  // Each level measures its frames, and only free scales need their sums before that.
+  pass.begin(pass.has_background() && !pass.method.adaptive ? std::vector<FrameMoments>(all.size())
+                                                            : products_.measure(all, {}));
   if (pass.has_background()) {
     run_levels(pass);
   } else {
-    pass.stage.set_mean_total(products_.expand(rounding_for(pass), pass.bound));
+    pass.stage.set_mean_total(products_.expand(rounding_for(pass, all, ranks_.all), pass.bound));
     run_blocks(pass, all);
   }
   pass.finish_showing();
@@ -32,8 +35,7 @@ void FullSearch::run(FramePass& pass) {
 
 void FullSearch::run_levels(FramePass& pass) {
   pass.stage.set_mean_total(products_.keep_slices());
-  const std::vector<Level> levels = sort_into_levels(pass);
-  for (const auto& [value, frames] : levels) {
+  for (const auto& [value, frames] : sort_into_levels(pass)) {
     const std::vector<FrameMoments> moments = products_.measure(frames, value);
     for (Index i = 0; i < frames.size(); ++i) {
       const int frame = order_[frames.begin + i];
@@ -43,45 +45,43 @@ void FullSearch::run_levels(FramePass& pass) {
           moments[i].total * std::log(pass.frames.facts[frame].background_scale);
       pass.moments[frame].spread = moments[i].spread;
     }
-  }
-  const Rounding rounding = rounding_for(pass);
-  for (const auto& [value, frames] : levels) {
-    products_.mix(value, rounding, pass.bound, pass.counts_signal());
+    // Ranks with other frames have other levels.
+    products_.mix(value, rounding_for(pass, frames, ranks_.row), pass.bound, pass.counts_signal());
     run_blocks(pass, frames);
   }
 }
 
 std::vector<FullSearch::Level> FullSearch::sort_into_levels(const FramePass& pass) {
-  std::vector<double> powers(order_.size());
+  std::map<long, std::vector<int>> by_power;
   for (const int frame : order_) {
     const Mixture own = pass.mixture(frame);
-    powers[frame] =
-        std::round(std::log(double{own.signal} / own.background) / std::log(level_ratio));
+    by_power[std::lround(std::log(double{own.signal} / own.background) / std::log(level_ratio))]
+        .push_back(frame);
   }
-  std::ranges::sort(order_, {}, [&](int frame) { return std::pair(powers[frame], frame); });
-  products_.reorder(order_);
+  order_.clear();
   std::vector<Level> levels;
-  for (Index i = 0; i < std::ssize(order_); ++i) {
-    if (i == 0 || powers[order_[i]] != powers[order_[i - 1]])
-      levels.push_back({static_cast<float>(std::pow(level_ratio, powers[order_[i]])), {i, i}});
-    ++levels.back().frames.end;
+  for (const auto& [power, frames] : by_power) {
+    levels.push_back({static_cast<float>(std::pow(level_ratio, power)),
+                      Range{0, std::ssize(frames)}.shifted(std::ssize(order_))});
+    order_.insert(order_.end(), frames.begin(), frames.end());
   }
+  products_.reorder(order_);
   return levels;
 }
 
 // Half precision, unless its estimated error in ln P is over the noise model's tolerance in some
 // frame.
-Rounding FullSearch::rounding_for(FramePass& pass) const {
+Rounding FullSearch::rounding_for(FramePass& pass, Range frames, const Communicator& ranks) const {
   if (pass.method.full_precision || !multiplies_halves(pass.frames.pixels.device()))
     return pass.sums.rounding = Rounding::none;
-  const Range own = share_of({0, pass.frames.size()}, ranks_.row.size(), ranks_.row.rank());
+  const Range own = share_of(frames, ranks_.row.size(), ranks_.row.rank());
   double worst = 0;
-  for (Index frame = own.begin; frame < own.end; ++frame) {
+  for (const int frame : FrameList(order_).subspan(own.begin, own.size())) {
     const FrameTerms terms = pass.terms(frame);
     worst = std::max(worst, terms.beta * terms.gain * std::sqrt(pass.moments[frame].spread));
   }
-  const bool is_coarse = half_rounding_error * ranks_.all.max(worst) > pass.noise.tolerance;
-  return pass.sums.rounding = is_coarse ? Rounding::split : Rounding::half;
+  if (half_rounding_error * ranks.max(worst) <= pass.noise.tolerance) return Rounding::half;
+  return pass.sums.rounding = Rounding::split;
 }
 
 // The host works out the frames' terms, and records their results, while the device multiplies.

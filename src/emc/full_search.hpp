@@ -22,7 +22,8 @@ class FullSearch final : public Search {
 
   void run_levels(FramePass& pass);
   [[nodiscard]] std::vector<Level> sort_into_levels(const FramePass& pass);
-  [[nodiscard]] Rounding rounding_for(FramePass& pass) const;
+  [[nodiscard]] Rounding rounding_for(FramePass& pass, Range frames,
+                                      const Communicator& ranks) const;
   void run_blocks(FramePass& pass, Range frames);
 
   RankGrid ranks_;

@@ -178,8 +178,8 @@ void Products::mix(float level, Rounding rounding, double bound, bool with_share
       slices_.emplace(slice_memory_, hypothesis_columns(), padded(frames_->good), rounding, bound);
   const RoundedMatrix& shares = shares_.emplace(share_memory_, logarithms.rows, logarithms.columns,
                                                 logarithms.coarse().rounding, 1);
-  level_slices().mix(form_, measure_pixels(level), logarithms, with_shares ? &shares : nullptr,
-                     has_sums_ ? sums() : View<float>(), ratio);
+  level_slices().mix(form_, pixel_moments_.part({0, frames_->good}), logarithms,
+                     with_shares ? &shares : nullptr, has_sums_ ? sums() : View<float>(), ratio);
 }
 
 ScoreRows Products::multiply(Range block) {

@@ -57,7 +57,7 @@ class Products {
 
   double keep_slices();
 
-  /// Makes X for that level, and S too if `signal_photons` will be called.
+  /// Makes X for the level that was last measured, and S too if `signal_photons` will be called.
   void mix(float level, Rounding rounding, double bound, bool with_shares);
 
   /// Queues the product G for a block of frames. A Normalizer then turns it into P.

@@ -193,6 +193,25 @@ def test_emc_goes_on_from_what_the_callback_writes(device):
         write(np.nan)
 
 
+def test_emc_takes_a_background_and_refines_an_earlier_result(device):
+    truth, photons, keywords = scans.diffraction()
+    haze = np.full(photons.shape[1], photons.mean())
+    factors = np.linspace(0.5, 1.5, len(photons))
+    noisy = photons + np.random.default_rng(1).poisson(np.outer(factors, haze))
+    keywords = keywords | {"device": device, "beta": 1, "start_model": truth, "num_div": 3}
+    clean = ff.emc.recon(photons, need_scaling=True, **keywords)["intens"]
+    ignored = ff.emc.recon(noisy, need_scaling=True, **keywords)["intens"]
+    keywords |= {"background": haze, "bgscale": factors}
+    coarse = ff.emc.recon(noisy, **keywords)
+    assert error(coarse["intens"], clean) < error(ignored, clean) / 2
+    del keywords["start_model"]
+    fine = ff.emc.recon(noisy, probs=coarse, **keywords | {"num_div": 6, "iterations": 1})
+    assert len(fine["quaternions"]) == 10860
+    assert error(fine["intens"], clean) < error(ignored, clean) / 2
+    with pytest.raises(ff.InputError, match="background"):
+        ff.emc.recon(noisy, **keywords | {"background": haze[1:]})
+
+
 def test_sparse_and_several_sets_of_photons(device):
     sparse, torch = pytest.importorskip("scipy.sparse"), pytest.importorskip("torch")
     _, photons, keywords = scans.diffraction()
