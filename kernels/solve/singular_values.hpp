@@ -33,9 +33,9 @@ struct MatrixBatch {
     return values[row.first + matrix * row.step + (rows < columns ? i : vector)];
   }
 
-  /// For one matrix.
+  /// For one matrix. A GPU's loads of up to four floats at once must end within it.
   [[nodiscard]] FF_HD Index work_floats() const {
-    return Index{vectors()} * (2 * (length() + vectors()) + 1);
+    return (Index{vectors()} * (2 * (length() + vectors()) + 1) + 3) / 4 * 4;
   }
 };
 

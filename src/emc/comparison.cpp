@@ -62,8 +62,13 @@ double report_resolution(const Log& log, const ComparePlan& plan, const Alignmen
   for (Index i = 0; i < shells.size(); ++i)
     log.answer("{:5}  {:11.4f}", shells.begin + i, alignment.correlations[i]);
   log.answer("mean correlation over shells {}: {:.4f}", plan.settings.shells, alignment.mean());
-  const std::optional<double> fall = first_fall(alignment.correlations, 0.5);
-  const double limit = static_cast<double>(shells.begin) + fall.value_or(shells.size() - 1);
+  // The innermost shell meets the beamstop's edge and has little contrast, so it may disagree
+  // alone.
+  const std::vector<double>& values = alignment.correlations;
+  const Index skipped = values.size() > 2 && values[1] >= 0.5 && values[2] >= 0.5 ? 1 : 0;
+  const std::optional<double> fall = first_fall({values.begin() + skipped, values.end()}, 0.5);
+  const double limit =
+      static_cast<double>(shells.begin + skipped) + fall.value_or(shells.size() - skipped - 1);
   const std::string place =
       fmt::format("shell {:.1f}{}", limit,
                   voxel_size ? fmt::format(", {:.4g} angstrom", 1 / (limit * *voxel_size)) : "");

@@ -156,6 +156,26 @@ TEST_P(EmcCommands, WarnsOfCollapsedRunsAndOfSphericalVolumes) {
   EXPECT_THAT(fourfold(compare + Words{"out.h5", "out.h5"}).errors, HasSubstr("nearly spherical"));
 }
 
+TEST_P(EmcCommands, TheInnermostShellAloneDoesNotLimitTheResolution) {
+  simulate({"--frames", "1"});
+  Values volume = read_array(folder / "frames.h5:/truth");
+  const Index side = std::lround(std::cbrt(volume.size()));
+  const Values scrambled = noise(std::ssize(volume), 1);
+  const auto resolution_without = [&](int shell) {
+    for (Index i = 0; i < std::ssize(volume); ++i) {
+      const std::array<Index, 3> q{i / side / side - side / 2, i / side % side - side / 2,
+                                   i % side - side / 2};
+      if (std::floor(std::hypot(q[0], q[1], q[2])) == shell) volume[i] = 2 + scrambled[i];
+    }
+    write_npy(folder / "a.npy", {side, side, side}, volume);
+    return result({"emc", "compare", "frames.h5", "a.npy", "--shells", "2:10"}, 0,
+                  "/resolution_shell")[0];
+  };
+  EXPECT_EQ(resolution_without(2), 10);
+  EXPECT_NEAR(resolution_without(7), 6.5, 0.3);
+  EXPECT_EQ(resolution_without(3), 2);
+}
+
 TEST_P(EmcCommands, FilesWithEqualDetectorsShareTheirScale) {
   simulate({"--frames", "50", "--photons", "1500"});
   rename(Path(folder / "frames.h5"), Path(folder / "bright.h5"));
