@@ -29,9 +29,9 @@ void convert_frames(const Context& context, const Source& frames, emc::Conversio
   const Index pixels = std::ssize(conversion.powder);
   const auto share = [&](int rank) { return share_of({0, count}, ranks.size(), rank); };
   const View<float> nothing(nullptr, {0, pixels}, Device::cpu);
-  std::vector<std::vector<Range>> blocks;
+  std::vector<std::vector<Range>> blocks(ranks.size());
   for (int rank = 0; rank < ranks.size(); ++rank)
-    blocks.push_back(emc::frame_blocks(share(rank), element_count(frames->shape()) / count));
+    blocks[rank] = emc::frame_blocks(share(rank), element_count(frames->shape()) / count);
   const Progress progress(context.log, "frames");
   std::size_t round = 0;
   emc::for_each_frame_block(

@@ -55,7 +55,7 @@ class EmcPanels : public CommandTest {
   }
 
   static std::string changed(const std::string& from, const std::string& to,
-                             const std::string& text = two_panels) {
+                             const std::string& text = two_panels_text) {
     const std::string result = std::regex_replace(text, std::regex(from), to);
     EXPECT_NE(result, text) << from;
     return result;
@@ -93,7 +93,7 @@ class EmcPanels : public CommandTest {
     return numbers;
   }
 
-  static inline const std::string two_panels = two_panels_text;
+  std::string two_panels = two_panels_text;
   Values photons;
   Values raw;
 };

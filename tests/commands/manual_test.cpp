@@ -38,14 +38,16 @@ class Manual : public CommandTest {
   }
 
   /// Runs all of a page's commands in one folder, where they must leave these files.
-  void follow(const std::string& page, const Words& files) const {
+  /// `shortening` is added to its reconstructions.
+  void follow(const std::string& page, const Words& files, const char* shortening = "") const {
     Words launcher = mpirun(1);
     launcher.resize(launcher.size() - 2);
     const std::string preamble = fmt::format(
         "fourfold() {{ if [ $1 = bench ]; then set -- \"$@\" --shrink 16 --frames 200; fi; "
+        "if [ $2 = recon ]; then set -- \"$@\" {}; fi; "
         "\"$PROGRAM\" \"$@\"; }}\n"
         "mpirun() {{ '{}' $1 $2 \"$PROGRAM\" \"${{@:4}}\" --share-gpus; }}\n",
-        fmt::join(launcher, "' '"));
+        shortening, fmt::join(launcher, "' '"));
     write_text(folder / "commands.sh", preamble + blocks(page, "sh"));
     EXPECT_THAT(
         run_in(folder.path(), {"env", "PROGRAM=" + program(), "bash", "-ex", "commands.sh"}),
@@ -126,6 +128,13 @@ TEST_F(Manual, Emc) {
   follow("docs/emc-phasing.md", {"density.png", "density.mrc", "class.png"});
 }
 
+TEST_F(Manual, Molecule) {
+  FF_NEEDS_DATA(data_file("emc/1EI7.pdb"));
+  copy_file(Path(data_file("emc/1EI7.pdb")), folder.path() / "1EI7.pdb");
+  write_text(folder / "four.geom", blocks("docs/emc-molecule.md", "ini"));
+  follow("docs/emc-molecule.md", {"photons.png", "odd.mrc", "aligned.h5"}, "--iterations 2");
+}
+
 TEST_F(Manual, Holography) {
   save_noise_views(folder / "views", {2, 2}, {4, 4});
   std::string xml;
@@ -171,10 +180,11 @@ TEST_F(Manual, TheResultFileOpensInH5py) {
 TEST_F(Manual, NoOtherPageHasCommandsToRun) {
   Words with_commands = pages();
   std::erase_if(with_commands, [&](const std::string& page) { return blocks(page, "sh").empty(); });
-  EXPECT_THAT(with_commands, testing::UnorderedElementsAre(
-                                 "README.md", "docs/tomo.md", "docs/calibration.md", "docs/mri.md",
-                                 "docs/mri-time.md", "docs/emc.md", "docs/emc-phasing.md",
-                                 "docs/holo.md", "docs/running.md", "docs/performance.md"));
+  EXPECT_THAT(with_commands,
+              testing::UnorderedElementsAre(
+                  "README.md", "docs/tomo.md", "docs/calibration.md", "docs/mri.md",
+                  "docs/mri-time.md", "docs/emc.md", "docs/emc-phasing.md", "docs/emc-molecule.md",
+                  "docs/holo.md", "docs/running.md", "docs/performance.md"));
 }
 
 TEST_F(Manual, NamesOnlyOptionsThatExist) {

@@ -13,25 +13,7 @@
 namespace ff::test {
 namespace {
 
-std::vector<std::string> typed_specimens() {
-  using namespace std::string_literals;
-  return {"array\nx;y\r\n1,5;2\r\n\r\n3;-4e2 # comment\r\n",
-          "bart.hdr\n# Dimensions\n1 2 3 1 1\n# Command\nbart zeros 3 1 2 3 a\n",
-          "bart.hdr\n# Dimensions\n1 2 3\n# Data\nbart.cfl\n",
-          "array\n,0,1\n0,0.5,1.0\n1,2.0,-3.5\n",
-          "array\n\"\",\"x\",\"y\"\n\"1\",0.5,1\n\"2\",2,-3.5\n",
-          "angles\nview theta (rad)\n1 0\n2 0.5\n3 1\n",
-          "exif\nII*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0"s,
-          "angles\n\uFEFFtheta\n0\n\u221245.5\n+90\n",
-          "vectors\n0,-1,0,0,0,0,1,0,0,0,0,1\n1,0,0,0,0,0,0,1,0,0,0,1\n",
-          "times\n[0, 0.25, 1]\n",
-          "shifts\n% dx dy\n0.5\t1\n-2\t0\n",
-          "ismrmrd\n" + mrd_xml({64, 32, 1, 400, 200, 5}, {32, 32, 1, 200, 200, 5}),
-          "detector\n3 80 80.5\n1 0 -0.1 1 0\n0 2 -0.2 0.9 1\n3 3 -0.3 1.1 2\n",
-          "rotations\n2\n1 0 0 0 0.5\n0 0.6 0.8 0 0.5\n",
-          "volume.bin\n" + std::string(std::size_t{8} * 27, '?'),
-          "background.bin\n" + std::string(std::size_t{8} * 5, '?'),
-          R"(geom
+const char* const geom_specimen = R"(geom
 clen = /distance mm ; a comment
 photon_energy = 9.3 keV
 res = 5000
@@ -61,7 +43,27 @@ badA/min_x = -2
 badA/max_x = 2
 badA/min_y = 0
 badA/max_y = 9
-)",
+)";
+
+std::vector<std::string> typed_specimens() {
+  using namespace std::string_literals;
+  return {"array\nx;y\r\n1,5;2\r\n\r\n3;-4e2 # comment\r\n",
+          "bart.hdr\n# Dimensions\n1 2 3 1 1\n# Command\nbart zeros 3 1 2 3 a\n",
+          "bart.hdr\n# Dimensions\n1 2 3\n# Data\nbart.cfl\n",
+          "array\n,0,1\n0,0.5,1.0\n1,2.0,-3.5\n",
+          "array\n\"\",\"x\",\"y\"\n\"1\",0.5,1\n\"2\",2,-3.5\n",
+          "angles\nview theta (rad)\n1 0\n2 0.5\n3 1\n",
+          "exif\nII*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0"s,
+          "angles\n\uFEFFtheta\n0\n\u221245.5\n+90\n",
+          "vectors\n0,-1,0,0,0,0,1,0,0,0,0,1\n1,0,0,0,0,0,0,1,0,0,0,1\n",
+          "times\n[0, 0.25, 1]\n",
+          "shifts\n% dx dy\n0.5\t1\n-2\t0\n",
+          "ismrmrd\n" + mrd_xml({64, 32, 1, 400, 200, 5}, {32, 32, 1, 200, 200, 5}),
+          "detector\n3 80 80.5\n1 0 -0.1 1 0\n0 2 -0.2 0.9 1\n3 3 -0.3 1.1 2\n",
+          "rotations\n2\n1 0 0 0 0.5\n0 0.6 0.8 0 0.5\n",
+          "volume.bin\n" + std::string(std::size_t{8} * 27, '?'),
+          "background.bin\n" + std::string(std::size_t{8} * 5, '?'),
+          geom_specimen,
           R"(config
 [parameters]
 lambda = 2.5

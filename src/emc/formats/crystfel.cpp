@@ -106,7 +106,7 @@ struct GeomSection {
 
   [[nodiscard]] Index index(const std::string& key) const {
     const double value = parse_number(text(key)).value_or(-1);
-    if (!(value >= 0 && value < most_pixels) || value != std::floor(value))
+    if (value < 0 || value >= most_pixels || value != std::floor(value))
       refuse(key, "a whole number from 0 on");
     return static_cast<Index>(value);
   }

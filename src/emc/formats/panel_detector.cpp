@@ -63,7 +63,7 @@ PlacedPanels::PlacedPanels(const Geom& geom, const PanelLayout& layout, Index bi
     const auto height = static_cast<double>(panel.ss.size());
     for (const Vector3& r :
          {plate.at(0, 0), plate.at(width, 0), plate.at(0, height), plate.at(width, height)}) {
-      if (!(r[2] > 1e-3 && r[2] < 30)) {
+      if (std::isnan(r[2]) || r[2] <= 1e-3 || r[2] >= 30) {
         throw InputError(
             fmt::format("by {}, panel {} would lie {:g} m behind the sample.\nGive clen with its "
                         "unit, m or mm, and coffset in metres.",
