@@ -19,7 +19,7 @@ gemmi::Structure parse_structure(const Path& path) {
       lines, [](const std::string& line) { return lower_case(line.substr(0, 5)) == "data_"; });
   const std::string text = fmt::format("{}\n", fmt::join(lines, "\n"));
   try {
-    return is_cif ? gemmi::make_structure(gemmi::cif::read_string(text))
+    return is_cif ? gemmi::make_structure(gemmi::cif::read_memory(text.data(), text.size(), "line"))
                   : gemmi::read_pdb_string(text, path.filename());
   } catch (const std::bad_alloc&) {
     throw;
