@@ -148,6 +148,7 @@ class EmcConvert final : public ResultJob {
                  {"find-center", flat_.find_center == true}},
                 "beside --geom", "put it into the geometry");
     emc::Geom& geom = geometry_.emplace(emc::read_geom(geom_));
+    for (const std::string& warning : geom.warnings) context.log.warn("{}", warning);
     if (const std::optional<double> distance = parse_length(flat_.distance, "--distance")) {
       for (emc::GeomPanel& panel : geom.panels) panel.distance = {*distance};
     }

@@ -180,6 +180,7 @@ class EmcSimulate final : public ResultJob {
 
   emc::Detector panels_detector(const Log& log, std::optional<double> wavelength) {
     const emc::Geom geom = emc::read_geom(geom_);
+    for (const std::string& warning : geom.warnings) log.warn("{}", warning);
     const emc::PanelLayout layout(geom);
     require_plain(geom, layout);
     const emc::PlacedPanels panels(geom, layout, 1);

@@ -151,6 +151,7 @@ TEST_F(EmcPanels, OtherSpellingsGiveTheSameResult) {
         changed("100 mm", "/z"), changed("100 mm", "/z mm"), changed("2480", "2.48 keV"),
         changed("2480", "/kev keV"), changed("photon_energy = 2480", "wavelength = 4.99936 A"),
         changed("adu_per_photon = 10", "adu_per_eV = 0.00403"), changed("-11", "−11"),
+        "adu_per_photon = 3\n" + changed("adu_per_photon = 10", "adu_per_eV = 0.00403"),
         changed("-1.0x", "- x + 0e0y"), changed("clen = 100 mm\n", "") + "clen = 0.1 m\n",
         two_panels + "rigid_group_a = top,low\ngroup_all = top,low\npeak_list = /p\nres = 7\n"}) {
     ASSERT_THAT(convert(text), Succeeded()) << text;
@@ -223,6 +224,13 @@ TEST_F(EmcPanels, EveryKindOfMaskCounts) {
       (Numbers{43, 44}));
   // From 5 mm behind it, the turned panel's last column lies in the other's shadow.
   EXPECT_EQ(ignored(changed("-11", "-2")), (Numbers{29, 35, 41, 47}));
+}
+
+TEST_F(EmcPanels, ADefaultBelowAllPanelsGetsAWarning) {
+  std::ignore = stack();
+  EXPECT_EQ(convert(two_panels + "clen = 0.1\n").errors, "");
+  EXPECT_THAT(convert(two_panels + "coffset = 0.1\n").errors,
+              testing::HasSubstr("a.geom, line 24: coffset has no effect"));
 }
 
 TEST_F(EmcPanels, BinningSumsWithinPanels) {

@@ -117,6 +117,35 @@ TEST_F(EmcStructure, PdbGivesItsFirstAssemblyAndModelWithoutWaters) {
   EXPECT_THAT(simulate("a.PDB", {"--assembly", "3"}), Refused("one of: none, 1, 2"));
 }
 
+TEST_F(EmcStructure, MmcifMultipliesItsOperatorsFromTheRight) {
+  const auto write = [&](const char* expression) {
+    std::string text = fmt::format(
+        "data_a\n_pdbx_struct_assembly_gen.assembly_id 1\n_pdbx_struct_assembly_gen.asym_id_list "
+        "A\n"
+        "_pdbx_struct_assembly_gen.oper_expression '{}'\nloop_\n_pdbx_struct_oper_list.id\n",
+        expression);
+    for (const int i : {1, 2, 3}) {
+      for (const int j : {1, 2, 3})
+        text += fmt::format("_pdbx_struct_oper_list.matrix[{}][{}]\n", i, j);
+      text += fmt::format("_pdbx_struct_oper_list.vector[{}]\n", i);
+    }
+    text +=
+        "1 1 0 0 0 0 1 0 0 0 0 1 0\n2 0 -1 0 0 1 0 0 0 0 0 1 7\nX0 1 0 0 10 0 1 0 0 0 0 1 "
+        "0\nloop_\n";
+    for (const std::string& tag :
+         split("id type_symbol label_atom_id label_alt_id label_comp_id label_asym_id label_seq_id "
+               "Cartn_x Cartn_y Cartn_z occupancy B_iso_or_equiv auth_seq_id",
+               " "))
+      text += "_atom_site." + tag + "\n";
+    write_text(folder / "a.cif", text + "1 S SG . CYS A 1 20 -6 9 1 0 1\n");
+  };
+  write("(1-2)(1, X0)");
+  ASSERT_THAT(simulate("a.cif", fluence), Succeeded());
+  expect_intensity_of({sulphur, {{30, -6, 9}, 16, 0}, {{6, 20, 16}, 16, 0}, {{6, 30, 16}, 16, 0}});
+  write("1-3");
+  EXPECT_THAT(simulate("a.cif"), Refused("an assembly has the unknown operator 3"));
+}
+
 TEST_F(EmcStructure, AMapsVoxelsKeepTheirAxesAndSizes) {
   std::vector<double> values(std::size_t{3} * 4 * 5, -1);
   values[0] = 7;

@@ -287,6 +287,8 @@ class GeomLines {
   GeomSection defaults;
   std::vector<GeomSection> panels;
   std::vector<GeomSection> regions;
+  /// The key and line of the first default that no new panel follows.
+  std::optional<std::pair<std::string, std::size_t>> idle_default;
 
  private:
   void take(const std::string& line, std::size_t number) {
@@ -315,7 +317,12 @@ class GeomLines {
     if (panels.size() + regions.size() > most_geom_sections)
       refuse(
           fmt::format("there are over {} panels and bad regions.\nJoin some.", most_geom_sections));
-    section_for(name, is_region, of_beam).lines[key].push_back({value, number});
+    GeomSection& section = section_for(name, is_region, of_beam);
+    // The two give one thing, so the later replaces the earlier.
+    if (key.starts_with("adu_per_"))
+      section.lines.erase(key == "adu_per_ev" ? "adu_per_photon" : "adu_per_ev");
+    section.lines[key].push_back({value, number});
+    if (&section == &defaults && key != "clen" && !idle_default) idle_default = {key, number};
   }
 
   GeomSection& section_for(const std::string& name, bool is_region, bool of_beam) {
@@ -324,7 +331,9 @@ class GeomLines {
     const auto known = std::ranges::find(all, name, &GeomSection::name);
     if (known != all.end()) return *known;
     all.push_back({beam.file, name});
-    if (!is_region) all.back().lines = defaults.lines;
+    if (is_region) return all.back();
+    all.back().lines = defaults.lines;
+    idle_default.reset();
     return all.back();
   }
 };
@@ -333,7 +342,7 @@ class GeomLines {
 
 Geom read_geom(const Path& path) {
   GeomLines lines(path);
-  Geom geom{path, {}, {}, {}, {}, {}};
+  Geom geom{path, {}, {}, {}, {}, {}, {}};
   for (GeomSection& section : lines.panels) {
     // Since CrystFEL 0.11, clen is the whole detector's, and may follow the panels.
     if (lines.defaults.has("clen")) section.lines.try_emplace("clen", lines.defaults.lines["clen"]);
@@ -342,6 +351,11 @@ Geom read_geom(const Path& path) {
   if (geom.panels.empty())
     throw InputError(
         fmt::format("{} has no panels.\nName one, with lines such as p0/min_fs = 0.", geom.name));
+  if (lines.idle_default) {
+    geom.warnings.push_back(fmt::format(
+        "{}, line {}: {} has no effect, as in CrystFEL; a default must stand above the panels",
+        geom.name, lines.idle_default->second, lines.idle_default->first));
+  }
   for (const GeomSection& section : lines.regions)
     geom.bad_regions.push_back(region_of(section, geom.panels));
   const GeomSection& beam = lines.beam;

@@ -64,9 +64,10 @@ struct Geom {
   std::string name;
   std::vector<GeomPanel> panels;
   std::vector<BadRegion> bad_regions;
-  std::optional<Stated> wavelength;  ///< in metres
-  std::optional<Stated> energy;      ///< in eV
-  std::array<Stated, 2> shift;       ///< of all panels along x and y, in metres
+  std::optional<Stated> wavelength;   ///< in metres
+  std::optional<Stated> energy;       ///< in eV
+  std::array<Stated, 2> shift;        ///< of all panels along x and y, in metres
+  std::vector<std::string> warnings;  ///< about lines that have no effect
 };
 
 Geom read_geom(const Path& path);

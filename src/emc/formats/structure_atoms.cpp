@@ -5,7 +5,9 @@
 #if FOURFOLD_WITH_GEMMI
 #include <gemmi/cif.hpp>
 #include <gemmi/mmcif.hpp>
+#include <gemmi/numb.hpp>
 #include <gemmi/pdb.hpp>
+#include <map>
 
 #include "src/core/text.hpp"
 #include "src/io/text/text_file.hpp"
@@ -13,14 +15,84 @@
 namespace ff::emc {
 namespace {
 
+using Operators = std::vector<gemmi::Assembly::Operator>;
+
+std::map<std::string, gemmi::Transform> transforms_of(gemmi::cif::Block& block) {
+  Texts tags{"id"};
+  for (int i = 1; i <= 3; ++i) {
+    for (int j = 1; j <= 3; ++j) tags.push_back(fmt::format("matrix[{}][{}]", i, j));
+    tags.push_back(fmt::format("vector[{}]", i));
+  }
+  std::map<std::string, gemmi::Transform> transforms;
+  for (const auto row : block.find("_pdbx_struct_oper_list.", tags)) {
+    gemmi::Transform& transform = transforms[row.str(0)];
+    for (int i = 0; i < 3; ++i) {
+      for (int j = 0; j < 3; ++j) transform.mat[i][j] = gemmi::cif::as_number(row[1 + 4 * i + j]);
+      transform.vec.at(i) = gemmi::cif::as_number(row[4 + 4 * i]);
+    }
+  }
+  return transforms;
+}
+
+/// From such as "1,2", "(1-60)" or "(1-5)(6,7)", where the right bracket acts first.
+Operators operators_in(const std::string& expression,
+                       const std::map<std::string, gemmi::Transform>& transforms) {
+  constexpr std::size_t most_copies = 1 << 20;
+  Operators products(1);
+  for (const std::string& bracket : split(expression, "()")) {
+    if (trimmed(bracket).empty()) continue;
+    Operators longer;
+    const auto append = [&](const std::string& name) {
+      if (!transforms.contains(name)) gemmi::fail("an assembly has the unknown operator " + name);
+      if (longer.size() + products.size() > most_copies)
+        gemmi::fail(fmt::format("an assembly has over {} copies", most_copies));
+      for (gemmi::Assembly::Operator product : products) {
+        product.name = name;
+        product.transform = product.transform.combine(transforms.at(name));
+        longer.push_back(product);
+      }
+    };
+    for (const std::string& item : split(bracket, ", \n")) {
+      const Texts ends = split(item, "-");
+      const double first = ends.size() == 2 ? parse_number(ends[0]).value_or(-1) : -1;
+      const double last = first >= 0 ? parse_number(ends[1]).value_or(-1) : -1;
+      if (first >= 0 && first <= last && last < 1e9) {
+        for (auto number = static_cast<int>(first); number <= last; ++number)
+          append(std::to_string(number));
+      } else {
+        append(item);
+      }
+    }
+    products = std::move(longer);
+  }
+  return products;
+}
+
+// gemmi's own assemblies leave out products of operators, which viruses have.
+gemmi::Structure parse_mmcif(const std::string& text) {
+  gemmi::cif::Document document = gemmi::cif::read_memory(text.data(), text.size(), "line");
+  gemmi::cif::Block& block = document.blocks.at(0);
+  gemmi::Structure structure = gemmi::make_structure_from_block(block);
+  const std::map<std::string, gemmi::Transform> transforms = transforms_of(block);
+  std::vector<gemmi::Assembly>& all = structure.assemblies;
+  all.clear();
+  for (const auto row : block.find("_pdbx_struct_assembly_gen.",
+                                   {"assembly_id", "oper_expression", "asym_id_list"})) {
+    const auto known = std::ranges::find(all, row.str(0), &gemmi::Assembly::name);
+    gemmi::Assembly& assembly = known != all.end() ? *known : all.emplace_back(row.str(0));
+    assembly.generators.push_back(
+        {{}, split(row.str(2), ", \n"), operators_in(row.str(1), transforms)});
+  }
+  return structure;
+}
+
 gemmi::Structure parse_structure(const Path& path) {
   const Texts lines = io::read_lines(path, "a PDB, mmCIF or MRC file");
   const bool is_cif = std::ranges::any_of(
       lines, [](const std::string& line) { return lower_case(line.substr(0, 5)) == "data_"; });
   const std::string text = fmt::format("{}\n", fmt::join(lines, "\n"));
   try {
-    return is_cif ? gemmi::make_structure(gemmi::cif::read_memory(text.data(), text.size(), "line"))
-                  : gemmi::read_pdb_string(text, path.filename());
+    return is_cif ? parse_mmcif(text) : gemmi::read_pdb_string(text, path.filename());
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& fault) {
