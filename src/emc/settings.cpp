@@ -137,7 +137,7 @@ void Settings::declare_method(Options& options) {
   options
       .add("iterations", iterations,
            "How many in all; with --resume, more extend a finished run (default: 50 if adaptive, "
-           "or 100 with a background; else 20; and 10 more to refine)")
+           "or 200 with a background; else 20; and 10 more to refine)")
       .within(1, 1e6)
       .incidental();
   options.add("starts", starts, "Runs from different noise, of which the likeliest is kept")
@@ -244,7 +244,7 @@ void Settings::complete(const Log& log, bool has_background) {
   alpha = alpha.value_or(0);
   likelihood().complete(*this, log);
   // With a background, a step moves the model only by the signal's share of the way.
-  const Index adaptive_iterations = has_background ? 100 : 50;
+  const Index adaptive_iterations = has_background ? 200 : 50;
   const Index orienting = refines_at_once ? 0 : (is_adaptive() ? adaptive_iterations : 20);
   iterations = iterations.value_or(orienting + (*refine ? refining_iterations : 0));
   coarse_iterations = refines_at_once ? 0 : *iterations;

@@ -38,17 +38,19 @@ class Manual : public CommandTest {
   }
 
   /// Runs all of a page's commands in one folder, where they must leave these files.
-  /// `shortening` is added to its reconstructions.
-  void follow(const std::string& page, const Words& files, const char* shortening = "") const {
+  void follow(const std::string& page, const Words& files) const {
     Words launcher = mpirun(1);
     launcher.resize(launcher.size() - 2);
     const std::string preamble = fmt::format(
         "fourfold() {{ if [ $1 = bench ]; then set -- \"$@\" --shrink 16 --frames 200; fi; "
-        "if [ $2 = recon ]; then set -- \"$@\" {}; fi; "
         "\"$PROGRAM\" \"$@\"; }}\n"
         "mpirun() {{ '{}' $1 $2 \"$PROGRAM\" \"${{@:4}}\" --share-gpus; }}\n",
-        shortening, fmt::join(launcher, "' '"));
-    write_text(folder / "commands.sh", preamble + blocks(page, "sh"));
+        fmt::join(launcher, "' '"));
+    // The molecule's halves would take minutes.
+    write_text(folder / "commands.sh",
+               preamble + std::regex_replace(blocks(page, "sh"),
+                                             std::regex("--iterations 100 --selection"),
+                                             "--iterations 2 --selection"));
     EXPECT_THAT(
         run_in(folder.path(), {"env", "PROGRAM=" + program(), "bash", "-ex", "commands.sh"}),
         Succeeded());
@@ -132,7 +134,7 @@ TEST_F(Manual, Molecule) {
   FF_NEEDS_DATA(data_file("emc/1EI7.pdb"));
   copy_file(Path(data_file("emc/1EI7.pdb")), folder.path() / "1EI7.pdb");
   write_text(folder / "four.geom", blocks("docs/emc-molecule.md", "ini"));
-  follow("docs/emc-molecule.md", {"photons.png", "odd.mrc", "aligned.h5"}, "--iterations 2");
+  follow("docs/emc-molecule.md", {"photons.png", "odd.mrc", "aligned.h5"});
 }
 
 TEST_F(Manual, Holography) {
