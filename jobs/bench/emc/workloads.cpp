@@ -117,53 +117,58 @@ std::vector<float> with_sum(double sum, std::vector<float> values) {
   return values;
 }
 
-/// The first iteration of an adaptive run from the blurred model. It is checked against float32
-/// from a model of another brightness, which the free scales must make up for.
+/// Times a first iteration, and repeats it in float32 from a model that is `brighter` by a factor.
+struct FirstIteration {
+  FirstIteration(const Context& context, const BenchSettings& settings, const emc::Plan& plan,
+                 const std::vector<float>& start, double brighter) {
+    reset_peak_memory(context.device());
+    const std::unique_ptr<emc::Emc> emc = plan.make_method(context);
+    emc::Method method = plan.settings.method();
+    method.full_precision = settings.full_precision;
+    timing = time_calls(
+        context, settings.repeats, [&] { emc->step(); }, [&] { emc->start(method, start, {}); });
+    peak = peak_memory(context.device());
+    timed = {download(emc->model()), emc->results()};
+    method.full_precision = true;
+    emc->start(method, with_sum(brighter * std::accumulate(start.begin(), start.end(), 0.0), start),
+               {});
+    emc->step();
+    exact = {download(emc->model()), emc->results()};
+  }
+
+  struct Outcome {
+    std::vector<float> model;
+    emc::FrameResults results;
+  };
+
+  Timing timing{};
+  Index peak = 0;
+  Outcome timed{};
+  Outcome exact{};
+};
+
+/// An adaptive run from the blurred model, whose free scales must make up for its brightness.
 void time_adaptive(const Context& context, const BenchSettings& settings, const Record& record,
                    const emc::Plan& plan, const std::vector<float>& start) {
-  reset_peak_memory(context.device());
-  const std::unique_ptr<emc::Emc> emc = plan.make_method(context);
-  emc::Method method = plan.settings.method();
-  method.full_precision = settings.full_precision;
-  const Timing timing = time_calls(
-      context, settings.repeats, [&] { emc->step(); }, [&] { emc->start(method, start, {}); });
-  const Index peak = peak_memory(context.device());
-  const std::vector<float> model = download(emc->model());
-  const std::vector<double> likelihoods = emc->results().likelihoods;
-  method.full_precision = true;
-  emc->start(method, with_sum(3 * std::accumulate(start.begin(), start.end(), 0.0), start), {});
-  emc->step();
+  const auto [timing, peak, timed, exact] = FirstIteration(context, settings, plan, start, 3);
   record(context, {"adaptive", timing,
-                   relative_error(with_sum(1, model), with_sum(1, download(emc->model()))) +
-                       relative_error(likelihoods, emc->results().likelihoods),
+                   relative_error(with_sum(1, timed.model), with_sum(1, exact.model)) +
+                       relative_error(timed.results.likelihoods, exact.results.likelihoods),
                    1e-3, peak});
 }
 
-/// An early iteration on frames with as much background as signal. It is checked as the last one
-/// is.
+/// Frames with as much background as signal. A power of the levels' ratio leaves them in their
+/// groups.
 void time_background(const Context& context, const BenchSettings& settings, const Record& record,
                      const EmcWorkload& work) {
   Experiment experiment(work, context.device(), work.count);
   const emc::Plan plan = plan_emc(context, work, experiment);
-  const std::vector<float> start = blurred(experiment.truth);
-  reset_peak_memory(context.device());
-  const std::unique_ptr<emc::Emc> emc = plan.make_method(context);
-  emc::Method method = plan.settings.method();
-  method.full_precision = settings.full_precision;
-  const Timing timing = time_calls(
-      context, settings.repeats, [&] { emc->step(); }, [&] { emc->start(method, start, {}); });
-  const Index peak = peak_memory(context.device());
-  const std::vector<float> model = download(emc->model());
-  const emc::FrameResults results = emc->results();
-  method.full_precision = true;
-  const double brighter = std::pow(emc::level_ratio, 5);  // which leaves the frames in their groups
-  emc->start(method, with_sum(brighter * std::accumulate(start.begin(), start.end(), 0.0), start),
-             {});
-  emc->step();
+  const auto [timing, peak, timed, exact] = FirstIteration(
+      context, settings, plan, blurred(experiment.truth), std::pow(emc::level_ratio, 5));
   record(context, {"background", timing,
-                   relative_error(model, download(emc->model())) +
-                       relative_error(results.likelihoods, emc->results().likelihoods) +
-                       relative_error(results.scales, emc->results().scales),
+                   relative_error(timed.model, exact.model) +
+                       relative_error(timed.results.likelihoods, exact.results.likelihoods) +
+                       relative_error(timed.results.scales, exact.results.scales),
                    1e-3, peak});
 }
 
