@@ -294,7 +294,8 @@ TEST_P(Showcase, BenchPlaysSingleRanksOfALargeCone) {
 
 TEST_P(Showcase, BenchPlaysSharesOfManyFramesAndSeries) {
   const Words bench{"bench", "E4", "M4", "--shrink", "10", "--frames", "3000", "--coils", "2"};
-  const std::string rows = "E4 +early .*M4 +first-round .*M4 +next-round ";
+  const std::string rows =
+      "E4 +early .*M4 +first-slices .*M4 +next-slices .*M4 +first-frames .*M4 +next-frames ";
   EXPECT_THAT(fourfold(bench + Words{"--share-of", "2"}),
               testing::AllOf(Succeeded(), testing::Field(&Outcome::out, ContainsRegex(rows))));
 }

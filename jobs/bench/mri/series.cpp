@@ -1,5 +1,5 @@
-// M4: a series of frames like M2, with their coil maps and lambda, from the samples on the host to
-// the images there.
+// M4: slices like M2, and frames of one, with their coil maps and lambda, from the samples on the
+// host to the images there.
 #include "jobs/bench/bench.hpp"
 #include "kernels/core/device.hpp"
 #include "kernels/mri/coils/coil_maps.hpp"
@@ -61,13 +61,16 @@ struct SimulatedScan {
     for (std::size_t i = 0; i < truth.size(); ++i) truth[i] *= std::sqrt(power[i]);
   }
 
-  [[nodiscard]] mri::Scan repeated(Index frames) const {
+  [[nodiscard]] mri::Scan repeated(Index count, bool as_slices) const {
     mri::Scan scan = mri::scan_of(
         memory_source("the samples", samples),
         memory_source("the trajectory", positions.data(), {NumberType::Kind::real, sizeof(double)},
                       {std::ssize(positions), 3}, Device::cpu));
-    scan.series.resize(frames, scan.series[0]);
-    for (Index frame = 0; frame < frames; ++frame) scan.series[frame].labels.repetition = frame;
+    scan.series.resize(count, scan.series[0]);
+    for (Index number = 0; number < count; ++number) {
+      auto& labels = scan.series[number].labels;
+      (as_slices ? labels.slice : labels.repetition) = number;
+    }
     return scan;
   }
 
@@ -76,41 +79,51 @@ struct SimulatedScan {
   std::vector<float> truth;
 };
 
+/// Times two rounds, in each of which every rank solves one series. The first has the planning and
+/// all else that a job needs only once. Frames share their maps, which come from 8 of them, as in
+/// any longer series.
+void time_rounds(const Context& own, const BenchSettings& settings, const SimulatedScan& scan,
+                 Index side, bool of_slices, const Record& record) {
+  const Communicator& ranks = own.ranks;
+  mri::Settings recon;
+  recon.scan.trajectory = {mri::Units::cycles_per_pixel, mri::ThirdColumn::kz};
+  recon.scan.shape = {side, side, side};
+  recon.scan.pad = 1;
+  recon.scan.delays = {"off"};
+  recon.nufft = settings.nufft;
+  recon.split = mri::Split::series;
+  const Run run = planning_run(own);
+  const double start = ranks.clock();
+  const mri::Plan plan = mri::plan(
+      run, scan.repeated(std::max(ranks.size(), of_slices ? 1 : 8) + 1, of_slices), recon);
+  reset_peak_memory(own.device());
+  TimingSink sink(plan.shape(), ranks);
+  mri::reconstruct(run, plan, sink);
+  for (const int round : {1, 2}) {
+    const TimingSink::Round& before = sink.rounds.at(round - 1);
+    const TimingSink::Round& after = sink.rounds.at(round);
+    const Timing timing{
+        1000 * ranks.max(after.clock - (round == 1 ? start : before.clock)),
+        {after.traffic.bytes - before.traffic.bytes, after.traffic.calls - before.traffic.calls}};
+    const double error =
+        ranks.rank() > 0 ? 0
+                         : relative_error(magnitudes_of(after.image),
+                                          round == 1 ? scan.truth : magnitudes_of(before.image));
+    record(own,
+           {fmt::format("{}-{}", round == 1 ? "first" : "next", of_slices ? "slices" : "frames"),
+            timing, error, round == 1 ? 0.3 : 1e-3, peak_memory(own.device())});
+  }
+}
+
 }  // namespace
 
-// The first round has all that a slice needs only once, and the next is a series alone. The maps
-// come from 8 frames, as in any longer series.
 void bench_m4(const Context& context, const BenchSettings& settings, const Record& record) {
   const Index side = std::max<Index>(settings.side(192), 24);
   const SimulatedScan scan({side, side, side}, settings.coils.value_or(16),
                            mri::golden_radial_3d(side * side * 4 / 9, 2 * side), context.device());
   on_shares(context, settings.share_of, [&](const Context& own) {
-    const Communicator& ranks = own.ranks;
-    mri::Settings recon;
-    recon.scan.trajectory = {mri::Units::cycles_per_pixel, mri::ThirdColumn::kz};
-    recon.scan.shape = {side, side, side};
-    recon.scan.pad = 1;
-    recon.scan.delays = {"off"};
-    recon.nufft = settings.nufft;
-    recon.split = mri::Split::series;
-    const Run run = planning_run(own);
-    const mri::Plan plan = mri::plan(run, scan.repeated(std::max(ranks.size(), 8) + 1), recon);
-    reset_peak_memory(own.device());
-    TimingSink sink(plan.shape(), ranks);
-    mri::reconstruct(run, plan, sink);
-    for (const int round : {1, 2}) {
-      const TimingSink::Round& before = sink.rounds.at(round - 1);
-      const TimingSink::Round& after = sink.rounds.at(round);
-      const Timing timing{
-          1000 * ranks.max(after.clock - before.clock),
-          {after.traffic.bytes - before.traffic.bytes, after.traffic.calls - before.traffic.calls}};
-      const double error =
-          ranks.rank() > 0 ? 0
-                           : relative_error(magnitudes_of(after.image),
-                                            round == 1 ? scan.truth : magnitudes_of(before.image));
-      record(own, {round == 1 ? "first-round" : "next-round", timing, error,
-                   round == 1 ? 0.3 : 1e-3, peak_memory(own.device())});
-    }
+    for (const bool of_slices : {true, false})
+      time_rounds(own, settings, scan, side, of_slices, record);
   });
 }
 
