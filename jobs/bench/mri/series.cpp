@@ -105,13 +105,15 @@ void time_rounds(const Context& own, const BenchSettings& settings, const Simula
     const Timing timing{
         1000 * ranks.max(after.clock - (round == 1 ? start : before.clock)),
         {after.traffic.bytes - before.traffic.bytes, after.traffic.calls - before.traffic.calls}};
-    const double error =
-        ranks.rank() > 0 ? 0
-                         : relative_error(magnitudes_of(after.image),
-                                          round == 1 ? scan.truth : magnitudes_of(before.image));
+    // Frames repeat the first's equations. A slice has maps and a lambda of its own.
+    const bool repeats = round == 2 && !of_slices;
+    const double error = ranks.rank() > 0
+                             ? 0
+                             : relative_error(magnitudes_of(after.image),
+                                              repeats ? magnitudes_of(before.image) : scan.truth);
     record(own,
            {fmt::format("{}-{}", round == 1 ? "first" : "next", of_slices ? "slices" : "frames"),
-            timing, error, round == 1 ? 0.3 : 1e-3, peak_memory(own.device())});
+            timing, error, repeats ? 1e-3 : 0.3, peak_memory(own.device())});
   }
 }
 

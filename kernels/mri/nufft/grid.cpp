@@ -3,8 +3,10 @@
 #include <array>
 #include <cmath>
 #include <complex>
+#include <map>
 #include <numbers>
 #include <optional>
+#include <tuple>
 
 #include "kernels/fft/fft.hpp"
 
@@ -34,6 +36,14 @@ double cost_of(const Grid& grid, Index samples) {
   const double overlap = std::pow(8.0 / (9 - grid.width()), across);
   return static_cast<double>(grid.cells().count()) * (1 + 0.11 * overlap) +
          static_cast<double>(samples) * 0.1 * std::pow(grid.width(), across);
+}
+
+/// A memory plan asks for the same few grids many times for each rank of a job.
+double remembered_error(const Grid& grid, double oversampling) {
+  thread_local std::map<std::tuple<Shape, double, int>, double> errors;
+  const auto [entry, is_new] = errors.try_emplace({grid.image(), oversampling, grid.width()});
+  if (is_new) entry->second = grid.error();
+  return entry->second;
 }
 
 }  // namespace
@@ -70,7 +80,7 @@ Grid Grid::for_tolerance(const Shape& image, Index samples, double tolerance) {
     for (int width = narrowest_kernel; width <= widest_kernel; ++width) {
       const Grid grid(image, oversampling, width);
       if (best && cost_of(grid, samples) >= cost_of(*best, samples)) continue;
-      if (grid.error() <= tolerance) best = grid;
+      if (remembered_error(grid, oversampling) <= tolerance) best = grid;
     }
   }
   ensure(best.has_value(), "a tolerance must be within float32's reach");
