@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(fourfold VERSION 0.1.0 LANGUAGES C CXX)
+project(fourfold VERSION 0.2.0 LANGUAGES C CXX)
 
 set(FOURFOLD_CUDA AUTO CACHE STRING "Build the CUDA side: AUTO, ON or OFF")
 set_property(CACHE FOURFOLD_CUDA PROPERTY STRINGS AUTO ON OFF)

@@ -33,9 +33,14 @@ ScopedTimer::~ScopedTimer() {
   if (outermost_) ledger().turn_to(Activity::computing);
 }
 
-TimeAccount take_time_account() {
+TimeAccount time_account() {
   ledger().turn_to(ledger().activity);
-  return std::exchange(ledger().spent, {});
+  return ledger().spent;
+}
+
+void reset_time_account() {
+  ledger().turn_to(ledger().activity);
+  ledger().spent = {};
 }
 
 double steady_seconds() {

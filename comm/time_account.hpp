@@ -32,8 +32,9 @@ auto timed(Activity activity, Work work) {
   return work();
 }
 
-/// Returns this thread's account and resets it. The first one starts with the thread's first timer.
-TimeAccount take_time_account();
+/// This thread's account. The first one starts with the thread's first timer.
+TimeAccount time_account();
+void reset_time_account();
 
 /// Seconds on a monotonic clock.
 double steady_seconds();

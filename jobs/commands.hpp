@@ -26,7 +26,11 @@ Command holo_make_command();
 Command holo_view_command();
 Command holo_simulate_command();
 Command info_command();
+Command report_command();
 Command demo_command();
 Command bench_command();
+
+/// In the order of --help.
+std::vector<Command> all_commands();
 
 }  // namespace ff::jobs

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "jobs/cli/transcript.hpp"
 #include "src/core/options.hpp"
 #include "src/core/run.hpp"
 
@@ -17,6 +18,12 @@ struct Context : Run {
 
   /// The job file that repeats this run, with the settings as they are at the time of the call.
   std::function<std::string()> job_text;
+
+  /// The names of those of its settings that the run has chosen itself.
+  std::function<Texts()> inferred_options;
+
+  /// What the log has been told.
+  std::shared_ptr<Transcript> transcript = std::make_shared<Transcript>();
 
   Checkpoints* checkpoint_file = nullptr;  ///< the run's `checkpoints`, while a job runs
 };

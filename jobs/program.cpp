@@ -21,17 +21,6 @@
 namespace ff::jobs {
 namespace {
 
-std::vector<Command> all_commands() {
-  return {tomo_recon_command(),  tomo_project_command(),  tomo_backproject_command(),
-          tomo_center_command(), tomo_align_command(),    tomo_simulate_command(),
-          mri_recon_command(),   mri_forward_command(),   mri_adjoint_command(),
-          mri_maps_command(),    mri_weights_command(),   mri_simulate_command(),
-          emc_recon_command(),   emc_phase_command(),     emc_compare_command(),
-          emc_convert_command(), emc_simulate_command(),  holo_make_command(),
-          holo_view_command(),   holo_simulate_command(), info_command(),
-          demo_command(),        bench_command()};
-}
-
 /// The commands of the problem that the arguments name, or else all.
 std::string overview(const Texts& arguments) {
   std::vector<Command> commands = all_commands();
@@ -146,7 +135,7 @@ class Invocation {
     Context context(timed(Activity::starting, [&] { return Executor({.gpu = gpu}); }), world);
     context.placements = binding.ranks;
     context.why_no_gpu = binding.why_no_gpu;
-    context.log = console(world.rank() == 0, quiet_);
+    context.log = console(world.rank() == 0, quiet_, context.transcript);
     context.memory_limit = parse_bytes(memory_limit_, "--memory-limit");
     context.inputs = Run::current().inputs;  // a job file is one
     return context;
@@ -155,6 +144,7 @@ class Invocation {
   void run(Context context) {
     const Run::Scope scope(context);
     context.job_text = [this] { return job_text(command_.name, options_); };
+    context.inferred_options = [this, given = values()] { return changed_since(given); };
     context.chunk_memory = parse_bytes(chunk_memory_, "--chunk-memory");
     context.host->begin(context);
     Checkpoints checkpoints(context, checkpoint_, command_.name, options_);
@@ -169,6 +159,21 @@ class Invocation {
   }
 
  private:
+  [[nodiscard]] std::vector<Value> values() const {
+    std::vector<Value> all;
+    for (const Option& option : options_.all()) all.push_back(option.get());
+    return all;
+  }
+
+  [[nodiscard]] Texts changed_since(const std::vector<Value>& given) const {
+    Texts names;
+    for (std::size_t i = 0; i < given.size(); ++i) {
+      const Option& option = options_.all()[i];
+      if (option.is_recorded && option.get() != given[i]) names.push_back(option.name);
+    }
+    return names;
+  }
+
   Command command_;
   std::unique_ptr<Job> job_;
   Options options_;
@@ -183,6 +188,17 @@ class Invocation {
 };
 
 }  // namespace
+
+std::vector<Command> all_commands() {
+  return {tomo_recon_command(),  tomo_project_command(),  tomo_backproject_command(),
+          tomo_center_command(), tomo_align_command(),    tomo_simulate_command(),
+          mri_recon_command(),   mri_forward_command(),   mri_adjoint_command(),
+          mri_maps_command(),    mri_weights_command(),   mri_simulate_command(),
+          emc_recon_command(),   emc_phase_command(),     emc_compare_command(),
+          emc_convert_command(), emc_simulate_command(),  holo_make_command(),
+          holo_view_command(),   holo_simulate_command(), info_command(),
+          report_command(),      demo_command(),          bench_command()};
+}
 
 void run_program(const Texts& arguments) {
   const Log log = console(mpi_world().rank() == 0, false);

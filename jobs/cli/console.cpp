@@ -65,19 +65,25 @@ class ProgressDisplay {
 
 }  // namespace
 
-Log console(bool speaks, bool quiet) {
+Log console(bool speaks, bool quiet, const std::shared_ptr<Transcript>& transcript) {
   if (!speaks) return {};
-  const auto print = [](const std::string& line) { print_line(stdout, line); };
-  const Log all(
-      {.note = print,
-       .warning = [](const std::string& line) { print_line(stderr, "fourfold: warning: " + line); },
-       .answer = print,
-       .progress =
-           [](const std::string& label) {
-             return std::bind_front(&ProgressDisplay::update,
-                                    std::make_shared<ProgressDisplay>(label));
-           }});
-  return quiet ? all.quiet() : all;
+  Log::Listener listener{.note =
+                             [=](const std::string& line) {
+                               transcript->notes.add(line);
+                               if (!quiet) print_line(stdout, line);
+                             },
+                         .warning =
+                             [=](const std::string& line) {
+                               transcript->warnings.add(line);
+                               print_line(stderr, "fourfold: warning: " + line);
+                             },
+                         .answer = [](const std::string& line) { print_line(stdout, line); }};
+  if (!quiet) {
+    listener.progress = [](const std::string& label) {
+      return std::bind_front(&ProgressDisplay::update, std::make_shared<ProgressDisplay>(label));
+    };
+  }
+  return Log(std::move(listener));
 }
 
 std::string progress_line(const std::string& label, double done, double elapsed, bool bar) {

@@ -90,7 +90,7 @@ class Demo final : public Job {
     const std::string density =
         step(context, "emc_density.h5", {"emc", "phase", model}, {"--starts", "10"});
     Context silent = context;
-    if (!context.log.takes_notes()) silent.log = {};
+    silent.log = {};
     Path aligned = step(silent, "emc_aligned.h5", {"emc", "compare", density, frames}, {});
     const std::vector<float> shells = values_of(*io::Hdf5File(aligned).array("/correlation"));
     report.push_back(fmt::format(

@@ -5,29 +5,17 @@
 #include <set>
 
 #include "comm/waiting.hpp"
-#include "jobs/cli/time_report.hpp"
 #include "jobs/output/checkpoints.hpp"
-#include "jobs/program.hpp"
+#include "jobs/output/run_record.hpp"
 #include "src/core/host_plan.hpp"
 
 namespace ff::jobs {
 namespace {
 
-Attributes run_record(const Context& context) {
-  Texts devices;
-  for (const Placement& rank : context.placements) {
-    devices.push_back(fmt::format("{}: {}", rank.host, describe(rank)));
-  }
-  return {{"format_version", io::format_version},
-          {"version", version()},
-          {"ranks", Index{context.ranks.size()}},
-          {"devices", fmt::format("{}", fmt::join(devices, "\n"))},
-          {"job", context.job_text()}};
-}
-
 void require_hdf5_name(const std::string& output) {
-  const std::set<std::string> other_formats{".bmp", ".cfl", ".hdr", ".mrc",  ".nii",  ".npy",
-                                            ".ohc", ".png", ".tif", ".tiff", ".toml", ".txt"};
+  const std::set<std::string> other_formats{".bmp",  ".cfl",  ".hdr", ".html", ".mrc",
+                                            ".nii",  ".npy",  ".ohc", ".png",  ".tif",
+                                            ".tiff", ".toml", ".txt"};
   if (!other_formats.contains(lower_case(Path(output).extension())) &&
       output.find(":/") == std::string::npos)
     return;
@@ -189,7 +177,7 @@ void Outputs::complete(const std::function<void(io::ResultFile&)>& fill) {
 
 void Outputs::fill_and_close(io::ResultFile&& file, const std::string& identity,
                              const std::function<void(io::ResultFile&)>& fill) const {
-  Attributes record = run_record(context_);
+  Attributes record = job_record(context_);
   record[Signature::attribute] = identity;
   file.annotate("/", record);
   fill(file);
@@ -211,7 +199,11 @@ void Outputs::on_rank_0(const std::function<void()>& write) {
 
 void Outputs::finish() {
   Checkpoints& checkpoints = *context_.checkpoint_file;
+  const RunRecord record = RunRecord::of(context_);
   on_rank_0([&] {
+    io::ResultFile result(result_.temporary(), true);
+    result.annotate("/", record.attributes());
+    result.close();
     side_files_.prepare(result_.temporary());
     for (const SideFiles::File& file : side_files_.files()) {
       if (!exists(file.pending.target())) checkpoints.claim(file.pending.destination());

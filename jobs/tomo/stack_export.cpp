@@ -7,7 +7,6 @@
 #include "src/io/hdf5/hdf5_file.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/raw/mrc.hpp"
-#include "src/io/tiff/tiff_writer.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -21,8 +20,14 @@ bool has_unit_pixel(const ArraySource& volume) {
   return std::abs(std::hypot(u[0], u[1], u[2]) - 1) < 1e-6;
 }
 
-/// From the attributes of a result's array. Its voxel_size allows for bins and magnification.
-io::VoxelScale scale_of(const ArraySource& volume) {
+void export_mrc(const Source& array, const io::RawFile& file) {
+  const io::VoxelScale scale = voxel_scale_of(*array);
+  io::write_mrc(*array, file, scale.in_metres ? scale.sides : std::vector<double>());
+}
+
+}  // namespace
+
+io::VoxelScale voxel_scale_of(const ArraySource& volume) {
   io::VoxelScale scale{list_attribute(volume, "voxel_size")};
   if (scale.sides.size() != 3) return {};
   const std::string units = text_attribute(volume, "units");
@@ -40,13 +45,6 @@ io::VoxelScale scale_of(const ArraySource& volume) {
   scale.in_metres = true;
   return scale;
 }
-
-void export_mrc(const Source& array, const io::RawFile& file) {
-  const io::VoxelScale scale = scale_of(*array);
-  io::write_mrc(*array, file, scale.in_metres ? scale.sides : std::vector<double>());
-}
-
-}  // namespace
 
 void StackExport::declare(Options& options) {
   options
@@ -77,7 +75,7 @@ MainArray StackExport::main_array(const Log& log, const OutputSettings& output, 
       levels = range.empty() ? io::range_of(*array) : io::ValueRange{range[0], range[1]};
       log.note("TIFF: black is {:g}, and white {:g}", levels.low, levels.high);
     }
-    io::write_tiff(*array, path, bits.value_or(32), levels, scale_of(*array));
+    io::write_tiff(*array, path, bits.value_or(32), levels, voxel_scale_of(*array));
   };
   MainArray main{std::move(dataset), std::move(shape)};
   main.attributes = std::move(attributes);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jobs/output/outputs.hpp"
+#include "src/io/tiff/tiff_writer.hpp"
 
 namespace ff::jobs {
 
@@ -17,5 +18,8 @@ struct StackExport {
                                      std::string dataset, Shape shape,
                                      Attributes attributes = {}) const;
 };
+
+/// From the attributes of a result's array. Its voxel_size allows for bins and magnification.
+io::VoxelScale voxel_scale_of(const ArraySource& volume);
 
 }  // namespace ff::jobs

@@ -26,13 +26,6 @@ void Log::warn_once(const std::string& text) const {
   if (warned_->texts.insert(text).second) listener_.warning(text);
 }
 
-Log Log::quiet() const {
-  Log quieter = *this;
-  quieter.listener_.note = nullptr;
-  quieter.listener_.progress = nullptr;
-  return quieter;
-}
-
 void warn_once(const std::string& text) {
   Run::current().log.warn_once(text);
 }

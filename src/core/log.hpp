@@ -47,11 +47,6 @@ class Log {
   /// Says nothing where it has said the same before. Threads may call it at once.
   void warn_once(const std::string& text) const;
 
-  [[nodiscard]] bool takes_notes() const { return listener_.note != nullptr; }
-
-  /// A copy that passes on only warnings and answers.
-  [[nodiscard]] Log quiet() const;
-
  private:
   friend class Progress;
   struct Warned;

@@ -100,7 +100,7 @@ void parse_geom(const Path& path) {
   const emc::PanelLayout layout(geom);
   if (layout.pixels > most_values) return;
   const emc::PlacedPanels panels(geom, layout, 1);
-  std::ignore = panels.masks(Log().quiet(), 0);
+  std::ignore = panels.masks(Log(), 0);
   std::ignore = panels.detector(panels.distance(), emc::Polarization::x);
   std::ignore = panels.assemble(std::vector<double>(layout.pixels));
 }

@@ -25,4 +25,7 @@ Image upright(Image image, int orientation);
 void write_png(const Image& image, const Path& path);
 void write_bmp(const Image& image, const Path& path);
 
+/// The content of a PNG file, well compressed.
+std::string png_bytes(const Image& image);
+
 }  // namespace ff::io

@@ -60,6 +60,18 @@ bool has_grey_palette(const PngFile& file) {
          });
 }
 
+void write_rows(const PngFile& file, const Image& image) {
+  png_set_IHDR(file.png, file.info, image.width, image.height, image.bits,
+               image.colours == 1 ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
+               PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+  png_write_info(file.png, file.info);
+  file.use_own_byte_order();
+  for (Index row = 0; row < image.height; ++row) {
+    png_write_row(file.png, &image.bytes[row * image.width * image.pixel_bytes()]);
+  }
+  png_write_end(file.png, nullptr);
+}
+
 }  // namespace
 
 Image read_png(const Path& path, ImagePart part) {
@@ -110,16 +122,19 @@ void write_png(const Image& image, const Path& path) {
   // Holograms are noise, which no effort would compress.
   png_set_compression_level(file.png, 1);
   png_set_filter(file.png, 0, PNG_FILTER_NONE);
-  png_set_IHDR(file.png, file.info, image.width, image.height, image.bits,
-               image.colours == 1 ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
-               PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-  png_write_info(file.png, file.info);
-  file.use_own_byte_order();
-  for (Index row = 0; row < image.height; ++row) {
-    png_write_row(file.png, &image.bytes[row * image.width * image.pixel_bytes()]);
-  }
-  png_write_end(file.png, nullptr);
+  write_rows(file, image);
   if (std::fclose(stream.release()) != 0) refuse_write(path, std::strerror(errno));
+}
+
+std::string png_bytes(const Image& image) {
+  std::string bytes;
+  const PngFile file("a picture", true);
+  const auto append = [](png_structp state, png_bytep data, std::size_t count) {
+    static_cast<std::string*>(png_get_io_ptr(state))->append(data, data + count);
+  };
+  png_set_write_fn(file.png, &bytes, append, [](png_structp) {});
+  write_rows(file, image);
+  return bytes;
 }
 
 }  // namespace ff::io

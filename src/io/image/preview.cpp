@@ -4,43 +4,17 @@
 
 #include "src/core/arrays/rearranged.hpp"
 #include "src/core/arrays/srgb.hpp"
+#include "src/core/quantile.hpp"
+#include "src/io/image/grey_scale.hpp"
 #include "src/io/image/image_file.hpp"
 
 namespace ff::io {
 namespace {
 
-float percentile(std::vector<float>& values, double percent) {
-  const auto place =
-      values.begin() + std::lround(percent / 100 * static_cast<double>(values.size() - 1));
-  std::nth_element(values.begin(), place, values.end());
-  return *place;
-}
-
-/// The value at `dark_percentile` and those below it get `darkest`; only NaN and -infinity are
-/// darker.
-struct Contrast {
-  double dark_percentile = 0.5;
-  double darkest = 0;
-  double bright_percentile = 99.9;
-};
-
 std::vector<std::uint8_t> to_grey(const std::vector<float>& values, Contrast contrast) {
-  std::vector<float> finite = values;
-  std::erase_if(finite, [](float value) { return !std::isfinite(value); });
-  if (finite.empty()) finite = {0};
-  double black = percentile(finite, contrast.dark_percentile);
-  double white = percentile(finite, contrast.bright_percentile);
-  if (black == white) {  // a small object on an even ground
-    black = percentile(finite, 0);
-    white = percentile(finite, 100);
-  }
-  std::vector<std::uint8_t> grey;
-  grey.reserve(values.size());
-  for (const float value : values) {
-    const double share = (value - black) / (white - black);
-    const double level = std::lerp(contrast.darkest, 255, share > 0 ? std::min(share, 1.0) : 0);
-    grey.push_back(value > -INFINITY ? static_cast<std::uint8_t>(std::lround(level)) : 0);
-  }
+  const GreyScale scale = grey_scale_of(values, contrast);
+  std::vector<std::uint8_t> grey(values.size());
+  std::ranges::transform(values, grey.begin(), [&](float value) { return scale.level(value); });
   return grey;
 }
 
@@ -198,8 +172,7 @@ void write_log_preview(const Source& array, const Path& path) {
         plane[across] = Range{0, 1}.shifted(shape[across] / 2);
       }
       planes.push_back(read_values<float>(*array, plane));
-      // What is not positive was not measured. It becomes black, and does not set the scale.
-      for (float& value : planes.back()) value = value > 0 ? std::log(value) : -INFINITY;
+      take_logarithms(planes.back());
     }
   }
   const auto columns = flat ? static_cast<std::size_t>(std::ceil(std::sqrt(count))) : 3;
@@ -210,7 +183,7 @@ double white_of(const View<const float>& light) {
   std::vector<float> ranked = cropped(light, {light.extent(2) / 14, light.extent(3) / 14});
   if (std::ranges::max(ranked) == 0) ranked = download(light);
   // A few bright points on black set the scale themselves.
-  return std::max(percentile(ranked, 99.5), percentile(ranked, 100) / 4);
+  return std::max(quantile(ranked, 0.995), quantile(ranked, 1) / 4);
 }
 
 void write_light_preview(const View<const float>& light, const Shape& border, const Path& path) {
