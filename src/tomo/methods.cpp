@@ -34,8 +34,8 @@ Solver make_sirt(const SlabProblem& problem) {
 }
 
 Solver make_cgls(const SlabProblem& problem) {
-  return std::make_unique<Cgls<float>>(*problem.subsets.at(0).op, problem.projections,
-                                       problem.volume, problem.settings.bounds());
+  return std::make_unique<Cgls>(*problem.subsets.at(0).op, problem.projections, problem.volume,
+                                problem.settings.bounds());
 }
 
 Solver make_total_variation(const SlabProblem& problem) {
@@ -84,8 +84,8 @@ const std::vector<Method>& methods() {
        .options = iterative_and({"weights"}),
        .fill_defaults = default_steps<20, true>,
        .make = make_cgls,
-       .domain_arrays = Cgls<float>::domain_arrays,
-       .range_arrays = Cgls<float>::range_arrays},
+       .domain_arrays = Cgls::domain_arrays,
+       .range_arrays = Cgls::range_arrays},
       {.name = "tv",
        .task = Task::iterate,
        .options = iterative_and({"lambda", "lambda-relative", "subsets", "momentum", "weights"}),

@@ -13,13 +13,12 @@ constexpr Index columns = 9;
 
 using Doubles = std::vector<double>;
 
-/// A dense matrix, applied on the host. Over Complex it is that matrix times 0.6 + 0.8 i.
-template <class T>
-class Matrix final : public LinearOperator<T> {
+/// A dense matrix, applied on the host.
+class Matrix final : public LinearOperator<float> {
  public:
   explicit Matrix(Device device)
-      : LinearOperator<T>({{columns}, device, Communicator::self()},
-                          {{rows}, device, Communicator::self()}) {}
+      : LinearOperator({{columns}, device, Communicator::self()},
+                       {{rows}, device, Communicator::self()}) {}
 
   [[nodiscard]] double at(Index row, Index column) const {
     return std::pow(entries_[row * columns + column] + 0.5, 3);
@@ -37,16 +36,13 @@ class Matrix final : public LinearOperator<T> {
   }
 
  private:
-  void apply(const View<const T>& from, const View<T>& to, bool transposed) const {
-    std::vector<T> values = times(download(from), transposed);
-    if constexpr (std::is_same_v<T, Complex>) {
-      for (Complex& value : values) value *= Complex(0.6F, transposed ? -0.8F : 0.8F);
-    }
+  void apply(const View<const float>& from, const View<float>& to, bool transposed) const {
+    const Values values = times(download(from), transposed);
     copy(view_of(values), to);
   }
 
-  void do_forward(const View<const T>& x, const View<T>& y) override { apply(x, y, false); }
-  void do_adjoint(const View<const T>& y, const View<T>& x) override { apply(y, x, true); }
+  void do_forward(const View<const float>& x, const View<float>& y) override { apply(x, y, false); }
+  void do_adjoint(const View<const float>& y, const View<float>& x) override { apply(y, x, true); }
 
   Values entries_ = noise(rows * columns, 1);
 };
@@ -91,7 +87,7 @@ class Solvers : public OnDevice {
     return download(x);
   }
 
-  Matrix<float> matrix{device()};
+  Matrix matrix{device()};
   Values data = noise(rows, 2);
   Values start = noise(columns, 3);
   Values solution_mask{1, 1, 0, 1, 1, 1, 1, 0, 1};
@@ -118,13 +114,13 @@ TEST_P(Solvers, SirtFollowsItsFormula) {
 
 TEST_P(Solvers, CglsReachesTheLeastSquaresSolution) {
   const Values expected = descend(5000, Doubles(rows, 1), Doubles(columns, 0.05), {});
-  EXPECT_LT(distance(solve<Cgls<float>>(10, {}), expected), 1e-5);
+  EXPECT_LT(distance(solve<Cgls>(10, {}), expected), 1e-5);
 }
 
 TEST_P(Solvers, CglsReachesTheBoundedSolutionWithoutRising) {
   const Bounds bounds{-0.1F, 0.08F};
   const Values expected = descend(5000, Doubles(rows, 1), Doubles(columns, 0.05), bounds);
-  const Values clamped = solve<Cgls<float>>(25, bounds);
+  const Values clamped = solve<Cgls>(25, bounds);
   EXPECT_LT(distance(clamped, expected), 1e-5);
   EXPECT_THAT(clamped,
               testing::Each(testing::AllOf(testing::Ge(bounds.lower), testing::Le(bounds.upper))));
@@ -138,21 +134,8 @@ TEST_P(Solvers, CglsReachesTheBoundedSolutionWithoutRising) {
 TEST_P(Solvers, CglsStopsOnZeroData) {
   data.assign(rows, 0);
   start.assign(columns, 0);
-  EXPECT_EQ(solve<Cgls<float>>(5, {}), start);
+  EXPECT_EQ(solve<Cgls>(5, {}), start);
   EXPECT_TRUE(history.residuals.empty());
-}
-
-TEST_P(Solvers, CglsSolvesComplexProblems) {
-  Matrix<Complex> complex_matrix(device());
-  const Values truth = noise(2 * columns, 4);
-  const Array<Complex> x({columns}, device());
-  const Array<Complex> b({rows}, device());
-  copy(view_of(truth), as_floats(x));
-  complex_matrix.forward(x, b);
-  fill(as_floats(x), 0);
-  Cgls<Complex> method(complex_matrix, b, x, {});
-  iterate(method, device(), 14);
-  EXPECT_LT(distance(download(as_floats(x)), truth), 1e-5);
 }
 
 FF_ON_BOTH_DEVICES(Solvers);

@@ -198,7 +198,7 @@ TEST_P(UprightTiles, LetCglsConvergeAsInFullPrecision) {
   const Array<float> data = upload(apply(full, truth, false), device());
   const auto solve = [&](Projector& projector) {
     const Array<float> volume = zeros<float>(geometry.volume, device());
-    Cgls<float> method(projector, data.reshaped(geometry.projections()), volume, {});
+    Cgls method(projector, data.reshaped(geometry.projections()), volume, {});
     iterate(method, device(), 60);
     const Values found = download(volume);
     return std::pair(distance(apply(full, found, false), download(data)), distance(found, truth));
