@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "kernels/core/boxes.hpp"
 #include "src/tomo/spread_projector.hpp"
 
 namespace ff::tomo {
@@ -56,8 +57,8 @@ std::vector<Index> needs_of(const Geometry& geometry, const Footprint& footprint
     }
     const Index values = slices * geometry.volume[1] * geometry.volume[2] +
                          (footprint.projections + (task == Task::project ? writing : 0)) *
-                             element_count(shape_of(projection_box(geometry, share))) +
-                         (reads_ahead ? element_count(shape_of(reader->box_in_file(rank))) : 0);
+                             volume_of(projection_box(geometry, share)) +
+                         (reads_ahead ? volume_of(reader->box_in_file(rank)) : 0);
     // Reading comes first, and needs none of the rest.
     const Index working =
         std::max(reader ? reader->bytes(rank) : 0,

@@ -1,5 +1,6 @@
 #include "src/tomo/staged_projector.hpp"
 
+#include "kernels/core/boxes.hpp"
 #include "src/tomo/geometry/ray_geometry.hpp"
 
 namespace ff::tomo {
@@ -69,8 +70,8 @@ Index StagedProjector::bytes(const Geometry& geometry, const Share& share,
   const Share chunk{Range{0, views}.shifted(share.views.begin), slabs[0].band, slabs[0].slices};
   constexpr Index table_bytes_per_view = sizeof(RayView) + sizeof(DetectorMap);
   const Index bands = 2 + (is_about_z(geometry) ? 0 : view_counts);
-  const Index values = element_count(shape_of(volume_box(geometry, chunk))) +
-                       bands * element_count(shape_of(projection_box(geometry, chunk)));
+  const Index values =
+      volume_of(volume_box(geometry, chunk)) + bands * volume_of(projection_box(geometry, chunk));
   return values * Index{sizeof(float)} +
          Projector::bytes_in_chunks(geometry, {share.views, chunk.rows, chunk.slices}, views,
                                     settings) +

@@ -1,6 +1,7 @@
 #include "src/tomo/step_model.hpp"
 
 #include "comm/link_model.hpp"
+#include "kernels/core/boxes.hpp"
 #include "src/tomo/bands.hpp"
 #include "src/tomo/geometry/about_z.hpp"
 
@@ -64,7 +65,7 @@ StepTime modelled_step(const Geometry& geometry, const Shares& shares, GridShape
     own.waiting += under_way;
     if (own.total() > slowest.total()) slowest = own;
   }
-  const Index slab_bytes = element_count(shape_of(volume_box(geometry, shares[0]))) * 4;
+  const Index slab_bytes = volume_of(volume_box(geometry, shares[0])) * 4;
   if (grid.columns > 1)
     slowest.waiting += 2 * within_slab.seconds(slab_bytes - slab_bytes / grid.columns);
   return slowest;

@@ -41,9 +41,7 @@ void bench_t4(const Context& context, const BenchSettings& settings, const Recor
   // The error is in pixels rms. It includes the centre's, but not the sample's place.
   std::ranges::transform(found.shifts, misses, misses.begin(), std::minus());
   tomo::remove_translation(plan->geometry, true, misses);
-  const double squares = std::inner_product(misses.begin(), misses.end(), misses.begin(), 0.0);
-  record(context, {"align", timing, std::sqrt(squares / static_cast<double>(side)), 0.1,
-                   peak_memory(context.device())});
+  record(context, {"align", timing, tomo::rms_of(misses), 0.1, peak_memory(context.device())});
   context.log.note("  {} rounds", found.history.residuals.size());
 }
 

@@ -3,6 +3,7 @@
 #include "jobs/bench/bench.hpp"
 #include "jobs/bench/tomo/direct_sum.hpp"
 #include "jobs/bench/tomo/scans.hpp"
+#include "kernels/core/boxes.hpp"
 #include "kernels/core/elementwise.hpp"
 #include "kernels/core/random.hpp"
 #include "src/tomo/reconstruct.hpp"
@@ -24,7 +25,7 @@ class Snapshot {
     if (space.holders.size() > 1) {
       whole = zeros<float>({element_count(shape_)}, part.device());
       for_each_run(shape_, space.box, [&](const Box& run, Index in_whole, Index in_part) {
-        const Range values{0, element_count(shape_of(run))};
+        const Range values{0, volume_of(run)};
         copy(part.flat().part(values.shifted(in_part)), whole.part(values.shifted(in_whole)));
       });
       space.holders.allreduce(whole);
@@ -60,7 +61,7 @@ class Snapshot {
 void fill_with_noise(const View<float>& part, const Space& space, std::uint64_t stream) {
   std::vector<float> values(part.size());
   for_each_run(space.whole, space.box, [&](const Box& run, Index in_whole, Index in_part) {
-    for (Index i = 0, count = element_count(shape_of(run)); i < count; ++i)
+    for (Index i = 0, count = volume_of(run); i < count; ++i)
       values[in_part + i] =
           static_cast<float>(uniform(random_words(0, stream, in_whole + i).a) - 0.5);
   });

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "kernels/core/boxes.hpp"
 #include "kernels/tomo/prepare/frame_corrections.hpp"
 #include "src/tomo/prepare/projection_feed.hpp"
 
@@ -70,7 +71,7 @@ Index loading_bytes(const ScanInput& input, const Geometry& geometry, Index bin,
                     int rank) {
   const Shares pass = reading_passes(input, geometry, bin, ranks)[0];
   return input.reader(geometry, pass).bytes(rank) +
-         2 * element_count(shape_of(projection_box(geometry, pass[rank]))) * Index{sizeof(float)};
+         2 * volume_of(projection_box(geometry, pass[rank])) * Index{sizeof(float)};
 }
 
 Array<float> coarser_views(const View<const float>& views, const Window& from, const Window& to) {

@@ -1,9 +1,7 @@
 // A folder with a TIFF file per view, where flats and darks are told apart by their names.
 #include <fmt/format.h>
 
-#include <iterator>
 #include <map>
-#include <sstream>
 
 #include "src/io/open_array.hpp"
 #include "src/io/tiff/tiff_series.hpp"
@@ -12,25 +10,16 @@
 namespace ff::tomo {
 namespace {
 
-using Words = std::set<std::string>;
-
-Words words_in(const Path& file) {
-  std::string stem = lower_case(file.stem().string());
-  std::replace_if(
-      stem.begin(), stem.end(), [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
-  std::istringstream words(stem);
-  return {std::istream_iterator<std::string>(words), {}};
-}
-
 /// The `usual` words are the sample's, and say nothing.
-FrameKind kind_of(const Path& file, const Words& usual) {
+FrameKind kind_of(const Path& file, const Texts& usual) {
+  using Words = std::set<std::string>;
   const Words dark_words{"dark", "darks", "darkfield", "darkend", "dc", "df", "di"};
   const Words flat_words{"air",    "bright", "brightfield", "ff",        "flat",     "flatfield",
                          "flats",  "io",     "ob",          "open",      "openbeam", "ref",
                          "refhst", "white",  "whites",      "whitefield"};
   FrameKind kind = FrameKind::other;
-  for (const std::string& word : words_in(file)) {
-    if (usual.contains(word)) continue;
+  for (const std::string& word : lower_words(file.stem().string())) {
+    if (std::ranges::count(usual, word) > 0) continue;
     if (dark_words.contains(word)) return FrameKind::dark;
     if (flat_words.contains(word)) kind = FrameKind::flat;
   }
@@ -95,7 +84,7 @@ Source open_frames(const std::string& name, FrameKind kind) {
 Scan open_tiff_folder(const std::string& name, const ScanOptions& options) {
   const std::set<Path> files = io::tiff_files(name);
   const std::set<Path> views = views_among(name, files);
-  const Words usual = words_in(*views.begin());
+  const Texts usual = lower_words(views.begin()->stem().string());
   std::map<FrameKind, std::set<Path>> others;
   for (const Path& file : files) {
     if (!views.contains(file)) others[kind_of(file, usual)].insert(file);

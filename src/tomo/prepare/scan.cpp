@@ -1,13 +1,11 @@
 #include "src/tomo/prepare/scan.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <cmath>
-#include <iterator>
-#include <sstream>
 
 #include "src/core/arrays/rearranged.hpp"
+#include "src/core/text.hpp"
 #include "src/tomo/geometry/geometry.hpp"
 
 namespace ff::tomo {
@@ -20,11 +18,8 @@ std::size_t place_of(const std::string& axis) {
   return axis == "column" || axis == "x" ? 2 : 3;
 }
 
-std::vector<std::string> axis_names(const std::string& axes) {
-  std::string words = lower_case(axes);
-  std::replace_if(words.begin(), words.end(), [](char c) { return c == ',' || c == ':'; }, ' ');
-  std::istringstream list(words);
-  return {std::istream_iterator<std::string>(list), {}};
+Texts axis_names(const std::string& axes) {
+  return split(lower_case(axes), ",: \t\r\n");
 }
 
 }  // namespace
