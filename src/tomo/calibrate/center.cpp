@@ -7,6 +7,7 @@
 
 #include "kernels/tomo/prepare/mirror_match.hpp"
 #include "src/core/parabola.hpp"
+#include "src/tomo/calibrate/scan_sample.hpp"
 #include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/geometry/geometry.hpp"
 
@@ -92,14 +93,12 @@ class Circle {
   std::vector<std::pair<double, Index>> views_;
 };
 
-/// Turns estimates into profiles [band of rows, column] on the device. Pixels that saw no beam are
-/// filled in like dead ones.
+/// Turns estimates into profiles [band of rows, column] on the device.
 class ProfileReader {
  public:
   ProfileReader(const Scan& scan, const Correction& correction, Range rows, Device device)
       : scan_(scan),
-        correction_{correction.quantity, correction.air_level, 0, correction.zinger_threshold,
-                    correction.drift},
+        correction_(correction.for_searches()),
         reader_(scan, correction_, rows, 1, device),
         rows_(rows),
         frame_({1, rows.size(), scan.projections->shape()[2]}, device),
@@ -205,15 +204,14 @@ Center match_opposite_views(const Circle& circle, const std::vector<double>& dir
 Center match_mean_view(const std::vector<double>& radians, const std::vector<Index>& views,
                        ProfileReader& reader) {
   constexpr Index most_read = 720;
-  const Index count = std::min(std::ssize(views), most_read);
   Estimate mean;
   std::vector<double> halves;
-  for (Index sample = 0; sample < count; ++sample) {
-    mean.terms.emplace_back(views[sample * std::ssize(views) / count], 0);
-    halves.push_back(radians[mean.terms.back().first] / 2);
+  for (const Index view : evenly_among(views, most_read)) {
+    mean.terms.emplace_back(view, 0);
+    halves.push_back(radians[view] / 2);
   }
   const std::vector<double> weights = angle_weights(halves);
-  for (Index sample = 0; sample < count; ++sample) mean.terms[sample].second = weights[sample] / pi;
+  for (std::size_t i = 0; i < weights.size(); ++i) mean.terms[i].second = weights[i] / pi;
   const ReadPlan plan(reader.reads_of({mean}));
   const Array<float> profiles = blurred(reader.read({mean}, ceil_div(reader.rows(), 4)), 1);
   Center center = best_mirror(mirror_moments(profiles, profiles), reader.columns());
@@ -223,13 +221,11 @@ Center match_mean_view(const std::vector<double>& radians, const std::vector<Ind
 
 Center fit_centroids(const std::vector<double>& radians, const std::vector<Index>& views,
                      ProfileReader& reader) {
-  const Index count = std::min(std::ssize(views), most_profiles);
   const Index columns = reader.columns();
   Eigen::Matrix3d normal = Eigen::Matrix3d::Zero();  // the normal equations for (c, a, b)
   Eigen::Vector3d right = Eigen::Vector3d::Zero();
   Estimate samples;
-  for (Index sample = 0; sample < count; ++sample)
-    samples.terms.emplace_back(views[sample * std::ssize(views) / count], 1);
+  for (const Index view : evenly_among(views, most_profiles)) samples.terms.emplace_back(view, 1);
   const ReadPlan plan(reader.reads_of({samples}));
   for (const auto& [view, weight] : samples.terms) {
     const std::vector<float> profile = download(reader.read({{{{view, 1.0}}}}, 1));

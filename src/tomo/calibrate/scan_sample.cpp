@@ -19,9 +19,7 @@ ScanSample ScanSample::read(const Run& run, const Scan& scan, const Correction& 
   const Index bands = rows.size() / band_rows;
   rows = Range{0, bands * band_rows}.shifted(rows.begin + rows.size() % band_rows / 2);
 
-  // With no floor under the logarithm, pixels that saw no beam are filled in like dead ones.
-  const Correction plain{correction.quantity, correction.air_level, 0, correction.zinger_threshold,
-                         correction.drift};
+  const Correction plain = correction.for_searches();
   std::vector<float> values(count * bands * columns);
   std::vector<double> missing(count);
   const Range own = share_of({0, count}, run.ranks.size(), run.ranks.rank());

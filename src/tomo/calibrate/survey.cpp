@@ -12,8 +12,7 @@ namespace {
 
 PairGeometry pair_geometry(const GeometrySettings& placing, const ScanInput& input,
                            const Geometry& geometry) {
-  const double height = placing.pixel.empty() ? 1 : placing.pixel.front();
-  const double width = placing.pixel.empty() ? 1 : placing.pixel.back();
+  const auto [height, width] = placing.pixel_size();
   PairGeometry pairing{to_radians(placing.turned(input.scan().degrees))};
   if (geometry.beam == Beam::cone)
     pairing.distance = (*placing.beam.source_distance + *placing.beam.detector_distance) / width;
@@ -184,8 +183,7 @@ class Surveyor {
     if (placing_.tilt.empty()) return 0;
     const double rows = static_cast<double>(seen_rows_.begin) + middle_of(seen_rows_.size()) -
                         placing_.center_row_on(input_.shape()[1], input_.window());
-    const double aspect =
-        placing_.pixel.empty() ? 1 : placing_.pixel.back() / placing_.pixel.front();
+    const double aspect = placing_.pixel_size().width / placing_.pixel_size().height;
     return std::round(100 * rows / aspect * std::tan(placing_.tilt[0] * radians_per_degree)) / 100;
   }
 

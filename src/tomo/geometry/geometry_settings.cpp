@@ -172,7 +172,7 @@ std::vector<ViewVectors> GeometrySettings::views_for(const std::vector<double>& 
   std::vector<double> turns = tilt;
   turns.resize(3);
   std::vector<ViewVectors> views = circular_views(
-      turned(degrees), pixel.empty() ? PixelSize{} : PixelSize{pixel.front(), pixel.back()},
+      turned(degrees), pixel_size(),
       center.value_or(middle_of(detector[1])) - middle_of(detector[1]),
       {beam.source_distance.value_or(0), beam.detector_distance.value_or(0),
        beam.laminography.value_or(0), center_row_on(detector[0], window) - middle_of(detector[0]),
@@ -215,8 +215,8 @@ ScanGeometry GeometrySettings::describe(const std::vector<double>& degrees, cons
   beam.shape = beam.shape.value_or(beam.diverges() ? BeamShape::cone : BeamShape::parallel);
   check_views(whole, source());
 
-  const double width = static_cast<double>(window.bin_columns) * (pixel.empty() ? 1 : pixel.back());
-  const double height = static_cast<double>(window.bin_rows) * (pixel.empty() ? 1 : pixel.front());
+  const double width = static_cast<double>(window.bin_columns) * pixel_size().width;
+  const double height = static_cast<double>(window.bin_rows) * pixel_size().height;
   const double shrink =
       beam.source_distance ? 1 + beam.detector_distance.value_or(0) / *beam.source_distance : 1;
   whole.voxel = voxel.empty() ? 1 / shrink * Vector3{width, width, height} : vector_of(voxel);

@@ -67,6 +67,10 @@ struct GeometrySettings {
   [[nodiscard]] ScanGeometry around(const Shape& volume, const std::vector<double>& degrees,
                                     Shape& detector);
 
+  [[nodiscard]] PixelSize pixel_size() const {
+    return pixel.empty() ? PixelSize{} : PixelSize{pixel.front(), pixel.back()};
+  }
+
   /// The angles, with the sign of the direction.
   [[nodiscard]] std::vector<double> turned(std::vector<double> degrees) const;
 

@@ -31,6 +31,12 @@ struct Correction {
   std::vector<double> beam_hardening{};  ///< C2 and perhaps C3: b becomes b + C2 b^2 + C3 b^3
 
   [[nodiscard]] Window window_on(const Scan& scan) const;
+
+  /// Only the steps before the window, for the searches. With no floor under the logarithm, pixels
+  /// that saw no beam are filled in like dead ones.
+  [[nodiscard]] Correction for_searches() const {
+    return {quantity, air_level, 0, zinger_threshold, drift};
+  }
 };
 
 struct PixelFaults {
