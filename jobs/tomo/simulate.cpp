@@ -82,10 +82,8 @@ class Simulate final : public ResultJob {
     if (detector_.empty() && plain()) detector_ = {shape_[0], std::max(shape_[1], shape_[2])};
     ScanGeometry scan = geometry_.around(shape_, degrees, detector_);
     if (!warp_) return scan;
-    Deformation deformation{
-        test_warp(shape_, *warp_), {}, even_times(std::ssize(scan.recorded), 2)};
-    check_unfolded(deformation.field, shape_, "--warp");
-    scan.used.deformation = std::make_shared<const Deformation>(std::move(deformation));
+    scan.used = deformed_by(test_warp(shape_, *warp_), scan.used, false, Device::cpu);
+    check_unfolded(scan.used.deformation->field, shape_, "--warp");
     return scan;
   }
 
@@ -95,10 +93,6 @@ class Simulate final : public ResultJob {
                     static_cast<float>(static_cast<double>(first_slice) - middle_of(shape_[0])),
                     slab);
     axpby(static_cast<float>(1 / geometry.voxel.x), slab, 0, slab);
-  }
-
-  [[nodiscard]] Share share_for(Range views) const {
-    return {views, {0, detector_[0]}, {0, shape_[0]}};
   }
 
   void project(const Geometry& geometry, const std::vector<double>& degrees, Range views,
@@ -112,7 +106,7 @@ class Simulate final : public ResultJob {
     }
     const Array<float> volume(shape_, frames.device());
     draw(geometry, 0, volume);
-    Projector(geometry, share_for(views), RankGrid(),
+    Projector(geometry, share_with(geometry, views), RankGrid(),
               {frames.device(), BackProjection::voxel_driven, Precision::full})
         .forward(volume, frames);
   }
@@ -154,10 +148,11 @@ class Simulate final : public ResultJob {
       const Index values =
           std::max(share(std::max(frames[0], flat_frames)).size() * frames[1] * frames[2],
                    share(shape_[0]).size() * shape_[1] * shape_[2]);
-      const Index projecting = plain() ? 0
-                                       : element_count(shape_) * Index{sizeof(float)} +
-                                             Projector::bytes(geometry, share_for(share(frames[0])),
-                                                              {context.device()}, Task::project);
+      const Index projecting =
+          plain() ? 0
+                  : element_count(shape_) * Index{sizeof(float)} +
+                        Projector::bytes(geometry, share_with(geometry, share(frames[0])),
+                                         {context.device()}, Task::project);
       return RankPlan{describe_range("views", share(frames[0])) + ", " +
                           describe_range("slices", share(shape_[0])),
                       values * Index{sizeof(float)} + projecting};

@@ -40,6 +40,11 @@ struct Share {
   bool in_pieces = false;
 };
 
+/// Those views with all rows, and the whole volume.
+inline Share share_with(const Geometry& geometry, Range views) {
+  return {views, {0, geometry.rows}, {0, geometry.volume[0]}};
+}
+
 /// Every rank's share of one pass.
 using Shares = std::vector<Share>;
 

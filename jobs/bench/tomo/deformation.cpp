@@ -64,7 +64,7 @@ void bench_t7(const Context& context, const BenchSettings& settings, const Recor
             .around(volume, tomo::even_angles(views, 0, 180 * blocks, false), detector)
             .used;
     tomo::Projector(tomo::deformed_by(truth, rigid, false, device),
-                    {{0, views}, {0, volume[0]}, {0, volume[0]}}, RankGrid(),
+                    tomo::share_with(rigid, {0, views}), RankGrid(),
                     {device, tomo::BackProjection::matched, tomo::Precision::full})
         .forward(foam, frames);
   }

@@ -226,9 +226,7 @@ class Workbench {
     back("back-matched-fast", BackProjection::matched, Precision::fast);
     const KeyFields field =
         test_warp(geometry_.volume, static_cast<double>(geometry_.volume[2]) / 64);
-    geometry_.deformation = std::make_shared<const Deformation>(
-        Deformation{field, inverse_of(field, geometry_.volume, device_, "the benchmark"),
-                    even_times(std::ssize(geometry_.views), 2)});
+    geometry_ = deformed_by(field, geometry_, true, device_);
     forward("forward-deformed", usual());
     back("back-deformed", BackProjection::voxel_driven, usual());
   }

@@ -182,15 +182,6 @@ void DeformSearchOptions::declare(Options& options) {
       .within(1, longest_side);
 }
 
-Geometry deformed_by(KeyFields field, Geometry geometry, bool with_inverse, Device device) {
-  Deformation deformation{{}, {}, even_times(std::ssize(geometry.views), field.shape[0])};
-  if (with_inverse)
-    deformation.inverse = inverse_of(field, geometry.volume, device, "the estimated field");
-  deformation.field = std::move(field);
-  geometry.deformation = std::make_shared<const Deformation>(std::move(deformation));
-  return geometry;
-}
-
 std::shared_ptr<const FoundDeformation> find_deformation(const Run& run, const ScanInput& input,
                                                          const Geometry& geometry,
                                                          const MatchSettings& matching,

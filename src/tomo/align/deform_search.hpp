@@ -30,7 +30,4 @@ std::shared_ptr<const FoundDeformation> find_deformation(const Run& run, const S
                                                          const MatchSettings& matching,
                                                          DeformSearchOptions& options);
 
-/// The geometry whose views are spread evenly over those keys.
-Geometry deformed_by(KeyFields field, Geometry geometry, bool with_inverse, Device device);
-
 }  // namespace ff::tomo

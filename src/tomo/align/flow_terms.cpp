@@ -47,7 +47,7 @@ FlowTerms flow_terms(const Communicator& ranks, const Geometry& geometry,
                      const Shape& shape) {
   const Device device = views.device();
   const Share share = share_with(geometry, views_of(geometry, ranks.size(), ranks.rank()));
-  const ProjectorSettings kernels{device, BackProjection::unweighted, settings.precision};
+  const ProjectorSettings kernels = settings.projector(device);
   const Fbp fbp = fbp_for_matching(geometry, settings);
   const Geometry& widened = fbp.filtered_geometry();
   const Array<float> volume(geometry.volume, device);
@@ -107,8 +107,7 @@ Index flow_terms_bytes(Device device, const Geometry& geometry, const MatchSetti
                        views.size() * geometry.rows * (geometry.columns + 2 * widened.columns) +
                        3 * std::ssize(field.nodes) / field.shape[0];
   return values * Index{sizeof(float)} + fbp.bytes(share) +
-         Projector::bytes(widened, share, {device, BackProjection::unweighted, settings.precision},
-                          Task::iterate);
+         Projector::bytes(widened, share, settings.projector(device), Task::iterate);
 }
 
 }  // namespace ff::tomo

@@ -1,5 +1,6 @@
 #include "src/tomo/align/matcher.hpp"
 
+#include "src/tomo/align/binned_views.hpp"
 #include "src/tomo/geometry/angles.hpp"
 #include "src/tomo/geometry/extents.hpp"
 
@@ -26,10 +27,6 @@ Fbp fbp_for_matching(const Geometry& geometry, const MatchSettings& settings) {
   return {geometry, orbit, filtering};
 }
 
-Share share_with(const Geometry& geometry, Range views) {
-  return {views, {0, geometry.rows}, {0, geometry.volume[0]}};
-}
-
 std::vector<float> weights_of_rows(const Geometry& geometry, Index margin) {
   if (geometry.beam == Beam::cone && geometry.rows >= 8) {
     const Orbit orbit = fit_orbit(geometry);
@@ -47,12 +44,10 @@ Matcher::Matcher(const Communicator& ranks, Device device, const Geometry& geome
     : ranks_(ranks),
       settings_(settings),
       geometry_(with_own_volume(geometry)),
-      share_(share_with(geometry_,
-                        share_of({0, std::ssize(geometry.views)}, ranks.size(), ranks.rank()))),
+      share_(share_with(geometry_, views_of(geometry, ranks.size(), ranks.rank()))),
       grid_(ranks, {1, ranks.size()}),
       fbp_(fbp_for_matching(geometry_, settings)),
-      projector_(geometry_, share_, grid_,
-                 {device, BackProjection::unweighted, settings.precision}),
+      projector_(geometry_, share_, grid_, settings.projector(device)),
       volume_(projector_.domain().shape, device),
       moved_(projector_.range().shape, device),
       model_(moved_.shape(), device),
@@ -61,8 +56,7 @@ Matcher::Matcher(const Communicator& ranks, Device device, const Geometry& geome
       row_weights_(upload(weights_of_rows(geometry_, 0), device)),
       column_weights_(upload(tukey_window(geometry.columns, 0.2), device)) {
   if (settings.offset_scan)
-    widened_.emplace(fbp_.filtered_geometry(), share_, grid_,
-                     ProjectorSettings{device, BackProjection::unweighted, settings.precision});
+    widened_.emplace(fbp_.filtered_geometry(), share_, grid_, settings.projector(device));
 }
 
 Index Matcher::bytes(Device device, const Geometry& geometry, const MatchSettings& settings,
@@ -72,8 +66,7 @@ Index Matcher::bytes(Device device, const Geometry& geometry, const MatchSetting
   const Index values = element_count(own.volume) + 4 * views.size() * own.rows * own.columns;
   return values * Index{sizeof(float)} + fbp_for_matching(own, settings).bytes(share) +
          (settings.offset_scan ? 3 : 1) *
-             Projector::bytes(own, share, {device, BackProjection::unweighted, settings.precision},
-                              Task::iterate);
+             Projector::bytes(own, share, settings.projector(device), Task::iterate);
 }
 
 Array<Range> Matcher::move_back(const View<const float>& data, const ViewShifts& shifts) const {

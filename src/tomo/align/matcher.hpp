@@ -12,11 +12,14 @@ namespace ff::tomo {
 
 struct MatchSettings {
   bool positive = true;  ///< the volume is held at 0 or more
-  bool wide =
-      false;  ///< the sample reaches beyond the detector, so that only fine detail can match
+  bool wide = false;     ///< the sample reaches beyond the detector, so only fine detail can match
   bool offset_scan = false;
   Precision precision = Precision::fast;
   std::vector<Index> blank_views{};  ///< take no part, and no steps
+
+  [[nodiscard]] ProjectorSettings projector(Device device) const {
+    return {device, BackProjection::unweighted, precision};
+  }
 };
 
 /// The smooth reconstruction that views are compared with.
@@ -25,9 +28,6 @@ Fbp fbp_for_matching(const Geometry& geometry, const MatchSettings& settings);
 /// They are 0 in a `margin` at each end, and rise from there. A cone may get a wider one: its outer
 /// rays leave the part of the volume that all views see, and the model lacks what they pass there.
 std::vector<float> weights_of_rows(const Geometry& geometry, Index margin);
-
-/// Those views with all rows, and the whole volume.
-Share share_with(const Geometry& geometry, Range views);
 
 /// At one size of the pixels. Ranks split the views, and each holds the whole volume.
 class Matcher {

@@ -154,6 +154,15 @@ std::vector<double> even_times(Index views, Index keys) {
   return times;
 }
 
+Geometry deformed_by(KeyFields field, Geometry geometry, bool with_inverse, Device device) {
+  Deformation deformation{{}, {}, even_times(std::ssize(geometry.views), field.shape[0])};
+  if (with_inverse)
+    deformation.inverse = inverse_of(field, geometry.volume, device, "the estimated field");
+  deformation.field = std::move(field);
+  geometry.deformation = std::make_shared<const Deformation>(std::move(deformation));
+  return geometry;
+}
+
 std::vector<double> read_times(const ArraySource& list, Index views, Index keys) {
   const Shape& shape = list.shape();
   if (element_count(shape) != views ||

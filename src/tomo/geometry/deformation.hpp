@@ -7,6 +7,7 @@
 
 #include "kernels/tomo/ray/displacement.hpp"
 #include "src/core/arrays/array_source.hpp"
+#include "src/tomo/geometry/geometry.hpp"
 
 namespace ff::tomo {
 
@@ -50,6 +51,9 @@ KeyFields inverse_of(const KeyFields& fields, const Shape& volume, Device device
 
 /// Times that spread the views evenly over the keys: view k of n is at (keys - 1) k / n.
 std::vector<double> even_times(Index views, Index keys);
+
+/// The geometry whose views are spread evenly over those keys.
+Geometry deformed_by(KeyFields field, Geometry geometry, bool with_inverse, Device device);
 
 /// A list of one time per view, from 0 to keys - 1.
 std::vector<double> read_times(const ArraySource& list, Index views, Index keys);
