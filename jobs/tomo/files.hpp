@@ -44,7 +44,7 @@ struct ScanFiles {
   tomo::Scan open(tomo::ScanSettings& settings, bool needs_angles, bool needs_shifts) const;
 };
 
-/// The files of the commands that take a scan to a volume.
+/// The files of the commands that take a scan.
 struct VolumeFiles {
   ScanFiles scan;
   GeometryFiles geometry;

@@ -1,6 +1,5 @@
 #include "src/tomo/projector.hpp"
 
-#include "kernels/core/device.hpp"
 #include "src/tomo/geometry/deformation.hpp"
 #include "src/tomo/geometry/ray_geometry.hpp"
 

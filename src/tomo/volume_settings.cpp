@@ -1,7 +1,5 @@
 #include "src/tomo/volume_settings.hpp"
 
-#include <fmt/ranges.h>
-
 #include <cmath>
 
 #include "src/core/arrays/dataset_reader.hpp"
@@ -57,7 +55,6 @@ void adopt_axis_of(const ArraySource& field, GeometrySettings& placing) {
 
 void VolumeSettings::declare(Options& options, const std::string& usual_center) {
   scan.declare(options);
-  scan.corrections.declare(options);
   options.heading("Geometry");
   options.add("shape", shape, "The volume's size in voxels (default: it covers the detector)")
       .shown_as("Z,Y,X")

@@ -6,7 +6,7 @@
 
 namespace ff::tomo {
 
-/// What `recon` and `backproject` have in common: a scan goes in, and a volume comes out.
+/// What all commands that take a scan have in common: how it is read, and the volume that it shows.
 struct VolumeSettings {
   ScanSettings scan;
   GeometrySettings geometry;

@@ -2,7 +2,6 @@
 #include "jobs/bench/absent_ranks.hpp"
 #include "jobs/bench/tomo/direct_sum.hpp"
 #include "jobs/bench/tomo/scans.hpp"
-#include "kernels/core/device.hpp"
 #include "kernels/core/random.hpp"
 #include "src/tomo/spread_projector.hpp"
 

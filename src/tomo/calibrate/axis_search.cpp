@@ -1,7 +1,6 @@
 #include "src/tomo/calibrate/axis_search.hpp"
 
 #include "kernels/core/elementwise.hpp"
-#include "src/tomo/geometry/angles.hpp"
 
 namespace ff::tomo {
 namespace {

@@ -1,8 +1,8 @@
 #include "src/tomo/calibrate/calibration.hpp"
 
 #include "src/tomo/calibrate/axis_search.hpp"
-#include "src/tomo/fbp.hpp"
 #include "src/tomo/geometry/angles.hpp"
+#include "src/tomo/geometry/orbit.hpp"
 
 namespace ff::tomo {
 namespace {

@@ -1,6 +1,5 @@
 #include "src/tomo/calibrate/scan_sample.hpp"
 
-#include "comm/time_account.hpp"
 #include "kernels/core/elementwise.hpp"
 #include "src/core/quantile.hpp"
 

@@ -3,7 +3,6 @@
 
 #include "src/tomo/formats/scan_formats.hpp"
 #include "src/tomo/geometry/angles.hpp"
-#include "src/tomo/geometry/geometry.hpp"
 
 namespace ff::tomo {
 namespace {

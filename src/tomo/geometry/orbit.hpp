@@ -1,8 +1,6 @@
 // The circle on which a scan's source runs, as filtered back-projection needs it.
 #pragma once
 
-#include <optional>
-
 #include "src/tomo/geometry/geometry.hpp"
 
 namespace ff::tomo {

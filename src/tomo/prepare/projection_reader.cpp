@@ -1,7 +1,5 @@
 #include "src/tomo/prepare/projection_reader.hpp"
 
-#include <fmt/format.h>
-
 #include "comm/time_account.hpp"
 #include "kernels/solve/vector_ops.hpp"
 

@@ -35,6 +35,7 @@ void ScanSettings::declare(Options& options) {
   options.add("min-transmission", least_transmission, "The floor under the logarithm")
       .within(1e-30, 1);
   angles.declare(options);
+  corrections.declare(options);
 }
 
 ScanInput::ScanInput(const Run& run, Scan scan, ScanSettings& settings, bool needs_angles,

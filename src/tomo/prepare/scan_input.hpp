@@ -15,7 +15,7 @@ struct ScanSettings {
   std::optional<double> air_level;
   double least_transmission = Correction{}.least_transmission;
   AngleSettings angles;
-  CorrectionSettings corrections;  ///< `declare` leaves these out
+  CorrectionSettings corrections;
 
   void declare(Options& options);
 };
@@ -23,9 +23,9 @@ struct ScanSettings {
 /// A scan together with its corrections, checked and ready to be read.
 class ScanInput {
  public:
-  /// Reports what the scan holds, and stores what it infers in the settings. Collective.
-  ScanInput(const Run& run, Scan scan, ScanSettings& settings, bool needs_angles,
-            bool decides = false);
+  /// Reports what the scan holds, and stores what it infers in the settings. With `decides`, it
+  /// also infers what the values mean from their pictures. Collective.
+  ScanInput(const Run& run, Scan scan, ScanSettings& settings, bool needs_angles, bool decides);
 
   [[nodiscard]] const Scan& scan() const { return scan_; }
   [[nodiscard]] const Shape& shape() const { return scan_.projections->shape(); }
