@@ -36,19 +36,26 @@ void warn_of_window(const Log& log, const VolumeSettings& settings, const Geomet
   }
 }
 
+/// A dataset of one number in the file that holds an array.
+std::optional<double> number_beside(const ArraySource& array, const std::string& dataset) {
+  const auto& file = array.info().holder;
+  if (!file || file->shape_of(dataset) != Shape()) return std::nullopt;
+  return read_values<double>(*file->array(dataset), {}).at(0);
+}
+
 /// A field that `recon` has estimated holds for the axis that it found.
-void adopt_axis_of(const ArraySource& field, GeometrySettings& placing) {
+void adopt_axis_of(const ArraySource& field, const Source& angles, GeometrySettings& placing) {
   const auto& file = field.info().holder;
-  const auto is_number = [&](const char* name) { return file->shape_of(name) == Shape(); };
-  if (placing.vectors || !file || !file->has("/volume") || !is_number("/center") ||
-      !is_number("/roll") || !is_number("/direction"))
-    return;
-  const auto number = [&](const char* name) {
-    return read_values<double>(*file->array(name), {}).at(0);
-  };
-  if (!placing.center) placing.center = number("/center");
-  if (placing.tilt.empty() && number("/roll") != 0) placing.tilt = {number("/roll")};
-  if (!placing.direction && number("/direction") < 0) placing.direction = -1;
+  if (placing.vectors || !file || !file->has("/volume")) return;
+  const std::optional<double> center = number_beside(field, "/center");
+  const std::optional<double> roll = number_beside(field, "/roll");
+  const std::optional<double> direction = number_beside(field, "/direction");
+  if (!center || !roll || !direction) return;
+  if (!placing.center) placing.center = center;
+  if (placing.tilt.empty() && *roll != 0) placing.tilt = {*roll};
+  if (placing.direction || *direction >= 0) return;
+  // A result's own angles are reversed already.
+  placing.direction = angles && number_beside(*angles, "/direction").value_or(1) < 0 ? 1 : -1;
 }
 
 }  // namespace
@@ -94,7 +101,8 @@ void hold_path(VolumeSettings& settings, Geometry& geometry) {
 std::shared_ptr<const ScanInput> open_input(const Run& run, const Scan& scan,
                                             VolumeSettings& settings, bool decides) {
   if (calibrates(run)) settings.geometry.adopt(scan, run.log);
-  if (!settings.deform.fields.empty()) adopt_axis_of(*settings.deform.fields[0], settings.geometry);
+  if (!settings.deform.fields.empty())
+    adopt_axis_of(*settings.deform.fields[0], settings.scan.angles.list, settings.geometry);
   settings.geometry.check(settings.scan.angles, run.log);
   return std::make_shared<const ScanInput>(run, scan, settings.scan, !settings.geometry.vectors,
                                            decides && calibrates(run));
