@@ -6,6 +6,20 @@
 #include "src/mri/images.hpp"
 
 namespace ff::mri {
+namespace {
+
+void write_delays(DatasetWriter& file, const std::vector<Delays>& delays) {
+  const Index count = std::ranges::max(delays, {}, &Delays::count).count();
+  std::vector<double> values;
+  for (const Delays& slice : delays)
+    values.insert(values.end(), slice.numbers.begin(), slice.numbers.begin() + count);
+  file.write_table("/delays", {std::ssize(delays), count}, values,
+                   {{"axes", "slice,component"},
+                    {"components",
+                     count == Delays::in_plane ? "XX,YY,XY,BX,BY" : "XX,YY,XY,BX,BY,ZZ,XZ,YZ,BZ"}});
+}
+
+}  // namespace
 
 SetDatasets image_datasets(const ScanInput& input, Index sets) {
   const ImageGeometry& geometry = input.geometry;
@@ -108,17 +122,6 @@ void write_series(DatasetWriter& file, const Scan& scan) {
   }
   file.write_table("/series", {std::ssize(scan.series), 5}, values,
                    {{"axes", "series,label"}, {"labels", "slice,contrast,phase,repetition,set"}});
-}
-
-void write_delays(DatasetWriter& file, const std::vector<Delays>& delays) {
-  const Index count = std::ranges::max(delays, {}, &Delays::count).count();
-  std::vector<double> values;
-  for (const Delays& slice : delays)
-    values.insert(values.end(), slice.numbers.begin(), slice.numbers.begin() + count);
-  file.write_table("/delays", {std::ssize(delays), count}, values,
-                   {{"axes", "slice,component"},
-                    {"components",
-                     count == Delays::in_plane ? "XX,YY,XY,BX,BY" : "XX,YY,XY,BX,BY,ZZ,XZ,YZ,BZ"}});
 }
 
 }  // namespace ff::mri

@@ -40,6 +40,5 @@ void use_maps(const Source& maps, ScanSettings& settings);
 Attributes image_attributes(const std::string& axes, const ImageGeometry& geometry);
 
 void write_series(DatasetWriter& file, const Scan& scan);
-void write_delays(DatasetWriter& file, const std::vector<Delays>& delays);
 
 }  // namespace ff::mri

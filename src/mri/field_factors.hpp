@@ -1,9 +1,8 @@
 // A short sum for the off-resonance phase, between the times t and the frequencies f:
-//   exp(-2 pi i f t) = carrier(t) carrier(f) sum over l of coefficient[l] profile[l](v)
-//   profile[l](u)
+//   exp(-2 pi i f t) = carrier(t) carrier(f) sum over l of coefficient[l] p_l(v) p_l(u)
 // With t = t0 + T v and f = f0 + F u, for u and v from -1 to 1, the carriers are exp(-2 pi i f0 t)
 // and exp(-2 pi i F u t0). What remains is exp(-i c u v), with c = 2 pi F T. It is symmetric, so
-// its singular vectors, the profiles, are real and the same on both sides.
+// its singular vectors, the profiles p_l, are real and the same on both sides.
 #pragma once
 
 #include <optional>

@@ -1,7 +1,6 @@
 #include "src/mri/movie_solver.hpp"
 
 #include "kernels/core/device.hpp"
-#include "src/mri/coils/slice_maps.hpp"
 #include "src/mri/images.hpp"
 #include "src/mri/movie_normal.hpp"
 #include "src/mri/series_solver.hpp"

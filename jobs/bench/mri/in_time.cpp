@@ -5,7 +5,6 @@
 #include "jobs/bench/bench.hpp"
 #include "jobs/bench/mri/exact_penalties.hpp"
 #include "jobs/bench/mri/probes.hpp"
-#include "kernels/mri/coils/calibration.hpp"
 #include "kernels/mri/coils/coil_maps.hpp"
 #include "src/core/arrays/in_memory.hpp"
 #include "src/mri/cg_sense.hpp"

@@ -12,7 +12,6 @@
 
 #include "src/io/files/pending_file.hpp"
 #include "src/io/raw/raw_array.hpp"
-#include "src/io/text/text_file.hpp"
 
 namespace ff::io {
 namespace {

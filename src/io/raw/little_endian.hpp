@@ -1,4 +1,4 @@
-// The packed headers of BMP and .ohc files.
+// The packed headers of BMP, MRC and .ohc files.
 #pragma once
 
 #include <bit>

@@ -3,8 +3,7 @@
 #include <array>
 #include <cctype>
 
-#include "src/io/text/text_file.hpp"
-#include "src/io/text/text_table.hpp"
+#include "src/core/text.hpp"
 
 namespace ff::io {
 namespace {

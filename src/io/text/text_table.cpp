@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <cctype>
-#include <charconv>
 #include <cmath>
 
 #include "src/core/arrays/number_type.hpp"

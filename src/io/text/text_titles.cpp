@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "src/core/text.hpp"
 #include "src/io/text/text_fields.hpp"
-#include "src/io/text/text_file.hpp"
 
 namespace ff::io {
 namespace {

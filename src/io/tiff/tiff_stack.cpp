@@ -5,7 +5,7 @@
 
 #include <charconv>
 
-#include "src/io/text/text_file.hpp"
+#include "src/core/text.hpp"
 
 namespace ff::io {
 namespace {

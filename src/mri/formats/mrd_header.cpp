@@ -5,7 +5,8 @@
 #include <cmath>
 #include <pugixml.hpp>
 
-#include "src/io/text/text_table.hpp"
+#include "kernels/core/error.hpp"
+#include "src/core/text.hpp"
 
 namespace ff::io {
 namespace {

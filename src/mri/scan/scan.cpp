@@ -1,7 +1,6 @@
 #include "src/mri/scan/scan.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <cmath>
 #include <map>

@@ -1,7 +1,5 @@
 #include "src/mri/scan/scan_input.hpp"
 
-#include <fmt/ranges.h>
-
 #include "src/core/length.hpp"
 #include "src/mri/scan/cartesian.hpp"
 #include "src/mri/scan/readout_axis.hpp"
