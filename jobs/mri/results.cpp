@@ -4,11 +4,13 @@
 
 #include "src/core/arrays/rearranged.hpp"
 #include "src/io/raw/cfl.hpp"
+#include "src/mri/distances.hpp"
 #include "src/mri/formats/nifti.hpp"
 
 namespace ff::jobs {
 namespace {
 
+using mri::apart;
 using mri::Labels;
 using mri::Pose;
 using mri::Scan;
@@ -52,10 +54,6 @@ std::vector<FileWriter> series_as_cfl(const Scan& scan, const Shape& image, Inde
                        const Labels& at = series.labels;
                        return std::tuple(at.slice, at.set, at.phase, at.repetition, at.contrast);
                      }));
-}
-
-double apart(const Pose::Vector& a, const Pose::Vector& b) {
-  return std::hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2]);
 }
 
 /// The step between slices that lie in `order`, or nothing where they are no even, parallel stack.

@@ -2,14 +2,10 @@
 
 #include "kernels/core/boxes.hpp"
 #include "src/core/quantile.hpp"
+#include "src/mri/distances.hpp"
 
 namespace ff::mri {
 namespace {
-
-double apart(const Cells& a, const Cells& b) {
-  const auto square = [&](std::size_t axis) { return (a[axis] - b[axis]) * (a[axis] - b[axis]); };
-  return std::sqrt(square(0) + square(1) + square(2));
-}
 
 /// The median energy within 4 cells of a place.
 double energy_around(const Cells& place, const Trajectory& positions,

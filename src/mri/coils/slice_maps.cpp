@@ -1,12 +1,12 @@
 #include "src/mri/coils/slice_maps.hpp"
+#include "src/mri/distances.hpp"
 
 namespace ff::mri {
 namespace {
 
 bool lies_on_lattice(const Trajectory& positions, const Shape& image) {
   return std::ranges::all_of(positions, [&](const KPoint& k) {
-    return std::ranges::all_of(cells_of(k, image),
-                               [](double cell) { return std::abs(cell - std::rint(cell)) < 0.02; });
+    return std::ranges::all_of(cells_of(k, image), is_whole);
   });
 }
 

@@ -7,7 +7,7 @@
 #include <array>
 
 #include "src/core/text.hpp"
-#include "src/mri/nufft.hpp"
+#include "src/mri/distances.hpp"
 
 namespace ff::mri {
 
@@ -35,13 +35,5 @@ std::optional<std::vector<Delays>> parse_delays(const Texts& texts, Index slices
 
 /// The inverse of parse_delays.
 Texts delay_texts(const std::vector<Delays>& delays);
-
-inline KPoint operator-(const KPoint& a, const KPoint& b) {
-  return {a.x - b.x, a.y - b.y, a.z - b.z};
-}
-
-inline double length_of(const KPoint& k) {
-  return std::sqrt(k.x * k.x + k.y * k.y + k.z * k.z);
-}
 
 }  // namespace ff::mri

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "kernels/core/elementwise.hpp"
+#include "src/mri/distances.hpp"
 #include "src/mri/field_factors.hpp"
-#include "src/mri/scan/delays.hpp"
 #include "src/mri/scan/gaps.hpp"
 #include "src/mri/scan/readout_axis.hpp"
 

@@ -2,15 +2,9 @@
 
 #include <cmath>
 
+#include "src/mri/distances.hpp"
+
 namespace ff::mri {
-namespace {
-
-/// Allows for float32, and for five decimals in a text file, at 2048 pixels.
-bool is_whole(double cells) {
-  return std::abs(cells - std::rint(cells)) < 0.02;
-}
-
-}  // namespace
 
 std::optional<Period> find_period(const SampleTable& table, Index column, double scale, Index side,
                                   std::optional<double> stated) {

@@ -1,6 +1,7 @@
 #include "src/mri/scan/scan_input.hpp"
 
 #include "src/core/length.hpp"
+#include "src/mri/distances.hpp"
 #include "src/mri/scan/cartesian.hpp"
 #include "src/mri/scan/readout_axis.hpp"
 
@@ -14,9 +15,6 @@ Scan with_trajectory(Scan scan, Intent intent) {
 }
 
 bool lies_alike(const Pose& a, const Pose& b) {
-  const auto apart = [](const Pose::Vector& one, const Pose::Vector& other) {
-    return std::hypot(one[0] - other[0], one[1] - other[1], one[2] - other[2]);
-  };
   return apart(a.middle, b.middle) < 1 &&
          apart(a.axes[0], b.axes[0]) + apart(a.axes[1], b.axes[1]) < 0.02;
 }
