@@ -308,16 +308,13 @@ void ImageGeometry::solve_on(std::optional<double> pad) {
 }
 
 Trajectory ImageGeometry::trajectory(const Scan& scan, const Series& series) const {
-  std::vector<Index> starts{0};
-  for (const Readout& readout : series.readouts)
-    starts.push_back(starts.back() + readout.in_scan.size());
-  Trajectory positions(starts.back());
+  Trajectory positions(series.samples());
   const SampleTable& table = scan.trajectory;
   for_each(Cpu{}, std::ssize(series.readouts), [&](Index number) {
     const Readout& readout = series.readouts[number];
     const auto layer = static_cast<double>(stack ? readout.partition - middle_partition : 0);
     const Index length = readout.in_scan.size();
-    KPoint* const own = positions.data() + starts[number];
+    KPoint* const own = positions.data() + readout.in_series;
     if (scan.cartesian) {
       for (Index i = 0; i < length; ++i) {
         own[i] = {
