@@ -1,6 +1,6 @@
 #include "src/mri/series_solver.hpp"
 
-#include "kernels/mri/coils/coil_maps.hpp"
+#include "kernels/mri/nufft/points.hpp"
 #include "src/mri/cg_sense.hpp"
 #include "src/mri/coils/slice_maps.hpp"
 #include "src/mri/sense.hpp"
@@ -104,7 +104,7 @@ SeriesResult SeriesSolver::solve(const Run& run, Index series, SliceLambda& lamb
   } else {
     const Array<float> power = total_coil_power(maps_, run.ranks);
     invert_above(std::numeric_limits<float>::min(), 1, power);
-    nufft::scale_voxels(power, image);
+    nufft::weigh_samples(power, image.reshaped({1, image.size()}));
     axpby(static_cast<float>(plan_.weighting.unit), as_floats(image), 0, as_floats(image));
   }
   result.misfit = problem.misfit(image);

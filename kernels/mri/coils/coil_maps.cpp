@@ -9,10 +9,6 @@ void coil_power(const View<const Complex>& maps, const View<float>& power) {
            loops::CoilPower{cx(maps), maps.extent(0), power.size(), power.data()});
 }
 
-void scale_voxels(const View<const float>& factors, const View<Complex>& image) {
-  for_each(image.device(), image.size(), loops::ScaleVoxel{factors.data(), cx(image)});
-}
-
 void scale_samples(const View<const Complex>& factors, const View<Complex>& samples) {
   for_each(samples.device(), samples.size(),
            loops::ScaleSample{cx(factors), factors.size(), cx(samples)});

@@ -5,7 +5,6 @@
 namespace ff {
 
 template void for_each(Cuda, Index, nufft::loops::CoilPower);
-template void for_each(Cuda, Index, nufft::loops::ScaleVoxel);
 template void for_each(Cuda, Index, nufft::loops::ScaleSample);
 template void for_each(Cuda, Index, nufft::loops::DrawCoils);
 

@@ -8,9 +8,6 @@ namespace ff::nufft {
 /// power [...] = the sum of |value|^2 over the coils, of maps or samples [coil, ...].
 void coil_power(const View<const Complex>& maps, const View<float>& power);
 
-/// image = image x factors, for real factors.
-void scale_voxels(const View<const float>& factors, const View<Complex>& image);
-
 /// samples [coil, sample] *= factors [sample].
 void scale_samples(const View<const Complex>& factors, const View<Complex>& samples);
 
@@ -33,12 +30,6 @@ struct CoilPower {
     for (Index coil = 0; coil < coils; ++coil) sum += squared(maps[coil * voxels + i]);
     power[i] = sum;
   }
-};
-
-struct ScaleVoxel {
-  const float* factors;
-  Cx* image;
-  FF_HD void operator()(Index i) const { image[i] = factors[i] * image[i]; }
 };
 
 struct ScaleSample {
