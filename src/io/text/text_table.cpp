@@ -25,6 +25,7 @@ enum class Commas : std::uint8_t { separate, decimal, unclear };
 Commas meaning_of_commas(const std::vector<std::string>& lines) {
   bool proven = false;
   bool titled = false;
+  bool exponents = false;
   Index pairs = 0;
   Index rows = 0;
   for (const std::string& line : lines) {
@@ -37,13 +38,16 @@ Commas meaning_of_commas(const std::vector<std::string>& lines) {
     if (!is_digits(whole) || fields.size() > 2) return Commas::separate;
     ++rows;
     if (fields.size() == 1) continue;
-    if (!is_digits(fields[1]) || line.find(whole + "," + fields[1]) == std::string::npos)
+    const std::string decimals = fields[1].substr(0, fields[1].find_first_of("eE"));
+    if (!is_digits(decimals) || line.find(whole + "," + decimals) == std::string::npos)
       return Commas::separate;
-    proven = proven || fields[0] == "-0" || (fields[1].size() > 1 && fields[1][0] == '0');
+    proven = proven || fields[0] == "-0" || (decimals.size() > 1 && decimals[0] == '0');
+    exponents = exponents || decimals != fields[1];
     ++pairs;
   }
   if (proven && (!titled || pairs < rows)) return Commas::decimal;
-  return (proven || !titled) && pairs == rows && rows > 0 ? Commas::unclear : Commas::separate;
+  const bool doubtful = proven || (!titled && !exponents);
+  return doubtful && pairs == rows && rows > 0 ? Commas::unclear : Commas::separate;
 }
 
 class TextTable final : public ArraySource {

@@ -55,6 +55,12 @@ TEST_F(SavedTables, ValuesThatHappenToCountAreKept) {
   expect_quietly("0\n7.5\n15.0\n", {3}, {0, 7.5, 15});
 }
 
+TEST_F(SavedTables, ADecimalCommaMayComeBeforeAnExponent) {
+  expect_quietly("Zeit\r\n0,00E+00\r\n2,50E-01\r\n1,50E+00\r\n", {3}, {0, 0.25, 1.5});
+  expect_quietly("0\n0,05\n2,5E-01\n", {3}, {0, 0.05F, 0.25});
+  expect_quietly("1,0e+00\n2,5e-01\n", {2, 2}, {1, 0, 2, 0.5});
+}
+
 TEST_F(SavedTables, TitlesStayOverTheirColumns) {
   for (const char* const title : {",ky,kx\n", "\"\",\"ky\",\"kx\"\n", "sample ky kx\n"}) {
     const Source table = open(std::string(title) + "1 0.5 2\n2 1 3\n");
