@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <regex>
+
 #include "kernels/core/elementwise.hpp"
 #include "src/mri/distances.hpp"
 #include "src/mri/field_factors.hpp"
@@ -33,6 +35,15 @@ Shape map_shape(const ArraySource& map, const Scan& scan, const Shape& image) {
       "[z, y, x] of the image's field of view, or [slice, z, y, x].",
       map.name(), describe_shape(map.shape()), swapped ? ", with its axes in another order" : "",
       scan.name, slices, describe_shape(image)));
+}
+
+/// Throws InputError where a table's title is like "time (ms)" or "t_us".
+void require_seconds(const ArraySource& times) {
+  const std::regex smaller(
+      "([(\\[_/]|\\bin )((m|u|n|\u00B5|\u03BC)s(ec)?|(milli|micro)seconds)\\b");
+  if (!std::regex_search(lower_case(times.info().title), smaller)) return;
+  throw InputError(fmt::format("{} has the title \"{:.80}\".\nGive times in seconds.", times.name(),
+                               times.info().title));
 }
 
 /// time(i) for sample i of each readout. Records are cut into readouts of `length`, unless that is
@@ -167,6 +178,7 @@ void FieldMap::read_times(const Scan& scan, FieldSettings& settings) {
     return;
   }
   const ArraySource& times = *settings.times;
+  require_seconds(times);
   const Index count = element_count(times.shape());
   const bool flat =
       readout_length_ == element_count(scan.sample_shape);  // its readouts are unknown

@@ -4,6 +4,7 @@
 #include "src/io/open_array.hpp"
 #include "src/mri/coils/coil_mixing.hpp"
 #include "src/mri/formats/scan_file.hpp"
+#include "src/mri/scan/field_map.hpp"
 #include "src/mri/scan/image_geometry.hpp"
 #include "src/mri/scan/readout_axis.hpp"
 #include "src/mri/scan/trajectories.hpp"
@@ -298,6 +299,22 @@ TEST_F(MriScans, TitledColumnsMustBeInOrder) {
   EXPECT_EQ(outcome("kx,ky,density"), "no error");
   EXPECT_THAT(outcome("KY,KX,w"), HasSubstr("has KY in column 1"));
   EXPECT_THAT(outcome("# k_y (1/px), k_x (1/px), w"), HasSubstr("has k_y in column 1"));
+}
+
+TEST_F(MriScans, TimesUnderTheTitleOfAnotherUnitAreRefused) {
+  write_text(folder / "field.txt", "1 2\n3 4\n");
+  const mri::Scan scan = plain({0, 0, 0.25, 0, 0.5, 0});
+  const auto outcome = [&](const std::string& title) {
+    write_text(folder / "times.txt", title + "\n0.5\n1.5\n2.5\n");
+    mri::FieldSettings settings;
+    settings.map = io::open_array(folder / "field.txt");
+    settings.times = io::open_array(folder / "times.txt");
+    return refusal([&] { mri::FieldMap::open({}, scan, {1, 2, 2}, settings, false); });
+  };
+  for (const char* const title : {"time (ms)", "T_US", "# t [\u00B5s]", "time in milliseconds"})
+    EXPECT_THAT(outcome(title), HasSubstr("Give times in seconds")) << title;
+  for (const char* const title : {"", "time (s)", "t_used", "# seconds, in steps of 10 us"})
+    EXPECT_EQ(outcome(title), "no error") << title;
 }
 
 TEST_F(MriScans, UnitsAreGuessedOrRefused) {
