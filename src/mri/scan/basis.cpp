@@ -4,8 +4,22 @@
 
 #include "kernels/mri/nufft/term_mixing.hpp"
 #include "kernels/solve/vector_ops.hpp"
+#include "src/core/log.hpp"
 
 namespace ff::mri {
+namespace {
+
+/// Whether the first term is rising whole numbers, as a table's own count or times are.
+bool begins_with_labels(const Basis& basis) {
+  for (Index time = 0; time < basis.times; ++time) {
+    const float value = basis.at(0, time).real();
+    if (value != std::floor(value) || (time > 0 && value <= basis.at(0, time - 1).real()))
+      return false;
+  }
+  return basis.terms > 1 && basis.times > 2;
+}
+
+}  // namespace
 
 Basis::Basis(const ArraySource& array, Index most_times) : name(array.name()) {
   Shape sides = array.shape();
@@ -18,8 +32,9 @@ Basis::Basis(const ArraySource& array, Index most_times) : name(array.name()) {
   if (sides.size() > 2 || terms > std::min(times, nufft::most_terms) || times > most_times) {
     throw InputError(fmt::format(
         "the basis {} has the shape {}, and the scan has {} readouts.\nGive [term, time], with up "
-        "to {} terms but no more than times, and a time for each frame or readout.",
-        name, describe_shape(array.shape()), most_times, nufft::most_terms));
+        "to {} terms but no more than times, and a time for each frame or readout.{}",
+        name, describe_shape(array.shape()), most_times, nufft::most_terms,
+        array.info().note_on_title));
   }
   values = read_values<Complex>(array, whole_box(array.shape()));
   if (sides.size() == 2 && sides[1] != times) {
@@ -33,6 +48,12 @@ Basis::Basis(const ArraySource& array, Index most_times) : name(array.name()) {
     if (square > 0 && std::isfinite(square)) continue;
     throw InputError(fmt::format("term {} of the basis {} {}.\nMend it, or leave it out.", term,
                                  name, square == 0 ? "is all zeros" : "holds NaN or infinity"));
+  }
+  if (array.info().type == "text" && begins_with_labels(*this)) {
+    warn_once(
+        fmt::format("term 0 of the basis {} is rising whole numbers; if those only count or time "
+                    "the others, remove them",
+                    name));
   }
 }
 

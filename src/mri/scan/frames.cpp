@@ -282,12 +282,12 @@ Basis join_for_basis(const Log& log, const ImageGeometry& geometry, FrameSetting
     if (!by_frame && (!may_count || turns % basis.times != 0)) {
       throw InputError(fmt::format(
           "the basis {} has {} time points, but {} has {} frame(s) along {}{}.\nGive a basis with "
-          "a time for each frame, or for each readout of a train.{}",
+          "a time for each frame, or for each readout of a train.{}{}",
           basis.name, basis.times, scan.name, movie.size(), name_of(axis, time_axis_names()),
           may_count
               ? fmt::format(", and {} {}", turns, turns < std::ssize(shots) ? "angles" : "readouts")
               : "",
-          may_count ? advice_on_axes(scan) : ""));
+          may_count ? advice_on_axes(scan) : "", settings.basis->info().note_on_title));
     }
     for (Shot& shot : shots) {
       shot.readout.time = by_frame ? std::ranges::lower_bound(movie, shot.series) - movie.begin()

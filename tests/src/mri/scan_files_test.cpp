@@ -4,6 +4,7 @@
 #include "src/io/open_array.hpp"
 #include "src/mri/coils/coil_mixing.hpp"
 #include "src/mri/formats/scan_file.hpp"
+#include "src/mri/scan/basis.hpp"
 #include "src/mri/scan/field_map.hpp"
 #include "src/mri/scan/image_geometry.hpp"
 #include "src/mri/scan/readout_axis.hpp"
@@ -315,6 +316,18 @@ TEST_F(MriScans, TimesUnderTheTitleOfAnotherUnitAreRefused) {
     EXPECT_THAT(outcome(title), HasSubstr("Give times in seconds")) << title;
   for (const char* const title : {"", "time (s)", "t_used", "# seconds, in steps of 10 us"})
     EXPECT_EQ(outcome(title), "no error") << title;
+}
+
+TEST_F(MriScans, RowLabelsAndTitlesInABasisAreNamed) {
+  const auto read = [&](const std::string& text) {
+    write_text(folder / "basis.csv", text);
+    return mri::Basis(*io::open_array(folder / "basis.csv"), 3);
+  };
+  for (const char* const text : {"1 0.5\n2 0.25\n3 0.125\n", "TI,b\n20,0.5\n40,0.25\n80,0.125\n"})
+    EXPECT_THAT(warnings_of([&] { read(text); }), HasSubstr("is rising whole numbers")) << text;
+  EXPECT_EQ(warnings_of([&] { read("1 0\n1 1\n1 2\n"); }), "");
+  EXPECT_THAT(refusal([&] { read("0,1\n1.0,0.5\n1.0,0.25\n1.0,0.125\n"); }),
+              HasSubstr("is a title from pandas"));
 }
 
 TEST_F(MriScans, UnitsAreGuessedOrRefused) {
