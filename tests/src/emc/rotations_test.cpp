@@ -11,11 +11,6 @@ namespace {
 
 using namespace emc;
 
-/// The cosine of half the angle between two rotations.
-double closeness(const Quaternion& a, const Quaternion& b) {
-  return std::abs(std::inner_product(a.begin(), a.end(), b.begin(), 0.0));
-}
-
 TEST(RotationSamplings, IntegrateOverTheRotations) {
   for (const Index n : {1, 2, 3, 6}) {
     const Rotations rotations = refined_600_cell(n);
