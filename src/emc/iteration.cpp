@@ -265,6 +265,14 @@ void Emc::update_model(double old_mean_scale) {
   if (method_.adaptive) restore_envelope(blocking_.grid, envelope(), merged);
   const auto voxels = static_cast<double>(model_.size());
   const double mean = divide(blocking_.grid, method_.friedel, merged, next_) / voxels;
+  if (method_.adaptive) {
+    // Free scales undo any drift of the model's brightness, so its change counts once it has taken
+    // over their mean. Other runs report Dragonfly's figure, which is taken before that.
+    axpby(static_cast<float>(new_mean_scale * method_.alpha), model_,
+          static_cast<float>(new_mean_scale * (1 - method_.alpha)), next_);
+    summary_.rms_change = std::sqrt(advance(next_, 1, 0, model_) / voxels);
+    return;
+  }
   const bool normalizes = method_.scaling && !noise_->counts;
   if (normalizes && mean <= 0) refuse_iteration(iteration_, "the model's mean is not positive");
   results_.scale_factor = normalizes && method_.match_scales ? mean : 1;
@@ -275,7 +283,7 @@ void Emc::update_model(double old_mean_scale) {
 
   // The model takes over the scales' mean. With a background, both the model and the scales have
   // moved towards the right signal, which must count only once.
-  const bool both_moved = !method_.adaptive && blocking_.sizes.background_frames > 0;
+  const bool both_moved = blocking_.sizes.background_frames > 0;
   const double factor = both_moved ? old_mean_scale : new_mean_scale;
   axpby(static_cast<float>(factor), model_, 0, model_);
   summary_.rms_change *= factor;

@@ -366,6 +366,21 @@ TEST_P(RanksEmc, BothSearchesFindTheSameScalesUnderABackground) {
   EXPECT_LT(distance(local_scales, scales), 1e-4);
 }
 
+TEST_P(RanksEmc, AnAdaptiveRunReportsTheChangeOfItsModel) {
+  plain.method.adaptive = plain.method.scaling = plain.method.pooled = true;
+  plain.method.alpha = 0.3;
+  prepare(60);
+  const FrameSet frames = loaded({mpi_world().size(), 1});
+  const std::unique_ptr<Emc> run = made_for(frames, plain.method);
+  run->start(plain.method, to_floats(plain.model), {});
+  for (int step = 0; step < 3; ++step) {
+    const Values before = download(run->model());
+    const double change = run->step();
+    const double rms = std::sqrt(inner(before, before) / static_cast<double>(before.size()));
+    EXPECT_NEAR(change / rms / distance(download(run->model()), before), 1, 1e-3);
+  }
+}
+
 TEST_P(RanksEmc, FreeScalesAgreeInBothSearchesAndUnderAFaintBackground) {
   plain.method.adaptive = plain.method.scaling = plain.method.pooled = true;
   plain.method.full_precision = true;
