@@ -338,6 +338,19 @@ class GeomLines {
   }
 };
 
+void warn_of_idle_masks(Geom& geom) {
+  for (const GeomPanel& panel : geom.panels) {
+    for (const BitMask& mask : panel.masks) {
+      if (mask.good_bits != 0 || mask.bad_bits != 0) continue;
+      const std::string warning = fmt::format(
+          "{}: the mask {} has neither good nor bad bits, and masks nothing; add them, as in "
+          "mask_bad = 0xffff or mask1_badbits = 0xffff",
+          geom.name, mask.dataset);
+      if (std::ranges::count(geom.warnings, warning) == 0) geom.warnings.push_back(warning);
+    }
+  }
+}
+
 }  // namespace
 
 Geom read_geom(const Path& path) {
@@ -356,6 +369,7 @@ Geom read_geom(const Path& path) {
         "{}, line {}: {} has no effect, as in CrystFEL; a default must stand above the panels",
         geom.name, lines.idle_default->second, lines.idle_default->first));
   }
+  warn_of_idle_masks(geom);
   for (const GeomSection& section : lines.regions)
     geom.bad_regions.push_back(region_of(section, geom.panels));
   const GeomSection& beam = lines.beam;

@@ -1,6 +1,7 @@
 // Photons, detectors and configs in the forms that users have.
 #include "src/emc/data/rotations.hpp"
 #include "src/emc/data/volumes.hpp"
+#include "src/emc/formats/crystfel.hpp"
 #include "src/emc/formats/detector_file.hpp"
 #include "src/emc/formats/model_files.hpp"
 #include "src/emc/formats/photon_file.hpp"
@@ -218,6 +219,19 @@ TEST_F(EmcFiles, AVolumeKeepsItsCentreOnAnotherGrid) {
   EXPECT_EQ(padded[(3 * 6 + 3) * 6 + 3], 13);
   EXPECT_EQ(padded[(4 * 6 + 4) * 6 + 4], 26);
   EXPECT_EQ(volumes.on(grid_of(4, false, true))[(1 * 4 + 1) * 4 + 1], 6.5);
+}
+
+TEST_F(EmcFiles, AGeometrysMaskWithoutBitsGetsOneWarning) {
+  const auto warnings = [&](const std::string& mask) {
+    write_text(folder / "a.geom", mask +
+                                      "clen = 0.1\nres = 1000\nfs = x\nss = y\nmin_fs = 0\nmax_fs "
+                                      "= 3\nmin_ss = 0\nmax_ss = 3\n"
+                                      "corner_y = 0\na/corner_x = 0\nb/corner_x = 9\n");
+    return read_geom(folder / "a.geom").warnings;
+  };
+  EXPECT_THAT(warnings("mask = /bits\n"), ElementsAre(HasSubstr("/bits has neither good nor bad")));
+  EXPECT_THAT(warnings("mask = /bits\nmask_bad = 1\n"), ElementsAre());
+  EXPECT_THAT(warnings("mask2_data = /bits\nmask2_goodbits = 1\n"), ElementsAre());
 }
 
 TEST_F(EmcFiles, ConfigsFollowReferences) {
