@@ -86,10 +86,33 @@ gemmi::Structure parse_mmcif(const std::string& text) {
   return structure;
 }
 
+/// gemmi would skip or misread atoms and operators out of their columns, and skip operators in
+/// lower case.
+void check_pdb_records(const Path& path, const Texts& lines) {
+  constexpr std::size_t number_columns = 66;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const std::string record = trimmed(lines[i]);
+    const std::string lower = lower_case(record);
+    const bool is_operator =
+        lower.starts_with("remark") && lower.find("biomt") != std::string::npos;
+    if (!is_operator && !lower.starts_with("atom") && !lower.starts_with("hetatm")) continue;
+    const bool moved = !lines[i].starts_with(record) || record.find('\t') < number_columns;
+    const bool small =
+        lower.starts_with("remark 350   biomt") && !record.starts_with("REMARK 350   BIOMT");
+    if (!moved && !small) continue;
+    throw InputError(fmt::format(
+        "{}, line {} {}.\nPDB has fixed columns, filled with blanks, and its keywords are in "
+        "capitals.",
+        path.string(), i + 1, moved ? "is indented, or has a tab" : "is in lower case"));
+  }
+}
+
 gemmi::Structure parse_structure(const Path& path) {
   const Texts lines = io::read_lines(path, "a PDB, mmCIF or MRC file");
-  const bool is_cif = std::ranges::any_of(
-      lines, [](const std::string& line) { return lower_case(line.substr(0, 5)) == "data_"; });
+  const bool is_cif = std::ranges::any_of(lines, [](const std::string& line) {
+    return lower_case(trimmed(line).substr(0, 5)) == "data_";
+  });
+  if (!is_cif) check_pdb_records(path, lines);
   const std::string text = fmt::format("{}\n", fmt::join(lines, "\n"));
   try {
     return is_cif ? parse_mmcif(text) : gemmi::read_pdb_string(text, path.filename());

@@ -5,6 +5,7 @@
 #include "src/emc/formats/detector_file.hpp"
 #include "src/emc/formats/model_files.hpp"
 #include "src/emc/formats/photon_file.hpp"
+#include "src/emc/formats/structure_file.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/text/ini_file.hpp"
 #include "tests/support/emc.hpp"
@@ -232,6 +233,23 @@ TEST_F(EmcFiles, AGeometrysMaskWithoutBitsGetsOneWarning) {
   EXPECT_THAT(warnings("mask = /bits\n"), ElementsAre(HasSubstr("/bits has neither good nor bad")));
   EXPECT_THAT(warnings("mask = /bits\nmask_bad = 1\n"), ElementsAre());
   EXPECT_THAT(warnings("mask2_data = /bits\nmask2_goodbits = 1\n"), ElementsAre());
+}
+
+TEST_F(EmcFiles, PdbRecordsThatWouldBeSkippedAreRefused) {
+  const auto outcome = [&](const std::string& text) {
+    write_text(folder / "a.pdb", text);
+    std::string assembly;
+    return refusal([&] { read_atoms(folder / "a.pdb", assembly); });
+  };
+  const std::string atom =
+      "ATOM      1  CA  GLY A   1       1.000   2.000   3.000  1.00 10.00           C\n";
+  if (outcome(atom).find("needs gemmi") != std::string::npos) GTEST_SKIP() << "gemmi is absent";
+  EXPECT_EQ(outcome(atom), "no error");
+  EXPECT_THAT(outcome(atom + " " + atom), HasSubstr("line 2 is indented"));
+  EXPECT_THAT(outcome("ATOM\t" + atom.substr(8)), HasSubstr("has a tab"));
+  EXPECT_THAT(
+      outcome("remark 350   biomt1   1  1.000000  0.000000  0.000000        0.00000\n" + atom),
+      HasSubstr("line 1 is in lower case"));
 }
 
 TEST_F(EmcFiles, ConfigsFollowReferences) {
