@@ -27,7 +27,7 @@ class EmcPhase final : public ResultJob {
     Source weights;
     emc::Volumes intensities = emc::stored_intensity(emc::open_volumes(data_), weights);
     if (!mask_.empty()) settings_.mask = io::open_array(mask_, {"/mask"});
-    if (!support_.empty()) settings_.support = io::open_array(support_, {"/support"});
+    if (!support_.empty()) settings_.support = emc::open_support(support_);
     settings_.seed = output_.seed;
     const emc::PhasePlan plan =
         emc::plan_phasing(context, std::move(intensities), weights, settings_);

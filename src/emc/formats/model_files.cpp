@@ -35,6 +35,13 @@ bool is_bare(const Path& path) {
   return !io::is_hdf5(path);
 }
 
+/// As [x, y, z], which an MRC file holds in reverse.
+Source open_in_real_space(const std::string& name, const Texts& usual) {
+  const Source array = io::open_array(name, usual);
+  const bool is_mrc = array->shape().size() == 3 && io::is_mrc(io::ArrayName(name).file);
+  return is_mrc ? reverse_axes(array) : array;
+}
+
 }  // namespace
 
 Source open_volumes(const std::string& name) {
@@ -69,13 +76,16 @@ bool names_density(const std::string& name) {
   const io::ArrayName parts(name);
   require_file(parts.file);
   if (!parts.dataset.empty()) return parts.dataset.ends_with("density");
-  return io::is_hdf5(parts.file) && io::Hdf5File(parts.file).has("/density");
+  if (io::is_hdf5(parts.file)) return io::Hdf5File(parts.file).has("/density");
+  return io::is_mrc(parts.file) && io::open_mrc(parts.file).array->shape().back() % 2 == 0;
 }
 
 Source open_densities(const std::string& name) {
-  const Source array = io::open_array(name, {"/density", "/true_density"});
-  const bool is_mrc = array->shape().size() == 3 && io::is_mrc(io::ArrayName(name).file);
-  return is_mrc ? reverse_axes(array) : array;
+  return open_in_real_space(name, {"/density", "/true_density"});
+}
+
+Source open_support(const std::string& name) {
+  return open_in_real_space(name, {"/support"});
 }
 
 Source open_rotations(const std::string& name) {

@@ -13,11 +13,15 @@ Volumes read_volumes(const std::string& name, bool flat, bool gaussian);
 /// Any array; of an HDF5 file, /background. A .bin file is bare float64 too.
 Source open_background(const std::string& name);
 
-/// Whether it names a result of phasing, or a dataset of densities.
+/// Whether it names a result of phasing, a dataset of densities, or an MRC file of an even side, as
+/// phasing exports it.
 bool names_density(const std::string& name);
 
 /// Cubes [x, y, z]; of an HDF5 file, /density or /true_density.
 Source open_densities(const std::string& name);
+
+/// With the axes of a density; of an HDF5 file, /support.
+Source open_support(const std::string& name);
 
 /// Dragonfly's text or HDF5 form, or any array, for read_rotations.
 Source open_rotations(const std::string& name);

@@ -1,4 +1,5 @@
 // Photons, detectors and configs in the forms that users have.
+#include "src/core/arrays/in_memory.hpp"
 #include "src/emc/data/rotations.hpp"
 #include "src/emc/data/volumes.hpp"
 #include "src/emc/formats/crystfel.hpp"
@@ -7,6 +8,7 @@
 #include "src/emc/formats/photon_file.hpp"
 #include "src/emc/formats/structure_file.hpp"
 #include "src/io/open_array.hpp"
+#include "src/io/raw/mrc.hpp"
 #include "src/io/text/ini_file.hpp"
 #include "tests/support/emc.hpp"
 
@@ -250,6 +252,22 @@ TEST_F(EmcFiles, PdbRecordsThatWouldBeSkippedAreRefused) {
   EXPECT_THAT(
       outcome("remark 350   biomt1   1  1.000000  0.000000  0.000000        0.00000\n" + atom),
       HasSubstr("line 1 is in lower case"));
+}
+
+TEST_F(EmcFiles, AnMrcFileOfAnEvenSideIsADensityWithXFastest) {
+  const auto written = [&](Index side) {
+    std::string name = folder / (std::to_string(side) + ".mrc");
+    Doubles values(side * side * side);
+    values[1] = 1;
+    write_text(name, "");
+    io::write_mrc(*table_source("a", values, {side, side, side}), Path(name), {});
+    return name;
+  };
+  EXPECT_FALSE(names_density(written(5)));
+  const std::string even = written(4);
+  EXPECT_TRUE(names_density(even));
+  for (const Source& array : {open_densities(even), open_support(even)})
+    EXPECT_EQ(read_values<float>(*array, {{1, 2}, {0, 1}, {0, 1}}), Values{1});
 }
 
 TEST_F(EmcFiles, ConfigsFollowReferences) {
