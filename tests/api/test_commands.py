@@ -101,6 +101,13 @@ def test_the_defaults_give_the_right_pictures(device):
     assert ff.emc.compare(merged, scans.diffraction()[0], shells="3:6")["correlation"].mean() > 0.9
 
 
+def test_a_focal_stack_of_reals_is_linear_light(device):
+    stack = np.full((2, 1, 24, 24), 0.4, "float32")
+    keywords = {"depths": "0mm,1mm", "iterations": 2, "device": device}
+    wanted = ff.holo.make(stack, linear=True, **keywords)["power"]
+    assert error(ff.holo.make(stack, **keywords)["power"], wanted) < 1e-3
+
+
 def test_a_bare_field_shows_what_the_propagator_makes(device):
     field = noise((1, 32, 48), "complex64")
     optics = {"wavelengths": 5e-7, "pitch": 8e-6}

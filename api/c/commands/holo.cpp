@@ -67,7 +67,8 @@ void holo_make(Call& call) {
   call.input("data", views);
   if (optics.disparity_maps) optics.disparity = optics.disparity_maps->name();
   settings.seed = call.seed;
-  const holo::Plan plan = holo::plan(call.run, light_field_for(views, optics), settings);
+  holo::LightField light_field = light_field_for(views, optics);  // it may change the settings
+  const holo::Plan plan = holo::plan(call.run, std::move(light_field), settings);
   call.require_steps(plan.settings.coding.fits(), "give an --encoding such as optimized");
   MemorySink fields = call.results.sink<Complex>("/field", plan.shape(), field_attributes(plan));
   holo::Result result = holo::reconstruct(call.run, plan, fields);
