@@ -219,6 +219,15 @@ def test_emc_takes_a_background_and_refines_an_earlier_result(device):
         ff.emc.recon(noisy, **keywords | {"background": haze[1:]})
 
 
+def test_each_detector_may_have_its_own_background(device):
+    _, photons, keywords = scans.diffraction()
+    haze = np.full(photons.shape[1], photons.mean() / 4)
+    keywords = keywords | {"iterations": 1, "device": device}
+    wanted = ff.emc.recon(photons, background=haze, **keywords)["intens"]
+    keywords |= {"detector": (keywords["detector"],) * 2, "background": (haze, haze)}
+    assert error(ff.emc.recon((photons[:150], photons[150:]), **keywords)["intens"], wanted) < 1e-3
+
+
 def test_sparse_and_several_sets_of_photons(device):
     sparse, torch = pytest.importorskip("scipy.sparse"), pytest.importorskip("torch")
     _, photons, keywords = scans.diffraction()

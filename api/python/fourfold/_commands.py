@@ -22,7 +22,8 @@ Callback = Callable[[int, dict[str, Array]], object]
 
 # The library's names for positional arguments, which are the command line's.
 _ARGUMENTS = {"samples": "data", "views": "data", "hologram": "data", "a": "first", "b": "second"}
-_REPEATED = {"photons": 2, "detector": 2, "lut": 1, "response": 1}  # with an item's fewest axes
+# Options that may be repeated, with an item's fewest axes.
+_REPEATED = {"photons": 2, "detector": 2, "background": 1, "lut": 1, "response": 1}
 _READABLE = re.compile(r"u?int(8|16|32|64)|float(16|32|64)|complex(64|128)")
 
 
