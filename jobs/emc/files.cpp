@@ -145,10 +145,7 @@ emc::Data EmcFiles::open(const Log& console, emc::Settings& settings) {
     settings.blacklist = io::without_numbering(io::open_array(blacklist, {"/blacklist"}));
   if (settings.need_scaling == false && !scale.empty())
     emc::warn_of_unread_scales(console, std::exchange(scale, {}));
-  if (!scale.empty()) {
-    settings.scales = io::without_numbering(io::open_array(scale, {"/scale"}));
-    settings.scale_factor = number_attribute(*settings.scales, "factor").value_or(1);
-  }
+  if (!scale.empty()) settings.scales = io::without_numbering(io::open_array(scale, {"/scale"}));
   for (const std::string& name : background)
     settings.backgrounds.push_back(lower_case(name) == "none" ? nullptr
                                                               : emc::open_background(name));

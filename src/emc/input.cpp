@@ -247,7 +247,6 @@ void refine_from(const DatasetReader& earlier, Data& data, Settings& settings) {
   if (settings.scales || !takes_scales || settings.need_scaling == false || !earlier.has("/scale"))
     return;
   settings.scales = earlier.array("/scale");
-  settings.scale_factor = number_attribute(*settings.scales, "factor").value_or(1);
 }
 
 Input::Input(const Run& run, Data data, Settings& settings)
@@ -285,7 +284,9 @@ Input::Input(const Run& run, Data data, Settings& settings)
     frames = files.load({run.ranks, fitting});
   }
   detectors = std::move(files.detectors);
-  if (settings.scales) scales = read_scales(settings.scales, settings.scale_factor, frames);
+  if (settings.scales)
+    scales = read_scales(settings.scales, number_attribute(*settings.scales, "factor").value_or(1),
+                         frames);
   if (settings.scales && !gaussian) remove_unit_of_scales(log, settings.scales->name(), *this);
   if (settings.is_adaptive() && !counts) suit_real_values(*this, detectors[0]);
   refuse_idle({{"starts", settings.starts > 1 && !start.empty()}}, "with a start model",

@@ -77,8 +77,7 @@ struct Settings {
   std::optional<bool> need_scaling;
   std::optional<bool> update_scale;
   std::optional<bool> match_scale;
-  Source scales;            ///< each frame's first scale
-  double scale_factor = 1;  ///< multiplies those
+  Source scales;  ///< each frame's first scale, times their attribute "factor" if they have one
   std::optional<bool> pooled;
   bool full_precision = false;
   Split split = Split::automatic;

@@ -46,9 +46,6 @@ emc::Data read_experiment(Call& call, emc::Settings& settings) {
   call.read(settings);
   if (start)
     data.start = emc::stored_volumes(start, settings.flat.value_or(false), settings.as_uppsala());
-  if (settings.quaternions) settings.refuse_num_div();
-  if (settings.scales)
-    settings.scale_factor = number_attribute(*settings.scales, "factor").value_or(1);
   if (earlier) emc::refine_from(*earlier, data, settings);
   settings.seed = call.seed;
   return data;
