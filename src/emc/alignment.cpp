@@ -9,17 +9,13 @@
 namespace ff::emc {
 namespace {
 
-Index shell_of(Point q) {
-  return static_cast<Index>(std::sqrt(double{q.x} * q.x + double{q.y} * q.y + double{q.z} * q.z));
-}
-
 using Shells = std::vector<std::vector<Probe>>;
 
 Shells shells_of(const Volume& volume, Range wanted) {
   Shells shells(wanted.size());
   for (int voxel = 0; voxel < volume.grid.voxels(); ++voxel) {
     const Point q = volume.grid.position(voxel);
-    const Index shell = shell_of(q) - wanted.begin;
+    const Index shell = shell_at(q) - wanted.begin;
     if (shell >= 0 && shell < wanted.size())
       shells[shell].push_back({q, volume.values.data()[voxel]});
   }

@@ -198,10 +198,10 @@ void Settings::complete_sampling(const Log& log) {
     refuse_if(
         has_group || quaternions,
         "2-D classes take neither a point_group nor quaternions.\nUse num_rot and axial_sym.");
-    // Dragonfly's users switch between the two types in one config.
     refuse_if(refine == true || refines_at_once,
               "2-D classes cannot be refined.\nDrop refine and probs_file, or raise num_rot.");
     refine = false;
+    // Dragonfly's users switch between the two types in one config.
     if (!num_div.empty())
       log.warn("num_div has no effect on 2-D classes; num_rot sets their angles");
     num_div.clear();

@@ -9,8 +9,7 @@ namespace {
 /// The spherical average, with 10 % of noise.
 std::vector<float> blurred(const emc::Volumes& truth) {
   const auto radius_of = [&](int voxel) {
-    const emc::Point q = truth.grid.position(voxel);
-    return std::sqrt(q.x * q.x + q.y * q.y + q.z * q.z);
+    return std::sqrt(squared_length(truth.grid.position(voxel)));
   };
   std::vector<double> sums(truth.grid.side + 1);
   std::vector<double> counts(sums.size());

@@ -244,7 +244,7 @@ Rotations fundamental_zone(const Rotations& rotations, const Group& group) {
     int ties = 0;
     bool nearest = true;
     for (const Quaternion& element : group) {
-      const double lead = std::abs(quaternion[0]) - std::abs(inner(quaternion, element));
+      const double lead = std::abs(quaternion[0]) - closeness(quaternion, element);
       nearest = nearest && lead > -tiny;
       ties += std::abs(lead) < tiny ? 1 : 0;
     }

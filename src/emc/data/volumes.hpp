@@ -16,6 +16,11 @@ Index side_for(double reach);
 /// Every point nearer than this to q = 0 is on the grid.
 double reach_of(ModelGrid grid);
 
+/// floor(|q|).
+inline Index shell_at(Point q) {
+  return static_cast<Index>(std::sqrt(static_cast<double>(squared_length(q))));
+}
+
 /// The limit on all modes: at most half as many rotating ones, and as many still ones.
 constexpr Index most_modes = 8192;
 

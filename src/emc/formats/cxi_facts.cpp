@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "src/core/quantile.hpp"
 #include "src/emc/formats/photon_file.hpp"
 
 namespace ff::emc {
@@ -72,8 +73,7 @@ std::vector<double> CxiFacts::typical(const std::string& name, Index components)
       if (std::isfinite(all[i])) own.push_back(all[i]);
     }
     if (own.empty()) return {};
-    std::sort(own.begin(), own.end());
-    medians.push_back(own[own.size() / 2]);
+    medians.push_back(quantile(std::move(own), 0.5));
   }
   return medians;
 }

@@ -33,8 +33,4 @@ class MeasuredIntensity {
 /// The least even side of at least 2.5 times the last shell, with no prime factor over 5.
 Index density_side(Range shells);
 
-inline Index shell_at(Point q) {
-  return static_cast<Index>(std::sqrt(static_cast<double>(squared_length(q))));
-}
-
 }  // namespace ff::emc
