@@ -1,12 +1,15 @@
 #include "src/holo/overlap_synthesis.hpp"
 
 namespace ff::holo {
+namespace {
 
 OverlapAdd::Optics overlap_optics(const Optics& optics, Index channel) {
   const double pixel_depth = optics.depth_per_disparity() / optics.scale;
   return {optics.window(Axis::down, channel), optics.window(Axis::across, channel),
           optics.pitch_x / pixel_depth, pixel_depth / optics.wavelengths.at(channel)};
 }
+
+}  // namespace
 
 OverlapSynthesis::OverlapSynthesis(const Optics& optics, RayPhases phases, Device device)
     : scratch_(optics.plane(), optics.hogels.down, device), passage_(optics, device) {

@@ -22,7 +22,4 @@ class OverlapSynthesis {
   Passage passage_;
 };
 
-/// The tables' optics for one channel.
-OverlapAdd::Optics overlap_optics(const Optics& optics, Index channel);
-
 }  // namespace ff::holo

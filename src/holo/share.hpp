@@ -79,11 +79,6 @@ View<T> plane_of(const View<T>& planes, Index number) {
   return planes.part({number, number + 1}).reshaped({planes.extent(1), planes.extent(2)});
 }
 
-/// Of an array [plane, y, x], which must outlive it.
-inline PlaneSource planes_in(const View<const Complex>& planes) {
-  return [planes](Index own) { return plane_of(planes, own); };
-}
-
 /// Saves or restores every rank's planes, in the order of their numbers.
 inline void visit_planes(State& state, const View<Complex>& planes, const Communicator& ranks) {
   state.array("planes", as_floats(planes),

@@ -118,8 +118,10 @@ class Codes : public OnDevice {
   [[nodiscard]] Wave shown(const Wave& field, const holo::Code& code, const holo::Drive& drive) {
     const Array<Complex> fields = field_on(device(), pairs_of(field), {1, shape[0], shape[1]});
     const Array<float> sent(code.shape(shape), device());
-    holo::Encoder({.hogels = {}, .wavelengths = {532e-9}, .modulator = shape}, code, {drive},
-                  {1, 1, 1, 0}, holo::planes_in(fields), device(), Communicator::self())
+    holo::Encoder(
+        {.hogels = {}, .wavelengths = {532e-9}, .modulator = shape}, code, {drive}, {1, 1, 1, 0},
+        [&](Index own) { return holo::plane_of<const Complex>(fields, own); }, device(),
+        Communicator::self())
         .encode<float>(0, sent);
     levels = download(sent);
     holo::Decoding decoding = decoding_of(code, {drive}, 65536);

@@ -65,8 +65,10 @@ class Waves : public OnDevice {
     const Optics optics{.hogels = {}, .wavelengths = {532e-9}, .modulator = shape};
     const holo::Code code(encoding);
     const Array<std::uint16_t> levels(code.shape(shape), device());
-    holo::Encoder(optics, code, {drive}, {1, 1, 1, 0}, holo::planes_in(fields), device(),
-                  Communicator::self())
+    holo::Encoder(
+        optics, code, {drive}, {1, 1, 1, 0},
+        [&](Index own) { return holo::plane_of<const Complex>(fields, own); }, device(),
+        Communicator::self())
         .encode<std::uint16_t>(0, levels);
     return download(levels);
   }
