@@ -5,7 +5,6 @@
 #include <cstdlib>
 #include <random>
 
-#include "comm/communicator.hpp"
 #include "comm/mpi/mpi_transport.hpp"
 
 namespace ff {

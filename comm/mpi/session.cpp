@@ -10,7 +10,6 @@
 #include <set>
 #include <thread>
 
-#include "comm/communicator.hpp"
 #include "comm/mpi/launcher.hpp"
 #include "comm/mpi/mpi_transport.hpp"
 #include "comm/waiting.hpp"

@@ -4,7 +4,6 @@
 
 #include <fstream>
 #include <map>
-#include <set>
 
 #include "src/core/spelling.hpp"
 #include "src/io/files/home_folder.hpp"
@@ -12,7 +11,6 @@
 #include "src/io/open_array.hpp"
 #include "src/io/text/ini_file.hpp"
 #include "src/io/text/text_file.hpp"
-#include "src/io/text/text_table.hpp"
 
 namespace ff::jobs {
 namespace {

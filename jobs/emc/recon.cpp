@@ -3,7 +3,7 @@
 #include "jobs/emc/iteration_files.hpp"
 #include "jobs/output/checkpoints.hpp"
 #include "jobs/output/result_job.hpp"
-#include "src/emc/formats/model_files.hpp"
+#include "src/emc/data/stored.hpp"
 #include "src/io/image/preview.hpp"
 
 namespace ff::jobs {

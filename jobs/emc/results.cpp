@@ -2,7 +2,7 @@
 
 #include "src/core/arrays/rearranged.hpp"
 #include "src/core/length.hpp"
-#include "src/emc/formats/model_files.hpp"
+#include "src/emc/data/stored.hpp"
 #include "src/io/image/preview.hpp"
 #include "src/io/raw/mrc.hpp"
 

@@ -1,6 +1,5 @@
 #include "kernels/emc/frames.hpp"
 
-#include "kernels/core/elementwise.hpp"
 #include "kernels/core/rows.hpp"
 
 namespace ff::emc {

@@ -5,8 +5,6 @@
 //   U[r] = t(sy + x[r]) / t(m + x[r]),  V[r] = t(m + sx) L[r](sx).
 #include "kernels/holo/transfer_series.hpp"
 
-#include <memory>
-
 #include "kernels/fft/fftw.hpp"
 
 namespace ff::holo {

@@ -1,7 +1,5 @@
 #include "src/emc/input.hpp"
 
-#include <map>
-
 #include "src/core/length.hpp"
 #include "src/core/memory_plan.hpp"
 #include "src/emc/data/frame_files.hpp"

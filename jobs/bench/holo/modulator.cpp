@@ -2,7 +2,6 @@
 #include "jobs/bench/holo/direct_overlap.hpp"
 #include "jobs/bench/holo/views.hpp"
 #include "kernels/core/elementwise.hpp"
-#include "kernels/holo/pixels.hpp"
 #include "src/core/arrays/in_memory.hpp"
 #include "src/holo/fit/fit.hpp"
 #include "src/holo/fit/optimiser.hpp"

@@ -4,8 +4,8 @@
 
 #include "src/core/arrays/rearranged.hpp"
 #include "src/emc/data/detector.hpp"
+#include "src/emc/data/photons.hpp"
 #include "src/emc/formats/cxi_intensities.hpp"
-#include "src/emc/formats/photon_file.hpp"
 #include "src/io/open_array.hpp"
 #include "src/io/raw/raw_array.hpp"
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "src/core/quantile.hpp"
-#include "src/emc/formats/photon_file.hpp"
+#include "src/emc/data/photons.hpp"
 
 namespace ff::emc {
 

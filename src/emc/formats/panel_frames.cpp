@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <numeric>
 
 #include "comm/partition.hpp"
 #include "src/core/arrays/rearranged.hpp"

@@ -1,8 +1,6 @@
 // Files of frames: Dragonfly's .emc and HDF5 forms, and plain arrays [frame, ...].
 #pragma once
 
-#include <span>
-
 #include "src/emc/data/photons.hpp"
 #include "src/io/hdf5/result_file.hpp"
 

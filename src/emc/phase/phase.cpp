@@ -2,7 +2,6 @@
 
 #include <numbers>
 
-#include "kernels/core/boxes.hpp"
 #include "kernels/core/device.hpp"
 #include "kernels/core/elementwise.hpp"
 #include "src/core/memory_plan.hpp"

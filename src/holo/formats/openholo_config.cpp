@@ -6,9 +6,10 @@
 #include <pugixml.hpp>
 
 #include "kernels/holo/propagator.hpp"
+#include "src/core/input_log.hpp"
+#include "src/core/log.hpp"
+#include "src/core/text.hpp"
 #include "src/holo/optics.hpp"
-#include "src/io/text/text_file.hpp"
-#include "src/io/text/text_table.hpp"
 
 namespace ff::holo {
 namespace {

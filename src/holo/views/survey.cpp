@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "src/core/quantile.hpp"
 #include "src/holo/views/disparity_file.hpp"
 #include "src/holo/views/occlusion.hpp"
 #include "src/holo/views/row_length.hpp"
