@@ -90,7 +90,8 @@ TEST_F(Manual, Readme) {
 }
 
 TEST_F(Manual, Tomography) {
-  follow("docs/tomo.md", {"sirt.png", "back.png", "fdk.tif"});
+  follow("docs/tomo.md",
+         {"volume.png", "fdk.png", "trials.png", "fbp.tif", "sirt.png", "back.png"});
 }
 
 TEST_F(Manual, Calibration) {
@@ -100,15 +101,13 @@ TEST_F(Manual, Calibration) {
 TEST_F(Manual, Mri) {
   const Trajectory spokes = mri::golden_radial(48, 64);
   const Complexes samples = complex_noise(2 * std::ssize(spokes), 1);
-  write_mrd(folder / "scan.h5", mrd_xml({32, 32, 1, 200, 200, 5}, {32, 32, 1, 200, 200, 5}),
-            readouts_of(samples, 2, columns_of(spokes, 2), 64));
   const Values rows = columns_of(spokes, 3, 32);
   write_cfl(folder / "traj", {3, 64, 48}, {rows.begin(), rows.end()});
   write_cfl(folder / "ksp", {1, 64, 48, 2}, samples);
-  write_cfl(folder / "maps", {32, 32, 1, 2}, complex_noise(2048, 2));
   write_npy(folder / "samples.npy", {2, 48, 64}, to_pairs(samples), "<c8");
   write_npy(folder / "k.npy", {48, 64, 2}, columns_of(spokes, 2));
-  follow("docs/mri.md", {"image.png", "image.nii", "tv.cfl", "coils.png"});
+  follow("docs/mri.md",
+         {"image.png", "image.nii", "bart.cfl", "arrays.png", "tv.png", "coils.png"});
 }
 
 TEST_F(Manual, MriInTime) {
@@ -126,8 +125,8 @@ TEST_F(Manual, Emc) {
     hits.numbers(detector + "distance", {}, {0.01});
     hits.numbers(detector + "x_pixel_size", {}, {3e-4});
   }
-  follow("docs/emc.md", {"out.png", "EMC.log", "classes.png", "even.png"});
-  follow("docs/emc-phasing.md", {"density.png", "density.mrc", "class.png"});
+  follow("docs/emc.md", {"photons.png", "intensity.png", "density.png", "density.mrc", "EMC.log",
+                         "even-density.png", "class.png"});
 }
 
 TEST_F(Manual, Molecule) {
@@ -138,6 +137,10 @@ TEST_F(Manual, Molecule) {
 }
 
 TEST_F(Manual, Holography) {
+  follow("docs/holo.md", {"holo.png", "focus.png", "eye.png", "slm_3.png", "seen.png"});
+}
+
+TEST_F(Manual, Peers) {
   save_noise_views(folder / "views", {2, 2}, {4, 4});
   std::string xml;
   for (const auto& [key, value] : {std::pair("Image_NumOfX", 2.0),
@@ -154,7 +157,7 @@ TEST_F(Manual, Holography) {
     xml += fmt::format("<{0}>{1}</{0}>", key, value);
   }
   write_text(folder / "config.xml", "<LightField>" + xml + "</LightField>");
-  follow("docs/holo.md", {"holo.png", "focus.png", "eye.png", "slm_3.png", "seen.png", "out.ohc"});
+  follow("docs/peers.md", {"out.bmp", "out.ohc"});
 }
 
 TEST_F(Manual, Running) {
@@ -185,20 +188,29 @@ TEST_F(Manual, NoOtherPageHasCommandsToRun) {
   EXPECT_THAT(with_commands,
               testing::UnorderedElementsAre(
                   "README.md", "docs/tomo.md", "docs/calibration.md", "docs/mri.md",
-                  "docs/mri-time.md", "docs/emc.md", "docs/emc-phasing.md", "docs/emc-molecule.md",
-                  "docs/holo.md", "docs/running.md", "docs/performance.md"));
+                  "docs/mri-time.md", "docs/emc.md", "docs/emc-molecule.md", "docs/holo.md",
+                  "docs/peers.md", "docs/report.md", "docs/running.md", "docs/performance.md"));
 }
 
 TEST_F(Manual, NamesOnlyOptionsThatExist) {
+  const auto expect_options_in = [&](const std::string& help, const std::string& page) {
+    for (const std::string& name :
+         matches_in(read_text(tree / page), "[ `\"]--(?:no-)?([a-z][a-z-]*)"))
+      EXPECT_THAT(help, testing::ContainsRegex("(\n  |, )--" + name + "[ \n]")) << page;
+  };
+  std::string all_help;
   for (const std::string problem : {"tomo", "mri", "emc", "holo"}) {
     std::string help;
     for (const std::string& verb :
          matches_in(run_in(".", {program(), problem, "--help"}).out, "\n  \\w+ ([a-z]+)  "))
       help += run_in(".", {program(), problem, verb, "--help"}).out;
-    for (const std::string& name :
-         matches_in(read_text(tree / "docs" / (problem + ".md")), "[ `\"]--(?:no-)?([a-z][a-z-]*)"))
-      EXPECT_THAT(help, testing::ContainsRegex("(\n  |, )--" + name + "[ \n]")) << problem;
+    for (const std::string& page : pages()) {
+      if (page.starts_with("docs/" + problem)) expect_options_in(help, page);
+    }
+    all_help += help;
   }
+  for (const char* page : {"docs/calibration.md", "docs/peers.md", "docs/results.md"})
+    expect_options_in(all_help, page);
 }
 
 TEST_F(Manual, LinksLeadSomewhere) {
