@@ -9,6 +9,9 @@ namespace ff {
 
 constexpr double angstrom = 1e-10;
 
+/// h c: a photon's energy in electronvolts times its wavelength.
+constexpr double electronvolt_metres = 1.239841984e-6;
+
 /// Returns metres, or nothing for an empty text. Throws InputError, which names `label`, unless the
 /// text is a positive number with a unit.
 std::optional<double> parse_length(const std::string& text, const std::string& label);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "src/core/arrays/rearranged.hpp"
+#include "src/core/length.hpp"
 #include "src/emc/data/detector.hpp"
 #include "src/emc/data/photons.hpp"
 #include "src/emc/formats/cxi_intensities.hpp"
@@ -56,9 +57,9 @@ RawFrames open_raw_frames(const std::string& name) {
   raw.distance = facts.positive("distance");
   raw.pixel_width = facts.positive("x_pixel_size");
   raw.pixel_height = facts.positive("y_pixel_size");
-  constexpr double planck_times_light = 1.98644586e-25;  // joule metres
+  constexpr double electronvolt = 1.602176634e-19;  // joules
   if (const std::optional<double> energy = facts.positive("energy"))
-    raw.wavelength = planck_times_light / *energy;
+    raw.wavelength = electronvolt_metres * electronvolt / *energy;
   if (!raw.wavelength) raw.wavelength = facts.positive("wavelength");
   if (!raw.pixel_width) raw.pixel_width = facts.positive("pixel_size");
   const std::vector<double> row = facts.typical("cy", 1);

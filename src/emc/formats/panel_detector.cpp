@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "src/core/length.hpp"
+
 namespace ff::emc {
 namespace {
-
-constexpr double electronvolt_metres = 1.23984198e-6;  // h c
 
 double value_of(const Stated& stated) {
   ensure(stated.dataset.empty(), "a geometry's datasets are read first");

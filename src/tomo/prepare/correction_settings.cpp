@@ -51,7 +51,7 @@ std::optional<double> PaganinSettings::complete(const Scan& scan, const Log& log
     if (units == "ev") energy = scan.energy->value / 1000;
   }
   if (!energy) refuse_unknown("--paganin-energy", "25");
-  const double wavelength = 1.23984e-9 / *energy;
+  const double wavelength = electronvolt_metres / (1000 * *energy);
   const double path = length_in_metres(distance, scan.distance, "--paganin-distance", "50mm");
   const double side = length_in_metres(pixel, scan.pixel_size, "--paganin-pixel", "1.3um");
   log.note("Paganin: delta / beta {:g} at {:g} keV, over {}, with pixels of {}", *delta_over_beta,
