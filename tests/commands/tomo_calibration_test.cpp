@@ -204,6 +204,47 @@ TEST_P(Calibration, IntegersThatAreBrightOnDarkAreEmission) {
   EXPECT_LT(distance(volume(), right), 1e-3);
 }
 
+TEST_P(Calibration, FloatsThatAreDarkInAnOpenBeamAreTransmissionsOrCounts) {
+  const BallScan scan{.degrees = 180, .photons = 0};
+  const Values right = result(saved(scan));
+  for (const auto& [open, word] : {std::pair(1.0F, "transmission"), {900.0F, "counts"}}) {
+    Values frames = scan.frames();
+    for (float& value : frames) value = open * std::exp(-value);
+    EXPECT_THAT(written(saved(scan, frames)).errors, HasSubstr(std::string("taken for ") + word));
+    EXPECT_LT(distance(volume(), right), 1e-3);
+  }
+}
+
+// Its wall makes the edges the brightest, as an open beam would.
+TEST_P(Calibration, ATubeThatIsWiderThanTheDetectorStaysLineIntegrals) {
+  const BallScan scan{.degrees = 180, .photons = 0};
+  for (const double radius : {50, 70, 100, 200}) {
+    Values frames = scan.frames();
+    for (Index i = 0; i < std::ssize(frames); ++i) {
+      const double across = (static_cast<double>(i % 96) - 47.5) / radius;
+      frames[i] = static_cast<float>(0.02 * frames[i] + 0.8 / std::sqrt(1 - across * across));
+    }
+    EXPECT_THAT(written(saved(scan, frames)).out, HasSubstr("holding attenuation")) << radius;
+  }
+}
+
+TEST_P(Calibration, AnglesThatSpanPiAreRadians) {
+  const BallScan scan{.degrees = 180, .photons = 0};
+  const Values right = result(saved(scan));
+  std::string radians;
+  for (Index view = 0; view < scan.views; ++view)
+    radians += fmt::format(
+        "{}\n", 3.14159265 * static_cast<double>(view) / static_cast<double>(scan.views));
+  write_text(folder / "angles.txt", radians);
+  EXPECT_THAT(written({"tomo", "recon", "scan.npy", "--angles", "angles.txt"}).errors,
+              HasSubstr("taken for radians"));
+  EXPECT_LT(distance(volume(), right), 1e-3);
+  EXPECT_THAT(
+      written({"tomo", "recon", "scan.npy", "--angle-range", "0,3.14159", "--center", "47.5"})
+          .errors,
+      Not(HasSubstr("taken for radians")));
+}
+
 TEST_P(Calibration, BeamHardeningIsUndone) {
   const BallScan scan{.degrees = 180, .photons = 0};
   const Words center{"--center", "47.5"};

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "src/core/quantile.hpp"
 #include "src/tomo/geometry/geometry.hpp"
 
 namespace ff::tomo {
@@ -125,15 +126,30 @@ Arc arc_of(const std::vector<double>& radians) {
 
 std::vector<double> angle_weights(const std::vector<double>& radians) {
   const std::vector<Direction> directions = directions_of(radians);
+  std::vector<double> gaps(directions.size());
+  for (std::size_t i = 0; i < gaps.size(); ++i) gaps[i] = gap_after(directions, i);
+  const double usual = quantile(gaps, 0.5);
+  const auto is_wedge = [&](double gap) {
+    return gap > std::max(20 * radians_per_degree, 4 * pi / static_cast<double>(gaps.size()));
+  };
+  std::ranges::replace_if(gaps, is_wedge, usual);
   std::vector<double> weights(radians.size());
   for (std::size_t i = 0; i < directions.size(); ++i) {
-    const std::size_t before = (i + directions.size() - 1) % directions.size();
-    const double share = (gap_after(directions, before) + gap_after(directions, i)) / 2;
+    const double share = (gaps[(i + gaps.size() - 1) % gaps.size()] + gaps[i]) / 2;
     for (const std::size_t view : directions[i].views) {
       weights[view] = share / static_cast<double>(directions[i].views.size());
     }
   }
   return weights;
+}
+
+bool look_like_radians(const std::vector<double>& angles) {
+  if (angles.size() < 16) return false;
+  const auto [least, most] = std::ranges::minmax(angles);
+  const double step = (most - least) / static_cast<double>(angles.size() - 1);
+  return std::ranges::any_of(std::array{pi, 2 * pi}, [&](double turn) {
+    return most - least > 0.99 * turn - 2 * step && most - least < 1.01 * turn + step;
+  });
 }
 
 bool is_full_turn(const std::vector<double>& radians) {

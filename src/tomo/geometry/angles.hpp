@@ -30,8 +30,12 @@ struct Arc {
 Arc arc_of(const std::vector<double>& radians);
 
 /// Each view's quadrature weight: half of the gap between its neighbours, modulo pi. Views that
-/// look the same way, or the opposite way, divide their weight equally. The weights add up to pi.
+/// look the same way, or the opposite way, divide their weight equally. The weights add up to pi,
+/// less any missing wedge: a gap of over 20 degrees and 4 mean steps counts as a usual one.
 std::vector<double> angle_weights(const std::vector<double>& radians);
+
+/// Whether many angles span pi or 2 pi, to within a step or two.
+bool look_like_radians(const std::vector<double>& angles);
 
 /// Whether the views leave a gap of no more than a few steps in the circle.
 bool is_full_turn(const std::vector<double>& radians);

@@ -70,7 +70,9 @@ void GeometrySettings::declare(Options& options, const std::string& usual_center
       .within(-longest_side, 2 * longest_side);
   beam.declare(options);
   options
-      .add("detector-tilt", tilt, "The detector's turns about the centre, in degrees (default: 0)")
+      .add("detector-tilt", tilt,
+           "The detector's turns about the centre, in degrees (default: 0, or the roll that a "
+           "search finds)")
       .shown_as("ROLL[,PITCH,YAW]")
       .length({1, 3})
       .within(-180, 180);

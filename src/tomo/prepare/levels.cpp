@@ -45,6 +45,21 @@ std::pair<double, double> inner_levels(const Scan& scan) {
   return edge_levels(scan, scan.projections->shape()[2] / 10);
 }
 
+/// Up to 8 whole rows of some views.
+std::vector<float> sample_lines(const Scan& scan) {
+  const Shape& shape = scan.projections->shape();
+  const Index rows = std::min<Index>(shape[1], 8);
+  std::vector<std::pair<Range, Range>> lines;
+  lines.reserve(rows);
+  for (Index row = 0; row < rows; ++row)
+    lines.emplace_back(Range{0, 1}.shifted((2 * row + 1) * shape[1] / (2 * rows)),
+                       Range{0, shape[2]});
+  std::vector<float> values;
+  for (const std::vector<float>& line : sample_boxes(scan, lines))
+    values.insert(values.end(), line.begin(), line.end());
+  return values;
+}
+
 }  // namespace
 
 Quantity usual_quantity(const Scan& scan) {
@@ -72,15 +87,7 @@ double estimate_ground_level(const Scan& scan) {
 bool is_bright_on_dark(const Scan& scan) {
   const Shape& shape = scan.projections->shape();
   if (shape[2] < 8) return false;
-  const Index rows = std::min<Index>(shape[1], 8);
-  std::vector<std::pair<Range, Range>> lines;
-  lines.reserve(rows);
-  for (Index row = 0; row < rows; ++row)
-    lines.emplace_back(Range{0, 1}.shifted((2 * row + 1) * shape[1] / (2 * rows)),
-                       Range{0, shape[2]});
-  std::vector<float> values;
-  for (const std::vector<float>& line : sample_boxes(scan, lines))
-    values.insert(values.end(), line.begin(), line.end());
+  const std::vector<float> values = sample_lines(scan);
   const double ground = edge_levels(scan).second;
   const double above = quantile(values, 0.99) - ground;
   // A beam that fades towards the edges also leaves them darker than the middle, but not by half.
@@ -88,6 +95,23 @@ bool is_bright_on_dark(const Scan& scan) {
       ground - quantile(values, 0.01) < 0.2 * above && above > 0.5 * ground && above > 0;
   // Between slits, the open beam is as bright as anything.
   return stands_out && inner_levels(scan).second < ground + 0.8 * above;
+}
+
+// Line integrals are as bright at both edges only within a tube that is wider than the detector.
+// They then rise all the way to the edges, and an open beam does not.
+double open_beam_at_edges(const Scan& scan) {
+  const Index columns = scan.projections->shape()[2];
+  if (columns < 16 || !has_bright_edges(scan)) return 0;
+  const auto [dim, bright] = edge_levels(scan);
+  const std::vector<float> values = sample_lines(scan);
+  const bool is_brightest = dim > 0.9 * bright && quantile(values, 0.95) < 1.15 * bright;
+  const bool has_shadow =
+      quantile(values, 0.01) > -0.02 * bright && quantile(values, 0.1) < 0.9 * dim;
+  const auto strips = sample_boxes(
+      scan, {{{0, scan.projections->shape()[1]}, {0, ceil_div(columns, 60)}},
+             {{0, scan.projections->shape()[1]}, {columns - ceil_div(columns, 60), columns}}});
+  const bool is_level = std::min(quantile(strips[0], 0.5), quantile(strips[1], 0.5)) < 1.003 * dim;
+  return is_brightest && has_shadow && is_level ? bright : 0;
 }
 
 bool has_bright_edges(const Scan& scan) {

@@ -24,4 +24,8 @@ double estimate_ground_level(const Scan& scan);
 /// darker.
 bool is_bright_on_dark(const Scan& scan);
 
+/// The level of the open beam, where both edges clearly show one with the sample's shadow between
+/// them; otherwise 0.
+double open_beam_at_edges(const Scan& scan);
+
 }  // namespace ff::tomo

@@ -25,8 +25,7 @@ void ScanSettings::declare(Options& options) {
   options.add("axes", axes, "The order of a plain array's axes (default: view,row,column)")
       .shown_as("A,B,C");
   options.add("input", quantity, quantities(),
-              "What it holds (default: counts or emission if integers, counts with flats or darks, "
-              "else attenuation)");
+              "What it holds (default: counts with flats or darks, and else as the frames look)");
   options
       .add("air-level", air_level,
            "Open-beam counts, in place of flats; or emission's dark ground (default: from the "
@@ -44,6 +43,14 @@ ScanInput::ScanInput(const Run& run, Scan scan, ScanSettings& settings, bool nee
   if (settings.flats) scan_.flats = as_frames(settings.flats, *scan_.projections, settings.axes);
   if (settings.darks) scan_.darks = as_frames(settings.darks, *scan_.projections, settings.axes);
   read_angles(settings, needs_angles);
+  AngleSettings& angles = settings.angles;
+  if (decides && angles.range.empty() && !angles.radians && look_like_radians(scan_.degrees)) {
+    for (double& angle : scan_.degrees) angle /= radians_per_degree;
+    angles.radians = true;
+    run.log.warn(
+        "the angles span pi or 2 pi, so they are taken for radians; if they are degrees, give "
+        "--angle-range");
+  }
 
   const Quantity quantity = choose_quantity(run, settings, decides);
   if (quantity == Quantity::counts && settings.air_level.value_or(1) < 1e-30)
@@ -95,7 +102,17 @@ Quantity ScanInput::choose_quantity(const Run& run, const ScanSettings& settings
   if (settings.quantity) return *settings.quantity;
   if (settings.air_level || scan_.stated.air_level) return Quantity::counts;
   const Quantity usual = usual_quantity(scan_);
-  if (usual != Quantity::counts || scan_.flats || scan_.darks || !decides) return usual;
+  if (scan_.flats || scan_.darks || !decides) return usual;
+  if (usual == Quantity::attenuation) {
+    const double open = run.ranks.broadcast(run.ranks.rank() == 0 ? open_beam_at_edges(scan_) : 0);
+    if (open == 0) return usual;
+    const Quantity found = std::abs(open - 1) < 0.03 ? Quantity::transmission : Quantity::counts;
+    run.log.warn(
+        "the sample is dark in an open beam of {:.3g}, so the data are taken for {}; for line "
+        "integrals, give --input attenuation",
+        open, name_of(found, quantities()));
+    return found;
+  }
   if (run.ranks.broadcast(run.ranks.rank() == 0 && is_bright_on_dark(scan_) ? 1 : 0) == 0)
     return usual;
   run.log.warn(

@@ -24,6 +24,7 @@ TEST(AngleWeights, AreHalfTheGapBetweenNeighbours) {
   EXPECT_THAT(weights({100, 0, -160}), ElementsAre(80, 50, 50));
   EXPECT_THAT(weights({0, 60, 120, 180}), ElementsAre(30, 60, 60, 30));
   EXPECT_THAT(weights({0, 90, 180, 270, 360}), ElementsAre(30, 45, 30, 45, 30));
+  EXPECT_THAT(weights(even_angles(61, -60, 60, true)), testing::Each(2));  // a missing wedge
 }
 
 TEST(Filters, HaveTheirWindows) {
