@@ -112,8 +112,15 @@ void check_shape(const std::string& name, const Shape& shape) {
 }
 
 void check_column_names(const ArraySource& table, std::string_view axes, const std::string& order) {
-  const std::vector<std::string> names = words_of(lower_case(table.info().title));
-  if (names.empty() || std::ssize(names) != table.shape().back()) return;
+  Texts titles = column_titles(table.info().title);
+  if (std::ssize(titles) != table.shape().back()) titles = words_of(table.info().title);
+  if (std::ssize(titles) != table.shape().back()) return;
+  Texts names;
+  for (const std::string& title : titles) {  // "k y", "ky/FOV" and "ky (1/cm)" are all "ky"
+    std::string name = lower_case(title.substr(0, title.find_first_of("/([")));
+    std::erase(name, ' ');
+    names.push_back(name.empty() ? "-" : name);
+  }
   for (std::size_t column = 0; column < names.size(); ++column) {
     // "ray" names no axis, but "ky" beside "kx" or "kz" does.
     const char axis = names[column].back();
@@ -125,8 +132,7 @@ void check_column_names(const ArraySource& table, std::string_view axes, const s
       continue;
     if (column < axes.size() && axis == axes[column]) continue;
     throw InputError(fmt::format("{} has {} in column {}.\nPut the columns in the order {}.",
-                                 table.name(), words_of(table.info().title)[column], column + 1,
-                                 order));
+                                 table.name(), titles[column], column + 1, order));
   }
 }
 

@@ -73,6 +73,9 @@ void Corrections::correct_delays() {
     for (Index slice = 0; slice < slices; ++slice)
       std::copy_n(&numbers[slice * Delays::in_plane], Delays::in_plane,
                   input_.delays[slice].numbers.begin());
+  } else if (decides_ && !settings_.delays.empty() && geometry.has_open_axis()) {
+    run_.log.warn(
+        "gradient delays are not searched for on a 3-D trajectory; give --delays if you know them");
   }
   settings_.delays = delay_texts(input_.delays);
 }

@@ -152,6 +152,17 @@ Shape rows_of_trajectory(const Source& array) {
 
 SampleTable trajectory_table(const Source& array, const Scan& scan) {
   check_column_names(*array, "xyz", "kx, ky, kz");
+  const Texts titles = column_titles(array->info().title);
+  for (std::size_t column = 0; column < titles.size(); ++column) {
+    const Texts words = lower_words(titles[column]);
+    if (std::ssize(titles) != array->shape().back() || words.empty() ||
+        (words[0] != "t" && words[0] != "time"))
+      continue;
+    throw InputError(fmt::format(
+        "{} has {} in column {}, where a trajectory has no times.\nKeep only kx, ky, perhaps "
+        "kz, and perhaps a weight; --times takes the times.",
+        array->name(), titles[column], column + 1));
+  }
   return fit_table(*with_columns_last(array), rows_of_trajectory(array), scan);
 }
 

@@ -69,6 +69,15 @@ TEST_F(SavedTables, TitlesStayOverTheirColumns) {
   }
 }
 
+TEST_F(SavedTables, SwappedColumnsAreFoundUnderTitlesWithUnitsOrBlanks) {
+  for (const char* const title : {"ky/FOV,kx/FOV\n", "k y,k x\n", "ky (1/cm);kx (1/cm)\n"}) {
+    const Source table = open(std::string(title) + "0.5 2\n1 3\n");
+    EXPECT_THAT(refusal([&] { check_column_names(*table, "xyz", "kx, ky"); }),
+                HasSubstr("in column 1"))
+        << title;
+  }
+}
+
 TEST_F(SavedTables, AListMayBeNumberedUnderAnyTitle) {
   for (const char* const text : {"1 0\n2 7.5\n3 15\n", "Bild;Winkel\n0;0\n1;7,5\n2;15\n"}) {
     Source list;

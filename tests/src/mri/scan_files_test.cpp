@@ -298,6 +298,7 @@ TEST_F(MriScans, TitledColumnsMustBeInOrder) {
     return refusal([&] { mri::scan_of_trajectory(io::open_array(file)); });
   };
   EXPECT_EQ(outcome("kx,ky,density"), "no error");
+  EXPECT_THAT(outcome("kx,ky,time (s)"), HasSubstr("a trajectory has no times"));
   EXPECT_THAT(outcome("KY,KX,w"), HasSubstr("has KY in column 1"));
   EXPECT_THAT(outcome("# k_y (1/px), k_x (1/px), w"), HasSubstr("has k_y in column 1"));
 }
