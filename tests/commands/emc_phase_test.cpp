@@ -29,6 +29,28 @@ TEST_P(EmcPhase, EachAlgorithmFindsTheParticle) {
   }
 }
 
+// Filled minima make one of the twelve atoms the brightest, and the support would shrink to it.
+TEST_P(EmcPhase, LowersTheThresholdWhereTheSupportWouldCollapse) {
+  simulate({"--frames", "1", "--particle", "icosahedron"}, "40", "5");
+  Values intensity = read_array(folder / "frames.h5:/truth");
+  const auto shell_of = [](Index i) {
+    return static_cast<std::size_t>(std::hypot(i / 57 / 57 - 28, i / 57 % 57 - 28, i % 57 - 28));
+  };
+  std::vector<std::pair<float, float>> sums(50);
+  for (Index i = 0; i < std::ssize(intensity); ++i) {
+    sums[shell_of(i)].first += intensity[i];
+    ++sums[shell_of(i)].second;
+  }
+  for (Index i = 0; i < std::ssize(intensity); ++i)
+    intensity[i] += 0.5F * sums[shell_of(i)].first / sums[shell_of(i)].second;
+  write_npy(folder / "filled.npy", {57, 57, 57}, intensity);
+  const Words job{"emc", "phase", "filled.npy", "--shells", "3:19", "--starts", "6"};
+  std::ignore = result(job + Words{"--threshold", "0.3,0.15"}, 0, "/density");
+  EXPECT_LT(correlation_with_truth("3:19"), 0.5);
+  std::ignore = result(job, 2, "/density");
+  EXPECT_GT(correlation_with_truth("3:19"), 0.75);
+}
+
 // Short runs, since the iteration is chaotic. The sides cover each radix, and a prime's fallback.
 TEST_P(EmcPhase, RanksAndDevicesAgreeAtAnySide) {
   for (const auto& [side, algorithm] :

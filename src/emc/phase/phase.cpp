@@ -88,12 +88,18 @@ Index plan_batches(const Run& run, DensityGrid grid, Index starts) {
   return batch_for(run.ranks_to_plan());
 }
 
+bool is_swollen(double support_voxels, DensityGrid grid) {
+  return support_voxels > grid.voxels() / (grid.flat ? 4.0 : 8.0);
+}
+
 /// The starts of one mode. Checkpoints hold those that are finished.
 class Starts {
  public:
   Starts(const Run& run, const PhasePlan& plan, Index mode)
       : run_(run),
         grid_(plan.grid),
+        may_retry_(plan.settings.threshold.empty() && !plan.settings.support &&
+                   !plan.settings.support_voxels),
         own_(share_of({0, plan.settings.starts}, run.ranks.size(), run.ranks.rank())),
         densities_(zeros<float>({own_.size(), grid_.voxels()}, run.device())),
         space_(Space::stacked(densities_.shape(), run.device(), run.ranks)),
@@ -120,6 +126,10 @@ class Starts {
   [[nodiscard]] const std::vector<double>& voxels() const { return voxels_; }
 
  private:
+  /// Stores the densities of those starts.
+  std::vector<StartResult> run(const PhaseProblem& problem, StartBatch& batch,
+                               const std::vector<Index>& numbers);
+
   [[nodiscard]] bool is_own(Index start) const { return start >= own_.begin && start < own_.end; }
   [[nodiscard]] View<float> density(Index start) const {
     return densities_.part(Range{0, 1}.shifted(start - own_.begin));
@@ -127,6 +137,7 @@ class Starts {
 
   const Run& run_;
   DensityGrid grid_;
+  bool may_retry_;
   Range own_;
   Array<float> densities_;
   Space space_;
@@ -134,6 +145,31 @@ class Starts {
   std::vector<double> voxels_;  ///< 0 for a start that is not finished
   CheckpointSection kept_;
 };
+
+// Where an intensity's minima are filled in, as by frames that are oriented only roughly, one part
+// of the density comes out too bright. The usual threshold can then shrink the support to that part
+// alone, which leaves much of the moduli unexplained. Such a start is repeated with a lower one.
+std::vector<StartResult> Starts::run(const PhaseProblem& problem, StartBatch& batch,
+                                     const std::vector<Index>& numbers) {
+  constexpr double poor_error = 0.3;
+  constexpr double good_error = 0.2;
+  constexpr double lower_threshold = 0.4;
+  if (numbers.empty()) return {};
+  std::vector<StartResult> results = batch.run(problem, numbers);
+  std::vector<Index> poor;
+  for (Index i = 0; i < std::ssize(numbers); ++i) {
+    copy(batch.densities().part({i, i + 1}), density(numbers[i]));
+    if (may_retry_ && results[i].error > poor_error) poor.push_back(numbers[i]);
+  }
+  if (poor.empty()) return results;
+  const std::vector<StartResult> again = batch.run(problem, poor, lower_threshold);
+  for (Index i = 0; i < std::ssize(poor); ++i) {
+    if (again[i].error > good_error || is_swollen(again[i].support_voxels, grid_)) continue;
+    copy(batch.densities().part({i, i + 1}), density(poor[i]));
+    results[std::ranges::find(numbers, poor[i]) - numbers.begin()] = again[i];
+  }
+  return results;
+}
 
 void Starts::finish(const PhaseProblem& problem, StartBatch& batch,
                     const std::function<void(Index)>& after_round) {
@@ -144,11 +180,9 @@ void Starts::finish(const PhaseProblem& problem, StartBatch& batch,
          start < own_.end && std::ssize(numbers) < batch.densities().extent(0); ++start) {
       if (voxels_[start] == 0) numbers.push_back(start);
     }
-    const std::vector<StartResult> results =
-        numbers.empty() ? std::vector<StartResult>() : batch.run(problem, numbers);
+    const std::vector<StartResult> results = run(problem, batch, numbers);
     std::vector<double> news(2 * count);
     for (Index i = 0; i < std::ssize(results); ++i) {
-      copy(batch.densities().part({i, i + 1}), density(numbers[i]));
       news[numbers[i]] = results[i].error;
       news[count + numbers[i]] = std::max(results[i].support_voxels, 1.0);
     }
@@ -230,9 +264,8 @@ double report_mode(const Log& log, const PhasePlan& plan, Index mode, const Star
       starts.voxels()[chosen[0]], fall ? "falls under 1/e at" : "stays over 1/e up to", shell,
       step > 0 ? fmt::format(", {:.4g} angstrom", 1 / (shell * step)) : "");
   // The median cannot tell that most supports are loose, but the share of the box can.
-  const Index swollen = std::ranges::count_if(starts.voxels(), [&](double voxels) {
-    return voxels > plan.grid.voxels() / (plan.grid.flat ? 4.0 : 8.0);
-  });
+  const Index swollen = std::ranges::count_if(
+      starts.voxels(), [&](double voxels) { return is_swollen(voxels, plan.grid); });
   if (2 * swollen > plan.settings.starts && !plan.settings.support && !plan.settings.support_voxels)
     log.warn(
         "in mode {} most supports stayed wider than half the box, so the density is probably "

@@ -37,7 +37,8 @@ void PhaseSettings::declare(Options& options) {
       .within(0, 1e6);
   options
       .add("threshold", threshold,
-           "The support holds what is over this share of the blurred peak (default: 0.3,0.15)")
+           "The support holds what is over this share of the blurred peak (default: 0.3,0.15, and "
+           "less for a start that then fits badly)")
       .shown_as("FIRST,LAST")
       .length({2})
       .within(1e-4, 1);
@@ -51,7 +52,6 @@ void PhaseSettings::complete() {
                  {"support-voxels", support_voxels.has_value()},
                  {"support", support != nullptr}},
                 "the support");
-  if (threshold.empty() && !support_voxels && !support) threshold = {0.3, 0.15};
   if (iterations + er_iterations == 0)
     throw InputError("--iterations and --er-iterations are both 0.\nGive one of them some steps.");
 }

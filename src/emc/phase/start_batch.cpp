@@ -77,7 +77,7 @@ void StartBatch::take_steps(const PhaseProblem& problem, Feedback feedback, Inde
 }
 
 // A fixed high threshold eats the particle, and a fixed low one lets the support swell.
-void StartBatch::shrink_wrap(double progress) {
+void StartBatch::shrink_wrap(double progress, double threshold_factor) {
   const Device device = spectra_.device();
   of_projected_->forward();
   for_each(device, grid_.frequencies(),
@@ -92,9 +92,9 @@ void StartBatch::shrink_wrap(double progress) {
            static_cast<float>(quantile(download(projected_.part(start)),
                                        std::max(1 - (kept - 0.5) / grid_.voxels(), 0.0))));
   } else {
-    share = settings_.threshold.empty()
-                ? 0.15
-                : std::lerp(settings_.threshold[0], settings_.threshold[1], progress);
+    const std::vector<double> ends =
+        settings_.threshold.empty() ? std::vector{0.3, 0.15} : settings_.threshold;
+    share = threshold_factor * std::lerp(ends[0], ends[1], progress);
     for_each_row(device, peaks_.size(),
                  loops::PeakOfPlane{grid_.voxels() / grid_.side, projected_.data(), peaks_.data()});
   }
@@ -104,7 +104,8 @@ void StartBatch::shrink_wrap(double progress) {
 }
 
 std::vector<StartResult> StartBatch::run(const PhaseProblem& problem,
-                                         const std::vector<Index>& numbers) {
+                                         const std::vector<Index>& numbers,
+                                         double threshold_factor) {
   constexpr Index wrap_period = 10;
   const Device device = spectra_.device();
   std::vector<Index> padded = numbers;
@@ -123,8 +124,10 @@ std::vector<StartResult> StartBatch::run(const PhaseProblem& problem,
     take_steps(problem, reduces ? Feedback{0, 0, false} : settings_.feedback(), end - step);
     step = end;
     if (!settings_.support && step % wrap_period == 0 && step + wrap_period <= steps)
-      shrink_wrap(std::min(
-          static_cast<double>(step) / (0.7 * static_cast<double>(settings_.iterations)), 1.0));
+      shrink_wrap(
+          std::min(static_cast<double>(step) / (0.7 * static_cast<double>(settings_.iterations)),
+                   1.0),
+          threshold_factor);
   }
   of_iterates_->forward();
   std::vector<StartResult> results;
@@ -144,7 +147,7 @@ std::vector<StartResult> StartBatch::run(const PhaseProblem& problem,
 std::vector<std::uint8_t> StartBatch::support_of(const View<const float>& density) {
   fill(projected_, 0);
   copy(density, projected_.part({0, 1}));
-  shrink_wrap(1);
+  shrink_wrap(1, 1);
   return download(supports_.part({0, 1}));
 }
 

@@ -34,7 +34,8 @@ class StartBatch {
 
   /// Takes up to `capacity` starts to their end. A start's noise depends on its number and the seed
   /// alone.
-  std::vector<StartResult> run(const PhaseProblem& problem, const std::vector<Index>& numbers);
+  std::vector<StartResult> run(const PhaseProblem& problem, const std::vector<Index>& numbers,
+                               double threshold_factor = 1);
 
   /// After `run`: the densities [start, x, y, z] with the measured moduli.
   [[nodiscard]] View<float> densities() const { return projected_; }
@@ -49,7 +50,7 @@ class StartBatch {
   void take_steps(const PhaseProblem& problem, Feedback feedback, Index steps);
 
   /// `progress` runs from 0 to 1. It overwrites projected_.
-  void shrink_wrap(double progress);
+  void shrink_wrap(double progress, double threshold_factor);
 
   DensityGrid grid_;
   int capacity_;
