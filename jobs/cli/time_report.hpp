@@ -5,7 +5,8 @@
 
 namespace ff::jobs {
 
-constexpr std::array activity_names{"starting", "reading", "computing", "communication", "writing"};
+inline constexpr std::array activity_names{"starting", "reading", "computing", "communication",
+                                           "writing"};
 
 struct TimeSpent {
   TimeAccount seconds{};  ///< the mean over the ranks

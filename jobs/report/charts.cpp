@@ -37,7 +37,7 @@ constexpr std::array<Curve, 15> curves{{
      "nats",
      false,
      {},
-     "it levels off once the frames are oriented"},
+     "it rises as the orientations grow sharp"},
     {"/history/rms_change", "Change of the model", "iteration", "rms", true},
     {"/history/likelihood", "Likelihood", "iteration", "mean log-likelihood"},
     {"/history/beta", "Annealing", "iteration", "beta", true},
@@ -174,7 +174,7 @@ std::string draw_times(const TimeSpent& spent) {
   std::string content;
   for (std::size_t i = 0; i < activity_names.size(); ++i) {
     const double seconds = std::max(spent.seconds.at(i), 0.0);
-    const Area bar{100, row_height * static_cast<double>(i) + 4, 320 * seconds / longest, 16};
+    const Area bar{110, row_height * static_cast<double>(i) + 4, 320 * seconds / longest, 16};
     content += draw_text(activity_names.at(i), bar.left - 8, bar.bottom() - 4, "end") +
                fmt::format(R"(<rect {} fill="{}"/>)", bar.attributes(), line_colours[0]) +
                draw_text(describe_seconds(seconds), bar.right() + 8, bar.bottom() - 4, "start");

@@ -11,7 +11,6 @@ namespace ff::jobs {
 namespace {
 
 constexpr Index most_planes = 129;
-constexpr Index most_values_read = Index{1} << 27;
 constexpr Index bytes_beside_planes = 16'000;
 
 std::string place_on(const Pictured& of, std::size_t axis, Index index) {
@@ -66,6 +65,18 @@ std::string draw_index_axes(const Figure& figure, const Area& area) {
   std::swap(down.first, down.last);
   return draw_axis(axis_of(figure.cut.columns), area, Side::bottom) +
          draw_axis(down, area, Side::left);
+}
+
+/// How many planes take a few seconds to read. Those that lie across the array's rows are scattered
+/// over its file, which is slow unless that is small enough to stay in a cache.
+Index planes_to_read(const Figure& figure) {
+  const Shape& shape = figure.of.array->shape();
+  const Cut& cut = figure.cut;
+  const Index values = element_count(shape_of(cut.box));
+  const bool is_scattered = figure.slider > cut.rows && element_count(shape) > Index{1} << 24;
+  const Index pieces = figure.slider > cut.columns ? values : cut.box[cut.rows].size();
+  return std::min((Index{1} << 27) / values,
+                  is_scattered ? (Index{1} << 13) / pieces : most_planes);
 }
 
 std::string caption_of(const Figure& figure, Index planes) {
@@ -149,9 +160,9 @@ std::string draw_figure(const Figure& figure, Index most_bytes) {
   if (std::ssize(single) > most_bytes) return "";
   if (!figure.slider) return single;
   const Index room = most_bytes - bytes_beside_planes;
-  Index count = std::min({most_planes, figure.of.array->shape()[*figure.slider],
-                          most_values_read / element_count(shape_of(figure.cut.box)),
-                          room / std::max<Index>(std::ssize(single) - 3000, 300) * 10 / 11});
+  Index count =
+      std::min({most_planes, figure.of.array->shape()[*figure.slider], planes_to_read(figure),
+                room / std::max<Index>(std::ssize(single) - 3000, 300) * 10 / 11});
   while (count > 1) {
     std::string html = Layers(figure, count).html();
     if (std::ssize(html) <= most_bytes) return html;

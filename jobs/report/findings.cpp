@@ -28,8 +28,9 @@ std::string values_text(const io::Hdf5File& result, const std::string& dataset) 
 
 /// Without a record, any option that has no fixed default may have been inferred.
 bool may_be_inferred(const Option& option, const RunRecord& record) {
+  if (option.is_path) return false;
   if (record.inferred) return std::ranges::count(*record.inferred, option.name) > 0;
-  return !option.is_path && std::holds_alternative<std::monostate>(option.get());
+  return std::holds_alternative<std::monostate>(option.get());
 }
 
 std::vector<Texts> inferred_rows(const io::Hdf5File& result, const std::string& job,

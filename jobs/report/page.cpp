@@ -35,7 +35,7 @@ label { display: flex; gap: 10px; margin-left: 62px; font-size: 13px; }
 input { width: 300px; }
 table { border-collapse: collapse; }
 th, td { text-align: left; vertical-align: top; padding: 3px 18px 3px 0; border-bottom: 1px solid #eee; }
-td { overflow-wrap: anywhere; }
+td { overflow-wrap: break-word; max-width: 640px; }
 td:first-child { font-family: monospace; white-space: nowrap; }
 pre { background: #f5f5f5; padding: 10px; white-space: pre-wrap; overflow-wrap: anywhere; }
 .warning { background: #fff3cd; border-left: 4px solid #d9730d; padding: 6px 10px; white-space: pre-wrap; }
