@@ -2,30 +2,171 @@
 
 #include "jobs/bench/relative_error.hpp"
 #include "jobs/commands.hpp"
-#include "jobs/demo/demo_sheet.hpp"
+#include "jobs/demo/gallery.hpp"
+#include "jobs/demo/tiles.hpp"
 #include "jobs/output/outputs.hpp"
 #include "jobs/program.hpp"
+#include "jobs/report/markup.hpp"
+#include "kernels/core/random.hpp"
 #include "src/io/hdf5/hdf5_file.hpp"
 
 namespace ff::jobs {
 namespace {
 
-std::vector<float> values_of(const ArraySource& array) {
-  const Box all = whole_box(array.shape());
-  return array.info().complex ? read_magnitudes(array, all) : read_values<float>(array, all);
+Source array_in(const std::string& result, const std::string& dataset) {
+  return io::Hdf5File(result).array(dataset);
 }
 
-/// The relative L2 distance. Of complex values the magnitudes count, since coil maps have a free
-/// phase.
-double error_against(const ArraySource& result, const ArraySource& truth) {
-  return relative_error(values_of(result), values_of(truth));
+/// The relative L2 distance of the magnitudes within a border, at the best overall brightness,
+/// which coil maps and lasers leave open.
+double percent_from(const ArraySource& result, const ArraySource& truth, Index border) {
+  const auto values_of = [&](const ArraySource& array) {
+    const Box box = without_border(array.shape(), border);
+    return array.info().complex ? read_magnitudes(array, box) : read_values<float>(array, box);
+  };
+  std::vector<float> found = values_of(result);
+  const std::vector<float> wanted = values_of(truth);
+  const double gain = std::inner_product(found.begin(), found.end(), wanted.begin(), 0.0) /
+                      std::inner_product(found.begin(), found.end(), found.begin(), 0.0);
+  for (float& value : found) value *= static_cast<float>(gain);
+  return 100 * relative_error(found, wanted);
 }
 
-struct Showing {
-  std::string problem;
-  std::string dataset;
-  Texts simulation;
-  std::vector<std::pair<std::string, Texts>> methods;
+/// Each scene simulates a flawed scan, and reconstructs it without and with its corrections.
+class Scenes {
+ public:
+  Scenes(const Context& context, const Path& folder, bool overwrite)
+      : context_(context), folder_(absolute(folder)), overwrite_(overwrite) {}
+
+  Panel tomography() {
+    const std::string scan =
+        step("tomo_scan.h5", {"tomo", "simulate", "--object", "foam", "--shape", "8,384,384",
+                              "--detector", "8,400", "--views", "600", "--center", "205.7",
+                              "--photons", "30000", "--shifts", write_jitter(600)});
+    const Texts recon{"tomo", "recon", scan, "--shape", "8,384,384", "--circular-mask"};
+    const Source before =
+        array_in(step("tomo_uncorrected.h5", recon, {"--center", "199.5", "--detector-tilt", "0"}),
+                 "/volume");
+    const Source after = array_in(reported(step("tomo.h5", recon, {"--align"})), "/volume");
+    const Source truth = array_in(scan, "/truth");
+    compare("tomo", *before, *after, *truth);
+    return {"X-ray tomography",
+            {slice_tile(*before), "Unknown axis, shaking stage"},
+            {slice_tile(*after), "Centred and aligned"},
+            slice_tile(*truth)};
+  }
+
+  Panel mri() {
+    const std::string scan =
+        step("mri_scan.h5", {"mri", "simulate", "--object", "fruit", "--shape", "256,256",
+                             "--readouts", "89", "--snr", "100", "--delays=1.1,-0.7,0.4"});
+    const Source before = array_in(step("mri_uncorrected.h5", {"mri", "recon", scan, "--method",
+                                                               "gridding", "--delays", "off"}),
+                                   "/image");
+    const Source after = array_in(reported(step("mri.h5", {"mri", "recon", scan})), "/image");
+    const Source truth = array_in(scan, "/truth");
+    compare("mri", *before, *after, *truth);
+    return {"Radial MRI",
+            {slice_tile(*before), "Gradient delays, few spokes"},
+            {slice_tile(*after), "Delays and coil maps found"},
+            slice_tile(*truth)};
+  }
+
+  /// A density has no fixed rotation, so it is turned to the truth.
+  Panel diffraction() {
+    const std::string frames =
+        step("emc_frames.h5", {"emc", "simulate", "--particle", "icosahedron", "--side", "48",
+                               "--speckles", "5", "--frames", "1000", "--photons", "3000"});
+    const std::string intensity =
+        reported(step("emc.h5", {"emc", "recon", frames, "--num-div", "4"}));
+    const std::string density =
+        reported(step("emc_density.h5", {"emc", "phase", intensity, "--starts", "10"}));
+    const std::string aligned =
+        step("emc_aligned.h5", {"emc", "compare", density, frames}, {}, true);
+    const Source correlation = array_in(aligned, "/correlation");
+    const std::vector<float> shells =
+        read_values<float>(*correlation, whole_box(correlation->shape()));
+    summary_.push_back(fmt::format(
+        "emc: the density has a mean FSC of {:.2f} with the truth",
+        std::accumulate(shells.begin(), shells.end(), 0.0) / static_cast<double>(shells.size())));
+    return {"Single-particle diffraction",
+            {frames_tile(frames), "Frames of unknown orientation"},
+            {surface_tile(*array_in(aligned, "/aligned")), "Oriented and phased"},
+            surface_tile(*array_in(frames, "/true_density"))};
+  }
+
+  /// The truth is what a lens over all the views would show.
+  Panel holography() {
+    const std::string planes = "--disparities=-1.5,0,1.5";
+    const std::string views =
+        step("holo_views.h5", {"holo", "simulate", "--grid", "5,5", "--shape", "288,384", planes});
+    const Texts make{"holo", "make", views, "--slm", "288,384", "--ray-plane", "0", "--no-preview"};
+    const auto shown = [&](const std::string& name, const Texts& settings) {
+      return step(name + "_focus.h5", {"holo", "view", step(name + ".h5", make, settings), planes});
+    };
+    const Source before =
+        array_in(shown("holo_uncorrected", {"--encoding", "phase"}), "/intensity");
+    const Source after = array_in(
+        reported(shown("holo", {"--encoding", "optimized", "--frames", "6"})), "/intensity");
+    const Source truth = array_in(views, "/truth");
+    constexpr Index border = 24;  // it takes the spare light
+    compare("holo", *before, *after, *truth, border);
+    return {"Light-field holography",
+            {light_tile(*before, 1, border), "A modulator that shows only the phase"},
+            {light_tile(*after, 1, border), "Frames fitted to it; the middle in focus"},
+            light_tile(*truth, 1, border)};
+  }
+
+  [[nodiscard]] const Texts& summary() const { return summary_; }
+
+  /// Has rank 0 write a file of the folder.
+  std::string write_text(const std::string& name, const std::string& text) const {
+    const io::PendingFile file(folder_ / name, job_tag(context_.ranks));
+    if (context_.ranks.rank() == 0) write_whole(file, text, overwrite_);
+    context_.ranks.barrier();  // a rank that left would remove the temporary file
+    return file.destination();
+  }
+
+ private:
+  /// Runs a command that writes `name` in the folder, and returns that file.
+  std::string step(const std::string& name, Texts arguments, const Texts& settings = {},
+                   bool silently = false) const {
+    arguments.insert(arguments.end(), settings.begin(), settings.end());
+    std::string file = folder_ / name;
+    arguments.insert(arguments.end(), {"-o", file, overwrite_ ? "--overwrite" : "--no-overwrite"});
+    if (!silently) context_.log.note("\n== {} {}: {}", arguments[0], arguments[1], name);
+    context_.transcript->notes.take();  // that heading is no part of the step's record
+    Context own = context_;
+    if (silently) own.log = {};
+    run_step(own, arguments);
+    return file;
+  }
+
+  std::string reported(const std::string& result) const {
+    step(Path(result).filename().replace_extension(".html"), {"report", result}, {}, true);
+    return result;
+  }
+
+  /// How far each view's picture has moved along its rows.
+  std::string write_jitter(Index views) const {
+    constexpr double rms = 2;
+    std::string lines = "column\n";
+    for (Index view = 0; view < views; ++view)
+      lines += fmt::format("{:.3f}\n", rms * normal(random_words(1, 0, view)));
+    return write_text("tomo_jitter.txt", lines);
+  }
+
+  void compare(const std::string& problem, const ArraySource& before, const ArraySource& after,
+               const ArraySource& truth, Index border = 0) {
+    summary_.push_back(
+        fmt::format("{}: {:.1f} % from the truth, and {:.1f} % without its corrections", problem,
+                    percent_from(after, truth, border), percent_from(before, truth, border)));
+  }
+
+  const Context& context_;
+  Path folder_;
+  bool overwrite_;
+  Texts summary_;
 };
 
 class Demo final : public Job {
@@ -37,106 +178,23 @@ class Demo final : public Job {
   }
 
   void run(const Context& context) override {
-    const io::PendingFile sheet(absolute(Path(folder_)) / "demo.png", job_tag(context.ranks));
+    const std::string picture = "demo.svg";
     if (context.ranks.rank() == 0) {
       create_folder(folder_);
-      sheet.check(overwrite_);
+      io::PendingFile(Path(folder_) / picture, 0).check(overwrite_);
     }
     context.ranks.barrier();
-
-    Texts report;
-    show(context,
-         {"tomo",
-          "/volume",
-          {"--center", "131.2"},
-          {{"fbp", {"--filter", "shepp-logan"}}, {"cgls", {"--iterations", "15", "--min", "0"}}}},
-         report);
-    show(context,
-         {"mri", "/image", {"--readouts", "64"}, {{"gridding", {}}, {"cg", {}}, {"tv", {}}}},
-         report);
-    show_emc(context, report);
-    show_holo(context, report);
-    if (context.ranks.rank() == 0) write_sheet(sheet);
-    context.ranks.barrier();  // a rank that left would remove the temporary file
-    report.push_back(fmt::format("the four truths, and below them their results, are in {}",
-                                 sheet.destination().string()));
+    Scenes scenes(context, folder_, overwrite_);
+    const std::string file =
+        scenes.write_text(picture, draw_gallery({scenes.tomography(), scenes.mri(),
+                                                 scenes.diffraction(), scenes.holography()}));
     context.log.note("");
-    for (const std::string& line : report) context.log.answer("{}", line);
+    for (const std::string& line : scenes.summary()) context.log.answer("{}", line);
+    context.log.answer("open {} in a browser; the .html files beside it report on each result",
+                       file);
   }
 
  private:
-  /// Simulates a problem, reconstructs it by each method, and adds a line on each to the report.
-  void show(const Context& context, const Showing& showing, Texts& report) const {
-    const std::string& problem = showing.problem;
-    const std::string scan =
-        step(context, problem + "_scan.h5", {problem, "simulate"}, showing.simulation);
-    for (const auto& [method, settings] : showing.methods) {
-      Path result = step(context, fmt::format("{}_{}.h5", problem, method),
-                         {problem, "recon", scan, "--method", method}, settings);
-      const double error = error_against(*io::Hdf5File(result).array(showing.dataset),
-                                         *io::Hdf5File(scan).array("/truth"));
-      report.push_back(fmt::format("{} {}: {:.1f} % from the truth; see {}", problem, method,
-                                   100 * error, result.replace_extension(".png").string()));
-    }
-  }
-
-  /// A density has no fixed rotation or scale, so it is correlated with the truth.
-  void show_emc(const Context& context, Texts& report) const {
-    const std::string frames = step(
-        context, "emc_frames.h5", {"emc", "simulate"},
-        {"--particle", "icosahedron", "--side", "32", "--frames", "1000", "--photons", "3000"});
-    const std::string model =
-        step(context, "emc_recon.h5", {"emc", "recon", frames}, {"--num-div", "4"});
-    const std::string density =
-        step(context, "emc_density.h5", {"emc", "phase", model}, {"--starts", "10"});
-    Context silent = context;
-    silent.log = {};
-    Path aligned = step(silent, "emc_aligned.h5", {"emc", "compare", density, frames}, {});
-    const std::vector<float> shells = values_of(*io::Hdf5File(aligned).array("/correlation"));
-    report.push_back(fmt::format(
-        "emc: the density has a mean FSC of {:.2f} with the truth; see {}",
-        std::accumulate(shells.begin(), shells.end(), 0.0) / static_cast<double>(shells.size()),
-        aligned.replace_extension(".png").string()));
-  }
-
-  /// The truth is what a lens over all the views would show.
-  void show_holo(const Context& context, Texts& report) const {
-    const Texts planes{"--disparities=-1,0,1"};
-    const std::string views = step(context, "holo_views.h5", {"holo", "simulate"}, planes);
-    const std::string hologram = step(context, "holo_field.h5", {"holo", "make", views},
-                                      {"--distance", "10mm", "--frames", "2", "--no-preview"});
-    Path stack = step(context, "holo_focus.h5", {"holo", "view", hologram}, planes);
-    const double error = error_against(*io::Hdf5File(stack).array("/intensity"),
-                                       *io::Hdf5File(views).array("/truth"));
-    report.push_back(fmt::format("holo: the focal stack is {:.1f} % from the truth; see {}",
-                                 100 * error, stack.replace_extension(".png").string()));
-  }
-
-  void write_sheet(const io::PendingFile& file) const {
-    const auto tile = [&](const char* name, const char* dataset) {
-      return first_tile(Path(folder_) / name, dataset);
-    };
-    io::write_png(sheet_of({{tile("tomo_scan.h5", "/truth"), tile("mri_scan.h5", "/truth"),
-                             projection_tile(Path(folder_) / "emc_frames.h5", "/true_density"),
-                             tile("holo_views.h5", "/truth")},
-                            {tile("tomo_cgls.h5", "/volume"), tile("mri_tv.h5", "/image"),
-                             projection_tile(Path(folder_) / "emc_aligned.h5", "/aligned"),
-                             tile("holo_focus.h5", "/intensity")}}),
-                  file.temporary());
-    file.commit(overwrite_);
-  }
-
-  /// Runs a command that writes `name` in the folder, and returns that file.
-  [[nodiscard]] std::string step(const Context& context, const std::string& name, Texts arguments,
-                                 const Texts& settings) const {
-    arguments.insert(arguments.end(), settings.begin(), settings.end());
-    std::string file = (std::filesystem::absolute(folder_) / name).string();
-    arguments.insert(arguments.end(), {"-o", file, overwrite_ ? "--overwrite" : "--no-overwrite"});
-    context.log.note("\n== {} {}: {}", arguments[0], arguments[1], name);
-    run_step(context, arguments);
-    return file;
-  }
-
   std::string folder_ = "fourfold-demo";
   bool overwrite_ = false;
 };
@@ -144,7 +202,8 @@ class Demo final : public Job {
 }  // namespace
 
 Command demo_command() {
-  return {"demo", "Simulate scans, reconstruct them, and report the errors against the truth",
+  return {"demo",
+          "Simulate four flawed scans, reconstruct them, and draw the results beside the truth",
           "my-demo", make_job<Demo>};
 }
 

@@ -95,7 +95,7 @@ void check_key(const io::IniFile& config, const std::string& key) {
   if (unbuilt.contains(key)) refuse_unbuilt(config, key, unbuilt.at(key));
   throw InputError(
       fmt::format("{}: \"{}\" is not a key of [emc].\n{}", config.path().string(), key,
-                  advice_on_spelling(key, known, "Remove it; docs/emc.md lists the keys.")));
+                  advice_on_spelling(key, known, "Remove it; docs/emc-files.md lists the keys.")));
 }
 
 /// As the option's value would be typed.

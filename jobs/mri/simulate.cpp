@@ -5,6 +5,7 @@
 #include "kernels/solve/vector_ops.hpp"
 #include "src/mri/coils/coil_share.hpp"
 #include "src/mri/forward.hpp"
+#include "src/mri/scan/delays.hpp"
 #include "src/mri/scan/trajectories.hpp"
 #include "src/mri/specimen.hpp"
 
@@ -20,6 +21,8 @@ class MriSimulate final : public ResultJob {
   void declare(Options& options) override {
     output_.declare(options, "/truth as .npy or .cfl").required();
     options.heading("Scan");
+    options.add("object", fruit_, Choices<bool>{{"phantom", false}, {"fruit", true}},
+                "What is scanned");
     options.add("trajectory", pattern_,
                 Choices<Pattern>{{"radial", Pattern::radial},
                                  {"spiral", Pattern::spiral},
@@ -45,6 +48,10 @@ class MriSimulate final : public ResultJob {
                                   {"inversion", Dynamics::inversion}},
                 "How the object changes from readout to readout: by taking up a contrast agent, or "
                 "recovering from an inversion");
+    options.add("delays", delays_, "Gradient delays in samples, which the stored trajectory lacks")
+        .shown_as("XX,YY,XY")
+        .length({3})
+        .within(-10, 10);
     options.add("snr", snr_, "The object's largest value over the noise in a sample")
         .within(1e-3, 1e9);
     options.add("noise", noise_, "Add normal noise");
@@ -66,11 +73,12 @@ class MriSimulate final : public ResultJob {
     const Device device = context.device();
     const Range own = mri::own_coils(context, coils_);
     const mri::Trajectory positions = trajectory();
-    const Array<Complex> truth = mri::draw_specimen(shape_, device);
+    const Array<Complex> truth = (fruit_ ? mri::draw_fruit : mri::draw_specimen)(shape_, device);
     const Array<Complex> maps({own.size(), shape_[0], shape_[1], shape_[2]}, device);
     const Array<Complex> samples({own.size(), count}, device);
     nufft::draw_ring_of_coils(coils_, own, maps);
-    const mri::Nufft transform(encoding.grid(count), upload(positions, device), coil_batch);
+    const mri::Nufft transform(encoding.grid(count), upload(delayed(positions), device),
+                               coil_batch);
     dynamics_ == Dynamics::none ? transform.forward(truth, maps, samples)
                                 : scan_tissues(transform, maps, samples);
     for (Index coil = 0; noise_ && coil < own.size(); ++coil) {
@@ -134,6 +142,7 @@ class MriSimulate final : public ResultJob {
     }
     const bool spiral = pattern_ == Pattern::spiral;
     const bool changes = dynamics_ != Dynamics::none;
+    refuse_idle({{"dynamics", changes && fruit_}}, "on the fruit", "drop --object");
     const Index spokes = (changes ? 2 : 1) * (volume ? ceil_div(side() * side(), 2) : side());
     readouts_ = readouts_.value_or(spiral ? 16 : spokes);
     if (changes && (spiral || *readouts_ < mri::inversion_terms)) {
@@ -158,6 +167,15 @@ class MriSimulate final : public ResultJob {
                                                                                       *samples_);
   }
 
+  [[nodiscard]] mri::Trajectory delayed(mri::Trajectory positions) const {
+    mri::Delays delays;
+    std::ranges::copy(delays_, delays.numbers.begin());
+    if (delays.any()) delays.apply(positions);
+    return positions;
+  }
+
+  bool fruit_ = false;
+  std::vector<double> delays_;
   Pattern pattern_ = Pattern::radial;
   Dynamics dynamics_ = Dynamics::none;
   Shape shape_;

@@ -31,6 +31,8 @@ class Simulate final : public ResultJob {
     geometry_.declare(options, "the middle");
     geometry_files_.declare(options);
     options.heading("Scan");
+    options.add("object", foam_, Choices<bool>{{"phantom", false}, {"foam", true}},
+                "What is scanned");
     options
         .add("warp", warp_,
              "Deform the object during the scan, by up to this many voxels; writes /deform")
@@ -60,6 +62,7 @@ class Simulate final : public ResultJob {
     Outputs outputs(context, output_, export_.main_array(context.log, output_, "/truth", shape_));
     if (output_.dry_run) return;
 
+    object_ = foam_ ? absorbing_foam(shape_) : absorbing_specimen(shape_);
     outputs.write([&](io::ResultFile& file) {
       write_arrays(context, geometry, degrees, file);
       if (!listed)
@@ -89,7 +92,7 @@ class Simulate final : public ResultJob {
 
   /// It absorbs as much at any voxel size.
   void draw(const Geometry& geometry, Index first_slice, const View<float>& slab) const {
-    draw_ellipsoids(absorbing_specimen(shape_), Profile::solid,
+    draw_ellipsoids(object_, Profile::solid,
                     static_cast<float>(static_cast<double>(first_slice) - middle_of(shape_[0])),
                     slab);
     axpby(static_cast<float>(1 / geometry.voxel.x), slab, 0, slab);
@@ -98,7 +101,7 @@ class Simulate final : public ResultJob {
   void project(const Geometry& geometry, const std::vector<double>& degrees, Range views,
                const View<float>& frames) const {
     if (plain()) {
-      project_ellipsoids(absorbing_specimen(shape_),
+      project_ellipsoids(object_,
                          to_radians({degrees.begin() + views.begin, degrees.begin() + views.end}),
                          static_cast<float>(geometry_.center.value_or(0)),
                          static_cast<float>(-middle_of(geometry.rows)), frames);
@@ -167,6 +170,8 @@ class Simulate final : public ResultJob {
   GeometryFiles geometry_files_;
   AngleSettings angles_;
   GeometrySettings geometry_;
+  bool foam_ = false;
+  std::vector<Ellipsoid> object_;
   std::optional<double> warp_;
   double photons_ = 100000;
   bool noise_ = true;

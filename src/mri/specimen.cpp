@@ -1,6 +1,7 @@
 #include "src/mri/specimen.hpp"
 
 #include <Eigen/Eigenvalues>
+#include <numbers>
 
 #include "kernels/core/ellipsoids.hpp"
 
@@ -17,6 +18,29 @@ Array<Complex> draw(const std::vector<Ellipsoid>& ellipsoids, const Shape& shape
   draw_ellipsoids(ellipsoids, Profile::solid, -0.5F * static_cast<float>(shape[0] - 1), values);
   const std::vector<float> real = download(values);
   return upload(std::vector<Complex>(real.begin(), real.end()), device);
+}
+
+/// The fruit's signal at a place within a ball of radius 1.
+double fruit_at(double x, double y, double z) {
+  constexpr double segments = 11;
+  const double angle = std::atan2(y, x);
+  const double across = std::hypot(x, y);
+  const double radius = std::hypot(across, z) * (1 + 0.02 * std::sin(2 * angle + 1));
+  if (radius > 0.92) return 0;
+  if (radius > 0.87) return 0.55 + 0.25 * std::sin(70 * angle) * std::sin(90 * radius);  // glands
+  // The segments differ in width, and their walls bend.
+  const double turns = segments *
+                       (angle + 0.1 * std::sin(3 * angle) + 0.12 * across + std::numbers::pi) /
+                       (2 * std::numbers::pi);
+  const double segment = std::fmod(std::floor(turns), segments);
+  const double within = turns - std::floor(turns) - 0.5;
+  const double from_wall = (0.5 - std::abs(within)) * across * 2 * std::numbers::pi / segments;
+  if (radius > 0.8 - 0.8 * std::pow(within, 4) || across < 0.09 || from_wall < 0.009) return 0.2;
+  const double from_pip =
+      std::hypot((across - 0.27 - 0.01 * segment) / 0.075, within / 0.2, z / 0.1);
+  if (std::fmod(segment, 3) == 0 && from_pip < 1) return from_pip < 0.65 ? 0.45 : 0.08;
+  const double vesicles = std::sin(22 * within + 5 * std::sin(13 * across + 2 * segment));
+  return 0.82 + 0.07 * std::sin(2.4 * segment) + 0.1 * vesicles * across;
 }
 
 /// `progress` runs from 0 to 1 over a train of 3 s.
@@ -39,6 +63,25 @@ double progress_at(Index time, Index times) {
 
 Array<Complex> draw_specimen(const Shape& shape, Device device) {
   return draw(ellipsoids_for(shape), shape, device);
+}
+
+// A pixel is the mean of 3 x 3 points.
+Array<Complex> draw_fruit(const Shape& shape, Device device) {
+  const auto place = [&](std::size_t axis, Index index, int third) {
+    return (2 * (static_cast<double>(index) + third / 3.0) + 1) / static_cast<double>(shape[axis]) -
+           1;
+  };
+  std::vector<Complex> image(element_count(shape));
+  for (Index i = 0; i < std::ssize(image); ++i) {
+    double sum = 0;
+    for (int point = 0; point < 9; ++point) {
+      sum += fruit_at(place(2, i % shape[2], point % 3 - 1),
+                      place(1, i / shape[2] % shape[1], point / 3 - 1),
+                      place(0, i / shape[2] / shape[1], 0));
+    }
+    image[i] = static_cast<float>(sum / 9);
+  }
+  return upload(image, device);
 }
 
 // The shell holds the body, and that all other ellipsoids. The last tissue is the beads.

@@ -7,6 +7,9 @@ namespace ff::mri {
 /// An object for simulated scans, as an image [z, y, x].
 Array<Complex> draw_specimen(const Shape& shape, Device device);
 
+/// Another: a citrus fruit, with its peel, the thin walls between its segments, and pips.
+Array<Complex> draw_fruit(const Shape& shape, Device device);
+
 /// The specimen as a sum of tissues, each of which has a brightness of its own.
 constexpr Index tissue_count = 7;
 

@@ -10,6 +10,10 @@ namespace ff::tomo {
 /// circle that every view covers, and passes about a fifth of the beam.
 std::vector<Ellipsoid> absorbing_specimen(const Shape& volume);
 
+/// An upright rod of foam with pores of all sizes and some dense grains, which absorbs about as
+/// much.
+std::vector<Ellipsoid> absorbing_foam(const Shape& volume);
+
 /// Three Gaussian blobs: the object on which other packages are timed for comparison.
 std::vector<Ellipsoid> benchmark_blobs(const Shape& volume);
 

@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-PAGE = (pathlib.Path(__file__).parents[2] / "docs/python.md").read_text()
+TREE = pathlib.Path(__file__).parents[2]
+PAGE = (TREE / "docs/python.md").read_text()
 MPI_ON_LOOPBACK = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -37,6 +38,19 @@ def test_the_examples_run(number):
         run_on_three_ranks(example)
     else:
         subprocess.run([sys.executable, "-c", example], check=True, timeout=200)
+
+
+def test_the_readmes_example_runs(tmp_path):
+    pytest.importorskip("h5py")
+    if "FOURFOLD_PROGRAM" not in os.environ:
+        pytest.skip("FOURFOLD_PROGRAM does not name the program")
+    scan = tmp_path / "fourfold-demo/tomo_scan.h5"
+    scan.parent.mkdir()
+    simulate = ["tomo", "simulate", "--shape=4,32,32", "--views=30", "--device=cpu", "-o", scan]
+    subprocess.run([os.environ["FOURFOLD_PROGRAM"], *simulate], check=True)
+    example = re.findall(r"```python\n(.*?)```", (TREE / "README.md").read_text(), re.DOTALL)[0]
+    printed = subprocess.check_output([sys.executable, "-c", example], cwd=tmp_path, timeout=200)
+    assert printed == b"(4, 32, 32) (30, 2)\n"
 
 
 @pytest.mark.parametrize("framework", ["torch", "jax"])

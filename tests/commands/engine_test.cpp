@@ -178,19 +178,19 @@ using Showcase = DeviceCommandTest;
 TEST_P(Showcase, DemoReportsItsErrorAndLeavesPictures) {
   const Outcome outcome = fourfold({"demo", "--quiet", "."}, 2);
   ASSERT_THAT(outcome, Succeeded());
-  EXPECT_THAT(
-      outcome.out,
-      ContainsRegex("tomo fbp: [1-9]\\.[0-9] % from the truth.*tomo cgls: [1-9]\\.[0-9] %"));
-  EXPECT_THAT(outcome.out, ContainsRegex("mri cg: [1-9]\\.[0-9] %.*mri tv: [1-4]\\.[0-9] %"));
-  EXPECT_THAT(folder.names(),
-              testing::IsSupersetOf({"tomo_scan.png", "tomo_fbp.png", "tomo_cgls.png", "mri_tv.png",
-                                     "emc_recon.png", "emc_density.png", "holo_focus.png"}));
-  EXPECT_EQ(describe_image(io::read_image(folder / "demo.png")), "388 x 929, 8-bit colour");
-  EXPECT_THAT(
-      outcome.out,
-      ContainsRegex("emc: the density has a mean FSC of 0\\.(8[5-9]|9[0-9]) with the truth"));
   EXPECT_THAT(outcome.out,
-              ContainsRegex("holo: the focal stack is 1[0-9]\\.[0-9] % from the truth"));
+              ContainsRegex("tomo: 1[0-5]\\.[0-9] % from the truth, and [6-9][0-9]\\."));
+  EXPECT_THAT(outcome.out, ContainsRegex("mri: [1-4]\\.[0-9] % from the truth, and [2-9][0-9]\\."));
+  EXPECT_THAT(outcome.out,
+              ContainsRegex("emc: the density has a mean FSC of 0\\.(8[5-9]|9[0-9]) "));
+  EXPECT_THAT(outcome.out,
+              ContainsRegex("holo: (2[0-9]|3[0-2])\\.[0-9] % from the truth, and [7-9][0-9]\\."));
+  EXPECT_THAT(folder.names(),
+              testing::IsSupersetOf({"tomo.png", "tomo.html", "mri.html", "emc.html",
+                                     "emc_density.html", "holo_focus.html"}));
+  const std::string picture = read_text(folder / "demo.svg");
+  EXPECT_EQ(occurrences(picture, "<image "), 12);
+  EXPECT_THAT(picture, HasSubstr(">Radial MRI</text>"));
 }
 
 TEST_P(Showcase, BenchChecksItsAnswers) {

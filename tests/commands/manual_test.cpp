@@ -44,6 +44,7 @@ class Manual : public CommandTest {
     const std::string preamble = fmt::format(
         "fourfold() {{ if [ $1 = bench ]; then set -- \"$@\" --shrink 16 --frames 200; fi; "
         "\"$PROGRAM\" \"$@\"; }}\n"
+        "build/fourfold() {{ fourfold \"$@\"; }}\n"
         "mpirun() {{ '{}' $1 $2 \"$PROGRAM\" \"${{@:4}}\" --share-gpus; }}\n",
         fmt::join(launcher, "' '"));
     // The molecule's halves would take minutes.
@@ -86,7 +87,7 @@ TEST_F(Manual, Readme) {
   make_mri_scan("ismrmrd.h5");
   make_dragonfly_folder();
   save_noise_views(folder / "views", {3, 3}, {8, 8});
-  follow("README.md", {"volume.png", "image.png", "intensity.png", "hologram.png"});
+  follow("README.md", {"volume.png", "image.png", "intensity.png", "hologram.png", "report.html"});
 }
 
 TEST_F(Manual, Tomography) {
@@ -158,6 +159,10 @@ TEST_F(Manual, Peers) {
   }
   write_text(folder / "config.xml", "<LightField>" + xml + "</LightField>");
   follow("docs/peers.md", {"out.bmp", "out.ohc"});
+}
+
+TEST_F(Manual, Report) {
+  follow("docs/report.md", {"report.html"});
 }
 
 TEST_F(Manual, Running) {

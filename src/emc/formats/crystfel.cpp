@@ -312,7 +312,7 @@ class GeomLines {
       refuse(fmt::format(
           "\"{}\" is not a key that fourfold reads{}.\n{}", key,
           is_region ? " in a bad region" : "",
-          advice_on_spelling(key, known, "Remove it; docs/emc-detectors.md lists the keys.")));
+          advice_on_spelling(key, known, "Remove it; docs/emc-files.md lists the keys.")));
     }
     if (panels.size() + regions.size() > most_geom_sections)
       refuse(
