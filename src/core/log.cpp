@@ -16,10 +16,6 @@ Log::Log() : Log(Listener{}) {}
 
 Log::Log(Listener listener) : listener_(std::move(listener)), warned_(std::make_shared<Warned>()) {}
 
-void Log::say(const Line& line, fmt::string_view text, fmt::format_args values) {
-  if (line) line(fmt::vformat(text, values));
-}
-
 void Log::warn_once(const std::string& text) const {
   if (!listener_.warning) return;
   const std::scoped_lock lock(warned_->lock);

@@ -31,17 +31,17 @@ class Log {
 
   template <class... Values>
   void note(fmt::format_string<Values...> text, Values&&... values) const {
-    say(listener_.note, text, fmt::make_format_args(values...));
+    if (listener_.note) listener_.note(fmt::format(text, std::forward<Values>(values)...));
   }
 
   template <class... Values>
   void warn(fmt::format_string<Values...> text, Values&&... values) const {
-    say(listener_.warning, text, fmt::make_format_args(values...));
+    if (listener_.warning) listener_.warning(fmt::format(text, std::forward<Values>(values)...));
   }
 
   template <class... Values>
   void answer(fmt::format_string<Values...> text, Values&&... values) const {
-    say(listener_.answer, text, fmt::make_format_args(values...));
+    if (listener_.answer) listener_.answer(fmt::format(text, std::forward<Values>(values)...));
   }
 
   /// Says nothing where it has said the same before. Threads may call it at once.
@@ -50,8 +50,6 @@ class Log {
  private:
   friend class Progress;
   struct Warned;
-
-  static void say(const Line& line, fmt::string_view text, fmt::format_args values);
 
   Listener listener_;
   std::shared_ptr<Warned> warned_;

@@ -147,6 +147,7 @@ std::vector<double> Fbp::angle_steps(const Geometry& geometry, const Orbit& orbi
   const std::vector<double>& radians = orbit.radians;
   const Arc arc = arc_of(radians);
   const double step = arc.span / std::max(1.0, static_cast<double>(radians.size()) - 1);
+  const bool fills_wedges = std::isfinite(settings.widest_step);
   coverage_.span = arc.span;
   coverage_.gap = 2 * pi - arc.span;
   coverage_.full_turn = is_full_turn(radians);
@@ -156,11 +157,11 @@ std::vector<double> Fbp::angle_steps(const Geometry& geometry, const Orbit& orbi
     // do.
     const double elevation = std::acos(std::min(orbit.radius, 1.0));
     if (elevation < 2 * radians_per_degree) coverage_.gap = widest_gap(radians);
-    if (elevation < 1e-5 || !coverage_.full_turn) return angle_weights(radians);
+    if (elevation < 1e-5 || !coverage_.full_turn) return angle_weights(radians, fills_wedges);
   }
   scan_weights_.parker = geometry.beam == Beam::cone && !settings.offset_scan &&
                          settings.parker.value_or(!coverage_.full_turn) && arc.span > 0;
-  if (!scan_weights_.parker) return angle_weights(multiplied(radians, 0.5));
+  if (!scan_weights_.parker) return angle_weights(multiplied(radians, 0.5), fills_wedges);
 
   // ASTRA's Parker weights end after half a turn plus the fan angle. Here they are fitted to the
   // scan's span if that is shorter, or so much longer that many views would be wasted.
@@ -172,7 +173,7 @@ std::vector<double> Fbp::angle_steps(const Geometry& geometry, const Orbit& orbi
   const double stretch = pi / (arc.span + step);  // the arc closes after one more step
   const std::vector<double> closed = multiplied(along_arc(radians, arc), stretch);
   coverage_.gap = widest_gap(closed) / stretch;
-  return multiplied(angle_weights(closed), 1 / stretch);
+  return multiplied(angle_weights(closed, fills_wedges), 1 / stretch);
 }
 
 Index Fbp::bytes(const Share& share) const {

@@ -21,8 +21,8 @@ struct FbpSettings {
   bool offset_scan = false;  ///< a full turn about an axis near the detector's edge
   /// Parker's short-scan weights. By default they are on for a cone that makes no full turn.
   std::optional<bool> parker{};
-  /// The most radians that a view stands for. Without a limit, those beside a missing wedge fill
-  /// it.
+  /// The most radians that a view stands for. With such a limit, those beside a missing wedge reach
+  /// into it.
   double widest_step = INFINITY;
 };
 

@@ -139,7 +139,7 @@ TEST_F(Engine, WarnsOfScansThatFbpWouldMisread) {
   write_npy(folder / "counts.npy", {64, 9, 40}, read_array(folder / (scan + ":/exchange/data")));
   EXPECT_THAT(
       fourfold({"tomo", "recon", "counts.npy", "--angle-range", "0,180", "-o", "b.h5"}).errors,
-      HasSubstr("their edges are bright"));
+      HasSubstr("taken for counts"));
 }
 
 TEST_F(Engine, WarnsOfOptionsThatUndoEachOther) {

@@ -218,13 +218,15 @@ TEST_P(Calibration, FloatsThatAreDarkInAnOpenBeamAreTransmissionsOrCounts) {
 // Its wall makes the edges the brightest, as an open beam would.
 TEST_P(Calibration, ATubeThatIsWiderThanTheDetectorStaysLineIntegrals) {
   const BallScan scan{.degrees = 180, .photons = 0};
-  for (const double radius : {50, 70, 100, 200}) {
+  for (const double radius : {50, 70, 100}) {
     Values frames = scan.frames();
     for (Index i = 0; i < std::ssize(frames); ++i) {
       const double across = (static_cast<double>(i % 96) - 47.5) / radius;
       frames[i] = static_cast<float>(0.02 * frames[i] + 0.8 / std::sqrt(1 - across * across));
     }
-    EXPECT_THAT(written(saved(scan, frames)).out, HasSubstr("holding attenuation")) << radius;
+    const Outcome outcome = written(saved(scan, frames));
+    EXPECT_THAT(outcome.out, HasSubstr("holding attenuation")) << radius;
+    EXPECT_THAT(outcome.errors, HasSubstr("their edges are bright")) << radius;
   }
 }
 

@@ -116,8 +116,9 @@ void check_column_names(const ArraySource& table, std::string_view axes, const s
   if (std::ssize(titles) != table.shape().back()) titles = words_of(table.info().title);
   if (std::ssize(titles) != table.shape().back()) return;
   Texts names;
-  for (const std::string& title : titles) {  // "k y", "ky/FOV" and "ky (1/cm)" are all "ky"
-    std::string name = lower_case(title.substr(0, title.find_first_of("/([")));
+  for (std::string& title : titles) {  // "k y", "ky/FOV" and "ky (1/cm)" are all "ky"
+    title = trimmed(title.substr(0, title.find_first_of("/([")));
+    std::string name = lower_case(title);
     std::erase(name, ' ');
     names.push_back(name.empty() ? "-" : name);
   }

@@ -124,7 +124,7 @@ Arc arc_of(const std::vector<double>& radians) {
           2 * (pi - gap_after(directions, last))};
 }
 
-std::vector<double> angle_weights(const std::vector<double>& radians) {
+std::vector<double> angle_weights(const std::vector<double>& radians, bool fills_wedges) {
   const std::vector<Direction> directions = directions_of(radians);
   std::vector<double> gaps(directions.size());
   for (std::size_t i = 0; i < gaps.size(); ++i) gaps[i] = gap_after(directions, i);
@@ -132,7 +132,7 @@ std::vector<double> angle_weights(const std::vector<double>& radians) {
   const auto is_wedge = [&](double gap) {
     return gap > std::max(20 * radians_per_degree, 4 * pi / static_cast<double>(gaps.size()));
   };
-  std::ranges::replace_if(gaps, is_wedge, usual);
+  if (!fills_wedges) std::ranges::replace_if(gaps, is_wedge, usual);
   std::vector<double> weights(radians.size());
   for (std::size_t i = 0; i < directions.size(); ++i) {
     const double share = (gaps[(i + gaps.size() - 1) % gaps.size()] + gaps[i]) / 2;

@@ -30,9 +30,10 @@ struct Arc {
 Arc arc_of(const std::vector<double>& radians);
 
 /// Each view's quadrature weight: half of the gap between its neighbours, modulo pi. Views that
-/// look the same way, or the opposite way, divide their weight equally. The weights add up to pi,
-/// less any missing wedge: a gap of over 20 degrees and 4 mean steps counts as a usual one.
-std::vector<double> angle_weights(const std::vector<double>& radians);
+/// look the same way, or the opposite way, divide their weight equally. The weights add up to pi
+/// if they fill a missing wedge, which is a gap of over 20 degrees and 4 mean steps. Otherwise that
+/// counts as a usual gap.
+std::vector<double> angle_weights(const std::vector<double>& radians, bool fills_wedges = true);
 
 /// Whether many angles span pi or 2 pi, to within a step or two.
 bool look_like_radians(const std::vector<double>& angles);

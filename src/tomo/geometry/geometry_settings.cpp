@@ -1,5 +1,7 @@
 #include "src/tomo/geometry/geometry_settings.hpp"
 
+#include <fmt/ranges.h>
+
 #include <cmath>
 
 #include "src/core/arrays/in_memory.hpp"

@@ -15,7 +15,7 @@ using std::numbers::pi;
 
 TEST(AngleWeights, AreHalfTheGapBetweenNeighbours) {
   const auto weights = [](const std::vector<double>& degrees) {
-    std::vector<double> shares = angle_weights(to_radians(degrees));
+    std::vector<double> shares = angle_weights(to_radians(degrees), false);
     for (double& share : shares) share = std::round(1e6 * share / radians_per_degree) / 1e6;
     return shares;
   };
