@@ -5,7 +5,7 @@
 namespace ff::jobs {
 namespace {
 
-constexpr double side = 320;
+constexpr double tile_height = 320;
 constexpr double gap = 10;
 constexpr double title_height = 34;
 constexpr double caption_height = 32;
@@ -40,15 +40,15 @@ std::string draw_gallery(const std::vector<Panel>& panels) {
   for (const Panel& panel : panels) {
     const Image& result = panel.after.image;
     const double width =
-        side * static_cast<double>(result.width) / static_cast<double>(result.height);
-    const Area lower{left, title_height + side + caption_height, width, side};
+        tile_height * static_cast<double>(result.width) / static_cast<double>(result.height);
+    const Area lower{left, title_height + tile_height + caption_height, width, tile_height};
     content += draw_text(panel.title, left + width / 2, 24, "middle",
                          R"(font-size="20" font-weight="bold")") +
-               draw_tile(panel.before, {left, title_height, width, side}) +
+               draw_tile(panel.before, {left, title_height, width, tile_height}) +
                draw_tile(panel.after, lower) + draw_truth(panel.truth, lower) + "\n";
     left += width + gap;
   }
-  return drawing(left, title_height + 2 * (side + caption_height),
+  return drawing(left, title_height + 2 * (tile_height + caption_height),
                  "Four flawed scans, and below each its reconstruction", content);
 }
 

@@ -59,8 +59,8 @@ struct Line {
 
 /// It holds every finite value, with a margin.
 Axis axis_around(const Curve& curve, const std::vector<Line>& lines) {
-  double low = curve.threshold ? 0 : INFINITY;
-  double high = curve.threshold ? 1 : -INFINITY;
+  double low = curve.threshold ? 0 : HUGE_VAL;
+  double high = curve.threshold ? 1 : -HUGE_VAL;
   for (const Line& line : lines) {
     for (const double value : line.values) {
       if (!std::isfinite(value)) continue;

@@ -115,7 +115,7 @@ class Layers {
   }
 
   [[nodiscard]] std::string html() const {
-    const Shading shading(planes_, figure_.cut.picture(), figure_.of.tone);
+    const Shading shading(planes_, figure_.cut.picture(), figure_.of.tone, shown_);
     const Area area = area_of(figure_);
     const Area bar{area.right() + 14, area.top, 12, std::max(area.height, 110.0)};
     std::string content;

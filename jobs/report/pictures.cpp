@@ -109,6 +109,11 @@ Cut cut_of(const Pictured& of, std::size_t rows, std::size_t columns,
     if (axis != rows && axis != columns && axis != colours)
       cut.box[axis] = Range{0, 1}.shifted(from_middle ? shape[axis] / 2 : 0);
   }
+  // Phasing needs a box that is at least twice as wide as the particle.
+  if (of.axes[0] == "mode" && of.tone == Tone::linear) {
+    for (const std::size_t axis : {rows, columns})
+      cut.box[axis] = {shape[axis] / 4, shape[axis] - shape[axis] / 4};
+  }
   cut.bins = {ceil_div(shape[rows], most_pixels_a_side),
               ceil_div(shape[columns], most_pixels_a_side)};
   return cut;
@@ -161,7 +166,7 @@ std::vector<Figure> figures_of(const Pictured& of, bool is_main) {
   if (is_binned) figures.push_back(detail_of(plain));
   const std::size_t depth = axes.empty() ? rows : axes.back();
   const bool is_scan = is_one_of(of.axes[depth], {"view", "theta"});
-  if (depth == rows || (of.steps[depth] == 0 && !is_scan)) return figures;
+  if (depth == rows || shape[depth] < 4 || (of.steps[depth] == 0 && !is_scan)) return figures;
   figures.push_back({of, cut_of(of, depth, columns, colours), rows, is_scan ? "sinograms" : ""});
   // A plane across the last axis has a value in every row of the array.
   if (!is_scan && shape[depth] * shape[rows] <= Index{1} << 16)

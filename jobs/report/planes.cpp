@@ -56,11 +56,15 @@ std::vector<float> read_plane(const ArraySource& array, const Cut& cut, Tone ton
   return plane;
 }
 
-Shading::Shading(const std::vector<std::vector<float>>& planes, Shape picture, Tone tone)
+Shading::Shading(const std::vector<std::vector<float>>& planes, Shape picture, Tone tone,
+                 std::size_t opening)
     : picture_(std::move(picture)), tone_(tone) {
   std::vector<float> all;
   for (const std::vector<float>& plane : planes) all.insert(all.end(), plane.begin(), plane.end());
-  if (tone == Tone::linear) scale_ = io::grey_scale_of(all, {});
+  if (tone == Tone::linear) {
+    scale_ = io::grey_scale_of(all, {});
+    scale_.white = std::max(scale_.white, io::grey_scale_of(planes[opening], {}).white);
+  }
   if (tone == Tone::logarithmic) scale_ = io::grey_scale_of(all, {2, 24, 99.9});
   if (tone == Tone::phase) scale_ = {-std::numbers::pi, std::numbers::pi};
   if (tone == Tone::light) {

@@ -31,10 +31,11 @@ struct Cut {
 /// [colour, y, x]. Logarithms are taken after binning.
 std::vector<float> read_plane(const ArraySource& array, const Cut& cut, Tone tone);
 
-/// One scale for a number of planes of one cut.
+/// One scale for a number of planes of one cut. A small object in the opening one is not saturated.
 class Shading {
  public:
-  Shading(const std::vector<std::vector<float>>& planes, Shape picture, Tone tone);
+  Shading(const std::vector<std::vector<float>>& planes, Shape picture, Tone tone,
+          std::size_t opening = 0);
 
   [[nodiscard]] Image image_of(const std::vector<float>& plane) const;
 
