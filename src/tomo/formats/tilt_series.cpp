@@ -34,6 +34,12 @@ Scan open_tilt_series(const Path& path, const ScanOptions& options) {
     if (tilts) {
       scan.degrees = read_angles(*tilts, options.radians);
       scan.angle_source = tilts->name();
+      if (options.axes.empty()) {
+        warn_once(
+            fmt::format("{} does not say which way its tilt axis runs, so that is taken to be "
+                        "vertical; for a horizontal one, give --axes view,column,row",
+                        path.string()));
+      }
     }
   }
   settle_stated(scan, options);

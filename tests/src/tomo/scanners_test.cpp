@@ -283,7 +283,8 @@ TEST(ScannerReferences, ZeissFrame) {
 TEST(ScannerReferences, FeiTiltSeries) {
   const Path file = data_file("tomo/needle.mrc");
   FF_NEEDS_DATA(file);
-  const tomo::Scan scan = tomo::open_scan(file, {});
+  tomo::Scan scan;
+  EXPECT_THAT(warnings_of([&] { scan = tomo::open_scan(file, {}); }), HasSubstr("tilt axis"));
   EXPECT_EQ(scan.projections->shape(), (Shape{77, 80, 80}));
   EXPECT_NEAR(scan.degrees.front(), -76, 0.1);
   EXPECT_NEAR(scan.degrees.back(), 76, 0.1);
