@@ -77,7 +77,11 @@ Log console(bool speaks, bool quiet, const std::shared_ptr<Transcript>& transcri
                                transcript->warnings.add(line);
                                print_line(stderr, "fourfold: warning: " + line);
                              },
-                         .answer = [](const std::string& line) { print_line(stdout, line); }};
+                         .answer =
+                             [=](const std::string& line) {
+                               transcript->notes.add(line);
+                               print_line(stdout, line);
+                             }};
   if (!quiet) {
     listener.progress = [](const std::string& label) {
       return std::bind_front(&ProgressDisplay::update, std::make_shared<ProgressDisplay>(label));

@@ -7,16 +7,19 @@
 
 namespace ff::jobs {
 
-/// Lines in their order. Of very many it keeps the first and the last. Threads may add at once.
+/// Distinct lines in their order. Of very many it keeps the first and the last. Threads may add at
+/// once.
 class KeptLines {
  public:
   void add(const std::string& line);
 
-  /// Returns the lines, with one that counts any that were left out, and starts afresh.
-  Texts take();
+  /// With one that counts any that were left out.
+  [[nodiscard]] Texts lines() const;
+
+  void clear();
 
  private:
-  std::mutex lock_;
+  mutable std::mutex lock_;
   Texts lines_;
   Index left_out_ = 0;
 };

@@ -135,7 +135,8 @@ class Scenes {
     std::string file = folder_ / name;
     arguments.insert(arguments.end(), {"-o", file, overwrite_ ? "--overwrite" : "--no-overwrite"});
     if (!silently) context_.log.note("\n== {} {}: {}", arguments[0], arguments[1], name);
-    context_.transcript->notes.take();  // that heading is no part of the step's record
+    context_.transcript->notes.clear();  // each step has a record of its own
+    context_.transcript->warnings.clear();
     Context own = context_;
     if (silently) own.log = {};
     run_step(own, arguments);

@@ -53,9 +53,8 @@ class HoloView final : public ResultJob {
         context, files.empty() ? open_hologram(data_) : open_bare(data_, files, bare_), settings_);
     settings_ = plan.settings;
     Array<float> light;
-    MainArray main{.dataset = "/intensity",
-                   .shape = plan.shape(),
-                   .attributes = {{"axes", "plane,channel,y,x"}}};
+    MainArray main{
+        .dataset = "/intensity", .shape = plan.shape(), .attributes = intensity_attributes(plan)};
     preview_light(main, light,
                   binned_border(plan.hologram.border, plan.viewing, plan.hologram.optics));
     // Without the lasers' powers, no intensity is known to be white.

@@ -99,6 +99,13 @@ void Checkpoints::read_earlier() {
   std::istringstream names(earlier_text("outputs"));
   for (std::string name; std::getline(names, name, '\0');) earlier_claims_.insert(name);
   claims_ = earlier_claims_;
+  if (!holds("warnings")) return;
+  // What was inferred is not sought again, so its warnings would be missing from the result.
+  std::string warnings;
+  earlier_->section = "warnings";
+  earlier_->bytes("lines", warnings);
+  for (const std::string& line : split(warnings, std::string(1, '\0')))
+    context_.transcript->warnings.add(line);
 }
 
 std::string Checkpoints::earlier_text(const std::string& name) {
@@ -265,6 +272,10 @@ std::optional<std::string> Checkpoints::save() {
   writer.section = "job";
   writer.bytes("identity", identity);
   writer.bytes("outputs", outputs);
+  std::string warnings;
+  for (const std::string& line : context_.transcript->warnings.lines()) warnings += line + '\0';
+  writer.section = "warnings";
+  writer.bytes("lines", warnings);
   for (auto& [name, value] : inferred_) {
     writer.section = "inferred " + name;
     writer.value("value", value);

@@ -41,8 +41,8 @@ Attributes job_record(const Context& context) {
 }
 
 RunRecord RunRecord::of(const Context& context) {
-  return {context.inferred_options(), context.transcript->notes.take(),
-          context.transcript->warnings.take(), time_spent(context)};
+  return {context.inferred_options(), context.transcript->notes.lines(),
+          context.transcript->warnings.lines(), time_spent(context)};
 }
 
 RunRecord RunRecord::read(const io::Hdf5File& result) {

@@ -17,7 +17,7 @@ struct RunRecord {
   std::optional<Texts> warnings;
   std::optional<TimeSpent> times;
 
-  /// Of all that has happened since the last record. Only rank 0 has the texts. Collective.
+  /// Of the run so far. Only rank 0 has the texts. Collective.
   static RunRecord of(const Context& context);
 
   /// Leaves out what the file lacks, or holds in another form.

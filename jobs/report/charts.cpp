@@ -128,6 +128,15 @@ std::string draw_chart(const Curve& curve, const std::vector<Line>& lines, doubl
                      drawing(area.right() + 16, area.bottom() + 44, curve.title, content));
 }
 
+/// Whether a list's values differ.
+bool varies(const io::Hdf5File& result, const std::string& dataset) {
+  const Index count = std::min<Index>(result.size_of(dataset), 1 << 20);
+  if (count == 0) return false;
+  const auto [least, most] =
+      std::ranges::minmax(read_values<double>(*result.array(dataset), {{0, count}}));
+  return least < most;
+}
+
 std::string chart_of(const Curve& curve, const io::Hdf5File& result) {
   if (result.size_of(curve.dataset) == 0) return "";
   Texts axes = split(result.attribute(curve.dataset, "axes").value_or(""), ",");
@@ -139,7 +148,7 @@ std::string chart_of(const Curve& curve, const io::Hdf5File& result) {
   }
   const Index length = array->shape().back();
   const Index shown = std::min(length, curve.longest);
-  if (length == 1 && axes.back() != "iteration") return "";
+  if (axes.back() == "series" && !varies(result, curve.dataset)) return "";
   const Index count = std::min(section_count(array->shape(), 1), std::ssize(line_colours));
   std::vector<Line> lines;
   for (Index i = 0; i < count; ++i) {
@@ -152,8 +161,13 @@ std::string chart_of(const Curve& curve, const io::Hdf5File& result) {
   }
   std::string remark =
       shown < length ? fmt::format("the first {} of {}", shown, length) : curve.remark;
-  if (axes.back() == "iteration" && result.size_of("/series") > 5)
+  if (axes.back() == "iteration" && varies(result, "/history/series"))
     remark = "one series after another";
+  if (axes.back() == "shell" && result.size_of("/resolution") == 1) {
+    const Source resolution = result.array("/resolution");
+    remark += fmt::format(": {:.4g} angstrom",
+                          read_values<double>(*resolution, whole_box(resolution->shape()))[0]);
+  }
   double first_index = axes.back() == "iteration" ? 1 : 0;
   if (axes.back() == "shell" && result.shape_of("/shells") == Shape{length})
     first_index = read_values<double>(*result.array("/shells"), {{0, 1}})[0];

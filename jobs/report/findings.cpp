@@ -33,22 +33,36 @@ bool may_be_inferred(const Option& option, const RunRecord& record) {
   return std::holds_alternative<std::monostate>(option.get());
 }
 
+/// MRI's slices each have their own, so the job file leaves them to be found again.
+std::string weights_text(const io::Hdf5File& result, const std::string& dataset) {
+  const Index count = std::min<Index>(result.size_of(dataset), 1 << 20);
+  if (count == 0) return "";
+  const auto [least, most] =
+      std::ranges::minmax(read_values<double>(*result.array(dataset), {{0, count}}));
+  return least == most ? fmt::format("{:.6g}", least)
+                       : fmt::format("from {:.4g} to {:.4g}, by series", least, most);
+}
+
 std::vector<Texts> inferred_rows(const io::Hdf5File& result, const std::string& job,
                                  const RunRecord& record, const Options& options) {
   std::vector<Texts> rows;
+  if (setting_in(job, "command") == Texts{"tomo center"})
+    rows.push_back(
+        {"--center", values_text(result, "/center"), "The axis's column, for tomo recon"});
   for (const Option& option : options.all()) {
     const Texts setting = setting_in(job, option.name);
     std::string value;
     if (setting.empty() && (option.name == "lambda" || option.name == "ridge")) {
-      // Each slice has its own, so the job file leaves them to be found again.
-      const std::string dataset = "/" + option.name;
-      value = result.size_of(dataset) > most_values_shown ? "one for each series, in " + dataset
-                                                          : values_text(result, dataset);
+      if (setting_in(job, option.name + "-relative").empty())
+        value = weights_text(result, "/" + option.name);
     } else if (may_be_inferred(option, record)) {
-      value = fmt::format("{}", fmt::join(setting, ", "));
+      value = fmt::format("{}", fmt::join(setting, ","));
     }
-    if (!value.empty())
-      rows.push_back({option.label(), value, option.help.substr(0, option.help.find(" (default"))});
+    if (value.empty()) continue;
+    const bool is_switch = std::holds_alternative<bool>(option.kind);
+    rows.push_back({is_switch ? "--[no-]" + option.name : option.label(),
+                    is_switch ? (value == "true" ? "on" : "off") : value,
+                    option.help.substr(0, option.help.find(" (default"))});
   }
   return rows;
 }

@@ -23,25 +23,39 @@ std::string base64(std::string_view bytes) {
   return text;
 }
 
+/// Multiples of a round step.
+std::vector<double> even_values(double from, double to, double most_ticks, bool whole) {
+  const double step =
+      std::max(round_step(2.5 * (to - from) / std::max(most_ticks, 3.0)), whole ? 1.0 : 0.0);
+  std::vector<double> values;
+  for (int i = 0; i < 40 && (std::ceil(from / step) + i) * step <= to; ++i)
+    values.push_back((std::ceil(from / step) + i) * step + 0.0);
+  return values;
+}
+
+/// Powers of 10; over a few decades also their doubles and fivefolds; and within one, even steps.
+std::vector<double> logarithmic_values(double low, double high, double most_ticks) {
+  if (high - low < 1) return even_values(std::pow(10, low), std::pow(10, high), most_ticks, false);
+  std::vector<double> values;
+  for (const double exponent : even_values(std::floor(low), high, most_ticks, true)) {
+    for (const double factor : {1, 2, 5}) {
+      const double place = exponent + std::log10(factor);
+      if (place >= low && place <= high &&
+          (factor == 1 || high - low < std::min(most_ticks / 3, 2.5)))
+        values.push_back(std::pow(10, place));
+    }
+  }
+  return values;
+}
+
 /// Each one's place on the axis, and its label.
 std::vector<std::pair<double, std::string>> ticks_of(const Axis& axis, double most_ticks) {
   const auto [low, high] = std::minmax(axis.first, axis.last);
-  // Within a decade or so, powers of 10 would be too few.
-  const bool in_values = axis.logarithmic && high - low < 2;
-  const double from = in_values ? std::pow(10, low) : low;
-  const double to = in_values ? std::pow(10, high) : high;
-  double step = round_step(2.5 * (to - from) / std::max(most_ticks, 3.0));
-  if (axis.whole || (axis.logarithmic && !in_values)) step = std::max(step, 1.0);
-  const int digits =
-      std::clamp(static_cast<int>(std::log10(std::max(-from, to) / step)) + 2, 6, 15);
   std::vector<std::pair<double, std::string>> ticks;
-  for (int i = 0; i < 40; ++i) {
-    const double value = (std::ceil(from / step) + i) * step + 0.0;
-    if (!(value <= to)) break;
-    ticks.emplace_back(
-        axis.place_of(in_values ? std::log10(value) : value),
-        fmt::format("{:.{}g}", axis.logarithmic && !in_values ? std::pow(10, value) : value,
-                    digits));
+  for (const double value : axis.logarithmic ? logarithmic_values(low, high, most_ticks)
+                                             : even_values(low, high, most_ticks, axis.whole)) {
+    ticks.emplace_back(axis.place_of(axis.logarithmic ? std::log10(value) : value),
+                       fmt::format("{:g}", value));
   }
   return ticks;
 }

@@ -62,10 +62,14 @@ std::string preformatted(const std::string& text) {
   return fmt::format("<pre>{}</pre>\n", escaped(text, most_text_bytes));
 }
 
+/// Empty for the file of one EMC iteration.
 std::string job_of(const Path& name) {
   require_file(name);
-  const auto job = io::is_hdf5(name) ? io::Hdf5File(name).attribute("/", "job") : std::nullopt;
-  if (job) return *job;
+  if (io::is_hdf5(name)) {
+    const io::Hdf5File file(name);
+    if (const auto job = file.attribute("/", "job")) return *job;
+    if (file.has("/intens") && file.attribute("/intens", "axes")) return "";
+  }
   throw InputError(fmt::format(
       "{} is not a result of fourfold: it has no attribute `job`.\nName the file that a command "
       "wrote with -o; `fourfold info` describes other files.",
@@ -119,6 +123,13 @@ std::string report_page(const Run& run, const Path& name) {
   const std::string job = job_of(name);
   const io::Hdf5File result(name);
   const RunRecord record = RunRecord::read(result);
+  if (job.empty()) {
+    const std::string title = escaped(name.filename().string());
+    return fmt::format(
+        "{0}<title>{1}</title>\n<h1>{1}</h1>\n{2}{3}{4}</html>\n", page_head, title,
+        section("Pictures", draw_all_pictures(run, result, most_page_bytes - 500'000)),
+        section("Curves", draw_charts(result)), section("Datasets", draw_datasets(result)));
+  }
   const std::string top = std::string(page_head) + heading_of(result, job) +
                           section("Warnings", record.warnings ? draw_warnings(*record.warnings)
                                                               : std::string(not_recorded));

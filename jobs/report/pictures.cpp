@@ -9,6 +9,7 @@ namespace {
 
 constexpr Index most_pixels_a_side = 640;
 constexpr Index detail_side = 420;
+constexpr const char* given_unit = "in the unit of --pixel";
 
 /// In the order of the page.
 constexpr std::array<std::array<const char*, 2>, 20> titles{{
@@ -56,16 +57,27 @@ std::pair<std::vector<double>, std::string> steps_of(const Pictured& of,
                                                      const io::Hdf5File& result) {
   if (has_fringes(of) && result.size_of("/pitch") == 2)
     return {read_values<double>(*result.array("/pitch"), {{0, 2}}), "m"};
+  if (is_one_of(of.array->info().dataset, {"/projections", "/exchange/data"}) &&
+      result.has("/vectors")) {
+    const std::vector<double> sides =
+        read_values<double>(*result.array("/vectors"), {{0, 1}, {6, 12}});
+    const double width = std::hypot(sides[0], sides[1], sides[2]);
+    return {{std::hypot(sides[3], sides[4], sides[5]), width},
+            std::abs(width - 1) < 1e-6 ? "pixels" : given_unit};
+  }
   const std::vector<double> sizes = list_attribute(*of.array, "voxel_size");
   if (const std::string units = text_attribute(*of.array, "voxel_units"); !units.empty())
     return {sizes, units};
   if (const io::VoxelScale scale = voxel_scale_of(*of.array); !scale.sides.empty())
-    return {scale.sides, scale.in_metres ? "m" : "in the unit of --pixel"};
-  return {sizes.size() == 3 ? sizes : std::vector{1.0}, "pixels"};
+    return {scale.sides, scale.in_metres ? "m" : given_unit};
+  if (sizes.size() == 3) return {sizes, "detector pixels"};
+  return {{1}, "pixels"};
 }
 
 void find_steps(Pictured& of, const io::Hdf5File& result) {
   auto [steps, units] = steps_of(of, result);
+  if (steps.size() == 3 && steps[0] == 0)
+    steps.erase(steps.begin());  // a slice of unknown thickness
   if (steps.empty() ||
       !std::ranges::all_of(steps, [](double step) { return step > 0 && std::isfinite(step); }))
     std::tie(steps, units) = std::pair(std::vector{1.0}, "pixels");
@@ -114,8 +126,8 @@ Cut cut_of(const Pictured& of, std::size_t rows, std::size_t columns,
     for (const std::size_t axis : {rows, columns})
       cut.box[axis] = {shape[axis] / 4, shape[axis] - shape[axis] / 4};
   }
-  cut.bins = {ceil_div(shape[rows], most_pixels_a_side),
-              ceil_div(shape[columns], most_pixels_a_side)};
+  cut.bins = {ceil_div(cut.box[rows].size(), most_pixels_a_side),
+              ceil_div(cut.box[columns].size(), most_pixels_a_side)};
   return cut;
 }
 
@@ -123,7 +135,7 @@ Figure detail_of(Figure figure) {
   for (const std::size_t axis : {figure.cut.rows, figure.cut.columns}) {
     const Index length = figure.cut.box[axis].size();
     const Index side = std::min(length, detail_side);
-    figure.cut.box[axis] = Range{0, side}.shifted((length - side) / 2);
+    figure.cut.box[axis] = Range{0, side}.shifted(figure.cut.box[axis].begin + (length - side) / 2);
     if (side < length) figure.remark = "the middle, at full resolution";
   }
   figure.cut.bins = {1, 1};
@@ -160,6 +172,7 @@ std::vector<Figure> figures_of(const Pictured& of, bool is_main) {
     phase.of.title += ", phase";
     phase.of.tone = Tone::phase;
     phase.of.units = "radians";
+    if (number_attribute(*of.array, "phase_only") == 1) figures.clear();
     figures.push_back(phase);
   }
   if (!is_main) return figures;

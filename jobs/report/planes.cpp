@@ -72,7 +72,7 @@ Shading::Shading(const std::vector<std::vector<float>>& planes, Shape picture, T
     scale_ = {0, io::white_of(view_of(all).reshaped(
                      {std::ssize(planes), picture_[0], picture_[1], picture_[2]}))};
   }
-  if (!(scale_.white > scale_.black))
+  if (!(scale_.white - scale_.black > 1e-5 * std::abs(scale_.black)))  // rounding is no picture
     scale_.white = scale_.black + std::max(std::abs(scale_.black), 1.0);
 }
 

@@ -203,6 +203,14 @@ void write_result(DatasetWriter& file, const ViewPlan& plan) {
   file.write_table("/depths", {std::ssize(depths)}, depths, {{"axes", "plane"}, {"units", "m"}});
 }
 
+Attributes intensity_attributes(const ViewPlan& plan) {
+  const Optics& optics = plan.hologram.optics;
+  const Blocks blocks = plan.viewing.blocks(optics);
+  return {{"axes", "plane,channel,y,x"},
+          {"voxel_size", std::vector{optics.pitch_y * blocks.down, optics.pitch_x * blocks.across}},
+          {"voxel_units", "m"}};
+}
+
 Hologram stored_hologram(const DatasetReader& datasets, const DecodingOf& without_response) {
   return HologramRecord(datasets, without_response).read();
 }

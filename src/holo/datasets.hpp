@@ -13,6 +13,9 @@ Attributes field_attributes(const Plan& plan);
 void write_result(DatasetWriter& file, const Plan& plan, Result& result);
 void write_result(DatasetWriter& file, const ViewPlan& plan);
 
+/// Those of /intensity.
+Attributes intensity_attributes(const ViewPlan& plan);
+
 /// What levels of that code show in that many channels, if it is known.
 using DecodingOf = std::function<std::optional<Decoding>(const Code&, Index channels)>;
 

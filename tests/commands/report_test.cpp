@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "src/io/hdf5/hdf5_file.hpp"
-#include "tests/support/program.hpp"
+#include "tests/support/stopping.hpp"
 
 namespace ff::test {
 namespace {
@@ -111,6 +111,12 @@ TEST_F(Reports, ShowTheResultOfEveryCommand) {
                 AllOf(has_figures(titles), HasSubstr("fourfold " + words[0] + " " + words[1]),
                       HasSubstr("computing"), Not(HasSubstr(unrecorded)), Not(HasSubstr("nan"))));
   }
+  EXPECT_THAT(report_on("center.h5"), HasSubstr("<td>--center</td>"));
+  EXPECT_THAT(report_on("fsc.h5"), HasSubstr("mean correlation"));
+  make(
+      "emc recon frames.h5 --num-div 1 --iterations 1 --iteration-files --output-folder steps -o "
+      "one.h5");
+  EXPECT_THAT(report_on("steps/output_001.h5"), has_figures({"Intensity"}));
 }
 
 TEST_F(Reports, ShowResultsOfTheFirstRelease) {
@@ -144,6 +150,31 @@ TEST_F(Reports, TellWhatARunInferredAndWarnedOfEvenIfItWasQuiet) {
   EXPECT_GT(times.at("computing"), 0);
   EXPECT_GT(times.at("writing"), 0);
   EXPECT_GT(times.at("peak_memory"), 4 * 4 * 48 * 48 / 2);
+}
+
+TEST_F(Reports, KeepTheWarningsOfAJobsEarlierRuns) {
+  make("tomo simulate --shape 4,40,40 --detector 4,24 --views 40 -o scan.h5");
+  const Words job = split("tomo recon scan.h5 --method tv --iterations 5 --resume -o out.h5", " ");
+  const Outcome first = run_on(Device::cpu, job, 0, told_to_stop());
+  ASSERT_THAT(first, Stopped());
+  ASSERT_THAT(first.errors, HasSubstr("reaches beyond the detector"));
+  ASSERT_THAT(fourfold(job, 2), Succeeded());
+  EXPECT_EQ(occurrences(report_on("out.h5"), "\"warning\">the sample reaches beyond the detector"),
+            1);
+}
+
+TEST_F(Reports, KeepTheProportionsAndUnitsOfPixels) {
+  const auto twice_as_high = HasSubstr(R"(width="210.0" height="420.0")");
+  make("mri simulate --shape 32,32 --coils 1 -o k.h5");
+  make("mri recon k.h5 --fov 240mm,120mm --iterations 2 --lambda 0.25 -o image.h5");
+  EXPECT_THAT(report_on("image.h5"),
+              AllOf(twice_as_high, HasSubstr(">20 mm<"), HasSubstr("<td>1,32,32</td>")));
+  make("tomo simulate --shape 8,8,8 --pixel 0.2,0.1 --detector 16,16 --views 4 -o scan.h5");
+  EXPECT_THAT(report_on("scan.h5"), twice_as_high);
+  make("holo simulate --grid 2,2 --shape 16,16 -o rays.h5");
+  make("holo make rays.h5 --pitch 8um,4um -o holo.h5");
+  make("holo view holo.h5 -o focus.h5");
+  EXPECT_THAT(report_on("focus.h5"), AllOf(twice_as_high, HasSubstr(">20um<")));
 }
 
 TEST_F(Reports, StayUnderTenMegabytesOnNoise) {

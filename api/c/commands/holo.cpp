@@ -87,7 +87,7 @@ void holo_view(Call& call) {
   const holo::ViewPlan plan =
       plan_view(call.run, result ? hologram_in(*result) : hologram_of(array, bare), settings);
   MemorySink intensities =
-      call.results.sink<float>("/intensity", plan.shape(), {{"axes", "plane,channel,y,x"}});
+      call.results.sink<float>("/intensity", plan.shape(), intensity_attributes(plan));
   holo::view(call.run, plan, intensities);
   write_result(call.results, plan);
 }
