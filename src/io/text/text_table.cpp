@@ -39,7 +39,8 @@ Commas meaning_of_commas(const std::vector<std::string>& lines) {
     ++rows;
     if (fields.size() == 1) continue;
     const std::string decimals = fields[1].substr(0, fields[1].find_first_of("eE"));
-    if (!is_digits(decimals) || line.find(whole + "," + decimals) == std::string::npos)
+    if (!is_digits(decimals) ||
+        line.find(fmt::format("{},{}", whole, decimals)) == std::string::npos)
       return Commas::separate;
     proven = proven || fields[0] == "-0" || (decimals.size() > 1 && decimals[0] == '0');
     exponents = exponents || decimals != fields[1];
