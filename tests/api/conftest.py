@@ -4,6 +4,9 @@ import fourfold as ff
 import numpy as np
 import pytest
 
+# JAX would otherwise take three quarters of a GPU from all other tests.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
 HAS_GPU = "\nGPU 0" in ff.info()
 
 

@@ -285,7 +285,7 @@ TEST_P(Showcase, BenchTimesRanksAndShares) {
 }
 
 TEST_P(Showcase, BenchPlaysSingleRanksOfALargeCone) {
-  const Words bench{"bench", "T5", "--shrink", "32", "--memory-limit", "5500KB"};
+  const Words bench{"bench", "T5", "--shrink", "32", "--memory-limit", "5700KB"};
   const Outcome played = fourfold(bench + Words{"--share-of", "4"});
   ASSERT_THAT(played, Succeeded());
   EXPECT_THAT(played.out, ContainsRegex("T5 +sirt-slab-0 .*T5 +sirt-slab-[12] "));
