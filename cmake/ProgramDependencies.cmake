@@ -49,8 +49,15 @@ find_path(GEMMI_PEGTL_DIR tao/pegtl.hpp HINTS ${GEMMI_INCLUDE_DIR}/gemmi/third_p
 
 function(offer_gemmi target source)
   set_property(SOURCE ${source} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
-  if(NOT GEMMI_INCLUDE_DIR OR NOT GEMMI_PEGTL_DIR)
-    message(STATUS "Without gemmi, this build will not read PDB and mmCIF")
+  if(GEMMI_INCLUDE_DIR AND GEMMI_PEGTL_DIR)
+    # Clang refuses the headers of Debian 12's version as C++20.
+    include(CheckIncludeFileCXX)
+    set(CMAKE_REQUIRED_INCLUDES ${GEMMI_INCLUDE_DIR})
+    set(CMAKE_REQUIRED_QUIET ON)
+    check_include_file_cxx(gemmi/cifdoc.hpp GEMMI_COMPILES)
+  endif()
+  if(NOT GEMMI_COMPILES)
+    message(STATUS "Without a gemmi that compiles, this build will not read PDB and mmCIF")
     set_property(SOURCE ${source} PROPERTY COMPILE_DEFINITIONS FOURFOLD_WITH_GEMMI=0)
     return()
   endif()

@@ -8,6 +8,7 @@
 #include "jobs/program.hpp"
 #include "kernels/core/device.hpp"
 #include "src/core/length.hpp"
+#include "src/emc/formats/structure_file.hpp"
 #include "src/holo/formats/hologram_files.hpp"
 #include "src/holo/formats/light_field_file.hpp"
 #include "src/io/hdf5/hdf5_file.hpp"
@@ -34,6 +35,7 @@ void describe_build(const Context& context) {
   log.answer("MPI: {}", mpi_version());
   log.answer("HDF5: {}.{}.{}, parallel", H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE);
   log.answer("libgsf, for Zeiss's files: {}", io::reads_compound_files() ? "yes" : "no");
+  log.answer("gemmi, for PDB and mmCIF files: {}", emc::reads_atoms() ? "yes" : "no");
   log.answer("ranks: {}", context.ranks.size());
 }
 

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "src/core/arrays/in_memory.hpp"
+#include "src/emc/formats/structure_file.hpp"
 #include "src/io/raw/mrc.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/program.hpp"
@@ -87,6 +88,7 @@ class EmcStructure : public CommandTest {
 };
 
 TEST_F(EmcStructure, PdbGivesItsFirstAssemblyAndModelWithoutWaters) {
+  if (!emc::reads_atoms()) GTEST_SKIP() << "this build has no gemmi";
   write_text(folder / "a.PDB",
              "REMARK 350 BIOMOLECULE: 1\r\n"
              "REMARK 350 APPLY THE FOLLOWING TO CHAINS: A\r\n"
@@ -118,6 +120,7 @@ TEST_F(EmcStructure, PdbGivesItsFirstAssemblyAndModelWithoutWaters) {
 }
 
 TEST_F(EmcStructure, MmcifMultipliesItsOperatorsFromTheRight) {
+  if (!emc::reads_atoms()) GTEST_SKIP() << "this build has no gemmi";
   const auto write = [&](const char* expression) {
     std::string text = fmt::format(
         "data_a\n_pdbx_struct_assembly_gen.assembly_id 1\n_pdbx_struct_assembly_gen.asym_id_list "
@@ -169,6 +172,7 @@ TEST_F(EmcStructure, AMapsVoxelsKeepTheirAxesAndSizes) {
 }
 
 TEST_F(EmcStructure, FaultsAreRefusedByName) {
+  if (!emc::reads_atoms()) GTEST_SKIP() << "this build has no gemmi";
   write_text(folder / "a.pdb",
              pdb_atom("LIG", 'A', carbon, "C") + pdb_atom("LIG", 'B', iron, "QQ"));
   EXPECT_THAT(simulate("a.pdb"), Refused("atom 1 (QQ of LIG 1 in chain B) has an unknown element"));
@@ -186,6 +190,7 @@ TEST_F(EmcStructure, FaultsAreRefusedByName) {
 }
 
 TEST_F(EmcStructure, RealMoleculesHaveTheirRadiiOfGyration) {
+  if (!emc::reads_atoms()) GTEST_SKIP() << "this build has no gemmi";
   FF_NEEDS_DATA(data_file("emc/1EI7.pdb"));
   for (const auto& [name, counts, radius] :
        {std::tuple("1EI7.pdb", "83980 atoms in assembly 1, 552228 electrons", 69.66),

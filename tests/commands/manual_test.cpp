@@ -4,6 +4,7 @@
 
 #include <regex>
 
+#include "src/emc/formats/structure_file.hpp"
 #include "src/io/text/text_file.hpp"
 #include "src/mri/scan/trajectories.hpp"
 #include "tests/support/files.hpp"
@@ -131,6 +132,7 @@ TEST_F(Manual, Emc) {
 }
 
 TEST_F(Manual, Molecule) {
+  if (!emc::reads_atoms()) GTEST_SKIP() << "this build has no gemmi";
   FF_NEEDS_DATA(data_file("emc/1EI7.pdb"));
   copy_file(Path(data_file("emc/1EI7.pdb")), folder.path() / "1EI7.pdb");
   write_text(folder / "four.geom", blocks("docs/emc-molecule.md", "ini"));

@@ -224,3 +224,7 @@ ff::emc::Molecule ff::emc::read_atoms(const Path& path, std::string&) {
 }
 
 #endif
+
+bool ff::emc::reads_atoms() {
+  return FOURFOLD_WITH_GEMMI != 0;
+}

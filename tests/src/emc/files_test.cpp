@@ -245,7 +245,7 @@ TEST_F(EmcFiles, PdbRecordsThatWouldBeSkippedAreRefused) {
   };
   const std::string atom =
       "ATOM      1  CA  GLY A   1       1.000   2.000   3.000  1.00 10.00           C\n";
-  if (outcome(atom).find("needs gemmi") != std::string::npos) GTEST_SKIP() << "gemmi is absent";
+  if (!emc::reads_atoms()) GTEST_SKIP() << "this build has no gemmi";
   EXPECT_EQ(outcome(atom), "no error");
   EXPECT_THAT(outcome(atom + " " + atom), HasSubstr("line 2 is indented"));
   EXPECT_THAT(outcome("ATOM\t" + atom.substr(8)), HasSubstr("has a tab"));
