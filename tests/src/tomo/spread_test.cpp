@@ -223,6 +223,7 @@ TEST_P(Spreading, SendsAndHoldsWhatTheFormulasSay) {
 FF_ON_BOTH_DEVICES(Spreading);
 
 TEST(StagedSchedules, KeepThickSlabsOfALargeConeAndNeedRoomOnTheHost) {
+  if (FOURFOLD_WITH_CUDA == 0) GTEST_SKIP() << "this build cannot plan for a GPU";
   const Geometry cone = cone_of({1024, 1024, 1024}, {1440, 1536, 1536}, {2900, 1450});
   const Footprint cgls{Task::iterate, {Device::cuda, BackProjection::matched}, 3, 3};
   const auto staged = [&](Index host) {
