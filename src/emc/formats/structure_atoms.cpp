@@ -212,6 +212,10 @@ Molecule read_atoms(const Path& path, std::string& assembly) {
   return molecule;
 }
 
+bool reads_atoms() {
+  return true;
+}
+
 }  // namespace ff::emc
 
 #else
@@ -223,8 +227,8 @@ ff::emc::Molecule ff::emc::read_atoms(const Path& path, std::string&) {
                   path.string()));
 }
 
-#endif
-
 bool ff::emc::reads_atoms() {
-  return FOURFOLD_WITH_GEMMI != 0;
+  return false;
 }
+
+#endif
