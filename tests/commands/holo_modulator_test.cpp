@@ -195,7 +195,8 @@ TEST_P(Modulators, GerchbergSaxtonBeatsPlainPhaseAtTheModulatorsPixels) {
       return amplitude_psnr(without_edges(seen({"--disparities=1", "--bin", "1"}), {120, 120}, 12),
                             without_edges(wanted, {120, 120}, 12));
     };
-    EXPECT_GT(psnr("gerchberg-saxton"), psnr("phase")) << frames;
+    const double plain = psnr("phase");
+    EXPECT_GT(psnr("gerchberg-saxton"), plain) << frames;
   }
   EXPECT_TRUE(std::ranges::is_sorted(stored("/history/residual"), std::greater()));
 }
