@@ -7,6 +7,7 @@
 #include "jobs/report/markup.hpp"
 #include "src/core/arrays/rearranged.hpp"
 #include "src/io/image/grey_scale.hpp"
+#include "src/io/tiff/tiff_writer.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -130,10 +131,8 @@ std::string draw_chart(const Curve& curve, const std::vector<Line>& lines, doubl
 
 /// Whether a list's values differ.
 bool varies(const io::Hdf5File& result, const std::string& dataset) {
-  const Index count = std::min<Index>(result.size_of(dataset), 1 << 20);
-  if (count == 0) return false;
-  const auto [least, most] =
-      std::ranges::minmax(read_values<double>(*result.array(dataset), {{0, count}}));
+  if (result.size_of(dataset) == 0) return false;
+  const auto [least, most] = io::range_of(*result.array(dataset));
   return least < most;
 }
 

@@ -5,6 +5,7 @@
 #include "jobs/cli/job_file.hpp"
 #include "jobs/commands.hpp"
 #include "jobs/report/markup.hpp"
+#include "src/io/tiff/tiff_writer.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -35,10 +36,8 @@ bool may_be_inferred(const Option& option, const RunRecord& record) {
 
 /// MRI's slices each have their own, so the job file leaves them to be found again.
 std::string weights_text(const io::Hdf5File& result, const std::string& dataset) {
-  const Index count = std::min<Index>(result.size_of(dataset), 1 << 20);
-  if (count == 0) return "";
-  const auto [least, most] =
-      std::ranges::minmax(read_values<double>(*result.array(dataset), {{0, count}}));
+  if (result.size_of(dataset) == 0) return "";
+  const auto [least, most] = io::range_of(*result.array(dataset));
   return least == most ? fmt::format("{:.6g}", least)
                        : fmt::format("from {:.4g} to {:.4g}, by series", least, most);
 }
