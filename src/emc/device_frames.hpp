@@ -28,10 +28,10 @@ struct DeviceFrames {
 };
 
 /// Copies to the start of a buffer, and returns that part.
-template <class T>
-View<T> staged(const std::vector<T>& values, const View<T>& buffer) {
+template <class T, class Allocator>
+View<T> staged(const std::vector<T, Allocator>& values, const View<T>& buffer) {
   View<T> part = buffer.part({0, std::ssize(values)});
-  copy(view_of(values), part);
+  copy(View<const T>(values.data(), part.shape(), Device::cpu), part);
   return part;
 }
 

@@ -137,34 +137,43 @@ void LocalSearch::run(FramePass& pass) {
   pass.finish_showing();
 }
 
+// A counting sort by patch, in which each part of the frames has its own cursors. A patch's tasks
+// stay in the order of their frames.
 LocalSearch::Tasks LocalSearch::tasks_for(
     std::span<const std::vector<int>> patches_of_frames) const {
-  Tasks tasks;
-  for (const std::vector<int>& patches : patches_of_frames) {
-    tasks.of_frames.insert(tasks.of_frames.end(), patches.begin(), patches.end());
-    tasks.starts.push_back(static_cast<int>(tasks.of_frames.size()));
-  }
-  struct Cursor {
-    int turn;
-    int next;
+  constexpr int parts = 16;
+  const auto each_task = [&](const auto& visit) {
+    for_each(Cpu{}, parts, [&](Index part) {
+      const Range own = share_of({0, std::ssize(patches_of_frames)}, parts, static_cast<int>(part));
+      for (Index frame = own.begin; frame < own.end; ++frame) {
+        int position = 0;
+        for (const int patch : patches_of_frames[frame])
+          visit(static_cast<int>(frame), position++, patch, part * sizes_.patches + patch);
+      }
+    });
   };
-  std::vector<Cursor> cursors(sizes_.patches);
-  for (const int patch : tasks.of_frames) ++cursors[patch].next;
-  tasks.firsts = {0};
+  Tasks tasks;
+  for (const std::vector<int>& patches : patches_of_frames)
+    tasks.starts.push_back(tasks.starts.back() + static_cast<int>(patches.size()));
+  std::vector<int> cursors(parts * sizes_.patches);
+  each_task([&](int, int, int, Index cursor) { ++cursors[cursor]; });
+  std::vector<int> turns(sizes_.patches);
   for (int patch = 0; patch < sizes_.patches; ++patch) {
-    const int count = cursors[patch].next;
-    if (count == 0) continue;
-    cursors[patch] = {static_cast<int>(tasks.patches.size()), tasks.firsts.back()};
+    int next = tasks.firsts.back();
+    for (Index cursor = patch; cursor < std::ssize(cursors); cursor += sizes_.patches)
+      next += std::exchange(cursors[cursor], int{next});
+    if (next == tasks.firsts.back()) continue;
+    turns[patch] = static_cast<int>(tasks.patches.size());
     tasks.patches.push_back(patch);
-    tasks.firsts.push_back(tasks.firsts.back() + count);
+    tasks.firsts.push_back(next);
   }
-  tasks.in_turn.resize(tasks.of_frames.size());
-  for (int frame = 0; frame < std::ssize(patches_of_frames); ++frame) {
-    for (int place = tasks.starts[frame]; place < tasks.starts[frame + 1]; ++place) {
-      Cursor& cursor = cursors[tasks.of_frames[place]];
-      tasks.in_turn[cursor.next++] = {frame, cursor.turn, place};
-    }
-  }
+  tasks.of_frames.resize(tasks.starts.back());
+  tasks.in_turn.resize(tasks.starts.back());
+  each_task([&](int frame, int position, int patch, Index cursor) {
+    const int place = tasks.starts[frame] + position;
+    tasks.of_frames[place] = patch;
+    tasks.in_turn[cursors[cursor]++] = {frame, turns[patch], place};
+  });
   return tasks;
 }
 

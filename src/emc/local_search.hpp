@@ -42,10 +42,10 @@ class LocalSearch final : public Search {
   /// On the host, as PatchWork and ScoreRows have them.
   struct Tasks {
     std::vector<int> starts{0};
-    std::vector<int> of_frames;
+    std::vector<int, UnsetAllocator<int>> of_frames;
     std::vector<int> patches;
-    std::vector<int> firsts;
-    std::vector<PatchTask> in_turn;
+    std::vector<int> firsts{0};
+    std::vector<PatchTask, UnsetAllocator<PatchTask>> in_turn;
   };
 
   [[nodiscard]] Tasks tasks_for(std::span<const std::vector<int>> patches_of_frames) const;

@@ -59,12 +59,13 @@ int RotationPatches::add_node(std::span<int> numbers, const std::vector<Quaterni
   } else {
     const Index half =
         halve(numbers, patch_size, [&](int number) -> const Quaternion& { return places[number]; });
-    const int first = add_node(numbers.first(half), places, first_patch);
+    add_node(numbers.first(half), places, first_patch);
     node.second =
         add_node(numbers.subspan(half), places, first_patch + static_cast<int>(half / patch_size));
-    for (const int child : {first, node.second})
-      node.reach = std::max(node.reach,
-                            nodes_[child].reach + angle_between(node.middle, nodes_[child].middle));
+    for (const Node& below : std::span(nodes_).subspan(own + 1)) {
+      if (below.patch >= 0)
+        node.reach = std::max(node.reach, below.reach + angle_between(node.middle, below.middle));
+    }
   }
   node.least_closeness = node.reach < std::numbers::pi ? std::cos(node.reach / 2) : 0;
   nodes_[own] = node;
