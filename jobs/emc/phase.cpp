@@ -4,7 +4,6 @@
 #include "jobs/emc/results.hpp"
 #include "jobs/output/result_job.hpp"
 #include "src/emc/formats/model_files.hpp"
-#include "src/io/open_array.hpp"
 
 namespace ff::jobs {
 namespace {
@@ -26,7 +25,7 @@ class EmcPhase final : public ResultJob {
   void run(const Context& context) override {
     Source weights;
     emc::Volumes intensities = emc::stored_intensity(emc::open_volumes(data_), weights);
-    if (!mask_.empty()) settings_.mask = io::open_array(mask_, {"/mask"});
+    if (!mask_.empty()) settings_.mask = emc::open_unmeasured(mask_);
     if (!support_.empty()) settings_.support = emc::open_support(support_);
     settings_.seed = output_.seed;
     const emc::PhasePlan plan =

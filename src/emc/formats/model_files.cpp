@@ -36,7 +36,7 @@ bool is_bare(const Path& path) {
 }
 
 /// As [x, y, z], which an MRC file holds in reverse.
-Source open_in_real_space(const std::string& name, const Texts& usual) {
+Source open_as_xyz(const std::string& name, const Texts& usual) {
   const Source array = io::open_array(name, usual);
   const bool is_mrc = array->shape().size() == 3 && io::is_mrc(io::ArrayName(name).file);
   return is_mrc ? reverse_axes(array) : array;
@@ -45,7 +45,7 @@ Source open_in_real_space(const std::string& name, const Texts& usual) {
 }  // namespace
 
 Source open_volumes(const std::string& name) {
-  if (!is_bare(name)) return io::open_array(name, {"/intens", "/truth"});
+  if (!is_bare(name)) return open_as_xyz(name, {"/intens", "/truth"});
   const auto bytes = static_cast<Index>(file_size(Path(name)));
   const Index side = std::lround(std::cbrt(static_cast<double>(bytes) / 8));
   if (8 * side * side * side != bytes) {
@@ -81,11 +81,15 @@ bool names_density(const std::string& name) {
 }
 
 Source open_densities(const std::string& name) {
-  return open_in_real_space(name, {"/density", "/true_density"});
+  return open_as_xyz(name, {"/density", "/true_density"});
 }
 
 Source open_support(const std::string& name) {
-  return open_in_real_space(name, {"/support"});
+  return open_as_xyz(name, {"/support"});
+}
+
+Source open_unmeasured(const std::string& name) {
+  return open_as_xyz(name, {"/mask"});
 }
 
 Source open_rotations(const std::string& name) {

@@ -23,6 +23,9 @@ Source open_densities(const std::string& name);
 /// With the axes of a density; of an HDF5 file, /support.
 Source open_support(const std::string& name);
 
+/// The same for a mask of intensities, /mask.
+Source open_unmeasured(const std::string& name);
+
 /// Dragonfly's text or HDF5 form, or any array, for read_rotations.
 Source open_rotations(const std::string& name);
 

@@ -266,7 +266,8 @@ TEST_F(EmcFiles, AnMrcFileOfAnEvenSideIsADensityWithXFastest) {
   EXPECT_FALSE(names_density(written(5)));
   const std::string even = written(4);
   EXPECT_TRUE(names_density(even));
-  for (const Source& array : {open_densities(even), open_support(even)})
+  for (const Source& array :
+       {open_densities(even), open_support(even), open_volumes(even), open_unmeasured(even)})
     EXPECT_EQ(read_values<float>(*array, {{1, 2}, {0, 1}, {0, 1}}), Values{1});
 }
 
