@@ -30,19 +30,17 @@ double radius_of(const Pixel& pixel) {
 }  // namespace
 
 Brightness::Brightness(const FrameGroup& group, const Communicator& shares)
-    : powder_(group.pixels.pixels.size()), shell_means_(group.pixels.good) {
+    : powder_(group.powder(shares)), shell_means_(group.pixels.good) {
   double negative_squares = 0;
   double negatives = 0;
-  for (const auto [pixel, value] : group.entries) {
-    powder_[pixel] += value;
+  for (std::size_t i = 0; !group.whole_numbers && i < group.entries.size(); ++i) {
+    const double value = group.entries[i].value;
     if (value >= 0) continue;
-    negative_squares += static_cast<double>(value) * value;
+    negative_squares += value * value;
     ++negatives;
   }
-  shares.allreduce_in_place(powder_);
   negative_squares = shares.allreduce(negative_squares);
   negatives = shares.allreduce(negatives);
-  for (double& sum : powder_) sum /= static_cast<double>(group.totals.frames);
   for (std::size_t i = 0; i < group.pixels.background.size(); ++i)
     powder_[i] -= group.mean_background_scale * group.pixels.background[i];
   const std::vector<Pixel>& pixels = group.pixels.pixels;

@@ -46,6 +46,19 @@ std::optional<Sampling> coarse_sampling_for(const Settings& settings, const Samp
       coarse.rotations.size(), fine.rotations.size()));
 }
 
+/// The share of the background that the frames do not hold, pixel by pixel, beyond 4 standard
+/// deviations of their noise. Collective.
+double missing_share(const FrameGroup& group, const Communicator& shares) {
+  const std::vector<double> powder = group.powder(shares);
+  double missing = 0;
+  for (Index pixel = 0; pixel < group.pixels.good; ++pixel) {
+    const double expected = group.mean_background_scale * group.pixels.background[pixel];
+    const double noise = std::sqrt(expected / static_cast<double>(group.totals.frames));
+    missing += std::max(expected - powder[pixel] - 4 * noise, 0.0);
+  }
+  return missing > 0 ? missing / (group.mean_background_scale * group.pixels.good_background) : 0;
+}
+
 /// Reads the frames' scales of the background, and checks it against their counts.
 void complete_backgrounds(const Log& log, const Settings& settings, FrameSet& frames) {
   if (settings.background_scales)
@@ -59,6 +72,13 @@ void complete_backgrounds(const Log& log, const Settings& settings, FrameSet& fr
           fmt::format("the background has {:.5g} photons in a frame's good pixels, but the frames "
                       "have only {:.5g}.\nGive the mean of the empty frames, and not their sum.",
                       background, group.totals.count / count));
+    }
+    if (const double missing = missing_share(group, frames.ranks.column); missing > 0.1) {
+      throw InputError(
+          fmt::format("{:.0f} % of the background lies in pixels where the frames are darker than "
+                      "it.\nGive it in the order of the detector's pixels; it may be transposed, "
+                      "flipped, or too bright for this run.",
+                      100 * missing));
     }
     log.note("background: {:.5g} photons in a frame's good pixels, which leaves a signal of {:.5g}",
              background, group.mean_signal());

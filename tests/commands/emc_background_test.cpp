@@ -24,6 +24,16 @@ TEST_P(EmcBackground, NoiseLeadsNearlyAsFarAsTheTruthAndFurtherThanIgnoringIt) {
   EXPECT_GT(from_noise, correlation_with_truth("3:10") + 0.2);
 }
 
+TEST_P(EmcBackground, ATransposedOneIsRefused) {
+  simulate({"--frames", "200", "--background", "300"}, "20");
+  const Values background = read_array(folder / "frames.h5:/background");
+  Values turned(background.size());
+  for (std::size_t i = 0; i < turned.size(); ++i) turned[i] = background[i % 20 * 20 + i / 20];
+  write_npy(folder / "b.npy", {20, 20}, turned);
+  EXPECT_THAT(run_on(device(), recon + Words{"--background", "b.npy", "-o", "out.h5"}, 2),
+              Refused("it may be transposed"));
+}
+
 TEST_P(EmcBackground, DragonflysKeysAndFormsGiveOneModel) {
   simulate({"--frames", "100", "--background", "200"}, "14");
   const Words few{"--iterations", "2", "--precision", "full"};

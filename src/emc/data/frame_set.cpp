@@ -117,6 +117,14 @@ Index FrameGroup::add(FrameBatch& frames) {
   return std::ssize(kept);
 }
 
+std::vector<double> FrameGroup::powder(const Communicator& shares) const {
+  std::vector<double> means(pixels.pixels.size());
+  for (const auto [pixel, value] : entries) means[pixel] += value;
+  shares.allreduce_in_place(means);
+  for (double& sum : means) sum /= static_cast<double>(totals.frames);
+  return means;
+}
+
 Index FrameSet::used() const {
   Index count = 0;
   for (const FrameGroup& group : groups) count += group.totals.frames;

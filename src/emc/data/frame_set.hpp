@@ -89,6 +89,9 @@ class FrameGroup {
   } totals;
   double mean_background_scale = 1;
 
+  /// Each pixel's mean over the frames of all shares. Collective.
+  [[nodiscard]] std::vector<double> powder(const Communicator& shares) const;
+
   /// A frame's mean count, less its background.
   [[nodiscard]] double mean_signal() const {
     return totals.count / static_cast<double>(totals.frames) -
