@@ -9,14 +9,21 @@
 namespace ff::mri {
 namespace {
 
-/// Whether the first term is rising whole numbers, as a table's own count or times are.
+/// Whether the first term rises in whole numbers or in even steps, as a table's own count or times
+/// do.
 bool begins_with_labels(const Basis& basis) {
-  for (Index time = 0; time < basis.times; ++time) {
-    const float value = basis.at(0, time).real();
-    if (value != std::floor(value) || (time > 0 && value <= basis.at(0, time - 1).real()))
-      return false;
+  if (basis.terms < 2 || basis.times < 3) return false;
+  const auto label = [&](Index time) { return basis.at(0, time).real(); };
+  const float first_step = label(1) - label(0);
+  bool whole = label(0) == std::floor(label(0));
+  bool even = true;
+  for (Index time = 1; time < basis.times; ++time) {
+    const float step = label(time) - label(time - 1);
+    if (step <= 0) return false;
+    whole = whole && step == std::floor(step);
+    even = even && std::abs(step - first_step) < 0.05F * first_step;
   }
-  return basis.terms > 1 && basis.times > 2;
+  return whole || even;
 }
 
 }  // namespace
@@ -51,8 +58,8 @@ Basis::Basis(const ArraySource& array, Index most_times) : name(array.name()) {
   }
   if (array.info().type == "text" && begins_with_labels(*this)) {
     warn_once(
-        fmt::format("term 0 of the basis {} is rising whole numbers; if those only count or time "
-                    "the others, remove them",
+        fmt::format("term 0 of the basis {} rises in whole numbers or even steps; if those only "
+                    "count or time the others, remove them",
                     name));
   }
 }

@@ -324,8 +324,10 @@ TEST_F(MriScans, RowLabelsAndTitlesInABasisAreNamed) {
     write_text(folder / "basis.csv", text);
     return mri::Basis(*io::open_array(folder / "basis.csv"), 3);
   };
-  for (const char* const text : {"1 0.5\n2 0.25\n3 0.125\n", "TI,b\n20,0.5\n40,0.25\n80,0.125\n"})
-    EXPECT_THAT(warnings_of([&] { read(text); }), HasSubstr("is rising whole numbers")) << text;
+  for (const char* const text : {"1 0.5\n2 0.25\n3 0.125\n", "TI,b\n20,0.5\n40,0.25\n80,0.125\n",
+                                 "0.02 1\n0.045 0.5\n0.07 0.25\n"})
+    EXPECT_THAT(warnings_of([&] { read(text); }), HasSubstr("rises in whole numbers or even"))
+        << text;
   EXPECT_EQ(warnings_of([&] { read("1 0\n1 1\n1 2\n"); }), "");
   EXPECT_THAT(refusal([&] { read("0,1\n1.0,0.5\n1.0,0.25\n1.0,0.125\n"); }),
               HasSubstr("is a title from pandas"));
