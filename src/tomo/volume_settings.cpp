@@ -81,15 +81,18 @@ void VolumeSettings::declare_calibration(Options& options) {
 
 void hold_path(VolumeSettings& settings, Geometry& geometry) {
   GeometrySettings& placing = settings.geometry;
-  if (!settings.shape.empty() || (!placing.helix && !placing.vectors)) return;
+  if (!settings.shape.empty() || (!placing.helix && !placing.vectors && !placing.center_row))
+    return;
   const auto [lowest, highest] = travel_of(geometry);
   const double slices = (highest - lowest) / geometry.voxel.z;
   // Vectors that only jitter, or whose circle is askew, keep the usual volume.
   if (placing.vectors && (fit_orbit(geometry).fault.empty() ||
                           slices < 0.25 * static_cast<double>(geometry.volume[0]) + 2))
     return;
-  geometry.volume[0] =
-      std::min<Index>(geometry.volume[0] + std::llround(std::min(slices, 1e9)), longest_side);
+  if (placing.helix || placing.vectors) {
+    geometry.volume[0] =
+        std::min<Index>(geometry.volume[0] + std::llround(std::min(slices, 1e9)), longest_side);
+  }
   const double middle = (lowest + highest) / 2;
   if (placing.volume_center.empty() && std::abs(middle - geometry.center.z) > geometry.voxel.z) {
     geometry.center.z = middle;

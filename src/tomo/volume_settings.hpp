@@ -31,8 +31,8 @@ ScanGeometry volume_geometry(VolumeSettings& settings, const ScanInput& input,
 void settle_geometry(const Run& run, const Scan& scan, VolumeSettings& settings,
                      BackProjection back, ScanGeometry& geometry);
 
-/// Unless a shape is given, makes the volume hold the whole path of a helix, or of vectors that
-/// rise.
+/// Unless a shape is given, makes the volume hold all that the detector sees: the whole path of a
+/// helix or of vectors that rise, and the rows on both sides of a centre row off the middle.
 void hold_path(VolumeSettings& settings, Geometry& geometry);
 
 /// Takes up what the scan's file states, checks the settings, and opens the scan. With `decides`,

@@ -293,6 +293,15 @@ TEST_P(Calibration, AHelixIsCalibratedAndItsVolumeHoldsThePath) {
   EXPECT_LT(std::ranges::max(volume()), 3 * std::ranges::max(helical));
 }
 
+// In a parallel beam the centre row only names the height of z = 0.
+TEST_P(Calibration, ACentreRowOffTheMiddleLosesNoRows) {
+  const Words recon = saved({.rows = 12, .degrees = 180, .height = 6}) + Words{"--center", "47.5"};
+  const Values all = result(recon);
+  EXPECT_LT(distance(result(recon + Words{"--center-row", "1"}), all), 1e-3);
+  EXPECT_GT(distance(result(recon + Words{"--center-row", "1", "--volume-center", "0,0,0"}), all),
+            0.3);
+}
+
 TEST_P(Calibration, AResidualThatEndsAboveItsFirstIsNamed) {
   const Words recon = saved({.degrees = 180}) + Words{"--method", "sirt", "--iterations", "3"};
   EXPECT_THAT(written(recon + Words{"--min", "1"}).errors, HasSubstr("the residual rose"));

@@ -95,7 +95,8 @@ void GeometrySettings::declare(Options& options, const std::string& usual_center
       .within(shortest_length, longest_length);
   options
       .add("volume-center", volume_center,
-           "The volume's middle, in the pixel's unit (default: the origin)")
+           "The volume's middle, in the pixel's unit (default: the origin, or the height that the "
+           "detector sees)")
       .shown_as("Z,Y,X")
       .length({3})
       .within(-longest_length, longest_length);
