@@ -94,7 +94,8 @@ tomo::Scan ScanFiles::open(tomo::ScanSettings& settings, bool needs_angles,
   const bool angles_given = !angles.name.empty() || settings.angles.given();
   tomo::Scan scan =
       tomo::open_scan(data, {settings.axes, settings.angles.radians, needs_angles && !angles_given,
-                             needs_shifts && reads_geometry, reads_geometry});
+                             needs_shifts && reads_geometry, reads_geometry, needs_angles});
+  if (!scan.found_axes.empty()) settings.axes = scan.found_axes;
   if (!flats.empty()) settings.flats = tomo::open_frames(flats, tomo::FrameKind::flat);
   if (!darks.empty()) settings.darks = tomo::open_frames(darks, tomo::FrameKind::dark);
   angles.open(settings.angles);

@@ -141,8 +141,8 @@ TEST_P(Aligning, ABlankViewAndADeadColumnDoNotSpoilTheOthers) {
 TEST_P(Aligning, TheNeedle) {
   const Path needle = data_file("tomo/needle.mrc");
   FF_NEEDS_DATA(needle);
-  (void)result({"tomo", "recon", needle, "--axes", "view,column,row", "--align", "--method", "sirt",
-                "--iterations", "30", "--min", "0"});
+  (void)result(
+      {"tomo", "recon", needle, "--align", "--method", "sirt", "--iterations", "30", "--min", "0"});
   const Values residuals = read_array(folder / "out.h5:/history/residual");
   EXPECT_LT(residuals.back() / residuals.front(), 0.07);
   const Values right = read_array(data_file("tomo/needle_shifts.txt"));

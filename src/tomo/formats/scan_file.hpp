@@ -14,6 +14,7 @@ struct ScanOptions {
   /// Off for a job whose checkpoint was made when a scanner's folder was only TIFFs, and NeXus
   /// without a definition only arrays.
   bool read_headers = true;
+  bool turns = false;  ///< the frames are known to turn about an axis, even if they have no angles
 };
 
 /// Opens Data Exchange, NeXus, a scanner's file or its folder, an MRC tilt series, a folder of

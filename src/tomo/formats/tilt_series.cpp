@@ -3,6 +3,7 @@
 #include "src/io/raw/mrc.hpp"
 #include "src/tomo/formats/scan_formats.hpp"
 #include "src/tomo/formats/stated.hpp"
+#include "src/tomo/formats/tilt_axis.hpp"
 #include "src/tomo/geometry/angles.hpp"
 
 namespace ff::tomo {
@@ -20,27 +21,44 @@ Source tilts_beside(const Path& path) {
   return nullptr;
 }
 
+/// Empty for a vertical axis.
+std::string axes_for(const Path& path, const Source& frames) {
+  const TiltAxis axis = find_tilt_axis(*as_projections(frames, ""));
+  if (axis == TiltAxis::horizontal) {
+    warn_once(
+        fmt::format("the views of {} turn about a horizontal axis, so rows and columns are "
+                    "swapped; --axes view,row,column keeps them",
+                    path.string()));
+    return "view,column,row";
+  }
+  if (axis == TiltAxis::unknown) {
+    warn_once(
+        fmt::format("the views of {} do not show which way the tilt axis runs, so that is taken to "
+                    "be vertical; for a horizontal one, give --axes view,column,row",
+                    path.string()));
+  }
+  return "";
+}
+
 }  // namespace
 
-Scan open_tilt_series(const Path& path, const ScanOptions& options) {
+Scan open_tilt_series(const Path& path, const ScanOptions& given) {
   const io::MrcFile file = io::open_mrc(path);
+  Source tilts;
+  if (given.read_angles) {
+    tilts = file.tilts.empty() ? tilts_beside(path)
+                               : table_source("the FEI header of " + path.string(), file.tilts,
+                                              {std::ssize(file.tilts)});
+  }
+  ScanOptions options = given;
+  if (given.axes.empty() && (tilts || given.turns)) options.axes = axes_for(path, file.array);
   Scan scan = scan_of(file.array, options.axes);
   scan.format = "MRC";
+  if (given.axes.empty()) scan.found_axes = options.axes;
   if (!file.voxel.empty()) scan.stated.pixel = {1e3 * file.voxel[1], 1e3 * file.voxel[2]};
-  if (options.read_angles) {
-    const Source tilts = file.tilts.empty() ? tilts_beside(path)
-                                            : table_source("the FEI header of " + path.string(),
-                                                           file.tilts, {std::ssize(file.tilts)});
-    if (tilts) {
-      scan.degrees = read_angles(*tilts, options.radians);
-      scan.angle_source = tilts->name();
-      if (options.axes.empty()) {
-        warn_once(
-            fmt::format("{} does not say which way its tilt axis runs, so that is taken to be "
-                        "vertical; for a horizontal one, give --axes view,column,row",
-                        path.string()));
-      }
-    }
+  if (tilts) {
+    scan.degrees = read_angles(*tilts, options.radians);
+    scan.angle_source = tilts->name();
   }
   settle_stated(scan, options);
   return scan;

@@ -42,6 +42,7 @@ struct Scan {
   std::optional<Recorded> pixel_size;
   std::optional<Recorded> distance;  ///< from the sample to the detector
   std::optional<Recorded> energy;
+  std::string found_axes;  ///< the order of the axes, where the views showed an unusual one
   Stated stated;
   bool records_cone = false;  ///< its file lists the vectors of a cone beam, which are not applied
 };

@@ -3,6 +3,7 @@
 
 #include "src/io/ole/compound_file.hpp"
 #include "src/tomo/formats/scan_file.hpp"
+#include "tests/support/balls.hpp"
 
 namespace ff::test {
 namespace {
@@ -186,6 +187,36 @@ TEST_F(Scanners, TiltSeriesFindTheirAngles) {
   EXPECT_THAT(aligned.stated.pixel, are_near({1e-6, 2e-6}, 1e-12));
 }
 
+TEST_F(Scanners, TiltSeriesShowWhichWayTheirAxisRuns) {
+  tomo::ScanOptions turning;
+  turning.turns = true;
+  for (std::uint64_t seed = 1; seed <= 12; ++seed) {
+    BallScan balls{.views = 16,
+                   .rows = 40,
+                   .columns = 48,
+                   .degrees = 120,
+                   .center = 23.5,
+                   .radius = seed % 3 == 0 ? 30.0 : 16.0,
+                   .height = 12,
+                   .cylinder = seed % 2 == 0,
+                   .seed = seed};
+    for (std::uint64_t i = 0; i < 32; ++i) balls.shifts.push_back(3 * std::sin(i * i + seed));
+    const Values upright = balls.frames();
+    Values lying(upright.size());
+    for (std::size_t i = 0; i < lying.size(); ++i)
+      lying[i] = upright[i / 1920 * 1920 + i % 40 * 48 + i / 40 % 48];
+    for (const auto& [shape, values, axes] : {std::tuple(Shape{16, 40, 48}, upright, ""),
+                                              {Shape{16, 48, 40}, lying, "view,column,row"}}) {
+      const tomo::Scan scan = opened("a.mrc", mrc_bytes(shape, bytes_as<float>(values)), turning);
+      EXPECT_EQ(scan.found_axes, axes) << seed;
+      EXPECT_TRUE(frames_of(scan.projections) == upright) << seed;
+    }
+  }
+  const std::string blank = mrc_bytes({8, 16, 16}, bytes_as<float>(Values(2048, 1)));
+  EXPECT_THAT(warnings_of([&] { std::ignore = opened("b.mrc", blank, turning); }),
+              HasSubstr("do not show which way"));
+}
+
 /// A flat, and then three views.
 void write_nexus_cone(const Hdf5Writer& file, float source_metres) {
   const std::string detector = "/entry/instrument/detector/";
@@ -284,7 +315,8 @@ TEST(ScannerReferences, FeiTiltSeries) {
   const Path file = data_file("tomo/needle.mrc");
   FF_NEEDS_DATA(file);
   tomo::Scan scan;
-  EXPECT_THAT(warnings_of([&] { scan = tomo::open_scan(file, {}); }), HasSubstr("tilt axis"));
+  EXPECT_THAT(warnings_of([&] { scan = tomo::open_scan(file, {}); }),
+              HasSubstr("about a horizontal axis"));
   EXPECT_EQ(scan.projections->shape(), (Shape{77, 80, 80}));
   EXPECT_NEAR(scan.degrees.front(), -76, 0.1);
   EXPECT_NEAR(scan.degrees.back(), 76, 0.1);
