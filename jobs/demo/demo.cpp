@@ -100,7 +100,7 @@ class Scenes {
     const std::string planes = "--disparities=-1.5,0,1.5";
     const std::string views =
         step("holo_views.h5", {"holo", "simulate", "--grid", "5,5", "--shape", "288,384", planes});
-    const Texts make{"holo", "make", views, "--slm", "288,384", "--ray-plane", "0", "--no-preview"};
+    const Texts make{"holo", "make", views, "--slm", "288,384", "--no-preview"};
     const auto shown = [&](const std::string& name, const Texts& settings) {
       return step(name + "_focus.h5", {"holo", "view", step(name + ".h5", make, settings), planes});
     };
@@ -122,7 +122,7 @@ class Scenes {
   /// Has rank 0 write a file of the folder.
   std::string write_text(const std::string& name, const std::string& text) const {
     const io::PendingFile file(folder_ / name, job_tag(context_.ranks));
-    if (context_.ranks.rank() == 0) write_whole(file, text, overwrite_);
+    if (context_.ranks.rank() == 0) file.write_whole(text, overwrite_);
     context_.ranks.barrier();  // a rank that left would remove the temporary file
     return file.destination();
   }

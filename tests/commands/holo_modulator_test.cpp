@@ -94,6 +94,16 @@ TEST_P(Modulators, TheRayPlaneGoesToTheScenesMiddle) {
             correlation(near, without_edges(cards.refocused(1), cards.size, 8)) + 0.2);
 }
 
+TEST_P(Modulators, FlatGroundDoesNotMoveTheRayPlane) {
+  ASSERT_THAT(run_on(device(),
+                     {"holo", "simulate", "--grid", "5,5", "--shape", "144,192",
+                      "--disparities=-1.5,0,1.5", "-o", "letters.h5"},
+                     0),
+              Succeeded());
+  EXPECT_NEAR(result({"holo", "make", "letters.h5", "--ray-plane", "auto"}, 0, "/ray_plane").at(0),
+              0, 0.1);
+}
+
 TEST_P(Modulators, HogelsAreCentredOnAModulatorOfAnySize) {
   save({.grid = {3, 4}, .size = {14, 16}, .disparities = {0}});
   make({"--frames", "2"});

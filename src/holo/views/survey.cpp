@@ -59,6 +59,23 @@ class Contest {
   Side changed_;
 };
 
+/// Whether a view has contrast in the 5 x 5 pixels that are matched. Flat ground beside an object
+/// matches at any disparity that steers the other views clear of it.
+bool has_contrast(const Picture& view, Index pixel) {
+  const Index width = view.shape[1];
+  float least = view.values[pixel];
+  float most = least;
+  for (Index y = std::max<Index>(pixel / width - 2, 0);
+       y < std::min(pixel / width + 3, view.shape[0]); ++y) {
+    for (Index x = std::max<Index>(pixel % width - 2, 0); x < std::min(pixel % width + 3, width);
+         ++x) {
+      least = std::min(least, view.values[y * width + x]);
+      most = std::max(most, view.values[y * width + x]);
+    }
+  }
+  return most - least > 0.02F;
+}
+
 /// The middle view's disparities, from one sample of the grid at one size.
 struct Look {
   GridSample sample;
@@ -150,24 +167,34 @@ class Surveyor {
   }
 
   void measure(Look& look) {
-    const Matches matches = middle_of(look).disparities();
+    const Cross cross = middle_of(look);
+    const Matches matches = cross.disparities();
+    const Matches by_all_arms = cross.match({0, 1}, {1, 0});
     look.unit = static_cast<double>(source_.format.width) /
                 static_cast<double>(look.size[1] * look.sample.stride);
     look.map = {look.size, std::vector<float>(matches.mean.size(), NAN)};
+    const GridSample& sample = look.sample;
+    const Index middle =
+        sample.order.stored_number(sample.stored, sample.place(0, sample.counts[0] / 2),
+                                   sample.place(1, sample.counts[1] / 2));
+    const Picture view = views_.pictures({middle}, look.size)[0];
     std::vector<float> found;
     Index textured = 0;
+    Index matched = 0;
     for (std::size_t i = 0; i < matches.mean.size(); ++i) {
-      if (!is_sure(matches, i)) continue;
+      if (!is_sure(matches, i) || !has_contrast(view, static_cast<Index>(i))) continue;
       ++textured;
       if (matches.least[i] > 0.7F * matches.mean[i] ||
           std::abs(matches.disparity[i]) >= Trials().last())
         continue;
       look.map.values[i] = static_cast<float>(look.unit) * matches.disparity[i];
-      found.push_back(look.map.values[i]);
+      ++matched;
+      // The arms that run along a straight edge match it at any disparity.
+      if (std::abs(matches.disparity[i] - by_all_arms.disparity[i]) < 2 * Trials().step)
+        found.push_back(static_cast<float>(look.unit) * by_all_arms.disparity[i]);
     }
     look.textured = static_cast<double>(textured) / static_cast<double>(matches.mean.size());
-    look.matched =
-        textured == 0 ? 0 : static_cast<double>(found.size()) / static_cast<double>(textured);
+    look.matched = textured == 0 ? 0 : static_cast<double>(matched) / static_cast<double>(textured);
     look.range = look.matched > 0.3 ? range_of_disparities(found) : std::nullopt;
   }
 
