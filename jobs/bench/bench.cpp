@@ -1,8 +1,5 @@
 #include "jobs/bench/bench.hpp"
 
-#include <cerrno>
-#include <cstring>
-#include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -108,11 +105,7 @@ class Bench final : public Job {
             [&](const Context& of, const Measurement& row) { record(of, name, row); });
       });
     }
-    if (!file) return;
-    if (!(std::ofstream(file->temporary()) << rows_.dump(2) << '\n' << std::flush)) {
-      io::refuse_write(json_, std::strerror(errno));
-    }
-    file->commit(overwrite_);
+    if (file) file->write_whole(rows_.dump(2) + '\n', overwrite_);
   }
 
  private:

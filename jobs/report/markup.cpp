@@ -1,7 +1,6 @@
 #include "jobs/report/markup.hpp"
 
 #include <cmath>
-#include <fstream>
 
 #include "src/io/image/image_file.hpp"
 
@@ -141,13 +140,6 @@ std::string table_of(const Texts& titles, const std::vector<Texts>& rows) {
   std::string table = "<table>\n" + row_of(titles, "th");
   for (const Texts& row : rows) table += row_of(row, "td");
   return table + "</table>\n";
-}
-
-void write_whole(const io::PendingFile& file, const std::string& text, bool overwrite) {
-  file.create();
-  if (!(std::ofstream(file.temporary()) << text << std::flush))
-    io::refuse_write(file.destination(), std::strerror(errno));
-  file.commit(overwrite);
 }
 
 }  // namespace ff::jobs

@@ -3,7 +3,6 @@
 
 #include "src/core/arrays/image.hpp"
 #include "src/core/text.hpp"
-#include "src/io/files/pending_file.hpp"
 
 namespace ff::jobs {
 
@@ -57,8 +56,5 @@ double round_step(double most);
 
 /// The cells are text.
 std::string table_of(const Texts& titles, const std::vector<Texts>& rows);
-
-/// Writes the text under the file's temporary name, and commits it.
-void write_whole(const io::PendingFile& file, const std::string& text, bool overwrite);
 
 }  // namespace ff::jobs

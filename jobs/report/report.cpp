@@ -30,7 +30,7 @@ class Report final : public Job {
       require_file(result_);
       page.check(overwrite_);
       const std::string html = report_page(context, result_);
-      write_whole(page, html, overwrite_);
+      page.write_whole(html, overwrite_);
       context.log.note("wrote {}, {}", output_, describe_bytes(std::ssize(html)));
     }
     context.ranks.barrier();  // a rank that left would remove the temporary file

@@ -87,6 +87,13 @@ Path PendingFile::tagged_name() const {
       fmt::format("{:x}{}", static_cast<std::uint32_t>(tag_), target_.extension().string()));
 }
 
+void PendingFile::write_whole(const std::string& text, bool overwrite) const {
+  create();
+  if (!(std::ofstream(temporary_) << text << std::flush))
+    refuse_write(destination_, std::strerror(errno));
+  commit(overwrite);
+}
+
 void PendingFile::commit(bool overwrite) const {
   SharedFile(temporary_, SharedFile::Mode::update).sync();
   std::error_code failure;

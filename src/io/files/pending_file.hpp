@@ -33,6 +33,9 @@ class PendingFile {
   /// file there may not be replaced, this one takes another name, which the InputError gives.
   void commit(bool overwrite) const;
 
+  /// Creates the file with that text, and commits it.
+  void write_whole(const std::string& text, bool overwrite) const;
+
  private:
   [[nodiscard]] Path tagged_name() const;
 
