@@ -42,25 +42,26 @@ std::string axes_for(const Path& path, const Source& frames) {
 
 }  // namespace
 
-Scan open_tilt_series(const Path& path, const ScanOptions& given) {
+Scan open_tilt_series(const Path& path, const ScanOptions& options) {
   const io::MrcFile file = io::open_mrc(path);
   Source tilts;
-  if (given.read_angles) {
+  if (options.read_angles) {
     tilts = file.tilts.empty() ? tilts_beside(path)
                                : table_source("the FEI header of " + path.string(), file.tilts,
                                               {std::ssize(file.tilts)});
   }
-  ScanOptions options = given;
-  if (given.axes.empty() && (tilts || given.turns)) options.axes = axes_for(path, file.array);
-  Scan scan = scan_of(file.array, options.axes);
+  const bool searches = options.axes.empty() && (tilts || options.turns);
+  ScanOptions settled = options;
+  if (searches) settled.axes = axes_for(path, file.array);
+  Scan scan = scan_of(file.array, settled.axes);
   scan.format = "MRC";
-  if (given.axes.empty()) scan.found_axes = options.axes;
+  if (searches) scan.found_axes = settled.axes;
   if (!file.voxel.empty()) scan.stated.pixel = {1e3 * file.voxel[1], 1e3 * file.voxel[2]};
   if (tilts) {
     scan.degrees = read_angles(*tilts, options.radians);
     scan.angle_source = tilts->name();
   }
-  settle_stated(scan, options);
+  settle_stated(scan, settled);
   return scan;
 }
 
