@@ -7,6 +7,7 @@ option(FOURFOLD_PORTABLE_KERNELS "Run the kernels for the oldest GPUs on all, to
 option(FOURFOLD_WERROR "Treat compiler warnings as errors" OFF)
 option(FOURFOLD_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(FOURFOLD_TESTS "Build the tests" ON)
+option(FOURFOLD_SWEEPS "Give each test the time that a sweep of many scenes takes" OFF)
 option(FOURFOLD_PROGRAM "Build the program, which needs MPI and HDF5, beside the library" ON)
 option(FOURFOLD_WHEEL "Build only a self-contained library, for the Python package" OFF)
 if(FOURFOLD_WHEEL)

@@ -64,7 +64,7 @@ endforeach()
 set_target_properties(${programs} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 set(seconds 600)
-if(FOURFOLD_SANITIZE)
+if(FOURFOLD_SANITIZE OR FOURFOLD_SWEEPS)
   set(seconds 3000)
 endif()
 include(GoogleTest)
