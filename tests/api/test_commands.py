@@ -72,11 +72,15 @@ def test_datasets_are_the_programs(case, program):
     assert_same(call(case), program(*CASES[case][:3]))
 
 
+# Phasing is chaotic: a long run makes another density of an intensity that is rounded differently.
+BRIEF_PHASING = {"starts": 2, "iterations": 5, "er_iterations": 2}
+
+
 @pytest.mark.parametrize(
     ("first", "second"),
     [
         ("optimized", lambda made: ("holo view", [made], {"depths": "0mm,1mm"})),
-        ("refine", lambda made: ("emc phase", [made], {"starts": 2})),
+        ("refine", lambda made: ("emc phase", [made], BRIEF_PHASING)),
         ("phase", lambda made: ("emc compare", [made, made], {})),
         ("map sets", lambda made: (*CASES["sense"][:2], CASES["sense"][2] | {"maps": made})),
         ("align", lambda made: (*CASES["fbp"][:2], CASES["fbp"][2] | {"shifts": made})),
