@@ -75,7 +75,8 @@ struct TomlText {
   std::string operator()(std::monostate) const { return ""; }
 
   std::string operator()(const std::string& text) const {
-    return option.names_path(text) ? toml_path(std::filesystem::absolute(text)) : toml_string(text);
+    if (text.empty() || !option.names_path(text)) return toml_string(text);
+    return toml_path(std::filesystem::absolute(text));
   }
 
   template <class T>

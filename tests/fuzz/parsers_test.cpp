@@ -15,6 +15,7 @@ TEST(Parsers, RefuseWhatFuzzingFound) {
   EXPECT_THAT(parse_specimen(R"(index
 {"a/b": {"offset": 32, "bytes": 0, "checksum": 9e99}})"),
               HasSubstr("its index cannot be read"));
+  EXPECT_NO_THROW(parse_specimen("job\ncommand = 'tomo recon'\nexport = ['a.npy', '']"));
 }
 
 TEST(Parsers, ReadOrRefuseWhatIsDamagedAtRandom) {
