@@ -66,6 +66,10 @@ Index GridSample::place(std::size_t axis, Index own) const {
   return (order.grid(stored)[axis] - 1 - (counts[axis] - 1) * stride) / 2 + own * stride;
 }
 
+Index GridSample::stored_number(Index v, Index u) const {
+  return order.stored_number(stored, place(0, v), place(1, u));
+}
+
 Cross::Cross(GreyViews& views, const GridSample& sample, Index v, Index u, const Shape& size,
              Trials trials, Device device)
     : counts_(sample.counts),
@@ -76,9 +80,7 @@ Cross::Cross(GreyViews& views, const GridSample& sample, Index v, Index u, const
   std::vector<Index> numbers(counts_[0] + counts_[1]);
   for (Index i = 0; i < std::ssize(numbers); ++i) {
     const bool in_row = i < counts_[1];
-    numbers[i] =
-        sample.order.stored_number(sample.stored, sample.place(0, in_row ? v : i - counts_[1]),
-                                   sample.place(1, in_row ? i : u));
+    numbers[i] = sample.stored_number(in_row ? v : i - counts_[1], in_row ? i : u);
   }
   const std::vector<Picture> pictures = views.pictures(numbers, size);
   const Shape shape{std::ssize(numbers), size[0] + Index{2} * margin_,

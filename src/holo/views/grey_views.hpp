@@ -38,6 +38,10 @@ struct GridSample {
   /// The row or column in the whole ordered grid.
   [[nodiscard]] Index place(std::size_t axis, Index own) const;
 
+  /// Of the view in its row v and column u.
+  [[nodiscard]] Index stored_number(Index v, Index u) const;
+  [[nodiscard]] Index middle_number() const { return stored_number(counts[0] / 2, counts[1] / 2); }
+
   Shape stored;
   Order order;
   Index stride;

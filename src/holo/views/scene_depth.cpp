@@ -69,10 +69,7 @@ Array<float> SceneDepth::middle(const Run& run) const {
   const GridSample sample(views_.source().grid, views_.choice().order);
   Array<float> map = zeros<float>(optics_.plane(), run.device());
   if (run.ranks.rank() == 0 && source_.file) {
-    const Index number =
-        sample.order.stored_number(sample.stored, sample.place(0, sample.counts[0] / 2),
-                                   sample.place(1, sample.counts[1] / 2));
-    fit(DisparityFile(source_.file, views_.source()).of_view(number), v_, u_, map);
+    fit(DisparityFile(source_.file, views_.source()).of_view(sample.middle_number()), v_, u_, map);
   } else if (run.ranks.rank() == 0 && source_.range) {
     fit(find_map(views_, sample, *source_.range, run.device()), v_, u_, map);
   }

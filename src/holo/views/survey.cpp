@@ -173,11 +173,7 @@ class Surveyor {
     look.unit = static_cast<double>(source_.format.width) /
                 static_cast<double>(look.size[1] * look.sample.stride);
     look.map = {look.size, std::vector<float>(matches.mean.size(), NAN)};
-    const GridSample& sample = look.sample;
-    const Index middle =
-        sample.order.stored_number(sample.stored, sample.place(0, sample.counts[0] / 2),
-                                   sample.place(1, sample.counts[1] / 2));
-    const Picture view = views_.pictures({middle}, look.size)[0];
+    const Picture view = views_.pictures({look.sample.middle_number()}, look.size)[0];
     std::vector<float> found;
     Index textured = 0;
     Index matched = 0;
