@@ -75,8 +75,7 @@ struct TomlText {
   std::string operator()(std::monostate) const { return ""; }
 
   std::string operator()(const std::string& text) const {
-    if (text.empty() || !option.names_path(text)) return toml_string(text);
-    return toml_path(std::filesystem::absolute(text));
+    return option.names_path(text) ? toml_path(std::filesystem::absolute(text)) : toml_string(text);
   }
 
   template <class T>
@@ -144,8 +143,7 @@ void JobFile::apply(const Options& options) const {
     }
     Texts texts = setting.second;
     for (std::string& text : texts) {
-      if (option->names_path(text) && !text.empty())
-        text = path_.parent_path() / path_meant_by(text);
+      if (option->names_path(text)) text = path_.parent_path() / path_meant_by(text);
     }
     option->assign(texts, fmt::format("{}: {}", path_.string(), setting.first));
   }

@@ -68,7 +68,7 @@ struct Option {
   Option& length(std::vector<std::size_t> allowed);
 
   [[nodiscard]] bool names_path(const std::string& text) const {
-    return is_path && std::ranges::count(keywords, lower_case(text)) == 0;
+    return is_path && !text.empty() && std::ranges::count(keywords, lower_case(text)) == 0;
   }
 
   /// As it is typed, such as --shape.
