@@ -15,7 +15,7 @@ Molecule read_atoms(const Path& path, std::string& assembly);
 /// A scatterer for each voxel over the level, whose value counts as its electrons.
 Molecule read_map(const Path& path, double level);
 
-/// Whether this build has gemmi, which that needs.
+/// Whether this build has gemmi, which read_atoms needs.
 bool reads_atoms();
 
 }  // namespace ff::emc
