@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "kernels/mri/nufft/term_mixing.hpp"
 #include "kernels/solve/vector_ops.hpp"
 #include "src/core/log.hpp"
@@ -9,8 +11,26 @@
 namespace ff::mri {
 namespace {
 
-/// Whether the first term rises in whole numbers or in even steps, as a table's own count or times
-/// do.
+double squared_norm(const Basis& basis, Index term) {
+  const auto row =
+      as_floats(view_of(basis.values).part(Range{0, basis.times}.shifted(term * basis.times)));
+  return dot(row, row);
+}
+
+/// Whether the first of a table's several columns has a title such as "time", "TI (ms)" or "echo".
+bool is_titled_as_times(const ArraySource& table, Index columns) {
+  const std::set<std::string> names{"echo", "t", "te", "ti", "time", "times", "tr"};
+  const Texts titles = column_titles(table.info().title);
+  if (columns < 2 || std::ssize(titles) != columns || table.shape().back() != columns) return false;
+  const auto names_time = [&](const std::string& title) {
+    return std::ranges::any_of(lower_words(title),
+                               [&](const std::string& word) { return names.contains(word); });
+  };
+  return names_time(titles[0]) && std::none_of(titles.begin() + 1, titles.end(), names_time);
+}
+
+/// Whether the first term rises as a table's own count or times do: in whole numbers, in even
+/// steps, or as the only one that is not of norm 1.
 bool begins_with_labels(const Basis& basis) {
   if (basis.terms < 2 || basis.times < 3) return false;
   const auto label = [&](Index time) { return basis.at(0, time).real(); };
@@ -23,7 +43,10 @@ bool begins_with_labels(const Basis& basis) {
     whole = whole && step == std::floor(step);
     even = even && std::abs(step - first_step) < 0.05F * first_step;
   }
-  return whole || even;
+  bool apart = true;
+  for (Index term = 0; term < basis.terms; ++term)
+    apart = apart && (std::abs(squared_norm(basis, term) - 1) < 0.01) == (term > 0);
+  return whole || even || apart;
 }
 
 }  // namespace
@@ -49,17 +72,22 @@ Basis::Basis(const ArraySource& array, Index most_times) : name(array.name()) {
     for (Index i = 0; i < std::ssize(stored); ++i)
       values[i % terms * times + i / terms] = stored[i];
   }
+  if (is_titled_as_times(array, terms)) {
+    values.erase(values.begin(), values.begin() + times);
+    --terms;
+    warn_once(
+        fmt::format("by its title, the first column of {} holds times, so it is no term", name));
+  }
   for (Index term = 0; term < terms; ++term) {
-    const auto row = as_floats(view_of(values).part(Range{0, times}.shifted(term * times)));
-    const double square = dot(row, row);
+    const double square = squared_norm(*this, term);
     if (square > 0 && std::isfinite(square)) continue;
     throw InputError(fmt::format("term {} of the basis {} {}.\nMend it, or leave it out.", term,
                                  name, square == 0 ? "is all zeros" : "holds NaN or infinity"));
   }
   if (array.info().type == "text" && begins_with_labels(*this)) {
     warn_once(
-        fmt::format("term 0 of the basis {} rises in whole numbers or even steps; if those only "
-                    "count or time the others, remove them",
+        fmt::format("term 0 of the basis {} rises like a count or times; if it only labels the "
+                    "others, remove it",
                     name));
   }
 }
