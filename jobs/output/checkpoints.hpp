@@ -45,6 +45,8 @@ class Checkpoints final : public Checkpointer {
   /// Throws InputError if the checkpoint is another job's.
   void begin(const OutputSettings& outputs);
 
+  [[nodiscard]] bool resumes() const { return settings_.resume; }
+
   /// Whether --resume has found this very job's result.
   [[nodiscard]] bool finished() const { return finished_; }
 

@@ -1,5 +1,6 @@
 #include "jobs/output/result_job.hpp"
 
+#include "jobs/output/checkpoints.hpp"
 #include "jobs/output/hdf5_sink.hpp"
 
 namespace ff::jobs {
@@ -14,6 +15,13 @@ void ResultJob::prepare(Context& context) {
     context.planned_ranks = static_cast<int>(*output_.plan_ranks);
   }
   if (is_resumable()) context.checkpoint_file->open(output_, extent());
+}
+
+void ResultJob::check_result_name(const Context& context) const {
+  const io::PendingFile result(output_.output, job_tag(context.ranks));
+  if (context.ranks.rank() == 0)
+    result.check(output_.overwrite || context.checkpoint_file->resumes());
+  context.ranks.barrier();
 }
 
 void ResultJob::write(const Context& context, const MainArray& main, const Compute& compute,

@@ -17,6 +17,10 @@ class ResultJob : public Job {
   using Compute = std::function<void(ArraySink&)>;
   using Describe = std::function<void(io::ResultFile&)>;
 
+  /// For a job whose plan can take minutes, once its inputs are open: throws InputError now, and
+  /// not only in `write`, if the result's name is taken or its folder is closed. Collective.
+  void check_result_name(const Context& context) const;
+
   /// Checks the outputs; a dry run ends there, as does a job that is done already. Then `compute`
   /// fills the main array, `describe` adds the other datasets, and the preview and the exports
   /// follow. `check` may refuse further files before any work. Collective.

@@ -24,6 +24,7 @@ class Recon final : public ResultJob {
   void run(const Context& context) override {
     const tomo::Scan scan = files_.open(settings_);
     method_files_.open(settings_.method);
+    check_result_name(context);
     if (!trials_.range.empty()) return run_trials(context, scan);
     const tomo::Plan plan = tomo::plan(context, scan, settings_);
     settings_ = plan.settings;

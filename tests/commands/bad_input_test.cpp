@@ -145,6 +145,8 @@ TEST_F(BadInput, Outputs) {
   expect_refused(input + Words{"-o", "link.h5", "--overwrite"}, "is an input");
   write_text(folder / "out.h5", "earlier");
   expect_refused(job, "out.h5 exists", 2);
+  // Before the plan, whose searches can take minutes.
+  expect_refused(job + Words{"--method", "sirt", "--min", "1", "--max", "0"}, "out.h5 exists");
   expect_refused(job + Words{"--overwrite", "--flats", "absent.npy"}, "absent.npy");
   EXPECT_EQ(read_text(folder / "out.h5"), "earlier");
 }
