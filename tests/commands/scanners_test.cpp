@@ -88,6 +88,33 @@ TEST_F(ScannerCommands, EachFormatGivesThePlainArraysVolume) {
   EXPECT_LT(distance(volume_from(Words{"scan.txrm"} + centered, 2), expected), 1e-5);
 }
 
+TEST_F(ScannerCommands, AFlippedDetectorGivesTheSameVolume) {
+  const Values counts = counts_of(cone + forwards);
+  const auto volume = [&](bool flipped) {
+    const auto stored = [&](Values frames) {
+      for (auto frame = frames.begin(); flipped && frame != frames.end(); frame += 120)
+        std::reverse(frame, frame + 120);
+      return frames;
+    };
+    Values flat = counting(120);
+    for (float& pixel : flat) pixel = 50000 + 50 * pixel;
+    write_npy(folder / "flat.npy", {6, 20}, stored(flat));
+    Values mask(counts.size(), 1);
+    for (std::size_t pixel = 47; pixel < mask.size(); pixel += 120) mask[pixel] = 0;
+    write_npy(folder / "mask.npy", made.shape, stored(mask));
+    write_nxtomo(stored(counts),
+                 {{"instrument/source/distance", {-60}},
+                  {"instrument/detector/distance", {120}},
+                  {"instrument/detector/x_pixel_size", {0.75}},
+                  {"instrument/detector/transformations/rz", {flipped ? 180.0F : 0}}});
+    return volume_from(Words{"scan.nx", "--flats", "flat.npy", "--projection-mask", "mask.npy",
+                             "--method", "sirt", "--iterations", "3"} +
+                           centered,
+                       2);
+  };
+  EXPECT_LT(distance(volume(true), volume(false)), 1e-5);
+}
+
 TEST_F(ScannerCommands, ATiltSeriesIsPerMillimetre) {
   const Values counts = counts_of(forwards);
   Values tilts = counting(24);

@@ -1,5 +1,4 @@
-// The lengths of a NeXus scan. Its frame is McStas's: z along the beam, y up, and x to the left as
-// seen from the source.
+// The lengths and directions of a NeXus scan.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -8,9 +7,29 @@
 #include "src/core/length.hpp"
 #include "src/tomo/formats/nexus.hpp"
 #include "src/tomo/formats/stated.hpp"
+#include "src/tomo/geometry/angles.hpp"
 
 namespace ff::tomo {
 namespace {
+
+/// The letters of a right-handed frame's axes.
+struct Axes {
+  char left;  ///< as seen from the source
+  char up;
+  char beam;
+};
+
+/// NeXus's frame is McStas's. The ESRF's files, which image_key_control gives away, had their own
+/// before their version 2.
+Axes axes_of(const io::Hdf5File& file, const NexusLayout& layout) {
+  const std::optional<std::string> named = file.attribute(layout.entry, "NeXus_Coordinate_System");
+  const std::optional<double> version =
+      parse_number(file.attribute(layout.entry, "version").value_or(""));
+  const bool esrf =
+      named ? lower_case(*named) == "esrf"
+            : version && *version < 2 && file.has(layout.detector + "/image_key_control");
+  return esrf ? Axes{'y', 'z', 'x'} : Axes{'x', 'y', 'z'};
+}
 
 std::optional<double> millimetres_per(const std::string& unit) {
   const std::optional<double> metres = parse_length(recorded_length_text(1, unit), unit);
@@ -101,18 +120,23 @@ double pixels_per_unit(const Translation& moves, std::optional<double> pixel) {
       unit ? "the detector has no x_pixel_size with units" : "has no units of length"));
 }
 
-/// A positive rotation_angle, about y, carries a point behind the axis towards +x, and our positive
-/// angles carry it towards higher columns. So columns count along x. Rows count downwards, along
-/// -y.
-void state_shifts(const io::Hdf5File& file, const std::string& sample, const FrameKinds& kinds,
-                  const std::vector<double>& pixel, Scan& scan) {
+/// A positive rotation_angle, about the upward axis, carries a point behind it to the left, and our
+/// positive angles carry it towards higher columns. So columns count to the left, unless they are
+/// `reversed`. Rows count downwards.
+void state_shifts(const io::Hdf5File& file, const std::string& sample, const Axes& axes,
+                  bool reversed, const FrameKinds& kinds, const std::vector<double>& pixel,
+                  Scan& scan) {
+  const auto translation = [&](char axis) {
+    return varying_translation(file, fmt::format("{}/{}_translation", sample, axis), kinds);
+  };
   constexpr double encoder_noise = 0.1;  // pixels
   const auto at_sample = [&](int axis) {
     return pixel.empty() ? std::nullopt : std::optional(pixel[axis] / magnification(scan.stated));
   };
-  for (const auto& [axis, name, sign] :
-       {std::tuple{0, "/y_translation", -1}, {1, "/x_translation", 1}}) {
-    const std::optional<Translation> moves = varying_translation(file, sample + name, kinds);
+  for (const auto& [axis, name, sign, towards] :
+       {std::tuple{0, axes.up, -1, "row 0"},
+        {1, axes.left, reversed ? -1 : 1, reversed ? "column 0" : "higher columns"}}) {
+    const std::optional<Translation> moves = translation(name);
     const double scale = moves ? pixels_per_unit(*moves, at_sample(axis)) : 0;
     if (!moves || scale * moves->span < encoder_noise) continue;
     scan.stated.shifts.resize(2 * moves->from_mean.size());
@@ -121,15 +145,37 @@ void state_shifts(const io::Hdf5File& file, const std::string& sample, const Fra
     warn_once(
         fmt::format("{} moves the picture by {:.3g} pixels, and is taken to grow towards {}; if "
                     "edges are doubled, give --shifts",
-                    moves->name, scale * moves->span, axis == 0 ? "row 0" : "higher columns"));
+                    moves->name, scale * moves->span, towards));
   }
-  const std::optional<Translation> along =
-      varying_translation(file, sample + "/z_translation", kinds);
+  const std::optional<Translation> along = translation(axes.beam);
   if (!along || pixels_per_unit(*along, at_sample(0)) * along->span < encoder_noise) return;
   warn_once(
-      fmt::format("{} varies by {:g} {}, but NeXus's z is along the beam, so it is not applied; "
+      fmt::format("{} varies by {:g} {}, but that is along the beam, so it is not applied; "
                   "give --shifts if it is upright here",
                   along->name, along->span, along->units));
+}
+
+/// Whether the detector's `transformations` turn it by half a turn about that axis.
+bool is_turned_over(const io::Hdf5File& file, const std::string& detector, char axis) {
+  const std::string dataset = fmt::format("{}/transformations/r{}", detector, axis);
+  double degrees = parse_number(file.text(dataset).value_or("")).value_or(0);
+  if (lower_case(file.attribute(dataset, "units").value_or("")).starts_with("rad"))
+    degrees /= radians_per_degree;
+  if (std::abs(std::remainder(degrees, 180)) < 0.01)
+    return std::abs(std::remainder(degrees, 360)) > 90;
+  warn_once(fmt::format("{}:{} turns the detector by {:g} degrees, but only half turns are applied",
+                        file.path().string(), dataset, degrees));
+  return false;
+}
+
+Flips stated_flips(const io::Hdf5File& file, const std::string& detector, const Axes& axes) {
+  const auto is_set = [&](const char* flag) {
+    const std::string value = lower_case(file.text(detector + flag).value_or(""));
+    return value == "1" || value == "true";
+  };
+  const bool both = is_turned_over(file, detector, axes.beam);
+  return {(is_turned_over(file, detector, axes.left) || is_set("/y_flipped")) != both,
+          (is_turned_over(file, detector, axes.up) || is_set("/x_flipped")) != both};
 }
 
 }  // namespace
@@ -147,7 +193,20 @@ void read_nexus_geometry(const io::Hdf5File& file, const NexusLayout& layout,
   if (in_millimetres(width) && in_millimetres(height))
     pixel = {*in_millimetres(height), *in_millimetres(width)};
   state_cone(file, layout.entry, pixel, scan);
-  if (options.read_shifts) state_shifts(file, layout.entry + "/sample", kinds, pixel, scan);
+
+  const Axes axes = axes_of(file, layout);
+  Flips flips = options.read_headers ? stated_flips(file, layout.detector, axes) : Flips();
+  // In a parallel beam, reversed columns only turn the volume by half a turn. So they stay, and
+  // --center counts as in the file.
+  const bool swaps = swaps_rows_and_columns(options.axes);
+  const bool reversed =
+      !swaps && !scan.stated.source_distance && std::exchange(flips.columns, false);
+  scan.flips = swaps ? Flips{flips.columns, flips.rows} : flips;
+  for (Source* const frames : {&scan.projections, &scan.flats, &scan.darks}) {
+    if (*frames) *frames = scan.flips.undone(*frames);
+  }
+  if (options.read_shifts)
+    state_shifts(file, layout.entry + "/sample", axes, reversed, kinds, pixel, scan);
   settle_stated(scan, options);
 }
 

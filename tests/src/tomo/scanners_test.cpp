@@ -267,6 +267,70 @@ TEST_F(Scanners, NxtomoTranslationsBecomeShifts) {
   EXPECT_THAT(shifts({99, 6, 7, 8}, "", false), testing::IsEmpty());
 }
 
+/// Marks the file as the ESRF's, of that version.
+void write_esrf_marks(const Hdf5Writer& file, const std::string& version) {
+  file.numbers("/entry/instrument/detector/image_key_control", {4}, {1, 0, 0, 0});
+  file.attribute("/entry", "version", version);
+}
+
+TEST_F(Scanners, NxtomoFlipsAreUndone) {
+  struct Case {
+    std::string version;
+    std::string dataset;
+    float value;
+    Values first_view;
+    float source_metres = -0.5;
+  };
+  const Values stored{6, 7, 8, 9, 10, 11};
+  const Values upside_down{9, 10, 11, 6, 7, 8};
+  const Values sideways{8, 7, 6, 11, 10, 9};
+  const Values both{11, 10, 9, 8, 7, 6};
+  for (const Case& each : {Case{"1.2", "y_flipped", 1, upside_down},
+                           {"1.2", "x_flipped", 1, sideways},
+                           {"1.2", "x_flipped", 0, stored},
+                           {"1.4", "transformations/ry", 180, upside_down},
+                           {"1.4", "transformations/rz", 180, sideways},
+                           {"2.1", "transformations/rx", 180, upside_down},
+                           {"2.1", "transformations/ry", -180, sideways},
+                           {"2.1", "transformations/ry", 360, stored},
+                           {"2.1", "transformations/rz", 180, both},
+                           {"2.1", "transformations/rz", 180, upside_down, -145}}) {
+    {
+      const Hdf5Writer file(folder / "a.nx");
+      write_nexus_cone(file, each.source_metres);
+      write_esrf_marks(file, each.version);
+      file.numbers("/entry/instrument/detector/" + each.dataset, {}, {each.value});
+    }
+    SCOPED_TRACE(each.version + " " + each.dataset);
+    const Source views = tomo::open_scan(folder / "a.nx", {}).projections;
+    EXPECT_EQ(read_values<float>(*views, {{0, 1}, {0, 2}, {0, 3}}), each.first_view);
+    EXPECT_THAT(read_values<float>(*views, {{1, 3}, {1, 2}, {0, 1}}),
+                ElementsAre(each.first_view[3] + 6, each.first_view[3] + 12));
+    const Source resumed =
+        tomo::open_scan(folder / "a.nx", {.axes = "", .read_headers = false}).projections;
+    EXPECT_EQ(read_values<float>(*resumed, {{0, 1}, {0, 2}, {0, 3}}), stored);
+  }
+}
+
+TEST_F(Scanners, NxtomoTranslationsFollowTheFilesFrameAndFlips) {
+  const auto shifts = [&](const std::string& version, const std::string& axis, float flipped) {
+    {
+      const Hdf5Writer file(folder / "a.nx");
+      write_nexus_cone(file, -145);
+      write_esrf_marks(file, version);
+      file.numbers("/entry/instrument/detector/x_flipped", {}, {flipped});
+      file.numbers("/entry/sample/" + axis + "_translation", {4}, {0, 6, 7, 8});
+      file.attribute("/entry/sample/" + axis + "_translation", "units", "px");
+    }
+    return tomo::open_scan(folder / "a.nx", {}).stated.shifts;
+  };
+  EXPECT_THAT(shifts("1.4", "z", 0), are_near({1, 0, 0, 0, -1, 0}));
+  EXPECT_THAT(shifts("1.4", "y", 0), are_near({0, -1, 0, 0, 0, 1}));
+  EXPECT_THAT(shifts("1.4", "y", 1), are_near({0, 1, 0, 0, 0, -1}));
+  EXPECT_THAT(shifts("1.4", "x", 0), testing::IsEmpty());
+  EXPECT_THAT(shifts("2.1", "y", 0), are_near({1, 0, 0, 0, -1, 0}));
+}
+
 TEST_F(Scanners, NexusNeedsNoDefinition) {
   {
     const Hdf5Writer file(folder / "a.nxs");
