@@ -20,13 +20,6 @@ Array<float> without_spikes(const View<const float>& profiles) {
   return result;
 }
 
-Array<float> blurred(const View<const float>& profiles, float sigma) {
-  Array<float> result(profiles.shape(), profiles.device());
-  for_each(result.device(), result.size(),
-           loops::BlurColumn{profiles.data(), profiles.extent(1), sigma, result.data()});
-  return result;
-}
-
 std::vector<MirrorMoments> mirror_moments(const View<const float>& a, const View<const float>& b) {
   ensure(a.shape() == b.shape(), "profiles come in pairs");
   const Array<MirrorMoments> moments({2 * a.extent(1) - 1}, a.device());

@@ -6,7 +6,6 @@ namespace ff {
 
 template void for_each(Cuda, Index, tomo::loops::AddBand);
 template void for_each(Cuda, Index, tomo::loops::MedianOfFive);
-template void for_each(Cuda, Index, tomo::loops::BlurColumn);
 template void for_each(Cuda, Index, tomo::loops::MirrorTrial);
 
 }  // namespace ff

@@ -1,7 +1,6 @@
 // Kernels of the centre search: opposite views are mirror images about the rotation axis.
 #pragma once
 
-#include <cmath>
 #include <vector>
 
 #include "kernels/core/array.hpp"
@@ -14,9 +13,6 @@ void add_bands(float weight, const View<const float>& frame, const View<float>& 
 /// The median of each value and its four nearest neighbours in its profile. A stuck column is its
 /// own mirror image, so it would attract the search.
 Array<float> without_spikes(const View<const float>& profiles);
-
-/// Blurs profiles [profile, column] along the columns with a Gaussian of `sigma` columns.
-Array<float> blurred(const View<const float>& profiles, float sigma);
 
 struct MirrorMoments {
   double difference;  ///< the variance of a(u) - b(t - u) where both exist, summed over profiles
@@ -62,27 +58,6 @@ struct MedianOfFive {
     const Index inside = column + 3 > columns ? columns - 3 : column;
     const float* const v = profiles + i - column + (inside < 2 ? 2 : inside) - 2;
     result[i] = median_of_five(v);
-  }
-};
-
-struct BlurColumn {
-  const float* profiles;
-  Index columns;
-  float sigma;
-  float* result;
-  FF_HD void operator()(Index i) const {
-    const Index column = i % columns;
-    const auto radius = static_cast<Index>(3 * sigma) + 1;
-    float sum = 0;
-    float total = 0;
-    for (Index offset = -radius; offset <= radius; ++offset) {
-      if (column + offset < 0 || column + offset >= columns) continue;
-      const float distance = static_cast<float>(offset) / sigma;
-      const float weight = std::exp(-0.5F * distance * distance);
-      sum += weight * profiles[i + offset];
-      total += weight;
-    }
-    result[i] = sum / total;
   }
 };
 

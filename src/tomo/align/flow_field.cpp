@@ -1,5 +1,6 @@
 #include "src/tomo/align/flow_field.hpp"
 
+#include "kernels/core/blur.hpp"
 #include "kernels/core/elementwise.hpp"
 
 namespace ff::tomo {
@@ -51,27 +52,9 @@ KeyFields FlowField::keys() const {
 }
 
 void FlowField::smooth(double voxels, std::vector<float>& values) const {
-  std::vector<float> result(values.size());
-  Index stride = 1;
-  for (std::size_t axis = 3; axis > 0; stride *= shape_[axis--]) {
-    const Index length = shape_[axis];
-    const double sigma = voxels * ratio_of(length, volume_[axis - 1]);
-    const Index reach = std::min<Index>(std::lround(3 * sigma), length - 1);
-    std::vector<float> taps(reach + 1);
-    for (Index k = 0; k <= reach; ++k)
-      taps[k] = static_cast<float>(std::exp(-0.5 * std::pow(static_cast<double>(k) / sigma, 2)));
-    for_each(Cpu{}, std::ssize(values), [&](Index i) {
-      const Index at = i / stride % length;
-      float sum = 0;
-      float weight = 0;
-      for (Index k = -std::min(reach, at); k <= std::min(reach, length - 1 - at); ++k) {
-        sum += taps[std::abs(k)] * values[i + k * stride];
-        weight += taps[std::abs(k)];
-      }
-      result[i] = sum / weight;
-    });
-    std::swap(values, result);
-  }
+  const View<float> field = view_of(values).reshaped(shape_);
+  for (std::size_t axis = 3; axis > 0; --axis)
+    copy(blurred(field, axis, voxels * ratio_of(shape_[axis], volume_[axis - 1])), field);
 }
 
 float FlowField::steepness(const std::vector<float>& key) const {

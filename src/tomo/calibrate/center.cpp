@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "kernels/core/blur.hpp"
 #include "kernels/tomo/prepare/mirror_match.hpp"
 #include "src/core/parabola.hpp"
 #include "src/tomo/calibrate/scan_sample.hpp"
@@ -191,12 +192,12 @@ Center match_opposite_views(const Circle& circle, const std::vector<double>& dir
     sides[1].push_back(circle.estimate(direction + pi));
     reach = std::max({reach, sides[0].back().reach, sides[1].back().reach});
   }
-  const auto sigma = static_cast<float>(blur_for(reach, reader.columns()));
+  const double sigma = blur_for(reach, reader.columns());
   std::vector<Estimate> both = sides[0];
   both.insert(both.end(), sides[1].begin(), sides[1].end());
   const ReadPlan plan(reader.reads_of(both));
-  const Array<float> first = blurred(reader.read(sides[0], bands), sigma);
-  return best_mirror(mirror_moments(first, blurred(reader.read(sides[1], bands), sigma)),
+  const Array<float> first = blurred(reader.read(sides[0], bands), 1, sigma);
+  return best_mirror(mirror_moments(first, blurred(reader.read(sides[1], bands), 1, sigma)),
                      reader.columns());
 }
 
@@ -213,7 +214,7 @@ Center match_mean_view(const std::vector<double>& radians, const std::vector<Ind
   const std::vector<double> weights = angle_weights(halves);
   for (std::size_t i = 0; i < weights.size(); ++i) mean.terms[i].second = weights[i] / pi;
   const ReadPlan plan(reader.reads_of({mean}));
-  const Array<float> profiles = blurred(reader.read({mean}, ceil_div(reader.rows(), 4)), 1);
+  const Array<float> profiles = blurred(reader.read({mean}, ceil_div(reader.rows(), 4)), 1, 1.0);
   Center center = best_mirror(mirror_moments(profiles, profiles), reader.columns());
   if (center.method != CenterMethod::none) center.method = CenterMethod::mean_view;
   return center;

@@ -1,5 +1,6 @@
 #include "src/tomo/calibrate/scan_sample.hpp"
 
+#include "kernels/core/blur.hpp"
 #include "kernels/core/elementwise.hpp"
 #include "src/core/quantile.hpp"
 
@@ -72,26 +73,8 @@ ScanSample ScanSample::only(const std::vector<Index>& wanted) const {
 }
 
 ScanSample ScanSample::smoothed(double sigma) const {
-  const auto radius = static_cast<Index>(3 * sigma) + 1;
-  std::vector<float> weights;
-  for (Index offset = -radius; offset <= radius; ++offset)
-    weights.push_back(
-        static_cast<float>(std::exp(-0.5 * std::pow(static_cast<double>(offset) / sigma, 2))));
-  const float total = std::accumulate(weights.begin(), weights.end(), 0.0F);
-  ScanSample result{views, first_row, band_rows, bands, columns, std::vector<float>(values.size())};
-  for_each(Cpu{}, count() * bands, [&](Index number) {
-    const float* const from = &values[number * columns];
-    std::vector<float> padded(columns + 2 * radius);
-    for (Index i = 0; i < std::ssize(padded); ++i)
-      padded[i] = from[std::clamp<Index>(i - radius, 0, columns - 1)];
-    float* const to = &result.values[number * columns];
-    for (Index tap = 0; tap <= 2 * radius; ++tap) {
-      const float weight = weights[tap] / total;
-      for (Index column = 0; column < columns; ++column)
-        to[column] += weight * padded[column + tap];
-    }
-  });
-  return result;
+  const View<const float> lines = view_of(values).reshaped({count() * bands, columns});
+  return {views, first_row, band_rows, bands, columns, download(blurred(lines, 1, sigma))};
 }
 
 void ScanSample::undo_shifts(const std::vector<double>& shifts) {
