@@ -66,9 +66,9 @@ Footprint footprint_of(const Run& run, MethodSettings& method, VolumeSettings& s
   if (method.subsets > 1 && run.device() == Device::cuda && !is_about_z(geometry))
     ++footprint.projections;
   for (Source* const views : {&method.projection_mask, &method.pixel_weights}) {
-    if (!*views) continue;
-    *views = shaped(input.scan().flips.undone(as_projections(*views, settings.scan.axes)),
-                    geometry.projections(), "the projections are");
+    if (*views)
+      *views = shaped(as_projections(*views, settings.scan.axes), geometry.projections(),
+                      "the projections are");
   }
   if (method.projection_mask || !method.weights.empty())
     footprint.projections += 1 + MaskedOperator::arrays;

@@ -68,41 +68,6 @@ class Reordered final : public ArraySource {
   bool in_order_ = true;
 };
 
-class Mirrored final : public ArraySource {
- public:
-  Mirrored(Source source, std::size_t axis) : source_(std::move(source)), axis_(axis) {
-    info_ = source_->info();
-  }
-
-  void locate(const Box& box, const Located& visit) const override {
-    source_->locate(as_stored(box), visit);
-  }
-
-  void read_stored(const Box& box, Destination to) const override {
-    source_->read(as_stored(box), to);
-    std::visit([&](auto* values) { mirror(shape_of(box), values); }, to);
-  }
-
- private:
-  [[nodiscard]] Box as_stored(Box box) const {
-    box[axis_] = {shape()[axis_] - box[axis_].end, shape()[axis_] - box[axis_].begin};
-    return box;
-  }
-
-  template <class T>
-  void mirror(const Shape& sides, T* values) const {
-    const Index length = sides[axis_];
-    const Index run = element_count({sides.begin() + static_cast<Index>(axis_) + 1, sides.end()});
-    for (T* const end = values + element_count(sides); values < end; values += length * run) {
-      for (Index i = 0; i < length / 2; ++i)
-        std::swap_ranges(values + i * run, values + (i + 1) * run, values + (length - 1 - i) * run);
-    }
-  }
-
-  Source source_;
-  std::size_t axis_;
-};
-
 class Section final : public ArraySource {
  public:
   Section(Source source, std::size_t axes, Index number) : source_(std::move(source)) {
@@ -182,10 +147,6 @@ Source reverse_axes(Source source) {
   std::vector<int> axes(source->shape().size());
   std::iota(axes.rbegin(), axes.rend(), 0);
   return with_axes(std::move(source), axes);
-}
-
-Source mirrored_along(Source source, std::size_t axis) {
-  return std::make_shared<Mirrored>(std::move(source), axis);
 }
 
 Source section_of(Source source, std::size_t axes, Index number) {

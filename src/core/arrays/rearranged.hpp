@@ -13,9 +13,6 @@ Source with_axes(Source source, std::vector<int> axes);
 
 Source reverse_axes(Source source);
 
-/// The source with the indices of one axis counted from its other end.
-Source mirrored_along(Source source, std::size_t axis);
-
 /// Sub-array `number`, in row-major order, of those that the last `axes` axes form: frame n of a
 /// stack, say. A source with fewer axes gets leading ones of length 1.
 Source section_of(Source source, std::size_t axes, Index number);

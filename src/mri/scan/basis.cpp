@@ -17,6 +17,10 @@ double squared_norm(const Basis& basis, Index term) {
   return dot(row, row);
 }
 
+bool has_norm_1(const Basis& basis, Index term) {
+  return std::abs(squared_norm(basis, term) - 1) < 0.01;
+}
+
 /// Whether the first of a table's several columns has a title such as "time", "TI (ms)" or "echo".
 bool is_titled_as_times(const ArraySource& table, Index columns) {
   const std::set<std::string> names{"echo", "t", "te", "ti", "time", "times", "tr"};
@@ -29,23 +33,29 @@ bool is_titled_as_times(const ArraySource& table, Index columns) {
   return names_time(titles[0]) && std::none_of(titles.begin() + 1, titles.end(), names_time);
 }
 
+bool first_term_rises(const Basis& basis) {
+  for (Index time = 1; time < basis.times; ++time) {
+    if (basis.at(0, time).real() <= basis.at(0, time - 1).real()) return false;
+  }
+  return true;
+}
+
 /// Whether the first term rises as a table's own count or times do: in whole numbers, in even
 /// steps, or as the only one that is not of norm 1.
 bool begins_with_labels(const Basis& basis) {
-  if (basis.terms < 2 || basis.times < 3) return false;
+  if (basis.terms < 2 || basis.times < 3 || !first_term_rises(basis)) return false;
   const auto label = [&](Index time) { return basis.at(0, time).real(); };
   const float first_step = label(1) - label(0);
   bool whole = label(0) == std::floor(label(0));
   bool even = true;
   for (Index time = 1; time < basis.times; ++time) {
     const float step = label(time) - label(time - 1);
-    if (step <= 0) return false;
     whole = whole && step == std::floor(step);
     even = even && std::abs(step - first_step) < 0.05F * first_step;
   }
   bool apart = true;
   for (Index term = 0; term < basis.terms; ++term)
-    apart = apart && (std::abs(squared_norm(basis, term) - 1) < 0.01) == (term > 0);
+    apart = apart && has_norm_1(basis, term) == (term > 0);
   return whole || even || apart;
 }
 
@@ -72,7 +82,7 @@ Basis::Basis(const ArraySource& array, Index most_times) : name(array.name()) {
     for (Index i = 0; i < std::ssize(stored); ++i)
       values[i % terms * times + i / terms] = stored[i];
   }
-  if (is_titled_as_times(array, terms)) {
+  if (is_titled_as_times(array, terms) && first_term_rises(*this) && !has_norm_1(*this, 0)) {
     values.erase(values.begin(), values.begin() + times);
     --terms;
     warn_once(

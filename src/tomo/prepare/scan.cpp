@@ -24,11 +24,6 @@ Texts axis_names(const std::string& axes) {
 
 }  // namespace
 
-Source Flips::undone(Source frames) const {
-  if (rows) frames = mirrored_along(frames, 1);
-  return columns ? mirrored_along(frames, 2) : frames;
-}
-
 Scan scan_of(const Source& array, const std::string& axes) {
   Scan scan;
   scan.name = array->name();

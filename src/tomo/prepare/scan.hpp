@@ -31,15 +31,6 @@ struct Stated {
   bool pixel_needs_distances = false;
 };
 
-/// Which of a frame's axes run the other way in the file.
-struct Flips {
-  bool rows = false;
-  bool columns = false;
-
-  /// An array [frame, row, column] of that detector, with the flips undone.
-  [[nodiscard]] Source undone(Source frames) const;
-};
-
 struct Scan {
   std::string name;  ///< as messages call it
   std::string format;
@@ -52,7 +43,6 @@ struct Scan {
   std::optional<Recorded> distance;  ///< from the sample to the detector
   std::optional<Recorded> energy;
   std::string found_axes;  ///< the order of the axes, where the views showed an unusual one
-  Flips flips;  ///< are undone in the arrays above, but not yet in those that the user adds
   Stated stated;
   bool records_cone = false;  ///< its file lists the vectors of a cone beam, which are not applied
 };

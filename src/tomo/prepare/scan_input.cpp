@@ -40,11 +40,8 @@ void ScanSettings::declare(Options& options) {
 ScanInput::ScanInput(const Run& run, Scan scan, ScanSettings& settings, bool needs_angles,
                      bool decides)
     : scan_(std::move(scan)) {
-  const auto added = [&](const Source& frames) {
-    return scan_.flips.undone(as_frames(frames, *scan_.projections, settings.axes));
-  };
-  if (settings.flats) scan_.flats = added(settings.flats);
-  if (settings.darks) scan_.darks = added(settings.darks);
+  if (settings.flats) scan_.flats = as_frames(settings.flats, *scan_.projections, settings.axes);
+  if (settings.darks) scan_.darks = as_frames(settings.darks, *scan_.projections, settings.axes);
   read_angles(settings, needs_angles);
   AngleSettings& angles = settings.angles;
   if (decides && angles.range.empty() && !angles.radians && look_like_radians(scan_.degrees)) {
@@ -214,10 +211,6 @@ Texts describe_scan(const Scan& scan, Quantity quantity) {
               describe_frames(frame_count(scan.darks), frame_count(scan.flats), info.shape[0],
                               scan.degrees)};
   if (!scan.degrees.empty()) lines.back() += "; angles from " + scan.angle_source;
-  if (scan.flips.rows)
-    lines.emplace_back("the detector is flipped, so its rows count from the end");
-  if (scan.flips.columns)
-    lines.emplace_back("the detector is flipped, so its columns count from the end");
   if (scan.pixel_size && scan.stated.pixel.empty()) {
     lines.push_back(
         fmt::format("the file's pixel size is {:g} {}; it is recorded, and --pixel applies one",

@@ -327,8 +327,8 @@ TEST_F(MriScans, RowLabelsAndTitlesInABasisAreNamed) {
   for (const char* const text :
        {"1 0.5\n2 0.25\n3 0.125\n", "0.1 0.8\n0.25 0.6\n0.9 0\n", "0.02 1\n0.045 0.5\n0.07 0.25\n"})
     EXPECT_THAT(warnings_of([&] { read(text); }), HasSubstr("rises like a count")) << text;
-  for (const char* const text :
-       {"1 0\n1 1\n1 2\n", "0 1\n0.6 0\n0.8 0\n", "t1,t2\n1,0.0\n1,1\n1,2\n"})
+  for (const char* const text : {"1 0\n1 1\n1 2\n", "# time, term\n0 1\n0.6 0\n0.8 0\n",
+                                 "# T K\n3 1\n2 0\n1 0\n", "t1,t2\n1,0.0\n1,1\n1,2\n"})
     EXPECT_EQ(warnings_of([&] { EXPECT_EQ(read(text).terms, 2); }), "") << text;
   for (const char* const text :
        {"TI (s),b\n0.02,0.5\n0.05,0.25\n0.3,0.125\n", "# Time b\n0 0.5\n1 0.25\n2 0.125\n"})
