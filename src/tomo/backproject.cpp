@@ -1,6 +1,7 @@
 #include "src/tomo/backproject.hpp"
 
 #include "kernels/core/device.hpp"
+#include "src/tomo/calibrate/calibration.hpp"
 #include "src/tomo/streaming.hpp"
 
 namespace ff::tomo {
@@ -17,6 +18,8 @@ BackprojectPlan plan_backprojection(const Run& run, const Scan& scan,
                                     BackprojectSettings settings) {
   const Run::Scope scope(run);
   check_settings(settings);
+  // It searches for none, but a checkpoint without a direction would pass for one of 0.1.0.
+  if (calibrates(run)) run.checkpoints->inferred("direction", [] { return 1.0; });
   const auto input = open_input(run, scan, settings, false);
   const ProjectorSettings kernels = settings.compute.projector(
       run, settings.matched ? BackProjection::matched : BackProjection::voxel_driven,
