@@ -56,9 +56,10 @@ Result reconstruct_trials(const Run& run, const TrialPlan& plan, ArraySink& slic
   const auto about = [&](double center) {
     VolumeSettings moved = slice.settings;
     moved.geometry.center = center;
-    Geometry geometry = volume_geometry(moved, *slice.input).used;
-    geometry.volume = slice.solved.volume;
-    return geometry;
+    ScanGeometry geometry = volume_geometry(moved, *slice.input);
+    geometry.used.volume = slice.solved.volume;
+    undo_flips(slice.input->scan(), moved.geometry, geometry);
+    return geometry.used;
   };
   // With a tilt, the rows that see the slice depend on the centre.
   const Range rows = hull_of(rows_touching(about(plan.centers.front()), {0, 1}),

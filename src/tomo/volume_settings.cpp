@@ -58,6 +58,13 @@ void adopt_axis_of(const ArraySource& field, const Source& angles, GeometrySetti
   placing.direction = angles && number_beside(*angles, "/direction").value_or(1) < 0 ? 1 : -1;
 }
 
+/// Those that make a mirror image. In level parallel rays, flipped columns only turn the volume by
+/// half a turn; and vectors say for themselves which way the pixels count.
+Flips mirroring_flips(const Scan& scan, const GeometrySettings& placing) {
+  if (placing.vectors) return {};
+  return {scan.stated.flips.rows, scan.stated.flips.columns && !placing.beam.level()};
+}
+
 }  // namespace
 
 void VolumeSettings::declare(Options& options, const std::string& usual_center) {
@@ -107,8 +114,12 @@ std::shared_ptr<const ScanInput> open_input(const Run& run, const Scan& scan,
   if (!settings.deform.fields.empty())
     adopt_axis_of(*settings.deform.fields[0], settings.scan.angles.list, settings.geometry);
   settings.geometry.check(settings.scan.angles, run.log);
-  return std::make_shared<const ScanInput>(run, scan, settings.scan, !settings.geometry.vectors,
-                                           decides && calibrates(run));
+  Scan as_stored = scan;
+  // In a mirror, the stage turns the other way.
+  if (mirroring_flips(scan, settings.geometry).columns)
+    for (double& angle : as_stored.degrees) angle = 0 - angle;
+  return std::make_shared<const ScanInput>(run, std::move(as_stored), settings.scan,
+                                           !settings.geometry.vectors, decides && calibrates(run));
 }
 
 ScanGeometry volume_geometry(VolumeSettings& settings, const ScanInput& input, bool mirrored) {
@@ -126,6 +137,22 @@ ScanGeometry volume_geometry(VolumeSettings& settings, const ScanInput& input, b
       fmt::format("{}: no detector row sees the volume.\nCheck the detector's height, "
                   "--volume-center and --shape.",
                   source));
+}
+
+void undo_flips(const Scan& scan, const GeometrySettings& placing, ScanGeometry& geometry) {
+  const Flips flips = mirroring_flips(scan, placing);
+  if (!flips.rows && !flips.columns) return;
+  const auto step = [&](Vector3 v) {
+    return Vector3{flips.columns ? -v.x : v.x, v.y, flips.rows ? -v.z : v.z};
+  };
+  const Vector3 middle = geometry.used.center;
+  const auto point = [&](Vector3 p) { return middle + step(p - middle); };
+  for (std::vector<ViewVectors>* const views : {&geometry.recorded, &geometry.used.views}) {
+    for (ViewVectors& view : *views) {
+      view = {geometry.used.beam == Beam::cone ? point(view.ray) : step(view.ray),
+              point(view.middle), step(view.u), step(view.v)};
+    }
+  }
 }
 
 void settle_geometry(const Run& run, const Scan& scan, VolumeSettings& settings,
@@ -153,6 +180,11 @@ void settle_geometry(const Run& run, const Scan& scan, VolumeSettings& settings,
            length(middle) == 0
                ? ""
                : fmt::format(", about z {:g}, y {:g}, x {:g}", middle.z, middle.y, middle.x));
+  const Flips flips = mirroring_flips(scan, settings.geometry);
+  if (flips.rows) log.note("the detector's rows are flipped, so slice 0 lies at its last row");
+  if (flips.columns)
+    log.note("the detector's columns are flipped, so x and the file's angles are reversed");
+  undo_flips(scan, settings.geometry, geometry);
   used.deformation = settings.deform.load(run, used, back != BackProjection::matched);
   if (used.deformation) check_volume(used, settings.geometry.source());
   if (back == BackProjection::matched) check_cone_angle(used, settings.geometry.source());

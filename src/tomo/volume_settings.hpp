@@ -27,7 +27,12 @@ struct VolumeSettings {
 ScanGeometry volume_geometry(VolumeSettings& settings, const ScanInput& input,
                              bool mirrored = false);
 
-/// Logs the geometry, stores the volume's shape in the settings, and adds any deformation.
+/// The frames of a flipped detector, as they are stored, show the sample's mirror image. Mirrors
+/// the views about the volume's middle, so that the volume holds the sample itself.
+void undo_flips(const Scan& scan, const GeometrySettings& placing, ScanGeometry& geometry);
+
+/// Logs the geometry, stores the volume's shape in the settings, undoes the detector's flips, and
+/// adds any deformation.
 void settle_geometry(const Run& run, const Scan& scan, VolumeSettings& settings,
                      BackProjection back, ScanGeometry& geometry);
 

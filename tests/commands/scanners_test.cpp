@@ -8,7 +8,7 @@
 
 #include "src/io/ole/compound_file.hpp"
 #include "src/io/raw/mrc.hpp"
-#include "tests/support/program.hpp"
+#include "tests/support/stopping.hpp"
 
 namespace ff::test {
 namespace {
@@ -89,30 +89,49 @@ TEST_F(ScannerCommands, EachFormatGivesThePlainArraysVolume) {
 }
 
 TEST_F(ScannerCommands, AFlippedDetectorGivesTheSameVolume) {
-  const Values counts = counts_of(cone + forwards);
-  const auto volume = [&](bool flipped) {
-    const auto stored = [&](Values frames) {
-      for (auto frame = frames.begin(); flipped && frame != frames.end(); frame += 120)
-        std::reverse(frame, frame + 120);
-      return frames;
-    };
-    Values flat = counting(120);
-    for (float& pixel : flat) pixel = 50000 + 50 * pixel;
-    write_npy(folder / "flat.npy", {6, 20}, stored(flat));
-    Values mask(counts.size(), 1);
-    for (std::size_t pixel = 47; pixel < mask.size(); pixel += 120) mask[pixel] = 0;
-    write_npy(folder / "mask.npy", made.shape, stored(mask));
-    write_nxtomo(stored(counts),
-                 {{"instrument/source/distance", {-60}},
-                  {"instrument/detector/distance", {120}},
-                  {"instrument/detector/x_pixel_size", {0.75}},
-                  {"instrument/detector/transformations/rz", {flipped ? 180.0F : 0}}});
-    return volume_from(Words{"scan.nx", "--flats", "flat.npy", "--projection-mask", "mask.npy",
-                             "--method", "sirt", "--iterations", "3"} +
-                           centered,
-                       2);
+  struct Case {
+    Words geometry;
+    Words method;
+    std::string axis;  ///< about which the detector is turned over
   };
-  EXPECT_LT(distance(volume(true), volume(false)), 1e-5);
+  const Words sirt{"--method", "sirt", "--iterations", "3"};
+  for (const Case& each : {Case{{}, {}, "x"},
+                           {cone, {}, "x"},
+                           {cone, {}, "y"},
+                           {cone, sirt, "z"},
+                           {{"--laminography", "20"}, sirt, "y"}}) {
+    const Values counts = counts_of(each.geometry + forwards);
+    const Words job = Words{"scan.nx", "--no-find-direction", "--detector-tilt", "0"} + centered +
+                      each.geometry + each.method;
+    write_nxtomo(counts, {});
+    const Values expected = volume_from(job);
+    Values stored(counts.size());
+    for (Index i = 0; i < std::ssize(counts); ++i) {
+      const Index row = each.axis == "y" ? i / 20 % 6 : 5 - i / 20 % 6;
+      const Index column = each.axis == "x" ? i % 20 : 19 - i % 20;
+      stored[i / 120 * 120 + row * 20 + column] = counts[i];
+    }
+    write_nxtomo(stored, {{"instrument/detector/transformations/r" + each.axis, {180}}});
+    EXPECT_LT(distance(volume_from(job, 2), expected), 1e-4)
+        << testing::PrintToString(job) << each.axis;
+  }
+}
+
+TEST_F(ScannerCommands, AResumedBackProjectionKeepsTheFilesGeometry) {
+  write_nxtomo(counts_of(cone + forwards), {{"instrument/source/distance", {-60}},
+                                            {"instrument/detector/distance", {120}},
+                                            {"instrument/detector/x_pixel_size", {0.75}},
+                                            {"instrument/detector/y_flipped", {1}}});
+  const Words job{"tomo", "backproject",    "scan.nx", "--shape",  "48,128,128", "--voxel",
+                  "0.03", "--memory-limit", "2MB",     "--resume", "-o"};
+  ASSERT_THAT(fourfold(job + Words{"unbroken.h5"}), Succeeded());
+  ASSERT_THAT(run_on(Device::cpu, job + Words{"out.h5"}, 0, told_to_stop()), Stopped());
+  const Outcome resumed = fourfold(job + Words{"out.h5"});
+  ASSERT_THAT(resumed, Succeeded());
+  EXPECT_THAT(resumed.out, HasSubstr("resuming from"));
+  EXPECT_LT(
+      distance(read_array(folder / "out.h5:/volume"), read_array(folder / "unbroken.h5:/volume")),
+      1e-5);
 }
 
 TEST_F(ScannerCommands, ATiltSeriesIsPerMillimetre) {

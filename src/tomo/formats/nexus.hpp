@@ -40,8 +40,8 @@ struct FrameKinds {
 /// Throws InputError unless the array's first axis has that length.
 void require_frame_count(const ArraySource& list, Index frames);
 
-/// Fills in the scan's recorded lengths and energy, its cone, and the shifts of a moving sample,
-/// and undoes the detector's flips.
+/// Fills in the scan's recorded lengths and energy, its cone, its detector's flips, and the shifts
+/// of a moving sample.
 void read_nexus_geometry(const io::Hdf5File& file, const NexusLayout& layout,
                          const FrameKinds& kinds, const ScanOptions& options, Scan& scan);
 

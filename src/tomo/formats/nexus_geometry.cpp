@@ -121,11 +121,10 @@ double pixels_per_unit(const Translation& moves, std::optional<double> pixel) {
 }
 
 /// A positive rotation_angle, about the upward axis, carries a point behind it to the left, and our
-/// positive angles carry it towards higher columns. So columns count to the left, unless they are
-/// `reversed`. Rows count downwards.
+/// positive angles carry it towards higher columns. So columns count to the left, and rows
+/// downwards, unless they are flipped.
 void state_shifts(const io::Hdf5File& file, const std::string& sample, const Axes& axes,
-                  bool reversed, const FrameKinds& kinds, const std::vector<double>& pixel,
-                  Scan& scan) {
+                  const FrameKinds& kinds, const std::vector<double>& pixel, Scan& scan) {
   const auto translation = [&](char axis) {
     return varying_translation(file, fmt::format("{}/{}_translation", sample, axis), kinds);
   };
@@ -133,9 +132,9 @@ void state_shifts(const io::Hdf5File& file, const std::string& sample, const Axe
   const auto at_sample = [&](int axis) {
     return pixel.empty() ? std::nullopt : std::optional(pixel[axis] / magnification(scan.stated));
   };
-  for (const auto& [axis, name, sign, towards] :
-       {std::tuple{0, axes.up, -1, "row 0"},
-        {1, axes.left, reversed ? -1 : 1, reversed ? "column 0" : "higher columns"}}) {
+  const Flips flips = scan.stated.flips;
+  for (const auto& [axis, name, sign] :
+       {std::tuple{0, axes.up, flips.rows ? 1 : -1}, {1, axes.left, flips.columns ? -1 : 1}}) {
     const std::optional<Translation> moves = translation(name);
     const double scale = moves ? pixels_per_unit(*moves, at_sample(axis)) : 0;
     if (!moves || scale * moves->span < encoder_noise) continue;
@@ -143,9 +142,10 @@ void state_shifts(const io::Hdf5File& file, const std::string& sample, const Axe
     for (std::size_t view = 0; view < moves->from_mean.size(); ++view)
       scan.stated.shifts[2 * view + axis] = sign * scale * moves->from_mean[view];
     warn_once(
-        fmt::format("{} moves the picture by {:.3g} pixels, and is taken to grow towards {}; if "
+        fmt::format("{} moves the picture by {:.3g} pixels, and is taken to grow towards {} {}; if "
                     "edges are doubled, give --shifts",
-                    moves->name, scale * moves->span, towards));
+                    moves->name, scale * moves->span, sign > 0 ? "higher" : "lower",
+                    axis == 0 ? "rows" : "columns"));
   }
   const std::optional<Translation> along = translation(axes.beam);
   if (!along || pixels_per_unit(*along, at_sample(0)) * along->span < encoder_noise) return;
@@ -195,18 +195,8 @@ void read_nexus_geometry(const io::Hdf5File& file, const NexusLayout& layout,
   state_cone(file, layout.entry, pixel, scan);
 
   const Axes axes = axes_of(file, layout);
-  Flips flips = options.read_headers ? stated_flips(file, layout.detector, axes) : Flips();
-  // In a parallel beam, reversed columns only turn the volume by half a turn. So they stay, and
-  // --center counts as in the file.
-  const bool swaps = swaps_rows_and_columns(options.axes);
-  const bool reversed =
-      !swaps && !scan.stated.source_distance && std::exchange(flips.columns, false);
-  scan.flips = swaps ? Flips{flips.columns, flips.rows} : flips;
-  for (Source* const frames : {&scan.projections, &scan.flats, &scan.darks}) {
-    if (*frames) *frames = scan.flips.undone(*frames);
-  }
-  if (options.read_shifts)
-    state_shifts(file, layout.entry + "/sample", axes, reversed, kinds, pixel, scan);
+  if (options.read_headers) scan.stated.flips = stated_flips(file, layout.detector, axes);
+  if (options.read_shifts) state_shifts(file, layout.entry + "/sample", axes, kinds, pixel, scan);
   settle_stated(scan, options);
 }
 

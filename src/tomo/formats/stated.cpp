@@ -27,16 +27,10 @@ Texts describe_stated(const Stated& stated) {
   if (stated.roll) others.push_back(fmt::format("a roll of {:g} degrees", *stated.roll));
   if (stated.air_level) others.push_back(fmt::format("an air level of {:g}", *stated.air_level));
   if (!stated.shifts.empty()) others.emplace_back("a shift for each view");
+  if (stated.flips.rows) others.emplace_back("flipped rows");
+  if (stated.flips.columns) others.emplace_back("flipped columns");
   if (!others.empty()) lines.push_back(fmt::format("it states {}", fmt::join(others, ", ")));
   return lines;
-}
-
-bool swaps_rows_and_columns(const std::string& axes) {
-  for (const std::string& axis : lower_words(axes)) {
-    if (axis == "row" || axis == "y") return false;
-    if (axis == "column" || axis == "x") return true;
-  }
-  return false;
 }
 
 void settle_stated(Scan& scan, const ScanOptions& options) {
@@ -49,6 +43,7 @@ void settle_stated(Scan& scan, const ScanOptions& options) {
   if (swaps_rows_and_columns(options.axes)) {
     std::ranges::reverse(stated.pixel);
     std::swap(stated.center, stated.center_row);
+    std::swap(stated.flips.rows, stated.flips.columns);
     for (std::size_t i = 0; i < stated.shifts.size(); i += 2)
       std::swap(stated.shifts[i], stated.shifts[i + 1]);
     stated.roll.reset();  // it was that of an axis along the stored columns

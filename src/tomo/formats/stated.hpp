@@ -11,9 +11,6 @@ double magnification(const Stated& stated);
 /// Such as "pixels of 0.2 x 0.2 mm, the source ...". `stated` must have a pixel.
 std::string describe_lengths(const Stated& stated);
 
-/// Whether the axes that a user names make the stored rows into columns.
-bool swaps_rows_and_columns(const std::string& axes);
-
 /// A reader's last step, once it has stated the geometry of the frames as they are stored. Lets
 /// that follow the user's axes, records the pixel and the distance, and drops the angles and shifts
 /// that the user gives instead.

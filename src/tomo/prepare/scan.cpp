@@ -65,6 +65,13 @@ Source as_projections(Source array, const std::string& axes) {
   return array;
 }
 
+bool swaps_rows_and_columns(const std::string& axes) {
+  for (const std::string& axis : axis_names(axes)) {
+    if (place_of(axis) != 0) return place_of(axis) == 2;
+  }
+  return false;
+}
+
 Source as_frames(const Source& array, const ArraySource& projections, const std::string& axes) {
   const Shape frame{projections.shape()[1], projections.shape()[2]};
   const Shape given = array->shape();
@@ -74,6 +81,9 @@ Source as_frames(const Source& array, const ArraySource& projections, const std:
       if (Shape{stack->shape()[1], stack->shape()[2]} == frame) return stack;
     }
   }
+  if (given == Shape{frame[1], frame[0]} && axis_names(axes).size() == 3 &&
+      swaps_rows_and_columns(axes))
+    return with_axes(array, {new_axis, 1, 0});
   if (given == frame) return with_axes(array, {new_axis, 0, 1});
   if (frame[0] == 1 && !given.empty() && given.back() == frame[1]) {  // for one sinogram
     if (given.size() == 1) return with_axes(array, {new_axis, new_axis, 0});

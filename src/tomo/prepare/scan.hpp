@@ -15,6 +15,12 @@ struct Recorded {
   std::string units;
 };
 
+/// Which of a frame's axes the detector stores the other way round.
+struct Flips {
+  bool rows = false;
+  bool columns = false;
+};
+
 /// What a scanner's file says of its geometry, in the terms of the options of the same names, which
 /// overrule it. Lengths are in mm.
 struct Stated {
@@ -24,6 +30,7 @@ struct Stated {
   std::optional<double> center_row;
   std::optional<double> air_level;
   std::vector<double> shifts;  ///< [view, 2]: how far each picture has moved, in rows and columns
+  Flips flips;
   // These two are often nominal, and serve only where the views do not show them.
   std::optional<double> center;
   std::optional<double> roll;
@@ -54,8 +61,11 @@ Scan scan_of(const Source& array, const std::string& axes = "");
 /// empty, they are [view, row, column] or [view, column].
 Source as_projections(Source array, const std::string& axes);
 
-/// Flats or darks as [frame, row, column]. A stack is taken to have the projections' axis order,
-/// `axes`, if its frames then have their size. Throws InputError unless the sizes agree.
+/// Whether the axes that a user names make the stored rows into columns.
+bool swaps_rows_and_columns(const std::string& axes);
+
+/// Flats or darks as [frame, row, column]. They are taken to have the projections' axis order,
+/// `axes`, if their frames then have their size. Throws InputError unless the sizes agree.
 Source as_frames(const Source& array, const ArraySource& projections, const std::string& axes);
 
 /// Leaves out flats with under a quarter of the brightest one's signal: the beam was off.

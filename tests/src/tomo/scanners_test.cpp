@@ -273,43 +273,51 @@ void write_esrf_marks(const Hdf5Writer& file, const std::string& version) {
   file.attribute("/entry", "version", version);
 }
 
-TEST_F(Scanners, NxtomoFlipsAreUndone) {
+TEST_F(Scanners, NxtomoStatesFlipsInEachOfItsForms) {
   struct Case {
     std::string version;
     std::string dataset;
     float value;
-    Values first_view;
-    float source_metres = -0.5;
+    std::pair<bool, bool> rows_and_columns;
   };
-  const Values stored{6, 7, 8, 9, 10, 11};
-  const Values upside_down{9, 10, 11, 6, 7, 8};
-  const Values sideways{8, 7, 6, 11, 10, 9};
-  const Values both{11, 10, 9, 8, 7, 6};
-  for (const Case& each : {Case{"1.2", "y_flipped", 1, upside_down},
-                           {"1.2", "x_flipped", 1, sideways},
-                           {"1.2", "x_flipped", 0, stored},
-                           {"1.4", "transformations/ry", 180, upside_down},
-                           {"1.4", "transformations/rz", 180, sideways},
-                           {"2.1", "transformations/rx", 180, upside_down},
-                           {"2.1", "transformations/ry", -180, sideways},
-                           {"2.1", "transformations/ry", 360, stored},
-                           {"2.1", "transformations/rz", 180, both},
-                           {"2.1", "transformations/rz", 180, upside_down, -145}}) {
+  const auto flips = [&](const tomo::ScanOptions& options) {
+    const tomo::Flips stated = tomo::open_scan(folder / "a.nx", options).stated.flips;
+    return std::pair(stated.rows, stated.columns);
+  };
+  for (const Case& each : {Case{"1.2", "y_flipped", 1, {true, false}},
+                           {"1.2", "x_flipped", 1, {false, true}},
+                           {"1.2", "x_flipped", 0, {false, false}},
+                           {"1.4", "transformations/ry", 180, {true, false}},
+                           {"1.4", "transformations/rz", 180, {false, true}},
+                           {"2.1", "transformations/rx", 180, {true, false}},
+                           {"2.1", "transformations/ry", -180, {false, true}},
+                           {"2.1", "transformations/ry", 360, {false, false}},
+                           {"2.1", "transformations/rz", 180, {true, true}}}) {
     {
       const Hdf5Writer file(folder / "a.nx");
-      write_nexus_cone(file, each.source_metres);
+      write_nexus_cone(file, -0.5);
       write_esrf_marks(file, each.version);
       file.numbers("/entry/instrument/detector/" + each.dataset, {}, {each.value});
     }
     SCOPED_TRACE(each.version + " " + each.dataset);
-    const Source views = tomo::open_scan(folder / "a.nx", {}).projections;
-    EXPECT_EQ(read_values<float>(*views, {{0, 1}, {0, 2}, {0, 3}}), each.first_view);
-    EXPECT_THAT(read_values<float>(*views, {{1, 3}, {1, 2}, {0, 1}}),
-                ElementsAre(each.first_view[3] + 6, each.first_view[3] + 12));
-    const Source resumed =
-        tomo::open_scan(folder / "a.nx", {.axes = "", .read_headers = false}).projections;
-    EXPECT_EQ(read_values<float>(*resumed, {{0, 1}, {0, 2}, {0, 3}}), stored);
+    const auto [rows, columns] = each.rows_and_columns;
+    EXPECT_EQ(flips({}), each.rows_and_columns);
+    EXPECT_EQ(flips({.axes = "view,column,row"}), std::pair(columns, rows));
+    EXPECT_EQ(flips({.axes = "", .read_headers = false}), std::pair(false, false));
   }
+}
+
+TEST_F(Scanners, ASingleFlatFollowsTheAxesOfSquareFrames) {
+  write_npy(folder / "views.npy", {3, 2, 2}, counting(12));
+  write_npy(folder / "flat.npy", {2, 2}, counting(4));
+  const auto flat = [&](const std::string& axes) {
+    const Source views = tomo::open_scan(folder / "views.npy", {.axes = axes}).projections;
+    const Source frames = tomo::as_frames(
+        tomo::open_frames(folder / "flat.npy", tomo::FrameKind::flat), *views, axes);
+    return read_values<float>(*frames, whole_box(frames->shape()));
+  };
+  EXPECT_THAT(flat("view,column,row"), ElementsAre(0, 2, 1, 3));
+  EXPECT_THAT(flat("view,row,column"), ElementsAre(0, 1, 2, 3));
 }
 
 TEST_F(Scanners, NxtomoTranslationsFollowTheFilesFrameAndFlips) {
