@@ -161,8 +161,10 @@ void default_lengths(Texts& texts, const std::vector<double>& metres) {
   for (const double length : metres) texts.push_back(fmt::format("{}m", length));
 }
 
-bool resumes_format_1(const Run& run) {
-  return run.checkpoints->holds("job") && !run.checkpoints->has_inferred("survey 0");
+// That release made no survey, and took no focal stacks, which need none.
+bool OpticsSettings::resumes_format_1(const Run& run) const {
+  return mode == Mode::physical && !is_focal_stack() && run.checkpoints->holds("job") &&
+         !run.checkpoints->has_inferred("survey 0");
 }
 
 void OpticsSettings::choose_method() {

@@ -61,6 +61,9 @@ struct OpticsSettings : LightSettings {
 
   [[nodiscard]] bool is_focal_stack() const { return !depths.empty(); }
 
+  /// Whether the run resumes a checkpoint of release 0.1.0, in the physical mode.
+  [[nodiscard]] bool resumes_format_1(const Run& run) const;
+
   /// Once complete: whether the scene's disparities are mapped.
   [[nodiscard]] bool maps_disparity() const { return disparity_maps || disparity == "auto"; }
 
@@ -76,8 +79,5 @@ Choices<Method> method_names();
 
 /// If a length option is not given, sets it to these lengths, with all their digits.
 void default_lengths(Texts& texts, const std::vector<double>& metres);
-
-/// Whether the run resumes a checkpoint that was made without a survey of the views.
-bool resumes_format_1(const Run& run);
 
 }  // namespace ff::holo

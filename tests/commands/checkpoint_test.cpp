@@ -178,6 +178,10 @@ TEST_P(Resuming, Holograms) {
   expect_same(job + Words{"--slm", "20,30"}, 2, {"/field"}, 1e-3);
   expect_same(job + Words{"--slm", "20,30", "--encoding", "optimized", "--iterations", "4"}, 2,
               {"/history/residual", "/power"}, 1e-3);
+  write_npy(folder / "stack.npy", {2, 1, 20, 24}, Values(960, 0.5));
+  expect_same({"holo", "make", "stack.npy", "--depths=-0.2mm,0.2mm", "--encoding", "optimized",
+               "--iterations", "4"},
+              1, {"/distance", "/history/residual"}, 1e-3);
 }
 
 // Those files stay as they are: later releases must open them.
