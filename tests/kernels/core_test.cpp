@@ -1,7 +1,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "kernels/core/blur.hpp"
 #include "kernels/core/random.hpp"
 #include "kernels/fft/fft.hpp"
 #include "kernels/solve/vector_ops.hpp"
@@ -83,18 +82,6 @@ TEST_P(Core, CountsAndClearsNonFiniteValues) {
   EXPECT_EQ(zero_non_finite(x), 2);
   binarize(x);
   EXPECT_THAT(download(x), ElementsAre(1, 0, 0, 1));
-}
-
-TEST_P(Core, ABlurSpreadsAlongOneAxisAndKeepsALevel) {
-  Values values(84, 5);  // [2, 21, 2]
-  values[42 + 2 * 10 + 1] += 1;
-  const Values result = download(blurred(upload(values, device()).reshaped({2, 21, 2}), 1, 1.5));
-  for (Index i = 0; i < std::ssize(result); ++i) {
-    const Index along = i / 2 % 21;
-    const double bell = std::exp(-0.5 * std::pow(static_cast<double>(along - 10) / 1.5, 2)) /
-                        (1.5 * std::sqrt(2 * std::numbers::pi));
-    EXPECT_NEAR(result[i], i >= 42 && i % 2 == 1 ? 5 + bell : 5, 1e-4) << i;
-  }
 }
 
 TEST_P(Core, RealFftMatchesTheDirectSum) {

@@ -1,7 +1,7 @@
 #include "src/tomo/align/flow_field.hpp"
 
-#include "kernels/core/blur.hpp"
 #include "kernels/core/elementwise.hpp"
+#include "src/core/blur.hpp"
 
 namespace ff::tomo {
 namespace {
@@ -52,9 +52,8 @@ KeyFields FlowField::keys() const {
 }
 
 void FlowField::smooth(double voxels, std::vector<float>& values) const {
-  const View<float> field = view_of(values).reshaped(shape_);
   for (std::size_t axis = 3; axis > 0; --axis)
-    copy(blurred(field, axis, voxels * ratio_of(shape_[axis], volume_[axis - 1])), field);
+    values = blurred(values, shape_, axis, voxels * ratio_of(shape_[axis], volume_[axis - 1]));
 }
 
 float FlowField::steepness(const std::vector<float>& key) const {

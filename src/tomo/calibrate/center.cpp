@@ -5,8 +5,8 @@
 #include <cmath>
 #include <set>
 
-#include "kernels/core/blur.hpp"
 #include "kernels/tomo/prepare/mirror_match.hpp"
+#include "src/core/blur.hpp"
 #include "src/core/parabola.hpp"
 #include "src/tomo/calibrate/scan_sample.hpp"
 #include "src/tomo/geometry/angles.hpp"
@@ -179,6 +179,12 @@ Center best_mirror(const std::vector<MirrorMoments>& moments, Index columns) {
   return {(static_cast<double>(best) + vertex) / 2, CenterMethod::opposite_views, mismatch(best)};
 }
 
+Array<float> blurred_profiles(Array<float> profiles, double sigma) {
+  const std::vector<float> values = blurred(download(profiles), profiles.shape(), 1, sigma);
+  copy(view_of(values), profiles);
+  return profiles;
+}
+
 Center match_opposite_views(const Circle& circle, const std::vector<double>& directions,
                             ProfileReader& reader) {
   const Index pairs =
@@ -196,8 +202,8 @@ Center match_opposite_views(const Circle& circle, const std::vector<double>& dir
   std::vector<Estimate> both = sides[0];
   both.insert(both.end(), sides[1].begin(), sides[1].end());
   const ReadPlan plan(reader.reads_of(both));
-  const Array<float> first = blurred(reader.read(sides[0], bands), 1, sigma);
-  return best_mirror(mirror_moments(first, blurred(reader.read(sides[1], bands), 1, sigma)),
+  const Array<float> first = blurred_profiles(reader.read(sides[0], bands), sigma);
+  return best_mirror(mirror_moments(first, blurred_profiles(reader.read(sides[1], bands), sigma)),
                      reader.columns());
 }
 
@@ -214,7 +220,8 @@ Center match_mean_view(const std::vector<double>& radians, const std::vector<Ind
   const std::vector<double> weights = angle_weights(halves);
   for (std::size_t i = 0; i < weights.size(); ++i) mean.terms[i].second = weights[i] / pi;
   const ReadPlan plan(reader.reads_of({mean}));
-  const Array<float> profiles = blurred(reader.read({mean}, ceil_div(reader.rows(), 4)), 1, 1.0);
+  const Array<float> profiles =
+      blurred_profiles(reader.read({mean}, ceil_div(reader.rows(), 4)), 1);
   Center center = best_mirror(mirror_moments(profiles, profiles), reader.columns());
   if (center.method != CenterMethod::none) center.method = CenterMethod::mean_view;
   return center;

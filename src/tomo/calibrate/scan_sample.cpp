@@ -1,7 +1,7 @@
 #include "src/tomo/calibrate/scan_sample.hpp"
 
-#include "kernels/core/blur.hpp"
 #include "kernels/core/elementwise.hpp"
+#include "src/core/blur.hpp"
 #include "src/core/quantile.hpp"
 
 namespace ff::tomo {
@@ -73,8 +73,8 @@ ScanSample ScanSample::only(const std::vector<Index>& wanted) const {
 }
 
 ScanSample ScanSample::smoothed(double sigma) const {
-  const View<const float> lines = view_of(values).reshaped({count() * bands, columns});
-  return {views, first_row, band_rows, bands, columns, download(blurred(lines, 1, sigma))};
+  return {views, first_row, band_rows,
+          bands, columns,   blurred(values, {count() * bands, columns}, 1, sigma)};
 }
 
 void ScanSample::undo_shifts(const std::vector<double>& shifts) {
