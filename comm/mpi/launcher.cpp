@@ -42,7 +42,9 @@ std::filesystem::path take_own_session_folder() {
 }
 
 void skip_networks_if_alone() {
-  if (!started_by_mpirun() && !has_process_manager()) setenv("OMPI_MCA_pml", "ob1", 0);
+  if (started_by_mpirun() || has_process_manager()) return;
+  setenv("OMPI_MCA_pml", "ob1", 0);
+  setenv("OMPI_MCA_btl", "self", 0);
 }
 
 bool is_unjoined_task() {

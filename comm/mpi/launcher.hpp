@@ -21,8 +21,8 @@ void leave_step_without_pmix();
 /// be removed once MPI has started.
 std::filesystem::path take_own_session_folder();
 
-/// Call it before MPI starts. A run without a launcher has no peers, and Open MPI would spend 0.3 s
-/// looking for fast networks to them.
+/// Call it before MPI starts. A run without a launcher has no peers, but Open MPI would listen for
+/// them on every interface, and spend a second or more looking for fast networks.
 void skip_networks_if_alone();
 
 /// Throws InputError where a launcher has started several tasks that each think they are alone.

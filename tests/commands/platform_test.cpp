@@ -66,6 +66,19 @@ TEST_F(WithoutGpus, ABrokenDriverIsWarnedOf) {
   EXPECT_THAT(outcome.errors, testing::ContainsRegex("warning: CUDA fails on node .*stub"));
 }
 
+using WithoutALauncher = CommandTest;
+
+TEST_F(WithoutALauncher, MpiOpensNoNetwork) {
+  const Outcome outcome =
+      run_in(folder.path(),
+             {"env", "-u", "OMPI_MCA_btl", "OMPI_MCA_btl_base_verbose=10", program(), "info"});
+  EXPECT_THAT(outcome, Succeeded());
+  const std::string said = outcome.out + outcome.errors;
+  const std::regex opening("components_open: found loaded component (\\w+)");
+  EXPECT_THAT(Words(std::sregex_token_iterator(said.begin(), said.end(), opening, 1), {}),
+              testing::ElementsAre("self"));
+}
+
 class MpiSums : public SmallJobTest {
  protected:
   /// The most bytes that a rank sends, as Open MPI counts them.
