@@ -70,6 +70,14 @@ class Notices {
   bool reported_ = false;
 };
 
+// HDF5 uses no shared file pointer, but Open MPI makes one for each file. Its semaphore is named
+// after the file without its folder, so another job's, even a dead one's, can hang or fail this
+// one. Open MPI refuses to have no component for them, but passes over one of negative priority.
+void forgo_shared_file_pointers() {
+  setenv("OMPI_MCA_sharedfp", "sm", 0);
+  setenv("OMPI_MCA_sharedfp_sm_priority", "-1", 0);
+}
+
 }  // namespace
 
 Session::Session() {
@@ -79,6 +87,7 @@ Session::Session() {
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   leave_step_without_pmix();
   skip_networks_if_alone();
+  forgo_shared_file_pointers();
   const std::filesystem::path own_folder = take_own_session_folder();
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);

@@ -1,4 +1,7 @@
 // Ranks that are killed, signalled or stall.
+#include <fcntl.h>
+#include <semaphore.h>
+
 #include <csignal>
 #include <future>
 #include <random>
@@ -215,6 +218,19 @@ TEST_P(Accident, ADeadRankEndsTheJob) {
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_EQ(occurrences(outcome.errors, "fourfold: error:"), 1) << outcome;
   EXPECT_THAT(outcome.errors, HasSubstr("--resume"));
+}
+
+// Open MPI would wait for this semaphore, which is as a job that was killed can leave it.
+TEST_P(Accident, ADeadJobWithTheSameNameBlocksNoOther) {
+  const std::string name = folder.path().filename().string() + ".h5";
+  const Words job = tomo({"--shape", "150,32,32", "--views", "40"}) +
+                    Words{"--memory-limit", "1MB", "--checkpoint-every", "0", "-o", name};
+  const std::string semaphore = "/OMPIO_" + name + ".checkpoint.parts";
+  sem_t* const held = sem_open(semaphore.c_str(), O_CREAT, 0600, 0);
+  ASSERT_NE(held, SEM_FAILED);
+  EXPECT_THAT(fourfold(job + Words{"--timeout", "60"}, 2), Succeeded());
+  sem_close(held);
+  sem_unlink(semaphore.c_str());
 }
 
 FF_ON_BOTH_DEVICES(Accident);
