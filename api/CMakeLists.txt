@@ -40,6 +40,9 @@ foreach(file IN LISTS modules ITEMS ${PROJECT_BINARY_DIR}/libfourfold.so)
 endforeach()
 
 set_target_properties(fourfold_library PROPERTIES SOVERSION 1)
+# A linker with a system root of its own, as conda's has, does not find what the library depends on.
+get_filename_component(dependencies ${FFTW_FLOAT_LIBRARY} DIRECTORY)
+target_link_options(fourfold_library INTERFACE LINKER:-rpath-link,${dependencies})
 install(TARGETS fourfold_library EXPORT fourfold)
 install(FILES c/fourfold.h TYPE INCLUDE)
 set(cmake_files ${CMAKE_INSTALL_LIBDIR}/cmake/fourfold)

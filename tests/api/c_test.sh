@@ -21,7 +21,9 @@ read -ra flags < <(PKG_CONFIG_PATH=${library%/*}/pkgconfig pkg-config --cflags -
 "${CC:-cc}" -std=c99 -Wall -Wextra -Wpedantic -Werror example.c "${flags[@]}" -o example
 diff <(LD_LIBRARY_PATH=${library%/*} ./example) <(block text)
 
-cmake -B made -DCMAKE_PREFIX_PATH="$work/prefix" >/dev/null
+# A machine that has Ninja need not have make.
+generator=$(sed -n 's/^CMAKE_GENERATOR:INTERNAL=//p' "$build/CMakeCache.txt")
+cmake -B made -G "$generator" -DCMAKE_PREFIX_PATH="$work/prefix" >/dev/null
 cmake --build made >/dev/null
 diff <(made/example) <(block text)
 
