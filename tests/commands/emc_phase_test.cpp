@@ -19,13 +19,18 @@ class EmcPhase : public SimulatedFramesTest {
 };
 FF_ON_BOTH_DEVICES(EmcPhase);
 
+// The iteration is chaotic: with the seed or FFTW's build, one run's correlation varies by 0.04.
 TEST_P(EmcPhase, EachAlgorithmFindsTheParticle) {
+  constexpr int seeds = 4;
   for (const char* algorithm : {"hio", "raar", "dm"}) {
     SCOPED_TRACE(algorithm);
-    const Values prtf =
-        result(phase + Words{"--algorithm", algorithm, "--starts", "8"}, 0, "/prtf");
-    EXPECT_GT(prtf.at(0), 0.9);
-    EXPECT_GT(correlation_with_truth("2:10"), 0.8);
+    const Words job = phase + Words{"--algorithm", algorithm, "--starts", "8", "--seed"};
+    double correlation = 0;
+    for (int seed = 0; seed < seeds; ++seed) {
+      EXPECT_GT(result(job + Words{std::to_string(seed)}, 0, "/prtf").at(0), 0.9);
+      correlation += correlation_with_truth("2:10") / seeds;
+    }
+    EXPECT_GT(correlation, 0.8);
   }
 }
 
