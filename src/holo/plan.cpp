@@ -98,7 +98,7 @@ void warn_of_plan(const Run& run, const Plan& plan) {
         "a border of {} pixels takes the spare light, and is bright with noise; the preview leaves "
         "it out",
         describe_shape(border));
-  if (encoding == Encoding::gerchberg_saxton && plan.settings.optics.resumes_format_1(run))
+  if (encoding == Encoding::gerchberg_saxton && settings.optics.resumes_format_1(run))
     log.note("Gerchberg-Saxton has been mended since this checkpoint, and goes on from its phases");
 }
 
