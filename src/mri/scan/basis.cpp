@@ -21,18 +21,6 @@ bool has_norm_1(const Basis& basis, Index term) {
   return std::abs(squared_norm(basis, term) - 1) < 0.01;
 }
 
-/// Whether the first of a table's several columns has a title such as "time", "TI (ms)" or "echo".
-bool is_titled_as_times(const ArraySource& table, Index columns) {
-  const std::set<std::string> names{"echo", "t", "te", "ti", "time", "times", "tr"};
-  const Texts titles = column_titles(table.info().title);
-  if (columns < 2 || std::ssize(titles) != columns || table.shape().back() != columns) return false;
-  const auto names_time = [&](const std::string& title) {
-    return std::ranges::any_of(lower_words(title),
-                               [&](const std::string& word) { return names.contains(word); });
-  };
-  return names_time(titles[0]) && std::none_of(titles.begin() + 1, titles.end(), names_time);
-}
-
 bool first_term_rises(const Basis& basis) {
   for (Index time = 1; time < basis.times; ++time) {
     if (basis.at(0, time).real() <= basis.at(0, time - 1).real()) return false;
@@ -40,23 +28,56 @@ bool first_term_rises(const Basis& basis) {
   return true;
 }
 
-/// Whether the first term rises as a table's own count or times do: in whole numbers, in even
-/// steps, or as the only one that is not of norm 1.
+bool mentions_time(const std::string& title) {
+  const std::set<std::string> names{"echo", "t", "te", "ti", "time", "times", "tr"};
+  return std::ranges::any_of(lower_words(title),
+                             [&](const std::string& word) { return names.contains(word); });
+}
+
+/// Whether a title is like "time", "TI (ms)" or "echo". One with a number names a single time, as
+/// "TE 10" does, or is a term's formula.
+bool names_times(const std::string& title) {
+  return mentions_time(title) && title.find_first_of("0123456789") == std::string::npos;
+}
+
+/// A table's titles, if they name columns of times beside others. Each row is then one time.
+Texts titles_with_times(const ArraySource& table) {
+  const Texts titles = column_titles(table.info().title);
+  const bool has_both =
+      std::ranges::any_of(titles, names_times) && !std::ranges::all_of(titles, names_times);
+  return has_both && table.shape().back() == std::ssize(titles) ? titles : Texts{};
+}
+
+/// Removes a first column of times. Any other may be a term, as in "1, t" or "t, t^2", and is only
+/// warned of.
+void drop_times(const Texts& titles, Basis& basis) {
+  const bool titles_name_the_axes = titles.size() == 2 && lower_case(titles[1]) == "k";
+  for (Index column = 0; column < std::ssize(titles); ++column) {
+    if (!names_times(titles[column]) || has_norm_1(basis, column)) continue;
+    if (column == 0 && first_term_rises(basis) &&
+        std::ranges::count_if(titles, mentions_time) == 1) {
+      basis.values.erase(basis.values.begin(), basis.values.begin() + basis.times);
+      --basis.terms;
+      return warn_once(fmt::format(
+          "by its title, the first column of {} holds times, so it is no term", basis.name));
+    }
+    if (titles_name_the_axes) continue;
+    warn_once(
+        fmt::format("the column \"{}\" of the basis {} is taken as a term; if it only labels the "
+                    "others, remove it",
+                    titles[column], basis.name));
+  }
+}
+
+/// Whether the first term rises as a table's own count or times do. Times may have any steps, so
+/// only a norm of 1 together with uneven steps shows that it is a term.
 bool begins_with_labels(const Basis& basis) {
   if (basis.terms < 2 || basis.times < 3 || !first_term_rises(basis)) return false;
-  const auto label = [&](Index time) { return basis.at(0, time).real(); };
-  const float first_step = label(1) - label(0);
-  bool whole = label(0) == std::floor(label(0));
+  const auto step = [&](Index time) { return (basis.at(0, time) - basis.at(0, time - 1)).real(); };
   bool even = true;
-  for (Index time = 1; time < basis.times; ++time) {
-    const float step = label(time) - label(time - 1);
-    whole = whole && step == std::floor(step);
-    even = even && std::abs(step - first_step) < 0.05F * first_step;
-  }
-  bool apart = true;
-  for (Index term = 0; term < basis.terms; ++term)
-    apart = apart && has_norm_1(basis, term) == (term > 0);
-  return whole || even || apart;
+  for (Index time = 2; time < basis.times; ++time)
+    even = even && std::abs(step(time) - step(1)) < 0.05F * step(1);
+  return even || !has_norm_1(basis, 0);
 }
 
 }  // namespace
@@ -68,26 +89,28 @@ Basis::Basis(const ArraySource& array, Index most_times) : name(array.name()) {
   const bool has_bart_axes = array.info().from_bart && array.shape().size() == 7 &&
                              sides.size() == 2 && sides[1] == array.shape()[1];
   if (!sides.empty()) times = has_bart_axes ? sides[1] : std::ranges::max(sides);
+  const Texts titles = titles_with_times(array);
+  if (!titles.empty()) times = element_count(sides) / std::ssize(titles);
   terms = element_count(sides) / times;
-  if (sides.size() > 2 || terms > std::min(times, nufft::most_terms) || times > most_times) {
+  const auto check_sizes = [&](Index true_terms) {
+    if (sides.size() <= 2 && true_terms <= std::min(times, nufft::most_terms) &&
+        times <= most_times)
+      return;
     throw InputError(fmt::format(
         "the basis {} has the shape {}, and the scan has {} readouts.\nGive [term, time], with up "
         "to {} terms but no more than times, and a time for each frame or readout.{}",
         name, describe_shape(array.shape()), most_times, nufft::most_terms,
         array.info().note_on_title));
-  }
+  };
+  check_sizes(titles.empty() ? terms : terms - 1);
   values = read_values<Complex>(array, whole_box(array.shape()));
-  if (sides.size() == 2 && sides[1] != times) {
+  if (sides.size() == 2 && (sides[1] != times || !titles.empty())) {
     const std::vector<Complex> stored = values;
     for (Index i = 0; i < std::ssize(stored); ++i)
       values[i % terms * times + i / terms] = stored[i];
   }
-  if (is_titled_as_times(array, terms) && first_term_rises(*this) && !has_norm_1(*this, 0)) {
-    values.erase(values.begin(), values.begin() + times);
-    --terms;
-    warn_once(
-        fmt::format("by its title, the first column of {} holds times, so it is no term", name));
-  }
+  drop_times(titles, *this);
+  check_sizes(terms);
   for (Index term = 0; term < terms; ++term) {
     const double square = squared_norm(*this, term);
     if (square > 0 && std::isfinite(square)) continue;

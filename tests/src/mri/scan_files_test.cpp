@@ -324,17 +324,30 @@ TEST_F(MriScans, RowLabelsAndTitlesInABasisAreNamed) {
     write_text(folder / "basis.csv", text);
     return mri::Basis(*io::open_array(folder / "basis.csv"), 3);
   };
-  for (const char* const text :
-       {"1 0.5\n2 0.25\n3 0.125\n", "0.1 0.8\n0.25 0.6\n0.9 0\n", "0.02 1\n0.045 0.5\n0.07 0.25\n"})
+  for (const char* const text : {"1 0.5\n2 0.25\n3 0.125\n", "0.1 0.8\n0.25 0.6\n0.9 0\n",
+                                 "0.02 1\n0.045 0.5\n0.07 0.25\n", "0.05 1\n0.1 0.5\n0.4 0.25\n"})
     EXPECT_THAT(warnings_of([&] { read(text); }), HasSubstr("rises like a count")) << text;
-  for (const char* const text : {"1 0\n1 1\n1 2\n", "# time, term\n0 1\n0.6 0\n0.8 0\n",
-                                 "# T K\n3 1\n2 0\n1 0\n", "t1,t2\n1,0.0\n1,1\n1,2\n"})
+  for (const char* const text :
+       {"1 0\n1 1\n1 2\n", "# time, term\n0 1\n0.6 0\n0.8 0\n", "# T K\n3 1\n2 0\n1 0\n",
+        "t1,t2\n1,0.0\n1,1\n1,2\n", "b,1-exp(-t/T1)\n1,0.2\n1,0.5\n1,0.7\n"})
     EXPECT_EQ(warnings_of([&] { EXPECT_EQ(read(text).terms, 2); }), "") << text;
   for (const char* const text :
        {"TI (s),b\n0.02,0.5\n0.05,0.25\n0.3,0.125\n", "# Time b\n0 0.5\n1 0.25\n2 0.125\n"})
     EXPECT_THAT(read(text).values,
                 testing::ElementsAre(Complex(0.5), Complex(0.25), Complex(0.125)))
         << text;
+  for (const char* const text :
+       {"TR (ms),b\n12.5,0.5\n11,0.25\n14,0.125\n", "b,TI (s)\n0.5,0.02\n0.25,0.05\n0.125,0.3\n",
+        "t,t^2\n1,1\n2,4\n3,9\n"})
+    EXPECT_THAT(warnings_of([&] { EXPECT_EQ(read(text).terms, 2); }),
+                HasSubstr("is taken as a term"))
+        << text;
+  // With few echoes, the times are not along the longer axis.
+  EXPECT_EQ(read("TE,a,b\n2,9,8\n3,7,6\n").values, (std::vector<Complex>{9, 7, 8, 6}));
+  EXPECT_EQ(read("TE,a,b\n2,9,8\n3,7,6\n5,5,4\n").values, (std::vector<Complex>{9, 7, 5, 8, 6, 4}));
+  EXPECT_EQ(read("TE 2,TE 3,TE 5\n9,8,7\n6,5,4\n").values,
+            (std::vector<Complex>{9, 8, 7, 6, 5, 4}));
+  EXPECT_THAT(refusal([&] { read("TR,a,b\n3,9,8\n2,7,6\n"); }), HasSubstr("no more than times"));
   EXPECT_THAT(refusal([&] { read("0,1\n1.0,0.5\n1.0,0.25\n1.0,0.125\n"); }),
               HasSubstr("is a title from pandas"));
 }
