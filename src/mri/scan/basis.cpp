@@ -40,28 +40,35 @@ bool names_times(const std::string& title) {
   return mentions_time(title) && title.find_first_of("0123456789") == std::string::npos;
 }
 
+/// Whether the first of several titles is the only one about time. It may then hold a number, as
+/// "TI (1e-3 s)" does.
+bool only_first_mentions_time(const Texts& titles) {
+  return titles.size() > 1 && mentions_time(titles[0]) &&
+         std::none_of(titles.begin() + 1, titles.end(), mentions_time);
+}
+
 /// A table's titles, if they name columns of times beside others. Each row is then one time.
 Texts titles_with_times(const ArraySource& table) {
   const Texts titles = column_titles(table.info().title);
   const bool has_both =
-      std::ranges::any_of(titles, names_times) && !std::ranges::all_of(titles, names_times);
+      only_first_mentions_time(titles) ||
+      (std::ranges::any_of(titles, names_times) && !std::ranges::all_of(titles, names_times));
   return has_both && table.shape().back() == std::ssize(titles) ? titles : Texts{};
 }
 
 /// Removes a first column of times. Any other may be a term, as in "1, t" or "t, t^2", and is only
 /// warned of.
 void drop_times(const Texts& titles, Basis& basis) {
+  if (only_first_mentions_time(titles) && first_term_rises(basis) && !has_norm_1(basis, 0)) {
+    basis.values.erase(basis.values.begin(), basis.values.begin() + basis.times);
+    --basis.terms;
+    return warn_once(fmt::format(
+        "by its title, the first column of {} holds times, so it is no term", basis.name));
+  }
   const bool titles_name_the_axes = titles.size() == 2 && lower_case(titles[1]) == "k";
+  if (titles_name_the_axes) return;
   for (Index column = 0; column < std::ssize(titles); ++column) {
     if (!names_times(titles[column]) || has_norm_1(basis, column)) continue;
-    if (column == 0 && first_term_rises(basis) &&
-        std::ranges::count_if(titles, mentions_time) == 1) {
-      basis.values.erase(basis.values.begin(), basis.values.begin() + basis.times);
-      --basis.terms;
-      return warn_once(fmt::format(
-          "by its title, the first column of {} holds times, so it is no term", basis.name));
-    }
-    if (titles_name_the_axes) continue;
     warn_once(
         fmt::format("the column \"{}\" of the basis {} is taken as a term; if it only labels the "
                     "others, remove it",

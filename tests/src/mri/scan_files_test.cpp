@@ -332,7 +332,8 @@ TEST_F(MriScans, RowLabelsAndTitlesInABasisAreNamed) {
         "t1,t2\n1,0.0\n1,1\n1,2\n", "b,1-exp(-t/T1)\n1,0.2\n1,0.5\n1,0.7\n"})
     EXPECT_EQ(warnings_of([&] { EXPECT_EQ(read(text).terms, 2); }), "") << text;
   for (const char* const text :
-       {"TI (s),b\n0.02,0.5\n0.05,0.25\n0.3,0.125\n", "# Time b\n0 0.5\n1 0.25\n2 0.125\n"})
+       {"TI (s),b\n0.02,0.5\n0.05,0.25\n0.3,0.125\n", "# Time b\n0 0.5\n1 0.25\n2 0.125\n",
+        "TI (1e-3 s),b\n20,0.5\n50,0.25\n300,0.125\n"})
     EXPECT_THAT(read(text).values,
                 testing::ElementsAre(Complex(0.5), Complex(0.25), Complex(0.125)))
         << text;
