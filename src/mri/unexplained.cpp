@@ -27,6 +27,7 @@ Texts likely_causes(const Plan& plan) {
   suspect(!cartesian && !input.field, "off-resonance (--field-map)");
   suspect(input.field.has_value(),
           "the field map's sign or offset (--field-scale, --field-offset)");
+  suspect(input.basis.has_value(), "a basis that does not span the signal (--basis)");
   suspect(!input.scan.cartesian, "a wrong trajectory");
   suspect(method.lambda || method.lambda_relative, "too large a lambda");
   suspect(*method.iterations < method.method().iterations, "too few steps");

@@ -185,6 +185,15 @@ TEST_P(MriInTime, ABasisRecoversAnInversion) {
   EXPECT_LT(distance(resumed(brief, 2, 4), image(brief)), 1e-3);
 }
 
+TEST_P(MriInTime, ABasisThatMissesTheSignalIsNamedAsACause) {
+  const Words scan = simulate("inversion", 64) + maps;
+  save("constant.npy", {1, 64}, Complexes(64, 1));
+  const Outcome outcome =
+      fourfold(Words{"mri", "recon"} + scan + Words{"--basis", "constant.npy", "-o", "out.h5"});
+  EXPECT_THAT(outcome, Succeeded());
+  EXPECT_THAT(outcome.errors, HasSubstr("a basis that does not span the signal"));
+}
+
 TEST_P(MriInTime, ABasisSpansFramesOrATrainThatRepeats) {
   const Words scan =
       simulate("inversion", 24) + maps + Words{"--lambda", "0.01", "--iterations", "8"};

@@ -40,8 +40,15 @@ bool names_times(const std::string& title) {
   return mentions_time(title) && title.find_first_of("0123456789") == std::string::npos;
 }
 
-/// Whether the first of several titles is the only one about time. It may then hold a number, as
+/// Whether a column may hold times. The only title about time may have a number in its unit, as
 /// "TI (1e-3 s)" does.
+bool may_hold_times(const Texts& titles, Index column) {
+  const std::string& title = titles[column];
+  return names_times(title) || (std::ranges::count_if(titles, mentions_time) == 1 &&
+                                names_times(title.substr(0, title.find_first_of("(["))));
+}
+
+/// Whether the first of several titles is the only one about time. It may then hold any number.
 bool only_first_mentions_time(const Texts& titles) {
   return titles.size() > 1 && mentions_time(titles[0]) &&
          std::none_of(titles.begin() + 1, titles.end(), mentions_time);
@@ -50,9 +57,11 @@ bool only_first_mentions_time(const Texts& titles) {
 /// A table's titles, if they name columns of times beside others. Each row is then one time.
 Texts titles_with_times(const ArraySource& table) {
   const Texts titles = column_titles(table.info().title);
+  Index suspects = 0;
+  for (Index column = 0; column < std::ssize(titles); ++column)
+    suspects += may_hold_times(titles, column) ? 1 : 0;
   const bool has_both =
-      only_first_mentions_time(titles) ||
-      (std::ranges::any_of(titles, names_times) && !std::ranges::all_of(titles, names_times));
+      only_first_mentions_time(titles) || (suspects > 0 && suspects < std::ssize(titles));
   return has_both && table.shape().back() == std::ssize(titles) ? titles : Texts{};
 }
 
@@ -68,7 +77,7 @@ void drop_times(const Texts& titles, Basis& basis) {
   const bool titles_name_the_axes = titles.size() == 2 && lower_case(titles[1]) == "k";
   if (titles_name_the_axes) return;
   for (Index column = 0; column < std::ssize(titles); ++column) {
-    if (!names_times(titles[column]) || has_norm_1(basis, column)) continue;
+    if (!may_hold_times(titles, column) || has_norm_1(basis, column)) continue;
     warn_once(
         fmt::format("the column \"{}\" of the basis {} is taken as a term; if it only labels the "
                     "others, remove it",

@@ -153,7 +153,7 @@ TEST_P(MriDecisions, ABadFitDrawsAWarningButNoiseDoesNot) {
   settings.scan.delays = {"off"};
   EXPECT_THAT(solved(scene, settings).warnings,
               testing::AllOf(HasSubstr("far more than the noise"), HasSubstr("(--delays)"),
-                             Not(HasSubstr("lambda"))));
+                             Not(HasSubstr("lambda")), Not(HasSubstr("basis"))));
 }
 
 TEST_P(MriDecisions, AnUndersampledCentreDrawsAWarningAndNoPadding) {

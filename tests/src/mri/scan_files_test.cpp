@@ -339,7 +339,8 @@ TEST_F(MriScans, RowLabelsAndTitlesInABasisAreNamed) {
         << text;
   for (const char* const text :
        {"TR (ms),b\n12.5,0.5\n11,0.25\n14,0.125\n", "b,TI (s)\n0.5,0.02\n0.25,0.05\n0.125,0.3\n",
-        "t,t^2\n1,1\n2,4\n3,9\n"})
+        "t,t^2\n1,1\n2,4\n3,9\n", "b,TI (1e-3 s)\n0.5,20\n0.25,50\n0.125,300\n",
+        "TR [1e-3 s],b\n12.5,0.5\n11,0.25\n14,0.125\n"})
     EXPECT_THAT(warnings_of([&] { EXPECT_EQ(read(text).terms, 2); }),
                 HasSubstr("is taken as a term"))
         << text;
