@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <regex>
 #include <set>
 
 #include "kernels/mri/nufft/term_mixing.hpp"
@@ -43,9 +44,20 @@ bool names_times(const std::string& title) {
 /// Whether a column may hold times. The only title about time may have a number in its unit, as
 /// "TI (1e-3 s)" does.
 bool may_hold_times(const Texts& titles, Index column) {
+  static const std::regex unit(R"([(\[][^)\]]{0,40}[)\]])");
   const std::string& title = titles[column];
   return names_times(title) || (std::ranges::count_if(titles, mentions_time) == 1 &&
-                                names_times(title.substr(0, title.find_first_of("(["))));
+                                names_times(std::regex_replace(title, unit, " ")));
+}
+
+/// Whether titles give each column's time, as "TE (ms): 10, 20, 30" does. In pandas' "TE,0,1",
+/// the numbers name terms.
+bool lists_times(const Texts& titles) {
+  const auto is_value = [](const std::string& title) {
+    return title.find_first_of("0123456789.") == 0;
+  };
+  return titles.size() > 1 && !may_hold_times(titles, 0) &&
+         std::all_of(titles.begin() + 1, titles.end(), is_value);
 }
 
 /// Whether the first of several titles is the only one about time. It may then hold any number.
@@ -60,8 +72,8 @@ Texts titles_with_times(const ArraySource& table) {
   Index suspects = 0;
   for (Index column = 0; column < std::ssize(titles); ++column)
     suspects += may_hold_times(titles, column) ? 1 : 0;
-  const bool has_both =
-      only_first_mentions_time(titles) || (suspects > 0 && suspects < std::ssize(titles));
+  const bool has_both = (only_first_mentions_time(titles) && !lists_times(titles)) ||
+                        (suspects > 0 && suspects < std::ssize(titles));
   return has_both && table.shape().back() == std::ssize(titles) ? titles : Texts{};
 }
 
@@ -112,11 +124,16 @@ Basis::Basis(const ArraySource& array, Index most_times) : name(array.name()) {
     if (sides.size() <= 2 && true_terms <= std::min(times, nufft::most_terms) &&
         times <= most_times)
       return;
+    const std::string note =
+        titles.empty()
+            ? array.info().note_on_title
+            : fmt::format(
+                  " By the title \"{:.80}\", each row is one time; if not, remove that line.",
+                  array.info().title);
     throw InputError(fmt::format(
         "the basis {} has the shape {}, and the scan has {} readouts.\nGive [term, time], with up "
         "to {} terms but no more than times, and a time for each frame or readout.{}",
-        name, describe_shape(array.shape()), most_times, nufft::most_terms,
-        array.info().note_on_title));
+        name, describe_shape(array.shape()), most_times, nufft::most_terms, note));
   };
   check_sizes(titles.empty() ? terms : terms - 1);
   values = read_values<Complex>(array, whole_box(array.shape()));

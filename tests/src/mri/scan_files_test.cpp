@@ -354,6 +354,21 @@ TEST_F(MriScans, RowLabelsAndTitlesInABasisAreNamed) {
               HasSubstr("is a title from pandas"));
 }
 
+TEST_F(MriScans, AListOfTimesAboveABasisChangesNothing) {
+  const auto read = [&](const std::string& text) {
+    write_text(folder / "basis.csv", text);
+    return mri::Basis(*io::open_array(folder / "basis.csv"), 12).values;
+  };
+  for (const std::string rows : {"1,9,8\n", "5,9,8\n3,7,6\n", "5,9,8\n3,7,6\n4,2,1\n"}) {
+    for (const char* const title : {"# TE (ms): 10, 20, 30\n", "# TE=10 20 30\n",
+                                    "TE=10ms,20ms,30ms\n", "# TI [s]: [0.1, 0.2, 0.3]\n"})
+      EXPECT_EQ(read(title + rows), read(rows)) << title << rows;
+  }
+  EXPECT_EQ(read("TE (1e-3 s),0,1\n2,9,8\n3,7,6\n"), (std::vector<Complex>{9, 7, 8, 6}));
+  EXPECT_THAT(refusal([&] { read("# columns are echo times\n9 8 7 6\n5 4 3 2\n"); }),
+              HasSubstr("echo times\", each row is one time; if not, remove that line"));
+}
+
 TEST_F(MriScans, UnitsAreGuessedOrRefused) {
   const auto outcome = [&](double factor, std::optional<Units> units,
                            const Shape& shape = {1, 64, 64}) {
