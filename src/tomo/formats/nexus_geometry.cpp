@@ -155,16 +155,35 @@ void state_shifts(const io::Hdf5File& file, const std::string& sample, const Axe
                   along->name, along->span, along->units));
 }
 
+double degrees_in(const io::Hdf5File& file, const std::string& dataset) {
+  const double angle = parse_number(file.text(dataset).value_or("")).value_or(0);
+  const bool radians = lower_case(file.attribute(dataset, "units").value_or("")).starts_with("rad");
+  return radians ? angle / radians_per_degree : angle;
+}
+
+void warn_of_turn(const io::Hdf5File& file, const std::string& dataset) {
+  warn_once(fmt::format(
+      "{}:{} turns the detector by {:g} degrees, but only half turns in rx, ry and rz are applied",
+      file.path().string(), dataset, degrees_in(file, dataset)));
+}
+
+/// NeXus leaves the names of a detector's `transformations` to the writer.
+void warn_of_other_turns(const io::Hdf5File& file, const std::string& detector) {
+  for (const std::string& dataset : file.members(detector + "/transformations")) {
+    if (dataset.ends_with("/rx") || dataset.ends_with("/ry") || dataset.ends_with("/rz")) continue;
+    if (lower_case(file.attribute(dataset, "transformation_type").value_or("")) == "rotation" &&
+        std::abs(std::remainder(degrees_in(file, dataset), 360)) >= 0.01)
+      warn_of_turn(file, dataset);
+  }
+}
+
 /// Whether the detector's `transformations` turn it by half a turn about that axis.
 bool is_turned_over(const io::Hdf5File& file, const std::string& detector, char axis) {
   const std::string dataset = fmt::format("{}/transformations/r{}", detector, axis);
-  double degrees = parse_number(file.text(dataset).value_or("")).value_or(0);
-  if (lower_case(file.attribute(dataset, "units").value_or("")).starts_with("rad"))
-    degrees /= radians_per_degree;
+  const double degrees = degrees_in(file, dataset);
   if (std::abs(std::remainder(degrees, 180)) < 0.01)
     return std::abs(std::remainder(degrees, 360)) > 90;
-  warn_once(fmt::format("{}:{} turns the detector by {:g} degrees, but only half turns are applied",
-                        file.path().string(), dataset, degrees));
+  warn_of_turn(file, dataset);
   return false;
 }
 
@@ -173,6 +192,7 @@ Flips stated_flips(const io::Hdf5File& file, const std::string& detector, const 
     const std::string value = lower_case(file.text(detector + flag).value_or(""));
     return value == "1" || value == "true";
   };
+  warn_of_other_turns(file, detector);
   const bool both = is_turned_over(file, detector, axes.beam);
   return {(is_turned_over(file, detector, axes.left) || is_set("/y_flipped")) != both,
           (is_turned_over(file, detector, axes.up) || is_set("/x_flipped")) != both};

@@ -307,6 +307,27 @@ TEST_F(Scanners, NxtomoStatesFlipsInEachOfItsForms) {
   }
 }
 
+TEST_F(Scanners, ANexusDetectorsOtherTurnsAreWarnedOf) {
+  const auto warnings = [&](const std::string& name, float value, const std::string& type) {
+    {
+      const Hdf5Writer file(folder / "a.nx");
+      write_nexus_cone(file, -0.5);
+      const std::string dataset = "/entry/instrument/detector/transformations/" + name;
+      file.numbers(dataset, {}, {value});
+      file.attribute(dataset, "transformation_type", type);
+      H5Lcreate_soft("/nowhere", file.file(), (dataset + "_lost").c_str(), H5P_DEFAULT,
+                     H5P_DEFAULT);
+    }
+    return warnings_of([&] { tomo::open_scan(folder / "a.nx", {}); });
+  };
+  EXPECT_THAT(warnings("rz", 90, "rotation"), HasSubstr("rz turns the detector by 90 degrees"));
+  EXPECT_THAT(warnings("roll", 180, "rotation"),
+              HasSubstr("roll turns the detector by 180 degrees"));
+  EXPECT_EQ(warnings("rz", 180, "rotation"), "");
+  EXPECT_EQ(warnings("roll", 0, "rotation"), "");
+  EXPECT_EQ(warnings("height", 2, "translation"), "");
+}
+
 TEST_F(Scanners, ASingleFlatFollowsTheAxesOfSquareFrames) {
   write_npy(folder / "views.npy", {3, 2, 2}, counting(12));
   write_npy(folder / "flat.npy", {2, 2}, counting(4));
@@ -316,8 +337,8 @@ TEST_F(Scanners, ASingleFlatFollowsTheAxesOfSquareFrames) {
         tomo::open_frames(folder / "flat.npy", tomo::FrameKind::flat), *views, axes);
     return read_values<float>(*frames, whole_box(frames->shape()));
   };
-  EXPECT_THAT(flat("view,column,row"), ElementsAre(0, 2, 1, 3));
-  EXPECT_THAT(flat("view,row,column"), ElementsAre(0, 1, 2, 3));
+  EXPECT_THAT(flat("view,column,row"), testing::ElementsAre(0, 2, 1, 3));
+  EXPECT_THAT(flat("view,row,column"), testing::ElementsAre(0, 1, 2, 3));
 }
 
 TEST_F(Scanners, NxtomoTranslationsFollowTheFilesFrameAndFlips) {
