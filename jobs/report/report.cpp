@@ -2,6 +2,7 @@
 #include "jobs/output/result_lock.hpp"
 #include "jobs/report/markup.hpp"
 #include "jobs/report/page.hpp"
+#include "src/io/files/pending_file.hpp"
 
 namespace ff::jobs {
 namespace {
