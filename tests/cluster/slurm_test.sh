@@ -13,7 +13,8 @@ start_slurm() {
   local host
   host=$(hostname -s)
   ip address add 127.0.0.2/8 dev lo # with 127.0.0.1 alone, SLURM's name look-ups fail
-  mkdir state spool
+  # PMIx makes a folder for each step in TmpFS, and fails on one that an interrupted test left.
+  mkdir state spool steps
   mungekey -c -k "$PWD/key"
   munged -F -f --key-file="$PWD/key" --socket="$PWD/socket" --pid-file="$PWD/munged.pid" \
     --seed-file="$PWD/seed" &>munged.out &
@@ -30,6 +31,7 @@ AuthType=auth/munge
 AuthInfo=socket=$PWD/socket,cred_expire=10
 StateSaveLocation=$PWD/state
 SlurmdSpoolDir=$PWD/spool
+TmpFS=$PWD/steps
 SlurmctldPidFile=$PWD/slurmctld.pid
 SlurmdPidFile=$PWD/slurmd.pid
 ProctrackType=proctrack/linuxproc
